@@ -25,8 +25,8 @@ var (
 	contenders = flag.String("engines", "countersign,river,dbos", "the engines to compare; an absolute path is another build of Countersign")
 )
 
-// longest bounds a whole run.
-const longest = 30 * time.Minute
+// longest bounds a whole run. Most of a long one goes into storing the history.
+func longest() time.Duration { return 30*time.Minute + time.Duration(*history)*time.Millisecond }
 
 func main() {
 	log.SetFlags(0)
@@ -46,7 +46,7 @@ func main() {
 func run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	ctx, cancel := context.WithTimeout(ctx, longest)
+	ctx, cancel := context.WithTimeout(ctx, longest())
 	defer cancel()
 	r, err := newRig(ctx)
 	defer r.close()
