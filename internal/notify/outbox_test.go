@@ -14,9 +14,8 @@ import (
 	"time"
 
 	"github.com/countersign/countersign/internal/catalog"
-	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/internal/pgtest"
-	"github.com/countersign/countersign/migrations"
+	"github.com/countersign/countersign/internal/pgtest/migrated"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
@@ -44,11 +43,7 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	t.Helper()
-	db, err := pg.Open(t.Context(), pgtest.URL(t))
-	must(t, err)
-	t.Cleanup(func() { _ = db.Close() })
-	must(t, db.Migrate(t.Context(), migrations.Files))
-	r := &rig{Outbox: Outbox{DB: db, Log: slog.New(slog.DiscardHandler)}}
+	r := &rig{Outbox: Outbox{DB: migrated.Open(t), Log: slog.New(slog.DiscardHandler)}}
 	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { r.received.Add(1) }))
 	t.Cleanup(receiver.Close)
 	r.channel = channelOf(t, fmt.Sprintf("webhook: %q, secret: %s", receiver.URL, strings.Repeat("A", 44)))

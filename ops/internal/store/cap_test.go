@@ -10,6 +10,7 @@ import (
 
 	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/pg"
+	"github.com/countersign/countersign/internal/pgtest/migrated"
 )
 
 var daily = approvals.Charge{Cap: "daily", Subject: []byte("all")}
@@ -22,7 +23,7 @@ func withCharges(t testing.TB, n int) *Store {
 			t.Fatal(err)
 		}
 	}
-	ctx, db := t.Context(), newDatabase(t)
+	ctx, db := t.Context(), migrated.Open(t)
 	_, err := db.Exec(pg.WithStatementTimeout(ctx, 10*time.Minute), `INSERT INTO cap_charges (operation, cap, subject, amount, until)
 		SELECT gen_random_uuid(), 'daily', 'all', 0.1, now() + make_interval(days => 1 - n % 2 * 2) FROM generate_series(1, 2 * $1) AS n`, n)
 	must(err)

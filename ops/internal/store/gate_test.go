@@ -5,11 +5,12 @@ import (
 	"time"
 
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/pgtest/migrated"
 	"github.com/countersign/countersign/ops/internal/lifecycle"
 )
 
 func TestATransactionThatHasUsedUpItsAttemptsTimeIsRolledBack(t *testing.T) {
-	ctx, db := t.Context(), newDatabase(t)
+	ctx, db := t.Context(), migrated.Open(t)
 
 	_, err := New(db, Config{}, nil).WithTargetLock(ctx, Locks{Target: "desk"}, func(l *Locked) ([]*lifecycle.Change, error) {
 		l.OpenedAt = l.OpenedAt.Add(-longestLocked - time.Second)

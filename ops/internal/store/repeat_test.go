@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/countersign/countersign/internal/pg"
+	"github.com/countersign/countersign/internal/pgtest/migrated"
 )
 
 // The worst history for the search: every operation has the same content, and half of them were revised.
@@ -24,7 +25,7 @@ func TestSearchForARepeatReadsNoHistory(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	ctx, db := t.Context(), newDatabase(t)
+	ctx, db := t.Context(), migrated.Open(t)
 	_, err := db.Exec(ctx, equalHistory)
 	must(err)
 
