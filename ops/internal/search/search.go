@@ -70,6 +70,13 @@ func Grams(words []string) []int16 {
 	return slices.Compact(grams)
 }
 
+// Rarest leaves out the n-grams that are over ten times as common as the rarest, given their counts in a sample of entries.
+// The index would read through their long lists, and they would rule out few candidates.
+func Rarest(grams []int16, counts map[int16]int) []int16 {
+	least := counts[slices.MinFunc(grams, func(a, b int16) int { return counts[a] - counts[b] })]
+	return slices.DeleteFunc(slices.Clone(grams), func(gram int16) bool { return counts[gram] > 10*max(least, 1) })
+}
+
 func isSyllable(r rune) bool {
 	return r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hangul)
 }

@@ -51,3 +51,19 @@ func TestStoredGramsDoNotMove(t *testing.T) {
 		t.Errorf("got %d grams", got)
 	}
 }
+
+func TestRarestKeepsTheGramsThatNarrowASearch(t *testing.T) {
+	for _, c := range []struct {
+		counts map[int16]int
+		want   []int16
+	}{
+		{nil, []int16{1, 2, 3}},
+		{map[int16]int{1: 100, 3: 10}, []int16{2, 3}},
+		{map[int16]int{1: 51, 2: 50, 3: 5}, []int16{2, 3}},
+		{map[int16]int{1: 100, 2: 100, 3: 100}, []int16{1, 2, 3}},
+	} {
+		if got := Rarest([]int16{1, 2, 3}, c.counts); !slices.Equal(got, c.want) {
+			t.Errorf("with %v it keeps %v, want %v", c.counts, got, c.want)
+		}
+	}
+}
