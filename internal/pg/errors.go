@@ -130,5 +130,18 @@ func Violates(err error, constraint string) bool {
 // unavailable returns the condition as a fault. It copies cause's text and does not wrap it: if database/sql
 // saw driver.ErrBadConn, it would run the statement again, although it may have committed.
 func (c condition) unavailable(cause error) *fault.Error {
-	return &fault.Error{Code: fault.Unavailable, Message: c.text.Then(msg.SafeToRepeat), RetryAfter: time.Second, Cause: errors.New(cause.Error())}
+	return &fault.Error{Code: fault.Unavailable, Message: c.text.Then(msg.SafeToRepeat), RetryAfter: time.Second, Cause: &copiedError{c, cause.Error()}}
+}
+
+// copiedError is the text of a driver's error, and the condition that it showed.
+type copiedError struct {
+	condition condition
+	text      string
+}
+
+func (e *copiedError) Error() string { return e.text }
+
+func isDeadlock(err error) bool {
+	copied, ok := errors.AsType[*copiedError](err)
+	return ok && copied.condition.text.ID == msg.DatabaseDeadlock.ID
 }

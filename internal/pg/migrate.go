@@ -10,17 +10,12 @@ import (
 	"time"
 
 	"github.com/pressly/goose/v3"
-
-	"github.com/countersign/countersign/internal/fault"
-	"github.com/countersign/countersign/internal/msg"
 )
 
 // migrationTimeout allows for a migration that rewrites a large table.
 const migrationTimeout = time.Hour
 
 var errLockTaken = errors.New("another replica is migrating")
-
-var deadlocked = msg.DatabaseDeadlock.Then(msg.SafeToRepeat).String()
 
 // Migrate applies the goose migrations in files. Replicas that start together are serialized by a
 // transaction-level advisory lock, which works behind a pooler and is freed at once if its holder dies.
@@ -38,7 +33,7 @@ func (db DB) MigrateAndLog(ctx context.Context, files fs.FS, log *slog.Logger) e
 	for {
 		err := db.Tx(ctx, func(tx DB) error { return migrateLocked(ctx, tx, provider, log) })
 		// A migration locks several tables, and may deadlock with a replica that is still serving. It is one transaction, so it can be run again.
-		if !errors.Is(err, errLockTaken) && fault.From(err).Message.String() != deadlocked {
+		if !errors.Is(err, errLockTaken) && !isDeadlock(err) {
 			return err
 		}
 		// Wait outside the transaction, so as not to use up the pooled connections that the lock's holder needs.
