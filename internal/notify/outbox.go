@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/countersign/countersign/internal/catalog"
+	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/pg"
 )
 
@@ -56,8 +56,9 @@ func (o *Outbox) Run(ctx context.Context) {
 
 func (o *Outbox) serve(ctx context.Context, channel catalog.Channel) {
 	for ctx.Err() == nil {
+		wasBusy := false
 		// Shutdown does not cancel a delivery that has begun, or the next start would repeat it.
-		if !o.deliverDue(context.WithoutCancel(ctx), channel) {
+		if o.guard(channel, func() { wasBusy = o.deliverDue(context.WithoutCancel(ctx), channel) }); !wasBusy {
 			sleep(ctx, pollInterval)
 		}
 	}
@@ -65,7 +66,6 @@ func (o *Outbox) serve(ctx context.Context, channel catalog.Channel) {
 
 // deliverDue reports whether there was anything to deliver.
 func (o *Outbox) deliverDue(ctx context.Context, channel catalog.Channel) bool {
-	defer o.recoverPanic(channel, new(error))
 	if channel.Webhook == "" {
 		rows := o.claim(ctx, channel, digestBatching)
 		if len(rows) > 0 {
@@ -76,10 +76,7 @@ func (o *Outbox) deliverDue(ctx context.Context, channel catalog.Channel) bool {
 	rows := o.claim(ctx, channel, webhookBatching)
 	var posts sync.WaitGroup
 	for one := range slices.Chunk(rows, 1) {
-		posts.Go(func() {
-			defer o.recoverPanic(channel, new(error))
-			o.deliver(ctx, channel, one)
-		})
+		posts.Go(func() { o.guard(channel, func() { o.deliver(ctx, channel, one) }) })
 	}
 	posts.Wait()
 	return len(rows) > 0
@@ -87,7 +84,10 @@ func (o *Outbox) deliverDue(ctx context.Context, channel catalog.Channel) bool {
 
 // deliver sends rows as one message, and deletes them or sets the time of their next try.
 func (o *Outbox) deliver(ctx context.Context, channel catalog.Channel, rows []outboxRow) {
-	retryAfter, reached, err := o.send(ctx, channel, rows)
+	var retryAfter time.Duration
+	var reached []string
+	err := errPanic // It stays so unless send returns.
+	o.guard(channel, func() { retryAfter, reached, err = o.send(ctx, channel, rows) })
 	if errors.Is(err, errGone) {
 		err = o.markGone(ctx, channel)
 	}
@@ -133,11 +133,10 @@ func idsOf(rows []outboxRow) []uuid.UUID {
 
 var errPanic = errors.New("the delivery panicked")
 
-// recoverPanic, when deferred, logs a panic and turns it into errPanic.
-func (o *Outbox) recoverPanic(channel catalog.Channel, err *error) {
-	if value := recover(); value != nil {
-		o.Log.Error("a notification caused a panic", "channel", channel.Name, "panic", value, "stack", string(debug.Stack()))
-		*err = errPanic
+// guard runs fn, and logs a panic in it.
+func (o *Outbox) guard(channel catalog.Channel, fn func()) {
+	if bug, ok := errors.AsType[*fault.Panic](fault.Catch(func() error { fn(); return nil })); ok {
+		o.Log.Error("a notification caused a panic", "channel", channel.Name, "panic", bug.Value, "stack", string(bug.Stack))
 	}
 }
 
@@ -146,7 +145,6 @@ func truncateError(err error) string { return fmt.Sprintf("%.500s", err.Error())
 
 // send gives a webhook every notice. Slack and mail get only those that are not outdated.
 func (o *Outbox) send(ctx context.Context, channel catalog.Channel, rows []outboxRow) (retryAfter time.Duration, reached []string, err error) {
-	defer o.recoverPanic(channel, &err)
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
 	switch current := slices.DeleteFunc(slices.Clone(rows), outboxRow.outdated); {
