@@ -9,11 +9,8 @@ import (
 
 	"github.com/countersign/countersign/handlers/wire"
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/mcpwire"
 )
-
-// maxBatch bounds the messages of one request, which older revisions of the protocol
-// may send as a list. The SDK runs them all at once, and holds every answer until the last.
-const maxBatch = 20
 
 // preparePost reads a request's body within our limits, and leaves it for the SDK to read again.
 func preparePost(w http.ResponseWriter, r *http.Request) error {
@@ -21,8 +18,8 @@ func preparePost(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if batchLength(body) > maxBatch {
-		return fault.Newf(fault.TooLarge, "A batch may hold %d messages.", maxBatch)
+	if batchLength(body) > mcpwire.MaxBatch {
+		return fault.Newf(fault.TooLarge, "A batch may hold %d messages.", mcpwire.MaxBatch)
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
 

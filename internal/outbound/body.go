@@ -9,6 +9,8 @@ import (
 	"io"
 	"net/http"
 	"strings"
+
+	"github.com/countersign/countersign/internal/target"
 )
 
 const (
@@ -49,7 +51,7 @@ func (c *Client) read(ctx context.Context, reply *http.Response) *Response {
 	if err != nil {
 		response.BodyErr = fmt.Errorf("the reply's body was cut off: %w", describeError(err))
 	} else if int64(len(response.Body)) > c.maxResponse {
-		response.Body, response.BodyErr = response.Body[:c.maxResponse], ErrTooLarge
+		response.Body, response.BodyErr = response.Body[:c.maxResponse], target.ErrReplyTooLarge
 	}
 	return response
 }

@@ -36,8 +36,6 @@ type Request struct {
 var (
 	// ErrNotSent wraps a failure that came before any connection had the request.
 	ErrNotSent = errors.New("nothing was sent")
-	// ErrTooLarge is the BodyErr of a reply over the target's max_response.
-	ErrTooLarge = errors.New("the reply is larger than the target's max_response")
 )
 
 // Client talks to one target.

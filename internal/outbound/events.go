@@ -7,6 +7,8 @@ import (
 	"mime"
 	"net/http"
 	"time"
+
+	"github.com/countersign/countersign/internal/target"
 )
 
 // drainTimeout is how long a stream gets to end after the event that was wanted, so that its connection can be used again.
@@ -24,7 +26,7 @@ func (c *Client) readStream(conn *conn, reply *http.Response, read func(io.Reade
 	if err == nil {
 		response.Body, err = read(source)
 	}
-	if response.BodyErr = err; err != nil && !errors.Is(err, ErrTooLarge) {
+	if response.BodyErr = err; err != nil && !errors.Is(err, target.ErrReplyTooLarge) {
 		response.BodyErr = fmt.Errorf("the reply was cut off: %w", describeError(err))
 	}
 	timer := time.AfterFunc(drainTimeout, func() { _ = conn.Close() })

@@ -14,13 +14,12 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/countersign/countersign/internal/jsondata"
+	"github.com/countersign/countersign/internal/mcpwire"
 )
 
 const (
 	// maxLine is well over what the gateway takes, so that a call which is merely too large is refused under its own ID.
 	maxLine = 8 << 20
-	// maxBatch is the gateway's own limit.
-	maxBatch = 20
 	// maxRunning bounds the requests that await an answer.
 	maxRunning = 64
 )
@@ -47,8 +46,8 @@ func (r *Relay) accept(ctx context.Context, line []byte, answering *sync.WaitGro
 	isBatch := json.Unmarshal(line, &messages) == nil && len(messages) > 0
 	if !isBatch {
 		messages = []json.RawMessage{line}
-	} else if len(messages) > maxBatch {
-		r.refuse(jsonrpc.CodeInvalidRequest, fmt.Sprintf("The batch is over the limit of %d messages.", maxBatch))
+	} else if len(messages) > mcpwire.MaxBatch {
+		r.refuse(jsonrpc.CodeInvalidRequest, fmt.Sprintf("The batch is over the limit of %d messages.", mcpwire.MaxBatch))
 		return
 	}
 	var group sync.WaitGroup

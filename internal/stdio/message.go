@@ -1,13 +1,13 @@
 package stdio
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"net/http"
-	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/countersign/countersign/internal/mcpwire"
 )
 
 const (
@@ -58,20 +58,11 @@ func (q *request) setHeader(agreedRevision string) {
 		}
 		return
 	}
-	q.header.Set("Mcp-Protocol-Version", headerValue(q.ownRevision()))
-	q.header.Set("Mcp-Method", headerValue(q.Method))
+	q.header.Set("Mcp-Protocol-Version", mcpwire.HeaderValue(q.ownRevision()))
+	q.header.Set("Mcp-Method", mcpwire.HeaderValue(q.Method))
 	if q.params.Name != "" {
-		q.header.Set("Mcp-Name", headerValue(q.params.Name))
+		q.header.Set("Mcp-Name", mcpwire.HeaderValue(q.params.Name))
 	}
-}
-
-// headerValue wraps text that a header could not carry as it is, in the way that MCP specifies.
-func headerValue(text string) string {
-	isPlain := !strings.ContainsFunc(text, func(c rune) bool { return c < ' ' || c > '~' })
-	if isPlain && text == strings.TrimSpace(text) && !strings.HasPrefix(text, "=?base64?") {
-		return text
-	}
-	return "=?base64?" + base64.StdEncoding.EncodeToString([]byte(text)) + "?="
 }
 
 func (q *request) result(result any) json.RawMessage {

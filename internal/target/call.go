@@ -27,6 +27,15 @@ type Tool struct {
 	KeyName string
 }
 
+// RuleForRead returns the rule that fits a reply to a lookup or an object read. The tool's own
+// rules are written for its write, so one of them counts only if it gives one of toolFailures.
+func (t *Tool) RuleForRead(vars expr.Vars, garbled expr.Garbled, toolFailures ...Outcome) OutcomeRule {
+	if rule := FirstRule(t.Rules, vars, garbled); slices.Contains(toolFailures, rule.Is) {
+		return rule
+	}
+	return FirstRule(t.TargetRules, vars, garbled)
+}
+
 // OutcomeRule says what a reply means.
 type OutcomeRule struct {
 	When, RetryAfter *expr.Expr

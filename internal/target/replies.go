@@ -23,8 +23,16 @@ const excerptSize = 2 << 10
 // MaxExcerpts bounds the matching items that a lookup keeps as evidence.
 const MaxExcerpts = 5
 
-// ErrResultTooLarge is the error of a result over the target's max_response.
-var ErrResultTooLarge = errors.New("the tool's result is larger than the target's max_response")
+// The errors of a reply, and of a result, over the target's max_response.
+var (
+	ErrReplyTooLarge  = errors.New("the reply is larger than the target's max_response")
+	ErrResultTooLarge = errors.New("the tool's result is larger than the target's max_response")
+)
+
+// IsTooLarge reports whether err is about a limit on a reply or a result.
+func IsTooLarge(err error) bool {
+	return errors.Is(err, ErrReplyTooLarge) || errors.Is(err, ErrResultTooLarge) || errors.As(err, new(jsondata.LimitError))
+}
 
 // Replies makes what may be stored out of one target's replies. Every kind uses it.
 type Replies struct {

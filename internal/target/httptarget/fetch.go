@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
 
 	"github.com/countersign/countersign/internal/target"
 )
@@ -42,10 +41,7 @@ func (r *reply) checkRules(toolFailures ...target.Outcome) error {
 	if err := r.checkRulesCanRead(); err != nil {
 		return err
 	}
-	is := target.FirstRule(r.call.Rules, r.vars, r.garbled).Is
-	if !slices.Contains(toolFailures, is) {
-		is = target.FirstRule(r.call.TargetRules, r.vars, r.garbled).Is
-	}
+	is := r.call.RuleForRead(r.vars, r.garbled, toolFailures...).Is
 	if is == "" || is == target.Applied {
 		return nil
 	}

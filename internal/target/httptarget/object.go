@@ -67,7 +67,7 @@ func (r *reply) checkAboutObject(signal target.Signal) error {
 	switch {
 	case signal.Outage != "", r.Status == http.StatusPartialContent:
 		return errors.New("the target answered " + r.status())
-	case r.isAbsent(), r.isGone(), r.ok() && IsTooLarge(r.BodyErr):
+	case r.isAbsent(), r.isGone(), r.ok() && target.IsTooLarge(r.BodyErr):
 		return r.checkNotCached()
 	default:
 		// The tool's own rules are left out: they may well fit the object as it should be before the write.

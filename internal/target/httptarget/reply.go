@@ -94,11 +94,6 @@ func (r *reply) retryAfter(rule target.OutcomeRule) time.Duration {
 	return max(outbound.RetryAfter(r.Header.Get("Retry-After"), date), outbound.RetryAfter(rule.Wait(r.vars), date))
 }
 
-// IsTooLarge reports whether err is about a limit on a reply or a result.
-func IsTooLarge(err error) bool {
-	return errors.Is(err, outbound.ErrTooLarge) || errors.Is(err, target.ErrResultTooLarge) || errors.As(err, new(jsondata.LimitError))
-}
-
 func (r *reply) ok() bool { return r.Status/100 == 2 }
 
 func (r *reply) status() string {

@@ -57,7 +57,7 @@ func (r *reply) answer(sentTo string) target.Answer {
 	}
 	problem = errors.Join(r.BodyErr, problem)
 	switch {
-	case r.call.IsRead && r.ok() && IsTooLarge(problem):
+	case r.call.IsRead && r.ok() && target.IsTooLarge(problem):
 		answer.Outcome, answer.TooLarge = target.Refused, true
 	case r.call.IsRead && answer.Outcome == target.Applied && r.BodyErr != nil:
 		answer.Outcome = target.Unknown // A read is only as good as its data.

@@ -85,7 +85,7 @@ func (c *Client) failureSignal(err error) target.Signal {
 	if status, ok := errors.AsType[*mcpconn.StatusError](err); ok {
 		return target.Signal{Reached: true, Throttle: status.RetryAfter}
 	}
-	return target.Signal{Reached: errors.Is(err, outbound.ErrTooLarge)}
+	return target.Signal{Reached: errors.Is(err, target.ErrReplyTooLarge)}
 }
 
 // describe puts an error on one redacted line.

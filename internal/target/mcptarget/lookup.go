@@ -65,10 +65,7 @@ func (r *reply) showsAbsence(request target.Request) bool {
 
 // checkAnswered refuses an error, also one that only an outcome rule shows. It returns the rule that fits it.
 func (r *reply) checkAnswered() (target.OutcomeRule, error) {
-	rule := target.FirstRule(r.call.Rules, r.vars, r.garbled)
-	if !slices.Contains([]target.Outcome{target.Retry, target.Refused, target.NotSent}, rule.Is) {
-		rule = target.FirstRule(r.call.TargetRules, r.vars, r.garbled)
-	}
+	rule := r.call.RuleForRead(r.vars, r.garbled, target.Retry, target.Refused, target.NotSent)
 	switch {
 	case r.failed():
 		return rule, errors.New("the server answered with an error")

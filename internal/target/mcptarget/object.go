@@ -7,7 +7,6 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/target"
-	"github.com/countersign/countersign/internal/target/httptarget"
 )
 
 // ReadObject reads the bound object.
@@ -17,7 +16,7 @@ func (c *Client) ReadObject(ctx context.Context, call target.Call) (*target.Obje
 		return nil, target.Signal{}, fault.New(fault.InvalidArguments, msg.RequestFailed(err.Error()))
 	}
 	r, err := c.fetch(ctx, call, request)
-	if signal := c.failureSignal(err); httptarget.IsTooLarge(err) {
+	if signal := c.failureSignal(err); target.IsTooLarge(err) {
 		return nil, signal, fault.New(fault.ConditionFailed, msg.ObjectTooLarge(err.Error()))
 	} else if err != nil {
 		return nil, signal, c.replies.Unreadable(c.describe(err)).After(max(signal.Throttle, time.Second))
@@ -32,7 +31,7 @@ func (r *reply) object() (*target.Object, target.Signal, error) {
 	if r.call.Object.IsAbsent(r.vars, r.garbled) {
 		return target.AbsentObject(), target.Signal{Reached: true}, nil
 	}
-	rule := target.FirstRule(r.call.TargetRules, r.vars, r.garbled)
+	rule := r.call.RuleForRead(r.vars, r.garbled)
 	signal := r.signal(rule)
 	switch {
 	case rule.Is == target.Refused, rule.Is == "" && (r.isError || r.wasTurnedAway()):

@@ -8,7 +8,6 @@ import (
 
 	"github.com/countersign/countersign/internal/outbound"
 	"github.com/countersign/countersign/internal/target"
-	"github.com/countersign/countersign/internal/target/httptarget"
 	"github.com/countersign/countersign/internal/target/mcptarget/mcpconn"
 )
 
@@ -31,7 +30,7 @@ func (c *Client) answerWithoutReply(call target.Call, err error) target.Answer {
 	case status != nil:
 		answer.Outcome, answer.Status, answer.Excerpt = outcomeOfStatus(status.Status), status.Status, c.replies.Excerpt(status.Body)
 		answer.RetryAfter, answer.StaleToken, answer.Accepted = status.RetryAfter, status.StaleToken, status.Status == http.StatusAccepted
-	case call.IsRead && httptarget.IsTooLarge(err):
+	case call.IsRead && target.IsTooLarge(err):
 		answer.Outcome, answer.TooLarge = target.Refused, true
 	case errors.Is(err, errWantsInput):
 		if answer.Excerpt, answer.ReportsError = answer.Problem, true; call.IsRead {
@@ -69,7 +68,7 @@ func (r *reply) answer() target.Answer {
 		answer.Result, problem = r.replies.Result(r.call.Result, r.vars)
 		answer.IsContent = isContent && problem == nil
 	}
-	if r.call.IsRead && httptarget.IsTooLarge(problem) {
+	if r.call.IsRead && target.IsTooLarge(problem) {
 		answer.Outcome, answer.TooLarge = target.Refused, true
 	}
 	if problem != nil {

@@ -4,15 +4,14 @@ package mcpconn
 // HTTP its value is then repeated in a header, for proxies to route on.
 
 import (
-	"encoding/base64"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/countersign/countersign/internal/expr"
 	"github.com/countersign/countersign/internal/jsondata"
+	"github.com/countersign/countersign/internal/mcpwire"
 )
 
 type mirroredArgument struct {
@@ -49,16 +48,7 @@ func addMirrored(headers map[string]string, mirrored []mirroredArgument, argumen
 			value = fields[name]
 		}
 		if value != nil {
-			headers[argument.header] = headerValue(expr.Format(value))
+			headers[argument.header] = mcpwire.HeaderValue(expr.Format(value))
 		}
 	}
-}
-
-// headerValue wraps text in base64 if a header could not carry it unchanged.
-func headerValue(text string) string {
-	isPlain := !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
-	if isPlain && text == strings.TrimSpace(text) && !strings.HasPrefix(text, "=?base64?") {
-		return text
-	}
-	return "=?base64?" + base64.StdEncoding.EncodeToString([]byte(text)) + "?="
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/countersign/countersign/internal/mcpwire"
 )
 
 // statelessRevision has no handshake: each request names the revision itself.
@@ -117,7 +119,7 @@ func (s *session) callTool(ctx context.Context, name string, arguments jsontext.
 		meta["traceparent"], headers["Traceparent"] = traceparent, traceparent
 	}
 	if s.revision == statelessRevision {
-		headers["Mcp-Name"] = headerValue(name)
+		headers["Mcp-Name"] = mcpwire.HeaderValue(name)
 		addMirrored(headers, s.mirrored[name], arguments)
 	}
 	return s.exchange(ctx, s.request("tools/call", map[string]any{"name": name, "arguments": arguments}, meta), headers)

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/countersign/countersign/internal/outbound"
+	"github.com/countersign/countersign/internal/target"
 )
 
 // edgeSize is how much of each end of an oversized line is searched for its ID.
@@ -46,7 +46,7 @@ func (t *stdioTransport) receive(l line) (answered bool) {
 		if id == nil {
 			id = trailingID.FindSubmatch(l.end)
 		}
-		return id != nil && t.deliver(string(id[1]), delivery{err: outbound.ErrTooLarge})
+		return id != nil && t.deliver(string(id[1]), delivery{err: target.ErrReplyTooLarge})
 	}
 	for _, m := range parse(l.start) {
 		if m.isResponse() {
