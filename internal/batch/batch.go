@@ -49,7 +49,10 @@ func NewSized[In, Out any](run func(context.Context, []In) ([]Out, error), size 
 
 // Do adds input to the next batch and waits for its output.
 func (b *Batcher[In, Out]) Do(input In) (Out, error) {
-	g, position := b.join(input)
+	g, position, isFirst := b.join(input)
+	if isFirst {
+		b.runInTurn(b.next())
+	}
 	<-g.done
 	if g.err != nil {
 		var none Out
@@ -58,7 +61,8 @@ func (b *Batcher[In, Out]) Do(input In) (Out, error) {
 	return g.outputs[position], nil
 }
 
-func (b *Batcher[In, Out]) join(input In) (*group[In, Out], int) {
+// join adds input to the last batch that waits. isFirst says that none was running, so that the caller must start.
+func (b *Batcher[In, Out]) join(input In) (_ *group[In, Out], position int, isFirst bool) {
 	size := b.size(input)
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -67,21 +71,28 @@ func (b *Batcher[In, Out]) join(input In) (*group[In, Out], int) {
 	}
 	g := b.waiting[len(b.waiting)-1]
 	g.inputs, g.bytes = append(g.inputs, input), g.bytes+size
-	if !b.running {
-		b.running = true
-		go b.drain()
-	}
-	return g, len(g.inputs) - 1
+	isFirst, b.running = !b.running, true
+	return g, len(g.inputs) - 1, isFirst
 }
 
-func (b *Batcher[In, Out]) drain() {
-	for g := b.next(); g != nil; g = b.next() {
-		g.err = fault.Catch(func() (err error) {
-			g.outputs, err = b.run(context.Background(), g.inputs)
-			return err
-		})
-		close(g.done)
+// runInTurn runs g on the caller's goroutine, which spares a lone caller two hand-overs. Later batches get another.
+func (b *Batcher[In, Out]) runInTurn(g *group[In, Out]) {
+	b.runOne(g)
+	if g = b.next(); g != nil {
+		go func() {
+			for ; g != nil; g = b.next() {
+				b.runOne(g)
+			}
+		}()
 	}
+}
+
+func (b *Batcher[In, Out]) runOne(g *group[In, Out]) {
+	g.err = fault.Catch(func() (err error) {
+		g.outputs, err = b.run(context.Background(), g.inputs)
+		return err
+	})
+	close(g.done)
 }
 
 func (b *Batcher[In, Out]) next() *group[In, Out] {
