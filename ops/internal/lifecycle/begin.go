@@ -44,7 +44,7 @@ func (c *Change) tryBegin(g *Gate, tool *Tool) {
 	c.move(OnSend, e)
 	c.Began, c.SentUnder = true, c.Delegations()
 	g.lease(c, hadSlot, deadline)
-	g.Window.Count(c.Operation, 1)
+	g.count(c)
 }
 
 // addAttempt records an attempt that begins now, and returns its deadline.

@@ -21,6 +21,8 @@ type Change struct {
 	Reached []Reached
 	// Revised is set when Revision is new, Moved when the step went through the state table, and Began when it began an attempt.
 	Revised, Moved, Began bool
+	// Window is the start of the target's retry window in which that attempt counts.
+	Window time.Time
 	// Recharged is set when Charges differ, and Released has those that it no longer holds.
 	Recharged bool
 	Released  approvals.Charges

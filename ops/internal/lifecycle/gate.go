@@ -48,12 +48,12 @@ func (w Window) At(now time.Time) Window {
 	return w
 }
 
-// Count adds n of the attempt that o has just begun. -1 takes back one that was not stored.
-func (w *Window) Count(o *Operation, n int) {
-	if o.AttemptsUsed() == 1 {
-		w.FirstAttempts += n
+// count adds the attempt that c has just begun to the window.
+func (g *Gate) count(c *Change) {
+	if c.Window = g.Window.Start; c.AttemptsUsed() == 1 {
+		g.Window.FirstAttempts++
 	} else {
-		w.Retries += n
+		g.Window.Retries++
 	}
 }
 

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -58,9 +57,6 @@ func (s *Store) WithTargetLock(ctx context.Context, locks Locks, step func(*Lock
 		if l.Stored, err = s.write(ctx, tx, changes); err != nil {
 			return err
 		}
-		if err := l.saveWindow(ctx, changes); err != nil {
-			return err
-		}
 		if time.Since(l.OpenedAt) > longestLocked {
 			return fault.New(fault.Unavailable, msg.DatabaseNotAnswering.Then(msg.SafeToRepeat)).After(time.Second)
 		}
@@ -101,22 +97,21 @@ func (l *Locked) DueRecoveries(ctx context.Context, limit int) ([]*lifecycle.Ope
 		WHERE o.target = $1 AND o.due_at <= statement_timestamp() AND o.state <> 'queued' AND `+notSetAside+` ORDER BY o.due_at LIMIT $2`, l.target, limit)
 }
 
-// saveWindow stores the retry budget's counts, less the attempts whose change conflicted.
-func (l *Locked) saveWindow(ctx context.Context, changes []*lifecycle.Change) error {
-	w, anyBegan := l.Gate.Window, false
-	for _, c := range changes {
-		if anyBegan = anyBegan || c.Began; c.Began && !slices.Contains(l.Stored, c) {
-			w.Count(c.Operation, -1)
-		}
+var attemptShape = pg.Shape{"operation uuid", "target text", "window_start timestamptz", "attempt bigint"}
+
+func (*Store) addAttempt(rows *pg.Columns, c *lifecycle.Change) {
+	if c.Began {
+		rows.Add(c.ID, c.Target, c.Window, c.AttemptsUsed())
 	}
-	if !anyBegan {
-		return nil
-	}
-	_, err := l.tx.Exec(ctx, `
-		INSERT INTO targets (name, window_start, first_attempts, retries) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (name) DO UPDATE SET window_start = $2, first_attempts = $3, retries = $4`,
-		l.target, w.Start, w.FirstAttempts, w.Retries)
-	return err
+}
+
+// countAttempts adds the stored attempts to their target's retry window, or starts the next window with them.
+func countAttempts(rows string) string {
+	return `INSERT INTO targets AS t (name, window_start, first_attempts, retries)
+		SELECT target, window_start, count(*) FILTER (WHERE attempt = 1), count(*) FILTER (WHERE attempt <> 1) FROM ` + rows + ` AS a` + ifStored + ` GROUP BY 1, 2
+		ON CONFLICT (name) DO UPDATE SET window_start = excluded.window_start,
+			first_attempts = excluded.first_attempts + CASE t.window_start WHEN excluded.window_start THEN t.first_attempts ELSE 0 END,
+			retries = excluded.retries + CASE t.window_start WHEN excluded.window_start THEN t.retries ELSE 0 END`
 }
 
 var gateSQL = `

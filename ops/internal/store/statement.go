@@ -60,6 +60,7 @@ var sideTables = [...]struct {
 	{reachedShape, (*Store).addMilestones, func(rows string) string {
 		return `INSERT INTO milestones (` + reachedShape.Names() + `) SELECT * FROM ` + rows + ` AS m` + ifStored + ` ON CONFLICT DO NOTHING`
 	}},
+	{attemptShape, (*Store).addAttempt, countAttempts},
 	{chargeShape, (*Store).addCharges, upsertCharges},
 	{delegationShape, (*Store).addGrant, func(rows string) string { return insertDelegations(rows) + ifStored }},
 }
