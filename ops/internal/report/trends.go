@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/lib/pq"
 
 	"github.com/countersign/countersign/internal/pg"
@@ -63,8 +62,13 @@ func (r *Reports) Trends(ctx context.Context, length time.Duration, count int) (
 		start := now.UTC().Truncate(length).Add(time.Duration(i+1-count) * length)
 		t.Spans = append(t.Spans, Span{start, start.Add(length), map[lifecycle.State]int{}})
 	}
-	first := lifecycle.FirstIDAt(t.Spans[0].Start)
-	return t, cmp.Or(r.countStates(ctx, t.Spans), r.countMilestones(ctx, first, &t), r.timeApprovals(ctx, first, &t))
+	if err := r.countStates(ctx, t.Spans); err != nil {
+		return t, err
+	}
+	counts, err := r.countMilestones(ctx, t.Spans[0].Start, t.Spans[count-1].End)
+	t.addDecisions(slices.DeleteFunc(slices.Clone(counts), func(c milestoneCount) bool { return !c.IsByTool }))
+	t.addWaits(slices.DeleteFunc(counts, func(c milestoneCount) bool { return c.IsByTool || c.Milestone != lifecycle.WasApproved }))
+	return t, err
 }
 
 // countStates reads only the index on state.
@@ -88,15 +92,27 @@ func (r *Reports) countStates(ctx context.Context, spans []Span) error {
 	return err
 }
 
-func (r *Reports) countMilestones(ctx context.Context, first uuid.UUID, t *Trends) error {
-	var counts []struct {
-		Tool      string              `db:"tool"`
-		Milestone lifecycle.Milestone `db:"milestone"`
-		Count     int                 `db:"count"`
-	}
-	err := r.db.AdHoc().Select(ctx, &counts, `
-		SELECT tool, milestone, count(*) AS count FROM milestones WHERE milestone = ANY($1::text[]) AND operation >= $2 GROUP BY 1, 2`,
-		pq.Array(lifecycle.Milestones), first)
+// milestoneCount counts the operations that reached a milestone, either of one tool or after one wait.
+type milestoneCount struct {
+	Milestone lifecycle.Milestone `db:"milestone"`
+	IsByTool  bool                `db:"is_by_tool"`
+	Tool      string              `db:"tool"`
+	Seconds   int                 `db:"waited"`
+	Count     int                 `db:"count"`
+}
+
+// countMilestones reads the period's milestones once, and returns the shorter waits first. The bounds
+// are subqueries so that the planner takes the range for a narrow one. Otherwise it may read all history.
+func (r *Reports) countMilestones(ctx context.Context, start, end time.Time) (counts []milestoneCount, err error) {
+	err = r.db.AdHoc().Select(ctx, &counts, `
+		SELECT milestone, tool IS NOT NULL AS is_by_tool, coalesce(tool, '') AS tool, coalesce(waited, 0) AS waited, count(*) AS count
+		FROM milestones m WHERE milestone = ANY($1::text[]) AND operation >= (SELECT $2::uuid) AND operation < (SELECT $3::uuid)
+		GROUP BY milestone, GROUPING SETS (m.tool, m.waited) ORDER BY m.waited`,
+		pq.Array(lifecycle.Milestones), lifecycle.FirstIDAt(start), lifecycle.FirstIDAt(end))
+	return counts, err
+}
+
+func (t *Trends) addDecisions(counts []milestoneCount) {
 	t.Reached = map[lifecycle.Milestone]int{}
 	byTool := map[string]map[lifecycle.Milestone]int{}
 	for _, c := range counts {
@@ -114,16 +130,9 @@ func (r *Reports) countMilestones(ctx context.Context, first uuid.UUID, t *Trend
 	slices.SortFunc(t.Tools, func(a, b ToolDecisions) int {
 		return cmp.Or(b.Approved+b.Rejected-a.Approved-a.Rejected, cmp.Compare(a.Tool, b.Tool))
 	})
-	return err
 }
 
-func (r *Reports) timeApprovals(ctx context.Context, first uuid.UUID, t *Trends) error {
-	var counts []struct {
-		Seconds int `db:"waited"`
-		Count   int `db:"count"`
-	}
-	err := r.db.AdHoc().Select(ctx, &counts, `
-		SELECT waited, count(*) AS count FROM milestones WHERE milestone = $1 AND operation >= $2 GROUP BY 1 ORDER BY 1`, lifecycle.WasApproved, first)
+func (t *Trends) addWaits(counts []milestoneCount) {
 	t.Approvals = make([]int, len(Waits))
 	total, below := 0, 0
 	for _, c := range counts {
@@ -137,5 +146,4 @@ func (r *Reports) timeApprovals(ctx context.Context, first uuid.UUID, t *Trends)
 		}
 		below += c.Count
 	}
-	return err
 }
