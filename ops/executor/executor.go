@@ -76,7 +76,7 @@ func (e *Executor) Run(ctx, process context.Context) {
 	loops.Go(func() { e.every(ctx, pollInterval, "poll", e.poll) })
 	loops.Go(func() { e.followElection(ctx) })
 	loops.Go(func() { e.every(ctx, eraseInterval, "erase", untilDone(e.Upkeep.Erase)) })
-	loops.Go(func() { e.every(ctx, indexInterval, "index", untilDone(e.Upkeep.Index)) })
+	loops.Go(func() { e.every(ctx, indexInterval, "index", e.Upkeep.Index) })
 	loops.Wait()
 	e.probes.Wait()
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"strconv"
 
+	"github.com/google/uuid"
+
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/ops/internal/lifecycle"
 	"github.com/countersign/countersign/ops/internal/search"
@@ -28,20 +30,29 @@ func GramArray(grams []int16) string {
 	return string(append(array, '}'))
 }
 
-// FillSearchEntries makes a batch of the operations that an earlier release stored searchable,
-// newest first. It reports whether more may be left.
-func (s *Store) FillSearchEntries(ctx context.Context, limit int) (more bool, err error) {
-	unfilled, err := Select(ctx, s.db, SelectBrief+` WHERE o.id = ANY(ARRAY(
-		SELECT operation FROM search_entries WHERE text IS NULL ORDER BY operation DESC LIMIT $1))`, limit)
-	if len(unfilled) == 0 {
-		return false, err
+// FillSearchEntries makes the operations that an earlier release stored searchable, newest first and in batches.
+// Each batch starts where the last one ended, or it would read past all the entries that were filled since the last vacuum.
+func (s *Store) FillSearchEntries(ctx context.Context, batchSize int) error {
+	for before := uuid.Max; ; {
+		unfilled, err := Select(ctx, s.db, SelectBrief+` WHERE o.id = ANY(ARRAY(
+			SELECT operation FROM search_entries WHERE text IS NULL AND operation < $1 ORDER BY operation DESC LIMIT $2)) ORDER BY o.id`, before, batchSize)
+		if err != nil || len(unfilled) == 0 {
+			return err
+		}
+		if err := s.fillEntries(ctx, unfilled); err != nil {
+			return err
+		}
+		before = unfilled[0].ID
 	}
+}
+
+func (s *Store) fillEntries(ctx context.Context, unfilled []*lifecycle.Operation) error {
 	entries := pg.NewColumns(len(entryShape))
 	for _, o := range unfilled {
 		addEntry(entries, o)
 	}
 	// An entry that a revision or an erasure has filled meanwhile is newer than ours.
-	_, err = s.db.Exec(ctx, `UPDATE search_entries s SET text = e.text, grams = e.grams::smallint[]
+	_, err := s.db.Exec(ctx, `UPDATE search_entries s SET text = e.text, grams = e.grams::smallint[]
 		FROM `+entryShape.Unnest(1)+` AS e WHERE s.operation = ANY($1::uuid[]) AND s.operation = e.operation AND s.text IS NULL`, pg.Args(entries)...)
-	return err == nil && len(unfilled) == limit, err
+	return err
 }

@@ -65,8 +65,8 @@ func (u *Upkeep) Erase(ctx context.Context) (more bool, err error) {
 	return err == nil && len(due) == batchSize, err
 }
 
-// Index makes a batch of an earlier release's operations searchable. It reports whether more may be left.
-func (u *Upkeep) Index(ctx context.Context) (more bool, err error) {
+// Index makes an earlier release's operations searchable.
+func (u *Upkeep) Index(ctx context.Context) error {
 	return u.Store.FillSearchEntries(ctx, batchSize)
 }
 
