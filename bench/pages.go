@@ -125,6 +125,7 @@ func (g *gateway) pages(ctx context.Context, stored []sample, size int) []page {
 		{"an approver's list, deep", func(n int) error { return get(g.approver, "/operations?agent=helper&cursor="+stored[n].id) }},
 		{"search by ID", func(int) error { return get(g.operator, fmt.Sprintf("/operations?id=old-%d", rand.N(size))) }},
 		{"search, a word in 1 of 50", search(g.operator, func(s sample) string { return strings.ToUpper(s.common) })},
+		{"search, two in 1 of 1,450", search(g.operator, func(s sample) string { return s.common + " " + s.chinese[6:9] })},
 		{"search, in 1 of 20,000", search(g.approver, func(s sample) string { return s.rare })},
 		{"search, two in Chinese", search(g.operator, func(s sample) string { return s.chinese[:6] })},
 		{"search, one in Chinese", search(g.operator, func(s sample) string { return s.chinese[:3] })},
