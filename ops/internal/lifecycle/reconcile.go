@@ -80,8 +80,12 @@ func (c *Change) notFound(g *Gate, tool *Tool, round Round) {
 	d.Rounds++
 	d.Asked = false
 	lookupHadItsTurn := f == nil || f.Match == target.Miss || d.Inconclusive >= maxInconclusive
-	if r.CanResend && lookupHadItsTurn {
+	switch {
+	case !r.CanResend:
+	case tool.Target == c.Target && lookupHadItsTurn:
 		c.tryBegin(g, tool)
+	case g.InCharge:
+		c.Target = tool.Target // If its tool has moved away and back, g is another target's gate. The next round has the right one.
 	}
 	switch {
 	case c.Began:

@@ -76,3 +76,20 @@ func TestOperatorCannotSayNothingHappenedBeforeTheQuietTime(t *testing.T) {
 	s.must(func() (*Change, error) { return Settle(s.Operation, "user:operator", again, s.review().Draft) })
 	s.want(Pending)
 }
+
+func TestAResendPassesTheGateOfTheTargetThatGetsIt(t *testing.T) {
+	s := submitted(t, 0, withKey, withConclusiveLookup)
+	s.send(lost)
+	moved := *s.tool
+	moved.Target = "other"
+	s.do(func() *Change { return ReconfigureSent(s.Operation, &moved, "desk") })
+
+	// The configuration has been rolled back, and the other target's lane claims it first.
+	s.reconcile(miss)
+
+	if s.want(Unknown); s.Target != "desk" || s.DueAt.IsZero() {
+		t.Fatalf("it is due at %v, at the target %s", s.DueAt, s.Target)
+	}
+	s.reconcile(miss)
+	s.want(Executing)
+}
