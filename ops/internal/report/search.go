@@ -15,11 +15,23 @@ import (
 const (
 	// maxQuery is the most characters of a search.
 	maxQuery = 500
-	// nearby and stride are those of every finder but a test's.
-	nearby, stride = 2000, 10_000
+	// maxStrides bounds the reading in order, for a long page of a word that is only just frequent enough.
+	maxStrides = 30
 	// sampleSize is how many of the newest entries show which n-grams are common.
 	sampleSize = 100
 )
+
+// reach says how far each step of a search goes. Tests use a short one.
+type reach struct {
+	// nearby is how many operations that pass the filters it reads first.
+	nearby int
+	// stride is how many entries it reads on, after a match, before it turns to the index.
+	stride int
+	// fewCandidates are quicker to read than to narrow down by common n-grams.
+	fewCandidates int
+}
+
+var usualReach = reach{nearby: 2000, stride: 10_000, fewCandidates: 1000}
 
 // finder is one search in progress. Each of its steps adds the matches that come after those in rows.
 type finder struct {
@@ -30,9 +42,7 @@ type finder struct {
 	// order is that of the IDs: ASC or DESC.
 	order string
 	limit int
-	// nearby is how many operations that pass the filters it reads first.
-	// stride is how many entries it reads on, after a match, before it turns to the index.
-	nearby, stride int
+	reach
 
 	rows []listed
 }
@@ -42,7 +52,7 @@ func (r *Reports) search(ctx context.Context, query string, filters *pg.Where, o
 	if utf8.RuneCountInString(query) > maxQuery {
 		return nil, fault.New(fault.InvalidRequest, msg.SearchTooLong(maxQuery))
 	}
-	f := finder{db: r.db.AdHoc(), filters: filters, words: search.Words(query), order: order, limit: limit, nearby: nearby, stride: stride}
+	f := finder{db: r.db.AdHoc(), filters: filters, words: search.Words(query), order: order, limit: limit, reach: usualReach}
 	err := f.find(ctx)
 	return f.rows, err
 }
@@ -58,7 +68,7 @@ func (f *finder) find(ctx context.Context) error {
 	if more, err := f.hasMoreThanNearby(ctx); err != nil || !more {
 		return err
 	}
-	for had := 0; len(f.rows) > had; {
+	for had, strides := 0, 0; len(f.rows) > had && strides < maxStrides; strides++ {
 		had = len(f.rows)
 		if err := f.readOn(ctx); err != nil || f.isFull() {
 			return err
@@ -97,11 +107,11 @@ func (f *finder) readOn(ctx context.Context) error {
 func (f *finder) askIndex(ctx context.Context) error {
 	matches := f.unread(f.matches(f.filters))
 	if grams := search.Grams(f.words); len(grams) > 0 {
-		counts, err := f.countInSample(ctx, grams)
+		needed, err := f.neededOf(ctx, grams)
 		if err != nil {
 			return err
 		}
-		matches.Add("s.grams @> ?::smallint[]", store.GramArray(search.Rarest(grams, counts)))
+		matches.Add("s.grams @> ?::smallint[]", store.GramArray(needed))
 	}
 	return f.addFrom(ctx, `WITH found AS MATERIALIZED (SELECT operation FROM search_entries s`+matches.String()+`) SELECT operation FROM found`, matches.Args)
 }
@@ -135,6 +145,22 @@ func (f *finder) unread(where *pg.Where) *pg.Where {
 		where.Add("s.operation "+map[string]string{"ASC": ">", "DESC": "<"}[f.order]+" ?", f.rows[len(f.rows)-1].ID)
 	}
 	return where
+}
+
+// neededOf leaves out the common n-grams, if the others narrow the search enough by themselves.
+func (f *finder) neededOf(ctx context.Context, grams []int16) ([]int16, error) {
+	counts, err := f.countInSample(ctx, grams)
+	rarest := search.Rarest(grams, counts)
+	if err != nil || len(rarest) == len(grams) {
+		return grams, err
+	}
+	var tooMany bool
+	err = f.db.Get(ctx, &tooMany, `WITH found AS MATERIALIZED (SELECT FROM search_entries WHERE grams @> $1::smallint[])
+		SELECT EXISTS (SELECT FROM found OFFSET $2)`, store.GramArray(rarest), f.fewCandidates)
+	if tooMany {
+		return grams, err
+	}
+	return rarest, err
 }
 
 // countInSample counts, for each n-gram, the newest entries that have it.

@@ -56,7 +56,7 @@ func TestASearchFindsWhatReadingEverythingWould(t *testing.T) {
 	for range 400 {
 		f := finder{
 			db: db.AdHoc(), filters: &pg.Where{}, words: []string{words[random.IntN(len(words))], words[random.IntN(3)]}[:1+random.IntN(2)],
-			order: "ASC", limit: 1 + random.IntN(30), nearby: 1 + random.IntN(60), stride: 1 + random.IntN(60),
+			order: "ASC", limit: 1 + random.IntN(30), reach: reach{1 + random.IntN(60), 1 + random.IntN(60), random.IntN(30)},
 		}
 		agent, cursor := []string{"", "busy", "quiet"}[random.IntN(3)], random.IntN(len(stored))
 		candidates := slices.Clone(stored[cursor+1:])
@@ -79,7 +79,7 @@ func TestASearchFindsWhatReadingEverythingWould(t *testing.T) {
 				want = append(want, o.ID)
 			}
 		}
-		name := fmt.Sprintf("%q of %q, %s from %d, nearby %d, stride %d", f.words, agent, f.order, cursor, f.nearby, f.stride)
+		name := fmt.Sprintf("%q of %q, %s from %d, %+v", f.words, agent, f.order, cursor, f.reach)
 
 		if err := f.find(t.Context()); err != nil {
 			t.Fatalf("%s: %v", name, err)
@@ -87,6 +87,19 @@ func TestASearchFindsWhatReadingEverythingWould(t *testing.T) {
 
 		if got := idsOf(f.rows); !slices.Equal(got, want) {
 			t.Fatalf("%s: found %v, want %v", name, got, want)
+		}
+	}
+}
+
+func TestCommonGramsAreLeftOutOnlyIfTheOthersFindFew(t *testing.T) {
+	db := migrated.Open(t)
+	searchable(t, db, rand.New(rand.NewPCG(1, 2)))
+	// The 59 entries with "outage" are all older than the sample.
+	both, rare := search.Grams([]string{"printer", "outage"}), search.Grams([]string{"outage"})
+	for few, want := range map[int][]int16{59: rare, 58: both} {
+		f := finder{db: db.AdHoc(), reach: reach{fewCandidates: few}}
+		if got, err := f.neededOf(t.Context(), both); err != nil || !slices.Equal(got, want) {
+			t.Errorf("if %d are few, it asks for %v, want %v: %v", few, got, want, err)
 		}
 	}
 }
