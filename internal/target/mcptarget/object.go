@@ -31,7 +31,7 @@ func (r *reply) object() (*target.Object, target.Signal, error) {
 	if r.call.Object.IsAbsent(r.vars, r.garbled) {
 		return target.AbsentObject(), target.Signal{Reached: true}, nil
 	}
-	rule := r.call.RuleForRead(r.vars, r.garbled)
+	rule := target.FirstRule(r.call.TargetRules, r.vars, r.garbled)
 	signal := r.signal(rule)
 	switch {
 	case rule.Is == target.Refused, rule.Is == "" && (r.isError || r.wasTurnedAway()):

@@ -31,9 +31,13 @@ func GramArray(grams []int16) string {
 }
 
 // FillSearchEntries makes the operations that an earlier release stored searchable, newest first and in batches.
-// Each batch starts where the last one ended, or it would read past all the entries that were filled since the last vacuum.
+// Most batches start where the last one ended, since one that starts at the newest reads past all that were filled since the last vacuum.
 func (s *Store) FillSearchEntries(ctx context.Context, batchSize int) error {
-	for before := uuid.Max; ; {
+	var before uuid.UUID
+	for batches := 0; ; batches++ {
+		if batches%100 == 0 {
+			before = uuid.Max // A replica of that release may still be adding some.
+		}
 		unfilled, err := Select(ctx, s.db, SelectBrief+` WHERE o.id = ANY(ARRAY(
 			SELECT operation FROM search_entries WHERE text IS NULL AND operation < $1 ORDER BY operation DESC LIMIT $2)) ORDER BY o.id`, before, batchSize)
 		if err != nil || len(unfilled) == 0 {
