@@ -97,6 +97,8 @@ func (h *history) lookUp(j job) {
 	read := h.target.endReading()
 	h.must(err)
 	h.hold(j.by, next)
+	h.require(next == nil || next.Op.Target == j.work.Op.Target, 1, in, "it is resent past its target's pause and limits, under those of %s", j.work.Op.Target)
+	h.reachIf(j.work.Op.Target != in.account && h.current(in).Target == in.account, claimedAtOtherTarget)
 	if in.op.State != ops.Unknown {
 		return
 	}

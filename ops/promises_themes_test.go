@@ -52,6 +52,7 @@ const (
 	reconfigured             = "a deploy"
 	oldReplicaWorked         = "a superseded replica finished its work"
 	doubtAtOtherAccount      = "a tool had moved to another account than its doubt"
+	claimedAtOtherTarget     = "a tool had moved back, and the target in between had claimed its doubt"
 	multiPageProof           = "a miss of several pages proved absence"
 	listShifted              = "a list shifted between pages"
 	listLagged               = "a list lagged behind a write"
@@ -160,6 +161,11 @@ var themes = []theme{
 		fates: []fate{answerLost, landsLate, requestLost}, views: []view{plain}, changes: []change{accountChange},
 		open: 2, settle: 2, waitInDoubt: 4, reconfigure: 6,
 		mustReach: []string{doubtAtOtherAccount, oldReplicaWorked},
+	},
+	{
+		name: "rollbacks", tools: []string{"keyed_lookup"}, titles: allTitles, needs: []int{0}, fates: []fate{requestLost}, views: []view{plain},
+		changes: []change{accountChange}, open: 2, waitInDoubt: 2, reconfigure: 8,
+		mustReach: []string{claimedAtOtherTarget, resent},
 	},
 	{
 		name: "outages", atOnce: true, tools: []string{"keyed", "conclusive", "bound"}, titles: allTitles, needs: []int{0, 0, 1},
