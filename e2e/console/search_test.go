@@ -69,6 +69,20 @@ func TestSearchFindsWhatTheViewerMaySee(t *testing.T) {
 	}
 }
 
+func TestASearchThatRunsOutOfTimeSaysSoAndKeepsItsFilters(t *testing.T) {
+	t.Parallel()
+	sys, _ := helpdesk.Start(t)
+	auditor, holder := sys.SignIn(harness.Auditor), sys.DB().MustBegin()
+	defer holder.Rollback() //nolint:errcheck // It only ends the lock.
+	holder.MustExec(`LOCK TABLE search_entries`)
+
+	page := auditor.Get("/operations?q=zq").Want(http.StatusBadRequest).WantText("took too long")
+
+	if kept := page.FormAt("form.filters").Fields.Get("q"); kept != "zq" || strings.Contains(page.Text(), "No operations") {
+		t.Errorf("the box has %q, and the page says: %s", kept, page.Text())
+	}
+}
+
 func TestEveryFilterInForceShowsInItsBox(t *testing.T) {
 	t.Parallel()
 	sys, agent := helpdesk.Start(t)

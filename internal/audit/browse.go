@@ -51,7 +51,12 @@ func Browse(ctx context.Context, db pg.DB, f Filter, limit int) (page Page, err 
 	if f.Before != "" {
 		order = "at, chain, seq"
 	}
-	events, more, err := selectPage(ctx, db.AdHoc(), where, order, limit)
+	var events []Event
+	var more bool
+	err = db.Bounded(ctx, func(tx pg.DB) (err error) {
+		events, more, err = selectPage(ctx, tx, where, order, limit)
+		return err
+	})
 	hasNewer, hasOlder := f.Cursor != "", more
 	if f.Before != "" {
 		slices.Reverse(events)

@@ -58,6 +58,7 @@ var (
 // A filter.
 var (
 	SearchTooLong   = define1[int]("search_too_long", "A search can have at most %d characters.")
+	FilterTooSlow   = define("filter_too_slow", "These filters took too long to look through the history. Choose a shorter period, and try again.")
 	NoSuchChoice    = define2[string, string]("no_such_choice", "The filter %s has no choice %.40q.")
 	NotATime        = define1[string]("not_a_time", "%.40q is not a time such as 2026-03-01 or 2026-03-01 14:30.")
 	TooManyToExport = define1[int]("too_many_to_export", "More than %d operations match, so the file would not be whole. Use more exact words, or other filters in their place.")

@@ -141,7 +141,8 @@ type copiedError struct {
 
 func (e *copiedError) Error() string { return e.text }
 
-func isDeadlock(err error) bool {
+// showed reports whether err is for the condition with that text.
+func showed(err error, text msg.Message) bool {
 	copied, ok := errors.AsType[*copiedError](err)
-	return ok && copied.condition.text.ID == msg.DatabaseDeadlock.ID
+	return ok && copied.condition.text.ID == text.ID
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/pressly/goose/v3"
+
+	"github.com/countersign/countersign/internal/msg"
 )
 
 // migrationTimeout allows for a migration that rewrites a large table.
@@ -33,7 +35,7 @@ func (db DB) MigrateAndLog(ctx context.Context, files fs.FS, log *slog.Logger) e
 	for {
 		err := db.Tx(ctx, func(tx DB) error { return migrateLocked(ctx, tx, provider, log) })
 		// A migration locks several tables, and may deadlock with a replica that is still serving. It is one transaction, so it can be run again.
-		if !errors.Is(err, errLockTaken) && !isDeadlock(err) {
+		if !errors.Is(err, errLockTaken) && !showed(err, msg.DatabaseDeadlock) {
 			return err
 		}
 		// Wait outside the transaction, so as not to use up the pooled connections that the lock's holder needs.

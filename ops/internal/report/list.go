@@ -104,15 +104,17 @@ func (r *Reports) List(ctx context.Context, v Reader, f Filter) (Page, error) {
 // page finds the rows of one page, and the cursors of those beside it.
 func (r *Reports) page(ctx context.Context, f Filter, where *pg.Where) (rows []listed, page Page, err error) {
 	where.Add(forLists)
-	if err := cmp.Or(f.addTo(where), f.addMilestones(where)); err != nil {
+	bounds, err := f.bounds()
+	if err := cmp.Or(f.addTo(where), err, f.addMilestones(where)); err != nil {
 		return nil, page, err
 	}
+	addBounds(where, "o.id", bounds...)
 	limit, order := min(cmp.Or(f.Limit, DefaultPageSize), MaxPageSize), "DESC"
 	if f.Before != "" {
 		order = "ASC"
 	}
 	if len(search.Words(f.Search)) > 0 {
-		rows, err = r.search(ctx, f.Search, where, order, limit+1)
+		rows, err = r.search(ctx, f.Search, finder{filters: where, bounds: bounds, order: order, limit: limit + 1})
 	} else {
 		err = r.db.AdHoc().Select(ctx, &rows, selectListed+where.String()+" ORDER BY o.id "+order+" LIMIT "+strconv.Itoa(limit+1), where.Args...)
 	}
@@ -153,20 +155,37 @@ func (f Filter) addTo(where *pg.Where) error {
 	} else if f.Under != "" {
 		return fault.New(fault.InvalidRequest, msg.NoSuchChoice("under", f.Under))
 	}
+	return nil
+}
+
+// bound is a comparison that an operation's ID must pass.
+type bound struct {
+	operator string
+	id       uuid.UUID
+}
+
+// bounds returns those of the period and the cursors.
+func (f Filter) bounds() (bounds []bound, err error) {
 	if !f.Since.IsZero() {
-		where.Add("o.id >= ?", lifecycle.FirstIDAt(f.Since))
+		bounds = append(bounds, bound{">=", lifecycle.FirstIDAt(f.Since)})
 	}
 	if !f.Until.IsZero() {
-		where.Add("o.id < ?", lifecycle.FirstIDAt(f.Until))
+		bounds = append(bounds, bound{"<", lifecycle.FirstIDAt(f.Until)})
 	}
-	for _, bound := range [][2]string{{"<", f.Cursor}, {">", f.Before}} {
-		if cursor, err := uuid.Parse(bound[1]); err == nil {
-			where.Add("o.id "+bound[0]+" ?", cursor)
-		} else if bound[1] != "" {
-			return fault.New(fault.InvalidRequest, msg.NoSuchCursor)
+	for _, cursor := range [][2]string{{"<", f.Cursor}, {">", f.Before}} {
+		if id, err := uuid.Parse(cursor[1]); err == nil {
+			bounds = append(bounds, bound{cursor[0], id})
+		} else if cursor[1] != "" {
+			return nil, fault.New(fault.InvalidRequest, msg.NoSuchCursor)
 		}
 	}
-	return nil
+	return bounds, nil
+}
+
+func addBounds(where *pg.Where, column string, bounds ...bound) {
+	for _, b := range bounds {
+		where.Add(column+" "+b.operator+" ?", b.id)
+	}
 }
 
 func (f Filter) addMilestones(where *pg.Where) error {

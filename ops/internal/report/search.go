@@ -38,7 +38,9 @@ type finder struct {
 	db pg.DB
 	// filters are conditions on `operations o`.
 	filters *pg.Where
-	words   []string
+	// bounds are those of the filters that can also narrow the entries.
+	bounds []bound
+	words  []string
 	// order is that of the IDs: ASC or DESC.
 	order string
 	limit int
@@ -47,13 +49,16 @@ type finder struct {
 	rows []listed
 }
 
-// search finds the first rows that pass filters and hold all of the query's words.
-func (r *Reports) search(ctx context.Context, query string, filters *pg.Where, order string, limit int) ([]listed, error) {
+// search finds the first rows that pass f's filters and hold all of the query's words.
+func (r *Reports) search(ctx context.Context, query string, f finder) ([]listed, error) {
 	if utf8.RuneCountInString(query) > maxQuery {
 		return nil, fault.New(fault.InvalidRequest, msg.SearchTooLong(maxQuery))
 	}
-	f := finder{db: r.db.AdHoc(), filters: filters, words: search.Words(query), order: order, limit: limit, reach: usualReach}
-	err := f.find(ctx)
+	f.words, f.reach = search.Words(query), usualReach
+	err := r.db.Bounded(ctx, func(tx pg.DB) error {
+		f.db = tx
+		return f.find(ctx)
+	})
 	return f.rows, err
 }
 
@@ -139,10 +144,11 @@ func (f *finder) matches(outer *pg.Where) *pg.Where {
 	return where
 }
 
-// unread adds to where that an entry `s` comes after the last match.
+// unread adds to where that an entry `s` is within the bounds, and comes after the last match.
 func (f *finder) unread(where *pg.Where) *pg.Where {
+	addBounds(where, "s.operation", f.bounds...)
 	if len(f.rows) > 0 {
-		where.Add("s.operation "+map[string]string{"ASC": ">", "DESC": "<"}[f.order]+" ?", f.rows[len(f.rows)-1].ID)
+		addBounds(where, "s.operation", bound{map[string]string{"ASC": ">", "DESC": "<"}[f.order], f.rows[len(f.rows)-1].ID})
 	}
 	return where
 }

@@ -61,12 +61,13 @@ func TestASearchFindsWhatReadingEverythingWould(t *testing.T) {
 		agent, cursor := []string{"", "busy", "quiet"}[random.IntN(3)], random.IntN(len(stored))
 		candidates := slices.Clone(stored[cursor+1:])
 		if random.IntN(2) == 0 {
-			f.filters.Add("o.id > ?", stored[cursor].ID)
+			f.bounds = []bound{{">", stored[cursor].ID}}
 		} else {
-			f.filters.Add("o.id < ?", stored[cursor].ID)
+			f.bounds = []bound{{"<", stored[cursor].ID}}
 			f.order, candidates = "DESC", slices.Clone(stored[:cursor])
 			slices.Reverse(candidates)
 		}
+		addBounds(f.filters, "o.id", f.bounds...)
 		if agent != "" {
 			f.filters.Add("o.agent = ?", agent)
 		}
