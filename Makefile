@@ -50,7 +50,7 @@ test:
 # `make test` runs a short form, with the race detector. ONLY=Mixed, MCP or SQL picks one run.
 chaos:
 	COUNTERSIGN_CHAOS_SEED=$(SEED) COUNTERSIGN_CHAOS_OPERATIONS=$(OPERATIONS) \
-		go test -count=1 -timeout $(TIMEOUT) -parallel 1 -v -run '^TestChaos$(ONLY)' ./e2e/chaos
+		go test -count=1 -timeout $(TIMEOUT) -v -run '^TestChaos$(ONLY)' ./e2e/chaos
 
 # `make test` runs only the seeds. Left to itself, Go can spend the whole minute shrinking one input.
 fuzz:

@@ -75,8 +75,10 @@ type rig struct {
 
 // TestChaos runs a short form unless `make chaos` sets its size. The seed fixes the operations, the order
 // of the faults, and what the target does with each operation's nth request. It cannot fix their timing.
+//
+// These tests take turns. Together, and beside other packages, their replicas and hundreds of retrying
+// clients can starve two cores until most statements time out.
 func TestChaos(t *testing.T) {
-	t.Parallel()
 	run(t, harness.New(t, config), httpTools, 400)
 }
 

@@ -53,7 +53,6 @@ const childDiesEvery = 4
 
 // TestChaosMCP is TestChaos with the target behind two MCP servers: one with a URL, and one that each replica runs.
 func TestChaosMCP(t *testing.T) {
-	t.Parallel()
 	sys := harness.New(t, "")
 	remote, child := startFront(t, sys, mcptest.Options{Revision: "2025-11-25"}), startFront(t, sys, mcptest.Options{Stdio: true, Revision: "2025-06-18"})
 	sys.Configure(fmt.Sprintf(mcpConfig, remote.Setting(), child.Setting()))

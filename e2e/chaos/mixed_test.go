@@ -79,7 +79,6 @@ var mixedTools = strings.Fields("keyed keyed keyed keyed keyed keyed lookup look
 // TestChaosMixed puts every kind of target, calls without an ID and a cap through all the faults and through reloads, as fast
 // as the machine allows. It ends with a stale standby. Its short form has only the faults that are soon over.
 func TestChaosMixed(t *testing.T) {
-	t.Parallel()
 	size, seed := intFromEnv(t, "COUNTERSIGN_CHAOS_OPERATIONS", 0), uint64(intFromEnv(t, "COUNTERSIGN_CHAOS_SEED", 1))
 	isLong, rarity := size > 0, 1
 	if size = max(size, 200); isLong {

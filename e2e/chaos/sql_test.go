@@ -118,7 +118,6 @@ func (s *sqlTarget) decide(statement pgrelay.Statement) pgrelay.Fault {
 
 // TestChaosSQL is TestChaos with a database as the target. Its short form has only the faults that are soon over.
 func TestChaosSQL(t *testing.T) {
-	t.Parallel()
 	size, seed := intFromEnv(t, "COUNTERSIGN_CHAOS_OPERATIONS", 0), uint64(intFromEnv(t, "COUNTERSIGN_CHAOS_SEED", 1))
 	r := &rig{System: harness.New(t, sqlConfig), t: t, seed: seed, injected: &chaostarget.Tally{}}
 	db := r.addSQLTarget(1)
