@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -64,8 +65,5 @@ func buildVersion() string {
 	if !ok {
 		return version
 	}
-	if version == "" {
-		version = info.Main.Version
-	}
-	return version + " " + info.GoVersion
+	return cmp.Or(version, info.Main.Version) + " " + info.GoVersion
 }
