@@ -8,6 +8,7 @@
 //	clients   the client packages, `countersign mcp` and MCP clients' sign-in
 //	console   the pages, over HTTP and in a browser
 //	deploy    startup, shutdown, upgrades and stored data
+//	fidelity  real agents' tasks, done directly and through the gateway
 //	limits    budgets, rate limits and cancellation
 //	manual    the docs, the demo and the examples
 //	mcptargets  MCP servers as targets

@@ -8,7 +8,7 @@ import "embed"
 
 // Format is the storage format that this version writes. Raise it, with a migration
 // that fences out the last one, when that would misread a row or lose part of it.
-const Format = 2
+const Format = 3
 
 // Files holds the migrations.
 //

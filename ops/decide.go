@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
 
 	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/catalog"
@@ -21,21 +22,35 @@ import (
 // Approve counts v's approval of the revision that they saw, if it still passes
 // every check. It may send: the last approval can begin the first attempt in its own commit.
 func (s *Service) Approve(ctx context.Context, v Viewer, seen Seen, comment string) error {
-	return s.approve(ctx, v, seen, comment, nil)
+	return s.approve(ctx, v, seen, comment, approving{})
+}
+
+// ApproveInBulk is Approve for one of several operations that v approves together.
+func (s *Service) ApproveInBulk(ctx context.Context, v Viewer, seen Seen, comment string) error {
+	return s.approve(ctx, v, seen, comment, approving{inBulk: true})
+}
+
+// approving is how an approval is given.
+type approving struct {
+	inBulk bool
+	grant  *GrantAsked
 }
 
 // ApproveWithGrant is Approve, and in the same commit gives a grant for later operations like this one. If it cannot, nothing is approved.
 func (s *Service) ApproveWithGrant(ctx context.Context, v Viewer, seen Seen, comment string, grant GrantAsked) error {
-	return s.approve(ctx, v, seen, comment, &grant)
+	return s.approve(ctx, v, seen, comment, approving{grant: &grant})
 }
 
-func (s *Service) approve(ctx context.Context, v Viewer, seen Seen, comment string, grant *GrantAsked) error {
-	done := decisionOn(seen, KindApproved, comment)
+func (s *Service) approve(ctx context.Context, v Viewer, seen Seen, comment string, how approving) error {
+	grant, done := how.grant, decisionOn(seen, KindApproved, comment)
 	if grant != nil {
 		done = decisionOn(seen, lifecycle.KindGrantGiven, "")
 	}
 	return s.decide(ctx, v, seen.ID, msg.ToApprove, done, func(s *Service, o *Operation) error {
 		if err := lifecycle.CheckApprove(o, v.Voter(), seen); err != nil {
+			return err
+		}
+		if err := lifecycle.CheckApproveInBulk(o); err != nil && how.inBulk {
 			return err
 		}
 		review := s.checker.Review(o, o.Revision.Params, s.dispatcher.Sources(ctx))
@@ -124,4 +139,20 @@ func (s *Service) Cancel(ctx context.Context, v Viewer, seen Seen, comment strin
 		}
 		return s.store.Save(lifecycle.Cancel(o, v.Actor(), comment))
 	})
+}
+
+// InOrderOfDeciding returns those of a batch whose order matters, in the order in which to decide them. A target that takes
+// writes in turn must get them as they were submitted. A chain is refused from its end, or its first refusal would cancel the rest.
+func (s *Service) InOrderOfDeciding(batch []*Operation, isApproval bool) (ids []uuid.UUID) {
+	for _, o := range slices.SortedFunc(slices.Values(batch), lifecycle.BySubmission) {
+		tool := s.checker.Tool(o)
+		isInChain := o.AwaitsTurn() || slices.ContainsFunc(batch, func(other *Operation) bool { return other.Follows(o.ID) })
+		if isInChain || tool != nil && tool.WritesInTurn {
+			ids = append(ids, o.ID)
+		}
+	}
+	if !isApproval {
+		slices.Reverse(ids)
+	}
+	return ids
 }

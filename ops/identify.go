@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 
-	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
@@ -15,53 +14,75 @@ import (
 // maxInsistedTries bounds how often one call with repeat_of may end with nothing done, and be sent again.
 const maxInsistedTries = 100
 
+// Arrival says what a submission turned out to be.
+type Arrival int
+
+const (
+	// Created made a new operation.
+	Created Arrival = iota
+	// Replayed is the very call that made the operation, sent again.
+	Replayed
+	// Repeated came without an ID, and is answered with an equal operation.
+	Repeated
+)
+
 // identified is the operation that an intent stands for, or what creating it needs.
 type identified struct {
 	existing *Operation
+	arrival  Arrival
 
 	operationID string
 	found       store.FindResult
-	// unlessRepeatOf is set if the intent is known only by its content, which another call may bring meanwhile.
-	unlessRepeatOf *store.Call
+	// equal is set if the intent is known only by its content.
+	equal *equalWrites
+	// insistedOn is the operation that its repeat_of names, or nil.
+	insistedOn *Operation
 }
 
-func (s *Service) identify(ctx context.Context, caller identity.Caller, in Intent) (identified, error) {
+func (s *Service) identify(ctx context.Context, caller identity.Caller, in Intent) (id identified, err error) {
 	switch {
 	case in.OperationID != "":
-		return s.identifyByID(ctx, caller, in, in.OperationID)
-	case s.isRead(in):
-		return s.identifyByID(ctx, caller, in, lifecycle.NewOperationID())
-	case in.RepeatOf != "":
-		return s.identifyInsisted(ctx, caller, in)
+		id, err = s.identifyByID(ctx, caller, in, in.OperationID)
+	case in.CallName != "":
+		id, err = s.identifyByID(ctx, caller, in, lifecycle.NamedCallOperationID(in))
 	default:
-		return s.identifyByContent(ctx, caller, in)
+		id, err = s.identifyByID(ctx, caller, in, lifecycle.NewOperationID())
+	}
+	if err != nil || id.existing != nil {
+		return id, err
+	}
+	if id.insistedOn, err = s.insistedOn(ctx, caller, in); err != nil {
+		return id, err
+	}
+	switch {
+	case in.OperationID != "" || s.isRead(in):
+		return id, nil
+	case in.RepeatOf != "" && !caller.IsMCP:
+		return s.identifyInsisted(caller, in, id)
+	default:
+		return s.identifyByContent(ctx, caller, in, id)
 	}
 }
 
 // identifyByID finds the operation that has the ID, which must be of the same intent.
 func (s *Service) identifyByID(ctx context.Context, caller identity.Caller, in Intent, operationID string) (id identified, err error) {
 	id.operationID = operationID
-	if id.found, err = s.find(caller, operationID, in); err != nil {
+	if id.found, err = s.find(caller, operationID, in); err != nil || !id.found.Existing.Valid {
 		return id, err
 	}
-	if !id.found.Existing.Valid {
-		if in.RepeatOf != "" {
-			err = s.checkRepeatOf(ctx, caller, in)
-		}
-		return id, err
-	}
+	id.arrival = Replayed
 	if id.existing, err = s.loadNamed(id.found.Existing.UUID, caller.Agent, operationID); err != nil {
 		return id, err
 	}
 	same, err := s.isSameCall(ctx, id.existing, caller, in)
-	if err == nil && (!same || !id.existing.IsInRun(in.Run)) {
+	if err == nil && (!same || !id.existing.IsInRun(in.Run) || !id.existing.MayFollow(in.After)) {
 		err = fault.New(fault.IdempotencyConflict, msg.IDTaken(operationID))
 	}
 	return id, err
 }
 
 func (s *Service) find(caller identity.Caller, operationID string, in Intent) (store.FindResult, error) {
-	return s.store.Find(store.FindQuery{Agent: caller.Agent, OperationID: operationID, Fingerprint: lifecycle.Fingerprint(in.Tool, in.Params)})
+	return s.store.Find(store.FindQuery{Agent: caller.Agent, User: caller.Person(), OperationID: operationID, Fingerprint: lifecycle.Fingerprint(in.Tool, in.Params)})
 }
 
 // isSameCall reports whether o is for the caller's user, and any of its revisions has the intent's tool and parameters.
@@ -79,56 +100,41 @@ func (s *Service) isSameCall(ctx context.Context, o *Operation, caller identity.
 	}
 }
 
-// identifyByContent is for a call without an ID. It is a repeat of the latest equal write, if there is one that still counts.
-func (s *Service) identifyByContent(ctx context.Context, caller identity.Caller, in Intent) (identified, error) {
-	id, window := identified{operationID: lifecycle.NewOperationID()}, config.DefaultRepeatWindow
-	if tool := s.Catalog.Tools[in.Tool]; tool != nil {
-		window = tool.RepeatWindow
-	}
-	call := &store.Call{Agent: caller.Agent, Tool: in.Tool, User: caller.Person(), Fingerprint: lifecycle.Fingerprint(in.Tool, in.Params), Window: window}
-	repeated, err := s.store.FindRepeated(ctx, *call)
-	if err != nil {
-		return id, err
-	}
-	if repeated != nil {
-		id.existing, err = s.store.Load(repeated.ID)
-		return id, err
-	}
-	id.unlessRepeatOf = call
-	id.found, err = s.store.Find(store.FindQuery{Fingerprint: call.Fingerprint})
-	return id, err
-}
-
-// identifyInsisted is for a call with repeat_of and no ID. It is a repeat only of the operation that the same call made before.
-func (s *Service) identifyInsisted(ctx context.Context, caller identity.Caller, in Intent) (id identified, err error) {
-	if err := s.checkRepeatOf(ctx, caller, in); err != nil {
-		return id, err
-	}
+// identifyInsisted is for a call to the API with repeat_of and no ID. It is a repeat only of the operation that the same call made before.
+func (s *Service) identifyInsisted(caller identity.Caller, in Intent, id identified) (_ identified, err error) {
 	for try := range maxInsistedTries {
-		id = identified{operationID: lifecycle.InsistedOperationID(in, try)}
+		id.operationID = lifecycle.InsistedOperationID(in, try)
 		if id.found, err = s.find(caller, id.operationID, in); err != nil || !id.found.Existing.Valid {
 			return id, err
 		}
-		if id.existing, err = s.loadNamed(id.found.Existing.UUID, caller.Agent, id.operationID); err != nil {
+		made, err := s.loadNamed(id.found.Existing.UUID, caller.Agent, id.operationID)
+		if err != nil {
 			return id, err
 		}
-		if (id.existing.RepeatOf == in.RepeatOf || id.existing.Stub != nil) && !lifecycle.MayBeAskedAgain(id.existing) {
-			return id, nil
+		if (made.RepeatOf == in.RepeatOf || made.Stub != nil) && !lifecycle.MayBeAskedAgain(made) {
+			if !made.MayFollow(in.After) {
+				return id, lifecycle.EqualCall{Fingerprint: made.Fingerprint, After: in.After}.RefuseEqual(lifecycle.Earlier{Operation: made})
+			}
+			return identified{existing: made, arrival: Repeated}, nil
 		}
 	}
 	return id, fault.New(fault.WrongState, msg.InsistedTooOften(maxInsistedTries))
 }
 
-// checkRepeatOf refuses a repeat_of that does not name this same call. Otherwise any ID would get past the rule on repeats.
-func (s *Service) checkRepeatOf(ctx context.Context, caller identity.Caller, in Intent) error {
+// insistedOn returns the operation that repeat_of names, or nil if that is not given. It must be
+// of this same call, or any ID would get past the rules on equal calls.
+func (s *Service) insistedOn(ctx context.Context, caller identity.Caller, in Intent) (*Operation, error) {
+	if in.RepeatOf == "" {
+		return nil, nil
+	}
 	first, err := s.GetForAgent(caller, in.RepeatOf)
 	if fault.Is(err, fault.NotFound) {
-		return fault.New(fault.InvalidRequest, msg.RepeatOfUnknown)
+		return nil, fault.New(fault.InvalidRequest, msg.RepeatOfUnknown)
 	} else if err != nil {
-		return err
+		return nil, err
 	}
 	if same, err := s.isSameCall(ctx, first, caller, in); err != nil || same {
-		return err
+		return first, err
 	}
-	return fault.New(fault.InvalidRequest, msg.RepeatOfDiffers)
+	return nil, fault.New(fault.InvalidRequest, msg.RepeatOfDiffers)
 }

@@ -47,19 +47,29 @@ func (h *history) submit() {
 }
 
 // submitNew is Submit. Mostly the replica takes no send from it, so that operations are found queued too.
-func (h *history) submitNew(asked ops.Intent) (*ops.Operation, bool, error) {
+func (h *history) submitNew(asked ops.Intent) (*ops.Operation, ops.Arrival, error) {
+	return h.submitAs(agent, asked)
+}
+
+func (h *history) submitAs(caller identity.Caller, asked ops.Intent) (*ops.Operation, ops.Arrival, error) {
 	if !h.theme.atOnce || oneOf(h, "left queued", true, false) {
 		for _, target := range targetNames {
 			h.executor.Dispatcher.OnLeased(target, nil)
 		}
 		defer h.takeDirectSends()
 	}
-	return h.service.Submit(h.ctx, agent, asked)
+	return h.service.Submit(h.ctx, caller, asked)
 }
 
 func (h *history) add(asked ops.Intent, o *ops.Operation, c content) {
+	h.note(asked, o, c)
+	h.holdHanded()
+}
+
+// note opens the model's account of a new operation.
+func (h *history) note(asked ops.Intent, o *ops.Operation, c content) *intent {
 	in := &intent{
-		submitted: asked, op: o, content: c, contents: []content{c}, twins: map[*intent]bool{}, votes: map[string][]vote{},
+		submitted: asked, op: o, content: c, asked: c, contents: []content{c}, twins: map[*intent]bool{}, votes: map[string][]vote{},
 		approvals: map[string]map[string]bool{}, acknowledged: map[string]int{"submitted": 1},
 	}
 	if h.applyRule(in); o.Forgotten != nil {
@@ -73,6 +83,11 @@ func (h *history) add(asked ops.Intent, o *ops.Operation, c content) {
 	if asked.Run != "" {
 		h.takeStep(in)
 	}
+	return in
+}
+
+// holdHanded takes the attempt that a submission has begun, if it has.
+func (h *history) holdHanded() {
 	for _, w := range h.takeHanded() {
 		h.reach(submissionBegan)
 		h.hold(h.replica, w)
@@ -105,9 +120,9 @@ func (h *history) checkRefusal(r *run, tool string, c content, err error) {
 
 func (h *history) replay() {
 	in := oneOf(h, "operation", h.intents...)
-	o, replayed, err := h.service.Submit(h.ctx, agent, in.submitted)
+	o, arrival, err := h.service.Submit(h.ctx, agent, in.submitted)
 	h.must(err)
-	h.require(replayed && o.ID == in.op.ID && o.Head.Seq == in.op.Head.Seq, 3, in, "a replay made or changed an operation")
+	h.require(arrival == ops.Replayed && o.ID == in.op.ID && o.Head.Seq == in.op.Head.Seq, 3, in, "a replay made or changed an operation")
 	other := in.submitted
 	other.Params = content{title: "other"}.params()
 	_, _, err = h.service.Submit(h.ctx, agent, other)
@@ -128,7 +143,7 @@ func (h *history) amend(in *intent) {
 	c := h.newContent()
 	h.t.Log(c)
 	if _, err := h.service.Amend(h.ctx, agent, in.op.OperationID, h.pageOf(in).op.Digest, c.params()); h.accepted(err) && c != in.content {
-		in.content = c
+		in.content, in.asked = c, c
 		in.need = h.rule(in)
 		in.acknowledged["amended"]++
 	}

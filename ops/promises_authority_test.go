@@ -43,6 +43,7 @@ func (h *history) checkAuthority(o *ops.Operation) {
 	} else {
 		h.checkLeavingTheQueue(in, o)
 	}
+	h.checkTurn(in, o)
 	in.account = o.Target
 	in.begun++
 	have := len(in.approvals[o.Digest])

@@ -30,10 +30,11 @@ const (
 var targetNames = []string{firstTarget, secondTarget}
 
 const (
-	post   = `request: {method: POST, path: /items, json: {title: "{{ params.title }}", ref: "{{ op.marker }}", format: FORMAT}}`
-	lookup = `lookup: {request: {method: GET, path: /items}, items: response.json, match: item.ref == op.marker, max_pages: 30, conclusive: %t}`
-	object = `object: {request: {method: GET, path: /object}, version: 'response.headers["etag"]'}`
-	patch  = `request: {method: PATCH, path: /object, headers: {If-Match: "{{ version }}"},
+	errorRule = `{when: response.status == 418, is: errored}`
+	post      = `request: {method: POST, path: /items, json: {title: "{{ params.title }}", ref: "{{ op.marker }}", format: FORMAT}}`
+	lookup    = `lookup: {request: {method: GET, path: /items}, items: response.json, match: item.ref == op.marker, max_pages: 30, conclusive: %t}`
+	object    = `object: {request: {method: GET, path: /object}, version: 'response.headers["etag"]'}`
+	patch     = `request: {method: PATCH, path: /object, headers: {If-Match: "{{ version }}"},
       json: {title: "{{ params.title }}", ref: "{{ op.marker }}", format: FORMAT}}`
 )
 
@@ -111,7 +112,7 @@ agents:
   stranger: {tools: [bare]}
 targets:`, strings.Join(toolNames, ", "), runSteps)
 	for _, name := range targetNames {
-		source += fmt.Sprintf("\n  %s: {url: %q, headers: {X-Account: %[1]s}, timeout: %[3]s, quiet: %s}", name, url, timeout, quiet)
+		source += fmt.Sprintf("\n  %s: {url: %q, headers: {X-Account: %[1]s}, timeout: %[3]s, quiet: %s, outcomes: [%s]}", name, url, timeout, quiet, errorRule)
 	}
 	source += "\ntools:"
 	for _, name := range toolNames {

@@ -22,6 +22,7 @@ func (h *history) checkPromises() {
 	}
 	for _, o := range stored.Operations {
 		in := h.intentOf(o)
+		h.checkStopped(in, o)
 		h.checkEffects(in, o)
 		h.checkNothingLost(in, o)
 		h.checkCountKept(in, o)
@@ -60,7 +61,7 @@ func (h *history) checkEffects(in *intent, o *ops.Operation) {
 	switch {
 	case o.State == ops.Succeeded:
 		h.require(truth.effects == 1, 4, in, "it is succeeded, and nothing happened at the target")
-	case o.State.Sent(), o.State == ops.Abandoned, o.State.Waiting() && o.Forgotten != nil:
+	case o.State.Sent(), o.State == ops.Abandoned, o.State == ops.Errored, o.State.Waiting() && o.Forgotten != nil:
 		h.require(o.Effect() == ops.EffectUnknown, 4, in, "it is %s, and claims the effect %s", o.State, o.Effect())
 	default:
 		h.require(truth.effects+truth.onTheWay+truth.accepted == 0, 4, in,
@@ -70,7 +71,8 @@ func (h *history) checkEffects(in *intent, o *ops.Operation) {
 
 func (h *history) checkNothingLost(in *intent, o *ops.Operation) {
 	was := in.op.State
-	h.require(!was.Final() || o.State == was || o.State == ops.Succeeded, 5, in, "it was %s, and is now %s", was, o.State)
+	isSettledError := was == ops.Errored && o.State == ops.Failed && in.acknowledged["settled"] > 0
+	h.require(!was.Final() || o.State == was || o.State == ops.Succeeded || isSettledError, 5, in, "it was %s, and is now %s", was, o.State)
 	h.require(o.CancelRequested == in.cancelled, 5, in, "cancel_requested is %t", o.CancelRequested)
 	h.require(bytes.Equal(o.Revision.Params, in.content.params()), 5, in, "its parameters are %s", o.Revision.Params)
 	if o.Head.Seq != len(in.events) {

@@ -132,6 +132,12 @@ func (h *history) sendWrite(j job) target.Answer {
 	h.target.expect(j.fate, deadline.Add(oneOf(h, "lateness", -timeout, 0, quiet/2, quiet)))
 	answer := j.by.send(h.ctx, j.work)
 	h.checkWire(o, h.target.takeReceived())
+	if answer.Outcome == target.Errored { // An MCP server's error needs no rule.
+		answer.ByDefault = oneOf(h, "without a rule", true, false)
+		if answer.ByDefault && o.Tool == "conclusive" {
+			answer.Finding = &target.Finding{Match: target.Inconclusive, IsUnanswered: true}
+		}
+	}
 	h.target.othersWrite(o.Target, oneOf(h, "writes by others", 0, 0, 1, 2))
 	return answer
 }
@@ -141,13 +147,39 @@ func (h *history) recordAnswer() {
 	in := h.intentOf(j.work.Op)
 	h.t.Log(in.op.OperationID, j.answer.Outcome, j.answer.Status)
 	h.noteHealth(in, j)
+	isInTime := in.op.State == ops.Executing && len(in.op.Attempts) == len(j.work.Op.Attempts) && !in.inDoubt
 	h.must(j.by.record(h.ctx, j.work, j.answer))
 	switch {
+	case j.answer.Outcome == target.Errored && isInTime:
+		h.checkError(in, j.answer)
 	case j.answer.Outcome == target.Applied:
 		state := h.current(in).State
 		h.require(state == ops.Succeeded, 5, in, "an answer said applied, and it is %s", state)
 	case j.answer.Status == http.StatusAccepted:
 		// Until the 202 is stored, it is like any lost answer, and the quiet time must hold for it.
 		h.target.postpone(in.op.Marker, oneOf(h, "delay", 0, 2*quiet, 24*time.Hour))
+	}
+}
+
+// checkError requires an error to end the write, unless its business key must know the effect, or its lookup was lost.
+func (h *history) checkError(in *intent, answer target.Answer) {
+	o, want := h.current(in), ops.Errored
+	if answer.ByDefault && in.op.Tool == toolWithKey {
+		want = ops.Unknown
+		h.reach(errorUnderKey)
+	}
+	if answer.Finding != nil {
+		want = ops.Unknown
+		h.reach(errorWithLostLookup)
+	}
+	h.require(o.State == want && o.Effect() == ops.EffectUnknown, 4, in, "it got an error, and is %s with the effect %s", o.State, o.Effect())
+}
+
+// renewLeases is what replicas that have not stalled do.
+func (h *history) renewLeases() {
+	for _, j := range slices.Concat(h.claimed, h.unrecorded) {
+		if j.work.Task == dispatch.TaskSend {
+			h.must(j.by.executor.Dispatcher.RenewLease(j.work))
+		}
 	}
 }

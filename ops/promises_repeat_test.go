@@ -20,9 +20,26 @@ func (h *history) callWithoutID() {
 		}
 		h.reachIf(isEqual && in.op.State == ops.Succeeded && !endedLately, repeatWindowPassed)
 	}
-	h.submitExpecting(repeated, ops.Intent{Tool: tool, Params: c.params()}, c)
+	asked := ops.Intent{Tool: tool, Params: c.params()}
+	if repeated != nil && !h.stillStandsFor(repeated, c) {
+		_, _, err := h.submitNew(asked)
+		h.require(fault.Is(err, fault.EqualWrite), 4, repeated, "it no longer stands for the call, which got %v", err)
+		h.reachIf(repeated.asked != c, repeatOfEarlierRevision)
+		h.reachIf(repeated.asked == c, repeatOfOverwritten)
+		return
+	}
+	h.submitExpecting(repeated, asked, c)
 	h.reachIf(repeated != nil && repeated.op.State == ops.Unknown, repeatOfUnknown)
-	h.reachIf(repeated != nil && repeated.content != c, repeatOfEarlierRevision)
+}
+
+// stillStandsFor relies on all tools naming the same resource.
+func (h *history) stillStandsFor(in *intent, c content) bool {
+	isOverwritten := slices.ContainsFunc(h.intents, func(other *intent) bool {
+		mayApply := !other.op.State.Final() || other.op.Effect() != ops.EffectNone
+		appliedLater := in.op.State == ops.Succeeded && other.op.State == ops.Succeeded && other.op.Since.After(in.op.Since)
+		return mayApply && (other.op.CreatedAt.After(in.op.CreatedAt) || appliedLater)
+	})
+	return (in.asked == c || in.content == c) && (!isOverwritten || in.op.State == ops.Rejected)
 }
 
 // insist asks for a second write, perhaps not for the first time.
@@ -42,7 +59,8 @@ func (h *history) insist() {
 
 // submitExpecting requires the answer to be repeated's operation, or a new one if that is nil.
 func (h *history) submitExpecting(repeated *intent, asked ops.Intent, c content) {
-	o, existed, err := h.submitNew(asked)
+	o, arrival, err := h.submitNew(asked)
+	existed := arrival == ops.Repeated
 	switch {
 	case repeated != nil:
 		h.must(err)

@@ -69,9 +69,9 @@ func cloneIntents(intents []*intent) (clones []*intent) {
 
 func (h *history) replayForgotten() {
 	was := takeOne(h, "forgotten", &h.forgotten)
-	o, existed, err := h.submitNew(was.submitted)
+	o, arrival, err := h.submitNew(was.submitted)
 	h.must(err)
-	h.require(!existed && o.Marker == was.op.Marker, 3, was, "its replay has another marker")
+	h.require(arrival == ops.Created && o.Marker == was.op.Marker, 3, was, "its replay has another marker")
 	h.reachIf(h.target.look(o.Marker).effects > 0, forgottenWhole)
 	h.add(was.submitted, o, was.content)
 }

@@ -54,9 +54,11 @@ func (h *history) step() {
 			on(th.revise, "amend", h.amend)
 			on(th.revise, "edit", h.edit)
 			on(th.stop, "reject", h.reject)
+			on(th.converse/4, "approve in bulk", h.approveInBulk)
+			on(min(th.converse, th.stop), "cancel as a person", h.cancelAsPerson)
 		case ops.Queued:
 			on(th.revise/2, "amend", h.amend)
-			if !h.isPaused(in.op.Target) && !h.waitsForResource(in) {
+			if !h.isPaused(in.op.Target) && !h.waitsForResource(in) && !in.op.AwaitsTurn() {
 				due++
 			}
 		case ops.Unknown:
@@ -67,14 +69,20 @@ func (h *history) step() {
 		case ops.Executing:
 			on(min(th.settle, 1), "settle", h.settle)
 			on(min(th.revise, 1), "amend", h.amend)
+		case ops.Errored:
+			on(min(th.settle, 1), "settle", h.settle)
+			continue
 		default:
 			continue
 		}
 		on(th.stop, "withdraw", h.withdraw)
 		open++
 	}
-	if open < th.open {
+	if open < th.open && th.converse == 0 {
 		offer(25, "submit", h.submit)
+	}
+	if th.converse > 0 {
+		h.offerTalk(offer, open < th.open)
 	}
 	if len(h.intents) > 0 {
 		offer(th.trespass, "replay", h.replay)
@@ -110,6 +118,7 @@ func (h *history) step() {
 	offer(3, "wait", h.wait)
 	offer(3, "process timers", func() { h.must(h.processTimers(h.ctx)) })
 	offer(3+12*max(due-len(h.claimed), 0), "claim", h.claimDue)
+	offer(min(len(h.claimed)+len(h.unrecorded), 1), "renew leases", h.renewLeases)
 	offer(25*len(h.claimed), "work", h.work)
 	offer(20*len(h.unrecorded), "record", h.recordAnswer)
 	oneOf(h, "step", choices...)()

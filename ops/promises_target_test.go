@@ -22,6 +22,8 @@ const (
 	refused     fate = "refused"
 	throttled   fate = "throttled"
 	heldOff     fate = "throttled, with Retry-After"
+	errorFirst  fate = "an error, with nothing done"
+	errorAfter  fate = "applied, and then an error"
 	unreachable fate = "the connection is refused"
 )
 
@@ -250,6 +252,12 @@ func (m *modelTarget) receive(r *http.Request) (status int) {
 	case landsLate:
 		m.toLand = append(m.toLand, w)
 		return http.StatusGatewayTimeout
+	case errorFirst:
+		return http.StatusTeapot
+	case errorAfter:
+		w.showsAt = m.now
+		m.apply(w)
+		return http.StatusTeapot
 	case refused:
 		return http.StatusUnauthorized
 	case throttled, heldOff:

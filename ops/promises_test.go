@@ -55,6 +55,9 @@ type history struct {
 	runs     map[string]*run
 	health   map[string]health
 	lent     []*lent
+	// talk is the conversation that is connected. Each restart replaces it.
+	talk     *talk
+	restarts int
 	// backup is nil until one is taken. forgotten are those that a restore forgot whole, and that have not been replayed.
 	backup, forgotten []*intent
 	submissions       int
@@ -78,9 +81,17 @@ type intent struct {
 	// undoes is the operation that this one takes back, if it is an undo.
 	undoes *intent
 
+	// maker is the conversation that made it, if any. follows are the writes that must succeed before it is sent.
+	maker   *talk
+	follows []*intent
+	// needsPerson is set if an approver must have seen it on its own page, and wasRefused once a person has cancelled it.
+	needsPerson, wasRefused bool
+
 	// content is the current one of contents, which has that of every revision.
-	content   content
-	contents  []content
+	content  content
+	contents []content
+	// asked is the content that the agent last chose.
+	asked     content
 	sendAgain bool
 	cancelled bool
 	inDoubt   bool

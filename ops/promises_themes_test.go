@@ -13,7 +13,7 @@ type theme struct {
 	// open is how many operations may be open at once.
 	open int
 	// These weigh the optional steps. For scale, an approval weighs 20.
-	revise, stop, settle, waitInDoubt, trespass, changeObject, reconfigure, pause, runs, withoutID, team, cover, revoke, failJob, undo, restore int
+	revise, stop, settle, waitInDoubt, trespass, changeObject, reconfigure, pause, runs, withoutID, team, cover, revoke, failJob, undo, restore, converse int
 	// mustReach has the kinds of event and the situations without which the theme has not done its job.
 	mustReach []string
 	// atOnce lets some submissions begin the attempt in their own commit.
@@ -63,6 +63,21 @@ const (
 	probed                   = "a target that was down was probed"
 	repeatOfUnknown          = "a call repeated a write whose outcome was unknown"
 	repeatOfEarlierRevision  = "a call repeated an earlier revision"
+	repeatOfOverwritten      = "a call repeated a write whose resource had been written again"
+	pollAfterRestart         = "a restarted agent fetched an outcome by calling again"
+	notSentAfterRestart      = "a restarted agent was told that its call was not sent again"
+	notSentAfterLostReply    = "an agent that lost our reply was told that its call was not sent again"
+	notSentWithoutWaiting    = "an agent asked for A, B and A without waiting, and was asked"
+	insistedInTalk           = "an agent insisted when it was asked"
+	secondTimeSent           = "A, B and A were all sent"
+	secondTimeNotInBulk      = "a batch refused a second time"
+	personAfterError         = "an error made a person decide where the rule did not"
+	errorUnderKey            = "an error left a write with a business key unknown"
+	errorWithLostLookup      = "an error left a write unknown, since its lookup was lost"
+	followerSent             = "a write was sent after the one that it followed"
+	followerCancelled        = "a write was cancelled for the one that it followed"
+	followerOfDoubt          = "a write was cancelled because the one that it followed needed an operator"
+	followerOfUnconfirmed    = "a write was cancelled because the one that it followed was not confirmed"
 	repeatWindowPassed       = "an equal call came after the window"
 	insistedTwice            = "a call with repeat_of was sent again"
 	keyRefused               = "a business key refused a call"
@@ -182,7 +197,24 @@ var themes = []theme{
 		name: "repeats and business keys", atOnce: true, tools: []string{"conclusive", toolWithKey}, titles: []string{"a", "b"}, needs: []int{0, 1},
 		fates: []fate{answered, answered, answerLost, requestLost, refused}, views: []view{plain}, open: 1,
 		revise: 6, stop: 1, settle: 3, waitInDoubt: 3, withoutID: 14,
-		mustReach: []string{repeatOfUnknown, repeatOfEarlierRevision, repeatWindowPassed, insistedTwice, keyRefused},
+		mustReach: []string{repeatOfUnknown, repeatOfEarlierRevision, repeatOfOverwritten, repeatWindowPassed, insistedTwice, keyRefused},
+	},
+	{
+		name: "equal calls in conversations", atOnce: true, tools: []string{"bare"}, titles: []string{"a", "b"}, needs: []int{1},
+		fates: []fate{answered, answered, answered, answered, answered, refused}, views: []view{plain}, open: 2, revise: 1, stop: 1, converse: 20,
+		mustReach: []string{
+			pollAfterRestart, notSentAfterRestart, notSentAfterLostReply, notSentWithoutWaiting, insistedInTalk, secondTimeSent, secondTimeNotInBulk,
+		},
+	},
+	{
+		name: "errors", atOnce: true, tools: []string{"bare", "conclusive", toolWithKey}, titles: []string{"a"}, needs: []int{0},
+		fates: []fate{errorFirst, errorAfter, answered}, views: []view{plain}, open: 2, settle: 1, waitInDoubt: 2, converse: 12,
+		mustReach: []string{"attempt_errored", "settled", personAfterError, errorUnderKey, errorWithLostLookup},
+	},
+	{
+		name: "order", atOnce: true, tools: []string{"bare", "keyed", toolWithUndo}, titles: allTitles, needs: []int{0, 0, 1},
+		fates: []fate{answered, answered, answered, answered, errorAfter, requestLost, refused}, views: []view{plain}, open: 4, stop: 1, converse: 12,
+		mustReach: []string{followerSent, followerCancelled, followerOfDoubt, followerOfUnconfirmed},
 	},
 	{
 		name: "caps", atOnce: true, tools: []string{teamTool}, titles: []string{"a", "b", "c"}, needs: []int{0, 0, 0, 1},

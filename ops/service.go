@@ -54,13 +54,14 @@ type Service struct {
 	asksAnyone, allowsGrants bool
 	perMinute                map[string]*rate.Limiter
 	waiters                  *waiters
+	followers                *executor.Followers
 }
 
 // New returns one replica's service, and the executor that does its background work. The database must be migrated.
 func New(c *catalog.Catalog, db pg.DB, refusals *audit.Refusals, log *slog.Logger) (*Service, *executor.Executor) {
 	s := &Service{
 		Catalog: c, checker: checks.New(c), replica: replicas.New(db, c.Hash), refusals: refusals, log: log,
-		approverGroups: c.ApproverGroups(), perMinute: map[string]*rate.Limiter{}, waiters: newWaiters(),
+		approverGroups: c.ApproverGroups(), perMinute: map[string]*rate.Limiter{}, waiters: newWaiters(), followers: executor.NewFollowers(),
 		asksAnyone: c.AnyTier(catalog.Tier.HasTemplates), allowsGrants: c.AnyTier(func(t catalog.Tier) bool { return t.Grant != nil }),
 	}
 	s.store = store.New(db, s.storeConfig(), log)
@@ -70,7 +71,7 @@ func New(c *catalog.Catalog, db pg.DB, refusals *audit.Refusals, log *slog.Logge
 		s.perMinute[name] = rate.NewLimiter(rate.Limit(agent.Limits.PerMinute)/60, agent.Limits.PerMinute)
 	}
 	return s, &executor.Executor{
-		Store: s.store, Dispatcher: s.dispatcher, Replica: s.replica, Log: log,
+		Store: s.store, Dispatcher: s.dispatcher, Replica: s.replica, Log: log, Followers: s.followers,
 		Upkeep: &upkeep.Upkeep{Catalog: c, Store: s.store, Checker: s.checker, Replica: s.replica, Sources: s.dispatcher.Sources},
 	}
 }
@@ -84,7 +85,9 @@ func (s *Service) storeConfig() store.Config {
 		config.Agents[name] = lifecycle.Limits{Pending: a.Limits.Pending, RunSteps: a.Limits.RunSteps, RunDeadline: a.Limits.RunDeadline}
 	}
 	for name, t := range s.Catalog.Targets {
-		limits := lifecycle.TargetLimits{Concurrency: t.Concurrency, RetryRatio: t.RetryBudget.Ratio, RetriesPerMinute: t.RetryBudget.PerMinute}
+		limits := lifecycle.TargetLimits{
+			Concurrency: t.Concurrency, WritesInTurn: t.WritesInTurn, RetryRatio: t.RetryBudget.Ratio, RetriesPerMinute: t.RetryBudget.PerMinute,
+		}
 		config.Targets[name] = store.Target{URL: t.URL, TargetLimits: limits}
 	}
 	for name, tool := range s.Catalog.Tools {
@@ -110,6 +113,12 @@ func (s *Service) onSaved(c *lifecycle.Change) {
 	isDue := !c.DueAt.IsZero() && !c.DueAt.After(c.Now)
 	if freedResource := c.SerialKey != nil && c.LeaseUntil.IsZero() && len(c.Attempts) > 0; isDue || freedResource {
 		s.dispatcher.Wake(c.Target)
+	}
+	if c.AwaitsTurn() {
+		s.followers.Exist(true)
+	}
+	if c.IsDone() || c.NeedsOperator() {
+		s.followers.Wake()
 	}
 	if gotError := c.Moved && c.Error != nil; c.IsDone() || gotError {
 		s.waiters.release(c.ID, c.Operation)

@@ -17,33 +17,38 @@ import (
 
 // Submit takes an intent through intake. One that needs no approval is sent soon after, and its commit may begin the first attempt.
 // A refusal stores no operation and sends no write.
-//
-// existed says that nothing was stored, and o is an earlier operation as it now
-// stands. For an intent with an ID that is a replay; for one without, a repeat.
-func (s *Service) Submit(ctx context.Context, caller identity.Caller, in Intent) (o *Operation, existed bool, err error) {
+// Unless the arrival is Created, nothing was stored, and o is an earlier operation as it now stands.
+func (s *Service) Submit(ctx context.Context, caller identity.Caller, in Intent) (o *Operation, arrival Arrival, err error) {
 	span := spans.Intake(in.Traceparent)
-	defer func() { span.EndIntake(caller.Agent, o, existed, err) }()
+	defer func() { span.EndIntake(caller.Agent, o, arrival != Created, err) }()
 	in.Traceparent = span.Traceparent
 	if in, err = lifecycle.Normalize(in); err != nil {
-		return nil, false, s.NoteRefusal(ctx, caller.Actor(), msg.ToSubmitAny, err)
+		return nil, Created, s.NoteRefusal(ctx, caller.Actor(), msg.ToSubmitAny, err)
 	}
 	if s.isRead(in) {
 		in.RepeatOf = ""
 	}
 	request := s.newRequest(caller)
 	err = s.retry(func(s *Service) (err error) {
-		o, existed, err = s.findOrCreate(ctx, request, in)
+		o, arrival, err = s.findOrCreate(ctx, request, in)
 		return err
 	})
-	if err != nil {
-		return nil, false, s.refuseAgent(ctx, caller, s.submission(in), err)
+	if refused := EqualWriteOf(err); refused != nil {
+		s.countRepeat(ctx, refused.Earlier)
+		return nil, Created, err
+	} else if err != nil {
+		return nil, Created, s.refuseAgent(ctx, caller, s.submission(in), err)
 	}
-	if existed && in.OperationID == "" {
-		if err := s.store.CountRepeat(ctx, o.ID); err != nil {
-			s.log.Warn("a repeat was not counted", "id", o.ID, "error", err)
-		}
+	if arrival == Repeated {
+		s.countRepeat(ctx, o)
 	}
-	return o, existed, nil
+	return o, arrival, nil
+}
+
+func (s *Service) countRepeat(ctx context.Context, o *Operation) {
+	if err := s.store.CountRepeat(ctx, o.ID); err != nil {
+		s.log.Warn("a repeat was not counted", "id", o.ID, "error", err)
+	}
 }
 
 func (s *Service) isRead(in Intent) bool {
@@ -65,20 +70,20 @@ func (s *Service) submission(in Intent) msg.Message {
 	}
 }
 
-func (s *Service) findOrCreate(ctx context.Context, caller request, in Intent) (o *Operation, existed bool, err error) {
+func (s *Service) findOrCreate(ctx context.Context, caller request, in Intent) (*Operation, Arrival, error) {
 	id, err := s.identify(ctx, caller.Caller, in)
 	if err != nil || id.existing != nil {
-		return id.existing, true, err
+		return id.existing, id.arrival, err
 	}
 	o, refusal := s.create(ctx, caller, in, id)
 	if !fault.IsClientError(refusal) {
-		return o, false, refusal
+		return o, Created, refusal
 	}
 	// A concurrent duplicate may have got in first, and even caused the refusal.
 	if id, err = s.identify(ctx, caller.Caller, in); err != nil || id.existing != nil {
-		return id.existing, true, err
+		return id.existing, id.arrival, err
 	}
-	return nil, false, refusal
+	return nil, Created, refusal
 }
 
 func (s *Service) create(ctx context.Context, caller request, in Intent, id identified) (*Operation, error) {
@@ -88,29 +93,45 @@ func (s *Service) create(ctx context.Context, caller request, in Intent, id iden
 	o := lifecycle.New(caller.Caller, in, id.operationID, id.found.Now.UTC())
 	o.TwinInDoubt = id.found.TwinInDoubt
 	o.Derive(id.found.Secret)
+	o.InsistOn(id.insistedOn)
+	after, err := s.predecessors(ctx, caller.Caller, in)
+	if err != nil {
+		return nil, err
+	}
 	review := s.checker.Review(o, in.Params, s.dispatcher.Sources(ctx))
 	if fault.Is(review.Err, fault.UnknownTool) {
 		return nil, cmp.Or(s.replica.RequireInCharge(ctx), review.Err) // A newer configuration may have the tool.
 	} else if review.Err != nil {
 		return nil, review.Err
 	}
-	if err := s.findGrants(o, review.Draft); err != nil {
+	review.Draft.Incident, review.Draft.After = id.found.Incident, after
+	if review.Draft.Grants, err = s.findGrants(ctx, caller.Caller, in, review.Draft.Rule.Grant); err != nil {
 		return nil, err
 	}
-	review.Draft.Incident = id.found.Incident
-	change, err := lifecycle.Submit(o, review.Draft)
+	change, err := s.submitEqual(o, review.Draft, id.equal)
 	if err != nil {
 		return nil, err
 	}
-	return change.Operation, s.dispatcher.InsertAndSend(store.Newcomer{Change: change, UnlessRepeatOf: id.unlessRepeatOf})
+	newcomer := store.Newcomer{Change: change}
+	if id.equal != nil {
+		newcomer.Search = &id.equal.search
+	}
+	return change.Operation, s.dispatcher.InsertAndSend(newcomer)
 }
 
-// findGrants adds to d those that could approve o, if its tier allows any.
-func (s *Service) findGrants(o *Operation, d *lifecycle.Draft) (err error) {
-	if d.Rule.Grant.Scope != "" {
-		d.Grants, err = s.store.DelegationsOf(approvals.GrantHolder(o.Agent, o.User, d.Rule.Grant))
+// findGrants returns the grants that could approve a new operation, whose tier has these terms.
+func (s *Service) findGrants(ctx context.Context, caller identity.Caller, in Intent, terms approvals.GrantTerms) ([]approvals.Delegation, error) {
+	if terms.Scope == "" {
+		return nil, nil
 	}
-	return err
+	grants, err := s.store.DelegationsOf(approvals.GrantHolder(caller.Agent, caller.Person(), terms))
+	if len(grants) == 0 {
+		return nil, err
+	}
+	if mayUse, err := s.mayUseGrant(ctx, caller, in); !mayUse {
+		return nil, err
+	}
+	return grants, nil
 }
 
 // request is one call of an agent's. It spends one of per_minute at most, however often a conflict makes it start over.

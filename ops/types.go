@@ -12,21 +12,22 @@ import (
 
 // An operation and its parts.
 type (
-	Operation   = lifecycle.Operation
-	Intent      = lifecycle.Intent
-	Record      = lifecycle.Record
-	Revision    = lifecycle.Revision
-	Cause       = lifecycle.Cause
-	Attempt     = lifecycle.Attempt
-	Budget      = lifecycle.Budget
-	Doubt       = lifecycle.Doubt
-	Failure     = lifecycle.Failure
-	Effect      = lifecycle.Effect
-	Evidence    = lifecycle.Evidence
-	Pause       = lifecycle.Pause
-	Scope       = lifecycle.Scope
-	PauseReason = lifecycle.PauseReason
-	Milestone   = lifecycle.Milestone
+	Operation    = lifecycle.Operation
+	Intent       = lifecycle.Intent
+	Record       = lifecycle.Record
+	Revision     = lifecycle.Revision
+	Cause        = lifecycle.Cause
+	Attempt      = lifecycle.Attempt
+	Budget       = lifecycle.Budget
+	Doubt        = lifecycle.Doubt
+	Failure      = lifecycle.Failure
+	Effect       = lifecycle.Effect
+	Evidence     = lifecycle.Evidence
+	Pause        = lifecycle.Pause
+	Scope        = lifecycle.Scope
+	PauseReason  = lifecycle.PauseReason
+	Milestone    = lifecycle.Milestone
+	NotSentAgain = lifecycle.NotSentAgain
 )
 
 // What a person saw and decided, and what can still be done.
@@ -84,6 +85,7 @@ const (
 	Executing = lifecycle.Executing
 	Unknown   = lifecycle.Unknown
 	Succeeded = lifecycle.Succeeded
+	Errored   = lifecycle.Errored
 	Failed    = lifecycle.Failed
 	Rejected  = lifecycle.Rejected
 	Denied    = lifecycle.Denied

@@ -137,12 +137,12 @@ func (s *Service) createUndo(ctx context.Context, caller identity.Caller, first 
 		return nil, cmp.Or(s.replica.RequireInCharge(ctx), err) // A newer configuration may have the tool.
 	}
 	in.OperationID, in.Reason, in.Traceparent = asked.OperationID, asked.Reason, first.Traceparent
-	found, err := s.store.Find(store.FindQuery{Fingerprint: lifecycle.Fingerprint(in.Tool, in.Params)})
+	found, err := s.store.Find(store.FindQuery{Agent: caller.Agent, User: caller.Person(), Fingerprint: lifecycle.Fingerprint(in.Tool, in.Params)})
 	if err != nil {
 		return nil, err
 	}
 	o := lifecycle.New(caller, in, cmp.Or(in.OperationID, lifecycle.NewOperationID()), found.Now.UTC())
-	link.ID, link.OperationID = first.ID, first.OperationID
+	link.ID, link.OperationID, link.Session = first.ID, first.OperationID, first.Session()
 	o.UndoOf, o.TwinInDoubt = link, found.TwinInDoubt
 	o.Derive(found.Secret)
 	review := s.checker.Review(o, in.Params, s.dispatcher.Sources(ctx))

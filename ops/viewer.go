@@ -68,6 +68,11 @@ func (v Viewer) CheckApprove(o *Operation) error {
 	return lifecycle.CheckApprove(o.Limited(), v.Voter(), o.Seen())
 }
 
+// CheckApproveInBulk says why v cannot approve o now together with others, or returns nil.
+func (v Viewer) CheckApproveInBulk(o *Operation) error {
+	return cmp.Or(v.CheckApprove(o), lifecycle.CheckApproveInBulk(o))
+}
+
 // CheckEdit says why v cannot edit o now, or returns nil.
 func (v Viewer) CheckEdit(o *Operation) error {
 	return cmp.Or(v.CheckDecide(o), lifecycle.CheckEdit(o))

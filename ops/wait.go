@@ -14,6 +14,9 @@ import (
 // One on this replica releases it at once.
 const waitPoll = 300 * time.Millisecond
 
+// waitPollPerCall slows that poll when thousands wait, so that it never keeps the database busy.
+const waitPollPerCall = 400 * time.Microsecond
+
 // waiters are the calls that wait for operations to end. None holds a database connection.
 type waiters struct {
 	mu   sync.Mutex
@@ -40,29 +43,48 @@ func newWaiters() *waiters {
 
 // Wait returns o as it stands once it is final and any confirmation is in, its target has answered with an error, limit has passed or the replica shuts down.
 func (s *Service) Wait(ctx context.Context, o *Operation, limit time.Duration) (*Operation, error) {
+	return s.WaitWithTicks(ctx, o, limit, func() time.Duration { return limit })
+}
+
+// WaitWithTicks is Wait, and calls tick as it begins, and again after each time that tick returns. It keeps no reference to o meanwhile.
+func (s *Service) WaitWithTicks(ctx context.Context, o *Operation, limit time.Duration, tick func() time.Duration) (*Operation, error) {
 	if limit <= 0 || o.IsDone() {
 		return o, nil
 	}
-	id := o.ID
+	id, agent, operationID := o.ID, o.Agent, o.OperationID
 	group, leave := s.waiters.join(id, o.Error == nil)
 	defer leave()
 	if s.waiters.endedLately(id) { // A restore may have opened it again since.
-		if o, err := s.loadNamed(id, o.Agent, o.OperationID); err != nil || o.IsDone() {
+		if o, err := s.loadNamed(id, agent, operationID); err != nil || o.IsDone() {
 			return o, err
 		}
 	}
 	s.waiters.calls.Add(1)
 	defer s.waiters.calls.Add(-1)
-	select {
-	case <-group.ended:
-		if group.outcome != nil {
-			return group.outcome, nil
+	for timeout := time.After(limit); ; {
+		select {
+		case <-time.After(tick()):
+			continue
+		case <-group.ended:
+			if group.outcome != nil {
+				return group.outcome, nil
+			}
+		case <-timeout:
+		case <-s.waiters.closed:
+		case <-ctx.Done():
 		}
-	case <-time.After(limit):
-	case <-s.waiters.closed:
-	case <-ctx.Done():
+		return s.loadNamed(id, agent, operationID)
 	}
-	return s.loadNamed(id, o.Agent, o.OperationID)
+}
+
+// IsStopping reports whether waits end early, because the replica is shutting down.
+func (s *Service) IsStopping() bool {
+	select {
+	case <-s.waiters.closed:
+		return true
+	default:
+		return false
+	}
 }
 
 // Waiting counts the calls that are in Wait.
@@ -75,7 +97,7 @@ func (s *Service) WatchWaits(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(waitPoll):
+		case <-time.After(max(waitPoll, time.Duration(s.Waiting())*waitPollPerCall)):
 		}
 		var ended []uuid.UUID
 		if ids, wantError := s.waiters.ids(); len(ids) > 0 {

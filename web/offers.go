@@ -21,9 +21,9 @@ func (p OperationPage) offers(action string) bool {
 	case "undo":
 		return slices.ContainsFunc(p.UndoOptions, func(option ops.UndoOption) bool { return option.Refusal == nil })
 	case "reconcile":
-		return p.offers("settle") && p.NoReconcile == nil
+		return p.offers("settle") && p.State == ops.Unknown && p.NoReconcile == nil
 	default:
-		return p.Viewer.Operator && p.State == ops.Unknown
+		return p.Viewer.Operator && (p.State == ops.Unknown || p.State == ops.Errored)
 	}
 }
 

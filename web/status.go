@@ -30,9 +30,14 @@ func statusSentence(ctx context.Context, d ops.Detail) (lead, rest string) {
 		case d.HasJob():
 			return tr(ctx, "It may or may not have been applied."), tr(ctx, "%s took it as a job, and has not reported its end.", d.Target)
 		}
+		if d.HasTargetError() {
+			return tr(ctx, "It may or may not have been applied."), tr(ctx, "%s answered with an error that leaves this open.", d.Target)
+		}
 		return tr(ctx, "It may or may not have been applied."), tr(ctx, "A request was sent to %s, and no clear answer came.", d.Target)
 	case ops.Succeeded:
 		return succeeded(ctx, d)
+	case ops.Errored:
+		return tr(ctx, "%s answered with an error.", d.Target), tr(ctx, "It did not say whether it had done a part first. Nothing more is sent, and no operator is called.")
 	case ops.Abandoned:
 		return tr(ctx, "Nobody knows whether it was applied."), tr(ctx, "An operator stopped looking.")
 	default:
@@ -52,6 +57,8 @@ func nothingYet(ctx context.Context, d ops.Detail) string {
 func whyQueued(ctx context.Context, d ops.Detail) string {
 	givesUp := relative(ctx, d.GivesUpAt(), d.Now)
 	switch {
+	case d.AwaitsTurn():
+		return tr(ctx, "It goes once what it follows has succeeded.")
 	case d.Paused():
 		return tr(ctx, "Its target or its agent is paused.")
 	case d.EndsUnsentBy(d.NextStepAt()):

@@ -61,7 +61,7 @@ func tone(state ops.State) string {
 	switch state {
 	case ops.Succeeded:
 		return "good"
-	case ops.Unknown, ops.Abandoned:
+	case ops.Unknown, ops.Errored, ops.Abandoned:
 		return "warn"
 	case ops.Failed, ops.Rejected, ops.Denied:
 		return "bad"

@@ -15,5 +15,9 @@ func (mcpCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// However the client goes, the relay must live to end its conversation.
+	surviveClosedOutput()
+	ctx, stop := untilHangUp(ctx)
+	defer stop()
 	return stdio.NewRelay(gateway, buildVersion(), os.Stdout, log.New(os.Stderr, "", log.LstdFlags)).Run(ctx, os.Stdin)
 }

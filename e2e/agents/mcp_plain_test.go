@@ -76,7 +76,7 @@ func TestPlainMCPWritesOnceAndSaysSo(t *testing.T) {
 	}
 	sys.SignIn(harness.Operator).Open(first.Operation).WantText("It jams.")
 	client.callPlain("open", harness.Params{"title": "Printer", "countersign_repeat_of": ""}, nil).
-		want(t, "succeeded", false, `{"ticket":1}`, "nothing new was sent", `countersign_repeat_of set to "`+first.OperationID, first.URL)
+		want(t, "succeeded", true, "Not sent again", `{"ticket":1}`, `countersign_repeat_of set to "`+first.OperationID, first.URL)
 	settled(client.callPlain("open", harness.Params{"title": "Printer", "countersign_repeat_of": first.OperationID}, nil)).want(t, "succeeded", false, `{"ticket":2}`)
 
 	for range 2 {

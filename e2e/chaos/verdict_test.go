@@ -17,7 +17,8 @@ type outcome struct {
 	// tickets are the IDs of its objects at the target.
 	tickets    []string
 	firstWrite time.Time
-	refused    bool
+	// refused and gotError say what the target answered to any of its writes.
+	refused, gotError bool
 	// retracted is set if its state once said that nothing had happened, and had to be corrected.
 	retracted bool
 }
@@ -61,6 +62,8 @@ func (c *outcome) stranded() bool {
 		return c.withheld
 	case "failed":
 		return !c.refused
+	case "errored": // A lookup would have found the write.
+		return !c.gotError || c.tool != "bare"
 	default:
 		return true
 	}
@@ -108,7 +111,9 @@ func (r *rig) gather(intents []*intent) (cases []*outcome) {
 func (r *rig) addTickets(cases []*outcome) {
 	byID := map[string]*outcome{}
 	for _, c := range cases {
-		byID[c.id], c.refused = c, r.target.Seen.Count(c.id, chaostarget.Refused) > 0
+		byID[c.id] = c
+		c.refused = r.target.Seen.Count(c.id, chaostarget.Refused) > 0
+		c.gotError = r.target.Seen.Count(c.id, chaostarget.StoredWithError) > 0
 	}
 	for _, ticket := range r.Target.Tickets() {
 		c := byID[fmt.Sprint(ticket["title"])]

@@ -60,7 +60,7 @@ func TestStorageKeepsMembersThatANewerVersionAdded(t *testing.T) {
 
 // newerRows are the ways in which a newer version's row says that this one must leave it alone.
 var newerRows = map[string]func(*storageRig, harness.Operation){
-	"format":         func(r *storageRig, op harness.Operation) { r.update(`format = 3`, op) },
+	"format":         func(r *storageRig, op harness.Operation) { r.update(`format = format + 1`, op) },
 	"request member": (*storageRig).addRequestMember,
 	"state": func(r *storageRig, op harness.Operation) {
 		r.DB().MustExec(`ALTER TABLE operations DROP CONSTRAINT IF EXISTS state_is_known, DROP CONSTRAINT IF EXISTS only_work_is_due`)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/countersign/countersign/e2e/internal/harness"
 	"github.com/countersign/countersign/e2e/internal/titled"
+	"github.com/countersign/countersign/migrations"
 )
 
 // upgradeConfig is the same for both versions. Its timeout lets a request stay in flight through an upgrade.
@@ -34,10 +35,10 @@ func isReleasedWrite(r harness.Request) bool {
 	return harness.IsWrite(r) && r.Header.Get("Authorization") == "Bearer "+harness.TargetToken
 }
 
-func awaitFormat2(t *testing.T, sys *harness.System, op harness.Operation) {
+func awaitCurrentFormat(t *testing.T, sys *harness.System, op harness.Operation) {
 	t.Helper()
-	harness.Eventually(t, op.OperationID+" to be stored in format 2", func() bool {
-		return sys.Count(`SELECT format FROM operations WHERE id = $1`, op.ID) == 2
+	harness.Eventually(t, op.OperationID+" to be stored in this version's format", func() bool {
+		return sys.Count(`SELECT format FROM operations WHERE id = $1`, op.ID) == migrations.Format
 	})
 }
 
@@ -63,8 +64,8 @@ func TestUpgradeTakesOverFromARunningRelease(t *testing.T) {
 	gate.Await(1)
 
 	current := sys.AddReplica()
-	awaitFormat2(t, sys, pending)
-	awaitFormat2(t, sys, queued)
+	awaitCurrentFormat(t, sys, pending)
+	awaitCurrentFormat(t, sys, queued)
 	gate.Release()
 	helper.Await("in-flight", "succeeded")
 
@@ -109,7 +110,7 @@ func TestUpgradeFindsAWriteWhoseAnswerTheReleaseCannotRecord(t *testing.T) {
 
 	helper = helper.On(sys.AddReplica())
 	helper.Cancel("in-flight")
-	awaitFormat2(t, sys, op)
+	awaitCurrentFormat(t, sys, op)
 	mendLookups()
 	gate.Release()
 	helper.Await("in-flight", "succeeded")
@@ -160,7 +161,7 @@ func TestUpgradeKeepsTheReleaseFromStartingAgain(t *testing.T) {
 	sys, helper, _ := startReleased(t, upgradeConfig)
 	op := titled.Create(helper, "pending", "open")
 	sys.Restart()
-	awaitFormat2(t, sys, op)
+	awaitCurrentFormat(t, sys, op)
 	sys.Replica.Stop()
 	before := snapshotRows(t, sys, op)
 

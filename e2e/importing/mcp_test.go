@@ -35,9 +35,10 @@ func realServer(t *testing.T, name string, args ...string) server {
 	return server{Command: programs.Find(t, "node"), Args: append([]string{script}, args...)}
 }
 
-func (s server) connect(t *testing.T) *sdk.ClientSession {
+func (s server) connect(t *testing.T, folder string) *sdk.ClientSession {
 	t.Helper()
 	command := exec.Command(s.Command, s.Args...)
+	command.Dir = folder
 	for name, value := range s.Env {
 		command.Env = append(command.Env, name+"="+value)
 	}
@@ -46,23 +47,26 @@ func (s server) connect(t *testing.T) *sdk.ClientSession {
 
 func TestFromAnMCPJSONToAFirstApprovedCall(t *testing.T) {
 	t.Parallel()
-	sys, docs, graph := harness.New(t, including), t.TempDir(), filepath.Join(t.TempDir(), "graph.jsonl")
+	sys, graph := harness.New(t, including), filepath.Join(t.TempDir(), "graph.jsonl")
+	docs := filepath.Join(sys.Dir, "docs")
+	if err := os.Mkdir(docs, 0o700); err != nil {
+		t.Fatal(err)
+	}
 	memory := realServer(t, "memory")
 	memory.Env = map[string]string{"MEMORY_FILE_PATH": graph}
-	servers := map[string]server{"files": realServer(t, "filesystem", docs), "memory": memory, "everything": realServer(t, "everything")}
+	servers := map[string]server{"files": realServer(t, "filesystem", "./docs"), "memory": memory, "everything": realServer(t, "everything")}
 	file, _ := json.MarshalIndent(map[string]any{"mcpServers": servers}, "", "  ")
 	writeFile(t, sys.Dir, "mcp.json", savedOnWindows(string(file))["UTF-16"])
 	direct, before := map[string]*sdk.ClientSession{}, map[string]*sdk.Tool{}
 	for name, server := range servers {
-		direct[name] = server.connect(t)
+		direct[name] = server.connect(t, sys.Dir)
 		maps.Copy(before, firstPage(t, direct[name]))
 	}
 
 	report := runImport(t, sys, "mcp", "mcp.json")
-	if want := fmt.Sprintf("note: for memory, set MEMORY_FILE_PATH to the value of env.MEMORY_FILE_PATH\nImported %d tools, and left out 0.\n", len(before)); report != want {
+	if want := fmt.Sprintf("Imported %d tools, and left out 0.\n", len(before)); report != want {
 		t.Fatalf("the report is %q, want %q", report, want)
 	}
-	sys.Env["MEMORY_FILE_PATH"] = graph
 	if check := sys.Command("check"); !strings.Contains(check.Succeeds(), "is valid") || strings.Contains(check.Log(), "drifted") {
 		t.Fatal(check.Log())
 	}

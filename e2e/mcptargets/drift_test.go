@@ -51,7 +51,7 @@ func TestAToolThatHasChangedSinceItsImport(t *testing.T) {
 
 	before := warnings()
 	wantIn(t, before, "tools.archive.call.tool: has drifted: the server has no tool named archive", "tools.archive.confirm.call.tool: has drifted: the server has no tool named show")
-	if gone := plain.call("archive", nil); gone.op.State != "failed" || !strings.Contains(gone.text, "unknown tool") || strings.Contains(before, "tools.find") {
+	if gone := plain.call("archive", nil); gone.op.State != "errored" || !strings.Contains(gone.text, "unknown tool") || strings.Contains(before, "tools.find") {
 		t.Errorf("the call gave %s, and check %s", gone.text, before)
 	}
 

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,7 +57,7 @@ func TestAnAgentGetsWhatTheServerItselfWouldGive(t *testing.T) {
 		}
 	}
 	repeat := fronted.call(slowTool, harness.Params{"duration": 0, "steps": 1})
-	wantIn(t, repeat.text, "Long running operation completed", "nothing new was sent")
+	wantIn(t, repeat.text, "Long running operation completed", "Not sent again")
 }
 
 func TestAServerThatWeRun(t *testing.T) {
@@ -64,7 +65,7 @@ func TestAServerThatWeRun(t *testing.T) {
 	node, script := realServer(t, "everything")
 	// As under npx, the server is our grandchild. It notes its ID, and the calls that reach it.
 	launcher := `tee -a calls | { sh -c 'echo $$ > pid; exec "$0" "$1"' "$0" "$1"; kill $$; }`
-	sys := harness.Start(t, everything(fmt.Sprintf("{command: [sh, -c, %q, %q, %q], env: {MODE: plain, OWN_TOKEN: '${TARGET_TOKEN}'}}", launcher, node, script)))
+	sys := harness.Start(t, everything(fmt.Sprintf("{command: [sh, -c, %q, %q, %q], cwd: ., shared: true, env: {MODE: plain, OWN_TOKEN: '${TARGET_TOKEN}'}}", launcher, node, script)))
 	agent := sys.Agent("helper")
 	plain := connect(t, sys.URL+"/mcp/plain", agent.Key)
 	runningServer := func() int {
@@ -79,7 +80,8 @@ func TestAServerThatWeRun(t *testing.T) {
 
 	var env map[string]string
 	_ = json.Unmarshal([]byte(plain.call("get-env", nil).text), &env)
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(env)), func(name string) bool { return slices.Contains([]string{"PWD", "SHLVL", "_"}, name) }) // The shell's.
+	shellsAndNetworks := regexp.MustCompile(`(?i)^(PWD|SHLVL|_)$|_PROXY$|CERT|SSL|CA_BUNDLE`)
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(env)), shellsAndNetworks.MatchString)
 	if fmt.Sprint(names) != "[HOME MODE OWN_TOKEN PATH]" || env["OWN_TOKEN"] != "[redacted]" || sys.Stores(harness.TargetToken) {
 		t.Errorf("its environment is %v", env)
 	}

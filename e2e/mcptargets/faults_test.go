@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -15,8 +16,8 @@ import (
 )
 
 const faultyConfig = `
-targets: {faulty: {mcp: {%s}, timeout: 5s, quiet: 0s}}
-agents: {helper: {tools: [act, marked]}}
+targets: {faulty: {mcp: {%s}, timeout: 5s, quiet: 0s, max_response: 1MiB}}
+agents: {helper: {tools: [act, marked]}, other: {tools: [act]}}
 tools:
   act: &act
     description: Do as told.
@@ -47,7 +48,7 @@ func TestAServerThatMisbehavesIsCalledOnceAndNothingIsClaimed(t *testing.T) {
 			_, _ = call.Conn.Write([]byte("\x00\xff{\"jsonrpc\": \n[]\n"))
 			_ = call.Conn.Close()
 		case "too much":
-			return mcptest.Text(strings.Repeat("x", 1<<20)), nil
+			return mcptest.Error(strings.Repeat("x", 1<<20)), nil
 		case "log":
 			_, _ = call.Conn.Write([]byte("Starting up…\n{\"level\": \"info\", \"id\": \"a\"}\n"))
 		}
@@ -68,12 +69,12 @@ func TestAServerThatMisbehavesIsCalledOnceAndNothingIsClaimed(t *testing.T) {
 	}
 }
 
-func TestAToolsErrorReachesTheAgentWhileItsOutcomeIsUnknown(t *testing.T) {
+func TestAToolsErrorThatTellsOfALostAnswerReachesTheAgentAndStaysUnknown(t *testing.T) {
 	t.Parallel()
 	server, calls := mcptest.Start(t, mcptest.Options{Revision: mcptest.Stateless}), &chaostarget.Tally{}
 	server.Handle("act", func(call mcptest.Call) (*sdk.CallToolResult, error) {
 		if calls.Add(call.Arguments["how"]) == 1 {
-			return mcptest.Error("There is no folder named plans.\x00"), nil
+			return mcptest.Error("The plans service timed out.\x00"), nil
 		}
 		return &sdk.CallToolResult{StructuredContent: map[string]any{"id": int64(1<<62 + 1)}}, nil
 	})
@@ -84,7 +85,7 @@ func TestAToolsErrorReachesTheAgentWhileItsOutcomeIsUnknown(t *testing.T) {
 
 	for range 2 { // The second is a repeat.
 		got := plain.call("act", harness.Params{"how": "fail"})
-		wantIn(t, got.text, "There is no folder named plans.", "may have done part of it")
+		wantIn(t, got.text, "The plans service timed out.", "may have done part of it")
 		if got.op.State != "unknown" || got.op.Error.Code != "target_error" || calls.Count("fail") != 1 {
 			t.Errorf("got %+v after %d calls", got.op, calls.Count("fail"))
 		}
@@ -99,4 +100,32 @@ func TestAToolsErrorReachesTheAgentWhileItsOutcomeIsUnknown(t *testing.T) {
 		t.Errorf("got %+v after %d calls", op, calls.Count("fail once"))
 	}
 	wantIn(t, agent.Fetch("marked").Body, `"id":4611686018427387905`)
+}
+
+func TestAWriteThatOutlastsItsTimeoutKeepsItsTurn(t *testing.T) {
+	t.Parallel()
+	server, release := mcptest.Start(t, mcptest.Options{Stdio: true, Revision: "2025-11-25"}), make(chan struct{})
+	var isWriting atomic.Bool
+	server.Handle("act", func(call mcptest.Call) (*sdk.CallToolResult, error) {
+		if call.Arguments["how"] == "slowly" {
+			isWriting.Store(true)
+			<-release
+			isWriting.Store(false)
+		} else if isWriting.Load() {
+			t.Error("a write began beside one that had timed out")
+		}
+		return mcptest.Text("done"), nil
+	})
+	sys := harness.Start(t, strings.Replace(fmt.Sprintf(faultyConfig, server.Setting()), "timeout: 5s, quiet: 0s", "timeout: 2s, quiet: 5m", 1))
+	agent := sys.Agent("helper")
+	agent.Create("slow", "act", harness.Params{"how": "slowly"})
+	agent.Await("slow", "unknown")
+
+	other := sys.Agent("other") // It has a process of its own.
+	intent := harness.Intent{ID: "next", Tool: "act", Params: harness.Params{"how": "next"}}
+	if op := other.Do(http.MethodPost, "/v1/operations?wait=2s", intent).Operation(); op.State != "queued" {
+		t.Errorf("the next write is %s", op.State)
+	}
+	close(release)
+	other.Await("next", "succeeded")
 }

@@ -58,7 +58,7 @@ func TestFilesystemRecipe(t *testing.T) {
 	wantIn(t, asJSON(plain.call("read_media_file", harness.Params{"path": "dot.png"}).Content), `"type":"image"`, `"data":"iVBORw=="`)
 	wantIn(t, plain.call("list_directory", harness.Params{"path": "."}).text, "[FILE] notes.md")
 	wantIn(t, plain.call("search_files", harness.Params{"path": ".", "pattern": "*.png"}).text, "dot.png")
-	wantIn(t, plain.call("read_text_file", harness.Params{"path": "gone.md"}).text, "It failed", "ENOENT")
+	wantIn(t, plain.call("read_text_file", harness.Params{"path": "gone.md"}).text, "ENOENT")
 
 	if check := sys.Command("check"); check.Wait() != 0 || check.Log() != "" {
 		t.Errorf("check says: %s", check.Log())

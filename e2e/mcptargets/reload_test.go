@@ -15,7 +15,7 @@ import (
 const twoServers = `
 targets:
   kept: {mcp: {%[1]s}, concurrency: %[2]d}
-  changed: {mcp: {%[1]s, env: {TOKEN: token-%[2]d}}, timeout: 80s}
+  changed: {mcp: {%[1]s, env: {TOKEN: token-%[2]d}}, timeout: 80s, concurrency: 2}
 agents: {helper: {tools: ["*"]}}
 tools:
   kept: &tool {description: Act., target: kept, params: {properties: {id: {type: string}}}, approval: [{count: 0}], call: {tool: act, arguments: "{{ params }}"}}

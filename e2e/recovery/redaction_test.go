@@ -120,11 +120,11 @@ func TestUntrustedEchoOfACredentialIsKeptNowhere(t *testing.T) {
 	}
 }
 
-func TestRedactionOfAnOrdinaryWordMisleadsNoRuleAndNoLookup(t *testing.T) {
+func TestRedactionOfAnObjectsFieldMisleadsNoRuleAndNoLookup(t *testing.T) {
 	t.Parallel()
 	sys := harness.New(t, `
 targets:
-  helpdesk: {url: "${TARGET_URL}", headers: {Authorization: "Bearer ${TARGET_TOKEN}", X-Stage: "${STAGE}"}, timeout: 2s, quiet: 1s}
+  helpdesk: {url: "${TARGET_URL}", headers: {Authorization: "Bearer ${TARGET_TOKEN}", X-Api-Key: "${STAGE}"}, timeout: 2s, quiet: 1s}
 agents:
   helper: {tools: [restart]}
 tools:
@@ -133,15 +133,15 @@ tools:
     target: helpdesk
     params: {type: object}
     object: {request: {path: /tickets/1}, version: object.title}
-    require: [{check: object.stage == "production"}]
-    approval: [{when: object.stage == "production", count: 1}, {count: 0}]
-    request: {path: /tickets, json: {stage: production, ref: "{{ op.marker }}"}}
+    require: [{check: object.stage == "stage-42"}]
+    approval: [{when: object.stage == "stage-42", count: 1}, {count: 0}]
+    request: {path: /tickets, json: {stage: stage-42, ref: "{{ op.marker }}"}}
     lookup: {request: {path: /tickets}, items: response.json, match: 'item.stage == object.stage && item.?ref.orValue("") == op.marker', conclusive: true}
     budget: {backoff: 100ms}
 `)
-	sys.Env["STAGE"] = "production"
+	sys.Env["STAGE"] = "stage-42"
 	r := faulty.Serve(t, sys)
-	sys.Target.Seed(harness.Params{"title": "db", "stage": "production"})
+	sys.Target.Seed(harness.Params{"title": "db", "stage": "stage-42"})
 	op := r.Helper.Create("op-1", "restart", harness.Params{})
 	expect.Standing(t, op, "pending", 1, 0, 1)
 

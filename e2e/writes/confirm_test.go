@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/countersign/countersign/e2e/internal/harness"
 )
@@ -86,6 +87,33 @@ func TestCheckThatCannotBeMadeClaimsNothing(t *testing.T) {
 		t.Errorf("it ended as %+v", op)
 	}
 	sys.SignIn(harness.Operator).Open(op).WantText("could not be checked", "403")
+}
+
+func TestOnlyAConfirmedWriteMayBeFollowedEvenOnceArchived(t *testing.T) {
+	t.Parallel()
+	sys := harness.Start(t, harness.Edit(harness.Edit(desk, "20ms", "1ms"), `"/tickets/{{ params.id }}"}`+"\n      check", `"/tickets/{{ params.status }}"}`+"\n      check"))
+	agent, ticket := sys.Agent("helper"), sys.Target.Seed(harness.Params{})
+	// The check reads the ticket that the status names, and this one is forbidden.
+	sys.Target.Always(func(r harness.Request) bool { return r.Path == "/tickets/hidden" }, harness.Status(http.StatusForbidden))
+	checked(t, agent, setStatus(agent, "confirmed", ticket, fmt.Sprint(ticket)))
+	checked(t, agent, setStatus(agent, "unchecked", ticket, "hidden"))
+	follow := func(stage string) {
+		for earlier, want := range map[string]string{"confirmed": "succeeded", "unchecked": "cancelled"} {
+			id := stage + "-after-" + earlier
+			agent.Post(harness.Params{"operation_id": id, "tool": "create", "params": harness.Params{"title": id}, "after": earlier}).Want(http.StatusCreated)
+			if op := checked(t, agent, id); op.State != want {
+				t.Errorf("%s is %s, want %s", id, op.State, want)
+			}
+		}
+	}
+
+	follow("stored")
+	sys.Command("archive", "--before", time.Now().AddDate(0, 0, 2).Format(time.DateOnly), "history.jsonl").Succeeds()
+	follow("archived")
+
+	if tickets := sys.Target.Tickets(); len(tickets) != 3 {
+		t.Errorf("the target holds %v, want the first ticket and two more", tickets)
+	}
 }
 
 func TestCheckEndsWhenItsTargetIsGone(t *testing.T) {

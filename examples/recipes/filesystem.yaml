@@ -12,7 +12,6 @@ targets:
     mcp: {command: [npx, -y, "@modelcontextprotocol/server-filesystem@2026.8.31", "${FILES_DIR}"]}
     timeout: 30s
     quiet: 30s
-    max_response: 8MiB   # A reply holds a file twice.
     # The server gives these errors before it changes anything. After any other, such as a full disk, it may have written a part.
     outcomes:
       - when: >-

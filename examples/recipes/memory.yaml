@@ -14,8 +14,7 @@ targets:
       env: {MEMORY_FILE_PATH: "${MEMORY_FILE}"}
     timeout: 30s
     quiet: 30s
-    concurrency: 1   # Each write rewrites the whole file, so two at once would lose one.
-    max_response: 8MiB
+    # Do not set concurrency: each write rewrites the whole file, so two at once would lose one.
     # The server gives these errors before it saves anything.
     outcomes:
       - when: 'response.is_error && response.text.matches("^(Entity with name |(ENOENT|EACCES|EROFS):|MCP error -32602: Input validation)")'

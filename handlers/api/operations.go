@@ -14,6 +14,7 @@ import (
 	"github.com/countersign/countersign/handlers/wire"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/mcpwire"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops"
 )
@@ -32,7 +33,7 @@ func (a *API) submit(c echo.Context, caller identity.Caller) error {
 	if err := cmp.Or(err, waitErr); err != nil {
 		return a.Ops.NoteRefusal(ctx, caller.Actor(), msg.ToSubmitAny, err)
 	}
-	o, existed, err := a.Ops.Submit(ctx, caller, intent)
+	o, arrival, err := a.Ops.Submit(ctx, caller, intent)
 	if err != nil {
 		return err
 	}
@@ -40,10 +41,10 @@ func (a *API) submit(c echo.Context, caller identity.Caller) error {
 	if o, err = a.Ops.Wait(ctx, o, wait); err != nil {
 		return err
 	}
-	if existed && intent.OperationID == "" {
-		return respond(c, http.StatusOK, wire.NewAnswer(a.Ops, caller, o, wire.Asked{Repeated: true}))
+	if arrival == ops.Repeated {
+		return a.answer(c, http.StatusOK, caller, o, wire.Asked{Repeated: true})
 	}
-	return a.showSubmitted(c, caller, o, existed)
+	return a.showSubmitted(c, caller, o, arrival == ops.Replayed)
 }
 
 func (a *API) showSubmitted(c echo.Context, caller identity.Caller, o *ops.Operation, existed bool) error {
@@ -70,6 +71,7 @@ func readIntent(c echo.Context) (ops.Intent, error) {
 		}
 	}
 	intent.Traceparent = c.Request().Header.Get("Traceparent")
+	intent.CallName = c.Request().Header.Get(mcpwire.CallHeader)
 	return intent, nil
 }
 
@@ -179,5 +181,14 @@ func (a *API) list(c echo.Context, caller identity.Caller) error {
 }
 
 func (a *API) show(c echo.Context, status int, caller identity.Caller, o *ops.Operation) error {
-	return respond(c, status, wire.NewOperation(a.Ops, caller, o))
+	return a.answer(c, status, caller, o, wire.Asked{})
+}
+
+func (a *API) answer(c echo.Context, status int, caller identity.Caller, o *ops.Operation, asked wire.Asked) error {
+	if c.Request().Context().Err() == nil { // A caller who has hung up is told nothing.
+		if err := a.Ops.NoteAnswer(caller, o); err != nil {
+			return err
+		}
+	}
+	return respond(c, status, wire.NewAnswer(a.Ops, caller, o, asked))
 }

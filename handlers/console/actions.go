@@ -24,7 +24,7 @@ type action struct {
 var actions = map[string]action{
 	"approve": {
 		do: (*visit).approve, then: nextPath,
-		check: func(v *visit, o *ops.Operation) error { return v.viewer.CheckApprove(o) },
+		check: func(v *visit, o *ops.Operation) error { return v.viewer.CheckApproveInBulk(o) },
 	},
 	"reject": {
 		do: withComment((*ops.Service).Reject), then: nextPath,

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"context"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -101,11 +102,10 @@ func (v *visit) batch() error {
 	if err := v.checkSharedFields(); err != nil {
 		return v.refuse(reviewPath, err, v.showReview)
 	}
-	sizes, err := v.Ops.Sizes(v.ctx(), idsOf(items))
+	failures, err := v.carryOutAll(a, items)
 	if err != nil {
 		return err
 	}
-	failures := v.forEach(items, sizes, func(_ int, seen ops.Seen) error { return a.carryOut(v, seen) })
 	if cmp.Or(failures...) == nil {
 		return v.confirmBatch(items)
 	}
@@ -114,6 +114,33 @@ func (v *visit) batch() error {
 		result.Refusals = append(result.Refusals, refusalOf(failure))
 	}
 	return v.answer(result, v.showResults)
+}
+
+// carryOutAll returns each item's error. Those whose order matters are done one after another, and the rest together.
+func (v *visit) carryOutAll(a action, items []ops.Seen) ([]error, error) {
+	sizes, err := v.Ops.Sizes(v.ctx(), idsOf(items))
+	if err != nil {
+		return nil, err
+	}
+	rows, err := v.Ops.GetBriefs(v.ctx(), v.viewer, idsOf(items))
+	if err != nil {
+		return nil, err
+	}
+	ordered := v.Ops.InOrderOfDeciding(slices.Collect(maps.Values(rows)), v.form.Get("action") == string(web.BatchApprove))
+	failures := v.forEach(items, sizes, func(_ int, seen ops.Seen) error {
+		if slices.Contains(ordered, seen.ID) {
+			return nil
+		}
+		return a.carryOut(v, seen)
+	})
+	for _, id := range ordered {
+		for i, seen := range items {
+			if seen.ID == id {
+				failures[i] = v.forEach(items[i:i+1], sizes, func(int, ops.Seen) error { return a.carryOut(v, seen) })[0]
+			}
+		}
+	}
+	return failures, nil
 }
 
 func (v *visit) confirmBatch(items []ops.Seen) error {

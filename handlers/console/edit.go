@@ -24,10 +24,14 @@ func (v *visit) approve(seen ops.Seen) error {
 			return fault.New(fault.InvalidArguments, msg.UnsavedEdits)
 		}
 	}
-	if v.form.Get("grant") == "" {
+	switch {
+	case v.form.Get("grant") != "":
+		return v.approveWithGrant(seen)
+	case v.Path() == batchPath:
+		return withComment((*ops.Service).ApproveInBulk)(v, seen)
+	default:
 		return withComment((*ops.Service).Approve)(v, seen)
 	}
-	return v.approveWithGrant(seen)
 }
 
 func (v *visit) approveWithGrant(seen ops.Seen) error {

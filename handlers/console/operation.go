@@ -59,6 +59,8 @@ func (v *visit) addForecasts(page *web.OperationPage) {
 			defer cancel()
 			page.NoVerdict = v.Ops.CheckVerdicts(ctx, o)
 		}
+	case o.State == ops.Errored:
+		page.NoVerdict = v.Ops.CheckVerdicts(v.ctx(), o)
 	case o.State.Waiting() || o.State.Sent():
 		page.Prospect = v.Ops.Prospect(o)
 	}

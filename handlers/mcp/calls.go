@@ -19,13 +19,9 @@ import (
 	"github.com/countersign/countersign/ops"
 )
 
-const (
-	// callWait is long enough for a send that needs no approval. Python's
-	// openai-agents gives up on a call after 5 s, and tells its model to try again.
-	callWait = 3 * time.Second
-	// maxWait stays under the 60 s after which the TypeScript SDK gives up.
-	maxWait = 55 * time.Second
-)
+// longestAskedWait is the most that countersign_get waits when asked, unless its client is known to wait longer.
+// It stays under the 60 s after which the TypeScript SDK gives up.
+const longestAskedWait = 55 * time.Second
 
 // dialect is how one endpoint lists tools, reads their calls and answers them.
 type dialect struct {
@@ -33,42 +29,53 @@ type dialect struct {
 	describe           func(tool *catalog.Tool, requireRun bool) *sdk.Tool
 	// readIntent gets a nil tool for one that the agent lacks.
 	readIntent func(request *sdk.CallToolRequest, tool *catalog.Tool) (ops.Intent, error)
-	answer     func(*ops.Service, identity.Caller, outcome) (*sdk.CallToolResult, error)
+	answer     func(*ops.Service, *call) result
 }
 
-// outcome is what came of a call: an operation, or a refusal.
-type outcome struct {
-	*ops.Operation
-	// repeated is set for a repeat, and cancelling for countersign_cancel.
-	repeated, cancelling bool
-	err                  error
-	// isError is set for a refusal, and for a tool's own operation that ended without success or got an error from its target.
-	// Asking about an operation, or cancelling it, has not failed just because the operation did.
-	isError bool
+// call is one tools/call, and what has come of it: an operation, or a refusal.
+type call struct {
+	caller identity.Caller
+	// client is its clientInfo.name, or empty.
+	client string
+	tool   string
+	// wait is how long it may be held in all.
+	wait          time.Duration
+	progressToken any
+	// name is the relay's for it, or empty.
+	name string
+
+	op  *ops.Operation
+	err error
+	// isRepeat is set if it is answered with an equal operation.
+	isRepeat bool
 }
 
-type call func(context.Context, dialect, identity.Caller, *sdk.CallToolRequest) outcome
-
-func (m *Endpoint) answering(d dialect, do call) sdk.ToolHandler {
-	return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-		caller := callerOf(ctx)
-		out := do(ctx, d, caller, request)
-		if fault.Is(out.err, fault.Internal) {
-			m.Log.Error("an MCP call failed", "error", out.err)
-		}
-		out.isError = out.err != nil || request.Params.Name == out.Tool && (out.Error != nil || out.State.Final() && out.State != ops.Succeeded)
-		return d.answer(m.Ops, caller, out)
+// isError is set for a refusal, for an error of the target's, and for a tool's own operation that ended without success.
+// Asking about an operation has not failed just because a person said no, and cancelling it never has.
+func (c *call) isError() bool {
+	switch {
+	case c.err != nil:
+		return true
+	case c.tool == cancelTool.Name:
+		return false
+	case c.tool == getTool.Name:
+		return c.op.HasTargetError() || c.op.State == ops.Failed && c.op.ResultIsContent
+	default:
+		return c.op.Error != nil || c.op.State.Final() && c.op.State != ops.Succeeded
 	}
 }
+
+// step does what a call asks, short of waiting for it.
+type step func(context.Context, dialect, *call, *sdk.CallToolRequest) (*ops.Operation, error)
 
 // submit commits whatever becomes of the connection. A disconnect ends only the wait.
-func (m *Endpoint) submit(ctx context.Context, d dialect, caller identity.Caller, request *sdk.CallToolRequest) outcome {
-	began, tool := time.Now(), m.Ops.Catalog.ToolOf(caller.Agent, request.Params.Name)
+func (m *Endpoint) submit(ctx context.Context, d dialect, c *call, request *sdk.CallToolRequest) (*ops.Operation, error) {
+	tool := m.Ops.Catalog.ToolOf(c.caller.Agent, c.tool)
 	intent, err := d.readIntent(request, tool)
 	if err != nil {
-		return outcome{err: m.Ops.NoteRefusal(ctx, caller.Actor(), msg.ToSubmitAny, err)}
+		return nil, m.Ops.NoteRefusal(ctx, c.caller.Actor(), msg.ToSubmitAny, err)
 	}
-	intent.Tool = request.Params.Name
+	intent.Tool, intent.CallName = c.tool, c.name
 	if tool != nil {
 		// Before any check, so that what is judged, shown and sent is one value.
 		intent.Params = tool.Schema.Normalize(intent.Params)
@@ -77,64 +84,55 @@ func (m *Endpoint) submit(ctx context.Context, d dialect, caller identity.Caller
 	if intent.Traceparent == "" && request.Extra != nil {
 		intent.Traceparent = request.Extra.Header.Get("Traceparent")
 	}
-	o, existed, err := m.Ops.Submit(context.WithoutCancel(ctx), caller, intent)
-	if err != nil {
-		return outcome{err: err}
-	}
-	wire.ReleaseBody(ctx)
-	if o.Error == nil { // Otherwise its target has answered already.
-		o, err = m.Ops.Wait(ctx, o, callWait-time.Since(began))
-	}
-	return outcome{Operation: o, repeated: existed && intent.OperationID == "", err: err}
+	o, arrival, err := m.Ops.Submit(context.WithoutCancel(ctx), c.caller, intent)
+	c.isRepeat = arrival == ops.Repeated
+	return o, err
 }
 
 // submitUnknown is submit for a tool that the agent lacks. Whatever else is wrong with the call, that is the cause.
-func (m *Endpoint) submitUnknown(ctx context.Context, d dialect, caller identity.Caller, request *sdk.CallToolRequest) outcome {
-	out := m.submit(ctx, d, caller, request)
-	if fault.Is(out.err, fault.InvalidRequest) || fault.Is(out.err, fault.IdempotencyConflict) {
-		return outcome{err: ops.UnknownTool(request.Params.Name)}
+func (m *Endpoint) submitUnknown(ctx context.Context, d dialect, c *call, request *sdk.CallToolRequest) (*ops.Operation, error) {
+	o, err := m.submit(ctx, d, c, request)
+	if fault.Is(err, fault.InvalidRequest) || fault.Is(err, fault.IdempotencyConflict) {
+		return nil, ops.UnknownTool(c.tool)
 	}
-	return out
+	return o, err
 }
 
-func (m *Endpoint) get(ctx context.Context, _ dialect, caller identity.Caller, request *sdk.CallToolRequest) outcome {
+func (m *Endpoint) get(_ context.Context, _ dialect, c *call, request *sdk.CallToolRequest) (*ops.Operation, error) {
 	arguments, err := wire.Decode[struct {
 		OperationID string         `json:"operation_id"`
 		Wait        jsontext.Value `json:"wait"`
 	}](request.Params.Arguments)
-	wait, waitErr := readWait(arguments.Wait)
+	wait, waitErr := readWait(arguments.Wait, c.wait)
 	if err := cmp.Or(err, requireID(arguments.OperationID), waitErr); err != nil {
-		return outcome{err: err}
+		return nil, err
 	}
-	o, err := m.Ops.GetForAgent(caller, arguments.OperationID)
-	if err == nil {
-		wire.ReleaseBody(ctx)
-		o, err = m.Ops.Wait(ctx, o, wait)
-	}
-	return outcome{Operation: o, err: err}
+	c.wait = wait
+	return m.Ops.GetForAgent(c.caller, arguments.OperationID)
 }
 
-// readWait reads a number of seconds, which a model may have put in quotes. A longer one than maxWait is cut to it.
-func readWait(value jsontext.Value) (time.Duration, error) {
+// readWait reads a number of seconds, which a model may have put in quotes. usual is how long its client's calls are held.
+func readWait(value jsontext.Value, usual time.Duration) (time.Duration, error) {
 	if len(value) == 0 || value.Kind() == 'n' {
-		return callWait, nil
+		return usual, nil
 	}
+	longest := max(usual, longestAskedWait)
 	seconds, err := strconv.ParseFloat(strings.Trim(string(value), `"`), 64)
 	if err != nil || seconds < 0 || math.IsNaN(seconds) {
-		return 0, fault.Newf(fault.InvalidRequest, "`wait` must be a number of seconds, from 0 to %v.", maxWait.Seconds())
+		return 0, fault.Newf(fault.InvalidRequest, "`wait` must be a number of seconds, from 0 to %v.", longest.Seconds())
 	}
-	return time.Duration(min(seconds, maxWait.Seconds()) * float64(time.Second)), nil
+	return time.Duration(min(seconds, longest.Seconds()) * float64(time.Second)), nil
 }
 
-func (m *Endpoint) cancel(ctx context.Context, _ dialect, caller identity.Caller, request *sdk.CallToolRequest) outcome {
+func (m *Endpoint) cancel(ctx context.Context, _ dialect, c *call, request *sdk.CallToolRequest) (*ops.Operation, error) {
 	arguments, err := wire.Decode[struct {
 		OperationID string `json:"operation_id"`
 	}](request.Params.Arguments)
 	if err := cmp.Or(err, requireID(arguments.OperationID)); err != nil {
-		return outcome{err: err}
+		return nil, err
 	}
-	o, err := m.Ops.CancelForAgent(ctx, caller, arguments.OperationID)
-	return outcome{Operation: o, cancelling: true, err: err}
+	c.wait = 0
+	return m.Ops.CancelForAgent(ctx, c.caller, arguments.OperationID)
 }
 
 func requireID(operationID string) error {

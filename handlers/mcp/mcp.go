@@ -1,5 +1,5 @@
-// Package mcp offers an agent's tools over the Model Context Protocol, as
-// stateless streamable HTTP, through the same intake as the API.
+// Package mcp offers an agent's tools over the Model Context Protocol, as streamable
+// HTTP, through the same intake as the API. It keeps no state between requests.
 //
 // MCP has no idempotency key, and a client resends after a broken stream under
 // a new request ID. So at /mcp every tool takes an operation_id, and at /mcp/plain a call is known by its content.
@@ -7,7 +7,6 @@ package mcp
 
 import (
 	"context"
-	"encoding/json"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -17,6 +16,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
+	"github.com/countersign/countersign/handlers/wire"
 	"github.com/countersign/countersign/internal/auth"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
@@ -35,13 +35,6 @@ type Endpoint struct {
 	Log     *slog.Logger
 }
 
-type callerKey struct{}
-
-func callerOf(ctx context.Context) identity.Caller {
-	caller, _ := ctx.Value(callerKey{}).(identity.Caller)
-	return caller
-}
-
 // Register adds the routes.
 func (m *Endpoint) Register(e *echo.Echo) {
 	e.GET(MetadataPath, m.metadata)
@@ -55,35 +48,65 @@ func (m *Endpoint) register(e *echo.Echo, d dialect) {
 	for agent := range m.Ops.Catalog.Agents {
 		servers[agent] = sync.OnceValue(func() *sdk.Server { return m.serverOf(d, agent) })
 	}
-	protocol := sdk.NewStreamableHTTPHandler(func(r *http.Request) *sdk.Server { return servers[callerOf(r.Context()).Agent]() },
+	protocol := sdk.NewStreamableHTTPHandler(func(r *http.Request) *sdk.Server { return servers[exchangeOf(r.Context()).caller.Agent]() },
 		&sdk.StreamableHTTPOptions{
 			Stateless: true, JSONResponse: true, MaxRequestBodyBytes: jsondata.MaxSize, PropagateRequestCancellation: true,
 			// That guard refuses a reverse proxy on loopback, and a page that rebinds DNS has no bearer token anyway.
 			DisableLocalhostProtection: true,
 		})
-	e.Match([]string{http.MethodPost, http.MethodGet, http.MethodDelete}, d.path, m.authenticated(http.NewCrossOriginProtection().Handler(protocol)))
+	e.Match([]string{http.MethodPost, http.MethodGet, http.MethodDelete}, d.path, m.serving(d, http.NewCrossOriginProtection().Handler(protocol)))
 	e.GET(MetadataPath+d.path, m.metadata)
 }
 
-func (m *Endpoint) authenticated(next http.Handler) echo.HandlerFunc {
+func (m *Endpoint) serving(d dialect, protocol http.Handler) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		r := c.Request()
-		caller, err := m.Agents.Authenticate(r.Context(), r.Header)
-		if fault.Is(err, fault.Unauthenticated) && m.Ops.Catalog.OIDC != nil {
-			c.Response().Header().Set("WWW-Authenticate", `Bearer resource_metadata="`+m.Ops.Catalog.BaseURL+MetadataPath+c.Path()+`"`)
-		}
+		caller, err := m.authenticate(c)
 		if err != nil {
 			return err
 		}
-		r = r.Clone(context.WithValue(r.Context(), callerKey{}, caller))
-		if r.Method == http.MethodPost {
-			if err := preparePost(c.Response().Writer, r); err != nil {
+		x, err := newExchange(caller, r.Header)
+		if err != nil {
+			return err
+		}
+		if r.Method == http.MethodDelete && x.caller.Conversation != "" {
+			if err := m.Ops.EndConversation(r.Context(), x.caller); err != nil {
 				return err
 			}
+			return c.NoContent(http.StatusNoContent)
 		}
-		next.ServeHTTP(c.Response(), r)
-		return nil
+		reply, calls, err := m.takeMessages(c, protocol, x)
+		if err != nil || calls == nil {
+			return err
+		}
+		return m.answerCalls(c.Response(), r, d, x, reply, calls)
 	}
+}
+
+func (m *Endpoint) authenticate(c echo.Context) (identity.Caller, error) {
+	caller, err := m.Agents.Authenticate(c.Request().Context(), c.Request().Header)
+	if fault.Is(err, fault.Unauthenticated) && m.Ops.Catalog.OIDC != nil {
+		c.Response().Header().Set("WWW-Authenticate", `Bearer resource_metadata="`+m.Ops.Catalog.BaseURL+MetadataPath+c.Path()+`"`)
+	}
+	return caller, err
+}
+
+// takeMessages hands a request to the SDK. It returns the calls that are left to answer, or else passes the SDK's reply on.
+func (m *Endpoint) takeMessages(c echo.Context, protocol http.Handler, x *exchange) (envelopes, []*call, error) {
+	r := c.Request()
+	body, err := readMessages(c.Response().Writer, r)
+	if err != nil {
+		return envelopes{}, nil, err
+	}
+	defer wire.ReleaseBody(r.Context())
+	held.takeCancellation(x.caller, body)
+	reply, calls := x.askSDK(protocol, r, body)
+	if len(calls) == 0 || r.Context().Err() != nil {
+		reply.passOn(c.Response())
+		return envelopes{}, nil, nil
+	}
+	messages, err := readEnvelopes(reply.Bytes())
+	return messages, calls, err
 }
 
 // metadata tells an OAuth client where to get a token (RFC 9728). Its resource must match the address that was asked.
@@ -108,11 +131,11 @@ func (m *Endpoint) serverOf(d dialect, agent string) *sdk.Server {
 		SetCacheable: func(_ context.Context, _ sdk.Request, c *sdk.Cacheable) { c.CacheScope = "private" },
 	})
 	for _, tool := range m.Ops.Catalog.ToolsOf(agent) {
-		server.AddTool(d.describe(tool, m.Ops.Catalog.Agents[agent].RequireRun), m.answering(d, m.submit))
+		server.AddTool(d.describe(tool, m.Ops.Catalog.Agents[agent].RequireRun), m.taking(d, m.submit))
 	}
-	server.AddTool(getTool, m.answering(d, m.get))
-	server.AddTool(cancelTool, m.answering(d, m.cancel))
-	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler { return m.submitUnlisted(d, next) })
+	server.AddTool(getTool, m.taking(d, m.get))
+	server.AddTool(cancelTool, m.taking(d, m.cancel))
+	server.AddReceivingMiddleware(nameConversation, func(next sdk.MethodHandler) sdk.MethodHandler { return m.submitUnlisted(d, next) })
 	return server
 }
 
@@ -121,18 +144,10 @@ func (m *Endpoint) serverOf(d dialect, agent string) *sdk.Server {
 func (m *Endpoint) submitUnlisted(d dialect, next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 		call, ok := request.(*sdk.CallToolRequest)
-		if !ok || call.Params == nil || m.lists(callerOf(ctx).Agent, call.Params.Name) {
+		if !ok || call.Params == nil || m.lists(exchangeOf(ctx).caller.Agent, call.Params.Name) {
 			return next(ctx, method, request)
 		}
-		answer, err := m.answering(d, m.submitUnknown)(ctx, call)
-		if err != nil {
-			return nil, err
-		}
-		// The current revision requires resultType, which only decoding can set from outside the SDK.
-		var complete sdk.CallToolResult
-		err = json.Unmarshal([]byte(`{"resultType": "complete"}`), &complete)
-		complete.Content, complete.StructuredContent, complete.IsError, complete.Meta = answer.Content, answer.StructuredContent, answer.IsError, answer.Meta
-		return &complete, err
+		return m.taking(d, m.submitUnknown)(ctx, call)
 	}
 }
 

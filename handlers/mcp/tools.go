@@ -3,6 +3,7 @@ package mcp
 import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/countersign/countersign/internal/mcpwire"
 	"github.com/countersign/countersign/ops"
 )
 
@@ -17,14 +18,14 @@ func objectSchema(properties map[string]any, required ...string) map[string]any 
 var (
 	idProperty   = idSchema("The operation's ID: the one that you gave it, or that an answer named.")
 	waitProperty = map[string]any{
-		"type": "number", "minimum": 0, "maximum": maxWait.Seconds(),
-		"description": "How many seconds to wait for it to end. Leave this out, which means 3, unless you know that your client allows a call more than 5.",
+		"type": "number", "minimum": 0, "maximum": mcpwire.MaxWait.Seconds(),
+		"description": "How many seconds to wait for it to end. Leave this out, to wait as long as your client is known to allow.",
 	}
 )
 
 var (
 	getTool = &sdk.Tool{
-		Name: "countersign_get", Description: "Get an operation as it now stands. If it has not ended, this waits a few seconds first.",
+		Name: "countersign_get", Description: "Get an operation as it now stands. If it has not ended, this waits for that first.",
 		InputSchema: objectSchema(map[string]any{"operation_id": idProperty, "wait": waitProperty}, "operation_id"),
 		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, OpenWorldHint: new(true)},
 	}

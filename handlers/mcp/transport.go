@@ -2,8 +2,10 @@ package mcp
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"net/http"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -12,23 +14,32 @@ import (
 	"github.com/countersign/countersign/internal/mcpwire"
 )
 
-// preparePost reads a request's body within our limits, and leaves it for the SDK to read again.
-func preparePost(w http.ResponseWriter, r *http.Request) error {
-	body, err := wire.ReadBody(w, r)
-	if err != nil {
-		return err
-	}
-	if batchLength(body) > mcpwire.MaxBatch {
-		return fault.Newf(fault.TooLarge, "A batch may hold %d messages.", mcpwire.MaxBatch)
-	}
-	r.Body = io.NopCloser(bytes.NewReader(body))
+const eventStream = "text/event-stream"
 
-	// The SDK demands that a client take both JSON and an event stream, although calls are answered in JSON.
+// readMessages reads a request's body within our limits.
+func readMessages(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	body, err := wire.ReadBody(w, r)
+	if err == nil && batchLength(body) > mcpwire.MaxBatch {
+		return nil, fault.Newf(fault.TooLarge, "A batch may hold %d messages.", mcpwire.MaxBatch)
+	}
+	return body, err
+}
+
+// forSDK returns the request as the SDK must have it.
+func forSDK(ctx context.Context, r *http.Request, body []byte) *http.Request {
+	r = r.Clone(ctx)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	r.Header.Del(mcpwire.SessionHeader) // It keeps no sessions.
+	// It demands that a client take an event stream, and we do not.
 	if r.Header.Get("Accept") == "" {
 		r.Header.Set("Accept", "application/json")
 	}
-	r.Header.Add("Accept", "text/event-stream")
-	return nil
+	r.Header.Add("Accept", eventStream)
+	return r
+}
+
+func acceptsStream(header http.Header) bool {
+	return strings.Contains(strings.ToLower(strings.Join(header.Values("Accept"), ",")), eventStream)
 }
 
 // batchLength counts the items of a JSON list, reading as leniently as the SDK does. It is 0 for anything else.

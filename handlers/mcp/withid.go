@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"encoding/json"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -10,7 +9,6 @@ import (
 	"github.com/countersign/countersign/handlers/wire"
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/fault"
-	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops"
 )
@@ -40,6 +38,7 @@ func describeWithID(tool *catalog.Tool, requireRun bool) *sdk.Tool {
 		"params":       params,
 		"reason":       map[string]any{"type": "string", "description": "Why, in a sentence, for the person who approves."},
 		"run":          idSchema("The task that this belongs to. Its operations share a budget and a cancel."),
+		"after":        idSchema("The ID of an operation that must succeed before this one is sent."),
 	}, required...)
 	if defs != nil {
 		input["$defs"] = defs // Model providers resolve references only into the root's $defs.
@@ -56,23 +55,22 @@ func readIntentWithID(request *sdk.CallToolRequest, _ *catalog.Tool) (ops.Intent
 		Params      jsontext.Value `json:"params"`
 		Reason      string         `json:"reason"`
 		Run         string         `json:"run"`
+		After       string         `json:"after"`
 	}](request.Params.Arguments)
 	if err == nil && arguments.OperationID == "" {
 		err = fault.New(fault.InvalidRequest, msg.OperationIDRequired)
 	}
-	return ops.Intent{OperationID: arguments.OperationID, Params: arguments.Params, Reason: arguments.Reason, Run: arguments.Run}, err
+	return ops.Intent{OperationID: arguments.OperationID, Params: arguments.Params, Reason: arguments.Reason, Run: arguments.Run, After: arguments.After}, err
 }
 
 // answerWithID gives the operation, or the problem, as structured content and as text for older clients.
-func answerWithID(s *ops.Service, caller identity.Caller, out outcome) (*sdk.CallToolResult, error) {
-	var value any
-	if out.err != nil {
-		value = wire.NewProblem(out.err)
+func answerWithID(s *ops.Service, c *call) result {
+	r := result{IsError: c.isError()}
+	if c.err != nil {
+		r.Structured = encode(wire.NewProblem(c.err))
 	} else {
-		value = wire.NewOperation(s, caller, out.Operation)
+		r.Structured = encode(wire.NewOperation(s, c.caller, c.op))
 	}
-	encoded, err := wire.Encode(value)
-	return &sdk.CallToolResult{
-		Content: []sdk.Content{&sdk.TextContent{Text: string(encoded)}}, StructuredContent: json.RawMessage(encoded), IsError: out.isError,
-	}, err
+	r.addText(string(r.Structured))
+	return r
 }

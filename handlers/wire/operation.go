@@ -49,6 +49,8 @@ type Operation struct {
 	Repeated bool `json:"repeated,omitzero"`
 	// RepeatOf is the equal operation, if the agent insisted on this one too.
 	RepeatOf string `json:"repeat_of,omitzero"`
+	// After is the operation that this one follows. If there are several, it is the one that the agent named, or else the latest.
+	After string `json:"after,omitzero"`
 	// InProgress is set while the outcome is unknown only because the target is still working on it.
 	InProgress bool `json:"in_progress,omitzero"`
 	// ConfirmMessage is the tool's own, if Confirmed is false.
@@ -97,13 +99,16 @@ func NewAnswer(s *ops.Service, caller identity.Caller, o *ops.Operation, asked A
 		State: o.State, Final: o.State.Final(), Effect: o.Effect(), CancelRequested: o.CancelRequested,
 		Revision: o.Number, Digest: o.Digest,
 		Approvals: Approvals{len(o.Ballot.Given), o.Ballot.Need}, Attempts: Attempts{o.AttemptsUsed(), o.Budget.Attempts},
-		Error: o.Error, Next: next(o, asked), URL: s.URL(o.ID), CreatedAt: o.CreatedAt,
+		Error: o.Error, Next: next(o, caller, asked), URL: s.URL(o.ID), CreatedAt: o.CreatedAt,
 		Edited: o.Edited, NeedsOperator: o.NeedsOperator(), Copies: o.Copies, Erased: o.Erased, Repeated: asked.Repeated, RepeatOf: o.RepeatOf,
 		AppliedDespiteCancel: o.CancelRequested && o.Effect() == ops.EffectApplied,
 		Confirmed:            confirmed, InProgress: o.InProgress(), UndoOf: o.UndoOf.OperationID, Archived: o.Stub != nil,
 	}
 	if undo := o.LastUndo(0); undo != nil {
 		shown.Undo = undo.OperationID
+	}
+	if len(o.After) > 0 {
+		shown.After = o.After[len(o.After)-1].OperationID
 	}
 	if o.State.Waiting() {
 		shown.ExpiresAt = o.Ballot.ExpiresAt
@@ -117,8 +122,8 @@ func NewAnswer(s *ops.Service, caller identity.Caller, o *ops.Operation, asked A
 		shown.Error = &ops.Failure{Code: o.Error.Code, Message: "The details are shown only with the token of the person for whom this was asked."}
 	}
 	if !shown.Withheld && o.Revision != nil {
-		shown.Params, shown.Result, shown.ConfirmMessage = o.Revision.Params, o.Result, o.Confirmation.Message
-		shown.Untrusted = o.Result != nil || o.Error != nil && o.Error.Reply != ""
+		shown.Params, shown.Result, shown.ConfirmMessage = o.Revision.Params, o.SuccessResult(), o.Confirmation.Message
+		shown.Untrusted = shown.Result != nil || o.Error != nil && o.Error.Reply != ""
 	}
 	return shown
 }

@@ -28,7 +28,7 @@ type Problem struct {
 	// RetryAfter is in seconds. When it is set, the same request is safe to send again.
 	RetryAfter int `json:"retry_after,omitzero"`
 
-	// With already_taken, these are of the operation that holds the key. The last three are set only if the caller may see it.
+	// With already_taken, these are of the operation that holds the key, and with equal_write of the earlier one. The last three are set only if the caller may see it.
 	State       ops.State      `json:"state,omitzero"`
 	Effect      ops.Effect     `json:"effect,omitzero"`
 	OperationID string         `json:"operation_id,omitzero"`

@@ -48,6 +48,19 @@ func (a *Agents) Authenticate(ctx context.Context, header http.Header) (identity
 	return caller, a.Refusals.Note(ctx, caller.Actor(), msg.ToAcceptUserToken, err)
 }
 
+// CheckKey refuses a caller whose key has been revoked since it was authenticated with that header.
+func (a *Agents) CheckKey(caller identity.Caller, header http.Header) error {
+	if caller.KeyID == "" {
+		return nil
+	}
+	key, _ := cutBearer(header.Get("Authorization"))
+	name, err := a.Keys.Agent(key)
+	if err == nil && name != caller.Agent {
+		return fault.New(fault.Unauthenticated, msg.KeyRevoked(caller.KeyID))
+	}
+	return err
+}
+
 func (a *Agents) caller(ctx context.Context, authorization string) (identity.Caller, error) {
 	credential, ok := cutBearer(authorization)
 	switch {

@@ -3,8 +3,10 @@ package catalog
 import (
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/countersign/countersign/internal/human"
+	"github.com/countersign/countersign/internal/mcpwire"
 )
 
 // ToolOf returns the named tool if it is on the agent's list, and nil otherwise.
@@ -17,6 +19,14 @@ func (c *Catalog) ToolsOf(agent string) []*Tool {
 		tools = append(tools, c.Tools[name])
 	}
 	return tools
+}
+
+// WaitOf returns how long an MCP call of the agent's is held, when it comes from the client with that name.
+func (c *Catalog) WaitOf(agent, client string, takesProgress bool) time.Duration {
+	if c.Has("agents." + agent + ".wait") {
+		return c.Agents[agent].Wait
+	}
+	return mcpwire.WaitOf(client, takesProgress)
 }
 
 // resolveTools returns the tools that a list of names and patterns stands for. In a pattern, * is any run of characters.
@@ -56,6 +66,9 @@ func (c *Catalog) checkAgents() {
 		agent, key := c.Agents[name], "agents."+name
 		c.checkName(key, name)
 		c.toolsOf[name] = c.resolveTools(key+".tools", agent.Tools)
+		if agent.Wait > mcpwire.MaxWait {
+			c.Errorf(key+".wait", "can be an hour at most")
+		}
 		c.checkTokenName(name, "subject", agent.Subject, subjects)
 		c.checkTokenName(name, "client_id", agent.ClientID, clients)
 		if agent.RequireUser && agent.ClientID == "" && (c.OIDC == nil || len(c.OIDC.UserAudiences) == 0) {

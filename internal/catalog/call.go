@@ -29,21 +29,21 @@ type Input struct {
 	IsStored bool
 	// Attempt counts the attempts that have begun.
 	Attempt int
+	Session target.Session
 }
 
 // Call is a tool applied to one operation. Its methods are the steps of intake,
 // in order. An expression that fails to evaluate refuses; it never permits.
 type Call struct {
 	*Tool
-	vars expr.Vars
+	// Input is what the tool was applied to.
+	Input Input
+	vars  expr.Vars
 	// unredacted is vars with the object as the target has it, if that differs.
 	unredacted expr.Vars
-	// isStored is false only at submission.
-	isStored bool
 	// garbled names the object, if some of its text could not be decoded.
 	garbled expr.Garbled
 
-	marker  string
 	version jsontext.Value
 	attempt int
 }
@@ -51,7 +51,7 @@ type Call struct {
 // Call applies the tool to in, whose JSON has been checked.
 func (t *Tool) Call(in Input) *Call {
 	params, _ := jsondata.Decode(in.Params)
-	return &Call{Tool: t, isStored: in.IsStored, marker: in.Marker, attempt: in.Attempt, vars: expr.Vars{
+	return &Call{Tool: t, Input: in, attempt: in.Attempt, vars: expr.Vars{
 		"params": t.Schema.Typed(params),
 		"agent":  map[string]any{"name": in.Agent},
 		"user":   userVars(in.User),
@@ -188,7 +188,7 @@ func (c *Call) Render() (target.Request, error) {
 	}
 	if c.unredacted != nil {
 		if meant, _ := template.Render(c.unredacted); !meant.Equal(rendered) {
-			return target.Request{}, fault.New(fault.ConditionFailed, msg.RequestCopiesSecret.Then(msg.WriteValueLiterally))
+			return target.Request{}, fault.New(fault.ConditionFailed, msg.RequestCopiesSecret.Then(msg.RenameIfNoSecret))
 		}
 	}
 	return rendered, nil

@@ -3,10 +3,10 @@ package catalog
 import (
 	"net/http"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/countersign/countersign/internal/config"
-	"github.com/countersign/countersign/internal/outbound"
 	"github.com/countersign/countersign/internal/target/httptarget"
 )
 
@@ -60,8 +60,10 @@ func lookupContract(lookup *config.Lookup) []any {
 	return []any{request, lookup.Items, lookup.Match, lookup.Conclusive, next}
 }
 
-// These classify a target's headers by their names.
+// These classify a target's headers by their names. They decide what is hashed, so they are frozen too.
+// Package credential decides what is redacted.
 var (
+	mayRotate     = regexp.MustCompile(`(?i)auth|token|key|secret|cookie|passw|credential|signature|session`)
 	accountHeader = regexp.MustCompile(`(?i)account|tenant|(^|[-_])org|organi[sz]ation|workspace|project|customer|company|merchant|realm|behalf`)
 	secretHeader  = regexp.MustCompile(`(?i)authorization|token|key|secret|cookie|passw|credential|signature|session|auth$`)
 	// protocolHeader matches the headers that only say how to talk to the target, and never choose an account.
@@ -76,7 +78,7 @@ func (c *Catalog) accountHash(key string, t *Target) string {
 	for name, value := range t.Headers {
 		isLiteral := len(c.Interpolated(key+".headers."+name)) == 0
 		if accountHeader.MatchString(name) && !secretHeader.MatchString(name) ||
-			isLiteral && !outbound.IsCredential(name) && !protocolHeader.MatchString(name) {
+			isLiteral && !mayRotate.MatchString(name) && !protocolHeader.MatchString(name) {
 			chosen[http.CanonicalHeaderKey(name)] = value
 		}
 	}
@@ -84,7 +86,8 @@ func (c *Catalog) accountHash(key string, t *Target) string {
 		return fingerprint(chosen)
 	}
 	for name, value := range t.OAuth2.Params {
-		if !outbound.IsSecretParam(name) {
+		isSecret := mayRotate.MatchString(name) || strings.Contains(name, "assertion")
+		if !isSecret || strings.HasSuffix(name, "_type") {
 			chosen["oauth2 "+name] = value
 		}
 	}

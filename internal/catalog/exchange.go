@@ -25,6 +25,12 @@ func (c *Call) ReadObject(ctx context.Context) (*target.Object, target.Signal, e
 	return object, signal, err
 }
 
+// NameObject gives the request that reads the bound object, as text. Calls that are bound to one object give the same.
+func (c *Call) NameObject() string {
+	request, _ := c.clientTool.Object.Request.Render(c.vars) // It was rendered for the read already.
+	return request.String()
+}
+
 // MadeUpObject stands in for a read that found data. A version that needs the reply itself, such as an ETag, is made up too.
 func (c *Call) MadeUpObject(data jsontext.Value) *target.Object {
 	if data.Kind() == 'n' {
@@ -48,7 +54,7 @@ func (c *Call) LookupRequest() (target.Request, error) { return c.Lookup.Request
 
 // ForClient returns the call as a target.Client takes it.
 func (c *Call) ForClient() target.Call {
-	return target.Call{Tool: &c.clientTool, Vars: c.vars, Garbled: c.garbled, Marker: c.marker, Version: c.version, Attempt: c.attempt}
+	return target.Call{Tool: &c.clientTool, Vars: c.vars, Garbled: c.garbled, Marker: c.Input.Marker, Version: c.version, Attempt: c.attempt, Session: c.Input.Session}
 }
 
 // NextAttempt returns the call as it is once another attempt has begun.

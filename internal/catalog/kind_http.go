@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"github.com/countersign/countersign/internal/config"
+	"github.com/countersign/countersign/internal/credential"
 	"github.com/countersign/countersign/internal/expr"
 	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/internal/target/httptarget"
@@ -26,7 +27,9 @@ func openHTTP(c *compiler, key string, t *Target) {
 func (c *compiler) checkCredentials(key string, t *Target) (secrets []string) {
 	httptarget.CheckHeaders(c, key, t.Target)
 	for header := range t.Headers {
-		secrets = append(secrets, c.Interpolated(key+".headers."+header)...)
+		if credential.IsName(header) { // A reply may hold the secret without the text that is written around it.
+			secrets = append(secrets, c.Interpolated(key+".headers."+header)...)
+		}
 	}
 	if t.OAuth2 != nil {
 		c.checkOAuth2(key+".oauth2", t.OAuth2)

@@ -2,13 +2,12 @@ package catalog
 
 import (
 	"net/url"
+	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/expr"
-	"github.com/countersign/countersign/internal/outbound"
 	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/internal/target/mcptarget"
 )
@@ -18,20 +17,68 @@ func mcpKind() kind {
 }
 
 func openMCP(c *compiler, key string, t *Target) {
-	settings := mcptarget.Settings{Target: t.Target, Name: t.Name, Dir: c.Path(".")}
+	if !c.Has(key + ".timeout") {
+		t.Timeout = mcptarget.DefaultTimeout
+	}
+	if !c.Has(key + ".max_response") {
+		t.MaxResponse = mcptarget.DefaultMaxResponse
+	}
+	settings := mcptarget.Settings{Target: t.Target, Name: t.Name}
 	switch hasCommand := len(t.MCP.Command) > 0; {
 	case hasCommand == (t.MCP.URL != ""):
 		c.Errorf(key+".mcp", "needs either `command` or `url`, and not both")
 	case hasCommand:
 		c.checkCommand(key, t)
-		settings.Secrets, t.URL = c.describeCommand(key+".mcp", t.MCP)
+		t.WritesInTurn = !c.Has(key+".concurrency") || t.Concurrency == 1
+		t.URL = c.commandAddress(key+".mcp", t.MCP)
+		settings.Program = c.program(t.MCP.Command[0])
+		settings.Cwd = c.workingFolder(key+".mcp.cwd", t.MCP.Cwd)
+		settings.OwnFolders = filepath.Join(c.serversFolder(), t.Name)
 		t.Client = mcptarget.New(settings)
 	default:
 		settings.Endpoint, settings.TLSConfig = c.mcpEndpoint(key+".mcp", t.MCP), c.loadTLS(key+".tls", t.TLS)
-		settings.Secrets = slices.Concat(c.checkCredentials(key, t), c.secretsInEndpoint(key+".mcp.url", settings.Endpoint))
-		t.URL = endpointAddress(settings.Endpoint, settings.Secrets)
+		settings.Secrets = c.checkCredentials(key, t)
+		t.URL = c.endpointAddress(key, t, settings.Endpoint)
 		t.Client = mcptarget.New(settings)
 	}
+}
+
+// program resolves a relative path against the configuration's folder. A bare name is left to the PATH.
+func (c *compiler) program(name string) string {
+	if filepath.Base(name) == name {
+		return name
+	}
+	return absolute(c.Path(name))
+}
+
+// workingFolder returns "" if cwd is not given.
+func (c *compiler) workingFolder(key, cwd string) string {
+	if cwd == "" {
+		return ""
+	}
+	folder := absolute(c.Path(cwd))
+	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
+		c.Errorf(key, "there is no folder %s", folder)
+	}
+	return folder
+}
+
+// serversFolder holds the folders of the servers that have no cwd. A deployment with its own database has had
+// no reason to set data_dir, whose default lies beside the configuration. A service may not write there.
+func (c *compiler) serversFolder() string {
+	stateFolders := filepath.SplitList(os.Getenv("STATE_DIRECTORY")) // systemd sets it.
+	if len(stateFolders) > 0 && c.DatabaseURL != "" && !c.Has("data_dir") {
+		return filepath.Join(stateFolders[0], "servers")
+	}
+	return absolute(filepath.Join(c.DataDir, "servers"))
+}
+
+func absolute(path string) string {
+	resolved, err := filepath.Abs(path)
+	if err != nil {
+		return path
+	}
+	return resolved
 }
 
 func (c *compiler) checkCommand(key string, t *Target) {
@@ -51,36 +98,6 @@ func (c *compiler) checkCommand(key string, t *Target) {
 	}
 }
 
-// describeCommand returns the secrets in a command and its environment, and an address for it. Any argument may be a
-// secret that we cannot tell, so the address has only the program's name and a hash. The hash leaves out the secrets
-// that we know, so that they can be rotated. Any other change, such as to a folder, makes it another server.
-func (c *compiler) describeCommand(key string, server *config.MCP) (secrets []string, address string) {
-	withoutSecrets := func(key, name, value string) string {
-		found := mcptarget.SecretsIn(name, value, c.Interpolated(key))
-		secrets = append(secrets, found...)
-		if accountHeader.MatchString(name) && !secretHeader.MatchString(name) {
-			return value
-		}
-		for _, secret := range found {
-			value = strings.ReplaceAll(value, secret, "")
-		}
-		return value
-	}
-	var arguments []string
-	flag, env := "", map[string]string{}
-	for i, argument := range server.Command {
-		arguments = append(arguments, withoutSecrets(index(key+".command", i), flag, argument))
-		if flag = ""; strings.HasPrefix(argument, "-") && !strings.Contains(argument, "=") {
-			flag = argument
-		}
-	}
-	for name, value := range server.Env {
-		env[name] = withoutSecrets(key+".env."+name, name, value)
-	}
-	program, _, _ := strings.Cut(filepath.Base(server.Command[0]), " ")
-	return secrets, "stdio:" + program + "#" + fingerprint(arguments, env)[:8]
-}
-
 // mcpEndpoint keeps the URL exactly, since servers differ on a final slash and no redirect is followed.
 func (c *compiler) mcpEndpoint(key string, server *config.MCP) *url.URL {
 	endpoint := c.httpURL(key+".url", server.URL)
@@ -90,27 +107,10 @@ func (c *compiler) mcpEndpoint(key string, server *config.MCP) *url.URL {
 	if len(server.Env) > 0 {
 		c.Errorf(key+".env", "is for a command; a server with a URL gets its credentials through the target's headers")
 	}
+	if server.Cwd != "" {
+		c.Errorf(key+".cwd", "is for a command, and not for a server with a URL")
+	}
 	return endpoint
-}
-
-func (c *compiler) secretsInEndpoint(key string, endpoint *url.URL) []string {
-	secrets := mcptarget.SecretsInURL(endpoint)
-	for _, value := range c.Interpolated(key) {
-		if !strings.Contains(value, endpoint.Hostname()) && !strings.Contains(endpoint.Host, value) {
-			secrets = append(secrets, value)
-		}
-	}
-	return secrets
-}
-
-// endpointAddress leaves out the query, and the secrets in the path. A hash stands for
-// them, since they may choose the account, and it must show when that changes.
-func endpointAddress(endpoint *url.URL, secrets []string) string {
-	address := endpoint.Scheme + "://" + endpoint.Host + outbound.Redactor(secrets)(endpoint.EscapedPath())
-	if address != endpoint.String() {
-		address += "#" + fingerprint(endpoint.String())[:8]
-	}
-	return address
 }
 
 func compileCall(c *compiler, key string, action config.Action, _ target.Role, t *Target, scope expr.Scope) target.Template {

@@ -53,7 +53,7 @@ func (c *compiler) checkSQLOutcomes(key string, rules []config.Outcome) {
 	for i, rule := range rules {
 		switch target.Outcome(rule.Is) {
 		case target.Applied, target.Unknown, target.NotSent:
-			c.Errorf(index(key, i)+".is", "must be refused, retry or stale: on a database a rule rolls the transaction back, and only its commit makes it applied")
+			c.Errorf(index(key, i)+".is", "must be refused, errored, retry or stale: on a database a rule rolls the transaction back, and only its commit makes it applied")
 		default:
 		}
 	}

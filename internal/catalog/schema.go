@@ -21,7 +21,7 @@ type (
 // busy, and a refusal would deny the operation for good.
 func (c *Call) Validate() error {
 	err := c.Schema.Validate(c.vars["params"])
-	if c.isStored && errors.Is(err, schema.ErrTimedOut) {
+	if c.Input.IsStored && errors.Is(err, schema.ErrTimedOut) {
 		return fault.New(fault.Unavailable, msg.SchemaTimedOut).After(5 * time.Second)
 	}
 	return err

@@ -35,10 +35,12 @@ func (c *Catalog) LoadSuccessor() (next *Catalog, needRestart []string, err erro
 	return next, needRestart, nil
 }
 
-// isSameServer reports whether both are one MCP server, reached in the same way, so that its process or session can go on.
+// isSameServer reports whether both are one MCP server, reached in the same way, so that its sessions can go on.
 // TLS files may have changed under the same names, so a target that has any connects anew.
 func (t *Target) isSameServer(other *Target) bool {
-	connection := func(t *Target) []any { return []any{t.MCP, t.Headers, t.OAuth2, t.TLS, t.Timeout, t.MaxResponse} }
+	connection := func(t *Target) []any {
+		return []any{t.MCP, t.Headers, t.OAuth2, t.TLS, t.Timeout, t.Quiet, t.MaxResponse}
+	}
 	return t.MCP != nil && t.TLS == config.TLS{} && reflect.DeepEqual(connection(t), connection(other))
 }
 

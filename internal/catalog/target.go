@@ -17,6 +17,8 @@ type Target struct {
 	Client target.Client
 	// Account changes when the settings that choose an account at the URL do. Rotating a secret leaves it alone.
 	Account string
+	// WritesInTurn is set if it gets one write at a time, in the order of submission.
+	WritesInTurn bool
 
 	kind  kind
 	rules []target.OutcomeRule

@@ -75,6 +75,8 @@ type Agent struct {
 	RequireUser bool     `yaml:"require_user"`
 	RequireRun  bool     `yaml:"require_run"`
 	Limits      Limits   `yaml:"limits"`
+	// Wait is how long an MCP call is held. If it is not given, that depends on the client.
+	Wait time.Duration `yaml:"wait,zero" json:"-"`
 }
 
 // Limits bounds what one agent can ask for.
@@ -116,6 +118,10 @@ type MCP struct {
 	Command []string          `yaml:"command" json:"-"`
 	Env     map[string]string `yaml:"env" json:"-"`
 	URL     string            `yaml:"url"`
+	// Cwd is the folder that a command runs in.
+	Cwd string `yaml:"cwd" json:"-"`
+	// Shared gives all conversations one process or session, in place of one each.
+	Shared bool `yaml:"shared"`
 }
 
 // OAuth2 holds client credentials for a target.

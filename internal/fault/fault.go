@@ -28,6 +28,7 @@ const (
 	StaleDigest         Code = "stale_digest"
 	WrongState          Code = "wrong_state"
 	AlreadyTaken        Code = "already_taken"
+	EqualWrite          Code = "equal_write"
 	TooLarge            Code = "too_large"
 	IdempotencyConflict Code = "idempotency_conflict"
 	InvalidArguments    Code = "invalid_arguments"
@@ -52,7 +53,7 @@ func (c Code) Status() int {
 		return 404
 	case MethodNotAllowed:
 		return 405
-	case StaleDigest, WrongState, AlreadyTaken:
+	case StaleDigest, WrongState, AlreadyTaken, EqualWrite:
 		return 409
 	case TooLarge:
 		return 413
@@ -75,7 +76,7 @@ type Field struct {
 	Hint *msg.Message `json:"-"`
 }
 
-// Holder is the operation that holds a business key. Its ID and result are set only if the caller may see them.
+// Holder is the operation that holds a business key, or that a call is equal to. Its ID and result are set only if the caller may see them.
 type Holder struct {
 	State, Effect, OperationID string
 	Result                     []byte
@@ -89,7 +90,7 @@ type Error struct {
 	Message    msg.Message
 	Fields     []Field
 	RetryAfter time.Duration
-	// Holder is set with AlreadyTaken.
+	// Holder is set with AlreadyTaken and EqualWrite.
 	Holder *Holder
 	// Cause is for logs and errors.As. It is never shown.
 	Cause error

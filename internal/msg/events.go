@@ -219,3 +219,14 @@ var (
 	KeyNoLongerGuards       = define("key_no_longer_guards", "Its idempotency key no longer covers the forgotten time.")
 	NoResendOfForgotten     = define("no_resend_of_forgotten", "nothing would keep a send in the forgotten time from being repeated")
 )
+
+// Conversations, order and errors.
+var (
+	AskedSecondTime      = define1[string]("asked_second_time", "The agent was given the outcome of the equal operation %s, made another write, and asks for it again.")
+	FollowsOperation     = define1[string]("follows_operation", "It follows the operation %s.")
+	PredecessorSucceeded = define1[string]("predecessor_succeeded", "The operation %s, which it follows, has succeeded.")
+	FollowsOneThatEnded  = define2[string, Message]("follows_one_that_ended", "It was to follow the operation %s, which ended as %s.")
+	FollowsUnconfirmed   = define1[string]("follows_unconfirmed", "It was to follow the operation %s, which was applied but not confirmed.")
+	FollowsOneInDoubt    = define1[string]("follows_one_in_doubt", "It was to follow the operation %s, whose outcome is unknown and needs an operator.")
+	OutcomeErrored       = define("outcome_errored", "was answered with an error")
+)

@@ -47,7 +47,7 @@ func TestStoredMessagesKeepTheirIDAndEnglish(t *testing.T) {
 
 // go vet cannot check these formats, since they reach fmt through a map.
 func TestEachFormatFitsItsArgumentTypes(t *testing.T) {
-	for _, d := range slices.Concat(definitionsIn(t, "events.go"), definitionsIn(t, "refusals.go"), definitionsIn(t, "forms.go"), definitionsIn(t, "signin.go"), definitionsIn(t, "team.go"), definitionsIn(t, "undo.go")) {
+	for _, d := range slices.Concat(definitionsIn(t, "events.go"), definitionsIn(t, "refusals.go"), definitionsIn(t, "forms.go"), definitionsIn(t, "signin.go"), definitionsIn(t, "team.go"), definitionsIn(t, "undo.go"), definitionsIn(t, "conversation.go")) {
 		m := Message{ID: d.id}
 		for _, name := range d.types {
 			m.Args = append(m.Args, map[string]any{"int": 1, "string": "a", "Message": Submitted}[name])

@@ -7,6 +7,7 @@ var states = map[string]Message{
 	"executing": define("state_executing", "executing"),
 	"unknown":   define("state_unknown", "unknown"),
 	"succeeded": define("state_succeeded", "succeeded"),
+	"errored":   define("state_errored", "errored"),
 	"failed":    define("state_failed", "failed"),
 	"rejected":  define("state_rejected", "rejected"),
 	"denied":    define("state_denied", "denied"),

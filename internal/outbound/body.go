@@ -42,7 +42,7 @@ func (r *Response) Close() {
 	r.Body, r.release = nil, nil
 }
 
-func (c *Client) read(ctx context.Context, reply *http.Response) *Response {
+func (c *Client) read(ctx context.Context, reply *http.Response, readOversized func(io.Reader)) *Response {
 	response := &Response{Status: reply.StatusCode, Header: reply.Header}
 	source, err := decompressed(reply)
 	if err == nil {
@@ -51,6 +51,9 @@ func (c *Client) read(ctx context.Context, reply *http.Response) *Response {
 	if err != nil {
 		response.BodyErr = fmt.Errorf("the reply's body was cut off: %w", describeError(err))
 	} else if int64(len(response.Body)) > c.maxResponse {
+		if readOversized != nil {
+			readOversized(io.MultiReader(bytes.NewReader(response.Body), source))
+		}
 		response.Body, response.BodyErr = response.Body[:c.maxResponse], target.ErrReplyTooLarge
 	}
 	return response

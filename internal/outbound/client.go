@@ -29,8 +29,10 @@ type Request struct {
 	Headers     map[string]string
 	Body        string
 	// ReadEvents, if set, reads a reply that is a stream of server-sent events, as it arrives.
-	// It bounds its own reading, and what it returns becomes the response's Body.
-	ReadEvents func(io.Reader) ([]byte, error)
+	// It bounds its own reading. The response then has no Body.
+	ReadEvents func(io.Reader) error
+	// ReadOversized, if set, is given the whole of any other body that is over max_response. It bounds its own reading.
+	ReadOversized func(io.Reader)
 }
 
 var (
@@ -48,8 +50,8 @@ type Client struct {
 	credentials *credentials
 }
 
-// New returns the client of a target. secrets are values, beyond those that it
-// can tell by a header's name, which Redact must hide.
+// New returns the client of a target. secrets are values, beyond the credentials
+// that it finds in the target's headers, which Redact must hide.
 func New(target config.Target, base *url.URL, tlsConfig *tls.Config, secrets []string) *Client {
 	return &Client{
 		base: base, timeout: target.Timeout, maxResponse: int64(target.MaxResponse),
@@ -93,7 +95,7 @@ func (c *Client) Do(ctx context.Context, r Request, defaults map[string]string) 
 	} else if token != nil {
 		token.SetAuthHeader(request)
 	}
-	response, err := c.exchange(request, r.ReadEvents)
+	response, err := c.exchange(request, r)
 	if err == nil && response.Status == http.StatusUnauthorized {
 		c.credentials.forgetToken(token)
 		response.StaleToken = wasCached
@@ -101,7 +103,7 @@ func (c *Client) Do(ctx context.Context, r Request, defaults map[string]string) 
 	return response, err
 }
 
-func (c *Client) exchange(request *http.Request, readEvents func(io.Reader) ([]byte, error)) (*Response, error) {
+func (c *Client) exchange(request *http.Request, r Request) (*Response, error) {
 	conn, err := c.conns.get(request.Context())
 	if err != nil {
 		return nil, notSent(err)
@@ -111,10 +113,10 @@ func (c *Client) exchange(request *http.Request, readEvents func(io.Reader) ([]b
 		c.conns.put(conn, false)
 		return nil, describeError(err)
 	}
-	if readEvents != nil && isEventStream(reply) {
-		return c.readStream(conn, reply, readEvents), nil
+	if r.ReadEvents != nil && isEventStream(reply) {
+		return c.readStream(conn, reply, r.ReadEvents), nil
 	}
-	response := c.read(request.Context(), reply)
+	response := c.read(request.Context(), reply, r.ReadOversized)
 	c.conns.put(conn, reply.Body.Close() == nil && response.BodyErr == nil && !reply.Close)
 	return response, nil
 }

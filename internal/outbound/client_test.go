@@ -83,3 +83,21 @@ func TestCredentialsAreRedactedInTheirCommonSpellings(t *testing.T) {
 		t.Errorf("ordinary words became %q", got)
 	}
 }
+
+func TestAPasswordThatIsAWordIsRedactedOnlyAsAPassword(t *testing.T) {
+	replies := target.Replies{Redact: Redactor([]string{"postgres"})}
+	for text, want := range map[string]string{
+		"postgres://postgres:postgres@db/postgres":              "postgres://postgres:[redacted]@db/postgres",
+		`password authentication failed for user "postgres"`:    `password authentication failed for user "postgres"`,
+		"user=postgres PGPASSWORD=postgres --password postgres": "user=postgres PGPASSWORD=[redacted] --password [redacted]",
+		`{"engine": "postgres", "password": "postgres"}`:        `{"engine": "postgres", "password": "[redacted]"}`,
+	} {
+		if got := replies.Redact(text); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+	got := replies.Encode(map[string]any{"engine": "postgres", "password": "postgres"})
+	if want := `{"engine":"postgres","password":"[redacted]"}`; string(got) != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

@@ -53,7 +53,7 @@ func newCredentials(target config.Target, tlsConfig *tls.Config, known []string)
 			MaxResponseHeaderBytes: maxTokenReply, OnProxyConnectResponse: checkTunnel,
 		}
 		c.client = &http.Client{
-			Timeout: target.Timeout, Transport: tokenTransport{c.transport},
+			Timeout: min(target.Timeout, connectTimeout), Transport: tokenTransport{c.transport},
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		}
 	}

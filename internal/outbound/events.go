@@ -20,11 +20,11 @@ func isEventStream(reply *http.Response) bool {
 }
 
 // readStream hands a stream of events to read, and then gives up the connection.
-func (c *Client) readStream(conn *conn, reply *http.Response, read func(io.Reader) ([]byte, error)) *Response {
+func (c *Client) readStream(conn *conn, reply *http.Response, read func(io.Reader) error) *Response {
 	response := &Response{Status: reply.StatusCode, Header: reply.Header}
 	source, err := decompressed(reply)
 	if err == nil {
-		response.Body, err = read(source)
+		err = read(source)
 	}
 	if response.BodyErr = err; err != nil && !errors.Is(err, target.ErrReplyTooLarge) {
 		response.BodyErr = fmt.Errorf("the reply was cut off: %w", describeError(err))

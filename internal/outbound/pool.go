@@ -18,6 +18,9 @@ import (
 // common servers close theirs after two seconds or more.
 const idleTimeout = time.Second
 
+// connectTimeout bounds a new connection and the request for a token, however long the target's own requests may take.
+const connectTimeout = time.Minute
+
 // pool keeps recently used HTTP/1.1 connections to one address.
 type pool struct {
 	transport       *http.Transport
@@ -70,6 +73,8 @@ func (p *pool) open(ctx context.Context) (*conn, error) {
 	deadline, _ := ctx.Deadline()
 	c := &conn{}
 	c.writeDeadline.Store(&deadline)
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
 	var err error
 	if c.ClientConn, err = p.transport.NewClientConn(context.WithValue(ctx, connKey{}, c), p.scheme, p.address); err != nil {
 		return nil, connectFailure(err)

@@ -14,25 +14,16 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/countersign/countersign/internal/config"
+	"github.com/countersign/countersign/internal/credential"
 	"github.com/countersign/countersign/internal/target"
 )
 
 const (
-	// minSecretLength keeps a short value, such as the user name "api", from blanking ordinary words.
+	// minSecretLength keeps a short value, such as "1234", from blanking ordinary text.
 	minSecretLength = 6
 	// keptTokens covers the tokens of requests still in flight after a refresh.
 	keptTokens = 8
 )
-
-var secretHeader = regexp.MustCompile(`(?i)auth|token|key|secret|cookie|passw|credential|signature|session`)
-
-// IsCredential reports whether a header's name suggests that its value is secret.
-func IsCredential(header string) bool { return secretHeader.MatchString(header) }
-
-// IsSecretParam is IsCredential for a parameter of a token request.
-func IsSecretParam(name string) bool {
-	return !strings.HasSuffix(name, "_type") && (IsCredential(name) || strings.Contains(name, "assertion"))
-}
 
 // Redact hides the target's credentials in text that came from it. Everything
 // that is stored, shown or logged from a reply passes through here.
@@ -47,7 +38,48 @@ func (s *secrets) redact(text string) string {
 	for _, encoded := range s.encodings {
 		text = strings.ReplaceAll(text, encoded, target.Redacted)
 	}
+	for _, word := range s.words {
+		text = redactWord(text, word)
+	}
 	return text
+}
+
+// labelSize is how far before a word its label is looked for.
+const labelSize = 60
+
+var (
+	// label matches the end of `password=`, `"token": "`, `--password ` and `Bearer `.
+	label = regexp.MustCompile(`([\w-]+)\\?["']?(?:\s*[:=]\s*| )\\?["']?$`)
+	// wordGoesOn matches the rest of a longer word.
+	wordGoesOn = regexp.MustCompile(`^\w`)
+)
+
+// redactWord hides a credential that is also an ordinary word, where it stands as a credential:
+// as the password in a URL, or after a name such as "password".
+func redactWord(text, word string) string {
+	pieces := strings.Split(text, word)
+	if len(pieces) == 1 {
+		return text
+	}
+	var redacted strings.Builder
+	redacted.WriteString(pieces[0])
+	for i, after := range pieces[1:] {
+		if standsAsCredential(pieces[i], after) {
+			redacted.WriteString(target.Redacted)
+		} else {
+			redacted.WriteString(word)
+		}
+		redacted.WriteString(after)
+	}
+	return redacted.String()
+}
+
+func standsAsCredential(before, after string) bool {
+	if strings.HasSuffix(before, ":") && strings.HasPrefix(after, "@") {
+		return true
+	}
+	name := label.FindStringSubmatch(before[max(len(before)-labelSize, 0):])
+	return name != nil && credential.IsName(name[1]) && !wordGoesOn.MatchString(after)
 }
 
 type secrets struct {
@@ -56,39 +88,23 @@ type secrets struct {
 	// encodings has each secret in each form that a reply may echo. Longest come first,
 	// so that a secret which contains another is replaced whole.
 	encodings []string
+	// words are the secrets that are also ordinary words. They are not among the encodings.
+	words []string
 }
 
 func newSecrets(target config.Target, known []string) *secrets {
 	s := &secrets{fixed: slices.Clone(known)}
 	for name, value := range target.Headers {
-		if IsCredential(name) {
-			s.fixed = append(s.fixed, secretParts(value)...)
-		}
+		s.fixed = append(s.fixed, credential.In(name, value)...)
 	}
 	if target.OAuth2 != nil {
 		s.fixed = append(s.fixed, target.OAuth2.ClientSecret, target.OAuth2.RefreshToken)
 		for name, value := range target.OAuth2.Params {
-			if IsSecretParam(name) {
-				s.fixed = append(s.fixed, value)
-			}
+			s.fixed = append(s.fixed, credential.In(name, value)...)
 		}
 	}
 	s.rebuildEncodings()
 	return s
-}
-
-// secretParts returns a header's value without its scheme, and what Basic encodes.
-func secretParts(value string) []string {
-	scheme, credential, hasScheme := strings.Cut(value, " ")
-	if !hasScheme {
-		return []string{value}
-	}
-	found := []string{credential}
-	if pair, err := base64.StdEncoding.DecodeString(credential); err == nil && strings.EqualFold(scheme, "Basic") {
-		user, password, _ := strings.Cut(string(pair), ":")
-		found = append(found, string(pair), cmp.Or(password, user))
-	}
-	return found
 }
 
 func (s *secrets) addToken(token string) {
@@ -99,9 +115,11 @@ func (s *secrets) addToken(token string) {
 }
 
 func (s *secrets) rebuildEncodings() {
-	s.encodings = nil
+	s.encodings, s.words = nil, nil
 	for _, secret := range slices.Concat(s.fixed, s.tokens) {
-		if len(secret) >= minSecretLength {
+		if credential.IsWord(secret) {
+			s.words = append(s.words, secret)
+		} else if len(secret) >= minSecretLength {
 			s.encodings = append(s.encodings, secret, url.QueryEscape(secret), url.PathEscape(secret), html.EscapeString(secret))
 			s.encodings = slices.Concat(s.encodings, jsonEncodings(secret), base64Encodings(secret))
 		}

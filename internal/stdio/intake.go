@@ -86,7 +86,7 @@ func (r *Relay) admit(ctx context.Context, raw json.RawMessage) (now json.RawMes
 		return errorResponse(nil, jsonrpc.CodeInvalidRequest, "The message is not JSON-RPC 2.0."), nil
 	case q == nil:
 		return nil, nil
-	case !q.IsCall(): // A gateway without sessions has no use for notifications.
+	case !q.IsCall(): // The gateway has no use for notifications.
 		if id, _ := jsonrpc.MakeID(q.params.RequestID); q.Method == "notifications/cancelled" && r.running[id] != nil {
 			r.running[id]()
 		}
@@ -101,6 +101,7 @@ func (r *Relay) admit(ctx context.Context, raw json.RawMessage) (now json.RawMes
 	ctx, cancel := context.WithCancel(ctx)
 	r.running[q.ID] = cancel
 	q.setHeader(r.revision)
+	q.sessionID = r.conversation.join(q)
 	return nil, func() json.RawMessage {
 		defer cancel()
 		response := r.respond(ctx, q)

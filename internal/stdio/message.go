@@ -15,6 +15,7 @@ const (
 	methodDiscover   = "server/discover"
 	methodList       = "tools/list"
 	methodCall       = "tools/call"
+	methodProgress   = "notifications/progress"
 )
 
 // request is a client's message, with the little of it that the relay reads.
@@ -24,9 +25,12 @@ type request struct {
 	params     struct {
 		Name, Cursor string
 		RequestID    any
+		ClientInfo   struct{ Name string }
 		Meta         map[string]any `json:"_meta"`
 	}
 	header http.Header
+	// sessionID names the conversation that it belongs to.
+	sessionID string
 }
 
 // parseRequest returns nil for a response.
@@ -48,6 +52,20 @@ func (q *request) ownRevision() string {
 	revision, _ := q.params.Meta[sdk.MetaKeyProtocolVersion].(string)
 	return revision
 }
+
+// clientName is the name that the client gives in this request, or "".
+// That comes with `initialize`, and from 2026-07-28 on with every request.
+func (q *request) clientName() string {
+	if q.Method == methodInitialize {
+		return q.params.ClientInfo.Name
+	}
+	info, _ := q.params.Meta[sdk.MetaKeyClientInfo].(map[string]any)
+	name, _ := info["name"].(string)
+	return name
+}
+
+// progressToken is nil unless the client asks for progress notifications.
+func (q *request) progressToken() any { return q.params.Meta["progressToken"] }
 
 // setHeader adds what the HTTP transport requires beside the message.
 func (q *request) setHeader(agreedRevision string) {

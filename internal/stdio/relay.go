@@ -1,7 +1,8 @@
 // Package stdio offers a gateway's /mcp/plain on standard input and output.
 //
-// That endpoint keeps no session, so each request is posted by itself, once, as the bytes that came.
-// The client and the gateway agree on the protocol's revision between themselves, and a restart loses nothing.
+// One relay is one conversation. The gateway keeps no state for a connection, so each request is posted by itself,
+// as the bytes that came, and the client and the gateway agree on the protocol's revision between themselves.
+// A tool call whose answer is lost is posted again under the same name, which carries it across a restart.
 package stdio
 
 import (
@@ -25,9 +26,10 @@ const closeGrace = time.Second
 
 // Relay carries one client's messages to a gateway and back.
 type Relay struct {
-	gateway *Gateway
-	standIn http.Handler
-	log     *log.Logger
+	gateway      *Gateway
+	conversation conversation
+	standIn      http.Handler
+	log          *log.Logger
 	// gaveStandIn tells announceTools that the client lacks the real list.
 	gaveStandIn chan struct{}
 
@@ -50,8 +52,17 @@ func NewRelay(gateway *Gateway, version string, out io.Writer, logger *log.Logge
 	}
 }
 
-// Run relays until in closes or ctx ends.
+// Run relays until in closes or ctx ends, and then ends the conversation.
 func (r *Relay) Run(ctx context.Context, in io.Reader) error {
+	err := r.relay(ctx, in)
+	sessionID := r.conversation.sessionID()
+	if sessionID != "" {
+		r.gateway.endConversation(context.WithoutCancel(ctx), sessionID)
+	}
+	return err
+}
+
+func (r *Relay) relay(ctx context.Context, in io.Reader) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go r.announceTools(ctx)
@@ -89,7 +100,7 @@ func (r *Relay) respond(ctx context.Context, q *request) json.RawMessage {
 	case q.Method == methodCall && q.params.Name == statusTool:
 		return r.status(ctx, q)
 	}
-	response, failed := r.gateway.post(ctx, q, r.write)
+	response, failed := r.forward(ctx, q)
 	if failed == nil {
 		r.remember(q, response, false)
 		return response
@@ -107,6 +118,14 @@ func (r *Relay) respond(ctx context.Context, q *request) json.RawMessage {
 		return response
 	}
 	return q.failed(failed)
+}
+
+// forward gets the gateway's response to a request.
+func (r *Relay) forward(ctx context.Context, q *request) (json.RawMessage, *failure) {
+	if q.Method == methodCall {
+		return newCall(q, r.write).carry(ctx, r.gateway, r.log)
+	}
+	return r.gateway.post(ctx, &exchange{request: q, replyWithin: briefTimeout, notify: r.write})
 }
 
 // remember keeps what later requests need of a response.

@@ -108,6 +108,7 @@ func (r *Relay) status(ctx context.Context, q *request) json.RawMessage {
 func (r *Relay) probe(ctx context.Context) *failure {
 	ping, _ := parseRequest(json.RawMessage(`{"jsonrpc": "2.0", "id": 1, "method": "ping"}`)) // It is well formed.
 	ping.setHeader("")
-	_, failed := r.gateway.post(ctx, ping, func(json.RawMessage) {})
+	ping.sessionID = r.conversation.sessionID()
+	_, failed := r.forward(ctx, ping)
 	return failed
 }

@@ -20,10 +20,12 @@ const (
 	Retry   Outcome = "retry"
 	Stale   Outcome = "stale"
 	Unknown Outcome = "unknown"
+	// Errored is an answer that says no, and does not say whether a part was done.
+	Errored Outcome = "errored"
 )
 
 // Outcomes lists them all.
-var Outcomes = []Outcome{Applied, Refused, Retry, Stale, NotSent, Unknown}
+var Outcomes = []Outcome{Applied, Refused, Retry, Stale, NotSent, Unknown, Errored}
 
 // Answer is an attempt's outcome, with the evidence for it.
 type Answer struct {
@@ -40,7 +42,12 @@ type Answer struct {
 	// IsContent is set when Result is an MCP server's own: its `content` blocks, and any `structuredContent`.
 	IsContent bool
 	// ReportsError is set when Excerpt is an error that the target wrote for its caller. The agent is then shown it even if the outcome is unknown.
+	// Result then has the whole error, if it is an MCP server's.
 	ReportsError bool
+	// ByDefault is set when no outcome rule fitted the reply. A business key or a lookup may then overrule Errored.
+	ByDefault bool
+	// Finding is set if the write was looked for after that error.
+	Finding *Finding
 	// RetryAfter is how long this one operation is asked to wait.
 	RetryAfter time.Duration
 	Signal

@@ -86,6 +86,8 @@ type Call struct {
 	Version jsontext.Value
 	// Attempt counts the operation's attempts so far, including one that is being sent.
 	Attempt int
+
+	Session Session
 }
 
 // CheckLookup returns an error if a miss would prove nothing, because the lookup

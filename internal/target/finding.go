@@ -22,6 +22,8 @@ type Finding struct {
 	Pages, Items, Hits int
 	// ByReceipt is set on a hit that is the receipt which the write itself committed.
 	ByReceipt bool
+	// IsUnanswered is set when an MCP server's answer was lost, or said to come back, so that another lookup may do better.
+	IsUnanswered bool
 	// Result is made from the first hit, and ExtraResults from the next few.
 	Result       jsontext.Value
 	ExtraResults []jsontext.Value

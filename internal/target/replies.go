@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -57,8 +58,54 @@ func (r Replies) Excerpt(text string) string {
 
 // Encode turns data from a reply into redacted JSON.
 func (r Replies) Encode(data any) jsontext.Value {
-	encoded, _ := jsondata.Encode(jsondata.MapStrings(data, r.Redact)) // It is JSON data already.
+	encoded, _ := jsondata.Encode(r.redactData(data)) // It is JSON data already.
 	return encoded
+}
+
+// AsWritten is a part of a reply that is passed on as its own text, unless something in it must be redacted.
+// That keeps the order of its members, which a model reads: the columns of a row, for example.
+type AsWritten struct {
+	Decoded any
+	Text    jsontext.Value
+}
+
+// redactData returns a copy of decoded JSON with every name and string redacted.
+func (r Replies) redactData(data any) any {
+	switch node := data.(type) {
+	case string:
+		return r.Redact(node)
+	case AsWritten:
+		if redacted := r.redactData(node.Decoded); !reflect.DeepEqual(redacted, node.Decoded) {
+			return redacted
+		}
+		return node.Text
+	case []any:
+		redacted := make([]any, len(node))
+		for i, element := range node {
+			redacted[i] = r.redactData(element)
+		}
+		return redacted
+	case map[string]any:
+		redacted := make(map[string]any, len(node))
+		for name, value := range node {
+			redacted[r.Redact(name)] = r.redactMember(name, value)
+		}
+		return redacted
+	default:
+		return data
+	}
+}
+
+// maxWordSize is more than the length of any credential that is an ordinary word.
+const maxWordSize = 16
+
+// redactMember judges a short string beside its name. A password that is an ordinary word is hidden only by that.
+func (r Replies) redactMember(name string, value any) any {
+	text, isText := value.(string)
+	if isText && len(text) <= maxWordSize && strings.HasSuffix(r.Redact(name+"="+text), "="+Redacted) {
+		return Redacted
+	}
+	return r.redactData(value)
 }
 
 // Result renders a result template. Without one, the result is the variable `item`.

@@ -2,11 +2,13 @@ package target_test
 
 import (
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/countersign/countersign/internal/jsondata"
 	"github.com/countersign/countersign/internal/target"
 )
 
@@ -57,6 +59,19 @@ func TestSignalsKeepTheLatestStateAndTheLongestThrottle(t *testing.T) {
 	} {
 		if got := c.first.Then(c.later); got != c.want {
 			t.Errorf("%+v then %+v gave %+v", c.first, c.later, got)
+		}
+	}
+}
+
+func TestWhatIsPassedOnAsWrittenIsStillRedacted(t *testing.T) {
+	replies := target.Replies{Redact: func(text string) string { return strings.ReplaceAll(text, "hunter2", target.Redacted) }}
+	for text, want := range map[string]string{
+		`{"z": 1.0, "a": "plain"}`:        `{"z":1.0,"a":"plain"}`,
+		`{"z": 1, "a": ["\u0068unter2"]}`: `{"a":["[redacted]"],"z":1}`,
+	} {
+		decoded, _ := jsondata.Decode([]byte(text))
+		if got := replies.Encode(target.AsWritten{Decoded: decoded, Text: []byte(text)}); string(got) != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

@@ -4,9 +4,12 @@ package executor
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/ops/internal/dispatch"
@@ -23,6 +26,8 @@ const (
 	eraseInterval = 5 * time.Second
 	// indexInterval is how soon an operation that an earlier release stores during a deploy can be searched for.
 	indexInterval = 5 * time.Second
+	// sessionInterval is how soon a session that is no longer needed is closed, and forgetInterval how soon a dead replica's are forgotten.
+	sessionInterval, forgetInterval = 500 * time.Millisecond, time.Minute
 	// foldInterval is how many seconds' worth of charges a cap's check may have to add up. With no caps, only leftovers are cleared.
 	foldInterval, idleFoldInterval = time.Second, time.Hour
 )
@@ -34,9 +39,10 @@ type Executor struct {
 	Upkeep     *upkeep.Upkeep
 	Replica    *replicas.Replica
 	Log        *slog.Logger
+	Followers  *Followers
 
-	// probes are the connection checks under way.
-	probes sync.WaitGroup
+	// errands are the connection checks, and the reads for other replicas, that are under way.
+	errands sync.WaitGroup
 }
 
 // RegisterReplica enters this replica's configuration in the election, and notices a database that has moved. Call it once, before Run.
@@ -75,10 +81,13 @@ func (e *Executor) Run(ctx, process context.Context) {
 	loops.Go(func() { e.every(ctx, fold, "fold charges", untilDone(e.Upkeep.FoldCharges)) })
 	loops.Go(func() { e.every(ctx, pollInterval, "poll", e.poll) })
 	loops.Go(func() { e.followElection(ctx) })
+	loops.Go(func() { e.processFollowers(ctx) })
+	loops.Go(func() { e.every(ctx, sessionInterval, "end idle sessions", e.Dispatcher.EndIdleSessions) })
+	loops.Go(func() { e.every(ctx, forgetInterval, "forget sessions", e.Store.ForgetGoneSessions) })
 	loops.Go(func() { e.every(ctx, eraseInterval, "erase", untilDone(e.Upkeep.Erase)) })
 	loops.Go(func() { e.every(ctx, indexInterval, "index", e.Upkeep.Index) })
 	loops.Wait()
-	e.probes.Wait()
+	e.errands.Wait()
 }
 
 func (e *Executor) poll(ctx context.Context) error {
@@ -90,16 +99,32 @@ func (e *Executor) poll(ctx context.Context) error {
 		e.Dispatcher.Wake(target)
 	}
 	for _, target := range due.Probes {
-		e.probes.Go(func() {
+		e.errands.Go(func() {
 			if err := e.Dispatcher.Probe(ctx, target); err != nil && ctx.Err() == nil {
 				e.Log.Warn("a probe was not stored", "target", target, "error", err)
 			}
 		})
 	}
+	e.Followers.Exist(due.HasFollowers)
+	e.Followers.Wake()
+	if due.ObjectReads {
+		e.errands.Go(func() { e.answerObjectReads(ctx) })
+	}
 	for more := due.Alarms; more && ctx.Err() == nil; {
 		more, err = e.Upkeep.ProcessTimers(ctx)
 	}
 	return err
+}
+
+func (e *Executor) answerObjectReads(ctx context.Context) {
+	reads, err := e.Store.TakeObjectReads(ctx)
+	var answering errgroup.Group
+	for _, read := range reads {
+		answering.Go(func() error { return fault.Catch(func() error { return e.Dispatcher.AnswerObjectRead(ctx, read) }) })
+	}
+	if err = errors.Join(err, answering.Wait()); err != nil && ctx.Err() == nil {
+		e.Log.Warn("a read for another replica was not answered", "error", err)
+	}
 }
 
 // untilDone repeats a step for as long as it says that there may be more to do.

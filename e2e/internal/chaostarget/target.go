@@ -20,7 +20,8 @@ const (
 	// throttleEvery spaces the answers with a Retry-After, each of which stops all sends for a second.
 	throttleEvery = 1000
 
-	Refused = "writes refused"
+	Refused         = "writes refused"
+	StoredWithError = "writes stored and answered 500"
 )
 
 // Fault is something that the target does to a share of requests. None breaks a tool's contract.
@@ -36,7 +37,7 @@ var (
 	WriteFaults = []Fault{
 		{"writes lost", 4, harness.Drop},
 		{"answers lost", 4, harness.StoreThenDrop},
-		{"writes stored and answered 500", 2, harness.StoreThen(harness.Status(http.StatusInternalServerError))},
+		{StoredWithError, 2, harness.StoreThen(harness.Status(http.StatusInternalServerError))},
 		{"writes delayed past the timeout", 2, answerLate},
 		{"answers delayed past the timeout", 2, harness.StoreThen(answerLate)},
 		{Refused, 2, harness.Status(http.StatusUnprocessableEntity)},

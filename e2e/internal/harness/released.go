@@ -9,7 +9,7 @@ import (
 	"sync"
 )
 
-// releasedCommit is the last release, which this version must be able to replace in a rolling deploy.
+// releasedCommit is the first release, which this version must be able to replace in a rolling deploy.
 const releasedCommit = "1f591392b1cb4fb0555534f4c3a2d97ba3bbc708"
 
 func (s *System) binary() string {

@@ -105,8 +105,6 @@ func parseServer(source jsontext.Value) (s server, err error) {
 		err = fmt.Errorf("its transport is %s, and only stdio and streamable HTTP are supported", s.Type)
 	case (s.Command == "") == (s.URL == ""):
 		err = errors.New("it must have either a command or a url")
-	case s.Cwd != "":
-		err = errors.New("it has a cwd, which a target cannot; use absolute paths instead")
 	case s.EnvFile != "":
 		err = errors.New("it has an envFile, which is not read; list its variables under env instead")
 	}

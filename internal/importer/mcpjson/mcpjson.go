@@ -1,7 +1,7 @@
 // Package mcpjson makes targets and tools from the file in which a desktop client lists its MCP servers.
 // It starts or contacts each server, as that client would, to ask for its tools.
 //
-// The file's secrets are used for that and never written: the result names variables in their place.
+// The file's credentials are used for that and never written: the result names variables in their place.
 package mcpjson
 
 import (
@@ -11,13 +11,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/countersign/countersign/internal/importer"
-	"github.com/countersign/countersign/internal/outbound"
 	"github.com/countersign/countersign/internal/target/mcptarget"
 )
 
@@ -36,6 +34,8 @@ type listing struct {
 	source server
 	target target
 	tools  []mcptarget.Tool
+	// inProject is the command as it would run in the project's folder. It is nil if it has a cwd, or is no command.
+	inProject *target
 }
 
 // Import makes a target of each server that answers, and gives a reason for each other. path is where source was read from.
@@ -73,8 +73,14 @@ func prepare(servers map[string]jsontext.Value, shared *variables) (listings []*
 	for _, key := range slices.Sorted(maps.Keys(servers)) {
 		name := importer.Unique(cmp.Or(importer.Name(key), "server"), func(name string) bool { return taken[name] })
 		l := &listing{key: key, settings: &settings{variables: shared, name: name}}
-		if l.source, l.err = parseServer(servers[key]); l.err == nil {
+		l.source, l.err = parseServer(servers[key])
+		if l.err == nil {
 			l.target = l.convert(l.source)
+		}
+		if l.err == nil && l.source.Command != "" && l.source.Cwd == "" {
+			there := l.source
+			there.Cwd = "."
+			l.inProject = new(l.convert(there))
 		}
 		if l.err == nil {
 			l.err = checkTarget(name, l.target)
@@ -88,17 +94,32 @@ func (l *listing) askForTools(ctx context.Context) {
 	if l.err != nil {
 		return
 	}
-	if l.tools, l.err = mcptarget.ListTools(ctx, l.target.mcp, l.target.headers); l.err == nil && len(l.tools) == 0 {
+	l.tools, l.err = mcptarget.ListTools(ctx, l.target.mcp, l.target.headers)
+	if failure, ok := errors.AsType[*mcptarget.ListError](l.err); ok && failure.DidNotStart && l.inProject != nil {
+		l.tryInProject(ctx)
+	}
+	if l.err == nil && len(l.tools) == 0 {
 		l.err = errors.New("it has no tools")
+	}
+}
+
+// tryInProject is for a command that needs the project's folder without naming it, such as `npm start`.
+func (l *listing) tryInProject(ctx context.Context) {
+	tools, err := mcptarget.ListTools(ctx, l.inProject.mcp, nil)
+	if err == nil {
+		l.target, l.tools, l.err = *l.inProject, tools, nil
 	}
 }
 
 func (l *listing) addTarget(result *importer.Result) {
 	if l.err != nil {
-		result.LeaveOut("the server "+l.key, errors.New(outbound.Redactor(l.secrets)(l.err.Error())))
+		result.LeaveOut("the server "+l.key, l.err)
 		return
 	}
 	result.Targets.Set(l.name, l.target.written)
+	if cwd := l.target.mcp.Cwd; cwd != "" {
+		result.Notef("%s runs in %s, and can change the files there; keep Countersign's configuration elsewhere", l.name, cwd)
+	}
 	slices.Sort(l.needs)
 	for _, need := range slices.Compact(l.needs) {
 		result.Notef("for %s, set %s", l.name, need)
@@ -107,16 +128,20 @@ func (l *listing) addTarget(result *importer.Result) {
 
 // checkTarget says why `check` would refuse the target once its variables are set.
 func checkTarget(name string, t target) error {
-	literal := func(values map[string]string) map[string]any {
+	literals := func(values map[string]string) map[string]any {
 		escaped := map[string]any{}
 		for key, value := range values {
-			escaped[key] = strings.ReplaceAll(value, "${", "$${")
+			escaped[key] = literal(value).written
 		}
 		return escaped
 	}
 	if t.mcp.URL != "" {
-		return importer.CheckTarget(name, importer.Mapping{{Key: "mcp", Value: literal(map[string]string{"url": t.mcp.URL})}, {Key: "headers", Value: literal(t.headers)}})
+		mcp := map[string]any{"url": literal(t.mcp.URL).written}
+		return importer.CheckTarget(name, importer.Mapping{{Key: "mcp", Value: mcp}, {Key: "headers", Value: literals(t.headers)}})
 	}
-	mcp := map[string]any{"command": []any{strings.ReplaceAll(t.mcp.Command[0], "${", "$${")}, "env": literal(t.mcp.Env)}
+	mcp := map[string]any{"command": []any{literal(t.mcp.Command[0]).written}, "env": literals(t.mcp.Env)}
+	if t.mcp.Cwd != "" {
+		mcp["cwd"] = literal(t.mcp.Cwd).written
+	}
 	return importer.CheckTarget(name, importer.Mapping{{Key: "mcp", Value: mcp}})
 }

@@ -26,7 +26,6 @@ func TestTheOutputReadsAsAPersonWouldWriteIt(t *testing.T) {
 	want := `
   notes:
     mcp: {url: URL}
-    timeout: 1m
 tools:
   save:
     description: Does save.
@@ -129,13 +128,13 @@ func TestWhatIsLeftOutHasAReasonAndCostsNothingElse(t *testing.T) {
 	broken.InputSchema = json.RawMessage(`{"type": "object", "properties": {"a": {"$ref": "#/$defs/Gone"}}}`)
 	unauthorized := listen(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }))
 	for entry, want := range map[string]string{
-		`{"command": SELF, "disabled": true}`:                                        "the server bad: it is disabled",
-		`{"command": "no-such-program-anywhere"}`:                                    "no-such-program-anywhere",
-		`{"command": SELF, "args": ["complain"]}`:                                    "cannot sign in",
-		`{"command": SELF, "args": "serve"}`:                                         "args has the wrong type",
-		`{"command": SELF, "args": ["${NOT_SET_HERE}"]}`:                             "NOT_SET_HERE, which is not set",
-		`{"command": SELF, "cwd": "/srv"}`:                                           "it has a cwd",
-		`{}`:                                                                         "either a command or a url",
+		`{"command": SELF, "disabled": true}`:                     "the server bad: it is disabled",
+		`{"command": "no-such-program-anywhere"}`:                 "no-such-program-anywhere",
+		`{"command": SELF, "args": ["complain"]}`:                 "cannot sign in",
+		`{"command": SELF, "args": "serve"}`:                      "args has the wrong type",
+		`{"command": SELF, "args": ["${NOT_SET_HERE}"]}`:          "NOT_SET_HERE, which is not set",
+		`{"command": SELF, "args": ["serve"], "cwd": "/no/such"}`: "there is no folder /no/such",
+		`{}`: "either a command or a url",
 		`{"type": "sse", "url": "` + unauthorized + `"}`:                             "its transport is sse",
 		`{"url": "` + unauthorized + `"}`:                                            "401",
 		`{"url": "` + listen(t, handler(tool("rm"))) + `", "disabledTools": ["rm"]}`: "the tool rm of bad: it is disabled",

@@ -18,20 +18,21 @@ func (i imported) wantNoSecret() {
 	}
 }
 
-func TestValuesUnderEnvBecomeVariables(t *testing.T) {
+func TestOnlyCredentialsUnderEnvBecomeVariables(t *testing.T) {
 	result := mustImport(t, `
-		"a": {"command": SELF, "args": ["serve"], "env": {"TOKEN": "hunter2-a", "PORT": 8080, "DATABASE_URL": "hunter2-db"}},
-		"b": {"command": SELF, "args": ["serve"], "env": {"TOKEN": "hunter2-b", "PORT": 8080}}`)
+		"a": {"command": SELF, "args": ["serve"], "env": {"TOKEN": "hunter2-a", "PORT": 8080, "DATABASE_URL": "postgres://me:hunter2@db/shop"}},
+		"b": {"command": SELF, "args": ["serve"], "env": {"TOKEN": "hunter2-b", "LOG_LEVEL": "ERROR", "AUTH_MODE": "basic"}}`)
 	result.wantNoSecret()
 	// Our own DATABASE_URL must not reach a server, and one name cannot stand for two values.
-	for name, value := range map[string]string{"TOKEN": "1", "B_TOKEN": "2", "PORT": "3", "A_DATABASE_URL": "4"} {
+	for name, value := range map[string]string{"TOKEN": "1", "B_TOKEN": "2", "A_DATABASE_URL": "4"} {
 		t.Setenv(name, value)
 		if !strings.Contains(result.report, "set "+name+" to the value of env.") {
 			t.Errorf("nothing says to set %s:\n%s", name, result.report)
 		}
 	}
 	targets := result.compile().Targets
-	if !maps.Equal(targets["a"].MCP.Env, map[string]string{"TOKEN": "1", "PORT": "3", "DATABASE_URL": "4"}) || targets["b"].MCP.Env["TOKEN"] != "2" {
+	if !maps.Equal(targets["a"].MCP.Env, map[string]string{"TOKEN": "1", "PORT": "8080", "DATABASE_URL": "4"}) ||
+		!maps.Equal(targets["b"].MCP.Env, map[string]string{"TOKEN": "2", "LOG_LEVEL": "ERROR", "AUTH_MODE": "basic"}) {
 		t.Errorf("the variables are mixed up in:\n%s", result.written)
 	}
 }
@@ -59,9 +60,9 @@ func TestHeadersAreSentAndNotCopied(t *testing.T) {
 
 func TestSecretsInArgumentsAreNotCopied(t *testing.T) {
 	result := mustImport(t, `"db": {"command": SELF, "args": ["serve", "--api-key", "hunter2", "--password=hunter2-b", "postgres://me:hunter2@db/shop",
-		"-e", "ACCOUNT=hunter2-c", "--header", "X-Account: hunter2", "ghp_hunter2hunter2", "--root", "/srv/docs", "@scope/server@1.2.3"]}`)
+		"-e", "SECRET=hunter2-c", "-e", "REGION=europe", "--header", "X-Api-Key: hunter2", "ghp_hunter2hunter2", "--root", "/srv/docs", "@scope/server@1.2.3"]}`)
 	result.wantNoSecret()
-	for _, want := range []string{`"${DB_API_KEY}"`, `"--password=${DB_PASSWORD}"`, `"ACCOUNT=${DB_ACCOUNT}"`, "/srv/docs", "@scope/server@1.2.3"} {
+	for _, want := range []string{`"${DB_API_KEY}"`, `"--password=${DB_PASSWORD}"`, `"SECRET=${DB_SECRET}"`, "REGION=europe", "/srv/docs", "@scope/server@1.2.3"} {
 		if !strings.Contains(result.written, want) {
 			t.Errorf("%s is not in:\n%s%s", want, result.written, result.report)
 		}
@@ -89,7 +90,7 @@ func TestASecretInAnAddressIsNotCopied(t *testing.T) {
 }
 
 func TestAServersComplaintHasNoSecret(t *testing.T) {
-	result := mustImport(t, `"a": {"command": SELF, "args": ["complain", "--token", "hunter2-a"], "env": {"ACCOUNT": "hunter2-b"}}`)
+	result := mustImport(t, `"a": {"command": SELF, "args": ["complain", "--token", "hunter2-a"], "env": {"PASSWORD": "hunter2-b"}}`)
 	if result.wantNoSecret(); !strings.Contains(result.report, "cannot sign in with") {
 		t.Errorf("the report is %q", result.report)
 	}

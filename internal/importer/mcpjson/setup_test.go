@@ -18,12 +18,18 @@ import (
 )
 
 // TestMain lets the test binary be a server's command. "serve" offers the tool echo, and "complain" prints its arguments and fails.
+// "needs-project" serves only beside a package.json.
 func TestMain(m *testing.M) {
 	switch os.Args[min(1, len(os.Args)-1)] {
+	case "needs-project":
+		if _, err := os.Stat("package.json"); err != nil {
+			os.Exit(1)
+		}
+		fallthrough
 	case "serve":
 		_ = newServer(tool("echo")).Run(context.Background(), &sdk.StdioTransport{})
 	case "complain":
-		fmt.Fprintln(os.Stderr, "cannot sign in with", os.Args[2:], os.Getenv("ACCOUNT"))
+		fmt.Fprintln(os.Stderr, "cannot sign in with", os.Args[2:], os.Getenv("PASSWORD"))
 		os.Exit(1)
 	default:
 		os.Exit(m.Run())

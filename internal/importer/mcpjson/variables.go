@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/countersign/countersign/internal/credential"
 	"github.com/countersign/countersign/internal/importer"
 )
 
@@ -35,6 +36,13 @@ func newVariables(path string, source []byte) *variables {
 type setting struct {
 	// actual is what the server gets now, and written what goes into the configuration.
 	actual, written string
+	// referenced has the values of the variables that written names.
+	referenced []string
+}
+
+// literal is a value that names no variable.
+func literal(value string) setting {
+	return setting{actual: value, written: strings.ReplaceAll(value, "${", "$${")}
 }
 
 // settings converts the values of one server.
@@ -43,8 +51,7 @@ type settings struct {
 	// name is that of its target.
 	name string
 	// needs says, for each variable in a written form, what to set it to.
-	needs   []string
-	secrets []string
+	needs []string
 	// err says why the server is left out.
 	err error
 }
@@ -56,10 +63,10 @@ func (s *settings) expand(source string) (value setting, needs []string) {
 	end := 0
 	for _, match := range reference.FindAllStringSubmatchIndex(source, -1) {
 		actual, variable := s.resolve(source[match[2]:match[3]])
-		written := strings.ReplaceAll(actual, "${", "$${")
+		written := literal(actual).written
 		if variable != "" {
 			written, needs = "${"+variable+"}", append(needs, variable+" as it is set now")
-			s.secrets = append(s.secrets, actual)
+			value.referenced = append(value.referenced, actual)
 		}
 		value.actual += source[end:match[0]] + actual
 		value.written += source[end:match[0]] + written
@@ -115,24 +122,33 @@ func (s *settings) plain(source string) setting {
 // onlyReferences matches a value that has no secret of its own, such as "Bearer ${TOKEN}".
 var onlyReferences = regexp.MustCompile(`(?i)^((bearer|basic|token) )?(\$\{(env:|input:)?[\w.-]+\})+$`)
 
-// hidden converts a value that must not be copied. It gets the first of names
-// that is free. place says where in the file the value is.
-func (s *settings) hidden(source, place string, names ...string) setting {
-	if strings.TrimSpace(source) == "" || onlyReferences.MatchString(source) {
+// hasOwnCredential reports whether copying source would copy a credential. label is the value's name, if it has one.
+func (s *settings) hasOwnCredential(label, source string) bool {
+	if onlyReferences.MatchString(source) {
+		return false
+	}
+	value, _ := s.expand(source)
+	referenced := strings.Join(value.referenced, "\n")
+	return slices.ContainsFunc(credential.In(label, value.actual), func(secret string) bool {
+		return !strings.Contains(referenced, secret)
+	})
+}
+
+// value converts source, which is copied unless it holds a credential. Then a variable stands for it, with the first
+// of names that is free. label is the value's name, if it has one, and place says where in the file it is.
+func (s *settings) value(label, source, place string, names ...string) setting {
+	if !s.hasOwnCredential(label, source) {
 		return s.plain(source)
 	}
 	value, _ := s.expand(source)
-	if value.actual == "" { // A variable cannot be empty.
-		return setting{}
-	}
 	isTaken := func(name string) bool { return isOurs(name) || s.values[name] != "" && s.values[name] != value.actual }
 	name := importer.Unique(importer.Variable("mcp", names[len(names)-1]), isTaken)
 	if i := slices.IndexFunc(names, func(name string) bool { return !isTaken(name) }); i >= 0 {
 		name = names[i]
 	}
 	s.values[name] = value.actual
-	s.needs, s.secrets = append(s.needs, name+" to "+place), append(s.secrets, value.actual)
-	return setting{value.actual, "${" + name + "}"}
+	s.needs = append(s.needs, name+" to "+place)
+	return setting{actual: value.actual, written: "${" + name + "}", referenced: []string{value.actual}}
 }
 
 // isOurs reports whether Countersign's own environment is likely to have this

@@ -11,8 +11,8 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
+	"github.com/countersign/countersign/internal/credential"
 	"github.com/countersign/countersign/internal/importer"
-	"github.com/countersign/countersign/internal/outbound"
 )
 
 // request builds one tool's `params`, and the `request` that sends them.
@@ -181,7 +181,7 @@ func (r *request) addHeader(p *openapi3.Parameter, s object) error {
 	case strings.EqualFold(p.Name, "Accept"), strings.EqualFold(p.Name, "Content-Type"): // OpenAPI says to ignore these.
 	case strings.Contains(strings.ToLower(p.Name), "idempoten"):
 		r.notes = append(r.notes, fmt.Sprintf("takes the key %[1]s; to send it, add `idempotency: {header: %[1]s, retention: …}`", p.Name))
-	case outbound.IsCredential(p.Name):
+	case credential.IsName(p.Name):
 		r.notes = append(r.notes, fmt.Sprintf("takes the credential %s, which belongs in the target's headers", p.Name))
 	case !p.Required:
 		return errors.New("is optional")

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/countersign/countersign/internal/credential"
 	"github.com/countersign/countersign/internal/importer"
-	"github.com/countersign/countersign/internal/outbound"
 )
 
 // standInURL takes the real target's place while tools are checked. Nothing is sent to it.
@@ -31,7 +31,7 @@ func newTarget(options Options) (importer.Mapping, error) {
 		if !hasValue {
 			return nil, fmt.Errorf("--header takes a name, a colon and a value, such as 'Authorization: Bearer ${%s}'", importer.Variable(options.Target, "token"))
 		}
-		if outbound.IsCredential(name) && !variableUse.MatchString(value) {
+		if credential.IsName(name) && !variableUse.MatchString(value) {
 			return nil, fmt.Errorf("--header %s would copy a secret into the file; name a variable instead, in single quotes: '%s: ${NAME}'", name, name)
 		}
 		headers.Set(name, strings.TrimSpace(value))
@@ -76,7 +76,7 @@ func (d *document) credentialHints(target string) (hints []string) {
 		switch kind := asText(scheme["type"]); {
 		case kind == "basic", strings.EqualFold(asText(scheme["scheme"]), "basic"):
 			value = "Basic ${" + importer.Variable(target, "basic") + "}"
-		case kind == "apiKey" && scheme["in"] == "header" && outbound.IsCredential(asText(scheme["name"])):
+		case kind == "apiKey" && scheme["in"] == "header" && credential.IsName(asText(scheme["name"])):
 			header = importer.Name(asText(scheme["name"]))
 			value = "${" + importer.Variable(target, header) + "}"
 		case kind != "http" && kind != "oauth2" && kind != "openIdConnect":

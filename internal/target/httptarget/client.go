@@ -22,8 +22,8 @@ type Client struct {
 
 var _ target.Client = (*Client)(nil)
 
-// New returns the client of a target. secrets are values, beyond those that it
-// can tell by a header's name, which Redact must hide.
+// New returns the client of a target. secrets are values, beyond the credentials
+// that it finds in the target's headers, which Redact must hide.
 func New(name string, settings config.Target, base *url.URL, tlsConfig *tls.Config, secrets []string) *Client {
 	client := outbound.New(settings, base, tlsConfig, secrets)
 	return &Client{http: client, replies: target.Replies{Target: name, MaxResponse: int(settings.MaxResponse), Redact: client.Redact}}

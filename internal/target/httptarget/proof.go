@@ -33,7 +33,7 @@ import (
 const maxItems = 100_000
 
 // pageFailures are the outcomes that make a lookup's page count as failed when one of the tool's own rules gives them.
-var pageFailures = []target.Outcome{target.Retry, target.Refused, target.NotSent}
+var pageFailures = []target.Outcome{target.Retry, target.Refused, target.Errored, target.NotSent}
 
 // match returns the result of a finished pass. The error says why the pass is incomplete, and can accompany a hit.
 func (p *pass) match() (target.Match, error) {

@@ -169,3 +169,22 @@ func TestLargeRepliesTakeTurns(t *testing.T) {
 	}
 	group.Wait()
 }
+
+func TestARuleCanSayErrored(t *testing.T) {
+	const rule = `outcomes: [{when: has(response.json.problem), is: errored}]`
+	url := serve(t, respond(200, `{"problem": "half done", "v": 1}`))
+	answer := send(t, callTo(t, url, "", write, rule))
+	if answer.Outcome != target.Errored || !answer.ReportsError || answer.ByDefault || !strings.Contains(answer.Excerpt, "half done") {
+		t.Errorf("the write gave %+v", answer)
+	}
+	if read := send(t, callTo(t, url, "", "kind: read", "request: {path: /o}", rule)); read.Outcome != target.Refused {
+		t.Errorf("the read gave %+v", read)
+	}
+	const lookup = `lookup: {request: {path: /o}, items: "[]", match: item.ref == op.marker}`
+	if found := callTo(t, url, "", write, rule, lookup).LookUp(t.Context(), false); found.Match != target.Inconclusive {
+		t.Errorf("the lookup gave %+v", found)
+	}
+	if _, _, err := callTo(t, url, rule, write, versioned).ReadObject(t.Context()); !fault.Is(err, fault.Unavailable) {
+		t.Errorf("the read of the object gave %v", err)
+	}
+}

@@ -61,6 +61,10 @@ func (r *reply) answer(sentTo string) target.Answer {
 		answer.Outcome, answer.TooLarge = target.Refused, true
 	case r.call.IsRead && answer.Outcome == target.Applied && r.BodyErr != nil:
 		answer.Outcome = target.Unknown // A read is only as good as its data.
+	case r.call.IsRead && answer.Outcome == target.Errored:
+		answer.Outcome = target.Refused // No part of a read has an effect.
+	case answer.Outcome == target.Errored:
+		answer.ReportsError = true
 	}
 	answer.Accepted = answer.Outcome == target.Unknown && r.accepted()
 	if problem != nil {

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/countersign/countersign/internal/config"
+	"github.com/countersign/countersign/internal/credential"
 	"github.com/countersign/countersign/internal/expr"
-	"github.com/countersign/countersign/internal/outbound"
 	"github.com/countersign/countersign/internal/target"
 )
 
@@ -58,7 +58,7 @@ func Compile(c target.Compiler, key string, source config.Request, isWrite bool,
 	for name, value := range source.Headers {
 		at := key + ".headers." + name
 		checkHeaderName(c, at, name)
-		if setsHeader(settings, name) && outbound.IsCredential(name) {
+		if setsHeader(settings, name) && credential.IsName(name) {
 			c.Errorf(at, "is a credential of the target, which a tool cannot replace")
 		}
 		r.headers[http.CanonicalHeaderKey(name)] = c.Template(at, value, scope)

@@ -8,68 +8,149 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/countersign/countersign/internal/config"
+	"github.com/countersign/countersign/internal/credential"
 	"github.com/countersign/countersign/internal/outbound"
 	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/internal/target/mcptarget/mcpconn"
 )
 
-// Settings are a target's, with what the catalog has made of them.
+// A target that gives no limits of its own gets these. Real servers run builds, and return screenshots.
+const (
+	DefaultTimeout     = 10 * time.Minute
+	DefaultMaxResponse = 16 << 20
+)
+
+// These bound a target's sessions. A child process costs far more than a session at a remote server.
+const maxProcesses, maxRemoteSessions = 32, 1000
+
+// Settings are a target's, with what the catalog has made of them. Their paths are absolute.
 type Settings struct {
 	config.Target
 	Name string
-	// Dir is where a command runs.
-	Dir string
+	// Program is the first word of a command.
+	Program string
+	// Cwd is where a command runs. If it is empty, each owner of sessions gets a folder under OwnFolders.
+	Cwd, OwnFolders string
 	// Endpoint and TLSConfig are for a server with a URL.
 	Endpoint  *url.URL
 	TLSConfig *tls.Config
-	// Secrets are values, beyond those that a header's name gives away, which Redact must hide.
+	// Secrets are values, beyond the credentials that show in the settings above, which Redact must hide.
 	Secrets []string
 }
 
 // Client is a target.Client for an MCP server.
 type Client struct {
 	replies target.Replies
-	conn    *mcpconn.Conn
+	// newConn returns a connection that has not started yet, for the sessions of that owner.
+	newConn func(owner string) *mcpconn.Conn
+	// pool is nil if the server is shared.
+	pool *pool
+	// common takes the calls that have no session. If the server is shared, it takes all.
+	common *mcpconn.Conn
 	// http is nil for a server that we run.
 	http *outbound.Client
 }
 
-var _ target.Client = (*Client)(nil)
+var (
+	_ target.Client   = (*Client)(nil)
+	_ target.Stateful = (*Client)(nil)
+)
 
 // New returns the client of a target. It starts nothing until it is first used.
 func New(s Settings) *Client {
 	c := &Client{replies: target.Replies{Target: s.Name, MaxResponse: int(s.MaxResponse)}}
+	limits := mcpconn.Limits{Timeout: s.Timeout, Quiet: s.Quiet, MaxReply: int(s.MaxResponse)}
+	maxSessions := maxProcesses
 	if len(s.MCP.Command) > 0 {
-		c.replies.Redact = outbound.Redactor(s.Secrets)
-		c.conn = mcpconn.OverStdio(mcpconn.Command{Args: s.MCP.Command, Env: s.MCP.Env, Dir: s.Dir}, s.Timeout, c.replies.MaxResponse, c.Redact)
-		return c
+		c.replies.Redact = outbound.Redactor(append(credentialsOf(s.command(noOwner)), s.Secrets...))
+		c.newConn = func(owner string) *mcpconn.Conn { return mcpconn.OverStdio(s.command(owner), limits, c.Redact) }
+	} else {
+		secrets := append(credential.In("", s.Endpoint.String()), s.Secrets...)
+		c.http = outbound.New(s.Target, s.Endpoint, s.TLSConfig, secrets)
+		c.replies.Redact = c.http.Redact
+		remote := &mcpconn.Remote{Limits: limits, Client: c.http, URL: s.Endpoint.String()}
+		c.newConn = func(string) *mcpconn.Conn { return remote.NewConn() }
+		maxSessions = maxRemoteSessions
 	}
-	c.http = outbound.New(s.Target, s.Endpoint, s.TLSConfig, s.Secrets)
-	c.replies.Redact = c.http.Redact
-	c.conn = mcpconn.OverHTTP(c.http, s.Endpoint.String(), s.Timeout, c.replies.MaxResponse)
+	if s.MCP.Shared {
+		c.common = c.newConn(sharedOwner)
+	} else {
+		c.common = c.newConn(noOwner)
+		c.pool = newPool(maxSessions, c.newConn)
+	}
 	return c
 }
 
-// Probe starts the server, or connects to it and makes sure of a session. It calls no tool.
+// Sessions returns nil if the server is shared.
+func (c *Client) Sessions() target.SessionPool {
+	if c.pool == nil {
+		return nil
+	}
+	return c.pool
+}
+
+// MayBeWriting looks at all of the server's processes.
+func (c *Client) MayBeWriting() bool {
+	return c.common.MayBeWriting() || c.pool != nil && c.pool.hasAny((*mcpconn.Conn).MayBeWriting)
+}
+
+// callTool makes a call within its session.
+func (c *Client) callTool(ctx context.Context, session target.Session, call mcpconn.Call) (mcpconn.Reply, error) {
+	if c.pool == nil || session.ID == "" {
+		return c.common.CallTool(ctx, call)
+	}
+	conn, release, err := c.pool.use(session)
+	if err != nil {
+		return mcpconn.Reply{}, &mcpconn.NotSentError{Cause: err}
+	}
+	defer release()
+	reply, err := conn.CallTool(ctx, call)
+	notSent, _ := errors.AsType[*mcpconn.NotSentError](err)
+	if errors.Is(err, mcpconn.ErrDidNotStart) && c.isRunning() { // An outage would hold up the sessions that work.
+		const advice = "it does run for another conversation, so if it can run only once, set mcp.shared"
+		return reply, &mcpconn.NotSentError{Cause: fmt.Errorf("%w; %s", notSent.Cause, advice)}
+	}
+	return reply, err
+}
+
+// isRunning reports whether some process of a server that we run is up.
+func (c *Client) isRunning() bool {
+	return c.http == nil && (c.common.IsConnected() || c.pool != nil && c.pool.hasAny((*mcpconn.Conn).IsConnected))
+}
+
+// Probe shakes hands with the server in a session of its own, and ends that session. It calls no tool.
+// It starts no process beside one that is up, since some servers can run only once.
 func (c *Client) Probe(ctx context.Context) target.Signal {
+	if c.isRunning() {
+		return target.Signal{}
+	}
 	if c.http != nil {
 		if err := c.http.Probe(ctx); err != nil {
 			return c.failureSignal(mcpconn.NotSentOverHTTP(err))
 		}
 	}
-	return c.failureSignal(c.conn.Connect(ctx))
+	conn := c.newConn(noOwner)
+	defer conn.Close()
+	return c.failureSignal(conn.Connect(ctx))
 }
 
 // Redact hides the target's credentials in text.
 func (c *Client) Redact(text string) string { return c.replies.Redact(text) }
 
-// Close ends the session, and the server if we started it.
+// Close ends all sessions, and the servers that we started. It waits, for the quiet time at most, for any
+// server that is still busy with a write.
 func (c *Client) Close() {
-	if c.conn.Close(); c.http != nil {
+	if c.pool != nil {
+		c.pool.close()
+	}
+	c.common.Close()
+	if c.http != nil {
 		c.http.Close()
 	}
 }

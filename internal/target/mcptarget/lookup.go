@@ -23,7 +23,7 @@ func (c *Client) Lookup(ctx context.Context, call target.Call, _ bool) target.Fi
 	}
 	r, err := c.fetch(ctx, call, request)
 	if err != nil {
-		return target.Finding{Match: target.Inconclusive, Problem: c.describe(err), Signal: c.failureSignal(err)}
+		return target.Finding{Match: target.Inconclusive, IsUnanswered: !target.IsTooLarge(err), Problem: c.describe(err), Signal: c.failureSignal(err)}
 	}
 	defer r.close()
 	found := target.Finding{Match: target.Miss, Pages: 1, Signal: target.Signal{Reached: true}}
@@ -45,6 +45,7 @@ func (r *reply) search(request target.Request, found *target.Finding) error {
 	}
 	if rule, err := r.checkAnswered(); err != nil {
 		found.Signal = r.signal(rule)
+		found.IsUnanswered = rule.Is == target.Retry || rule.Is == target.NotSent || rule.Is == "" && r.isLostAnswer()
 		return err
 	}
 	items, err := r.items()
@@ -65,7 +66,7 @@ func (r *reply) showsAbsence(request target.Request) bool {
 
 // checkAnswered refuses an error, also one that only an outcome rule shows. It returns the rule that fits it.
 func (r *reply) checkAnswered() (target.OutcomeRule, error) {
-	rule := r.call.RuleForRead(r.vars, r.garbled, target.Retry, target.Refused, target.NotSent)
+	rule := r.call.RuleForRead(r.vars, r.garbled, target.Retry, target.Refused, target.Errored, target.NotSent)
 	switch {
 	case r.failed():
 		return rule, errors.New("the server answered with an error")

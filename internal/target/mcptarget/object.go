@@ -7,6 +7,7 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/target"
+	"github.com/countersign/countersign/internal/target/mcptarget/mcpconn"
 )
 
 // ReadObject reads the bound object.
@@ -25,7 +26,7 @@ func (c *Client) ReadObject(ctx context.Context, call target.Call) (*target.Obje
 	return r.object()
 }
 
-// object takes a tool's error as a refusal, as for any read, unless one of the target's rules says that it will pass.
+// object takes a tool's error as a refusal, as for any read, unless its words or one of the target's rules say that it will pass.
 // The tool's own rules are left out: they may well fit the object as it should be before the write.
 func (r *reply) object() (*target.Object, target.Signal, error) {
 	if r.call.Object.IsAbsent(r.vars, r.garbled) {
@@ -34,7 +35,7 @@ func (r *reply) object() (*target.Object, target.Signal, error) {
 	rule := target.FirstRule(r.call.TargetRules, r.vars, r.garbled)
 	signal := r.signal(rule)
 	switch {
-	case rule.Is == target.Refused, rule.Is == "" && (r.isError || r.wasTurnedAway()):
+	case rule.Is == target.Refused, rule.Is == target.Errored, rule.Is == "" && r.isLastingError():
 		return nil, signal, fault.New(fault.ConditionFailed, msg.ObjectRefused(r.replies.Target, r.excerpt()))
 	case r.failed(), rule.Is != "" && rule.Is != target.Applied:
 		return nil, signal, r.replies.Unreadable(r.excerpt()).After(max(signal.Throttle, time.Second))
@@ -45,4 +46,16 @@ func (r *reply) object() (*target.Object, target.Signal, error) {
 	read.MayBeEmpty = r.hasText && read.Check == nil && read.Version[0].Source == "response.text" // An empty file has a version too.
 	object, err := r.replies.Object(&read, r.vars, r.garbled)
 	return object, signal, err
+}
+
+// isLastingError reports whether the reply is an error that another read would get too.
+func (r *reply) isLastingError() bool {
+	if r.isLostAnswer() {
+		return false
+	}
+	if r.rpcError == nil {
+		return r.isError
+	}
+	code := r.rpcError.Code
+	return r.wasTurnedAway || r.wantsInput || code == mcpconn.CodeMethodNotFound || code == mcpconn.CodeInvalidParams
 }

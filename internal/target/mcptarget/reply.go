@@ -7,6 +7,7 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/countersign/countersign/internal/expr"
@@ -18,11 +19,7 @@ import (
 // ResponseFields are those of `response` in expressions.
 var ResponseFields = []string{"text", "json", "is_error", "error"}
 
-var (
-	errNotAResult = errors.New("the server's reply is not a tool's result")
-	errWantsInput = errors.New("the server asked for input, such as a person's answer or a model's, which is declined")
-	errUnfinished = errors.New("the server took the call, and has not finished it")
-)
+var errNotAResult = errors.New("the server's reply is not a tool's result")
 
 // reply is a server's answer to one call, as expressions see it.
 type reply struct {
@@ -32,42 +29,84 @@ type reply struct {
 	vars    expr.Vars
 	garbled expr.Garbled
 
-	// rpcError is set for a JSON-RPC error. The rest describes a result.
+	// rpcError is set for a JSON-RPC error.
 	rpcError *mcpconn.RPCError
-	// content is the result without what only concerns the protocol.
+	// content is the result without what only concerns the protocol, or a JSON-RPC error as one text block.
 	content          map[string]any
 	text             string
 	json             any
 	hasText, isError bool
+
+	// wasTurnedAway is set if the error shows that the tool did not run.
+	wasTurnedAway bool
+	// wantsInput is set if the error asks for what only a person or a model could give.
+	wantsInput bool
+	// tooLarge is set for a write's result that is no error, and of which nothing else could be kept.
+	tooLarge error
 
 	// close releases the memory that was reserved for decoding. Call it before any I/O.
 	close func()
 }
 
 // exchange makes a call once.
-func (c *Client) exchange(ctx context.Context, call target.Call, d target.Delivery) (*reply, error) {
-	answer, err := c.conn.CallTool(ctx, d.Call.Tool, jsontext.Value(d.Call.Arguments), d.Traceparent)
+func (c *Client) exchange(ctx context.Context, call target.Call, d target.Delivery, isWrite bool) (*reply, error) {
+	answer, err := c.callTool(ctx, call.Session, mcpconn.Call{
+		Tool: d.Call.Tool, Arguments: jsontext.Value(d.Call.Arguments), Traceparent: d.Traceparent, IsWrite: isWrite,
+	})
 	if err != nil {
 		return nil, err
 	}
-	r := &reply{call: call, replies: c.replies, vars: maps.Clone(call.Vars), garbled: expr.Garbled{}, rpcError: answer.Error}
+	r := &reply{call: call, replies: c.replies, vars: maps.Clone(call.Vars), garbled: expr.Garbled{}}
 	maps.Copy(r.garbled, call.Garbled)
-	if r.rpcError != nil {
-		r.close = target.ReserveDecoding(len(r.rpcError.Data))
-		r.readError()
+	size := len(answer.Result)
+	if answer.Error != nil {
+		size = len(answer.Error.Data)
+	}
+	r.close = target.ReserveDecoding(size)
+	err = r.read(answer)
+	if isWrite && target.IsTooLarge(err) && isPlainSuccess(answer.Result) {
+		r.tooLarge = err
+		// A rule that needs more than this cannot be evaluated, which makes the outcome unknown.
+		r.vars["response"] = map[string]any{"is_error": false, "error": nil}
 		return r, nil
 	}
-	r.close = target.ReserveDecoding(len(answer.Result))
-	if err := r.readResult(answer.Result); err != nil {
+	if err != nil {
 		r.close()
 		return nil, err
 	}
 	return r, nil
 }
 
-func (r *reply) readError() {
-	data, _ := jsondata.DecodeReply(r.rpcError.Data, r.replies.MaxValues()) // Data that cannot be read is null.
-	r.setVars(map[string]any{"code": r.rpcError.Code, "message": r.rpcError.Message, "data": data})
+// isPlainSuccess reports whether a result of any size is a tool's, and no error.
+func isPlainSuccess(raw jsontext.Value) bool {
+	outline, _ := jsondata.Decode(mcpconn.Outline(raw)) // What cannot be read is no result.
+	result, _ := outline.(map[string]any)
+	return checkResult(result) == nil && result["isError"] != true
+}
+
+func (r *reply) read(answer mcpconn.Reply) error {
+	switch {
+	case answer.IsOutline:
+		return target.ErrReplyTooLarge
+	case answer.Error != nil:
+		r.readError(answer)
+		return nil
+	default:
+		return r.readResult(answer.Result)
+	}
+}
+
+func (r *reply) readError(answer mcpconn.Reply) {
+	e := answer.Error
+	r.rpcError, r.wasTurnedAway = e, answer.WasTurnedAway
+	r.wantsInput = e.Code == codeMissingCapability || e.Code == codeNeedsURLVisit
+	data, _ := jsondata.DecodeReply(e.Data, r.replies.MaxValues()) // Data that cannot be read is null.
+	words := e.Error()
+	if data != nil {
+		words += "\n" + string(r.replies.Encode(data))
+	}
+	r.content = textContent(words)
+	r.setVars(map[string]any{"code": e.Code, "message": e.Message, "data": data})
 }
 
 func (r *reply) readResult(raw jsontext.Value) error {
@@ -76,6 +115,11 @@ func (r *reply) readResult(raw jsontext.Value) error {
 		return err
 	}
 	result, _ := decoded.(map[string]any)
+	if result["resultType"] == "input_required" {
+		r.wantsInput = true
+		result = textContent(describeInputRequests(result))
+		result["isError"] = true
+	}
 	if err := checkResult(result); err != nil {
 		return err
 	}
@@ -86,12 +130,15 @@ func (r *reply) readResult(raw jsontext.Value) error {
 	r.content, r.isError = map[string]any{"content": blocks}, result["isError"] == true
 	r.text, r.hasText = textOf(blocks)
 	isGarbled := !raw.IsValid()
-	if r.json = result["structuredContent"]; r.json != nil {
+	r.json = result["structuredContent"]
+	switch {
+	case r.json != nil && isGarbled:
 		r.content["structuredContent"] = r.json
-	} else if r.json, err = jsondata.DecodeReply([]byte(r.text), r.replies.MaxValues()); err == nil {
-		isGarbled = isGarbled || jsondata.HasLoneSurrogate([]byte(r.text))
-	} else {
-		r.json = nil
+	case r.json != nil:
+		r.content["structuredContent"] = target.AsWritten{Decoded: r.json, Text: structuredContentOf(raw)}
+	case r.mayUseJSON():
+		r.json, err = jsondata.DecodeReply([]byte(r.text), r.replies.MaxValues())
+		isGarbled = isGarbled || err == nil && jsondata.HasLoneSurrogate([]byte(r.text))
 	}
 	if isGarbled {
 		const why = "the reply is not valid Unicode"
@@ -101,6 +148,24 @@ func (r *reply) readResult(raw jsontext.Value) error {
 	return nil
 }
 
+func structuredContentOf(result jsontext.Value) jsontext.Value {
+	var members struct {
+		Structured jsontext.Value `json:"structuredContent"`
+	}
+	_ = json.Unmarshal(result, &members) // It is a valid object.
+	return members.Structured
+}
+
+// mayUseJSON is false for a tool that only passes replies on. Decoding a large text takes many times its memory.
+func (r *reply) mayUseJSON() bool {
+	return r.call.Result != nil || len(r.call.Rules) > 0 || r.call.Object != nil || r.call.Lookup != nil
+}
+
+// textContent is a result with one text block.
+func textContent(text string) map[string]any {
+	return map[string]any{"content": []any{map[string]any{"type": "text", "text": text}}}
+}
+
 // checkResult keeps rubbish from passing for success, as it would if only isError were looked at.
 func checkResult(result map[string]any) error {
 	_, isList := result["content"].([]any)
@@ -108,10 +173,8 @@ func checkResult(result map[string]any) error {
 	switch kind := result["resultType"]; {
 	case result == nil, !isList && result["content"] != nil, !isFlag && result["isError"] != nil:
 		return errNotAResult
-	case kind == "input_required":
-		return errWantsInput
 	case kind != nil && kind != "complete", !isList && result["task"] != nil:
-		return errUnfinished
+		return mcpconn.ErrUnfinished
 	case !isList && !isFlag && result["structuredContent"] == nil && hasOwnMembers(result):
 		return errNotAResult
 	}
@@ -149,16 +212,24 @@ func (r *reply) setVars(rpcError any) {
 
 func (r *reply) failed() bool { return r.isError || r.rpcError != nil }
 
+// isLostAnswer reports whether the reply is an error that tells of a lost answer behind the server.
+func (r *reply) isLostAnswer() bool {
+	return r.failed() && !r.wantsInput && !r.wasTurnedAway && readsLikeLostAnswer(r.words())
+}
+
 // excerpt is the start of the server's own words.
-func (r *reply) excerpt() string {
-	switch {
-	case r.rpcError != nil:
-		return r.replies.Excerpt(r.rpcError.Error())
-	case r.text != "":
-		return r.replies.Excerpt(r.text)
-	default:
-		return r.replies.Excerpt(string(r.replies.Encode(r.content)))
+func (r *reply) excerpt() string { return r.replies.Excerpt(r.words()) }
+
+// words is the reply's text, or else its JSON.
+func (r *reply) words() string {
+	if r.content == nil {
+		return ""
 	}
+	blocks, _ := r.content["content"].([]any)
+	if text, _ := textOf(blocks); text != "" {
+		return text
+	}
+	return string(r.replies.Encode(r.content))
 }
 
 func (r *reply) test(condition *expr.Expr) (bool, error) {
@@ -169,12 +240,11 @@ func errorByRule(rule target.OutcomeRule) error {
 	return fmt.Errorf("by an outcome rule, the reply means %q", rule.Is)
 }
 
-// fetch makes a call that changes nothing. It makes it again only if the server
-// turned it away unread, for a session or a token that is out of date.
+// fetch makes a call that changes nothing. It makes it again only if the server turned away a token that is out of date.
 func (c *Client) fetch(ctx context.Context, call target.Call, request target.Request) (*reply, error) {
-	r, err := c.exchange(ctx, call, target.Delivery{Request: request})
-	if status, _ := errors.AsType[*mcpconn.StatusError](err); errors.Is(err, mcpconn.ErrSessionExpired) || status != nil && status.StaleToken {
-		return c.exchange(ctx, call, target.Delivery{Request: request})
+	r, err := c.exchange(ctx, call, target.Delivery{Request: request}, false)
+	if status, ok := errors.AsType[*mcpconn.StatusError](err); ok && status.StaleToken {
+		return c.exchange(ctx, call, target.Delivery{Request: request}, false)
 	}
 	return r, err
 }

@@ -2,15 +2,10 @@ package mcptarget_test
 
 import (
 	"fmt"
-	"io"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/target"
@@ -18,22 +13,10 @@ import (
 
 // replying is a rig whose server answers every call with these members of a JSON-RPC response, which no SDK would let through.
 func replying(t *testing.T, status int, members string) rig {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var request struct {
-			ID     jsontext.Value `json:"id"`
-			Method string         `json:"method"`
-		}
-		body, _ := io.ReadAll(r.Body)
-		_ = json.Unmarshal(body, &request)
-		if request.Method != "tools/call" {
-			fmt.Fprint(w, `{"jsonrpc": "2.0", "id": 1, "result": {"protocolVersion": "2024-11-05"}}`)
-			return
-		}
+	return rigOf(t, serveRaw(t, func(w http.ResponseWriter, request rawRequest) {
 		w.WriteHeader(status)
-		fmt.Fprintf(w, `{"jsonrpc": "2.0", "id": %s, %s}`, request.ID, members)
+		fmt.Fprint(w, request.response(members))
 	}))
-	t.Cleanup(server.Close)
-	return rig{catalog: parse(t, fmt.Sprintf(rigConfig, "url: "+server.URL)), t: t}
 }
 
 func textResult(text string, isError bool) string {
@@ -47,29 +30,82 @@ func TestWhatAReplyMeans(t *testing.T) {
 		members     string
 		write, read target.Outcome
 	}{
-		"a result":                  {200, textResult("done", false), target.Applied, target.Applied},
-		"an empty result":           {200, `"result": {}`, target.Applied, target.Applied},
-		"a tool's error":            {200, textResult("disk full", true), target.Unknown, target.Refused},
-		"an error with a rule":      {200, textResult("ENOENT: no folder", true), target.Refused, target.Refused},
-		"no such method":            {200, `"error": {"code": -32601, "message": "no"}`, target.Refused, target.Refused},
-		"invalid parameters":        {400, `"error": {"code": -32602, "message": "no"}`, target.Refused, target.Refused},
-		"invalid output":            {200, `"error": {"code": -32602, "message": "Output validation error"}`, target.Unknown, target.Unknown},
-		"an internal error":         {200, `"error": {"code": -32603, "message": "no"}`, target.Unknown, target.Unknown},
-		"a result and an error":     {200, `"result": {}, "error": {"code": -32602, "message": "no"}`, target.Unknown, target.Unknown},
-		"a result that is a number": {200, `"result": 7`, target.Unknown, target.Unknown},
-		"some other object":         {200, `"result": {"ok": false}`, target.Unknown, target.Unknown},
-		"isError as text":           {200, `"result": {"content": [], "isError": "true"}`, target.Unknown, target.Unknown},
-		"broken JSON":               {200, `"result": {`, target.Unknown, target.Unknown},
-		"a task":                    {200, `"result": {"task": {"taskId": "1"}}`, target.Unknown, target.Unknown},
-		"a request for input":       {200, `"result": {"resultType": "input_required"}`, target.Unknown, target.Refused},
-		"too large":                 {200, textResult(strings.Repeat("x", 65<<10), false), target.Unknown, target.Refused},
-		"a wrong credential":        {401, `"result": {}`, target.Refused, target.Refused},
-		"a throttle":                {429, `"result": {}`, target.Retry, target.Retry},
-		"a proxy's error":           {502, `"result": {}`, target.Unknown, target.Unknown},
+		"a result":                   {200, textResult("done", false), target.Applied, target.Applied},
+		"an empty result":            {200, `"result": {}`, target.Applied, target.Applied},
+		"a tool's error":             {200, textResult("disk full", true), target.Errored, target.Refused},
+		"a lost answer":              {200, textResult("socket hang up", true), target.Unknown, target.Unknown},
+		"a lost answer by JSON-RPC":  {200, `"error": {"code": -32001, "message": "Request timed out"}`, target.Unknown, target.Unknown},
+		"an error with status 500":   {500, `"error": {"code": -32603, "message": "no"}`, target.Errored, target.Refused},
+		"a missing capability":       {400, `"error": {"code": -32021, "message": "no"}`, target.Errored, target.Refused},
+		"an older server's own code": {200, `"error": {"code": -32020, "message": "no"}`, target.Errored, target.Refused},
+		"an error about a session":   {400, `"error": {"code": -32000, "message": "no such session"}`, target.Errored, target.Refused},
+		"an error with a rule":       {200, textResult("ENOENT: no folder", true), target.Refused, target.Refused},
+		"no such method":             {200, `"error": {"code": -32601, "message": "no"}`, target.Errored, target.Refused},
+		"invalid parameters":         {400, `"error": {"code": -32602, "message": "no"}`, target.Errored, target.Refused},
+		"invalid output":             {200, `"error": {"code": -32602, "message": "Output validation error"}`, target.Errored, target.Refused},
+		"an internal error":          {200, `"error": {"code": -32603, "message": "no"}`, target.Errored, target.Refused},
+		"a result and an error":      {200, `"result": {}, "error": {"code": -32602, "message": "no"}`, target.Unknown, target.Unknown},
+		"a result that is a number":  {200, `"result": 7`, target.Unknown, target.Unknown},
+		"some other object":          {200, `"result": {"ok": false}`, target.Unknown, target.Unknown},
+		"isError as text":            {200, `"result": {"content": [], "isError": "true"}`, target.Unknown, target.Unknown},
+		"broken JSON":                {200, `"result": {`, target.Unknown, target.Unknown},
+		"a task":                     {200, `"result": {"task": {"taskId": "1"}}`, target.Unknown, target.Unknown},
+		"a request for input":        {200, `"result": {"resultType": "input_required"}`, target.Errored, target.Refused},
+		"too large":                  {200, textResult(strings.Repeat("x", 65<<10), false), target.Applied, target.Refused},
+		"too large an error":         {200, textResult(strings.Repeat("x", 65<<10), true), target.Unknown, target.Refused},
+		"a wrong credential":         {401, `"result": {}`, target.Refused, target.Refused},
+		"a throttle":                 {429, `"result": {}`, target.Retry, target.Retry},
+		"a proxy's error":            {502, `"result": {}`, target.Unknown, target.Unknown},
 	} {
 		r := replying(t, c.status, c.members)
 		if write, read := r.send("write", "{}"), r.send("read", "{}"); write.Outcome != c.write || read.Outcome != c.read {
 			t.Errorf("%s: got %+v and %+v, want %s and %s", name, write, read, c.write, c.read)
+		}
+	}
+}
+
+func TestTheAgentGetsTheWholeError(t *testing.T) {
+	t.Parallel()
+	long := strings.Repeat("x", 10<<10)
+	for members, want := range map[string]string{
+		textResult(long, true): `{"content":[{"text":"` + long + `","type":"text"}]}`,
+
+		`"result": {"content": [], "structuredContent": [7], "isError": true}`: `{"content":[],"structuredContent":[7]}`,
+
+		`"error": {"code": -32042, "message": "Sign in", "data": {"elicitations": [{"url": "https://a.example/?a=1&b=2"}]}}`: `{"content":` +
+			`[{"text":"Sign in (JSON-RPC error -32042)\n{\"elicitations\":[{\"url\":\"https://a.example/?a=1&b=2\"}]}","type":"text"}]}`,
+
+		`"result": {"resultType": "input_required", "inputRequests": {"a": {"params": {"message": "It timed out.", "url": "https://a.example"}}}}`: `{"content":` +
+			`[{"text":"The server asked for input, such as a person's answer or a model's, which is declined.` +
+			`\nIt says: It timed out.\nIt asks the user to open https://a.example","type":"text"}]}`,
+	} {
+		answer := replying(t, 200, members).send("write", "{}")
+		if answer.Outcome != target.Errored || !answer.ByDefault || !answer.ReportsError || !answer.IsContent {
+			t.Errorf("%.80s: got %+v", members, answer)
+		}
+		if string(answer.Result) != want {
+			t.Errorf("got %.300s, want %.300s", answer.Result, want)
+		}
+	}
+}
+
+func TestARuleMakesALostAnswerErrored(t *testing.T) {
+	t.Parallel()
+	r := replying(t, 200, textResult("locator.click: Timeout 5000ms exceeded.", true))
+	if answer := r.send("write", "{}"); answer.Outcome != target.Errored || answer.ByDefault || answer.Result == nil {
+		t.Errorf("got %+v, want errored by the rule", answer)
+	}
+	if _, _, err := r.call("write", "{}").ReadObject(t.Context()); !fault.Is(err, fault.Unavailable) {
+		t.Errorf("the read of the object gave %v, want it tried again", err)
+	}
+}
+
+func TestStructuredContentOfAnyTypeIsKeptAsWritten(t *testing.T) {
+	t.Parallel()
+	for _, value := range []string{`{"z":{"b":1.0,"a":2},"y":0}`, `[1,"a"]`, `[]`, `0`, `false`, `""`} {
+		want := `{"content":[],"structuredContent":` + value + `}`
+		if answer := replying(t, 200, `"result": `+want).send("write", "{}"); string(answer.Result) != want {
+			t.Errorf("got %+v, want %s", answer, want)
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"regexp"
 
 	"github.com/countersign/countersign/internal/outbound"
 	"github.com/countersign/countersign/internal/target"
@@ -13,7 +12,7 @@ import (
 
 // Send makes the call at most once.
 func (c *Client) Send(ctx context.Context, call target.Call, d target.Delivery) target.Answer {
-	r, err := c.exchange(ctx, call, d)
+	r, err := c.exchange(ctx, call, d, !call.IsRead)
 	if err != nil {
 		return c.answerWithoutReply(call, err)
 	}
@@ -22,7 +21,8 @@ func (c *Client) Send(ctx context.Context, call target.Call, d target.Delivery) 
 }
 
 func (c *Client) answerWithoutReply(call target.Call, err error) target.Answer {
-	answer := target.Answer{Outcome: target.Unknown, Problem: c.describe(err), Signal: c.failureSignal(err), Accepted: errors.Is(err, errUnfinished)}
+	answer := target.Answer{Outcome: target.Unknown, Problem: c.describe(err), Signal: c.failureSignal(err)}
+	answer.Accepted = errors.Is(err, mcpconn.ErrUnfinished)
 	status, _ := errors.AsType[*mcpconn.StatusError](err)
 	switch {
 	case errors.As(err, new(*mcpconn.NotSentError)):
@@ -32,10 +32,6 @@ func (c *Client) answerWithoutReply(call target.Call, err error) target.Answer {
 		answer.RetryAfter, answer.StaleToken, answer.Accepted = status.RetryAfter, status.StaleToken, status.Status == http.StatusAccepted
 	case call.IsRead && target.IsTooLarge(err):
 		answer.Outcome, answer.TooLarge = target.Refused, true
-	case errors.Is(err, errWantsInput):
-		if answer.Excerpt, answer.ReportsError = answer.Problem, true; call.IsRead {
-			answer.Outcome = target.Refused
-		}
 	}
 	return answer
 }
@@ -55,18 +51,21 @@ func outcomeOfStatus(status int) target.Outcome {
 
 func (r *reply) answer() target.Answer {
 	rule, problem := target.MatchingRule(r.call.Rules, r.vars, r.garbled)
-	if rule.Is == "" {
-		rule.Is = r.defaultOutcome()
-	}
-	answer := target.Answer{Outcome: rule.Is, Excerpt: r.excerpt(), ReportsError: r.failed(), Signal: r.signal(rule)}
+	answer := target.Answer{Outcome: rule.Is, Excerpt: r.excerpt(), Signal: r.signal(rule)}
 	answer.RetryAfter, answer.Message = answer.Throttle, rule.Say(r.vars, r.replies.Redact)
-	if answer.Outcome == target.Applied {
-		isContent := r.call.Result == nil && r.content != nil
-		if isContent {
-			r.vars["item"] = r.content
-		}
-		answer.Result, problem = r.replies.Result(r.call.Result, r.vars)
-		answer.IsContent = isContent && problem == nil
+	if rule.Is == "" {
+		answer.Outcome, answer.ByDefault = r.defaultOutcome(), true
+	}
+	switch {
+	case r.tooLarge != nil:
+		problem = r.tooLarge
+	case answer.Outcome == target.Applied:
+		problem = r.addResult(&answer)
+	case r.failed() || answer.Outcome == target.Errored:
+		r.addError(&answer)
+	}
+	if r.call.IsRead && answer.Outcome == target.Errored {
+		answer.Outcome = target.Refused // No part of a read has an effect.
 	}
 	if r.call.IsRead && target.IsTooLarge(problem) {
 		answer.Outcome, answer.TooLarge = target.Refused, true
@@ -77,25 +76,36 @@ func (r *reply) answer() target.Answer {
 	return answer
 }
 
-// aboutOutput matches the "invalid parameters" with which some releases of the
-// TypeScript SDK report that a tool has run, and that its result does not fit its schema.
-var aboutOutput = regexp.MustCompile(`(?i)output (validation|schema)|structured content`)
-
 func (r *reply) defaultOutcome() target.Outcome {
 	switch {
-	case r.wasTurnedAway(), r.isError && r.call.IsRead:
-		return target.Refused
-	case r.failed():
-		return target.Unknown // The server may have done half of it.
-	default:
+	case !r.failed():
 		return target.Applied
+	case r.wasTurnedAway:
+		return target.Refused
+	case r.isLostAnswer():
+		return target.Unknown
+	default:
+		return target.Errored
 	}
 }
 
-// wasTurnedAway reports whether the reply is a JSON-RPC error that comes before the tool runs.
-func (r *reply) wasTurnedAway() bool {
-	e := r.rpcError
-	return e != nil && (e.Code == mcpconn.CodeMethodNotFound || e.Code == mcpconn.CodeInvalidParams && !aboutOutput.MatchString(e.Message))
+func (r *reply) addResult(answer *target.Answer) (err error) {
+	isContent := r.call.Result == nil
+	if isContent {
+		r.vars["item"] = r.content
+	}
+	answer.Result, err = r.replies.Result(r.call.Result, r.vars)
+	answer.IsContent = isContent && err == nil
+	return err
+}
+
+// addError passes on the server's whole error, as the agent would get it directly.
+func (r *reply) addError(answer *target.Answer) {
+	answer.ReportsError, answer.IsContent = true, true
+	answer.Result = r.replies.Encode(r.content)
+	if len(answer.Result) > r.replies.MaxResponse { // Escapes and redaction can make it grow.
+		answer.Result = r.replies.Encode(textContent(answer.Excerpt))
+	}
 }
 
 // signal is the Signal of a reply, given the outcome rule that fits it, if any.

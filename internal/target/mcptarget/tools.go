@@ -6,12 +6,10 @@ import (
 	"errors"
 	"net/url"
 	"slices"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/countersign/countersign/internal/config"
-	"github.com/countersign/countersign/internal/outbound"
 	"github.com/countersign/countersign/internal/target/mcptarget/mcpconn"
 )
 
@@ -26,33 +24,39 @@ type Tool struct {
 }
 
 // ListTools starts or reaches a server that is in no configuration yet, asks it for its tools, and lets it go.
+// A command's paths must be absolute.
 func ListTools(ctx context.Context, server config.MCP, headers map[string]string) ([]Tool, error) {
 	endpoint, err := url.Parse(server.URL)
 	if len(server.Command) == 0 && (err != nil || endpoint.Host == "" || !slices.Contains([]string{"http", "https"}, endpoint.Scheme)) {
 		return nil, errors.New("the server has neither a command nor an http or https URL")
 	}
-	var secrets []string
-	for name, value := range server.Env {
-		if outbound.IsCredential(name) {
-			secrets = append(secrets, value)
-		}
+	settings := config.Target{
+		MCP: &server, Headers: headers, Timeout: DefaultTimeout, Concurrency: 1, MaxResponse: DefaultMaxResponse,
 	}
-	client := New(Settings{
-		Target:   config.Target{MCP: &server, Headers: headers, Timeout: 30 * time.Second, Concurrency: 1, MaxResponse: 16 << 20},
-		Endpoint: endpoint, Secrets: secrets,
-	})
+	client := New(Settings{Target: settings, Cwd: server.Cwd, Endpoint: endpoint})
 	defer client.Close()
 	return client.ListTools(ctx)
 }
 
-// ListTools asks the server for all its tools.
+// ListError says why a server's tools could not be listed, with its credentials redacted.
+type ListError struct {
+	message string
+	// DidNotStart is set if a command exited, or failed its handshake.
+	DidNotStart bool
+}
+
+func (e *ListError) Error() string { return e.message }
+
+// ListTools asks the server for all its tools, in a session that it then ends.
 func (c *Client) ListTools(ctx context.Context) ([]Tool, error) {
-	listed, err := c.conn.ListTools(ctx)
+	conn := c.newConn(noOwner)
+	defer conn.Close()
+	listed, err := conn.ListTools(ctx)
 	if notSent, ok := errors.AsType[*mcpconn.NotSentError](err); ok {
 		err = notSent.Cause
 	}
 	if err != nil {
-		return nil, errors.New(c.describe(err))
+		return nil, &ListError{message: c.describe(err), DidNotStart: errors.Is(err, mcpconn.ErrDidNotStart)}
 	}
 	tools := make([]Tool, len(listed))
 	for i, t := range listed {

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -41,27 +40,6 @@ func TestAnArgumentIsRepeatedInAHeaderIfItsSchemaSaysSo(t *testing.T) {
 		if answer := r.send("write", fmt.Sprintf(`{"region": %q}`, region)); answer.Outcome != target.Applied || answer.Excerpt != header {
 			t.Errorf("got %+v, want the header %s", answer, header)
 		}
-	}
-}
-
-func TestAnExpiredSessionIsNotSentAndThenRenewed(t *testing.T) {
-	t.Parallel()
-	var calls atomic.Int64
-	server := sdk.NewServer(&sdk.Implementation{Name: "forgetful"}, nil)
-	sdk.AddTool(server, &sdk.Tool{Name: "act"}, func(_ context.Context, _ *sdk.CallToolRequest, _ struct{}) (*sdk.CallToolResult, any, error) {
-		calls.Add(1)
-		return mcptest.Text("done"), nil, nil
-	})
-	listening := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil))
-	t.Cleanup(listening.Close)
-	r := rig{catalog: parse(t, fmt.Sprintf(rigConfig, "url: "+listening.URL)), t: t}
-	outcomes := []target.Outcome{r.send("write", "{}").Outcome}
-	for session := range server.Sessions() {
-		_ = session.Close()
-	}
-	outcomes = append(outcomes, r.send("write", "{}").Outcome, r.send("write", "{}").Outcome)
-	if fmt.Sprint(outcomes) != "[applied not_sent applied]" || calls.Load() != 2 {
-		t.Errorf("got %v and %d calls", outcomes, calls.Load())
 	}
 }
 

@@ -1,6 +1,7 @@
 package sqltarget
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -28,6 +29,13 @@ func (c *Client) failure(call target.Call, err error) target.Answer {
 	}
 	if reported := fromServer(err); reported != nil {
 		answer.Excerpt = c.describe(reported)
+	}
+	if answer.Outcome == target.Errored && call.IsRead {
+		answer.Outcome = target.Refused // No part of a read has an effect.
+	}
+	if answer.Outcome == target.Errored {
+		answer.ReportsError = true
+		answer.Excerpt = cmp.Or(answer.Excerpt, answer.Message, answer.Problem)
 	}
 	if answer.Outcome == target.Refused && answer.Message == "" {
 		answer.Message = "Nothing was changed: " + answer.Problem + "."

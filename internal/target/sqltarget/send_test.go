@@ -157,3 +157,14 @@ func TestFirstWritesCreateTheReceiptsTogether(t *testing.T) {
 	writes.Wait()
 	r.want(orders, "8")
 }
+
+func TestARuleCanSayErrored(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, products)
+	answer := r.send(r.call(r.tool(`sql: {statement: UPDATE products SET price = 0 WHERE id = 1}
+outcomes: [{when: response.sqlstate == "23514", is: errored}]`), `{}`))
+	if answer.Outcome != target.Errored || !answer.ReportsError || !strings.Contains(answer.Excerpt, "products_price_check") {
+		t.Errorf("got %+v, want errored in the server's words", answer)
+	}
+	r.want(prices, "3.10 4.00 9.99")
+}

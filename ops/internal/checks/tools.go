@@ -25,6 +25,17 @@ func New(c *catalog.Catalog) *Checker {
 // Tool returns the settings of o's tool, or nil if it is no longer configured.
 func (c *Checker) Tool(o *lifecycle.Operation) *lifecycle.Tool { return c.tools[o.Tool] }
 
+// ToolNamed is Tool, by the tool's name.
+func (c *Checker) ToolNamed(name string) *lifecycle.Tool { return c.tools[name] }
+
+// NewCall applies a tool to input that another replica has checked. It is nil if there is no such tool here.
+func (c *Checker) NewCall(tool string, in catalog.Input) *catalog.Call {
+	if c.catalog.Tools[tool] == nil {
+		return nil
+	}
+	return c.catalog.Tools[tool].Call(in)
+}
+
 // StoredCall applies o's tool, which must be configured, to its current revision as it was stored.
 func (c *Checker) StoredCall(o *lifecycle.Operation) *catalog.Call {
 	return storedCall(c.catalog.Tools[o.Tool], o)
@@ -46,10 +57,11 @@ func Settings(tool *catalog.Tool) *lifecycle.Tool {
 	if tool.Poll != nil {
 		pollFor = tool.Poll.For
 	}
-	return &lifecycle.Tool{
+	settings := &lifecycle.Tool{
 		Target: tool.Target.Name, URL: tool.Target.URL, Account: tool.Target.Account, Contract: tool.Contract,
-		IsRead: tool.IsRead(), Serialize: tool.Serialize, HasObject: tool.Object != nil,
-		Timeout: tool.Target.Timeout, Quiet: tool.Target.Quiet,
+		IsRead: tool.IsRead(), Serialize: tool.Serialize, HasObject: tool.Object != nil, HasOnce: tool.Once != nil,
+		WritesInTurn: tool.Target.WritesInTurn,
+		Timeout:      tool.Target.Timeout, Quiet: tool.Target.Quiet,
 		Attempts: tool.Budget.Attempts, Deadline: tool.Budget.Deadline, Backoff: tool.Budget.Backoff,
 		HasKey: tool.Idempotency != nil, ResendWindow: tool.ResendWindow(),
 		HasLookup: lookup != nil, ByMarker: lookup != nil && lookup.ByMarker, Conclusive: lookup != nil && lookup.Conclusive,
@@ -61,6 +73,10 @@ func Settings(tool *catalog.Tool) *lifecycle.Tool {
 		},
 		SendsMarker: func(o *lifecycle.Operation) bool { return storedCall(tool, o).CarriesMarker(o.Revision.Request) },
 	}
+	if tool.Object != nil {
+		settings.NameObject = func(o *lifecycle.Operation) string { return storedCall(tool, o).NameObject() }
+	}
+	return settings
 }
 
 func storedCall(tool *catalog.Tool, o *lifecycle.Operation) *catalog.Call {
@@ -73,6 +89,6 @@ func input(o *lifecycle.Operation, r *lifecycle.Revision) catalog.Input {
 	return catalog.Input{
 		Params: r.Params, Agent: o.Agent, User: r.User,
 		ID: o.ID.String(), OperationID: o.OperationID, Marker: o.Marker, CreatedAt: o.CreatedAt, Now: o.Now, IsStored: o.Row.Version > 0,
-		Attempt: o.AttemptBase + len(o.Attempts),
+		Attempt: o.AttemptBase + len(o.Attempts), Session: o.Session(),
 	}
 }

@@ -78,11 +78,10 @@ func (d *Dispatcher) beginAtOnce(ctx context.Context, locks store.Locks, queue f
 	defer lane.mu.RUnlock()
 	var queuing, changes []*lifecycle.Change
 	work, stored, err := d.withTargetLock(ctx, locks, func(l *store.Locked) (_ []*lifecycle.Change, err error) {
-		queuing, err = queue(l)
-		changes = slices.Clone(queuing)
-		for i := 0; i < len(queuing) && lane.onLeased != nil; i++ {
-			changes[i] = lifecycle.BeginAtOnce(queuing[i], l.Gate, d.checker.Tool(queuing[i].Operation))
+		if queuing, err = queue(l); err != nil {
+			return nil, err
 		}
+		changes, err = d.withFirstAttempts(ctx, lane, l, queuing)
 		return changes, err
 	})
 	isStored = map[*lifecycle.Change]bool{}
@@ -93,4 +92,23 @@ func (d *Dispatcher) beginAtOnce(ctx context.Context, locks store.Locks, queue f
 		lane.onLeased(w)
 	}
 	return isStored, err
+}
+
+// withFirstAttempts returns the changes in order, each with its first attempt if this replica can begin that now.
+func (d *Dispatcher) withFirstAttempts(ctx context.Context, lane *lane, l *store.Locked, queuing []*lifecycle.Change) ([]*lifecycle.Change, error) {
+	if lane.onLeased == nil || l.Gate.Backlog {
+		return queuing, nil
+	}
+	operations := make([]*lifecycle.Operation, len(queuing))
+	for i, c := range queuing {
+		operations[i] = c.Operation
+	}
+	served, err := lane.served(ctx, l, operations)
+	changes := slices.Clone(queuing)
+	for i, c := range queuing {
+		if slices.Contains(served, c.Operation) {
+			changes[i] = lifecycle.BeginAtOnce(c, l.Gate, d.checker.Tool(c.Operation))
+		}
+	}
+	return changes, err
 }

@@ -41,15 +41,23 @@ func (d *Dispatcher) claimUpTo(ctx context.Context, lane *lane, limit int) (work
 	var due []*lifecycle.Operation
 	failed := map[*lifecycle.Operation]error{}
 	work, _, err = d.withTargetLock(ctx, store.Locks{Target: lane.Name}, func(l *store.Locked) (changes []*lifecycle.Change, err error) {
+		if lane.hasOverdueWrite() {
+			l.Gate.Writing++ // Its slot is free again, but its turn is not over.
+		}
 		room := min(l.Gate.FreeSlots(), limit)
 		if full = room <= 0; full || !l.Gate.IsOpen() {
 			return nil, nil
 		}
-		due, err = lane.loadDue(ctx, l, room)
+		if due, err = lane.loadDue(ctx, l, room); err != nil {
+			return nil, err
+		}
 		full = len(due) == room || l.Gate.RecoveryDue
+		if due, err = lane.served(ctx, l, due); err != nil {
+			return nil, err
+		}
 		for _, o := range onePerResource(due) {
 			c, cause := store.Try(o, func() *lifecycle.Change {
-				return lifecycle.Claim(o, l.Gate, d.checker.Tool(o), lane.Timeout, func() lifecycle.Review { return d.checker.Review(o, o.Revision.Params, checks.Sources{}) })
+				return lifecycle.Claim(o, l.Gate, d.checker.Tool(o), lane.readTimeout(), func() lifecycle.Review { return d.checker.Review(o, o.Revision.Params, checks.Sources{}) })
 			})
 			if cause != nil {
 				failed[o] = cause

@@ -37,7 +37,8 @@ func New(targets map[string]*catalog.Target, s *store.Store, checker *checks.Che
 	d := &Dispatcher{store: s, checker: checker, log: log, lanes: map[string]*lane{}, submissions: map[store.Locks]*batch.Batcher[store.Newcomer, error]{}}
 	for name, t := range targets {
 		d.lanes[name] = &lane{
-			Target: t, wakeups: make(chan struct{}, 1), objectReads: semaphore.NewWeighted(int64(t.Concurrency)), approvals: batch.New(d.beginApproved),
+			Target: t, sessions: sessionsOf(t),
+			wakeups: make(chan struct{}, 1), objectReads: semaphore.NewWeighted(int64(t.Concurrency)), approvals: batch.New(d.beginApproved),
 		}
 	}
 	return d
@@ -70,8 +71,12 @@ type Work struct {
 }
 
 func newWork(o *lifecycle.Operation, l *store.Locked) *Work {
+	deadline := o.LeaseUntil.Add(-lifecycle.LeaseMargin)
+	if o.State == lifecycle.Executing {
+		deadline = o.Attempts[len(o.Attempts)-1].Deadline // Its lease may be shorter, and is then renewed.
+	}
 	return &Work{
 		Op: o, Task: taskInState[o.State], isTrial: l.Gate.Recovering(),
-		leasedAt: l.OpenedAt, deadline: l.OpenedAt.Add(o.LeaseUntil.Sub(l.Gate.Now) - lifecycle.LeaseMargin),
+		leasedAt: l.OpenedAt, deadline: l.OpenedAt.Add(deadline.Sub(l.Gate.Now)),
 	}
 }

@@ -11,7 +11,7 @@ import (
 // Probe checks the connection to an unreachable target, if a probe is due and no other replica is making it.
 func (d *Dispatcher) Probe(ctx context.Context, name string) error {
 	lane := d.lanes[name]
-	if isOurs, err := d.store.LeaseProbe(ctx, name, lane.Timeout+lifecycle.LeaseMargin); !isOurs {
+	if isOurs, err := d.store.LeaseProbe(ctx, name, lane.readTimeout()+lifecycle.LeaseMargin); !isOurs {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)

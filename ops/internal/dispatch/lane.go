@@ -5,12 +5,14 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/countersign/countersign/internal/batch"
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/ops/internal/lifecycle"
 	"github.com/countersign/countersign/ops/internal/store"
 )
@@ -20,6 +22,8 @@ type lane struct {
 	*catalog.Target
 	wakeups   chan struct{}
 	approvals *batch.Batcher[*lifecycle.Change, error]
+	// sessions is nil unless conversations have sessions of their own at the target.
+	sessions target.SessionPool
 	// objectReads limits the reads for submissions and approvals, which hold no slot.
 	objectReads *semaphore.Weighted
 	// recoveryIsNext breaks the tie when sends and recoveries hold as many slots.
@@ -29,6 +33,9 @@ type lane struct {
 	mu       sync.RWMutex
 	onLeased func(*Work)
 }
+
+// readTimeout bounds the wait for a read that comes before or after a send.
+func (l *lane) readTimeout() time.Duration { return min(l.Timeout, lifecycle.LongestLease) }
 
 // Wake signals that a target may have work due. Signals coalesce.
 func (d *Dispatcher) Wake(target string) {
@@ -67,7 +74,7 @@ func (d *Dispatcher) runLane(claiming, ctx context.Context, l *lane) {
 			if err := fault.Catch(func() error { return d.do(ctx, w) }); err != nil {
 				d.reportFailure(ctx, w, err)
 			}
-			if isFull.Load() {
+			if endsTurn := l.WritesInTurn && !w.Op.IsRead; endsTurn || isFull.Load() {
 				d.Wake(l.Name)
 			}
 		})
@@ -118,13 +125,14 @@ func (d *Dispatcher) reportFailure(ctx context.Context, w *Work, err error) {
 // loadDue shares the free slots between sends and recoveries, so that neither starves the other.
 func (l *lane) loadDue(ctx context.Context, locked *store.Locked, room int) ([]*lifecycle.Operation, error) {
 	g := locked.Gate
-	sends, err := locked.DueSends(ctx, room)
+	sessions := l.room()
+	sends, err := locked.DueSends(ctx, room, sessions)
 	if err != nil || !g.RecoveryDue {
 		return sends, err
 	}
 	// Slow lookups must leave a slot for a write that arrives later.
 	allowed := min(room, max(g.Concurrency-1, 1)-g.Recoveries)
-	recoveries, err := locked.DueRecoveries(ctx, max(allowed, 0))
+	recoveries, err := locked.DueRecoveries(ctx, max(allowed, 0), sessions)
 	var due []*lifecycle.Operation
 	lead := g.Leased - 2*g.Recoveries // how many more slots sends hold than recoveries do
 	for len(due) < room && len(sends)+len(recoveries) > 0 {

@@ -37,13 +37,15 @@ func (d *Dispatcher) sources(ctx context.Context, read func(context.Context, *ca
 // readObjectInTurn lets a replica make `concurrency` reads at once.
 func (d *Dispatcher) readObjectInTurn(ctx context.Context, call *catalog.Call) (*target.Object, error) {
 	lane := d.lanes[call.Target.Name]
-	waiting, cancel := context.WithTimeout(ctx, lane.Timeout)
+	waiting, cancel := context.WithTimeout(ctx, lane.readTimeout())
 	defer cancel()
 	if lane.objectReads.Acquire(waiting, 1) != nil {
 		return nil, fault.New(fault.Unavailable, msg.TooManyObjectReads(lane.Name)).After(time.Second)
 	}
 	defer lane.objectReads.Release(1)
-	return d.readObject(ctx, call)
+	reading, cancel := context.WithTimeout(ctx, lifecycle.LongestLease)
+	defer cancel()
+	return d.readObjectInSession(reading, lane, call)
 }
 
 // readObject asks the target, unless it is throttled or unreachable.
@@ -81,7 +83,9 @@ func (d *Dispatcher) Verify(ctx context.Context, w *Work) (send *Work, err error
 }
 
 func (d *Dispatcher) reviewAndBegin(ctx context.Context, w *Work) (*Work, error) {
-	review := d.checker.Review(w.Op, w.Op.Revision.Params, d.sources(ctx, d.readObject))
+	reading, cancel := context.WithTimeout(ctx, lifecycle.LongestLease)
+	defer cancel()
+	review := d.checker.Review(w.Op, w.Op.Revision.Params, d.sources(reading, d.readObject))
 	return d.afterRead(ctx, w, func(o *lifecycle.Operation, g *lifecycle.Gate) *lifecycle.Change {
 		if !lifecycle.HoldsLease(o, w.Op, g.Now) {
 			return nil

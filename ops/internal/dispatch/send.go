@@ -48,9 +48,47 @@ func (d *Dispatcher) Send(ctx context.Context, w *Work) target.Answer {
 	ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), w.deadline)
 	defer cancel()
 	o, span := w.Op, spans.Attempt(w.Op)
+	if o.Attempts[len(o.Attempts)-1].NeedsRenewal() {
+		go d.keepRenewing(ctx, w)
+	}
 	answer := d.checker.StoredCall(o).Send(ctx, target.Delivery{Request: o.Revision.Request, IdempotencyKey: o.Key, Traceparent: span.Traceparent})
 	span.EndAttempt(answer.Outcome)
+	if lifecycle.WantsLookupFirst(answer, d.checker.Tool(o)) {
+		answer.Finding = d.lookUpAfterError(ctx, o)
+	}
 	return answer
+}
+
+// afterErrorTimeout bounds the lookup for which an agent's error is held back.
+const afterErrorTimeout = 10 * time.Second
+
+func (d *Dispatcher) lookUpAfterError(ctx context.Context, o *lifecycle.Operation) *target.Finding {
+	ctx, cancel := context.WithTimeout(ctx, afterErrorTimeout)
+	defer cancel()
+	span := spans.Read(o, "lookup")
+	finding := d.checker.LookupCall(o).LookUp(ctx, false)
+	span.EndLookup(finding.Match)
+	return &finding
+}
+
+// keepRenewing keeps an attempt's short lease from running out, until ctx ends.
+func (d *Dispatcher) keepRenewing(ctx context.Context, w *Work) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(lifecycle.RenewEvery):
+		}
+		if err := d.RenewLease(w); err != nil {
+			d.log.Warn("an attempt's lease was not renewed", "id", w.Op.ID, "error", err)
+		}
+	}
+}
+
+// RenewLease extends the lease of an attempt that is in flight.
+func (d *Dispatcher) RenewLease(w *Work) error {
+	_, err := d.store.Update(w.Op.ID, func(o *lifecycle.Operation) (*lifecycle.Change, error) { return lifecycle.RenewLease(o, w.Op), nil })
+	return err
 }
 
 // RecordAnswer stores an attempt's answer. It keeps trying until ctx ends, because
@@ -71,6 +109,7 @@ func (d *Dispatcher) RecordAnswer(ctx context.Context, w *Work, answer target.An
 		}
 		if refusals == triesWithResult {
 			answer.Result, answer.Excerpt, answer.Problem = nil, "", "the reply could not be stored"
+			answer.Finding = nil
 		}
 		err := d.reloadAndRecord(w.Op, answer)
 		if !fault.Is(err, fault.Unavailable) || errors.Is(err, store.ErrNewerFormat) {

@@ -42,7 +42,7 @@ func CheckEdit(o *Operation) error {
 // Amend makes the agent's new content the current revision. CheckAmend must have passed.
 func Amend(o *Operation, caller identity.Caller, d *Draft) (*Change, error) {
 	c := newChange(o)
-	c.Edited = false
+	c.Edited, c.EditedFrom = false, nil
 	c.noteKey(caller)
 	return c, c.revise(d, CauseAmended, event{actor: identity.AgentActor(o.Agent)})
 }

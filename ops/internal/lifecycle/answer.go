@@ -15,9 +15,6 @@ const maxFreeAttempts = 100
 
 const kindLateAnswer = "late_answer"
 
-// CodeTargetError is the one error that an open operation can have. It lasts while the outcome is unknown.
-const CodeTargetError = "target_error"
-
 // RecordAnswer takes the answer to the last attempt of sent, which is o as its
 // sender claimed it. Recording the same answer twice changes nothing. tool may be nil.
 func RecordAnswer(o, sent *Operation, answer target.Answer, tool *Tool) *Change {
@@ -27,16 +24,22 @@ func RecordAnswer(o, sent *Operation, answer target.Answer, tool *Tool) *Change 
 		return nil
 	}
 	c := newChange(o)
+	answer.Outcome = c.outcomeOf(answer, tool)
 	attempt := &c.Attempts[number-1]
 	attempt.Answered, attempt.Status, attempt.Accepted = true, answer.Status, answer.Accepted && !c.IsRead
 	e := answerEvent(countUsed(c.Attempts[:number]), answer)
 	switch inTime := c.State == Executing && number == len(c.Attempts); {
 	case answer.Outcome == target.Applied:
 		attempt.Outcome = target.Applied
-		if c.State != Succeeded {
+		wasSucceeded := c.State == Succeeded
+		c.succeed(answer.Result, e, !inTime)
+		if !wasSucceeded {
 			c.ResultIsContent = answer.IsContent
 		}
-		c.succeed(answer.Result, e, !inTime)
+	case inTime && answer.Finding != nil && answer.Finding.Match == target.Hit:
+		attempt.Outcome = answer.Outcome
+		c.log(e)
+		c.found(*answer.Finding, tool)
 	case inTime && c.isFree(answer):
 		attempt.Free, e = true, e.then(msg.DoesNotCount)
 		if answer.StaleToken {
@@ -105,7 +108,7 @@ func (c *Change) succeed(result jsontext.Value, e event, isLate bool) {
 	if c.CancelRequested && !c.IsRead {
 		e = e.then(msg.AppliedDespiteCancel)
 	}
-	c.Error, c.ErrorMessage = nil, msg.Message{}
+	c.Error, c.ErrorMessage, c.ResultIsContent = nil, msg.Message{}, false
 	if !c.Erased {
 		c.Result = result
 	}
@@ -130,6 +133,11 @@ func (c *Change) endAttempt(answer target.Answer, tool *Tool, e event) {
 		c.followJob(len(c.Attempts), answer, tool)
 	case answer.Outcome == target.Refused:
 		c.move(OnRefused, e)
+	case answer.Outcome == target.Errored && c.Doubt != nil:
+		c.move(OnErrored, e)
+		c.markInDoubt(attempt)
+	case answer.Outcome == target.Errored:
+		c.move(OnErrored, e)
 	default:
 		c.move(OnNotTaken, e)
 	}
@@ -139,11 +147,14 @@ func (c *Change) endAttempt(answer target.Answer, tool *Tool, e event) {
 			c.setRefusal(answer)
 		}
 		if answer.ReportsError {
-			c.setError(CodeTargetError, msg.TargetReportedError, answer.Excerpt)
+			c.setTargetError(answer)
 		}
 		c.planRecovery(tool, true)
+	case Errored:
+		c.setTargetError(answer)
 	case Failed:
 		c.setRefusal(answer)
+		c.keepErrorContent(answer)
 	case Queued:
 		c.Stale = answer.Outcome == target.Stale
 		c.retryLater(answer, tool)
@@ -155,6 +166,7 @@ func (c *Change) retryLater(answer target.Answer, tool *Tool) {
 	if c.AttemptsLeft() == 0 {
 		c.enforceLimits()
 		c.setError(c.Error.Code, c.ErrorMessage.Then(answerEvent(c.AttemptsUsed(), answer).message), cmp.Or(answer.Message, answer.Excerpt, answer.Problem))
+		c.keepErrorContent(answer)
 	} else if !c.Stale && tool != nil && !c.Attempts[len(c.Attempts)-1].Free {
 		wait := jitter(backoffCeiling(tool.Backoff, c.AttemptsUsed()-1))
 		if answer.RetryAfter > answer.Throttle { // A throttle holds the whole target instead, where an operator can lift it.
@@ -180,6 +192,7 @@ func (c *Change) setRefusal(answer target.Answer) {
 var outcomeMessages = map[target.Outcome]msg.Message{
 	target.NotSent: msg.OutcomeNotSent, target.Applied: msg.OutcomeApplied, target.Refused: msg.OutcomeRefused,
 	target.Retry: msg.OutcomeRetry, target.Stale: msg.OutcomeStale, target.Unknown: msg.OutcomeUnknown,
+	target.Errored: msg.OutcomeErrored,
 }
 
 func answerEvent(number int, answer target.Answer) event {

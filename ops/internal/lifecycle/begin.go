@@ -36,33 +36,34 @@ func (c *Change) tryBegin(g *Gate, tool *Tool) {
 		return // It was claimed without regard to its resource, and must come due again.
 	}
 	hadSlot := c.IsLeased()
-	deadline := c.addAttempt(tool)
+	attempt := c.addAttempt(tool)
 	e := event{kind: KindAttemptStarted, message: msg.AttemptBegan(c.AttemptsUsed(), c.Budget.Attempts)}
 	if c.Doubt != nil {
 		e = e.then(msg.RepeatsUnderKey)
 	}
 	c.move(OnSend, e)
 	c.Began, c.SentUnder = true, c.Delegations()
-	g.lease(c, hadSlot, deadline)
+	g.lease(c, hadSlot, attempt.leaseEnd(c.Now))
 	g.count(c)
 }
 
-// addAttempt records an attempt that begins now, and returns its deadline.
-func (c *Change) addAttempt(tool *Tool) time.Time {
+// addAttempt records an attempt that begins now, and returns it.
+func (c *Change) addAttempt(tool *Tool) Attempt {
 	deadline := c.Now.Add(tool.Timeout)
 	c.Attempts = append(c.Attempts, Attempt{
 		Revision: c.Number, StartedAt: c.Now, Deadline: deadline, QuietUntil: deadline.Add(tool.Quiet),
-		Contract: tool.Contract, Target: tool.Target, Account: tool.Account, BaseLength: len(tool.URL),
+		Contract: tool.Contract, Target: tool.Target, Account: tool.Account, Place: tool.Place(), BaseLength: len(tool.URL),
 	})
-	return deadline
+	return c.Attempts[len(c.Attempts)-1]
 }
 
 // CanBeginAtOnce reports whether the commit of an approval or a submission could also begin the
 // first attempt, which spares a write and a claim. Either has just run every check,
-// so it can unless an object, a resource, a grant or a cover must be checked under the target's lock.
+// so it can unless an object, a resource, a grant, a cover or its turn must be checked under the target's lock.
 func CanBeginAtOnce(queuing *Change, tool *Tool) bool {
 	return queuing.Refusal == nil && queuing.State == Queued && len(queuing.Attempts) == 0 &&
-		!tool.HasObject && !tool.Serialize && len(queuing.Ballot.Delegations()) == 0
+		!tool.HasObject && !tool.Serialize && len(queuing.Ballot.Delegations()) == 0 &&
+		!queuing.AwaitsTurn() && (tool.IsRead || !tool.WritesInTurn)
 }
 
 // BeginAtOnce adds the first attempt to such a change, unless other work is waiting for a slot.

@@ -39,7 +39,7 @@ func RefuseTakenKey(o, holder *Operation) error {
 	refusal := fault.New(fault.AlreadyTaken, msg.AlreadyTaken(msg.State(string(holder.State))))
 	refusal.Holder = &fault.Holder{State: string(holder.State), Effect: string(holder.Effect()), IsForNobody: holder.User == nil}
 	if holder.Agent == o.Agent && (holder.User == nil || holder.IsFor(o.User)) {
-		refusal.Holder.OperationID, refusal.Holder.Result = holder.OperationID, holder.Result
+		refusal.Holder.OperationID, refusal.Holder.Result = holder.OperationID, holder.SuccessResult()
 	}
 	return refusal
 }

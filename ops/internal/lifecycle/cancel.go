@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
 )
 
@@ -36,6 +37,7 @@ func (c *Change) cancel(e event) {
 		return
 	}
 	c.CancelRequested = true
+	c.CancelledByPerson = e.actor != "" && e.actor != identity.AgentActor(c.Agent)
 	if c.State.Waiting() {
 		c.move(OnCancel, e.as(KindCancelled).then(msg.Cancelled))
 	} else {

@@ -21,6 +21,8 @@ type Change struct {
 	Reached []Reached
 	// Revised is set when Revision is new, Moved when the step went through the state table, and Began when it began an attempt.
 	Revised, Moved, Began bool
+	// Subjects are those of the new revision.
+	Subjects Subjects
 	// Window is the start of the target's retry window in which that attempt counts.
 	Window time.Time
 	// Recharged is set when Charges differ, and Released has those that it no longer holds.
@@ -87,7 +89,7 @@ func (c *Change) move(on Trigger, e event) {
 		panic(fmt.Sprintf("operation %s: trigger %d cannot happen in state %q", c.ID, on, c.State))
 	}
 	// No write ends with the claim that nothing happened, while a forgotten send may have applied it.
-	isHeldBack := c.Forgotten != nil && to.Final() && to != Succeeded && to != Abandoned
+	isHeldBack := c.Forgotten != nil && to.Final() && to != Succeeded && to != Abandoned && to != Errored
 	if isHeldBack {
 		c.Forgotten.Ending, to, e = to, Unknown, e.then(msg.EndingWaits)
 	}
@@ -108,18 +110,13 @@ func (c *Change) moveTo(to State, on Trigger, e event) {
 	}
 	if wasInDoubt && !c.InDoubt() {
 		c.DoubtEndedAt = c.Now
-		if c.Error != nil && c.Error.Code == CodeTargetError {
-			c.Error, c.ErrorMessage = nil, msg.Message{}
-		}
+		c.clearTargetError()
 	}
 	switch to {
 	case Pending:
 		c.notify(NoticePending)
 	case Queued:
-		c.DueAt = c.Now
-		if c.Budget.QueuedAt.IsZero() {
-			c.Budget.QueuedAt = c.Now
-		}
+		c.becomeDue()
 	case Cancelled:
 		c.setError(string(Cancelled), msg.WasCancelled, "")
 	default:

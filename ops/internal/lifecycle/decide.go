@@ -74,7 +74,9 @@ func Reject(o *Operation, v approvals.Voter, seen Seen, comment string) (*Change
 // Edit makes an approver's content the current revision. CheckDecide and CheckSeen must have passed.
 func Edit(o *Operation, v approvals.Voter, d *Draft) (*Change, error) {
 	c := newChange(o)
-	c.Edited = true
+	if !c.Edited {
+		c.Edited, c.EditedFrom = true, c.Fingerprint
+	}
 	return c, c.revise(d, CauseEdited, c.decision(v, ""))
 }
 

@@ -8,11 +8,11 @@
 // Where to read each promise:
 //
 //  1. No write without authority: review.go applies the checks again, and begin.go is the only way to an attempt.
-//     charge.go and delegation.go apply caps, grants and covers.
+//     charge.go and delegation.go apply caps, grants and covers, and order.go holds a write that follows another.
 //  2. What was approved is what is sent: revision.go binds the content, and decide.go counts approvals of that digest.
 //  3. One intent has at most one effect: recovery.go says when a resend is safe, and proof.go when absence is proven.
-//     repeat.go and businesskey.go recognize an intent that comes without its ID. forgotten.go keeps this true after a restore.
+//     equal.go and businesskey.go recognize an intent that comes without its ID. forgotten.go keeps this true after a restore.
 //  4. The state claims only what is known: state.go is the table, and answer.go maps outcomes onto it.
-//     job.go and confirm.go follow a write after its answer.
+//     errored.go takes a target's error. job.go and confirm.go follow a write after its answer.
 //  5. Nothing acknowledged is lost: change.go keeps each change together with its events.
 package lifecycle

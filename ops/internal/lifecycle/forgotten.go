@@ -110,7 +110,7 @@ func Suspect(o *Operation, in Incident, tool *Tool) *Change {
 // One with a random ID has another marker and key than that had, so a tool's contract cannot tell, and is not asked to.
 func (o *Operation) mayBeReplay(in Incident, tool *Tool) bool {
 	hasContract := tool.HasLookup || tool.HasReceipts || tool.HasKey
-	return in.IsOpen() && !tool.IsRead && (!o.hasRandomID() || !hasContract || o.IsUndo())
+	return in.IsOpen() && !tool.IsRead && (!o.hasRandomID() || !hasContract || o.IsUndo() || o.RepeatOf != "")
 }
 
 // onlyAPersonCanTell reports whether such an operation can neither be looked up nor covered by its key.
@@ -126,7 +126,8 @@ func (c *Change) suspectReplay(in Incident, tool *Tool) {
 	}
 }
 
-func (o *Operation) hasRandomID() bool { return o.HasOurID && o.RepeatOf == "" }
+// hasRandomID reports whether a replay of o's call would get another ID. Only the API derives one from `repeat_of`.
+func (o *Operation) hasRandomID() bool { return o.HasOurID && !o.HasInsistedID }
 
 func (c *Change) suspect(in Incident, tool *Tool, isNew bool, e event) {
 	if c.addStandIn(in, tool); c.Forgotten == nil {
@@ -147,7 +148,7 @@ func (c *Change) suspect(in Incident, tool *Tool, isNew bool, e event) {
 	default:
 		c.log(e.then(msg.GuardedByKey))
 	}
-	if c.State == Queued {
+	if c.State == Queued && !c.AwaitsTurn() {
 		c.dueAfter(0)
 	}
 }

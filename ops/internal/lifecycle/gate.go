@@ -21,6 +21,8 @@ type Gate struct {
 	TargetLimits
 	// Leased counts the slots in use, and Recoveries those of them that unknown outcomes and confirmations hold.
 	Leased, Recoveries int
+	// Writing counts those that writes hold, to be sent.
+	Writing int
 	// Backlog is set when some operation is due, and RecoveryDue when one of those is.
 	Backlog, RecoveryDue bool
 	Window               Window
@@ -29,6 +31,8 @@ type Gate struct {
 // TargetLimits are a target's configured limits.
 type TargetLimits struct {
 	Concurrency int
+	// WritesInTurn allows one write at a time, however many slots are free.
+	WritesInTurn bool
 	// In each window, retries are limited to RetryRatio of the first attempts, plus RetriesPerMinute.
 	RetryRatio       float64
 	RetriesPerMinute int
@@ -76,17 +80,23 @@ func (g *Gate) RetryAllowance() int {
 // HasRetries reports whether the current window allows another retry.
 func (g *Gate) HasRetries() bool { return g.Window.Retries < g.RetryAllowance() }
 
+// TakesWrite reports whether the writes under way leave room for another.
+func (g *Gate) TakesWrite() bool { return !g.WritesInTurn || g.Writing == 0 }
+
 // admits reports whether o may be sent now.
 func (g *Gate) admits(o *Operation) bool {
 	isPaused := slices.Contains(g.Paused, Scope{ScopeTarget, o.Target}.String()) || slices.Contains(g.Paused, Scope{ScopeAgent, o.Agent}.String())
-	hasSlot := o.IsLeased() || g.FreeSlots() > 0
-	return g.IsOpen() && !isPaused && hasSlot && (o.AttemptsUsed() == 0 || g.HasRetries())
+	hasSlot := o.IsLeased() || g.FreeSlots() > 0 && (o.IsRead || g.TakesWrite())
+	return g.IsOpen() && !isPaused && hasSlot && !o.AwaitsTurn() && (o.AttemptsUsed() == 0 || g.HasRetries())
 }
 
 // lease gives c a slot, unless it has one, until the request's deadline and a margin for recording.
 func (g *Gate) lease(c *Change, hadSlot bool, deadline time.Time) {
 	if !hadSlot {
 		g.Leased++
+	}
+	if !hadSlot && !c.IsRead && (c.State == Queued || c.State == Executing) {
+		g.Writing++
 	}
 	c.LeaseUntil = deadline.Add(LeaseMargin)
 }

@@ -23,11 +23,17 @@ type Intent struct {
 	Traceparent string `json:"-"`
 	// RepeatOf names an equal operation, to ask for another on purpose.
 	RepeatOf string `json:"repeat_of,omitzero"`
+	// After names an operation that must succeed before this one is sent.
+	After string `json:"after,omitzero"`
+	// CallName is a client's random name for one call without an ID, which it may post several times.
+	CallName string `json:"-"`
 }
 
 // IDPattern is the form of an operation's ID and of a run's name. It has no
 // slash or percent sign, because proxies differ in how they pass those on in a path.
 const IDPattern = `^[A-Za-z0-9_.:|@+=~-]{1,128}$`
+
+const maxCallName = 256
 
 var (
 	validID          = regexp.MustCompile(IDPattern)
@@ -39,9 +45,12 @@ func IsID(text string) bool { return validID.MatchString(text) }
 
 // Normalize checks an intent's form, and returns it with canonical parameters.
 func Normalize(in Intent) (_ Intent, err error) {
-	switch malformedID := cmp.Or(CheckID("operation_id", in.OperationID), CheckID("run", in.Run), CheckID("repeat_of", in.RepeatOf)); {
+	malformedID := cmp.Or(CheckID("operation_id", in.OperationID), CheckID("run", in.Run), CheckID("repeat_of", in.RepeatOf), CheckID("after", in.After))
+	switch {
 	case malformedID != nil:
 		return in, malformedID
+	case len(in.CallName) > maxCallName:
+		return in, fault.New(fault.InvalidRequest, msg.CallNameTooLong(maxCallName))
 	case in.Tool == "":
 		return in, fault.New(fault.InvalidRequest, msg.ToolRequired)
 	case len(in.Params) == 0:

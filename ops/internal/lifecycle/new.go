@@ -24,6 +24,11 @@ func New(caller identity.Caller, in Intent, operationID string, now time.Time) *
 		Revision: &Revision{Reason: in.Reason, User: caller.User},
 	}
 	o.noteKey(caller)
+	o.IsTracked = caller.IsMCP
+	o.HasInsistedID = o.HasOurID && in.RepeatOf != "" && !caller.IsMCP
+	if caller.Conversation != "" {
+		o.Conversation = ConversationOf(caller)
+	}
 	if caller.User != nil {
 		o.User = new(caller.User.Person)
 		o.User.Groups = nil // They are in the revision, which retention erases.

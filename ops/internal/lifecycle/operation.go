@@ -23,7 +23,7 @@ type Operation struct {
 	Target      string
 	// Number is the number of the current revision.
 	Number int
-	// Result is untrusted: it came from the target, or from an operator.
+	// Result is untrusted: it came from the target, or from an operator. Unless the state is Succeeded, it can only be an MCP server's error.
 	Result jsontext.Value
 	Record
 	// Revision is nil if the content was not loaded, or has been erased.
@@ -40,6 +40,8 @@ type Operation struct {
 	RunCancelled bool
 	// TwinInDoubt is set when another operation with the same content may have been applied.
 	TwinInDoubt bool
+	// HasInsistedID is set on a new operation whose ID was derived from its call's `repeat_of`.
+	HasInsistedID bool
 	// Revoked has those of its grants and covers that have been revoked.
 	Revoked []uuid.UUID
 	Row     Row
@@ -76,11 +78,19 @@ func (o *Operation) Effect() Effect {
 		return EffectNone
 	case o.State == Succeeded:
 		return EffectApplied
-	case o.State.Sent() || o.State == Abandoned || o.Forgotten != nil || !slices.Contains(States, o.State):
+	case o.State.Sent() || o.State == Abandoned || o.State == Errored || o.Forgotten != nil || !slices.Contains(States, o.State):
 		return EffectUnknown
 	default:
 		return EffectNone
 	}
+}
+
+// SuccessResult is the result, or nil unless the operation has succeeded.
+func (o *Operation) SuccessResult() jsontext.Value {
+	if o.State != Succeeded {
+		return nil
+	}
+	return o.Result
 }
 
 // NeedsOperator reports whether the outcome is unknown, and will not be found out without a person.

@@ -24,6 +24,15 @@ type Record struct {
 	// HasOurID is set when the call came without an ID. RepeatOf is the agent's ID of an equal operation, if it insisted on another.
 	HasOurID bool   `json:"has_our_id,omitzero"`
 	RepeatOf string `json:"repeat_of,omitzero"`
+	// SecondTimeOf is set if the agent asked for an equal write again without insisting, and so an approver is shown the first.
+	SecondTimeOf Repetition `json:"second_time_of,omitzero"`
+	// Conversation is zero unless it was made in a named one.
+	Conversation uuid.UUID `json:"conversation,omitzero"`
+	// IsTracked is set if we note what the agent is told of it: when it came over MCP, or a grant could cover its equal.
+	IsTracked bool `json:"tracked,omitzero"`
+	// After has the operations that it follows. StoppedBy is the agent's ID of the one for which it was cancelled.
+	After     []Predecessor `json:"after,omitempty"`
+	StoppedBy string        `json:"stopped_by,omitzero"`
 
 	// These follow the current revision.
 	Summary     string `json:"summary"`
@@ -47,6 +56,8 @@ type Record struct {
 	Floor int `json:"floor,omitzero"`
 	// Edited says that the current parameters are an approver's.
 	Edited bool `json:"edited,omitzero"`
+	// EditedFrom is then the fingerprint of what the agent had asked for.
+	EditedFrom []byte `json:"edited_from,omitzero"`
 	// Deciders has the keys of all who approved, rejected or edited any revision, or whose approval caused one.
 	Deciders []string `json:"deciders,omitempty"`
 	// SentUnder has the grants and covers on which any attempt rested.
@@ -63,6 +74,8 @@ type Record struct {
 	// DoubtEndedAt is when the outcome last stopped being unknown. Twins submitted before then need a person.
 	DoubtEndedAt    time.Time `json:"doubt_ended_at,omitzero"`
 	CancelRequested bool      `json:"cancel_requested,omitzero"`
+	// CancelledByPerson is set if that request was not the agent's own, nor ours.
+	CancelledByPerson bool `json:"cancelled_by_person,omitzero"`
 	// Copies is how many objects carried the marker, if more than one did.
 	Copies int `json:"copies,omitzero"`
 	// ExtraResults are those of the first few objects after the one that gave the result.
@@ -109,6 +122,8 @@ type Attempt struct {
 	// Target and Account say where it was sent.
 	Target  string `json:"target,omitzero"`
 	Account string `json:"account,omitzero"`
+	// Place is a hash of the address and the account.
+	Place string `json:"place,omitzero"`
 	// BaseLength is how much of the request's URL was the target's own.
 	BaseLength int `json:"base_length,omitzero"`
 	// Outcome is empty while the attempt is in flight.

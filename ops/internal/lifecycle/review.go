@@ -80,7 +80,7 @@ func (o *Operation) outdatedBy(d *Draft, ballotMet bool) Cause {
 		return CauseRequestChanged
 	case o.Stale || was.Object != nil && !bytes.Equal(was.Object.Version, d.Object.Version):
 		return CauseObjectChanged
-	case was.Resource != d.Resource || !was.Request.Equal(d.Request) || o.Target != d.Tool.Target || o.IsRead != d.Tool.IsRead:
+	case was.Resource != d.Resource || !was.Request.Equal(d.Request) || o.approvedTarget() != d.Tool.Target || o.IsRead != d.Tool.IsRead:
 		if o.Config == d.ConfigHash && was.Object != nil {
 			return CauseObjectChanged // It changed in a field that the request uses and the version leaves out.
 		}
@@ -96,6 +96,16 @@ func (o *Operation) outdatedBy(d *Draft, ballotMet bool) Cause {
 	default:
 		return ""
 	}
+}
+
+// approvedTarget is the target for which the current revision was made. While the outcome is unknown, Target follows the tool instead.
+func (o *Operation) approvedTarget() string {
+	for _, attempt := range o.Attempts {
+		if attempt.Revision == o.Number {
+			return attempt.Target
+		}
+	}
+	return o.Target
 }
 
 func (c *Change) deny(refusal *fault.Error) {

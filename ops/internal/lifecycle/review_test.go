@@ -76,3 +76,19 @@ func TestTimerRemindsAndThenExpires(t *testing.T) {
 	}
 	s.want(Expired)
 }
+
+func TestAWriteProvenAbsentIsRevisedIfItsToolMovedWhileItWasInDoubt(t *testing.T) {
+	s := submitted(t, 1, withConclusiveLookup)
+	s.approve(firstLead)
+	s.send(lost)
+	moved := *s.tool
+	moved.Target = "other desk"
+	s.do(func() *Change { return ReconfigureSent(s.Operation, &moved, "desk") })
+	s.wait(time.Hour / 2)
+	s.reconcile(miss) // The configuration has been rolled back.
+	s.want(Queued)
+
+	s.tool = &moved
+	s.claim()
+	s.want(Pending, string(CauseRequestChanged))
+}

@@ -45,6 +45,8 @@ type Draft struct {
 	ConfigHash  string
 	// Grants are those that could approve it, if it is a new operation's.
 	Grants []approvals.Delegation
+	// After has the operations that it follows, if it is a new operation's.
+	After []*Operation
 	// Incident is the latest one, if it is a new operation's.
 	Incident Incident
 	// TwinInDoubt is set when another operation with this content may have been applied.
@@ -102,11 +104,17 @@ func submit(o *Operation, d *Draft, actor string) (*Change, error) {
 	isSuspect := c.mayBeReplay(d.Incident, d.Tool)
 	// If neither a lookup nor a key can tell, a person is asked from the start.
 	d.Rule.NeedsPerson = d.Rule.NeedsPerson || isSuspect && c.onlyAPersonCanTell(d.Incident, d.Tool)
+	c.IsTracked = !d.Tool.IsRead && (c.IsTracked || d.Rule.Grant.Scope != "")
+	c.placeAfter(d.After)
 	if err := c.revise(d, CauseSubmitted, event{actor: actor}); err != nil {
 		return nil, err
 	}
 	if c.Row.NoticedAt = d.Incident.NoticedAt; isSuspect {
 		c.suspectReplay(d.Incident, d.Tool)
+	}
+	c.cancelIfChainBroke(d.After)
+	if c.State == Cancelled {
+		c.Notices = []Notice{NoticeFinal} // Nobody is asked to approve it.
 	}
 	return c, nil
 }
@@ -128,6 +136,7 @@ func (c *Change) revise(d *Draft, cause Cause, e event) (err error) {
 	c.BusinessKey = d.BusinessKey
 	c.setCharges(d.Charges)
 	c.copyToolSettings(d.Tool)
+	c.Subjects = c.subjects(d.Tool)
 
 	voidsApprovals := len(c.Ballot.Given) > 0
 	c.Ballot, c.Floor = c.Ballot.Reopen(d.Rule, approvals.Revising{By: causes[cause].by, Floor: c.Floor, TwinInDoubt: d.TwinInDoubt && !c.IsRead}, c.Now)
@@ -171,6 +180,11 @@ func (o *Operation) revisionMessage(cause Cause, voidsApprovals bool) msg.Messag
 		m = m.Then(msg.IsUndoOf(o.UndoOf.OperationID))
 	case o.RepeatOf != "":
 		m = m.Then(msg.Insisted(o.RepeatOf))
+	case o.IsSecondTime():
+		m = m.Then(msg.AskedSecondTime(o.SecondTimeOf.OperationID))
+	}
+	if o.Number == 1 && len(o.After) > 0 {
+		m = m.Then(msg.FollowsOperation(o.After[len(o.After)-1].OperationID))
 	}
 	if voidsApprovals {
 		m = m.Then(msg.ApprovalsVoid)

@@ -56,6 +56,9 @@ func (in Settlement) Validate() error {
 
 // CheckVerdict says why a verdict is not safe from a page drawn at seenAt, or returns nil. tool may be nil.
 func CheckVerdict(o *Operation, tool *Tool, verdict Verdict, seenAt time.Time) error {
+	if o.State == Errored {
+		return checkVerdictOnError(o, verdict, seenAt)
+	}
 	if o.State != Unknown {
 		return o.wrongState(msg.CannotBeSettled)
 	}
@@ -80,15 +83,30 @@ func CheckVerdict(o *Operation, tool *Tool, verdict Verdict, seenAt time.Time) e
 	return nil
 }
 
+// checkVerdictOnError asks for no quiet time, since the target has answered. The page must only have shown that answer.
+func checkVerdictOnError(o *Operation, verdict Verdict, seenAt time.Time) error {
+	switch {
+	case verdict == VerdictResend || verdict == VerdictAbandon:
+		return fault.New(fault.WrongState, msg.ErroredHasEnded)
+	case verdict == VerdictNotApplied && seenAt.Before(earliest(o.Since, o.Now)):
+		return fault.New(fault.StaleDigest, msg.ErrorCameSince)
+	default:
+		return nil
+	}
+}
+
 // CheckSettle says why o cannot be settled so from the page that was seen, or returns nil.
 func CheckSettle(o *Operation, tool *Tool, seen Seen, in Settlement) error {
 	return cmp.Or(in.Validate(), o.checkAttempt(seen), CheckVerdict(o, tool, in.Verdict, seen.At))
 }
 
-// Settle ends an unknown outcome on an operator's evidence. CheckSettle must have
+// Settle ends an unknown outcome, or says what came of a write that errored, on an operator's evidence. CheckSettle must have
 // passed. again is needed only for VerdictResend: the same parameters, checked anew.
 func Settle(o *Operation, actor string, in Settlement, again *Draft) (*Change, error) {
 	c, e := newChange(o), event{kind: KindSettled, actor: actor, evidence: Evidence{Comment: in.Evidence}}
+	if c.State == Errored {
+		c.clearTargetError()
+	}
 	if in.Verdict == VerdictNotApplied && c.IsHeldByIncident() {
 		c.clearForgotten(e.then(msg.SettledNotApplied))
 		return c, nil

@@ -13,6 +13,7 @@ const (
 	Executing State = "executing"
 	Unknown   State = "unknown"
 	Succeeded State = "succeeded"
+	Errored   State = "errored"
 	Failed    State = "failed"
 	Rejected  State = "rejected"
 	Denied    State = "denied"
@@ -22,7 +23,7 @@ const (
 )
 
 // States lists every state, open ones first.
-var States = []State{Pending, Queued, Executing, Unknown, Succeeded, Failed, Rejected, Denied, Expired, Cancelled, Abandoned}
+var States = []State{Pending, Queued, Executing, Unknown, Succeeded, Errored, Failed, Rejected, Denied, Expired, Cancelled, Abandoned}
 
 // StateNames lists the same as text.
 func StateNames() []string {
@@ -39,7 +40,8 @@ func (s State) Waiting() bool { return s == Pending || s == Queued }
 // Sent reports whether a request is in flight, or its outcome is being sought.
 func (s State) Sent() bool { return s == Executing || s == Unknown }
 
-// Final reports whether the operation has ended. Only proof that its write was applied can still change it.
+// Final reports whether the operation has ended. Only proof that its write was applied,
+// or an operator's finding about one that errored, can still change it.
 // A state that only a newer version knows is not taken for an ending.
 func (s State) Final() bool { return !s.Waiting() && !s.Sent() && slices.Contains(States, s) }
 
@@ -70,6 +72,7 @@ const (
 	OnJobFailed      // the target reports that the job which it accepted has ended with no effect
 	OnForgotten      // the database may have forgotten a send
 	OnGoOn           // it did not, or that would do no harm
+	OnErrored        // the target answered with an error, and did not say whether it had done a part
 )
 
 // Facts is what the table needs to know beside the state.
@@ -113,9 +116,11 @@ func Next(from State, on Trigger, f Facts) (to State, ok bool) {
 			OnCancel: Cancelled, OnExpiry: Expired, OnCheckFailed: Denied, OnBudgetSpent: Failed,
 		}
 	case from == Executing && f.InDoubt: // Unknown is sticky: this attempt says nothing about the earlier one.
-		row = map[Trigger]State{OnRefused: Unknown, OnNotTaken: Unknown, OnUnclear: Unknown}
+		row = map[Trigger]State{OnRefused: Unknown, OnNotTaken: Unknown, OnUnclear: Unknown, OnErrored: Unknown}
 	case from == Executing:
-		row = map[Trigger]State{OnRefused: nothingHappened(Failed), OnNotTaken: nothingHappened(Queued), OnUnclear: Unknown}
+		row = map[Trigger]State{OnRefused: nothingHappened(Failed), OnNotTaken: nothingHappened(Queued), OnUnclear: Unknown, OnErrored: Errored}
+	case from == Errored:
+		row = map[Trigger]State{OnNotApplied: Failed}
 	case from == Unknown:
 		row = map[Trigger]State{
 			OnAbsenceProven: nothingHappened(Queued), OnNotApplied: nothingHappened(Failed),

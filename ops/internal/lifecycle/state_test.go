@@ -4,7 +4,7 @@ import "testing"
 
 func everyCase(visit func(from State, on Trigger, f Facts, to State)) {
 	for _, from := range States {
-		for on := OnRevision; on <= OnLateAcceptance; on++ {
+		for on := OnRevision; on <= OnErrored; on++ {
 			for bits := range 8 {
 				f := Facts{NeedsApproval: bits&1 != 0, CancelRequested: bits&2 != 0, InDoubt: bits&4 != 0}
 				if to, ok := Next(from, on, f); ok {
@@ -15,9 +15,10 @@ func everyCase(visit func(from State, on Trigger, f Facts, to State)) {
 	}
 }
 
-func TestOnlyProofOfAWriteChangesAFinalState(t *testing.T) {
+func TestOnlyEvidenceOfTheEffectChangesAFinalState(t *testing.T) {
 	everyCase(func(from State, on Trigger, _ Facts, to State) {
-		if from.Final() && (on != OnApplied || to != Succeeded) {
+		isSettledError := from == Errored && on == OnNotApplied && to == Failed
+		if from.Final() && !isSettledError && (on != OnApplied || to != Succeeded) {
 			t.Errorf("%s goes to %s on trigger %d", from, to, on)
 		}
 	})
@@ -41,7 +42,7 @@ func TestTimeBudgetsAndCancelsNeverEndWhatWasSent(t *testing.T) {
 
 func TestARequestedCancelStopsEverySendAndWinsOnceNothingHappened(t *testing.T) {
 	everyCase(func(from State, on Trigger, f Facts, to State) {
-		if from.Sent() && f.CancelRequested && to != Cancelled && to != Succeeded && to != Unknown && to != Abandoned {
+		if from.Sent() && f.CancelRequested && to != Cancelled && to != Succeeded && to != Unknown && to != Abandoned && to != Errored {
 			t.Errorf("%s goes to %s on trigger %d despite the cancel", from, to, on)
 		}
 	})

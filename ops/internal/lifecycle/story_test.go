@@ -12,6 +12,7 @@ import (
 )
 
 var (
+	helper     = identity.Caller{Agent: "helper"}
 	firstLead  = identity.Person{Subject: "first", Groups: []string{"leads"}}
 	secondLead = identity.Person{Subject: "second", Groups: []string{"leads"}}
 
@@ -29,6 +30,7 @@ type story struct {
 	rule    approvals.Rule
 	request target.Request
 	object  *target.Object
+	after   []*Operation
 	gate    Gate
 	kinds   []string
 }
@@ -48,7 +50,7 @@ func submitted(t *testing.T, need int, setUp ...func(*story)) *story {
 	for _, change := range setUp {
 		change(s)
 	}
-	s.Operation = New(identity.Caller{Agent: "helper"}, Intent{OperationID: "op-1", Tool: "open"}, "op-1", time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))
+	s.Operation = New(helper, Intent{OperationID: "op-1", Tool: "open"}, "op-1", time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))
 	s.must(func() (*Change, error) { return Submit(s.Operation, s.review().Draft) })
 	return s
 }
@@ -63,7 +65,7 @@ func withObject(s *story) { s.tool.HasObject, s.object = true, &target.Object{Ve
 
 func (s *story) review() Review {
 	return Review{Draft: &Draft{
-		Revision: Revision{Params: []byte(`{}`), Request: s.request, Object: s.object}, Tool: s.tool, Rule: s.rule,
+		Revision: Revision{Params: []byte(`{}`), Request: s.request, Object: s.object}, Tool: s.tool, Rule: s.rule, After: s.after,
 		Describe: func() (string, []target.Fact) { return "Open a ticket", nil },
 	}}
 }

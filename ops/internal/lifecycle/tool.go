@@ -16,7 +16,9 @@ type Tool struct {
 	// Account and Contract are hashes. They change when another account would be asked, or in another way.
 	Account, Contract string
 
-	IsRead, Serialize, HasObject bool
+	IsRead, Serialize, HasObject, HasOnce bool
+	// WritesInTurn is set if its target gets one write at a time.
+	WritesInTurn bool
 	// Timeout bounds a request. Quiet is how long after that it may still land.
 	Timeout, Quiet time.Duration
 
@@ -42,6 +44,8 @@ type Tool struct {
 	// These evaluate the tool's templates on an operation's revision, and do no I/O.
 	NameResource func(*Operation) string
 	SendsMarker  func(*Operation) bool
+	// NameObject gives the request that reads the bound object, as text. It is nil if there is none.
+	NameObject func(*Operation) string
 }
 
 // CarriesMarker reports whether o's request has the marker in it. tool may be nil.
@@ -84,6 +88,22 @@ func (c *Change) copyToolSettings(tool *Tool) {
 // serialKey names the resource as the tool does now, which for a write already sent may not be as it was stored.
 func (o *Operation) serialKey(tool *Tool, target string) []byte {
 	return Fingerprint(target, []byte(cmp.Or(tool.NameResource(o), o.Revision.Resource)))
+}
+
+// Subjects are short hashes of what a write changes: its resource, and its bound object. Each is 0 if it has none.
+type Subjects struct{ Resource, Object int64 }
+
+func (o *Operation) subjects(tool *Tool) (s Subjects) {
+	if o.IsRead {
+		return s
+	}
+	if o.Revision.Resource != "" {
+		s.Resource = ShortHash(tool.Place() + o.Revision.Resource)
+	}
+	if tool.NameObject != nil {
+		s.Object = ShortHash(tool.Place() + tool.NameObject(o))
+	}
+	return s
 }
 
 // Fingerprint identifies content under a name: canonical parameters of a tool, or a resource of a target.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/internal/target"
 )
 
 // An undo is a new operation, which takes back one object that an earlier one made. Both are
@@ -26,6 +27,8 @@ type UndoLink struct {
 	ByPerson bool `json:"by_person,omitzero"`
 	// Place is where the undoing tool wrote when the undo was asked for. Anywhere else, its parameters would name another object.
 	Place string `json:"place,omitzero"`
+	// Session is the write's, in which the undo must run whoever asked for it.
+	Session target.Session `json:"session,omitzero"`
 }
 
 // IsUndo reports whether the operation takes back another.

@@ -43,6 +43,16 @@ func InChargeSQL(parameter string) string {
 	return `coalesce(` + newestConfig + ` = ` + parameter + `, false)`
 }
 
+// Process identifies this run of the program. Unlike a replica's ID, it stays the same through a reload.
+var Process = uuid.New()
+
+// ProcessAliveSQL is true if the process in that column is running and can send. One whose configuration
+// has only just been superseded counts, since the replicas of a deployment do not all reload at the same moment.
+func ProcessAliveSQL(column string) string {
+	return `EXISTS (SELECT FROM replicas r WHERE r.process = ` + column + ` AND NOT r.stopped AND r.seen_at > statement_timestamp() - interval '8 seconds'
+		AND (r.config = ` + newestConfig + ` OR (SELECT max(adopted_at) FROM replicas) > statement_timestamp() - interval '10 seconds'))`
+}
+
 // ErrNotInCharge refuses what only a replica in charge may do.
 var ErrNotInCharge = fault.New(fault.Unavailable, msg.NotInCharge).After(HeartbeatInterval)
 
@@ -82,11 +92,11 @@ func (r *Replica) Register(ctx context.Context) error {
 		forgotten AS (
 			DELETE FROM replicas WHERE id IN (SELECT id FROM replicas WHERE id IN (SELECT id FROM rival)
 				AND NOT EXISTS (SELECT FROM rival WHERE NOT stopped) FOR UPDATE SKIP LOCKED))
-		INSERT INTO replicas (id, config, format, adopted_at, seen_at)
+		INSERT INTO replicas (id, config, format, adopted_at, seen_at, process)
 		VALUES ($1, $2, $3, coalesce(
 			(SELECT max(adopted_at) FROM replicas WHERE config = $2 AND EXISTS (SELECT FROM rival WHERE NOT stopped)),
-			statement_timestamp()), statement_timestamp())
-		RETURNING adopted_at`, r.id, r.configHash, migrations.Format)
+			statement_timestamp()), statement_timestamp(), $4)
+		RETURNING adopted_at`, r.id, r.configHash, migrations.Format, Process)
 	if pg.IsStatementError(err) {
 		return fmt.Errorf("a newer version of Countersign has upgraded this database, and this one cannot run on it: %w", err)
 	}
@@ -97,9 +107,9 @@ func (r *Replica) Register(ctx context.Context) error {
 // takes charge, even one that ran lately. An unchanged one, as when only a secret was rotated, keeps its place.
 func (r *Replica) Succeed(ctx context.Context, previous *Replica) error {
 	return r.db.Get(ctx, &r.registeredAt, `
-		INSERT INTO replicas (id, config, format, adopted_at, seen_at)
-		VALUES ($1, $2, $3, CASE WHEN $4 THEN $5 ELSE statement_timestamp() END, statement_timestamp())
-		RETURNING adopted_at`, r.id, r.configHash, migrations.Format, r.configHash == previous.configHash, previous.registeredAt)
+		INSERT INTO replicas (id, config, format, adopted_at, seen_at, process)
+		VALUES ($1, $2, $3, CASE WHEN $4 THEN $5 ELSE statement_timestamp() END, statement_timestamp(), $6)
+		RETURNING adopted_at`, r.id, r.configHash, migrations.Format, r.configHash == previous.configHash, previous.registeredAt, Process)
 }
 
 // Status is this replica's place among the others.
@@ -116,7 +126,7 @@ type Status struct {
 func (r *Replica) Heartbeat(ctx context.Context, steady bool) (status Status, err error) {
 	err = r.db.Get(ctx, &status, `
 		WITH beat AS (
-			INSERT INTO replicas (id, config, format, adopted_at, seen_at) VALUES ($1, $2, $8, $3, statement_timestamp())
+			INSERT INTO replicas (id, config, format, adopted_at, seen_at, process) VALUES ($1, $2, $8, $3, statement_timestamp(), $9)
 			ON CONFLICT (id) DO UPDATE SET seen_at = excluded.seen_at),
 		gone AS (
 			DELETE FROM replicas WHERE id IN (SELECT id FROM replicas WHERE id <> $1 AND (stopped OR $4)
@@ -126,7 +136,7 @@ func (r *Replica) Heartbeat(ctx context.Context, steady bool) (status Status, er
 		SELECT `+InChargeSQL("$2")+` AS in_charge,
 			EXISTS (SELECT FROM replicas WHERE config <> $2
 				AND (config = `+newestConfig+` OR seen_at > statement_timestamp() - make_interval(secs => $6))) AS mixed`,
-		r.id, r.configHash, r.registeredAt, steady, handoverAfter.Seconds(), TakeoverAfter.Seconds(), rememberedFor.Seconds(), migrations.Format)
+		r.id, r.configHash, r.registeredAt, steady, handoverAfter.Seconds(), TakeoverAfter.Seconds(), rememberedFor.Seconds(), migrations.Format, Process)
 	return status, err
 }
 

@@ -30,6 +30,7 @@ type Detail struct {
 	// Events is part of the timeline, oldest first. WithTimeline sets it.
 	Events []audit.Event
 	Twins  []Twin
+	Order
 	// UndoingTool names the tool that could take it back, while it is pending.
 	UndoingTool string
 	// CapsNow has its charges, while it is open.
@@ -50,11 +51,18 @@ func (d Detail) NextStepAt() time.Time {
 	return slices.MaxFunc([]time.Time{d.DueAt, d.HeldUntil}, time.Time.Compare)
 }
 
-// Twin is an operation with the same content under another ID.
+// Twin is another operation that a page names, usually one with the same content.
 type Twin struct {
 	*lifecycle.Operation
 	// Visible is false when the viewer may know only that it exists, and its state.
 	Visible bool
+}
+
+// ShowsErrorOf reports whether the page has the target's error for a twin. Whoever decides on the same caller's
+// next try must know how the last one went, even if that one needed no approval and so had no audience.
+func (d Detail) ShowsErrorOf(twin Twin) bool {
+	isSameCaller := twin.Agent == d.Agent && twin.IsFor(d.User)
+	return (twin.Visible || isSameCaller) && twin.HasTargetError() && twin.Error.Reply != ""
 }
 
 // Detail adds to o what holds it up, and what looks like it.
@@ -65,7 +73,11 @@ func (r *Reports) Detail(ctx context.Context, v Reader, o *lifecycle.Operation) 
 		LastAt time.Time `db:"last_at"`
 	}
 	err := r.db.Get(ctx, &repeats, `SELECT coalesce(max(count), 0) AS count, coalesce(max(last_at), 'epoch') AS last_at FROM repeats WHERE operation = $1`, o.ID)
-	if d.Repeats, d.LastRepeatAt = repeats.Count, repeats.LastAt; err != nil || o.State.Final() {
+	if err != nil {
+		return d, err
+	}
+	d.Repeats, d.LastRepeatAt = repeats.Count, repeats.LastAt
+	if d.Order, err = r.order(ctx, v, o); err != nil || o.State.Final() {
 		return d, err
 	}
 	health, _, err := r.store.Health(ctx, o.Target)
@@ -96,7 +108,7 @@ func (r *Reports) twins(ctx context.Context, v Reader, o *lifecycle.Operation) (
 				ARRAY(SELECT id FROM operations WHERE fingerprint = $1 AND in_doubt LIMIT 100) ||
 				ARRAY(SELECT operation FROM revisions WHERE fingerprint = $1 ORDER BY operation DESC LIMIT 100))
 			AND o.id <> $2
-			AND CASE WHEN o.state IN ('succeeded', 'rejected') THEN o.since > $3 ELSE o.state NOT IN ('failed', 'denied', 'expired', 'cancelled') END
+			AND CASE WHEN o.state IN ('succeeded', 'rejected', 'cancelled') THEN o.since > $3 ELSE o.state NOT IN ('failed', 'denied', 'expired') END
 		ORDER BY o.in_doubt DESC, o.since DESC`, o.Fingerprint, o.ID, o.Now.Add(-twinsFor))
 	if err != nil {
 		return nil, err
@@ -107,8 +119,12 @@ func (r *Reports) twins(ctx context.Context, v Reader, o *lifecycle.Operation) (
 			return nil, err
 		}
 		for _, twin := range found {
+			if twin.State == lifecycle.Cancelled && !twin.WasRefused() {
+				continue
+			}
 			// What an approver edited is still the agent's same intent. What the agent amended is not.
-			if twin.Edited || bytes.Equal(twin.Fingerprint, o.Fingerprint) {
+			isAlike := twin.Edited || bytes.Equal(twin.Fingerprint, o.Fingerprint)
+			if isShownAsFirst := o.IsSecondTime() && twin.ID == o.SecondTimeOf.ID; isAlike && !isShownAsFirst {
 				twins = append(twins, Twin{twin, v.Sees(twin)})
 			}
 			if len(twins) == maxTwins {

@@ -97,3 +97,8 @@ func (r *Reports) RecentlyReached(ctx context.Context, v Reader, milestone lifec
 		AND ($2 OR o.audience && $3::text[]) ORDER BY o.id DESC LIMIT $4`,
 		DuplicatesFor.Seconds(), v.SeesAll, pg.Array(approvals.ViewerTags(v.Person)), DefaultPageSize, string(milestone))
 }
+
+// Chains splits what is pending into the operations that stand alone, and the chains.
+func (inbox Inbox) Chains() (alone []*lifecycle.Operation, chains [][]*lifecycle.Operation) {
+	return lifecycle.Chains(inbox.Pending)
+}

@@ -14,8 +14,8 @@ const ChartHours = 24
 type Hour struct {
 	Start                         time.Time
 	Succeeded, Unknown, NoneTaken int
-	// Abandoned is a part of Unknown, which goes by the effect.
-	Abandoned int
+	// These are parts of Unknown, which goes by the effect.
+	Abandoned, Errored int
 }
 
 // Overview is Stats, with each target's last day and each cap's use.
@@ -49,6 +49,8 @@ func (r *Reports) countHours(ctx context.Context, status *TargetStatus, now time
 			hour.Succeeded += c.Count
 		case c.State == lifecycle.Abandoned:
 			hour.Unknown, hour.Abandoned = hour.Unknown+c.Count, hour.Abandoned+c.Count
+		case c.State == lifecycle.Errored:
+			hour.Unknown, hour.Errored = hour.Unknown+c.Count, hour.Errored+c.Count
 		case c.State == lifecycle.Unknown:
 			hour.Unknown += c.Count
 		case c.State.Final():

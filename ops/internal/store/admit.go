@@ -5,11 +5,14 @@ import (
 	"context"
 	"database/sql"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/lib/pq"
 
+	"github.com/countersign/countersign/approvals"
+	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/ops/internal/lifecycle"
 )
@@ -18,6 +21,8 @@ import (
 type FindQuery struct {
 	Agent, OperationID string
 	Fingerprint        []byte
+	// User is whom the agent acts for, if anyone.
+	User *identity.Person
 }
 
 // FindResult is what intake must know before it starts.
@@ -25,7 +30,7 @@ type FindResult struct {
 	Now time.Time `db:"now"`
 	// Existing is the agent's operation with that ID.
 	Existing uuid.NullUUID `db:"existing"`
-	// TwinInDoubt is set when an operation with that fingerprint has an unknown outcome.
+	// TwinInDoubt is set when an operation with that fingerprint has an unknown outcome, or errored and none has succeeded since.
 	TwinInDoubt bool `db:"twin_in_doubt"`
 	// Secret is what markers and keys derive from.
 	Secret []byte `db:"secret"`
@@ -35,18 +40,26 @@ type FindResult struct {
 // Find looks up an agent's ID and a fingerprint, and reads the time.
 func (s *Store) Find(query FindQuery) (FindResult, error) { return s.finds.Do(query) }
 
+// isAskers is true of an operation o that the asking agent made for the same user.
+const isAskers = `o.agent = asked.agent AND (asked.requester = '' OR asked.requester = ANY(o.audience))`
+
 func (s *Store) findBatch(ctx context.Context, query []FindQuery) (found []FindResult, err error) {
-	asked := pg.NewColumns(4)
+	asked := pg.NewColumns(5)
 	for _, one := range query {
-		asked.Add(one.Agent, one.OperationID, one.Fingerprint, lifecycle.StubName(one.Agent, one.OperationID))
+		asked.Add(one.Agent, one.OperationID, one.Fingerprint, lifecycle.StubName(one.Agent, one.OperationID), strings.Join(approvals.RequesterTags(one.User), ""))
 	}
 	err = s.db.Select(ctx, &found, `
 		SELECT statement_timestamp() AS now,
 			coalesce((SELECT id FROM operations WHERE operation_id = asked.operation_id AND agent = asked.agent),
 				(SELECT id FROM archived WHERE name = asked.stub)) AS existing,
-			EXISTS (SELECT FROM operations WHERE fingerprint = asked.fingerprint AND in_doubt) AS twin_in_doubt,
+			EXISTS (SELECT FROM operations WHERE fingerprint = asked.fingerprint AND in_doubt) OR coalesce((
+				SELECT NOT EXISTS (SELECT FROM revisions r WHERE r.fingerprint = asked.fingerprint AND r.operation > errored.id
+					AND (SELECT o.state = 'succeeded' AND `+isAskers+` FROM operations o WHERE o.id = r.operation))
+				FROM (SELECT id FROM operations o WHERE o.fingerprint = asked.fingerprint AND o.state = 'errored' AND `+isAskers+`
+					ORDER BY id DESC LIMIT 1) AS errored), false) AS twin_in_doubt,
 			secret, `+IncidentColumns+`
-		FROM lineage, unnest($1::text[], $2::text[], $3::bytea[], $4::uuid[]) WITH ORDINALITY AS asked(agent, operation_id, fingerprint, stub, n)
+		FROM lineage, unnest($1::text[], $2::text[], $3::bytea[], $4::uuid[], $5::text[])
+			WITH ORDINALITY AS asked(agent, operation_id, fingerprint, stub, requester, n)
 		WHERE lineage.id = 1 ORDER BY n`,
 		pg.Args(asked)...)
 	return found, err
@@ -61,15 +74,15 @@ func (s *Store) HadContent(ctx context.Context, id uuid.UUID, fingerprint []byte
 // Newcomer is an operation on its way in.
 type Newcomer struct {
 	*lifecycle.Change
-	// UnlessRepeatOf is set if it is known only by its content.
-	UnlessRepeatOf *Call
+	// Search is set if it is known only by its content.
+	Search *EqualSearch
 }
 
 // Size is about how many bytes storing it takes.
 func (n Newcomer) Size() int { return sizeOf(n.Change) }
 
 // Insert stores a new operation, within its agent's limits. It returns ErrConflict if its
-// ID, its business key, its room under a cap or its grant's last use has been taken meanwhile, or if it has become a repeat.
+// ID, its business key, its room under a cap or its grant's last use has been taken meanwhile, or if an equal write has come first.
 func (s *Store) Insert(n Newcomer) error {
 	ownErr, batchErr := s.admissions[n.Agent].Do(n)
 	return s.afterBatch(n.Change, cmp.Or(batchErr, ownErr))
@@ -143,8 +156,8 @@ func (s *Store) admit(ctx context.Context, tx pg.DB, newcomers []Newcomer) (admi
 	errs = make([]error, len(newcomers))
 	for i, c := range newcomers {
 		isKnown := slices.Contains(takenIDs, c.OperationID)
-		if c.UnlessRepeatOf != nil {
-			if isKnown, err = isRepeatNow(ctx, tx, *c.UnlessRepeatOf, admitted); err != nil {
+		if c.Search != nil && !isKnown {
+			if isKnown, err = c.Search.isOutdated(ctx, tx, admitted); err != nil {
 				return nil, nil, err
 			}
 		}

@@ -22,7 +22,7 @@ const archiveTimeout = 10 * time.Minute
 func (s *Store) Archivable(ctx context.Context, before time.Time, repeatWindow time.Duration, after uuid.UUID, limit int) (ids []uuid.UUID, err error) {
 	err = s.db.Select(pg.WithStatementTimeout(ctx, archiveTimeout), &ids, `
 		SELECT id FROM operations o WHERE id > $1 AND since < $2 AND `+isFinal+` AND NOT in_doubt AND due_at IS NULL AND format <= $3
-			AND (state <> ALL('{succeeded,rejected}') OR since < statement_timestamp() - make_interval(secs => $4)
+			AND (state <> ALL('{succeeded,errored,rejected,cancelled}') OR since < statement_timestamp() - make_interval(secs => $4)
 				OR strpos(record::text, '"has_our_id":true') = 0)
 			AND (doubt_ended_at IS NULL OR NOT EXISTS (SELECT FROM operations WHERE state IN ('pending', 'queued') AND fingerprint = o.fingerprint))
 			AND `+samePlace+` ORDER BY id LIMIT $5`, after, before, migrations.Format, repeatWindow.Seconds(), limit)
@@ -107,7 +107,8 @@ func (s *Store) RemoveArchived(ctx context.Context, heads []audit.ChainHead, eve
 				c AS (DELETE FROM search_entries WHERE operation = ANY($1::uuid[])),
 				d AS (DELETE FROM milestones WHERE milestone = ANY($2::text[]) AND operation = ANY($1::uuid[])),
 				e AS (DELETE FROM repeats WHERE operation = ANY($1::uuid[])),
-				f AS (DELETE FROM set_aside WHERE operation = ANY($1::uuid[]))
+				f AS (DELETE FROM set_aside WHERE operation = ANY($1::uuid[])),
+				g AS (DELETE FROM conversation_writes WHERE operation = ANY($1::uuid[]))
 			DELETE FROM operations WHERE id = ANY($1::uuid[])`, pg.Array(ids), pg.Array(lifecycle.MilestoneNames()))
 		if err != nil {
 			return err

@@ -19,6 +19,9 @@ type Due struct {
 	Probes pq.StringArray `db:"probes"`
 	// Alarms is set when some operation's timer is due.
 	Alarms bool `db:"alarms"`
+	// HasFollowers is set when some operation awaits another, and ObjectReads when another replica asks this one for a read.
+	HasFollowers bool `db:"has_followers"`
+	ObjectReads  bool `db:"object_reads"`
 	// HasMoved is set when the database has been restored or has failed over, and no replica has dealt with that yet.
 	HasMoved bool `db:"has_moved"`
 }
@@ -35,8 +38,10 @@ func (s *Store) Poll(ctx context.Context) (due Due, err error) {
 			ARRAY(SELECT name FROM unnest($1::text[], $3::text[]) AS ours(name, url) JOIN targets USING (name, url)
 				WHERE probe_at <= statement_timestamp()) AS probes,
 			coalesce((SELECT min(alarm_at) FROM operations) <= statement_timestamp(), false) AND `+replicas.InChargeSQL("$2")+` AS alarms,
+			(SELECT id FROM operations WHERE awaited IS NOT NULL ORDER BY id LIMIT 1) IS NOT NULL AS has_followers,
+			EXISTS (SELECT FROM object_reads WHERE process = $4 AND request IS NOT NULL) AS object_reads,
 			database_has_moved() AS has_moved`,
-		pg.Array(names), s.config.Hash, pg.Array(urls))
+		pg.Array(names), s.config.Hash, pg.Array(urls), replicas.Process)
 	return due, err
 }
 

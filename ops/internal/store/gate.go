@@ -75,28 +75,6 @@ func (l *Locked) Load(ctx context.Context, id uuid.UUID) (*lifecycle.Operation, 
 	return loadWhole(ctx, l.tx, id)
 }
 
-// dueSendsSQL leaves out what could not start anyway, so that it cannot block what could:
-// retries when none are left, what is paused, and what waits for its resource.
-const dueSendsSQL = selectBatch + `
-	WHERE o.target = $1 AND o.due_at <= statement_timestamp() AND o.state <> ALL('{unknown,succeeded}') AND (o.attempts = 0 OR $2) AND ` + notSetAside + `
-		AND NOT EXISTS (SELECT FROM pauses WHERE scope IN ('target:' || o.target, 'agent:' || o.agent) AND ended_at = 'infinity')
-		AND (o.serial_key IS NULL OR NOT EXISTS (
-			SELECT FROM operations busy WHERE busy.serial_key = o.serial_key AND busy.id <> o.id
-				AND (busy.state IN ('executing', 'unknown') OR busy.lease_until IS NOT NULL)
-				AND (busy.state <> 'queued' OR busy.lease_until > statement_timestamp())))
-	ORDER BY o.due_at LIMIT $3`
-
-// DueSends returns queued operations that are due, longest overdue first.
-func (l *Locked) DueSends(ctx context.Context, limit int) ([]*lifecycle.Operation, error) {
-	return Select(ctx, l.tx, dueSendsSQL, l.target, l.Gate.HasRetries(), limit)
-}
-
-// DueRecoveries returns unknown outcomes and confirmations that are due, longest overdue first.
-func (l *Locked) DueRecoveries(ctx context.Context, limit int) ([]*lifecycle.Operation, error) {
-	return Select(ctx, l.tx, selectBatch+`
-		WHERE o.target = $1 AND o.due_at <= statement_timestamp() AND o.state <> 'queued' AND `+notSetAside+` ORDER BY o.due_at LIMIT $2`, l.target, limit)
-}
-
 var attemptShape = pg.Shape{"operation uuid", "target text", "window_start timestamptz", "attempt bigint"}
 
 func (*Store) addAttempt(rows *pg.Columns, c *lifecycle.Change) {
@@ -119,7 +97,8 @@ var gateSQL = `
 		coalesce((SELECT min(due_at) FROM operations WHERE target = $1) <= statement_timestamp(), false) AS backlog,
 		coalesce((SELECT min(due_at) FROM operations WHERE target = $1 AND state <> 'queued') <= statement_timestamp(), false) AS recovery_due,
 		coalesce(t.window_start, 'epoch') AS window_start, coalesce(t.first_attempts, 0) AS first_attempts, coalesce(t.retries, 0) AS retries
-	FROM (SELECT count(*) AS leased, count(*) FILTER (WHERE state IN ('unknown', 'succeeded')) AS recoveries
+	FROM (SELECT count(*) AS leased, count(*) FILTER (WHERE state IN ('unknown', 'succeeded')) AS recoveries,
+			count(*) FILTER (WHERE state IN ('queued', 'executing') AND NOT is_read) AS writing
 		FROM operations WHERE target = $1 AND lease_until > statement_timestamp()) AS slots
 	LEFT JOIN targets t ON t.name = $1 ` + healthJoin
 
@@ -135,6 +114,7 @@ func (s *Store) readGate(ctx context.Context, db pg.DB, name string) (*lifecycle
 		Paused        pq.StringArray `db:"paused"`
 		Leased        int            `db:"leased"`
 		Recoveries    int            `db:"recoveries"`
+		Writing       int            `db:"writing"`
 		Backlog       bool           `db:"backlog"`
 		RecoveryDue   bool           `db:"recovery_due"`
 		WindowStart   time.Time      `db:"window_start"`
@@ -146,7 +126,7 @@ func (s *Store) readGate(ctx context.Context, db pg.DB, name string) (*lifecycle
 	now := r.Now.UTC()
 	return &lifecycle.Gate{
 		Now: now, InCharge: r.InCharge, Paused: r.Paused, Health: r.health(), TargetLimits: target.TargetLimits,
-		Leased: r.Leased, Recoveries: r.Recoveries, Backlog: r.Backlog, RecoveryDue: r.RecoveryDue,
+		Leased: r.Leased, Recoveries: r.Recoveries, Writing: r.Writing, Backlog: r.Backlog, RecoveryDue: r.RecoveryDue,
 		Window: lifecycle.Window{Start: r.WindowStart, FirstAttempts: r.FirstAttempts, Retries: r.Retries}.At(now),
 	}, err
 }

@@ -53,7 +53,7 @@ func (s *Store) SaveErased(ctx context.Context, changes []*lifecycle.Change) err
 				ids = append(ids, c.ID)
 			}
 			_, err = tx.Exec(ctx, `
-				WITH emptied AS (UPDATE revisions SET content = NULL WHERE operation = ANY($1::uuid[])),
+				WITH emptied AS (UPDATE revisions SET content = NULL, resource_hash = NULL, object_hash = NULL WHERE operation = ANY($1::uuid[])),
 				unsent AS (UPDATE outbox SET summary = NULL WHERE operation = ANY($1::uuid[]) AND summary IS NOT NULL)
 				UPDATE events SET evidence = NULL WHERE chain = ANY($1::uuid[]::text[]) AND evidence IS NOT NULL`, pg.Array(ids))
 			return err

@@ -23,9 +23,10 @@ var (
 		"fingerprint bytea", "serial_key bytea", "audience text", "attempts bigint", "needs_operator bool", "in_doubt bool", "erased bool",
 		"since timestamptz", "expires_at timestamptz", "due_at timestamptz", "alarm_at timestamptz", "lease_until timestamptz",
 		"doubt_ended_at timestamptz", "format bigint", "format_version bigint", "business_key bytea", "key_held_until timestamptz", "delegations text",
+		"is_read bool", "session uuid", "awaited text",
 	}
 	fixedShape    = pg.Shape{"agent text", "operation_id text", "tool text", "run text", "created_at timestamptz"}
-	revisionShape = pg.Shape{"operation uuid", "number bigint", "fingerprint bytea", "content bytea"}
+	revisionShape = pg.Shape{"operation uuid", "number bigint", "fingerprint bytea", "content bytea", "resource_hash bigint", "object_hash bigint"}
 	reachedShape  = pg.Shape{"milestone text", "operation uuid", "tool text", "at timestamptz", "waited bigint"}
 	noticeShape   = pg.Shape{"operation uuid", "id uuid", "channel text", "notice text", "summary text"}
 )
@@ -34,7 +35,7 @@ var (
 const changingValues = `c.version + 1, c.state, c.target, c.revision, c.result, c.record::json,
 	c.fingerprint, c.serial_key, c.audience::text[], c.attempts, c.needs_operator, c.in_doubt, c.erased,
 	c.since, c.expires_at, c.due_at, c.alarm_at, c.lease_until, c.doubt_ended_at, c.format, c.format_version, c.business_key, c.key_held_until,
-	nullif(c.delegations, '')::uuid[]`
+	nullif(c.delegations, '')::uuid[], c.is_read, c.session, nullif(c.awaited, '')::uuid[]`
 
 // ifStored keeps the rows of an operation whose own write did not conflict.
 const ifStored = ` WHERE operation = ANY(ARRAY(SELECT id FROM stored))`
@@ -47,7 +48,8 @@ var sideTables = [...]struct {
 	sql func(rows string) string
 }{
 	{revisionShape, (*Store).addRevision, func(rows string) string {
-		return `INSERT INTO revisions (` + revisionShape.Names() + `) SELECT * FROM ` + rows + ` AS r` + ifStored
+		return `INSERT INTO revisions (` + revisionShape.Names() + `)
+			SELECT operation, number, fingerprint, content, nullif(resource_hash, 0), nullif(object_hash, 0) FROM ` + rows + ` AS r` + ifStored
 	}},
 	{noticeShape, (*Store).addNotices, func(rows string) string {
 		return `INSERT INTO outbox (id, operation, channel, notice, summary, created_at, due_at)
@@ -61,6 +63,7 @@ var sideTables = [...]struct {
 		return `INSERT INTO milestones (` + reachedShape.Names() + `) SELECT * FROM ` + rows + ` AS m` + ifStored + ` ON CONFLICT DO NOTHING`
 	}},
 	{attemptShape, (*Store).addAttempt, countAttempts},
+	{ownWriteShape, (*Store).addOwnWrite, insertOwnWrites},
 	{chargeShape, (*Store).addCharges, upsertCharges},
 	{delegationShape, (*Store).addGrant, func(rows string) string { return insertDelegations(rows) + ifStored }},
 }
@@ -102,19 +105,23 @@ func addChanging(rows *pg.Columns, c *lifecycle.Change) {
 	audience, _ := pq.StringArray(c.Audience()).Value() // It cannot fail.
 	record := c.Row.UnknownMembers.Restore(lifecycle.Encode(&c.Record))
 	businessKey, heldUntil := lifecycle.HeldKey(c.Operation)
-	delegations := ""
-	if ids := uuid.UUIDs(c.Delegations()); len(ids) > 0 {
-		delegations = "{" + strings.Join(ids.Strings(), ",") + "}"
-	}
 	rows.Add(c.ID, c.Row.Version, string(c.State), c.Target, c.Number, []byte(c.Result), string(record),
 		c.Fingerprint, c.SerialKey, audience, c.AttemptsUsed(), c.NeedsOperator(), c.InDoubt(), c.Erased,
 		c.Since, c.Ballot.ExpiresAt, c.DueAt, lifecycle.TimerAt(c.Operation), c.LeaseUntil, c.DoubtEndedAt, migrations.Format, c.Row.Version+1,
-		businessKey, heldUntil, delegations)
+		businessKey, heldUntil, idArray(c.Delegations()), c.IsRead, c.SessionID(), idArray(c.Awaited()))
+}
+
+// idArray writes IDs as a uuid[], or gives "" for none.
+func idArray(ids uuid.UUIDs) string {
+	if len(ids) == 0 {
+		return ""
+	}
+	return "{" + strings.Join(ids.Strings(), ",") + "}"
 }
 
 func (*Store) addRevision(rows *pg.Columns, c *lifecycle.Change) {
 	if c.Revised {
-		rows.Add(c.ID, c.Number, c.Fingerprint, lifecycle.Encode(c.Revision))
+		rows.Add(c.ID, c.Number, c.Fingerprint, lifecycle.Encode(c.Revision), int(c.Subjects.Resource), int(c.Subjects.Object))
 	}
 }
 

@@ -58,6 +58,7 @@ type Store struct {
 	finds      *batch.Batcher[FindQuery, FindResult]
 	saves      *batch.Batcher[*lifecycle.Change, error]
 	holdings   *batch.Batcher[string, []approvals.Delegation]
+	tellings   *batch.Batcher[Telling, struct{}]
 	admissions map[string]*batch.Batcher[Newcomer, error]
 }
 
@@ -65,7 +66,7 @@ type Store struct {
 func New(db pg.DB, config Config, log *slog.Logger) *Store {
 	s := &Store{config: config, db: db, log: log, admissions: map[string]*batch.Batcher[Newcomer, error]{}}
 	s.loads, s.finds, s.saves = batch.New(s.loadBatch), batch.New(s.findBatch), batch.NewSized(s.saveBatch, sizeOf)
-	s.holdings = batch.New(s.delegationsOfBatch)
+	s.holdings, s.tellings = batch.New(s.delegationsOfBatch), batch.New(s.tellingBatch)
 	for agent := range config.Agents {
 		s.admissions[agent] = batch.NewSized(s.admitBatch, Newcomer.Size)
 	}

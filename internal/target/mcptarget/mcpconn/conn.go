@@ -2,7 +2,8 @@
 //
 // It does not use the SDK's client, which reconnects and calls again by itself, and
 // whose errors do not say whether a request had left. Here a request is written at
-// most once, and a failure before that is a NotSentError.
+// most once, and a failure before that is a NotSentError. A call is made again only
+// where the protocol says so: when the server turned it away unread, or asks us to come back.
 package mcpconn
 
 import (
@@ -11,24 +12,31 @@ import (
 	"fmt"
 	"sync"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 const (
-	// startTimeout is the least time that a command gets to start, since npx may first download it. No call waits that long.
-	startTimeout = time.Minute
+	// connectTimeout bounds a handshake, and a list of tools. It is long, since npx may first download the server.
+	connectTimeout = time.Minute
 	// The wait before a restart doubles between these, until the server answers a call.
 	firstBackoff, maxBackoff = 50 * time.Millisecond, 10 * time.Second
 	// maxBackoffWait is the longest backoff that a call sits out. During a longer one it fails at once.
 	maxBackoffWait = time.Second
 )
 
+// Limits are a target's bounds on one call.
+type Limits struct {
+	Timeout time.Duration
+	// Quiet is how long after its timeout a call may still take effect.
+	Quiet    time.Duration
+	MaxReply int
+}
+
 // Conn connects when it is first used, and again after the server has gone. It is safe for concurrent use.
 type Conn struct {
-	open                    func() (transport, error)
-	timeout, connectTimeout time.Duration
-	backsOff                bool
+	// open starts or reaches the server, and shakes hands. Its error is a NotSentError.
+	open     func(context.Context) (*session, error)
+	timeout  time.Duration
+	backsOff bool
 
 	mu sync.Mutex
 	// latest is nil before the first use, and after Close.
@@ -62,37 +70,63 @@ func (a *attempt) failure() error {
 	}
 }
 
-// CallTool calls one tool, at most once, and within the timeout. It writes nothing after ctx's deadline.
-func (c *Conn) CallTool(ctx context.Context, name string, arguments jsontext.Value, traceparent string) (Reply, error) {
-	if err := checkTimeLeft(ctx); err != nil {
-		return Reply{}, err
+// CallTool has the server run one tool, at most once. It writes nothing after ctx's deadline.
+// The timeout counts from when the server is ready for the call.
+func (c *Conn) CallTool(ctx context.Context, call Call) (Reply, error) {
+	reply, s, err := c.tryCall(ctx, call)
+	wasUnread := reply.WasTurnedAway || errors.Is(err, errSessionExpired)
+	if wasUnread && s != nil && s.ended() != nil { // A new session may take it.
+		reply, _, err = c.tryCall(ctx, call)
+	}
+	return reply, err
+}
+
+// tryCall also returns the session that it used, if it got one.
+func (c *Conn) tryCall(ctx context.Context, call Call) (Reply, *session, error) {
+	s, err := c.readySession(ctx, call)
+	if err != nil {
+		return Reply{}, nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	deadline, _ := ctx.Deadline()
-	allowed := time.Until(deadline)
-	s, waited, err := c.connect(ctx)
-	if err != nil {
-		return Reply{}, err
-	} else if waited && time.Until(deadline) < allowed/2 { // Its answer might come too late, for a needless unknown outcome.
-		return Reply{}, outage(errors.New("the server took most of the timeout to start"))
-	}
-	reply, err := s.callTool(ctx, name, arguments, traceparent)
+	reply, err := s.callTool(ctx, call)
 	if err == nil {
 		c.mu.Lock()
 		c.unanswered = 0
 		c.mu.Unlock()
 	}
-	return reply, err
+	return reply, s, err
 }
 
-// ListTools returns every page of the server's tools. Only ctx bounds the wait for the server to start.
+// readySession waits until the server has started, and is not stuck on an earlier call. A write gives up once half of
+// ctx's time is gone, since an answer might then come too late, for a needless unknown outcome.
+func (c *Conn) readySession(ctx context.Context, call Call) (*session, error) {
+	if err := checkTimeLeft(ctx); err != nil {
+		return nil, err
+	}
+	if deadline, hasDeadline := ctx.Deadline(); hasDeadline && call.IsWrite {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
+		defer cancel()
+	}
+	for {
+		s, err := c.connect(ctx)
+		if err != nil || !s.awaitFree(ctx) {
+			return s, err
+		}
+		if ctx.Err() != nil {
+			return nil, &NotSentError{Cause: errBusy}
+		}
+	}
+}
+
+// ListTools returns every page of the server's tools.
 func (c *Conn) ListTools(ctx context.Context) ([]Tool, error) {
-	s, _, err := c.connect(ctx)
+	s, err := c.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, c.connectTimeout)
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	return s.listTools(ctx)
 }
@@ -102,13 +136,36 @@ func (c *Conn) Connect(ctx context.Context) error {
 	if err := checkTimeLeft(ctx); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, c.timeout)
-	defer cancel()
-	_, _, err := c.connect(ctx)
+	_, err := c.connect(ctx)
 	return err
 }
 
-// Close ends the session, and the server if we started it.
+// IsConnected reports whether the handshake is done, and the session has not ended.
+func (c *Conn) IsConnected() bool { return c.liveSession() != nil }
+
+// MayBeWriting reports whether a server that we run may still be working on a write that we gave up waiting for.
+func (c *Conn) MayBeWriting() bool {
+	s := c.liveSession()
+	return s != nil && s.mayBeWriting()
+}
+
+func (c *Conn) liveSession() *session {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.latest == nil {
+		return nil
+	}
+	select {
+	case <-c.latest.done:
+		if c.latest.failure() == nil {
+			return c.latest.session
+		}
+	default:
+	}
+	return nil
+}
+
+// Close ends the session, and the server if we started it. While MayBeWriting, that can take the quiet time.
 func (c *Conn) Close() {
 	c.mu.Lock()
 	a := c.latest
@@ -118,30 +175,31 @@ func (c *Conn) Close() {
 		return
 	}
 	a.cancel()
-	if <-a.done; a.session != nil {
+	<-a.done
+	if a.session != nil {
 		a.session.close()
 	}
 }
 
-// connect returns a session, and whether it had to wait for one. Its error is a NotSentError.
-func (c *Conn) connect(ctx context.Context) (s *session, waited bool, err error) {
+// connect returns a session. Its error is a NotSentError.
+func (c *Conn) connect(ctx context.Context) (*session, error) {
 	a := c.currentAttempt()
 	select {
 	case <-a.done:
-		return a.session, false, a.err
+		return a.session, a.err
 	default:
 	}
 	if time.Until(a.notBefore) > maxBackoffWait {
-		return nil, false, outage(fmt.Errorf("the server is waiting to be restarted: %w", causeOf(a.previous)))
+		return nil, outage(fmt.Errorf("the server is waiting to be restarted: %w", causeOf(a.previous)))
 	}
 	select {
 	case <-a.done:
-		return a.session, true, a.err
+		return a.session, a.err
 	case <-ctx.Done():
 		if errors.Is(ctx.Err(), context.Canceled) {
-			return nil, true, &NotSentError{Cause: ctx.Err()}
+			return nil, &NotSentError{Cause: ctx.Err()}
 		}
-		return nil, true, outage(errors.New("the server has not yet answered the handshake"))
+		return nil, outage(errors.New("the server has not yet answered the handshake"))
 	}
 }
 
@@ -151,8 +209,12 @@ func (c *Conn) currentAttempt() *attempt {
 	defer c.mu.Unlock()
 	a := &attempt{done: make(chan struct{})}
 	if c.latest != nil {
-		if a.previous = c.latest.failure(); a.previous == nil {
+		a.previous = c.latest.failure()
+		if a.previous == nil {
 			return c.latest
+		}
+		if c.latest.session != nil {
+			go c.latest.session.close() // A retired one still has its process.
 		}
 	}
 	if c.backsOff && c.unanswered > 0 {
@@ -170,23 +232,30 @@ func (c *Conn) currentAttempt() *attempt {
 }
 
 func (c *Conn) start(ctx context.Context, notBefore time.Time) (*session, error) {
-	select {
-	case <-time.After(time.Until(notBefore)):
-	case <-ctx.Done():
-		return nil, &NotSentError{Cause: ctx.Err()}
+	if err := pause(ctx, time.Until(notBefore)); err != nil {
+		return nil, &NotSentError{Cause: err}
 	}
-	ctx, cancel := context.WithTimeout(ctx, c.connectTimeout)
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	t, err := c.open()
-	if err != nil {
-		return nil, outage(fmt.Errorf("the server cannot be started: %w", err))
+	return c.open(ctx)
+}
+
+// pause waits, unless ctx ends first.
+func pause(ctx context.Context, wait time.Duration) error {
+	select {
+	case <-time.After(wait):
+		return nil
+	case <-ctx.Done():
+		return whyEnded(ctx)
 	}
-	s := &session{transport: t}
-	if err := s.handshake(ctx); err != nil {
-		t.close()
-		return nil, t.handshakeFailure(err)
+}
+
+// whyEnded is the error of a call whose context has ended.
+func whyEnded(ctx context.Context) error {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return errTimeout
 	}
-	return s, nil
+	return ctx.Err()
 }
 
 // checkTimeLeft keeps our own lateness from being reported as an outage. It reads

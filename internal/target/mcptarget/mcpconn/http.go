@@ -8,99 +8,88 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/countersign/countersign/internal/mcpwire"
 	"github.com/countersign/countersign/internal/outbound"
 )
 
 const (
 	revisionHeader = "Mcp-Protocol-Version"
-	sessionHeader  = "Mcp-Session-Id"
-	// farewellTimeout bounds a message that is only a courtesy, such as the end of a session.
-	farewellTimeout = time.Second
+	// farewellTimeout bounds a message that is only a courtesy: a cancellation, or the end of a session.
+	farewellTimeout = 2 * time.Second
 )
 
-// OverHTTP returns the connection to the streamable HTTP endpoint at url. The caller closes client after it.
-func OverHTTP(client *outbound.Client, url string, timeout time.Duration, maxReply int) *Conn {
-	return &Conn{timeout: timeout, connectTimeout: timeout, open: func() (transport, error) {
-		return &httpTransport{client: client, url: url, maxReply: maxReply}, nil
-	}}
+// Remote is a server's streamable HTTP endpoint.
+type Remote struct {
+	Limits
+	// Client is closed by its owner, after all connections.
+	Client *outbound.Client
+	URL    string
+
+	// sessionless is set once the server has shown that it keeps no session. All connections then share it.
+	sessionless atomic.Pointer[session]
 }
 
-// httpTransport posts each message. It never resumes a broken stream.
+// NewConn returns a connection with a session of its own, if the server keeps any.
+func (r *Remote) NewConn() *Conn { return &Conn{timeout: r.Timeout, open: r.open} }
+
+func (r *Remote) open(ctx context.Context) (*session, error) {
+	shared := r.sessionless.Load()
+	if shared != nil && shared.ended() == nil {
+		return shared, nil
+	}
+	t := &httpTransport{Remote: r}
+	s, err := openSession(ctx, t)
+	if err == nil && t.sessionID == "" {
+		r.sessionless.Store(s)
+	}
+	return s, err
+}
+
+// httpTransport posts each message.
 type httpTransport struct {
-	client   *outbound.Client
-	url      string
-	maxReply int
+	*Remote
 	// sessionID is set during the handshake, if the server keeps sessions.
-	sessionID string
-	hasEnded  atomic.Bool
+	sessionID     string
+	hasEnded      atomic.Bool
+	cancellations sync.WaitGroup
 }
 
 func (t *httpTransport) exchange(ctx context.Context, request message, headers map[string]string) (Reply, error) {
-	response, err := t.post(ctx, request, headers, func(events io.Reader) ([]byte, error) {
-		return t.awaitReply(ctx, events, request, headers)
-	})
-	if err != nil {
-		return Reply{}, err
+	x := &httpExchange{transport: t, request: request, revision: headers[revisionHeader]}
+	reply, err := x.run(ctx, headers)
+	isAbandoned := err != nil && checkTimeLeft(ctx) != nil && !errors.As(err, new(*NotSentError))
+	// In the stateless revision, closing the stream has cancelled the call.
+	if isAbandoned && request.Method == "tools/call" && x.revision != statelessRevision {
+		t.cancellations.Go(func() { t.cancel(request, x.revision) })
 	}
-	defer response.Close()
-	if request.Method == "initialize" && response.Status == http.StatusOK {
-		t.sessionID = response.Header.Get(sessionHeader)
-	} else if t.isSessionUnknown(response) {
-		t.hasEnded.Store(true)
-		return Reply{}, outage(ErrSessionExpired)
-	}
-	if response.BodyErr != nil && response.Status == http.StatusOK {
-		return Reply{}, response.BodyErr
-	}
-	// The stateless revision gives its errors with 400 or 404. Other statuses say more than their bodies do.
-	answer, found := responseTo(request, parse(response.Body))
-	isError := answer.Error != nil && (response.Status == http.StatusBadRequest || response.Status == http.StatusNotFound)
-	if found && (response.Status == http.StatusOK || isError) {
-		return answer.reply()
-	}
-	return Reply{}, statusError(response)
+	return reply, err
+}
+
+func (t *httpTransport) cancel(request message, revision string) {
+	ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
+	defer cancel()
+	_ = t.notify(ctx, request.cancellation(), map[string]string{revisionHeader: revision}) // The server may ignore it too.
 }
 
 // isSessionUnknown recognizes the protocol's 404, and the 400 that servers built on the TypeScript SDK's examples give
 // instead. Both come before the call is run.
 func (t *httpTransport) isSessionUnknown(response *outbound.Response) bool {
-	return t.sessionID != "" && (response.Status == http.StatusNotFound ||
-		response.Status == http.StatusBadRequest && bytes.Contains(bytes.ToLower(response.Body), []byte("session")))
-}
-
-// awaitReply returns the event that answers request, and declines the server's requests on the way.
-func (t *httpTransport) awaitReply(ctx context.Context, stream io.Reader, request message, headers map[string]string) ([]byte, error) {
-	for data, err := range events(stream, t.maxReply) {
-		if err != nil {
-			return nil, err
-		}
-		messages := parse(data)
-		if _, found := responseTo(request, messages); found {
-			return data, nil
-		}
-		for _, m := range messages {
-			if m.isRequest() {
-				_ = t.notify(ctx, m.decline(), map[string]string{revisionHeader: headers[revisionHeader]}) // At worst the call times out.
-			}
-		}
+	switch response.Status {
+	case http.StatusNotFound:
+		return t.sessionID != ""
+	case http.StatusBadRequest:
+		return bytes.Contains(bytes.ToLower(response.Body), []byte("session"))
+	default:
+		return false
 	}
-	return nil, io.ErrUnexpectedEOF
-}
-
-func responseTo(request message, messages []received) (received, bool) {
-	for _, m := range messages {
-		if m.isResponse() && bytes.Equal(m.ID, request.ID) {
-			return m, true
-		}
-	}
-	return received{}, false
 }
 
 func (t *httpTransport) notify(ctx context.Context, m message, headers map[string]string) error {
-	response, err := t.post(ctx, m, headers, func(io.Reader) ([]byte, error) { return nil, nil })
+	response, err := t.post(ctx, m, outbound.Request{Headers: headers, ReadEvents: func(io.Reader) error { return nil }})
 	if err != nil {
 		return err
 	}
@@ -111,20 +100,29 @@ func (t *httpTransport) notify(ctx context.Context, m message, headers map[strin
 	return nil
 }
 
-func (t *httpTransport) post(ctx context.Context, m message, extra map[string]string, readEvents func(io.Reader) ([]byte, error)) (*outbound.Response, error) {
+// post sends m. request has the extra headers, and says how to read the reply.
+func (t *httpTransport) post(ctx context.Context, m message, request outbound.Request) (*outbound.Response, error) {
 	body, err := m.encode()
 	if err != nil {
 		return nil, &NotSentError{Cause: err}
 	}
 	headers := map[string]string{"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
-	if maps.Copy(headers, extra); t.sessionID != "" {
-		headers[sessionHeader] = t.sessionID
-	}
-	response, err := t.client.Do(ctx, outbound.Request{Method: http.MethodPost, URL: t.url, Headers: headers, Body: string(body), ReadEvents: readEvents}, nil)
+	maps.Copy(headers, request.Headers)
+	request.Method, request.Headers, request.Body = http.MethodPost, headers, string(body)
+	response, err := t.do(ctx, request)
 	if errors.Is(err, outbound.ErrNotSent) {
 		return nil, NotSentOverHTTP(err)
 	}
 	return response, err
+}
+
+// do sends a request to the endpoint, within the session.
+func (t *httpTransport) do(ctx context.Context, request outbound.Request) (*outbound.Response, error) {
+	request.URL = t.URL
+	if t.sessionID != "" {
+		request.Headers[mcpwire.SessionHeader] = t.sessionID
+	}
+	return t.Client.Do(ctx, request, nil)
 }
 
 // NotSentOverHTTP restates a failure of package outbound that came before any request left.
@@ -144,10 +142,14 @@ func statusError(response *outbound.Response) *StatusError {
 
 func (t *httpTransport) ended() error {
 	if t.hasEnded.Load() {
-		return ErrSessionExpired
+		return errSessionExpired
 	}
 	return nil
 }
+
+// A remote server takes calls side by side, and no close of ours can cut one short.
+func (t *httpTransport) awaitFree(context.Context) (waited bool) { return false }
+func (t *httpTransport) mayBeWriting() bool                      { return false }
 
 // handshakeFailure is no outage if waiting would not help, as with a wrong credential, address or certificate.
 func (t *httpTransport) handshakeFailure(err error) error {
@@ -155,17 +157,24 @@ func (t *httpTransport) handshakeFailure(err error) error {
 		return notSent
 	}
 	status, _ := errors.AsType[*StatusError](err)
-	isLasting := status != nil && status.Status < http.StatusInternalServerError && status.Status != http.StatusTooManyRequests && !status.StaleToken
+	isLasting := status != nil && status.Status < http.StatusInternalServerError &&
+		status.Status != http.StatusTooManyRequests && !status.StaleToken
 	return &NotSentError{Cause: fmt.Errorf("the handshake failed: %w", err), IsOutage: !isLasting}
 }
 
+// close does nothing without a session, since other connections then share the transport.
 func (t *httpTransport) close() {
-	if t.hasEnded.Swap(true) || t.sessionID == "" {
+	if t.sessionID == "" {
+		return
+	}
+	t.cancellations.Wait()
+	if t.hasEnded.Swap(true) {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
 	defer cancel()
-	if response, err := t.client.Do(ctx, outbound.Request{Method: http.MethodDelete, URL: t.url, Headers: map[string]string{sessionHeader: t.sessionID}}, nil); err == nil {
+	response, err := t.do(ctx, outbound.Request{Method: http.MethodDelete, Headers: map[string]string{}})
+	if err == nil {
 		response.Close()
 	}
 }

@@ -10,16 +10,26 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// The JSON-RPC error codes that a server gives before it does any work.
+// These JSON-RPC error codes are meant for a request that is wrong. Servers also give them after the tool has run.
 const (
 	CodeMethodNotFound = -32601
 	CodeInvalidParams  = -32602
 )
 
-// Reply is a server's answer to one request. Exactly one of its members is set.
+// With these, the protocol turns a request away before any tool sees it.
+const (
+	codeHeaderMismatch      = -32020
+	codeUnsupportedRevision = -32022
+)
+
+// Reply is a server's answer to one request. It has either a result or an error.
 type Reply struct {
 	Result jsontext.Value `json:"result,omitzero"`
 	Error  *RPCError      `json:"error,omitzero"`
+	// IsOutline is set if the reply was over max_response. Its lists, objects and long strings are then empty.
+	IsOutline bool `json:"-"`
+	// WasTurnedAway is set if Error shows that the tool did not run.
+	WasTurnedAway bool `json:"-"`
 }
 
 // RPCError is a JSON-RPC error.
@@ -44,6 +54,10 @@ func (e *NotSentError) Unwrap() error { return e.Cause }
 
 func outage(cause error) error { return &NotSentError{Cause: cause, IsOutage: true} }
 
+// afterSending restates a failure that followed a request which the server has. It keeps the cause's words and not
+// its type, which could say that nothing was sent.
+func afterSending(what string, cause error) error { return errors.New(what + ": " + cause.Error()) }
+
 // StatusError is an HTTP reply that holds no answer to the request.
 type StatusError struct {
 	Status int
@@ -58,10 +72,14 @@ func (e *StatusError) Error() string {
 	return fmt.Sprintf("the server answered HTTP %d, with no MCP reply", e.Status)
 }
 
-// ErrSessionExpired is the cause of a NotSentError when the server no longer knows our session. The next call opens a new one.
-var ErrSessionExpired = errors.New("the server has ended our session")
+// ErrDidNotStart is the cause of a NotSentError when a server that we run exits, or fails its handshake.
+var ErrDidNotStart = errors.New("the server did not start")
 
-var errTimeout = errors.New("the target's timeout passed")
+var (
+	errSessionExpired = errors.New("the server has ended our session")
+	errBusy           = errors.New("the server is still busy with an earlier call, which is overdue")
+	errTimeout        = errors.New("the target's timeout passed")
+)
 
 // message is a JSON-RPC request, notification or response.
 type message struct {
@@ -71,6 +89,13 @@ type message struct {
 	Params  map[string]any `json:"params,omitzero"`
 	Result  jsontext.Value `json:"result,omitzero"`
 	Error   *RPCError      `json:"error,omitzero"`
+
+	isWrite bool
+}
+
+// cancellation withdraws the request m.
+func (m message) cancellation() message {
+	return message{Method: "notifications/cancelled", Params: map[string]any{"requestId": m.ID}}
 }
 
 // encode gives one line, since the encoder also compacts the raw JSON within.

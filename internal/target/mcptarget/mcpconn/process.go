@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -25,42 +22,6 @@ const (
 	stderrRate = 4 << 20
 )
 
-// Command says how to run a server.
-type Command struct {
-	Args []string
-	// Env is all of its environment but PATH and HOME, which it inherits unless they are here.
-	Env map[string]string
-	// Dir is its working directory. If empty, it is ours.
-	Dir string
-}
-
-func (c Command) environment() (entries []string) {
-	env := map[string]string{}
-	for _, name := range inheritedVariables {
-		if value, isSet := os.LookupEnv(name); isSet {
-			env[name] = value
-		}
-	}
-	maps.Copy(env, c.Env)
-	entries = []string{} // With nil, os/exec would pass on all of ours.
-	for _, name := range slices.Sorted(maps.Keys(env)) {
-		entries = append(entries, name+"="+env[name])
-	}
-	return entries
-}
-
-// program looks in the server's own PATH, if it is given one. os/exec would look only in ours.
-func (c Command) program() string {
-	if name := c.Args[0]; filepath.Base(name) == name {
-		for _, folder := range filepath.SplitList(c.Env["PATH"]) {
-			if found, err := exec.LookPath(filepath.Join(folder, name)); err == nil && filepath.IsAbs(found) {
-				return found
-			}
-		}
-	}
-	return c.Args[0]
-}
-
 // process is one run of a server, with all that it starts in turn.
 type process struct {
 	cmd           *exec.Cmd
@@ -72,39 +33,47 @@ type process struct {
 }
 
 func startProcess(command Command) (*process, error) {
+	dir, cleanUp, err := command.prepareDir()
+	if err != nil {
+		return nil, err
+	}
 	p := &process{stderr: &tail{limiter: rate.NewLimiter(stderrRate, stderrRate)}, exited: make(chan struct{})}
 	p.cmd = exec.Command(command.program(), command.Args[1:]...) //nolint:gosec,noctx // The configuration names it, and it outlives any one call.
-	p.cmd.Env, p.cmd.Dir, p.cmd.Stderr, p.cmd.WaitDelay = command.environment(), command.Dir, p.stderr, exitGrace/4
+	p.cmd.Env, p.cmd.Dir, p.cmd.Stderr, p.cmd.WaitDelay = command.environmentEntries(), dir, p.stderr, exitGrace/4
 	theirStdin, stdin, inErr := os.Pipe()
 	stdout, theirStdout, outErr := os.Pipe()
 	defer theirStdin.Close()
 	defer theirStdout.Close()
 	p.cmd.Stdin, p.cmd.Stdout, p.stdin, p.stdout = theirStdin, theirStdout, stdin, stdout
-	err := errors.Join(inErr, outErr)
+	err = errors.Join(inErr, outErr)
 	if err == nil {
 		p.group, err = startInGroup(p.cmd)
 	}
 	if err != nil {
 		_, _ = stdin.Close(), stdout.Close()
+		cleanUp()
 		return nil, err
 	}
-	go p.wait()
+	go p.wait(cleanUp)
 	return p, nil
 }
 
-func (p *process) wait() {
+func (p *process) wait(cleanUp func()) {
 	_ = p.cmd.Wait() // ProcessState has the outcome.
 	p.group.kill()
-	_ = p.stdin.Close()
+	p.closeInput()
 	_ = p.stdout.SetReadDeadline(time.Now().Add(exitGrace)) // Something that left the group may still hold the pipe.
+	cleanUp()
 	close(p.exited)
 }
+
+func (p *process) closeInput() { _ = p.stdin.Close() } // It fails only if it is closed already.
 
 func (p *process) kill() { p.group.kill() }
 
 // stop asks the server to exit, as the protocol describes, and then makes it.
 func (p *process) stop() {
-	_ = p.stdin.Close()
+	p.closeInput()
 	if !p.awaitExit() {
 		if p.group.terminate(); !p.awaitExit() {
 			p.kill()
@@ -124,7 +93,7 @@ func (p *process) awaitExit() bool {
 
 // exitCause says why the server's output has ended.
 func (p *process) exitCause() error {
-	_ = p.stdin.Close() // No later call must be written to a server that cannot answer it.
+	p.closeInput() // No later call must be written to a server that cannot answer it.
 	if p.awaitExit() {
 		return fmt.Errorf("the server exited (%s)", p.cmd.ProcessState)
 	}
@@ -153,3 +122,5 @@ func (t *tail) lastWords(redact func(string) string) string {
 	end := lastBytes([]byte(redact(string(t.text))), stderrQuoted)
 	return strings.Join(strings.Fields(strings.ToValidUTF8(string(end), "")), " ")
 }
+
+func lastBytes(data []byte, n int) []byte { return data[max(len(data)-n, 0):] }

@@ -9,9 +9,8 @@ import (
 	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/countersign/countersign/internal/mcpwire"
+	"github.com/countersign/countersign/internal/target"
 )
 
 // statelessRevision has no handshake: each request names the revision itself.
@@ -30,6 +29,10 @@ type transport interface {
 	notify(ctx context.Context, m message, headers map[string]string) error
 	// ended says why the transport is of no more use. It is nil until then.
 	ended() error
+	// awaitFree waits while the server is silent after an overdue call, or until ctx ends.
+	awaitFree(ctx context.Context) (waited bool)
+	// mayBeWriting reports whether close would have to wait for an overdue write.
+	mayBeWriting() bool
 	// handshakeFailure turns the error of a handshake into a NotSentError, after close.
 	handshakeFailure(err error) error
 	close()
@@ -41,7 +44,29 @@ type session struct {
 	revision string
 	lastID   atomic.Int64
 	// mirrored has, by tool, the arguments that the stateless revision repeats in HTTP headers.
-	mirrored map[string][]mirroredArgument
+	// It is nil in other revisions, and over stdio.
+	mirrored  atomic.Pointer[map[string][]mirroredArgument]
+	isRetired atomic.Bool
+}
+
+// openSession shakes hands over t, and closes t if that fails. Its error is a NotSentError.
+func openSession(ctx context.Context, t transport) (*session, error) {
+	s := &session{transport: t}
+	if err := s.handshake(ctx); err != nil {
+		t.close()
+		return nil, t.handshakeFailure(err)
+	}
+	return s, nil
+}
+
+// retire makes the next call shake hands anew.
+func (s *session) retire() { s.isRetired.Store(true) }
+
+func (s *session) ended() error {
+	if s.isRetired.Load() {
+		return errors.New("the server has changed its revision of MCP")
+	}
+	return s.transport.ended()
 }
 
 // handshake tries `initialize` first, because some older servers exit on a method that they do not know.
@@ -91,12 +116,20 @@ func (s *session) discover(ctx context.Context) error {
 	if _, isHTTP := s.transport.(*httpTransport); !isHTTP {
 		return nil
 	}
+	return s.learnMirrored(ctx)
+}
+
+func (s *session) learnMirrored(ctx context.Context) error {
 	tools, err := s.listTools(ctx)
-	s.mirrored = map[string][]mirroredArgument{}
-	for _, tool := range tools {
-		s.mirrored[tool.Name] = mirroredArguments(tool.InputSchema)
+	if err != nil {
+		return err
 	}
-	return err
+	mirrored := map[string][]mirroredArgument{}
+	for _, tool := range tools {
+		mirrored[tool.Name] = mirroredArguments(tool.InputSchema)
+	}
+	s.mirrored.Store(&mirrored)
+	return nil
 }
 
 // ask makes a request that changes nothing, and decodes its result.
@@ -105,24 +138,14 @@ func (s *session) ask(ctx context.Context, method string, params map[string]any,
 	switch {
 	case err != nil:
 		return err
+	case reply.IsOutline:
+		return target.ErrReplyTooLarge
 	case reply.Error != nil:
 		return reply.Error
 	case json.Unmarshal(reply.Result, result) != nil:
 		return fmt.Errorf("the server's reply to %s is not valid", method)
 	}
 	return nil
-}
-
-func (s *session) callTool(ctx context.Context, name string, arguments jsontext.Value, traceparent string) (Reply, error) {
-	meta, headers := map[string]any{}, s.headers("tools/call")
-	if traceparent != "" {
-		meta["traceparent"], headers["Traceparent"] = traceparent, traceparent
-	}
-	if s.revision == statelessRevision {
-		headers["Mcp-Name"] = mcpwire.HeaderValue(name)
-		addMirrored(headers, s.mirrored[name], arguments)
-	}
-	return s.exchange(ctx, s.request("tools/call", map[string]any{"name": name, "arguments": arguments}, meta), headers)
 }
 
 func (s *session) request(method string, params, meta map[string]any) message {

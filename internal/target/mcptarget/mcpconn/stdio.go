@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -18,40 +18,43 @@ const (
 )
 
 // OverStdio returns the connection to a server that we run. redact is applied to what it writes to standard error.
-func OverStdio(command Command, timeout time.Duration, maxReply int, redact func(string) string) *Conn {
-	return &Conn{timeout: timeout, connectTimeout: max(timeout, startTimeout), backsOff: true, open: func() (transport, error) {
+func OverStdio(command Command, limits Limits, redact func(string) string) *Conn {
+	open := func(ctx context.Context) (*session, error) {
 		p, err := startProcess(command)
 		if err != nil {
-			return nil, err
+			return nil, outage(fmt.Errorf("the server cannot be started: %w", err))
 		}
 		t := &stdioTransport{
-			process: p, timeout: timeout, maxReply: maxReply, redact: redact,
-			writing: make(chan struct{}, 1), declines: make(chan message, maxDeclines), waiting: map[string]chan delivery{},
+			Limits: limits, process: p, redact: redact,
+			writing: make(chan struct{}, 1), declines: make(chan message, maxDeclines),
+			waiting: map[string]chan delivery{}, overdue: map[*overdueCall]bool{},
 		}
 		t.life, t.end = context.WithCancelCause(context.Background())
 		go t.read()
 		go t.writeDeclines()
-		return t, nil
-	}}
+		return openSession(ctx, t)
+	}
+	return &Conn{timeout: limits.Timeout, backsOff: true, open: open}
 }
 
 // stdioTransport exchanges lines of JSON with one run of a server.
 type stdioTransport struct {
-	process  *process
-	timeout  time.Duration
-	maxReply int
-	redact   func(string) string
+	Limits
+	process *process
+	redact  func(string) string
 	// life ends, with the cause, when no more replies can come.
 	life context.Context
 	end  context.CancelCauseFunc
 	// writing is a lock that a caller can stop waiting for.
-	writing    chan struct{}
-	declines   chan message
-	isChecking atomic.Bool
+	writing chan struct{}
+	// hasHalfLine is set when the last line could not be written whole. writing guards it.
+	hasHalfLine bool
+	declines    chan message
 
 	mu sync.Mutex
 	// waiting has the unanswered requests, by ID.
 	waiting map[string]chan delivery
+	overdue map[*overdueCall]bool
 }
 
 type delivery struct {
@@ -60,39 +63,45 @@ type delivery struct {
 }
 
 func (t *stdioTransport) exchange(ctx context.Context, request message, _ map[string]string) (Reply, error) {
-	reply, err := t.roundTrip(ctx, request)
-	if errors.Is(err, errTimeout) && request.Method == "tools/call" {
-		go t.checkAfterTimeout(request)
+	arrived := t.expect(request)
+	err := t.notify(ctx, request, nil)
+	if err == nil {
+		select {
+		case d := <-arrived:
+			return d.reply, d.err
+		case <-ctx.Done():
+			err = whyEnded(ctx)
+		case <-t.life.Done():
+			err = t.ended()
+		}
 	}
-	return reply, err
-}
-
-func (t *stdioTransport) roundTrip(ctx context.Context, request message) (Reply, error) {
-	id, arrived := string(request.ID), make(chan delivery, 1)
-	t.mu.Lock()
-	t.waiting[id] = arrived
-	t.mu.Unlock()
-	defer t.deliver(id, delivery{}) // Forgets the request.
-	if err := t.notify(ctx, request, nil); err != nil {
-		return Reply{}, err
-	}
-	select {
-	case d := <-arrived:
-		return d.reply, d.err
-	case <-ctx.Done():
-	case <-t.life.Done():
-	}
-	switch {
-	case len(arrived) > 0: // An answer that came at the last moment still counts.
+	if len(arrived) > 0 { // An answer that came at the last moment still counts.
 		d := <-arrived
 		return d.reply, d.err
-	case t.ended() != nil:
-		return Reply{}, t.ended()
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return Reply{}, errTimeout
-	default:
-		return Reply{}, ctx.Err()
 	}
+	mayBeBusy := !errors.As(err, new(*NotSentError)) || errors.Is(err, errNotReading)
+	if request.Method == "tools/call" && mayBeBusy && t.ended() == nil {
+		deadline, _ := ctx.Deadline()
+		t.abandon(request, deadline, arrived)
+	} else {
+		t.forget(request)
+	}
+	return Reply{}, err
+}
+
+// expect returns where the answer to request will be delivered.
+func (t *stdioTransport) expect(request message) <-chan delivery {
+	arrived := make(chan delivery, 1)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.waiting[string(request.ID)] = arrived
+	return arrived
+}
+
+func (t *stdioTransport) forget(request message) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.waiting, string(request.ID))
 }
 
 // deliver reports whether a request with that ID was waiting.
@@ -100,7 +109,8 @@ func (t *stdioTransport) deliver(id string, d delivery) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	arrived, isWaiting := t.waiting[id]
-	if delete(t.waiting, id); isWaiting {
+	if isWaiting {
+		delete(t.waiting, id)
 		arrived <- d
 	}
 	return isWaiting
@@ -123,16 +133,31 @@ func (t *stdioTransport) notify(ctx context.Context, m message, _ map[string]str
 	} else if err := checkTimeLeft(ctx); err != nil {
 		return err
 	}
-	written, err := t.write(ctx, append(line, '\n'))
-	if err == nil {
+	return t.writeLine(ctx, line)
+}
+
+var errNotReading = errors.New("the server stopped reading its input")
+
+// writeLine leaves a server that is too busy to read alone, since it may be in the middle of another call.
+func (t *stdioTransport) writeLine(ctx context.Context, line []byte) error {
+	line = append(line, '\n')
+	if t.hasHalfLine {
+		line = append([]byte("!\n"), line...) // No JSON ends so, which keeps the half from being carried out.
+	}
+	written, err := t.write(ctx, line)
+	if written > 0 {
+		t.hasHalfLine = err != nil
+	}
+	switch {
+	case err == nil:
 		return nil
+	case !errors.Is(err, os.ErrDeadlineExceeded) && !errors.Is(err, os.ErrClosed):
+		t.kill(errNotReading)
 	}
-	// Half a line would spoil the next message, so this run of the server is over.
-	failure := errors.New("the server stopped reading its input")
-	if t.kill(failure); written == 0 {
-		return outage(failure)
+	if written == len(line)-1 { // Some servers do not wait for the newline.
+		return errNotReading
 	}
-	return failure
+	return &NotSentError{Cause: errNotReading, IsOutage: !errors.Is(err, os.ErrDeadlineExceeded)}
 }
 
 // write looks at the clock before each chunk. When a suspended process resumes, a write can run before the timer that should have stopped it.
@@ -141,10 +166,11 @@ func (t *stdioTransport) write(ctx context.Context, line []byte) (written int, e
 	_ = t.process.stdin.SetWriteDeadline(deadline) // Where pipes have no deadlines, the check below remains.
 	for chunk := range slices.Chunk(line, writeChunk) {
 		if !time.Now().Before(deadline) {
-			return written, errTimeout
+			return written, os.ErrDeadlineExceeded
 		}
 		n, err := t.process.stdin.Write(chunk)
-		if written += n; err != nil {
+		written += n
+		if err != nil {
 			return written, err
 		}
 	}
@@ -155,28 +181,12 @@ func (t *stdioTransport) writeDeclines() {
 	for {
 		select {
 		case m := <-t.declines:
-			ctx, cancel := context.WithTimeout(t.life, t.timeout)
+			ctx, cancel := context.WithTimeout(t.life, t.Timeout)
 			_ = t.notify(ctx, m, nil) // At worst the call that caused the request times out.
 			cancel()
 		case <-t.life.Done():
 			return
 		}
-	}
-}
-
-// checkAfterTimeout withdraws a call that got no answer, and kills the server if it does not answer a ping either.
-// A stuck server would otherwise keep calls in its input, and carry them out at any later time.
-func (t *stdioTransport) checkAfterTimeout(call message) {
-	ctx, cancel := context.WithTimeout(t.life, t.timeout)
-	defer cancel()
-	_ = t.notify(ctx, message{Method: "notifications/cancelled", Params: map[string]any{"requestId": call.ID}}, nil) // The ping finds any failure.
-	if t.isChecking.Swap(true) {
-		return
-	}
-	defer t.isChecking.Store(false)
-	// Any reply will do, even the error of a revision that has no ping.
-	if _, err := t.roundTrip(ctx, message{ID: fmt.Appendf(nil, "-%s", call.ID), Method: "ping"}); err != nil {
-		t.kill(errors.New("the server stopped answering, and was ended"))
 	}
 }
 
@@ -189,13 +199,18 @@ func (t *stdioTransport) ended() error { return context.Cause(t.life) }
 
 // handshakeFailure quotes standard error, which until the first call can hold nobody's data.
 func (t *stdioTransport) handshakeFailure(err error) error {
-	if words := t.process.stderr.lastWords(t.redact); words != "" {
-		return outage(fmt.Errorf("the server did not start: %w; it wrote: %s", causeOf(err), words))
+	failure := fmt.Errorf("%w: %w", ErrDidNotStart, causeOf(err))
+	if errors.Is(err, errTimeout) {
+		failure = errors.New("the server did not start within a minute")
 	}
-	return outage(fmt.Errorf("the server did not start: %w", causeOf(err)))
+	if words := t.process.stderr.lastWords(t.redact); words != "" {
+		failure = fmt.Errorf("%w; it wrote: %s", failure, words)
+	}
+	return outage(failure)
 }
 
 func (t *stdioTransport) close() {
+	t.awaitWrites()
 	t.end(errors.New("the connection was closed"))
 	t.process.stop()
 }

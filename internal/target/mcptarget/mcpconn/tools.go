@@ -22,23 +22,37 @@ type Tool struct {
 	} `json:"annotations"`
 }
 
-func (s *session) listTools(ctx context.Context) (tools []Tool, err error) {
+// listTools follows an empty cursor like any other, as the specification says. Some servers mean the end by it,
+// and then give an error or their first page again. So the list also ends where it leads to nothing new.
+func (s *session) listTools(ctx context.Context) ([]Tool, error) {
+	var tools []Tool
+	listed, followed := map[string]bool{}, map[string]bool{}
 	params, size := map[string]any{}, 0
 	for pages := 0; pages < maxToolPages && size < maxToolBytes; pages++ {
 		var page struct {
-			Tools []Tool `json:"tools"`
-			Next  string `json:"nextCursor"`
+			Tools []Tool  `json:"tools"`
+			Next  *string `json:"nextCursor"`
 		}
-		if err := s.ask(ctx, "tools/list", params, &page); err != nil {
+		err := s.ask(ctx, "tools/list", params, &page)
+		if params["cursor"] == "" && errors.As(err, new(*RPCError)) {
+			return tools, nil
+		} else if err != nil {
 			return nil, err
 		}
-		if tools = append(tools, page.Tools...); page.Next == "" {
+		before := len(tools)
+		for _, tool := range page.Tools {
+			if !listed[tool.Name] {
+				listed[tool.Name] = true
+				tools = append(tools, tool)
+				size += 200 + len(tool.Name) + len(tool.Title) + len(tool.Description) + len(tool.InputSchema)
+			}
+		}
+		if page.Next == nil || followed[*page.Next] && len(tools) == before {
 			return tools, nil
 		}
-		for _, tool := range page.Tools {
-			size += 200 + len(tool.Name) + len(tool.Title) + len(tool.Description) + len(tool.InputSchema)
-		}
-		params = map[string]any{"cursor": page.Next}
+		followed[*page.Next] = true
+		size += len(*page.Next)
+		params = map[string]any{"cursor": *page.Next}
 	}
 	return nil, errors.New("the server's list of tools does not end")
 }

@@ -1,0 +1,145 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/mcpwire"
+	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/ops"
+)
+
+// An agent should not have to poll for a person. A call is held until its operation ends, or its client would give up.
+
+const (
+	// streamAfter is how long a call is held in silence, unless it waits for a person. Most end sooner, and are answered in plain JSON.
+	streamAfter = time.Second
+	// keepAliveEvery is well within the minute after which proxies close a silent connection.
+	keepAliveEvery = 8 * time.Second
+)
+
+var errStopping = fault.New(fault.Unavailable, msg.Stopping.Then(msg.SafeToRepeat)).After(time.Second)
+
+// answerCalls holds each call, and sends the SDK's reply with their answers in place of the placeholders.
+func (m *Endpoint) answerCalls(w http.ResponseWriter, r *http.Request, d dialect, x *exchange, reply envelopes, calls []*call) error {
+	ctx, giveUp := context.WithCancel(r.Context())
+	defer giveUp()
+	out := &responder{w: w, mayStream: acceptsStream(r.Header)}
+	if !reply.isBatch {
+		defer held.add(x.caller, reply.messages[0].ID, giveUp)()
+	}
+	for _, c := range calls {
+		m.hold(ctx, x, c, out)
+		if c.err == nil && c.isRepeat {
+			c.err = m.Ops.CheckPoll(ctx, c.caller, c.op)
+		}
+		isCutShort := c.err == nil && m.Ops.IsStopping() && !c.op.IsDone()
+		if isCutShort && c.name != "" && !out.isStreaming {
+			return errStopping
+		}
+		if isCutShort && c.name != "" || ctx.Err() != nil {
+			out.giveNoAnswer()
+			return nil
+		}
+	}
+	results := make([]result, len(calls))
+	for i, c := range calls {
+		m.noteAnswer(c)
+		results[i] = d.answer(m.Ops, c).fittedTo(r.Header.Get("Mcp-Protocol-Version"))
+	}
+	return out.answer(reply.filledWith(results))
+}
+
+// hold waits for a call's operation, and keeps the connection alive meanwhile.
+func (m *Endpoint) hold(ctx context.Context, x *exchange, c *call, out *responder) {
+	if c.err != nil || c.op.HasTargetError() {
+		return
+	}
+	began, isPending := time.Now(), c.op.State == ops.Pending
+	message := "Waiting for its outcome. Its page: " + m.Ops.URL(c.op.ID)
+	if isPending {
+		message = "A person must approve this, at " + m.Ops.URL(c.op.ID)
+	}
+	o := c.op
+	c.op = nil // It may be large, and thousands may wait.
+	c.op, c.err = m.Ops.WaitWithTicks(ctx, o, c.wait-time.Since(x.began), func() time.Duration {
+		hasNews := c.progressToken != nil || c.name != ""
+		switch silence := streamAfter - time.Since(began); {
+		case !hasNews && c.wait <= mcpwire.DefaultWait:
+		case silence > 0 && !(isPending && hasNews):
+			return silence
+		default:
+			out.keepAlive(c, time.Since(x.began), message)
+		}
+		return keepAliveEvery
+	})
+	if c.err == nil && time.Since(began) > streamAfter {
+		c.err = m.Agents.CheckKey(c.caller, x.header)
+	}
+}
+
+// noteAnswer stores what the call's conversation is about to be told. If that fails, the call is answered with the failure.
+func (m *Endpoint) noteAnswer(c *call) {
+	about := c.op
+	if refused := ops.EqualWriteOf(c.err); refused != nil {
+		about = refused.Earlier
+	} else if c.err != nil {
+		about = nil
+	}
+	if about != nil {
+		if err := m.Ops.NoteAnswer(c.caller, about); err != nil {
+			c.err = err
+		}
+	}
+	if fault.Is(c.err, fault.Internal) {
+		m.Log.Error("an MCP call failed", "error", c.err)
+	}
+}
+
+// heldCalls lets a client's cancellation end a hold. Some clients leave the connection open, and would never read the answer.
+type heldCalls struct{ byRequest sync.Map }
+
+// held is the process's, since a hold outlasts the Endpoint that a reload replaces.
+var held heldCalls
+
+type heldRequest struct {
+	conversation uuid.UUID
+	id           string
+}
+
+// add returns the function that removes the call again.
+func (h *heldCalls) add(caller identity.Caller, id jsontext.Value, giveUp context.CancelFunc) (remove func()) {
+	if caller.Conversation == "" { // Clients that have none may use the same request IDs.
+		return func() {}
+	}
+	key := heldRequest{ops.ConversationOf(caller), string(id)}
+	h.byRequest.Store(key, &giveUp)
+	return func() { h.byRequest.CompareAndDelete(key, &giveUp) }
+}
+
+// takeCancellation ends the hold that a message cancels, if it is such a message. The operation goes on.
+func (h *heldCalls) takeCancellation(caller identity.Caller, body []byte) {
+	const method = "notifications/cancelled"
+	var message struct {
+		Method string `json:"method"`
+		Params struct {
+			RequestID jsontext.Value `json:"requestId"`
+		} `json:"params"`
+	}
+	if !bytes.Contains(body, []byte("cancelled")) || json.Unmarshal(body, &message) != nil || message.Method != method {
+		return
+	}
+	found, _ := h.byRequest.Load(heldRequest{ops.ConversationOf(caller), string(message.Params.RequestID)})
+	if giveUp, isHeld := found.(*context.CancelFunc); isHeld {
+		(*giveUp)()
+	}
+}

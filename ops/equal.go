@@ -1,0 +1,133 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/countersign/countersign/internal/config"
+	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/ops/internal/lifecycle"
+	"github.com/countersign/countersign/ops/internal/store"
+)
+
+// equalWrites is a call that is known only by its content, and what was found of equal writes. lifecycle/equal.go has the rules.
+type equalWrites struct {
+	call   lifecycle.EqualCall
+	search store.EqualSearch
+	// latest is nil if none bears on the call.
+	latest *lifecycle.Earlier
+}
+
+func (s *Service) newEqualWrites(caller identity.Caller, in Intent) *equalWrites {
+	call := lifecycle.EqualCall{
+		Fingerprint: lifecycle.Fingerprint(in.Tool, in.Params), Window: config.DefaultRepeatWindow,
+		After: in.After, IsMCP: caller.IsMCP, HasConversation: caller.Conversation != "",
+	}
+	if tool := s.Catalog.Tools[in.Tool]; tool != nil {
+		call.Window, call.Place = tool.RepeatWindow, s.checker.ToolNamed(in.Tool).Place()
+	}
+	search := store.EqualSearch{Agent: caller.Agent, Tool: in.Tool, User: caller.Person(), Fingerprint: call.Fingerprint, Reach: call.Reach()}
+	return &equalWrites{call: call, search: search}
+}
+
+// identifyByContent is for a write without an ID. One that insists is judged only by the equal writes that came after the one that it names.
+func (s *Service) identifyByContent(ctx context.Context, caller identity.Caller, in Intent, id identified) (identified, error) {
+	equal := s.newEqualWrites(caller, in)
+	id.equal = equal
+	found, err := s.store.FindEqual(ctx, &equal.search, func(o *Operation) bool {
+		return s.bearsOn(equal.call, o) && (id.insistedOn == nil || lifecycle.BySubmission(o, id.insistedOn) > 0)
+	})
+	if found == nil {
+		return id, err
+	}
+	if equal.latest, err = s.withAftermath(ctx, caller, found); err != nil {
+		return id, err
+	}
+	switch equal.call.Judge(*equal.latest, true) {
+	case lifecycle.AsPoll:
+		id.arrival = Repeated
+		id.existing, err = s.store.Load(found.ID)
+	case lifecycle.AsNotSent:
+		err = s.refuseEqual(equal)
+	case lifecycle.AsNew, lifecycle.AsSecondTime:
+	}
+	return id, err
+}
+
+// bearsOn passes over a write that has been undone, since one before it may still stand. If its undo cannot be read, withAftermath fails too.
+func (s *Service) bearsOn(call lifecycle.EqualCall, o *Operation) bool {
+	if !call.BearsOn(o) {
+		return false
+	}
+	undo, err := s.standingUndo(o, 0)
+	return err != nil || !(lifecycle.Earlier{Operation: o, Undo: undo}).IsUndone()
+}
+
+func (s *Service) withAftermath(ctx context.Context, caller identity.Caller, o *Operation) (e *lifecycle.Earlier, err error) {
+	e = &lifecycle.Earlier{Operation: o, IsCallers: o.ConversationID() == lifecycle.ConversationOf(caller)}
+	if e.Aftermath, err = s.store.Aftermath(ctx, o.ID, lifecycle.ConversationOf(caller)); err != nil {
+		return nil, err
+	}
+	e.Undo, err = s.standingUndo(o, 0)
+	return e, err
+}
+
+// submitEqual gives a new operation its first revision, once it is known whether a person will decide it.
+func (s *Service) submitEqual(o *Operation, d *lifecycle.Draft, equal *equalWrites) (*lifecycle.Change, error) {
+	plain, err := lifecycle.Submit(o, d)
+	if err != nil || equal == nil || equal.latest == nil {
+		return plain, err
+	}
+	switch equal.call.Judge(*equal.latest, !plain.Ballot.Met()) {
+	case lifecycle.AsSecondTime:
+		return lifecycle.SubmitSecondTime(o, d, equal.latest.Operation)
+	case lifecycle.AsNotSent:
+		return nil, s.refuseEqual(equal)
+	default:
+		return plain, nil
+	}
+}
+
+// refuseEqual loads the earlier write whole, so that the refusal can quote its result.
+func (s *Service) refuseEqual(equal *equalWrites) (err error) {
+	earlier := *equal.latest
+	if earlier.Operation, err = s.store.Load(earlier.ID); err != nil {
+		return err
+	}
+	return equal.call.RefuseEqual(earlier)
+}
+
+// CheckPoll is for an MCP call that was taken for a poll of o, and is about to be answered. It refuses one that turns out to be none.
+func (s *Service) CheckPoll(ctx context.Context, caller identity.Caller, o *Operation) error {
+	if !o.IsDone() || o.ConversationID() == lifecycle.ConversationOf(caller) {
+		return nil
+	}
+	select {
+	case <-time.After(lifecycle.HandOverTime):
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	earlier, err := s.withAftermath(ctx, caller, o)
+	if err != nil || earlier.JudgePollAgain() == lifecycle.AsPoll {
+		return err
+	}
+	return lifecycle.EqualCall{Fingerprint: o.Fingerprint}.RefuseEqual(*earlier)
+}
+
+// EqualWriteOf returns why a call was not sent again, or nil if err is anything else.
+func EqualWriteOf(err error) *NotSentAgain {
+	cause, _ := errors.AsType[*lifecycle.NotSentAgain](err)
+	return cause
+}
+
+// mayUseGrant reports whether the latest equal write, if there is one, lets a grant stand in for a person.
+func (s *Service) mayUseGrant(ctx context.Context, caller identity.Caller, in Intent) (bool, error) {
+	equal := s.newEqualWrites(caller, in)
+	found, err := s.store.FindEqualOfAnyAge(ctx, &equal.search, func(o *Operation) bool { return s.bearsOn(equal.call, o) })
+	if found == nil {
+		return err == nil, err
+	}
+	latest, err := s.withAftermath(ctx, caller, found)
+	return err == nil && !latest.BarsGrant(equal.call.Fingerprint), err
+}

@@ -1,0 +1,177 @@
+package lifecycle
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/countersign/countersign/internal/msg"
+)
+
+// A write can follow others. It is approved by itself, and sent only once they have all succeeded.
+// If one of them ends any other way, or comes to need an operator, it is cancelled.
+
+// ImpliedFor is how long after an agent was told that a write still waits its conversation's next writes follow that one.
+const ImpliedFor = 10 * time.Minute
+
+// Predecessor is an operation that another follows. Its JSON is stored.
+type Predecessor struct {
+	ID           uuid.UUID `json:"id"`
+	OperationID  string    `json:"operation_id"`
+	HasSucceeded bool      `json:"succeeded,omitzero"`
+}
+
+// Awaited lists the predecessors that o still waits for.
+func (o *Operation) Awaited() (ids []uuid.UUID) {
+	for _, p := range o.After {
+		if !p.HasSucceeded && o.State.Waiting() {
+			ids = append(ids, p.ID)
+		}
+	}
+	return ids
+}
+
+// AwaitsTurn reports whether o may not be sent yet, because of an operation that it follows.
+func (o *Operation) AwaitsTurn() bool { return len(o.Awaited()) > 0 }
+
+// Follows reports whether o directly follows the operation with that ID.
+func (o *Operation) Follows(id uuid.UUID) bool {
+	return slices.ContainsFunc(o.After, func(p Predecessor) bool { return p.ID == id })
+}
+
+// MayFollow reports whether a call with that `after`, which may be empty, can be the one that made o. A stub does not say.
+func (o *Operation) MayFollow(after string) bool {
+	return after == "" || o.Stub != nil || slices.ContainsFunc(o.After, func(p Predecessor) bool { return p.OperationID == after })
+}
+
+// Implied returns the writes that a conversation's next one follows, given those of which it was lately told
+// that they still wait. It leaves out any that another of them follows, since to wait for the later one is enough.
+func Implied(waiting []*Operation) (last []*Operation) {
+	for _, o := range waiting {
+		if !slices.ContainsFunc(waiting, func(other *Operation) bool { return other.Follows(o.ID) }) {
+			last = append(last, o)
+		}
+	}
+	return last
+}
+
+// letsNextGo reports whether o has succeeded, and is confirmed if its tool checks.
+func (o *Operation) letsNextGo() bool {
+	return o.State == Succeeded && (o.Confirmation.Status == "" || o.Confirmation.Status == Confirmed)
+}
+
+// whyNextIsCancelled says why nothing may follow o. isCancelled is false while something still may.
+func (o *Operation) whyNextIsCancelled(name string) (why msg.Message, isCancelled bool) {
+	switch {
+	case o.NeedsOperator():
+		return msg.FollowsOneInDoubt(name), true
+	case !o.IsDone() || o.letsNextGo():
+		return why, false
+	case o.State == Succeeded:
+		return msg.FollowsUnconfirmed(name), true
+	default:
+		return msg.FollowsOneThatEnded(name, msg.State(string(o.State))), true
+	}
+}
+
+// Follow acts on what has become of the operations that o awaits. It lets o go once they have all succeeded, or cancels it.
+func Follow(o *Operation, predecessors []*Operation) *Change {
+	c := newChange(o)
+	c.cancelIfChainBroke(predecessors)
+	for _, name := range c.noteSuccesses(predecessors) {
+		c.log(event{kind: "predecessor_succeeded", message: msg.PredecessorSucceeded(name)})
+	}
+	if c.State == Queued && o.AwaitsTurn() {
+		c.becomeDue()
+	}
+	return c.ifLogged()
+}
+
+// placeAfter makes a new operation follow these.
+func (c *Change) placeAfter(predecessors []*Operation) {
+	for _, p := range predecessors {
+		c.After = append(c.After, Predecessor{ID: p.ID, OperationID: p.OperationID, HasSucceeded: p.letsNextGo()})
+	}
+}
+
+// noteSuccesses returns the names of the awaited predecessors that have now succeeded.
+func (c *Change) noteSuccesses(predecessors []*Operation) (names []string) {
+	c.After = slices.Clone(c.After)
+	for _, p := range predecessors {
+		if link := c.awaitedLink(p.ID); link != nil && p.letsNextGo() {
+			link.HasSucceeded = true
+			names = append(names, link.OperationID)
+		}
+	}
+	return names
+}
+
+func (c *Change) cancelIfChainBroke(predecessors []*Operation) {
+	for _, p := range predecessors {
+		link := c.awaitedLink(p.ID)
+		if link == nil {
+			continue
+		}
+		if why, isCancelled := p.whyNextIsCancelled(link.OperationID); isCancelled {
+			c.StoppedBy = link.OperationID
+			c.cancel(event{message: why})
+			c.setError(string(Cancelled), why.Then(msg.WasCancelled), "")
+		}
+	}
+}
+
+// awaitedLink returns the entry of After for that operation, or nil if it is not awaited.
+func (c *Change) awaitedLink(id uuid.UUID) *Predecessor {
+	if !slices.Contains(c.Awaited(), id) {
+		return nil
+	}
+	return &c.After[slices.IndexFunc(c.After, func(p Predecessor) bool { return p.ID == id })]
+}
+
+// becomeDue lets a queued operation be sent, and starts its deadline, unless it awaits its turn.
+func (c *Change) becomeDue() {
+	if c.AwaitsTurn() {
+		return
+	}
+	c.DueAt = c.Now
+	if c.Budget.QueuedAt.IsZero() {
+		c.Budget.QueuedAt = c.Now
+	}
+}
+
+// Chains splits operations into those that stand alone, and groups in which each follows or is followed by another.
+// A group is in the order of submission. Otherwise the order is kept.
+func Chains(operations []*Operation) (alone []*Operation, chains [][]*Operation) {
+	leaders := map[uuid.UUID]uuid.UUID{}
+	leaderOf := func(id uuid.UUID) uuid.UUID {
+		for leaders[id] != uuid.Nil {
+			id = leaders[id]
+		}
+		return id
+	}
+	for _, o := range operations {
+		for _, awaited := range o.Awaited() {
+			if own, theirs := leaderOf(o.ID), leaderOf(awaited); own != theirs {
+				leaders[own] = theirs
+			}
+		}
+	}
+	groups := map[uuid.UUID][]*Operation{}
+	for _, o := range operations {
+		groups[leaderOf(o.ID)] = append(groups[leaderOf(o.ID)], o)
+	}
+	for _, o := range operations {
+		switch group := groups[leaderOf(o.ID)]; {
+		case len(group) == 1:
+			alone = append(alone, o)
+		case group[0] == o:
+			chains = append(chains, slices.SortedFunc(slices.Values(group), BySubmission))
+		}
+	}
+	return alone, chains
+}
+
+// BySubmission compares operations by when they were submitted.
+func BySubmission(a, b *Operation) int { return bytes.Compare(a.ID[:], b.ID[:]) }
