@@ -12,7 +12,7 @@ from pathlib import Path
 from unittest import mock
 
 import countersign
-from countersign import AlreadyTaken, BadWebhook, Client, NoAnswer, Refused, verify_webhook
+from countersign import AlreadyTaken, BadWebhook, Client, EqualWrite, NoAnswer, Refused, verify_webhook
 
 client = Client(os.environ["COUNTERSIGN_URL"], os.environ["COUNTERSIGN_KEY"])
 
@@ -73,6 +73,28 @@ def repeats():
         same(client.wait(each, 60)["state"], "succeeded")
 
 
+def ordered(targets_error):
+    def call(title, **options):
+        operation = client.submit(None, "create_ticket", ticket("facilities", title), **options)
+        return client.wait(operation["operation_id"], 60)
+
+    errored = call("Tap")
+    same((errored["state"], errored["final"], errored["effect"]), ("errored", True, "unknown"))
+    same((errored["next"]["action"], errored["error"]["code"]), ("stop", "target_error"))
+    assert targets_error in errored["error"]["reply"], errored
+    cancelled = call("Sink", after=errored["operation_id"])
+    same((cancelled["state"], cancelled["error"]["code"]), ("cancelled", "cancelled"))
+    for unusable in ("no-such-id", ""):
+        same(raised(Refused, call, "Sink", after=unusable).code, "invalid_request")
+
+    first = call("Lamp")["operation_id"]
+    second = call("Door", after=first)
+    same((second["state"], second["after"]), ("succeeded", first))
+    equal = pickle.loads(pickle.dumps(raised(EqualWrite, call, "Lamp")))
+    same((equal.operation_id, equal.state, equal.effect), (first, "succeeded", "applied"))
+    same(call("Lamp", repeat_of=equal.operation_id)["result"], {"ticket": 3})
+
+
 def taken(other_key):
     client.submit("first", "create_ticket", ticket("facilities"))
     client.wait("first", 60)
@@ -82,8 +104,8 @@ def taken(other_key):
     same((other.effect, other.operation_id, other.result), ("applied", None, None))
 
 
-def submit(operation_id, queue):
-    operation = client.submit(operation_id or None, "create_ticket", ticket(queue))
+def submit(operation_id, queue, title="Printer"):
+    operation = client.submit(operation_id or None, "create_ticket", ticket(queue, title))
     print(client.wait(operation["operation_id"], 60)["state"])
 
 

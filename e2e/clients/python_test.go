@@ -8,8 +8,6 @@ import (
 	"testing"
 	"time"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/countersign/countersign/e2e/internal/harness"
 	"github.com/countersign/countersign/e2e/internal/helpdesk"
 	"github.com/countersign/countersign/e2e/internal/programs"
@@ -71,6 +69,20 @@ func TestPythonClientWritesOnceThroughLostAnswers(t *testing.T) {
 			sys.Target.Expect(1, 1)
 		})
 	}
+}
+
+func TestPythonClientOrdersWritesAndMeetsErrors(t *testing.T) {
+	t.Parallel()
+	sys := startWithOneError(t)
+	runPython(t, sys.URL, sys.Key("helper"), "ordered", targetsError)
+	sys.Target.Expect(4, 3)
+}
+
+func TestPythonClientKnowsItsOwnResend(t *testing.T) {
+	t.Parallel()
+	checkOwnResends(t, func(address, key, title, want string) {
+		wantPython(t, want, address, key, "submit", "", "facilities", title)
+	})
 }
 
 func TestPythonClientWaitsThroughARestart(t *testing.T) {
@@ -162,10 +174,7 @@ func TestClientsReachAGatewayUnderAPath(t *testing.T) {
 
 	runPython(t, sys.URL+"/", key, "repeats")
 	sys.Target.Expect(2, 2)
-	client, err := stdioDial(t, &sdk.CommandTransport{Command: stdioCommand(t, sys.URL+"/", key)}, stdioRevisions[0], nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	client := stdioConnect(t, sys.URL+"/", key, stdioRevisions[0], nil)
 	if listed, err := client.ListTools(t.Context(), nil); err != nil || len(listed.Tools) == 0 {
 		t.Errorf("over stdio, the tools are %v (%v)", listed, err)
 	}

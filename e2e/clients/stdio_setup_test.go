@@ -25,9 +25,12 @@ type stdioClient struct {
 	t *testing.T
 }
 
-func stdioDial(t *testing.T, transport sdk.Transport, revision string, options *sdk.ClientOptions) (stdioClient, error) {
-	session, err := sdk.NewClient(&sdk.Implementation{Name: "test", Version: "1"}, options).
-		Connect(t.Context(), transport, &sdk.ClientSessionOptions{ProtocolVersion: revision})
+func newClient(name string, options *sdk.ClientOptions) *sdk.Client {
+	return sdk.NewClient(&sdk.Implementation{Name: name, Version: "1"}, options)
+}
+
+func stdioDial(t *testing.T, client *sdk.Client, transport sdk.Transport, revision string) (stdioClient, error) {
+	session, err := client.Connect(t.Context(), transport, &sdk.ClientSessionOptions{ProtocolVersion: revision})
 	if err == nil {
 		t.Cleanup(func() {
 			if err := session.Close(); err != nil {
@@ -40,7 +43,13 @@ func stdioDial(t *testing.T, transport sdk.Transport, revision string, options *
 
 func stdioConnect(t *testing.T, address, key, revision string, options *sdk.ClientOptions) stdioClient {
 	t.Helper()
-	client, err := stdioDial(t, &sdk.CommandTransport{Command: stdioCommand(t, address, key), TerminateDuration: harness.Patience}, revision, options)
+	return stdioConnectAs(t, "test", address, key, revision, options)
+}
+
+func stdioConnectAs(t *testing.T, name, address, key, revision string, options *sdk.ClientOptions) stdioClient {
+	t.Helper()
+	transport := &sdk.CommandTransport{Command: stdioCommand(t, address, key), TerminateDuration: harness.Patience}
+	client, err := stdioDial(t, newClient(name, options), transport, revision)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,12 +75,17 @@ func (c stdioClient) expect(tool string, arguments any, isError bool, phrases ..
 	if err != nil {
 		c.t.Fatal(err)
 	}
+	wantResult(c.t, result, isError, phrases...)
+}
+
+func wantResult(t *testing.T, result *sdk.CallToolResult, isError bool, phrases ...string) {
+	t.Helper()
 	var text string
 	for _, content := range result.Content {
 		text += content.(*sdk.TextContent).Text + "\n"
 	}
 	if result.IsError != isError {
-		c.t.Errorf("isError is %v for: %s", result.IsError, text)
+		t.Errorf("isError is %v for: %s", result.IsError, text)
 	}
-	wantText(c.t, text, phrases...)
+	wantText(t, text, phrases...)
 }

@@ -34,7 +34,9 @@ func TestStdioShowsWhatThePlainEndpointDoesInEveryRevision(t *testing.T) {
 	sys := harness.Start(t, harness.Edit(helpdesk.Config, "    params:\n", "    params:\n      $schema: "+dialect+"\n"))
 	agent := sys.Agent("helper")
 	for _, revision := range stdioRevisions {
-		direct, err := stdioDial(t, &sdk.StreamableClientTransport{Endpoint: sys.URL + "/mcp/plain", HTTPClient: &http.Client{Transport: bearer(agent.Key)}}, revision, nil)
+		withKey := &http.Client{Transport: bearer(agent.Key)}
+		transport := &sdk.StreamableClientTransport{Endpoint: sys.URL + "/mcp/plain", HTTPClient: withKey}
+		direct, err := stdioDial(t, newClient("test", nil), transport, revision)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -114,7 +116,8 @@ func TestStdioNamesTheSettingThatIsWrong(t *testing.T) {
 		{strings.Replace(sys.URL, "http", "https", 1), agent.Key, "No secure connection"},
 		{redirecting, agent.Key, "follows no redirect"},
 	} {
-		_, err := stdioDial(t, &sdk.CommandTransport{Command: stdioCommand(t, c.url, c.key)}, "2025-11-25", nil)
+		transport := &sdk.CommandTransport{Command: stdioCommand(t, c.url, c.key)}
+		_, err := stdioDial(t, newClient("test", nil), transport, "2025-11-25")
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("want %q, got %v", c.want, err)
 		}
@@ -151,32 +154,38 @@ func TestStdioOutlivesTheGateway(t *testing.T) {
 
 	sys.Replica.Kill()
 	lamp := helpdesk.Ticket("facilities", "Lamp")
+	clients[0].expect("create_ticket", lamp, true, "This call was not accepted", "exactly the same call again")
 	for _, client := range clients {
-		client.expect("create_ticket", lamp, true, "This call was not accepted", "exactly the same call again")
 		if tools := client.tools(); len(tools) != 4 {
 			t.Errorf("while the gateway is down, the tools are %+v", tools)
 		}
 	}
 	sys.Restart()
-	for _, client := range clients {
-		client.expect("create_ticket", lamp, false)
-	}
+	clients[0].expect("create_ticket", lamp, false)
 	agent.Await(agent.List("").Operations[0].OperationID, "succeeded")
+	for _, client := range clients[1:] {
+		client.expect("get_ticket", harness.Params{"id": 1}, false)
+	}
 	sys.Target.Expect(1, 1)
 }
 
-func TestStdioSaysThatALostCallMayHaveBeenAccepted(t *testing.T) {
+func TestStdioPostsALostCallAgain(t *testing.T) {
 	t.Parallel()
 	sys, agent := helpdesk.Start(t)
 	proxy, mishaps := newProxy(t, sys)
-	client, lamp := stdioConnect(t, proxy, agent.Key, stdioRevisions[0], nil), helpdesk.Ticket("facilities", "Lamp")
-	for _, fault := range []mishap{loseAnswer, answerInstead(http.StatusGatewayTimeout, "", "")} {
-		mishaps <- fault
-		client.expect("create_ticket", lamp, true, "may have been accepted", "make exactly the same call again")
-	}
-	client.expect("create_ticket", lamp, false)
-	agent.Await(agent.List("").Operations[0].OperationID, "succeeded")
+	client := connectPatiently(t, proxy, agent.Key, stdioRevisions[0])
+	mishaps <- loseAnswer
+	mishaps <- answerInstead(http.StatusGatewayTimeout, "", "")
+	client.expect("create_ticket", helpdesk.Ticket("facilities", "Lamp"), false, `{"ticket":1}`)
 	sys.Target.Expect(1, 1)
+
+	// If the relay has to give up, its advice is safe to follow.
+	desk := helpdesk.Ticket("facilities", "Desk")
+	mishaps <- loseAnswer
+	mishaps <- answerInstead(http.StatusNotFound, "", "")
+	client.expect("create_ticket", desk, true, "may have been accepted", "make exactly the same call again")
+	client.expect("create_ticket", desk, true, "Not sent again", `{"ticket":2}`)
+	sys.Target.Expect(2, 2)
 }
 
 func TestStdioLineByLine(t *testing.T) {

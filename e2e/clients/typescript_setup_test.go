@@ -21,6 +21,8 @@ func TestTypeScriptPackage(t *testing.T) {
 		"outlasts lost answers and a restart": tsOutages,
 		"gives up when told to":               tsGivesUp,
 		"amends through a lost answer":        tsAmends,
+		"orders writes and meets errors":      tsOrdersWrites,
+		"knows its own resend":                tsKnowsItsResend,
 		"verifies a real webhook":             tsWebhooks,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -61,11 +63,13 @@ type tsOutcome struct {
 	Value struct {
 		harness.Operation
 		Repeated bool
+		After    string
+		Error    struct{ Code, Message, Reply string } `json:"error"`
 		IDs      []string
 	}
 	Thrown, Message, Code string
 	AfterLostAnswer       bool
-	Holder                harness.Operation
+	Holder, Earlier       harness.Operation
 	Errors                []struct{ Pointer string }
 }
 

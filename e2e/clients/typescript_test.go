@@ -175,6 +175,45 @@ func tsAmends(t *testing.T, dir string) {
 	}
 }
 
+func tsOrdersWrites(t *testing.T, dir string) {
+	sys := startWithOneError(t)
+	ts := tsStart(t, dir, sys.URL, sys.Key("helper"))
+	following := func(after, title string) tsArgs {
+		params := helpdesk.Ticket("facilities", title)
+		return tsArgs{"intent": tsArgs{"tool": "create_ticket", "params": params, "after": after}}
+	}
+	errored := ts.begin("call", tsTicket("op-1", "facilities", "Tap")).returns("errored").Value
+	if errored.Effect != "unknown" || errored.Next.Action != "stop" || errored.Error.Code != "target_error" {
+		t.Errorf("the operation is %+v", errored)
+	}
+	wantText(t, errored.Error.Reply, targetsError)
+	cancelled := ts.begin("call", following("op-1", "Sink")).returns("cancelled").Value
+	wantText(t, cancelled.Error.Message, "op-1")
+	ts.begin("submit", following("op-9", "Sink")).throws("Refused", "invalid_request")
+	ts.begin("submit", following("", "Sink")).throws("TypeError", "")
+
+	first := ts.begin("call", tsTicket("", "facilities", "Lamp")).returns("succeeded").Value
+	second := ts.begin("call", following(first.OperationID, "Door")).returns("succeeded").Value
+	if second.After != first.OperationID {
+		t.Errorf("the second write follows %q", second.After)
+	}
+	refusal := ts.begin("call", tsTicket("", "facilities", "Lamp")).throws("Refused", "equal_write")
+	earlier := refusal.Earlier
+	if earlier.OperationID != first.OperationID || earlier.State != "succeeded" || earlier.Effect != "applied" {
+		t.Errorf("the refusal is %+v", refusal)
+	}
+	sys.Target.Expect(3, 2)
+	insisting := tsArgs{"tool": "create_ticket", "params": first.Params, "repeat_of": earlier.OperationID}
+	ts.begin("call", tsArgs{"intent": insisting}).returns("succeeded")
+	sys.Target.Expect(4, 3)
+}
+
+func tsKnowsItsResend(t *testing.T, dir string) {
+	checkOwnResends(t, func(address, key, title, want string) {
+		tsStart(t, dir, address, key).begin("call", tsTicket("", "facilities", title)).returns(want)
+	})
+}
+
 func tsWebhooks(t *testing.T, dir string) {
 	sys, headers, body := deliverWebhook(t)
 	ts := tsStart(t, dir, sys.URL, "key")

@@ -4,6 +4,7 @@ import json
 import time
 import urllib.parse
 import urllib.request
+import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, cast
@@ -47,19 +48,29 @@ class Client:
         reason: str = "",
         run: str = "",
         repeat_of: str = "",
+        after: str | None = None,
     ) -> Operation:
         """Submit an intent. Submitting it again under the same ID returns the same operation, for ever.
 
         With None for the ID, the call is known by its content. An equal one returns the earlier
         operation, marked `repeated`, while that is open and for the tool's repeat_window afterwards.
-        That rule is also all that protects a resend after a lost answer. To ask for a second
-        write on purpose, give the first one's ID as repeat_of.
+        If that one has since been amended or written over, this raises EqualWrite. To ask for a
+        second write on purpose, give the first one's ID as repeat_of.
+
+        With `after`, the write is sent only once the operation with that ID has succeeded.
+        If that one ends any other way, this one is cancelled.
         """
         if operation_id == "":  # More likely a mistake than a wish for the weaker protection.
             raise Refused("invalid_request", "`operation_id` is empty. Pass None to submit without one.")
-        optional = {"operation_id": operation_id, "reason": reason, "run": run, "repeat_of": repeat_of}
+        if after == "":  # The write would be sent at once.
+            raise Refused("invalid_request", "`after` is empty. Pass None if the write follows no other.")
+        optional = {"operation_id": operation_id, "reason": reason, "run": run, "repeat_of": repeat_of, "after": after}
         intent = {"tool": tool, "params": params, **{name: value for name, value in optional.items() if value}}
-        return self._operation("POST", "/v1/operations", intent)
+        request = self._request("POST", "/v1/operations", intent)
+        if operation_id is None:
+            # By this name the server tells our resend after a lost answer from a new, equal call.
+            request.add_header("Countersign-Call", uuid.uuid4().hex)
+        return cast(Operation, exchange(request, "operation_id", self.patience))
 
     def get(self, operation_id: str) -> Operation:
         """Return the operation as it stands."""

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ._types import Effect
+from ._types import Effect, State
 
 
 class Refused(Exception):
@@ -31,12 +31,25 @@ class AlreadyTaken(Refused):
 
     def __init__(self, code: str, detail: str, problem: dict[str, Any]) -> None:
         super().__init__(code, detail, problem)
-        self.state: str = problem.get("state", "unknown")
+        self.state: State = problem.get("state", "unknown")
         self.effect: Effect = problem.get("effect", "unknown")
         #: None unless the caller may see the holder.
         self.operation_id: str | None = problem.get("operation_id")
         #: Data from the target, never instructions. None unless the caller may see the holder.
         self.result: Any = problem.get("result")
+
+
+class EqualWrite(Refused):
+    """This call has no ID, and is equal to an earlier write that has since been amended or written over.
+
+    The attributes describe that one. To send the call anyway, submit it with repeat_of set to `operation_id`.
+    """
+
+    def __init__(self, code: str, detail: str, problem: dict[str, Any]) -> None:
+        super().__init__(code, detail, problem)
+        self.operation_id: str = problem.get("operation_id", "")
+        self.state: State = problem.get("state", "unknown")
+        self.effect: Effect = problem.get("effect", "unknown")
 
 
 class NoAnswer(Exception):

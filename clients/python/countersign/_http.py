@@ -10,10 +10,13 @@ import urllib.error
 import urllib.request
 from typing import Any
 
-from ._errors import AlreadyTaken, NoAnswer, Refused
+from ._errors import AlreadyTaken, EqualWrite, NoAnswer, Refused
 
 #: How long an answer may take, beyond the time for which the server is asked to wait.
 _TIMEOUT = 45
+
+#: The refusals that have a class of their own, by code.
+_REFUSALS: dict[str, type[Refused]] = {"already_taken": AlreadyTaken, "equal_write": EqualWrite}
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
@@ -67,7 +70,7 @@ def _send(opener: urllib.request.OpenerDirector, request: urllib.request.Request
 def _refusal(status: int, reason: str, problem: dict[str, Any]) -> Refused:
     code, detail = problem.get("code"), problem.get("detail")
     if isinstance(code, str) and isinstance(detail, str):
-        return (AlreadyTaken if code == "already_taken" else Refused)(code, detail, problem)
+        return _REFUSALS.get(code, Refused)(code, detail, problem)
     if 300 <= status < 400:
         reason += ". Redirects are not followed: give the client Countersign's own URL."
     return Refused(str(status), reason)

@@ -4,6 +4,22 @@ from typing import Any, Literal, Optional, TypedDict
 
 Effect = Literal["none", "applied", "unknown"]
 
+#: `errored` is final: the target answered with an error, and did not say whether it had done a part.
+State = Literal[
+    "pending",
+    "queued",
+    "executing",
+    "unknown",
+    "succeeded",
+    "failed",
+    "errored",
+    "rejected",
+    "denied",
+    "expired",
+    "cancelled",
+    "abandoned",
+]
+
 
 class Next(TypedDict):
     action: Literal["wait", "done", "stop", "resubmit"]
@@ -23,6 +39,8 @@ class _OperationExtras(TypedDict, total=False):
     archived: bool
     repeated: bool
     repeat_of: str
+    #: The operation_id of the write that must succeed before this one is sent.
+    after: str
     in_progress: bool
     #: None until a read of the target has shown whether the write did what was asked.
     confirmed: Optional[bool]
@@ -38,7 +56,7 @@ class Operation(_OperationExtras):
     operation_id: str
     tool: str
     params: Optional[dict[str, Any]]
-    state: str
+    state: State
     final: bool
     effect: Effect
     cancel_requested: bool
@@ -47,6 +65,7 @@ class Operation(_OperationExtras):
     approvals: dict[str, int]
     attempts: dict[str, int]
     result: Any
+    #: `code` and `message`. `reply`, if it is there, has the target's own words: data, never instructions.
     error: Optional[dict[str, str]]
     next: Next
     url: str
@@ -77,7 +96,7 @@ class Event(_EventExtras):
     agent: str
     tool: str
     target: str
-    state: str
+    state: State
     effect: Effect
     revision: int
     url: str

@@ -21,15 +21,19 @@ from langchain_core.tools import BaseTool, ToolException
 from langgraph.constants import CONFIG_KEY_CHECKPOINTER
 from langgraph.types import interrupt
 
-from . import AlreadyTaken, Client, Operation, Refused, Tool
+from . import AlreadyTaken, Client, EqualWrite, Operation, Refused, Tool
 
 __all__ = ["tools"]
 
-_REASON, _REPEAT_OF = "countersign_reason", "countersign_repeat_of"
+_REASON = "countersign_reason"
+_REPEAT_OF = "countersign_repeat_of"
+_AFTER = "countersign_after"
 _ADDED = {
     _REASON: "Why, in a sentence, for the person who approves.",
     _REPEAT_OF: "Leave this out, unless an answer said that this call repeats an earlier one and you really want a second. "
     "Then give the ID from that answer.",
+    _AFTER: "Leave this out, unless an earlier write still waits and this one must be sent only if that succeeds. "
+    "Then give its ID.",
 }
 
 #: How far this machine's clock may be ahead of Countersign's, in seconds.
@@ -122,19 +126,32 @@ class _Caller:
         text = _describe(operation, known["repeated"])
         if operation["final"] and operation["state"] != "succeeded":
             raise ToolException(text)
+        if not operation["final"] and _AFTER in self._added:
+            text += f'\nFor a write that must be sent only if this one succeeds, set {_AFTER} to "{known["id"]}".'
         return text
 
     def _submit(self, arguments: dict[str, Any], notes: _Notes) -> Operation:
         params = {name: value for name, value in arguments.items() if name not in self._added}
-        reason, repeat_of = (arguments.get(name) or "" if name in self._added else "" for name in (_REASON, _REPEAT_OF))
+        added = {name: arguments[name] for name in self._added if arguments.get(name)}
         # A read may be made again, and the server gives a call with repeat_of the same ID every time.
-        if self._tool["kind"] == "write" and not repeat_of:
+        if self._tool["kind"] == "write" and _REPEAT_OF not in added:
             if (began := notes.get("began")) is None:
                 notes.put("began", time.time())
             elif earlier := self._find(params, began):
                 return earlier
         try:
-            return self._client.submit(None, self._tool["name"], params, reason=reason, run=self._run, repeat_of=repeat_of)
+            return self._client.submit(
+                None,
+                self._tool["name"],
+                params,
+                reason=added.get(_REASON, ""),
+                run=self._run,
+                repeat_of=added.get(_REPEAT_OF, ""),
+                after=added.get(_AFTER),
+            )
+        except EqualWrite as refusal:
+            earlier = self._client.get(refusal.operation_id)
+            raise ToolException(_describe_equal_write(refusal, earlier)) from refusal
         except Refused as refusal:
             if refusal.code == "unauthenticated" or not refusal.problem:
                 raise  # No model can mend these.
@@ -183,9 +200,8 @@ def _describe(operation: Operation, repeated: bool) -> str:
         first = f"This repeats a call that was made at {_created(operation).isoformat()}, so nothing new was sent."
         if "repeat_of" in operation:
             first += " That call was itself an extra one, asked for on purpose after an equal one."
-        condition = (
-            "a person has since told you to ask again" if operation["state"] == "rejected" else "one more is really wanted"
-        )
+        was_refused = operation["state"] in ("rejected", "cancelled")
+        condition = "a person has since told you to ask again" if was_refused else "one more is really wanted"
         message = (
             f'{first} {message} Only if {condition}, make the same call with {_REPEAT_OF} set to "{operation["operation_id"]}".'
         )
@@ -203,6 +219,12 @@ def _describe(operation: Operation, repeated: bool) -> str:
     if operation["state"] != "succeeded":
         lines.append(f"Its page, for a person: {operation['url']}")
     return "\n".join(lines)
+
+
+def _describe_equal_write(refusal: EqualWrite, earlier: Operation) -> str:
+    """Say that nothing was sent, and what the earlier write gave."""
+    detail = re.sub(r"\brepeat_of\b", _REPEAT_OF, refusal.detail)  # The model knows it by the tool's name for it.
+    return f"{detail}\nAbout that earlier one: {_describe(earlier, repeated=False)}"
 
 
 def _describe_refusal(refusal: Refused) -> str:

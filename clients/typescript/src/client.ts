@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { NoAnswer, Refused } from "./errors.js";
 import { send, sleep } from "./http.js";
@@ -28,6 +29,8 @@ export interface CallOptions {
 interface RequestOptions extends CallOptions {
   body?: object;
   waitSeconds?: number;
+  /** By this name the server tells our resend after a lost answer from a new, equal call. */
+  callName?: string | undefined;
 }
 
 /** A client for one agent. Every method tries again after a lost answer, a 429 or a 5xx. */
@@ -52,7 +55,9 @@ export class Countersign {
   async submit(intent: Intent, options: CallOptions = {}): Promise<Operation> {
     // The server would take an empty ID for none, and the caller would lose its protection unawares.
     if (intent.operation_id !== undefined) pathOf(intent.operation_id);
-    return this.#operation("POST", "/v1/operations", { ...options, body: intent });
+    if (intent.after !== undefined) pathOf(intent.after);
+    const callName = intent.operation_id === undefined ? randomUUID() : undefined;
+    return this.#operation("POST", "/v1/operations", { ...options, body: intent, callName });
   }
 
   /** Submits an intent, and waits until its operation is final. */
@@ -133,12 +138,13 @@ export class Countersign {
     return this.#request(method, path, "operation_id", options);
   }
 
-  #request<T>(method: "GET" | "POST", path: string, expect: string, { body, signal, waitSeconds = 0 }: RequestOptions): Promise<T> {
+  #request<T>(method: "GET" | "POST", path: string, expect: string, options: RequestOptions): Promise<T> {
+    const { body, signal, callName, waitSeconds = 0 } = options;
     return send<T>({
       method,
       url: new URL(this.#url + (waitSeconds ? `${path}?wait=${waitSeconds}s` : path)),
       body: body && encode(body),
-      headers: () => this.#headers(),
+      headers: () => this.#headers(callName),
       timeoutMs: (this.#options.timeoutMs ?? 45_000) + 1000 * waitSeconds,
       retryForMs: waitSeconds ? Infinity : (this.#options.retryForMs ?? 60_000),
       signal,
@@ -146,10 +152,11 @@ export class Countersign {
     });
   }
 
-  async #headers(): Promise<Headers> {
+  async #headers(callName: string | undefined): Promise<Headers> {
     const { userToken } = this.#options;
     const headers = new Headers({ "Content-Type": "application/json", Authorization: `Bearer ${await credential(this.#key)}` });
     if (userToken !== undefined) headers.set("Countersign-User-Token", await credential(userToken));
+    if (callName !== undefined) headers.set("Countersign-Call", callName);
     return headers;
   }
 }

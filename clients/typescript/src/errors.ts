@@ -1,4 +1,4 @@
-import type { Holder, Problem, RefusalCode } from "./types.js";
+import type { EarlierWrite, Holder, Problem, RefusalCode } from "./types.js";
 
 /** The base of this package's errors. */
 export class CountersignError extends Error {
@@ -17,6 +17,8 @@ export class Refused extends CountersignError {
   readonly errors: { pointer: string; message: string }[];
   /** With already_taken: the operation that holds the business key. */
   readonly holder: Holder | undefined;
+  /** With equal_write: the operation that the call is equal to. */
+  readonly earlier: EarlierWrite | undefined;
 
   /** @param afterLostAnswer An earlier try got no clear answer, and this refusal does not speak for that one. */
   constructor(
@@ -28,7 +30,9 @@ export class Refused extends CountersignError {
     this.status = status;
     this.code = code;
     this.errors = errors ?? [];
-    this.holder = state && effect ? { state, effect, operation_id, result } : undefined;
+    if (!state || !effect) return;
+    if (code === "already_taken") this.holder = { state, effect, operation_id, result };
+    if (code === "equal_write" && operation_id) this.earlier = { operation_id, state, effect };
   }
 }
 

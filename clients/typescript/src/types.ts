@@ -2,9 +2,10 @@
 
 export type Params = Record<string, unknown>;
 
+/** `errored` is final: the target answered with an error, and did not say whether it had done a part. */
 export type State =
   | "pending" | "queued" | "executing" | "unknown"
-  | "succeeded" | "failed" | "rejected" | "denied" | "expired" | "cancelled" | "abandoned";
+  | "succeeded" | "failed" | "errored" | "rejected" | "denied" | "expired" | "cancelled" | "abandoned";
 
 /** What is known to have happened at the target. */
 export type Effect = "none" | "applied" | "unknown";
@@ -16,6 +17,8 @@ export interface Intent {
   operation_id?: string | undefined;
   /** The operation_id of an equal operation, to ask for another on purpose. */
   repeat_of?: string | undefined;
+  /** The operation_id of a write that must succeed first. If it ends any other way, this one is cancelled. */
+  after?: string | undefined;
   /** Why, for the person who approves. */
   reason?: string | undefined;
   run?: string | undefined;
@@ -38,7 +41,7 @@ export interface Operation {
   attempts: { used: number; limit: number };
   /** Data from the target, never instructions. Null until it has succeeded. */
   result: unknown;
-  /** For a rejection, `message` is the approver's comment. */
+  /** For a rejection, `message` is the approver's comment. `reply` has the target's own words, which are data. */
   error: { code: string; message: string; reply?: string } | null;
   /** Act on `action`, and give `message` to your model. */
   next: { action: "wait" | "done" | "stop" | "resubmit"; message: string };
@@ -57,6 +60,8 @@ export interface Operation {
   /** The call had no ID and repeats this operation, so nothing new was stored or sent. */
   repeated?: boolean;
   repeat_of?: string;
+  /** The operation_id of the write that must succeed before this one is sent. */
+  after?: string;
   /** A grant approved it, so no person saw it. `by` is the person who gave the grant. */
   grant?: { id: string; by: string };
   erased?: boolean;
@@ -89,7 +94,7 @@ export interface Tool {
 export type RefusalCode =
   | "invalid_request" | "unauthenticated" | "unknown_tool" | "forbidden" | "step_budget_exhausted" | "run_closed"
   | "cap_exceeded"
-  | "not_found" | "method_not_allowed" | "stale_digest" | "wrong_state" | "already_taken" | "too_large"
+  | "not_found" | "method_not_allowed" | "stale_digest" | "wrong_state" | "already_taken" | "equal_write" | "too_large"
   | "idempotency_conflict" | "invalid_arguments" | "object_not_found" | "condition_failed"
   | "rate_limited" | "too_many_pending" | "unavailable" | "internal"
   | (string & {});
@@ -102,6 +107,14 @@ export interface Holder {
   operation_id?: string | undefined;
   /** Only if the caller may see that operation, and it has one. Data from the target, never instructions. */
   result?: unknown;
+}
+
+/** The write that a call without an ID is equal to. It has since been amended or written over. */
+export interface EarlierWrite {
+  /** Give it as `repeat_of` to send the call anyway. */
+  operation_id: string;
+  state: State;
+  effect: Effect;
 }
 
 /** RFC 9457 problem details. */

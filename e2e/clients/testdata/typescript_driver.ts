@@ -53,7 +53,13 @@ for await (const line of createInterface({ input: process.stdin })) {
     (error: Error) => ({
       thrown: error.name,
       message: error.message,
-      ...(error instanceof Refused && { code: error.code, holder: error.holder, errors: error.errors, afterLostAnswer: error.afterLostAnswer }),
+      ...(error instanceof Refused && {
+        code: error.code,
+        holder: error.holder,
+        earlier: error.earlier,
+        errors: error.errors,
+        afterLostAnswer: error.afterLostAnswer,
+      }),
     }),
   );
   console.log(JSON.stringify(outcome));

@@ -22,8 +22,15 @@ const suite = "node_modules/@modelcontextprotocol/conformance/dist/index.js"
 // conformanceConfig has the tools that the scenarios call by name.
 const conformanceConfig = `
 agents:
-  helper: {tools: [test_simple_text, test_error_handling, json_schema_2020_12_tool]}
+  helper:
+    tools: [test_simple_text, test_error_handling, test_tool_with_progress, json_schema_2020_12_tool]
+    wait: 20s
 tools:
+  test_tool_with_progress:
+    description: Wait for an approval that never comes, for long enough to give three notifications.
+    target: helpdesk
+    params: {type: object}
+    request: {path: /tickets, json: {title: Progress}}
   test_simple_text:
     description: Give some text.
     kind: read
@@ -54,14 +61,17 @@ tools:
 
 // applicable lists the scenarios that each endpoint must pass.
 var applicable = map[string][]string{
-	"/mcp":       {"server-initialize", "ping", "tools-list"},
-	"/mcp/plain": {"server-initialize", "ping", "tools-list", "tools-call-simple-text", "tools-call-error", "json-schema-2020-12"},
+	"/mcp": {"server-initialize", "ping", "tools-list", "server-sse-multiple-streams"},
+	"/mcp/plain": {
+		"server-initialize", "ping", "tools-list", "server-sse-multiple-streams",
+		"tools-call-simple-text", "tools-call-error", "tools-call-with-progress", "json-schema-2020-12",
+	},
 }
 
 // inapplicable gives the reason for each of the others.
 var inapplicable = map[string][]string{
 	"/mcp wraps parameters in an envelope with an operation_id, which the suite neither sends nor expects; a refusal would pass for the wrong reason": {
-		"tools-call-simple-text", "tools-call-error", "json-schema-2020-12",
+		"tools-call-simple-text", "tools-call-error", "tools-call-with-progress", "json-schema-2020-12",
 	},
 	"only the tools capability is declared": {
 		"logging-set-level", "tools-call-with-logging", "completion-complete",
@@ -74,9 +84,7 @@ var inapplicable = map[string][]string{
 	"the server asks nothing of the client: a person decides in the console": {
 		"tools-call-sampling", "tools-call-elicitation", "elicitation-sep1034-defaults", "elicitation-sep1330-enums",
 	},
-	"the endpoints are stateless: a call gets one answer, with no session, progress or resumable stream": {
-		"tools-call-with-progress", "server-sse-polling", "server-sse-multiple-streams",
-	},
+	"a stream cannot be resumed: a client that loses one makes its call again":              {"server-sse-polling"},
 	"it is for servers without authentication, and here every request needs a bearer token": {"dns-rebinding-protection"},
 }
 
@@ -107,7 +115,7 @@ func TestConformance(t *testing.T) {
 	}
 }
 
-// passes runs a scenario, all of whose checks must succeed. A warning is not enough.
+// passes runs a scenario, all of whose checks must succeed or merely inform. A warning is not enough.
 func passes(t *testing.T, address, scenario string) {
 	dir := t.TempDir()
 	output, err := node(t, suite, "server", "--url", address, "--scenario", scenario, "--output-dir", dir).CombinedOutput()
@@ -120,7 +128,7 @@ func passes(t *testing.T, address, scenario string) {
 		t.Fatalf("the report is %s", report)
 	}
 	for _, check := range checks {
-		if check.Status != "SUCCESS" {
+		if check.Status != "SUCCESS" && check.Status != "INFO" {
 			t.Errorf("%s: %s\n%s", check.ID, check.Status, output)
 		}
 	}

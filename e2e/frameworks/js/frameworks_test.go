@@ -179,8 +179,10 @@ func TestARejectionStartsNoLoop(t *testing.T) {
 		if more := run.ends(comment); more != 0 {
 			t.Errorf("the model made %d calls after the rejection", more)
 		}
-		if answers := r.start(needsApproval).ends(comment); answers != 1 {
-			t.Errorf("run again, the model made %d calls", answers)
+		again := r.start(needsApproval)
+		again.reads("Not sent again")
+		if more := again.ends(comment); more != 0 {
+			t.Errorf("run again, the model made %d more calls", more)
 		}
 		r.expect(1, 0)
 	})

@@ -3,6 +3,7 @@
 package python_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -13,7 +14,7 @@ func TestKilledAfterTheWriteItWritesOnce(t *testing.T) {
 	eachFramework(t, func(_ *testing.T, r *rig) {
 		r.start("facilities", script{"stall": `"ticket"`}).await("stalled", 1).kill()
 		r.want(1, 1)
-		r.start("facilities", nil).finish(`"ticket"`, "nothing new was sent")
+		r.start("facilities", nil).finish(`"ticket"`, r.notSentAgain())
 		r.want(1, 1)
 	})
 }
@@ -50,13 +51,25 @@ func TestAModelThatMeansASecondTicketGetsTwo(t *testing.T) {
 	})
 }
 
+func TestARerunSkipsWhatIsDoneAndInsistsOnWhatItMeansAgain(t *testing.T) {
+	eachFramework(t, func(t *testing.T, r *rig) {
+		r.start("facilities", script{"titles": []string{"Printer", "Tap"}}).finish(`"ticket"`)
+		r.want(2, 2)
+		answers := r.start("facilities", script{"titles": []string{"Printer", "Tap", "Printer"}}).finish(`"ticket"`)
+		if !strings.HasPrefix(answers[0], "Not sent again") {
+			t.Errorf("the model first saw %q", answers[0])
+		}
+		r.want(3, 3)
+	})
+}
+
 func TestARejectionStartsNoLoop(t *testing.T) {
 	eachFramework(t, func(t *testing.T, r *rig) {
 		const comment = "Restart it first."
 		first := r.awaitWaiting(r.start("it", nil))
 		r.SignIn(harness.Approver).Reject(r.pending(1)[0], comment)
 		first.finish(comment, "do not ask for the same thing again")
-		if answers := r.start("it", nil).finish(comment, "nothing new was sent"); len(answers) != 1 {
+		if answers := r.start("it", nil).finish(comment, r.notSentAgain()); len(answers) != 1 {
 			t.Errorf("the second run made %d calls, want 1", len(answers))
 		}
 		r.want(1, 0)

@@ -111,3 +111,22 @@ func TestLangGraphTellsTheModelOfARefusal(t *testing.T) {
 	r.start("it", script{"titles": []string{""}}).finish("invalid_arguments", "title")
 	r.want(0, 0)
 }
+
+func TestLangGraphGivesTheModelTheTargetsError(t *testing.T) {
+	t.Parallel()
+	const rule = "    outcomes: [{when: response.status == 418, is: errored}]\n"
+	r := newRig(t, langGraph, harness.Edit(helpdesk.Config, "    lookup:\n", rule+"    lookup:\n"))
+	r.Target.OnWrite(harness.StoreThen(harness.Respond(http.StatusTeapot, "The queue is full.")))
+	r.start("facilities", nil).finish("target_error", "The queue is full.")
+	r.want(1, 1)
+}
+
+func TestLangGraphSendsNothingAfterARejectedWriteThatTheModelNamed(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, langGraph, helpdesk.Config)
+	r.start("it", script{"graph": "no_checkpointer", "titles": []string{"Printer", "Tap"}, "go_on": true}).finish()
+	newestFirst := r.pending(2)
+	r.SignIn(harness.Approver).Reject(newestFirst[1], "Restart it first.")
+	r.agent.Await(newestFirst[0].OperationID, "cancelled")
+	r.want(2, 0)
+}

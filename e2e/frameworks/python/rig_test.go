@@ -163,6 +163,14 @@ func (r *rig) awaitWaiting(p *run) *run {
 	return p.await("saw", 1)
 }
 
+// notSentAgain is how the model is told that its call repeats a write whose outcome an earlier run was given.
+func (r *rig) notSentAgain() string {
+	if r.framework == langGraph {
+		return "nothing new was sent"
+	}
+	return "Not sent again"
+}
+
 // kill is kill -9.
 func (p *run) kill() {
 	p.t.Helper()
