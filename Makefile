@@ -26,11 +26,11 @@ GO_TEST = go test -count=1 -timeout $(TIMEOUT) -p $(JOBS) -parallel $(PARALLEL)
 ifeq ($(strip $(PACKAGES) $(TESTFLAGS)),./...)
 # These take one step at a time, so the race detector would find nothing in them, and make them several times
 # slower. Its own memory would also not fit under a memory cap. Packages start in the order given, slowest first.
-STEPWISE := $(addprefix ./e2e/,console recipes clients manual signin importing audit writes internal/browser)
+STEPWISE := $(addprefix ./e2e/,console recipes clients fidelity manual signin importing audit writes internal/browser)
 STEPWISE_TESTS := UnderAMemoryCap$$|^TestFivePromises
 OTHERS = $(filter-out $(STEPWISE),$(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./... | sed 's|^[^/]*/[^/]*/[^/]*|.|'))
 RUN_TESTS = $(GO_TEST) -race -skip '$(STEPWISE_TESTS)' ./e2e/deploy ./e2e/recovery ./e2e/chaos $(OTHERS); status=$$?; \
-	$(GO_TEST) -race=false -run '$(STEPWISE_TESTS)' ./ops ./e2e/agents & \
+	$(GO_TEST) -race=false -run '$(STEPWISE_TESTS)' ./ops ./e2e/agents ./e2e/conversations & \
 	$(GO_TEST) -race=false -p 2 $(STEPWISE) || status=$$?; \
 	wait $$! && exit $$status
 else
@@ -51,6 +51,14 @@ test:
 chaos:
 	COUNTERSIGN_CHAOS_SEED=$(SEED) COUNTERSIGN_CHAOS_OPERATIONS=$(OPERATIONS) \
 		go test -count=1 -timeout $(TIMEOUT) -v -run '^TestChaos$(ONLY)' ./e2e/chaos
+
+# Real agents do tasks with real MCP servers, directly and through Countersign. `make test` runs a short form.
+# ONLY=orders or ONLY=orders/codex picks one. go test is given no package, so that it prints the table when all pass.
+.PHONY: fidelity
+fidelity:
+	@bash .ci/tools fidelity
+	COUNTERSIGN_FIDELITY=full go run ./e2e/internal/share \
+		go -C e2e/fidelity test -count=1 -timeout $(TIMEOUT) -parallel $(PARALLEL) -run '^TestATask/$(ONLY)' $(TESTFLAGS)
 
 # `make test` runs only the seeds. Left to itself, Go can spend the whole minute shrinking one input.
 fuzz:
@@ -157,7 +165,7 @@ dist:
 		name=countersign_$(VERSION)_$$platform && mkdir -p dist/$$name && \
 		CGO_ENABLED=0 GOOS=$${platform%_*} GOARCH=$${platform#*_} \
 			go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o dist/$$name/countersign ./cmd/countersign && \
-		cp -R README*.md CONTRIBUTING.md docs deploy examples clients dist/$$name && rm dist/$$name/examples/*.go && \
+		cp -R README*.md CHANGELOG.md CONTRIBUTING.md docs deploy examples clients dist/$$name && rm dist/$$name/examples/*.go && \
 		tar -czf dist/$$name.tar.gz -C dist $$name && rm -r dist/$$name || exit; \
 	done
 	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz > SHA256SUMS
