@@ -146,7 +146,7 @@ func (s *Service) Cancel(ctx context.Context, v Viewer, seen Seen, comment strin
 func (s *Service) InOrderOfDeciding(batch []*Operation, isApproval bool) (ids []uuid.UUID) {
 	for _, o := range slices.SortedFunc(slices.Values(batch), lifecycle.BySubmission) {
 		tool := s.checker.Tool(o)
-		isInChain := o.AwaitsTurn() || slices.ContainsFunc(batch, func(other *Operation) bool { return other.Follows(o.ID) })
+		isInChain := o.AwaitsTurn() || o.IsFollowedByAny(batch)
 		if isInChain || tool != nil && tool.WritesInTurn {
 			ids = append(ids, o.ID)
 		}

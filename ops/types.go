@@ -42,12 +42,8 @@ type (
 	Step       = checks.Step
 )
 
-// The state table.
-type (
-	State   = lifecycle.State
-	Trigger = lifecycle.Trigger
-	Facts   = lifecycle.Facts
-)
+// State is where an operation stands.
+type State = lifecycle.State
 
 // The read models.
 type (
@@ -92,29 +88,6 @@ const (
 	Expired   = lifecycle.Expired
 	Cancelled = lifecycle.Cancelled
 	Abandoned = lifecycle.Abandoned
-)
-
-// The triggers.
-const (
-	OnRevision       = lifecycle.OnRevision
-	OnQuorum         = lifecycle.OnQuorum
-	OnRejection      = lifecycle.OnRejection
-	OnCancel         = lifecycle.OnCancel
-	OnExpiry         = lifecycle.OnExpiry
-	OnCheckFailed    = lifecycle.OnCheckFailed
-	OnBudgetSpent    = lifecycle.OnBudgetSpent
-	OnSend           = lifecycle.OnSend
-	OnApplied        = lifecycle.OnApplied
-	OnRefused        = lifecycle.OnRefused
-	OnNotTaken       = lifecycle.OnNotTaken
-	OnUnclear        = lifecycle.OnUnclear
-	OnAbsenceProven  = lifecycle.OnAbsenceProven
-	OnNotApplied     = lifecycle.OnNotApplied
-	OnSendAgain      = lifecycle.OnSendAgain
-	OnAbandon        = lifecycle.OnAbandon
-	OnStaleUnchanged = lifecycle.OnStaleUnchanged
-	OnLateAcceptance = lifecycle.OnLateAcceptance
-	OnApprovalVoid   = lifecycle.OnApprovalVoid
 )
 
 // The effects.
@@ -209,9 +182,6 @@ var (
 
 // StateNames lists the states as text.
 func StateNames() []string { return lifecycle.StateNames() }
-
-// Next is the state table. ok is false if the trigger cannot happen in that state.
-func Next(from State, on Trigger, f Facts) (to State, ok bool) { return lifecycle.Next(from, on, f) }
 
 // How far the check of an applied write has come.
 const (

@@ -35,8 +35,7 @@ func (r *responder) keepAlive(c *call, waited time.Duration, message string) {
 		_, _ = fmt.Fprint(r.w, ": waiting\n\n")
 	} else {
 		params := map[string]any{"progressToken": c.progressToken, "progress": int(waited.Seconds()), "message": message}
-		notification, _ := wire.Encode(map[string]any{"jsonrpc": "2.0", "method": "notifications/progress", "params": params}) // It was JSON before.
-		r.writeEvent(notification)
+		r.writeEvent(encode(map[string]any{"jsonrpc": "2.0", "method": "notifications/progress", "params": params}))
 	}
 	_ = http.NewResponseController(r.w).Flush()
 }

@@ -45,13 +45,12 @@ type Call struct {
 	garbled expr.Garbled
 
 	version jsontext.Value
-	attempt int
 }
 
 // Call applies the tool to in, whose JSON has been checked.
 func (t *Tool) Call(in Input) *Call {
 	params, _ := jsondata.Decode(in.Params)
-	return &Call{Tool: t, Input: in, attempt: in.Attempt, vars: expr.Vars{
+	return &Call{Tool: t, Input: in, vars: expr.Vars{
 		"params": t.Schema.Typed(params),
 		"agent":  map[string]any{"name": in.Agent},
 		"user":   userVars(in.User),

@@ -54,11 +54,11 @@ func (c *Call) LookupRequest() (target.Request, error) { return c.Lookup.Request
 
 // ForClient returns the call as a target.Client takes it.
 func (c *Call) ForClient() target.Call {
-	return target.Call{Tool: &c.clientTool, Vars: c.vars, Garbled: c.garbled, Marker: c.Input.Marker, Version: c.version, Attempt: c.attempt, Session: c.Input.Session}
+	return target.Call{Tool: &c.clientTool, Vars: c.vars, Garbled: c.garbled, Marker: c.Input.Marker, Version: c.version, Attempt: c.Input.Attempt, Session: c.Input.Session}
 }
 
 // NextAttempt returns the call as it is once another attempt has begun.
 func (c Call) NextAttempt() *Call {
-	c.attempt++
+	c.Input.Attempt++
 	return &c
 }

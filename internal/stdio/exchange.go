@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// maxSilence bounds a pause in a reply that has begun. While it holds a call, the gateway writes every 10 s.
+	// maxSilence bounds a pause in a reply that has begun. While it holds a call, the gateway writes every 8 s.
 	maxSilence = 35 * time.Second
 	// maxMessage is well over the largest result that the gateway gives.
 	maxMessage = 64 << 20

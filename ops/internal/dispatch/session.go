@@ -32,7 +32,7 @@ func (l *lane) hasOverdueWrite() bool {
 	return ok && l.WritesInTurn && stateful.MayBeWriting()
 }
 
-// room is nil for such a target too.
+// room says which sessions this replica could serve. It is nil if calls have no sessions of their own.
 func (l *lane) room() *store.Room {
 	if l.sessions == nil {
 		return nil

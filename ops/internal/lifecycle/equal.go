@@ -81,8 +81,7 @@ const (
 
 // BearsOn reports whether o could be the write that a call repeats. If not, the call is judged by the write before o.
 func (call EqualCall) BearsOn(o *Operation) bool {
-	endedUnrefused := o.State.Final() && o.Effect() == EffectNone && !o.WasRefused()
-	return !o.IsRead && !endedUnrefused && o.State != Errored && !o.wasSentElsewhere(call.Place)
+	return !o.IsRead && !MayBeAskedAgain(o) && !o.wasSentElsewhere(call.Place)
 }
 
 // Judge handles a call, given the latest write that bears on it. personDecides says that a person would have to approve a new operation.

@@ -41,6 +41,11 @@ func (o *Operation) Follows(id uuid.UUID) bool {
 	return slices.ContainsFunc(o.After, func(p Predecessor) bool { return p.ID == id })
 }
 
+// IsFollowedByAny reports whether one of the others directly follows o.
+func (o *Operation) IsFollowedByAny(others []*Operation) bool {
+	return slices.ContainsFunc(others, func(other *Operation) bool { return other.Follows(o.ID) })
+}
+
 // MayFollow reports whether a call with that `after`, which may be empty, can be the one that made o. A stub does not say.
 func (o *Operation) MayFollow(after string) bool {
 	return after == "" || o.Stub != nil || slices.ContainsFunc(o.After, func(p Predecessor) bool { return p.OperationID == after })
@@ -50,7 +55,7 @@ func (o *Operation) MayFollow(after string) bool {
 // that they still wait. It leaves out any that another of them follows, since to wait for the later one is enough.
 func Implied(waiting []*Operation) (last []*Operation) {
 	for _, o := range waiting {
-		if !slices.ContainsFunc(waiting, func(other *Operation) bool { return other.Follows(o.ID) }) {
+		if !o.IsFollowedByAny(waiting) {
 			last = append(last, o)
 		}
 	}
