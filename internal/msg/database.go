@@ -29,7 +29,7 @@ var (
 	DatabaseBadParameter       = define("database_bad_parameter", "The database does not accept a parameter in database_url: remove or correct it.")
 	DatabaseRefusedConnection  = define("database_refused_connection", "The database refused the connection.")
 	DatabaseNoTLS              = define("database_no_tls", "The database does not offer TLS. Turn TLS on there or, on a network that you trust, put sslmode=disable in database_url.")
-	DatabaseUntrusted          = define("database_untrusted", "The database's TLS certificate is not trusted: check the host in database_url, and name its CA with sslrootcert.")
+	DatabaseUntrusted          = define("database_untrusted", "The database's TLS certificate is not trusted: check the host in database_url, and name its CA with sslrootcert. To go without the check, add sslmode=require.")
 	DatabaseTLSFailed          = define("database_tls_failed", "TLS to the database failed: check the ssl parameters in database_url.")
 	DatabaseUnresolved         = define("database_unresolved", "The host name in database_url cannot be resolved.")
 	DatabaseNotSetUp           = define("database_not_set_up", "A connection to the database could not be set up.")

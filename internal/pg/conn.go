@@ -38,7 +38,9 @@ type conn struct {
 	socket     net.Conn
 	owner      connector
 	generation int64
-	failed     bool
+	// timeouts is the server's count of them when this connection was last known to work.
+	timeouts int64
+	failed   bool
 	// readOnlySince is zero unless the session was read-only when it began.
 	readOnlySince time.Time
 	// endTimeout is the time limit of the open transaction's COMMIT or ROLLBACK, which get no context.
@@ -105,14 +107,18 @@ func (c *conn) check(err error) error {
 	if !reported {
 		cond = notAnswering
 	}
-	if errors.Is(err, os.ErrDeadlineExceeded) {
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded): // The database may be gone, or only slow. The other connections will tell.
+		c.owner.timeouts.Add(1)
 		c.owner.breakerOpen.Store(true)
-	}
-	if cond.effect == checkWrites || cond.text.ID == readOnly.text.ID { // The other connections are probably broken, or read-only, too.
-		c.owner.generation.CompareAndSwap(c.generation, c.generation+1)
+	case cond.effect == checkWrites, cond.text.ID == readOnly.text.ID: // The other connections are probably broken, or read-only, too.
+		c.discardOthers()
 	}
 	return c.owner.fail(cond, err)
 }
+
+// discardOthers keeps the connections that are as old as this one from being used again.
+func (c *conn) discardOthers() { c.owner.generation.CompareAndSwap(c.generation, c.generation+1) }
 
 func (c *conn) BeginTx(ctx context.Context, _ driver.TxOptions) (driver.Tx, error) {
 	statements := begin
@@ -152,8 +158,8 @@ func (c *conn) IsValid() bool {
 
 // ResetSession runs before reuse, when nothing has been sent: the one moment
 // at which database/sql may safely try another connection.
-func (c *conn) ResetSession(context.Context) error {
-	if !c.IsValid() {
+func (c *conn) ResetSession(ctx context.Context) error {
+	if !c.IsValid() || c.pingAfterTimeout(ctx) != nil {
 		return driver.ErrBadConn
 	}
 	return nil

@@ -29,8 +29,10 @@ type server struct {
 	// generation is incremented whenever a connection breaks. Idle connections of an
 	// earlier generation probably broke with it, and are discarded.
 	generation atomic.Int64
+	// timeouts counts the statements that got no answer in time.
+	timeouts atomic.Int64
 	// breakerOpen is a circuit breaker. It opens when a statement times out or a connection cannot be
-	// made. Until a probe succeeds, callers wait for the probe instead of dialling.
+	// made. Until a probe or a ping succeeds, callers wait for the probe instead of dialling.
 	breakerOpen atomic.Bool
 	// readOnly and direct describe the newest session.
 	readOnly, direct atomic.Bool
@@ -71,18 +73,9 @@ func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 
 // open returns a connection that has answered a query, or an Unavailable error that says why there is none.
 func (c connector) open(ctx context.Context) (*conn, error) {
-	opened, err := c.dial(ctx, c.config)
-	if c.plainIfNoTLS && errors.Is(err, pq.ErrSSLNotSupported) {
-		plain := c.config.Clone()
-		plain.SSLMode = pq.SSLModeDisable
-		opened, err = c.dial(ctx, plain)
-	}
+	opened, err := c.dial(ctx)
 	if err != nil {
-		cond := connectCondition(err)
-		if c.ambiguous {
-			err = errors.New("the details are left out, since they may quote part of the password")
-		}
-		return nil, c.fail(cond, err)
+		return nil, c.fail(connectCondition(err), c.withoutPassword(err))
 	}
 	if err := opened.setUpSession(ctx); err != nil {
 		_ = opened.Close() // The first error is the one to report.
@@ -94,14 +87,9 @@ func (c connector) open(ctx context.Context) (*conn, error) {
 	return opened, nil
 }
 
-func (c connector) dial(ctx context.Context, config pq.Config) (*conn, error) {
-	inner, err := pq.NewConnectorConfig(config)
-	if err != nil {
-		return nil, err
-	}
+func (c connector) dial(ctx context.Context) (*conn, error) {
 	dialer := &dialer{}
-	inner.Dialer(dialer)
-	raw, err := inner.Connect(ctx)
+	raw, err := c.preferringPrimary().connect(ctx, dialer)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +97,7 @@ func (c connector) dial(ctx context.Context, config pq.Config) (*conn, error) {
 	if !ok {
 		return nil, errors.Join(errors.New("lib/pq's connection lacks a method that we need"), raw.Close())
 	}
-	return &conn{pq: full, socket: dialer.socket, owner: c, generation: c.generation.Load()}, nil
+	return &conn{pq: full, socket: dialer.socket, owner: c, generation: c.generation.Load(), timeouts: c.timeouts.Load()}, nil
 }
 
 // dialer keeps hold of the socket, on which conn sets deadlines.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"net"
 	"net/url"
 	"strconv"
@@ -45,25 +46,21 @@ func (e Endpoint) Identity() []string {
 // Password is empty if the string has none.
 func (e Endpoint) Password() string { return e.settings.config.Password }
 
-// Connect opens a connection through dialer.
-func (e Endpoint) Connect(ctx context.Context, dialer pq.Dialer) (driver.Conn, error) {
-	config := e.settings.config.Clone()
-	opened, err := connectWith(ctx, config, dialer)
-	if e.settings.plainIfNoTLS && errors.Is(err, pq.ErrSSLNotSupported) {
-		config.SSLMode = pq.SSLModeDisable
-		opened, err = connectWith(ctx, config, dialer)
-	}
-	if err != nil && e.settings.ambiguous {
-		return nil, errors.New("the details are left out, since they may quote part of the password")
-	}
-	return opened, err
-}
+// ForWrites returns the endpoint that passes over standbys, if the string names several hosts.
+func (e Endpoint) ForWrites() Endpoint { return Endpoint{e.settings.preferringPrimary()} }
 
-func connectWith(ctx context.Context, config pq.Config, dialer pq.Dialer) (driver.Conn, error) {
-	connector, err := pq.NewConnectorConfig(config)
-	if err != nil {
-		return nil, err
+// Connect opens a connection through dialer. If TLS is why it cannot, the error names the remedy.
+func (e Endpoint) Connect(ctx context.Context, dialer pq.Dialer) (driver.Conn, error) {
+	opened, err := e.settings.connect(ctx, dialer)
+	switch {
+	case err == nil:
+		return opened, nil
+	case isUntrusted(err):
+		return nil, fmt.Errorf("%w; name its CA with sslrootcert in the connection string or, to go without the check, add sslmode=require",
+			e.settings.withoutPassword(err))
+	case errors.Is(err, pq.ErrSSLNotSupported):
+		return nil, errors.New("it does not offer TLS; turn TLS on there or, on a network that you trust, add sslmode=disable to the connection string")
+	default:
+		return nil, e.settings.withoutPassword(err)
 	}
-	connector.Dialer(dialer)
-	return connector.Connect(ctx)
 }

@@ -91,7 +91,7 @@ func connectCondition(err error) condition {
 		text = msg.DatabaseRefusedConnection
 	case errors.Is(err, pq.ErrSSLNotSupported):
 		text = msg.DatabaseNoTLS
-	case isA[*tls.CertificateVerificationError](err), isA[x509.UnknownAuthorityError](err), isA[x509.CertificateInvalidError](err):
+	case isUntrusted(err):
 		text = msg.DatabaseUntrusted
 	case strings.Contains(err.Error(), "tls: "), strings.Contains(err.Error(), "pq: ") && strings.Contains(err.Error(), "ssl"): // Neither has a type.
 		text = msg.DatabaseTLSFailed
@@ -101,6 +101,10 @@ func connectCondition(err error) condition {
 		text = msg.DatabaseNotSetUp
 	}
 	return condition{text, checkWrites}
+}
+
+func isUntrusted(err error) bool {
+	return isA[*tls.CertificateVerificationError](err) || isA[x509.UnknownAuthorityError](err) || isA[x509.CertificateInvalidError](err)
 }
 
 func isA[T error](err error) bool {

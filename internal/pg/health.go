@@ -77,8 +77,9 @@ func (c connector) fail(cond condition, cause error) error {
 }
 
 // UnsafeSettings names the server settings that are off, and that must be on for a commit to survive a crash.
+// synchronous_commit is not among them, since a trigger on each table turns it on for the transaction.
 func (db DB) UnsafeSettings(ctx context.Context) (names []string, err error) {
 	err = db.Select(ctx, &names, `
-		SELECT name FROM unnest(ARRAY['fsync', 'synchronous_commit', 'full_page_writes']) AS name WHERE current_setting(name) = 'off'`)
+		SELECT name FROM unnest(ARRAY['fsync', 'full_page_writes']) AS name WHERE current_setting(name) = 'off'`)
 	return names, err
 }

@@ -93,13 +93,14 @@ func (s *settings) applyParameter(name, value string) (handled bool, err error) 
 	case name == "currentschema":
 		s.config.Runtime["search_path"] = value
 	case name == "sslaccept" && lower == "accept_invalid_certs":
+		s.config.SSLMode = cmp.Or(s.config.SSLMode, pq.SSLModeRequire)
 	case name == "sslaccept", name == "ssl" && strings.HasPrefix(lower, "verify"):
 		err = s.requireTLS(pq.SSLModeVerifyFull)
 	case name == "ssl" && !on:
 		s.config.SSLMode = cmp.Or(s.config.SSLMode, pq.SSLModeDisable)
-	case name == "ssl", name == "requiressl" && on:
+	case name == "requiressl" && !on:
+	case name == "ssl", name == "requiressl":
 		err = s.requireTLS(pq.SSLModeRequire)
-	case name == "requiressl":
 	case strings.HasPrefix(name, "ssl"), strings.HasPrefix(name, "tls"):
 		return false, errors.New("is not a TLS parameter that Countersign knows; use sslmode, sslrootcert, sslcert and sslkey, in lower case")
 	default:
@@ -114,6 +115,11 @@ func (s *settings) requireTLS(mode pq.SSLMode) error {
 	case pq.SSLModeDisable:
 		return errors.New("asks for TLS, which sslmode=disable or a unix socket rules out; remove one of them")
 	case pq.SSLModeVerifyFull:
+	case "":
+		s.config.SSLMode = mode
+		if !onLoopback(s.config) {
+			s.config.SSLMode = pq.SSLModeVerifyFull
+		}
 	case pq.SSLModeVerifyCA:
 		if mode == pq.SSLModeVerifyFull {
 			s.config.SSLMode = mode
@@ -137,9 +143,12 @@ func (s *settings) applyDefaults() {
 	c.BinaryParameters = true
 	c.ConnectTimeout = cmp.Or(c.ConnectTimeout, statementTimeout)
 	c.ApplicationName = cmp.Or(c.ApplicationName, "countersign")
-	// With no sslmode, lib/pq insists on TLS, and libpq goes without if the server
-	// offers none. We follow libpq only where no network lies in between.
-	s.plainIfNoTLS = c.SSLMode == "" && c.SSLRootCert == "" && c.SSLCert == "" && onLoopback(*c)
+	// With no sslmode, lib/pq gives the password to any certificate, and libpq even to a server
+	// that has none. We allow either only where no network lies in between.
+	if c.SSLMode == "" && !onLoopback(*c) {
+		c.SSLMode = pq.SSLModeVerifyFull
+	}
+	s.plainIfNoTLS = c.SSLMode == "" && c.SSLRootCert == "" && c.SSLCert == ""
 	if c.SSLRootCert != "" && c.SSLRootCert != "system" && !c.SSLInline && c.SSLMode != pq.SSLModeDisable {
 		if _, err := os.Stat(c.SSLRootCert); err != nil {
 			s.warnings = append(s.warnings, "sslrootcert names a file that cannot be read, so the server's certificate cannot be checked against it")
@@ -147,12 +156,13 @@ func (s *settings) applyDefaults() {
 	}
 }
 
+// onLoopback reports whether every host is this machine.
 func onLoopback(c pq.Config) bool {
-	if len(c.Multi) > 0 {
-		return false
+	isRemote := func(server pq.ConfigMultihost) bool {
+		if server.Hostaddr.IsValid() {
+			return !server.Hostaddr.IsLoopback()
+		}
+		return server.Host != "localhost" && !net.ParseIP(server.Host).IsLoopback()
 	}
-	if c.Hostaddr.IsValid() {
-		return c.Hostaddr.IsLoopback()
-	}
-	return c.Host == "localhost" || net.ParseIP(c.Host).IsLoopback()
+	return !isRemote(pq.ConfigMultihost{Host: c.Host, Hostaddr: c.Hostaddr}) && !slices.ContainsFunc(c.Multi, isRemote)
 }

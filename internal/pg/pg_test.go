@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -104,6 +105,45 @@ func TestASilentDatabaseFailsTheCallAndThePoolRecovers(t *testing.T) {
 	relay.silent.Store(false)
 	_, err := db.Now(t.Context())
 	must(t, err)
+}
+
+// fillPool leaves that many idle connections, and returns their server processes.
+func fillPool(t *testing.T, db DB, count int) (processes []int) {
+	t.Helper()
+	if count == 0 {
+		return nil
+	}
+	must(t, db.Tx(t.Context(), func(tx DB) error {
+		processes = append(fillPool(t, db, count-1), 0)
+		return tx.Get(t.Context(), &processes[count-1], `SELECT pg_backend_pid()`)
+	}))
+	return processes
+}
+
+func TestASlowStatementCostsOnlyItsOwnConnection(t *testing.T) {
+	db := open(t, pgtest.URL(t))
+	before := fillPool(t, db, 4)
+	_, err := db.Exec(WithStatementTimeout(t.Context(), 100*time.Millisecond), `SELECT pg_sleep(1)`)
+	if !fault.Is(err, fault.Unavailable) {
+		t.Errorf("err = %v, want unavailable", err)
+	}
+	after := fillPool(t, db, 4)
+	replaced := slices.DeleteFunc(after, func(process int) bool { return slices.Contains(before, process) })
+	if len(replaced) != 1 {
+		t.Errorf("%d connections were replaced", len(replaced))
+	}
+}
+
+func TestOneSilentPingDiscardsTheIdleConnections(t *testing.T) {
+	db, relay := openThroughRelay(t)
+	fillPool(t, db, 6)
+	relay.silent.Store(true)
+	for range 2 {
+		_, _ = db.Now(WithStatementTimeout(t.Context(), 100*time.Millisecond))
+	}
+	if db.server.generation.Load() != 1 || db.server.timeouts.Load() != 2 {
+		t.Errorf("after %d timeouts the generation is %d", db.server.timeouts.Load(), db.server.generation.Load())
+	}
 }
 
 func TestThePoolRecoversFromAnErrorReplyAndADroppedSocket(t *testing.T) {

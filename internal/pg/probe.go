@@ -52,3 +52,23 @@ func (s *server) runProbe(p *probe) {
 	defer s.mu.Unlock()
 	s.probing = nil
 }
+
+// pingTimeout is how long an idle connection has to show that it still works. A busy machine needs far longer than a healthy one.
+const pingTimeout = 2 * time.Second
+
+// pingAfterTimeout checks an idle connection, if a statement on another has timed out since the last check. A slow statement
+// thus costs only its own connection, and a database that has gone silent costs one more wait, and not one for each connection.
+func (c *conn) pingAfterTimeout(ctx context.Context) error {
+	timeouts := c.owner.timeouts.Load()
+	if c.timeouts == timeouts {
+		return nil
+	}
+	_, err := c.ExecContext(WithStatementTimeout(ctx, min(pingTimeout, timeoutOf(ctx))), `SELECT`, nil)
+	if err != nil {
+		c.discardOthers()
+		return err
+	}
+	c.timeouts = timeouts
+	c.owner.breakerOpen.Store(false)
+	return nil
+}

@@ -8,7 +8,9 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/countersign/countersign/internal/pgtest"
 )
@@ -16,23 +18,27 @@ import (
 func TestConnectionStringsAsProvidersPrintThem(t *testing.T) {
 	const base = "postgres://u:p@db.example.com/app"
 	for dsn, want := range map[string]string{
-		base: "u:p db.example.com:5432/app  map[]",
+		base: "u:p db.example.com:5432/app verify-full map[]",
 		base + "?sslmode=require&channel_binding=prefer&gssencmode=disable":                "u:p db.example.com:5432/app require map[]",
-		base + "?keepalives=1&keepalives_idle=30&supa=base-pooler.x":                       "u:p db.example.com:5432/app  map[]",
-		base + "?pgbouncer=true&connection_limit=1&schema=public":                          "u:p db.example.com:5432/app  map[] pooled",
-		base + "?schema=Gate&statement_timeout=9":                                          `u:p db.example.com:5432/app  map[search_path:"Gate" statement_timeout:9]`,
+		base + "?keepalives=1&keepalives_idle=30&supa=base-pooler.x":                       "u:p db.example.com:5432/app verify-full map[]",
+		base + "?pgbouncer=true&connection_limit=1&schema=public":                          "u:p db.example.com:5432/app verify-full map[] pooled",
+		base + "?schema=Gate&statement_timeout=9":                                          `u:p db.example.com:5432/app verify-full map[search_path:"Gate" statement_timeout:9]`,
 		base + "?sslmode=prefer&sslaccept=strict":                                          "u:p db.example.com:5432/app verify-full map[]",
 		base + "?sslmode=verify-ca&ssl=true":                                               "u:p db.example.com:5432/app verify-ca map[]",
-		base + "?ssl=true":                                                                 "u:p db.example.com:5432/app require map[]",
+		base + "?ssl=true":                                                                 "u:p db.example.com:5432/app verify-full map[]",
 		base + "?sslmode=no-verify":                                                        "u:p db.example.com:5432/app require map[]",
 		"jdbc:postgresql://h:6543/app?user=u@srv&password=p@1&ssl=true&prepareThreshold=0": "u@srv:p@1 h:6543/app verify-full map[]",
-		"postgresql+psycopg2://u:a%2Fb@h/app":                                              "u:a/b h:5432/app  map[]",
-		"postgres://u@srv:p@ss@h/app":                                                      "u@srv:p@ss h:5432/app  map[]",
-		"postgres://u:p@a:1,b:2/app":                                                       "u:p a:1/app  map[] b:2",
+		"postgresql+psycopg2://u:a%2Fb@h/app":                                              "u:a/b h:5432/app verify-full map[]",
+		"postgres://u@srv:p@ss@h/app":                                                      "u@srv:p@ss h:5432/app verify-full map[]",
+		"postgres://u:p@a:1,b:2/app":                                                       "u:p a:1/app verify-full map[] b:2",
 		"postgres://u:p@%2Frun%2Fpg/app":                                                   "u:p /run/pg:5432/app disable map[]",
+		base + "?sslaccept=accept_invalid_certs":                                           "u:p db.example.com:5432/app require map[]",
+		"postgres://u:p@10.0.0.7/app":                                                      "u:p 10.0.0.7:5432/app verify-full map[]",
+		"postgres://u:p@localhost:1,b:2/app":                                               "u:p localhost:1/app verify-full map[] b:2",
+		"postgres://u:p@localhost:1,127.0.0.1:2/app":                                       "u:p localhost:1/app  map[] 127.0.0.1:2 plain",
 		"postgres://u:p@localhost/app":                                                     "u:p localhost:5432/app  map[] plain",
 		"postgres://u:p@localhost/app?sslmode=require":                                     "u:p localhost:5432/app require map[]",
-		"host=h user=u password='a b' dbname=app keepalives=1":                             "u:a b h:5432/app  map[]",
+		"host=h user=u password='a b' dbname=app keepalives=1":                             "u:a b h:5432/app verify-full map[]",
 	} {
 		s, err := parseSettings(dsn)
 		c := s.config
@@ -138,24 +144,59 @@ func TestALocalServerNeedsNoSSLModeAndPgbouncerTrueKeepsNoStatements(t *testing.
 	}
 }
 
-func TestAnUntrustedCertificateIsNamed(t *testing.T) {
+// serveUntrusted agrees to TLS with a certificate that nobody trusts, and counts the clients that accept it.
+func serveUntrusted(t *testing.T) (address string, accepted *atomic.Int32) {
+	accepted = new(atomic.Int32)
 	source := httptest.NewTLSServer(nil) // Only for its certificate.
 	source.Close()
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	must(t, err)
-	defer listener.Close()
+	t.Cleanup(func() { _ = listener.Close() })
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
 			_, _ = io.CopyN(io.Discard, client, 8) // The request for TLS, to which S agrees.
 			_, _ = io.WriteString(client, "S")
-			_ = tls.Server(client, &tls.Config{Certificates: source.TLS.Certificates}).Handshake()
+			if tls.Server(client, &tls.Config{Certificates: source.TLS.Certificates}).Handshake() == nil {
+				accepted.Add(1)
+			}
 			_ = client.Close()
 		}
 	}()
+	return listener.Addr().String(), accepted
+}
+
+func TestAnUntrustedCertificateIsNamed(t *testing.T) {
+	address, _ := serveUntrusted(t)
 	for _, mode := range []string{"verify-ca", "verify-full"} {
-		_, err := Open(t.Context(), "postgres://u@"+listener.Addr().String()+"/app?sslmode="+mode)
+		_, err := Open(t.Context(), "postgres://u@"+address+"/app?sslmode="+mode)
 		if !strings.Contains(fmt.Sprint(err), "certificate is not trusted") {
 			t.Errorf("%s: %v", mode, err)
 		}
+	}
+}
+
+// fixedDialer takes every host to be at one address.
+type fixedDialer string
+
+func (d fixedDialer) Dial(network, _ string) (net.Conn, error) { return net.Dial(network, string(d)) }
+
+func (d fixedDialer) DialTimeout(network, address string, _ time.Duration) (net.Conn, error) {
+	return d.Dial(network, address)
+}
+
+func TestWithNoSSLModeARemoteHostMustProveWhoItIs(t *testing.T) {
+	untrusted, accepted := serveUntrusted(t)
+	plain, err := url.Parse(pgtest.URL(t))
+	must(t, err)
+	endpoint, _, err := ParseEndpoint("postgres://u:p@db.example.com/app")
+	must(t, err)
+	for address, remedy := range map[string]string{untrusted: "sslrootcert", plain.Host: "sslmode=disable"} {
+		_, err := endpoint.Connect(t.Context(), fixedDialer(address))
+		if !strings.Contains(fmt.Sprint(err), remedy) {
+			t.Errorf("want %q in %v", remedy, err)
+		}
+	}
+	if accepted.Load() != 0 {
+		t.Error("the certificate was accepted")
 	}
 }
