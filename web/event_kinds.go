@@ -78,6 +78,7 @@ func eventKinds(l *i18n.Locale) [][2]string {
 		{"failed_over", l.T("Failed over")},
 		{"archived", l.T("Archived")},
 		{"reloaded", l.T("Reloaded")},
+		{"tokens_forgotten", l.T("Tokens forgotten")},
 		{"refused", l.T("Refused")},
 		{"refusals_counted", l.T("Refusals counted")},
 		{"link_created", l.T("Link created")},

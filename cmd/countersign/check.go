@@ -30,7 +30,7 @@ func (c checkCmd) Run(ctx context.Context, path configPath) error {
 	if err == nil {
 		defer cat.Close()
 		if !c.Offline && c.Tool == "" && c.Replay == "" {
-			cat.CheckServers(ctx)
+			checkServers(ctx, cat)
 			cat.CheckDatabases(ctx)
 		}
 		if c.Tool == "" {
@@ -50,11 +50,14 @@ func (c checkCmd) Run(ctx context.Context, path configPath) error {
 	case c.Tool == "":
 		return c.finish(ctx, cat)
 	}
-	r, err := c.rehearse(ctx, cat, c.Tool)
-	if err != nil {
-		return err
-	}
-	return printRehearsal(cat, r)
+	readsObject := cat.Tools[c.Tool] != nil && cat.Tools[c.Tool].Object != nil
+	return withTokens(ctx, cat, readsObject && toolNeedsTokens(cat, c.Tool), func() error {
+		r, err := c.rehearse(ctx, cat, c.Tool)
+		if err != nil {
+			return err
+		}
+		return printRehearsal(cat, r)
+	})
 }
 
 // finish replays even after a test has failed, since that is when one wants to see what the change would do.

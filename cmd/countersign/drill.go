@@ -33,6 +33,10 @@ func (c drillCmd) Run(ctx context.Context, path configPath) error {
 		return err
 	}
 	defer cat.Close()
+	return withTokens(ctx, cat, toolNeedsTokens(cat, c.Tool), func() error { return c.drill(ctx, cat) })
+}
+
+func (c drillCmd) drill(ctx context.Context, cat *catalog.Catalog) error {
 	r, err := c.rehearse(ctx, cat, c.Tool)
 	if err != nil {
 		return err

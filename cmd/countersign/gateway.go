@@ -19,6 +19,7 @@ import (
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/pg"
+	"github.com/countersign/countersign/internal/tokens"
 	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/metrics"
 )
@@ -31,6 +32,7 @@ type gateway struct {
 	db       pg.DB
 	log      *slog.Logger
 	keys     *auth.Keys
+	tokens   *tokens.Store
 	refusals *audit.Refusals
 	// metrics is nil unless they are served.
 	metrics *metrics.Metrics
@@ -51,12 +53,13 @@ func newGateway(ctx context.Context, cat *catalog.Catalog, databaseURL string, l
 	if err := logDatabase(ctx, db, log); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	g := &gateway{db: db, log: log, keys: auth.NewKeys(db), refusals: audit.NewRefusals(db, log)}
+	g := &gateway{db: db, log: log, keys: auth.NewKeys(db), tokens: tokens.New(db, cat.KeySource()), refusals: audit.NewRefusals(db, log)}
 	g.current = g.newGeneration(cat, auth.NewProvider(cat.OIDC, cat.BaseURL))
 	return g, nil
 }
 
 func (g *gateway) close() {
+	g.tokens.Close()
 	if err := g.db.Close(); err != nil {
 		g.log.Debug("the database pool did not close cleanly", "error", err)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/countersign/countersign/internal/auth"
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/notify"
+	"github.com/countersign/countersign/internal/tokens"
 	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/executor"
 )
@@ -31,6 +32,7 @@ type generation struct {
 	outbox   *notify.Outbox
 	provider *auth.Provider
 	signIns  *auth.SignIns
+	tokens   *tokens.Store
 	log      *slog.Logger
 	handler  http.Handler
 
@@ -41,6 +43,8 @@ type generation struct {
 
 func (g *gateway) newGeneration(cat *catalog.Catalog, provider *auth.Provider) *generation {
 	gen := &generation{catalog: cat, provider: provider, signIns: auth.NewSignIns(g.db, cat.OIDC, cat.Directory), log: g.log, replaced: make(chan struct{})}
+	cat.UseTokens(g.tokens)
+	gen.tokens = g.tokens
 	gen.ops, gen.executor = ops.New(cat, g.db, g.refusals, g.log)
 	gen.outbox = &notify.Outbox{Catalog: cat, DB: g.db, Log: g.log, Recipients: gen.ops.Recipients}
 	return gen
@@ -73,6 +77,7 @@ func (gen *generation) run(process context.Context) {
 			gen.log.Warn("the sign-ins of people who were removed are refused, but could not be deleted", "error", err)
 		}
 	})
+	work.Go(func() { gen.tendTokens(working) })
 	watch.Go(func() { gen.outbox.Run(working) })
 	watch.Go(func() { gen.ops.WatchWaits(waits) })
 	select {

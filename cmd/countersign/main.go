@@ -32,6 +32,7 @@ type cli struct {
 	Import  importCmd  `cmd:"" help:"Print targets and tools, made from MCP servers or an OpenAPI description."`
 	Keys    keysCmd    `cmd:"" help:"Create, list and revoke agents' keys."`
 	Login   loginCmd   `cmd:"" help:"Print a link that signs in one of the configuration's people, with no provider."`
+	Tokens  tokensCmd  `cmd:"" help:"Manage the stored OAuth tokens."`
 	Audit   auditCmd   `cmd:"" help:"Export and verify the event log."`
 	Archive archiveCmd `cmd:"" help:"Move finished operations and their events from the database to a file."`
 	MCP     mcpCmd     `cmd:"" name:"mcp" help:"Offer an agent's tools to a desktop MCP client, over stdio. It reads COUNTERSIGN_URL and COUNTERSIGN_KEY."`

@@ -33,7 +33,7 @@ func openMCP(c *compiler, key string, t *Target) {
 		t.URL = c.commandAddress(key+".mcp", t.MCP)
 		settings.Program = c.program(t.MCP.Command[0])
 		settings.Cwd = c.workingFolder(key+".mcp.cwd", t.MCP.Cwd)
-		settings.OwnFolders = filepath.Join(c.serversFolder(), t.Name)
+		settings.OwnFolders = filepath.Join(c.stateFolder(), "servers", t.Name)
 		t.Client = mcptarget.New(settings)
 	default:
 		settings.Endpoint, settings.TLSConfig = c.mcpEndpoint(key+".mcp", t.MCP), c.loadTLS(key+".tls", t.TLS)
@@ -63,14 +63,14 @@ func (c *compiler) workingFolder(key, cwd string) string {
 	return folder
 }
 
-// serversFolder holds the folders of the servers that have no cwd. A deployment with its own database has had
+// stateFolder holds secret_key, and the folders of the servers that have no cwd. A deployment with its own database has had
 // no reason to set data_dir, whose default lies beside the configuration. A service may not write there.
-func (c *compiler) serversFolder() string {
+func (c *Catalog) stateFolder() string {
 	stateFolders := filepath.SplitList(os.Getenv("STATE_DIRECTORY")) // systemd sets it.
 	if len(stateFolders) > 0 && c.DatabaseURL != "" && !c.Has("data_dir") {
-		return filepath.Join(stateFolders[0], "servers")
+		return stateFolders[0]
 	}
-	return absolute(filepath.Join(c.DataDir, "servers"))
+	return absolute(c.DataDir)
 }
 
 func absolute(path string) string {

@@ -21,6 +21,7 @@ func (c *Catalog) checkServer() {
 		c.checkAddress("metrics_listen", c.MetricsListen)
 	}
 	c.checkDatabaseURL()
+	c.checkSecretKey()
 	c.checkOIDC()
 }
 

@@ -23,6 +23,7 @@ func (c *Catalog) LoadSuccessor() (next *Catalog, needRestart []string, err erro
 	keep("metrics_listen", &file.MetricsListen, c.MetricsListen)
 	keep("database_url", &file.DatabaseURL, c.DatabaseURL)
 	keep("data_dir", &file.DataDir, c.DataDir)
+	keep("secret_key", &file.SecretKey, c.SecretKey)
 	if next, err = Compile(file); err != nil {
 		return nil, nil, err
 	}

@@ -17,6 +17,7 @@ type Config struct {
 	DatabaseURL      string              `yaml:"database_url" json:"-"`
 	DatabaseFailover string              `yaml:"database_failover" json:"-"`
 	DataDir          string              `yaml:"data_dir" json:"-"`
+	SecretKey        string              `yaml:"secret_key" json:"-"`
 	OIDC             *OIDC               `yaml:"oidc" json:"-"`
 	People           map[string][]string `yaml:"people"`
 	Roles            Roles               `yaml:"roles"`

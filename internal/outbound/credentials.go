@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/countersign/countersign/internal/config"
+	"github.com/countersign/countersign/internal/tokens"
 )
 
 // defaultTokenLifetime is how long a token with no expires_in is used. It is
@@ -31,19 +32,29 @@ type credentials struct {
 	headers map[string]string
 	secrets *secrets
 
+	oauth     *config.OAuth2
 	grant     *clientcredentials.Config
+	endpoint  tokens.Endpoint
+	store     atomic.Pointer[tokens.Store]
 	client    *http.Client
 	transport *http.Transport
 	fetching  singleflight.Group
-	token     atomic.Pointer[oauth2.Token]
+	// token is the one in use, and refused the last that the target did not accept.
+	token, refused atomic.Pointer[oauth2.Token]
+}
+
+// fetched is an access token. One that came from the store may have been revoked since.
+type fetched struct {
+	*oauth2.Token
+	wasStored bool
 }
 
 func newCredentials(target config.Target, tlsConfig *tls.Config, known []string) *credentials {
-	c := &credentials{headers: target.Headers, secrets: newSecrets(target, known)}
+	c := &credentials{headers: target.Headers, oauth: target.OAuth2, secrets: newSecrets(target, known)}
 	if o := target.OAuth2; o != nil {
 		c.grant = &clientcredentials.Config{ClientID: o.ClientID, ClientSecret: o.ClientSecret, TokenURL: o.TokenURL, Scopes: o.Scopes, EndpointParams: url.Values{}}
 		if o.RefreshToken != "" {
-			c.grant.EndpointParams = url.Values{"grant_type": {"refresh_token"}, "refresh_token": {o.RefreshToken}}
+			c.grant.EndpointParams.Set("grant_type", "refresh_token")
 		}
 		for name, value := range o.Params {
 			c.grant.EndpointParams.Set(name, value)
@@ -53,7 +64,7 @@ func newCredentials(target config.Target, tlsConfig *tls.Config, known []string)
 			MaxResponseHeaderBytes: maxTokenReply, OnProxyConnectResponse: checkTunnel,
 		}
 		c.client = &http.Client{
-			Timeout: min(target.Timeout, connectTimeout), Transport: tokenTransport{c.transport},
+			Timeout: tokenTimeout(target), Transport: tokenTransport{c.transport},
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		}
 	}
@@ -74,27 +85,46 @@ func (c *credentials) currentToken(ctx context.Context) (token *oauth2.Token, wa
 			return nil, false, ctx.Err()
 		}
 		return nil, false, outageError{errors.New("the token endpoint did not answer in time")}
-	case fetched := <-c.fetching.DoChan("", c.fetchToken):
-		token, _ = fetched.Val.(*oauth2.Token)
-		return token, false, fetched.Err
+	case result := <-c.fetching.DoChan("", c.fetchToken):
+		got, _ := result.Val.(fetched)
+		return got.Token, got.wasStored, result.Err
 	}
 }
 
 func (c *credentials) fetchToken() (any, error) {
-	token, err := c.grant.Token(context.WithValue(context.Background(), oauth2.HTTPClient, c.client))
-	if err != nil {
-		return nil, tokenFailure(err)
+	fetch := c.fetchForClient
+	if c.oauth.RefreshToken != "" {
+		fetch = c.refresh
 	}
-	if token.Expiry.IsZero() {
+	got, err := fetch()
+	if err != nil {
+		return nil, err
+	}
+	c.secrets.addToken(got.AccessToken)
+	c.token.Store(got.Token)
+	return got, nil
+}
+
+// fetchForClient gets an access token for the client's credentials alone.
+func (c *credentials) fetchForClient() (fetched, error) {
+	token, err := c.ask(context.Background(), c.grant.EndpointParams)
+	if err != nil {
+		return fetched{}, tokenFailure(err)
+	}
+	return fetched{Token: token}, nil
+}
+
+// ask makes a request of the token endpoint, with these parameters.
+func (c *credentials) ask(ctx context.Context, params url.Values) (*oauth2.Token, error) {
+	token, err := c.endpoint.Ask(func(style oauth2.AuthStyle) (*oauth2.Token, error) {
+		grant := *c.grant
+		grant.AuthStyle, grant.EndpointParams = style, params
+		return grant.Token(context.WithValue(ctx, oauth2.HTTPClient, c.client))
+	})
+	if err == nil && token.Expiry.IsZero() {
 		token.Expiry = time.Now().Add(defaultTokenLifetime)
 	}
-	if params := c.grant.EndpointParams; params.Has("refresh_token") && token.RefreshToken != params.Get("refresh_token") {
-		params.Set("refresh_token", token.RefreshToken) // The provider has rotated it. Only one fetch runs at a time.
-		c.secrets.addToken(token.RefreshToken)
-	}
-	c.secrets.addToken(token.AccessToken)
-	c.token.Store(token)
-	return token, nil
+	return token, err
 }
 
 func tokenFailure(err error) error {
@@ -102,7 +132,7 @@ func tokenFailure(err error) error {
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		status := refusal.Response.StatusCode
 		// The error's own text quotes the whole reply.
-		failure, canWait = fmt.Errorf("the token endpoint answered %d %.60s", status, refusal.ErrorCode), isTemporary(status)
+		failure, canWait = fmt.Errorf("the token endpoint answered %d %.60s", status, refusal.ErrorCode), tokens.IsTemporary(status)
 	}
 	if canWait {
 		return outageError{failure}
@@ -111,7 +141,12 @@ func tokenFailure(err error) error {
 }
 
 // forgetToken drops a token that was refused. One that has replaced it meanwhile stays.
-func (c *credentials) forgetToken(refused *oauth2.Token) { c.token.CompareAndSwap(refused, nil) }
+func (c *credentials) forgetToken(refused *oauth2.Token) {
+	if c.token.Load() == refused {
+		c.refused.Store(refused)
+		c.token.CompareAndSwap(refused, nil)
+	}
+}
 
 // tokenTransport reads at most maxTokenReply bytes of each reply's body.
 type tokenTransport struct{ http.RoundTripper }

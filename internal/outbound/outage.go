@@ -8,6 +8,8 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+
+	"github.com/countersign/countersign/internal/tokens"
 )
 
 // outageError marks a temporary failure that came before the request was sent, such as a refused connection.
@@ -66,14 +68,9 @@ func isNetworkFailure(err error) bool {
 	return ok && timeout.Timeout() || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
-// isTemporary reports whether a status from a proxy or a token endpoint is worth waiting out.
-func isTemporary(status int) bool {
-	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests
-}
-
 // checkTunnel counts a proxy that cannot reach the target as an outage.
 func checkTunnel(_ context.Context, _ *url.URL, _ *http.Request, reply *http.Response) error {
-	if isTemporary(reply.StatusCode) {
+	if tokens.IsTemporary(reply.StatusCode) {
 		return outageError{fmt.Errorf("the proxy answered %d", reply.StatusCode)}
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/outbound"
 	"github.com/countersign/countersign/internal/target"
+	"github.com/countersign/countersign/internal/tokens"
 )
 
 // Client is a target.Client for HTTP.
@@ -31,6 +32,9 @@ func New(name string, settings config.Target, base *url.URL, tlsConfig *tls.Conf
 
 // Probe gets a token if one is needed, and opens and closes a connection.
 func (c *Client) Probe(ctx context.Context) target.Signal { return c.failureSignal(c.http.Probe(ctx)) }
+
+// UseTokens gives the client the store that oauth2.refresh_token needs.
+func (c *Client) UseTokens(store *tokens.Store) { c.http.UseTokens(store) }
 
 // Redact hides the target's credentials in text.
 func (c *Client) Redact(text string) string { return c.http.Redact(text) }

@@ -18,6 +18,7 @@ import (
 	"github.com/countersign/countersign/internal/outbound"
 	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/internal/target/mcptarget/mcpconn"
+	"github.com/countersign/countersign/internal/tokens"
 )
 
 // A target that gives no limits of its own gets these. Real servers run builds, and return screenshots.
@@ -86,6 +87,9 @@ func New(s Settings) *Client {
 	}
 	return c
 }
+
+// UseTokens gives the client of a remote server the store that oauth2.refresh_token needs.
+func (c *Client) UseTokens(store *tokens.Store) { c.http.UseTokens(store) }
 
 // Sessions returns nil if the server is shared.
 func (c *Client) Sessions() target.SessionPool {

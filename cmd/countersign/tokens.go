@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/catalog"
+	"github.com/countersign/countersign/internal/config"
+	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/internal/pg"
+	"github.com/countersign/countersign/internal/tokens"
+	"github.com/countersign/countersign/migrations"
+	"github.com/countersign/countersign/web"
+)
+
+type tokensCmd struct {
+	Forget forgetTokensCmd `cmd:"" help:"Delete every stored OAuth token, after secret_key was lost or leaked."`
+}
+
+type forgetTokensCmd struct{}
+
+func (forgetTokensCmd) Run(ctx context.Context, path configPath) error {
+	var count int64
+	err := withDatabase(ctx, path, func(_ *config.File, db pg.DB) error {
+		return db.Tx(ctx, func(tx pg.DB) (err error) {
+			count, err = tokens.Forget(ctx, tx)
+			if err != nil {
+				return err
+			}
+			forgotten := msg.TokensForgotten(int(count))
+			return audit.Write(ctx, tx, audit.Event{Chain: "configuration:tokens", Kind: "tokens_forgotten", Actor: commandActor(), Message: forgotten})
+		})
+	})
+	if err == nil {
+		fmt.Printf("Deleted %s. Configure a new oauth2.refresh_token where the provider had replaced it.\n", web.Count(int(count), "token"))
+	}
+	return err
+}
+
+// withTokens runs a command that reaches a target, with the token store if isNeeded. A refresh token that the command
+// spent without it would be lost to `serve`.
+func withTokens(ctx context.Context, cat *catalog.Catalog, isNeeded bool, command func() error) error {
+	if !isNeeded {
+		return command()
+	}
+	return onDatabase(ctx, cat.File, openForTokens, func(db pg.DB) error {
+		store := tokens.New(db, cat.KeySource())
+		defer store.Close()
+		cat.UseTokens(store)
+		return command()
+	})
+}
+
+// openForTokens sets up a new database, but does not migrate one under a running release.
+func openForTokens(ctx context.Context, url string) (pg.DB, error) {
+	db, err := pg.Open(ctx, url)
+	if err != nil {
+		return db, fmt.Errorf("oauth2.refresh_token is kept in the database: %w", err)
+	}
+	var has struct{ Operations, Tokens bool }
+	err = db.Get(ctx, &has, `SELECT to_regclass('operations') IS NOT NULL AS operations, to_regclass('tokens') IS NOT NULL AS tokens`)
+	if err == nil && !has.Operations {
+		err = db.Migrate(ctx, migrations.Files)
+	} else if err == nil && !has.Tokens {
+		err = errors.New("oauth2.refresh_token is kept in the database, which is an earlier release's; run this version's `serve` first")
+	}
+	if err != nil {
+		return db, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+// toolNeedsTokens reports whether there is such a tool, and its target or that of its undo has a refresh token.
+func toolNeedsTokens(cat *catalog.Catalog, name string) bool {
+	tool := cat.Tools[name]
+	if tool == nil {
+		return false
+	}
+	return tool.Target.HasRefreshToken() || tool.Undo != nil && cat.Tools[tool.Undo.Tool].Target.HasRefreshToken()
+}
+
+// checkServers compares the tools with each MCP server's. One whose token cannot be had gets a warning like one that is down.
+func checkServers(ctx context.Context, cat *catalog.Catalog) {
+	needsTokens := false
+	for _, t := range cat.Targets {
+		needsTokens = needsTokens || t.MCP != nil && t.HasRefreshToken()
+	}
+	check := sync.OnceValue(func() error { cat.CheckServers(ctx); return nil })
+	if err := withTokens(ctx, cat, needsTokens, check); err != nil {
+		cat.Warnf("database_url", "%v", err)
+		_ = check()
+	}
+}
+
+// tendTokens deletes the tokens that are no longer wanted, and says if this replica has another key than the stored ones, until ctx ends.
+func (gen *generation) tendTokens(ctx context.Context) {
+	for ctx.Err() == nil {
+		err := gen.catalog.RetainTokens(ctx, gen.tokens)
+		if err != nil && ctx.Err() == nil {
+			gen.log.Error("this replica cannot use the stored tokens, and touches none", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Hour):
+		}
+	}
+}

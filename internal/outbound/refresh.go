@@ -1,0 +1,103 @@
+package outbound
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"golang.org/x/oauth2"
+
+	"github.com/countersign/countersign/internal/config"
+	"github.com/countersign/countersign/internal/tokens"
+)
+
+// TokenPrefix begins the names of targets' tokens in the store.
+const TokenPrefix = "target:"
+
+// TokenName names the successors of a configured refresh token. It follows the token and not the target,
+// so a rename loses nothing, targets that share a token take turns with it, and a new token starts afresh.
+func TokenName(o *config.OAuth2) string {
+	return fmt.Sprintf("%s%x", TokenPrefix, sha256.Sum256([]byte(o.ClientID+"\x00"+o.RefreshToken)))
+}
+
+// UseTokens gives the client the store that oauth2.refresh_token needs.
+func (c *Client) UseTokens(store *tokens.Store) { c.credentials.store.Store(store) }
+
+// refresh gets an access token for oauth2.refresh_token. Every failure is an outage: the work waits until someone has mended it.
+func (c *credentials) refresh() (fetched, error) {
+	store := c.store.Load()
+	if store == nil {
+		return fetched{}, outageError{errors.New("oauth2.refresh_token is not used without the database, since the provider may replace it")}
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), connectTimeout)
+	defer cancel()
+	var token fetched
+	err := store.Refresh(ctx, TokenName(c.oauth), func(ctx context.Context, stored *tokens.Token) (next *tokens.Token, err error) {
+		token, next, err = c.exchangeRefreshToken(ctx, stored)
+		return next, err
+	})
+	if err != nil {
+		return fetched{}, outageError{err}
+	}
+	return token, nil
+}
+
+// exchangeRefreshToken returns the access token, and what to store. Nothing is stored until the provider replaces the configured token.
+func (c *credentials) exchangeRefreshToken(ctx context.Context, stored *tokens.Token) (fetched, *tokens.Token, error) {
+	current := cmp.Or(stored, &tokens.Token{Refresh: c.oauth.RefreshToken})
+	c.secrets.addToken(current.Refresh)
+	if shared := c.sharedToken(current); shared != nil {
+		return fetched{Token: shared, wasStored: true}, nil, nil
+	}
+	params := maps.Clone(c.grant.EndpointParams)
+	params.Set("refresh_token", current.Refresh)
+	token, err := c.ask(ctx, params)
+	if err != nil {
+		return fetched{}, nil, refreshFailure(err)
+	}
+	c.secrets.addToken(token.RefreshToken)
+	if stored == nil && token.RefreshToken == c.oauth.RefreshToken {
+		return fetched{Token: token}, nil, nil
+	}
+	next := &tokens.Token{Refresh: token.RefreshToken, Access: token.AccessToken, Type: token.TokenType, Expiry: token.Expiry, Request: c.request()}
+	return fetched{Token: token}, next, nil
+}
+
+// sharedToken returns the stored access token, if it will do. Some providers end it at the next refresh, so replicas share it.
+func (c *credentials) sharedToken(stored *tokens.Token) *oauth2.Token {
+	token := &oauth2.Token{AccessToken: stored.Access, TokenType: stored.Type, Expiry: stored.Expiry}
+	refused := c.refused.Load()
+	if !token.Valid() || stored.Request != c.request() || refused != nil && refused.AccessToken == token.AccessToken {
+		return nil
+	}
+	return token
+}
+
+// request identifies what an access token is asked for.
+func (c *credentials) request() string {
+	return fmt.Sprintf("%q %q %q", c.grant.TokenURL, c.grant.Scopes, c.grant.EndpointParams.Encode())
+}
+
+func refreshFailure(err error) error {
+	refusal, isAnswer := errors.AsType[*oauth2.RetrieveError](err)
+	if !isAnswer || tokens.IsTemporary(refusal.Response.StatusCode) {
+		return tokenFailure(err)
+	}
+	if refusal.ErrorCode == "invalid_client" || refusal.ErrorCode == "unauthorized_client" {
+		return fmt.Errorf("%w; correct oauth2.client_id and oauth2.client_secret, and reload", tokenFailure(err))
+	}
+	return fmt.Errorf("%w; the refresh token was revoked or is spent, as after a restore, "+
+		"so put a new one in oauth2.refresh_token and reload", tokenFailure(err))
+}
+
+// tokenTimeout is how long the token endpoint gets.
+func tokenTimeout(target config.Target) time.Duration {
+	if target.OAuth2.RefreshToken != "" {
+		return tokens.ExchangeTimeout
+	}
+	return min(target.Timeout, connectTimeout)
+}

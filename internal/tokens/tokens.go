@@ -1,0 +1,182 @@
+// Package tokens keeps OAuth tokens in the database, encrypted under secret_key.
+//
+// Many providers replace a refresh token each time that it is used, and some revoke all its successors if it is used
+// twice. So one replica refreshes at a time, under a lease, and what it gets is stored before anyone uses it.
+// All tokens are under one key. A replica with another reads, spends and writes none.
+package tokens
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"sync"
+	"time"
+
+	"github.com/countersign/countersign/internal/pg"
+)
+
+// lock orders the changes that check the key.
+const lock = "tokens"
+
+// ErrOtherKey says that this replica cannot use the store.
+var ErrOtherKey = errors.New("the stored tokens are under another secret_key; give every replica the same one, " +
+	"or, if it is lost, run `countersign tokens forget`")
+
+// Token is what is stored under a name.
+type Token struct {
+	Refresh string `json:"refresh"`
+	// Access is the last access token, if replicas share it. Request identifies what it was asked for, such as its scopes.
+	Access  string    `json:"access,omitzero"`
+	Type    string    `json:"type,omitzero"`
+	Expiry  time.Time `json:"expiry,omitzero"`
+	Request string    `json:"request,omitzero"`
+}
+
+// Store is one process's way to the tokens. It needs no key until a token is refreshed or put.
+type Store struct {
+	db     pg.DB
+	source KeySource
+
+	// closing ends when Close is called. Each refresh holds a read lock on refreshing.
+	closing    context.Context
+	beginClose context.CancelFunc
+	refreshing sync.RWMutex
+
+	mu  sync.Mutex
+	key *key
+	// newest has the last token that this process obtained under each name. A restore may take it from the database.
+	newest map[string]obtained
+}
+
+// obtained is a token, with the database's time at which it was asked for.
+type obtained struct {
+	Token
+	at time.Time
+}
+
+// New returns the store.
+func New(db pg.DB, source KeySource) *Store {
+	s := &Store{db: db, source: source, newest: map[string]obtained{}}
+	s.closing, s.beginClose = context.WithCancel(context.Background())
+	return s
+}
+
+// Close waits for the refreshes that are under way, since their tokens would be lost.
+func (s *Store) Close() {
+	s.beginClose()
+	s.refreshing.Lock()
+	defer s.refreshing.Unlock()
+}
+
+// CheckKey returns ErrOtherKey if tokens are stored that this replica cannot read. It makes no key.
+func (s *Store) CheckKey(ctx context.Context) error {
+	_, err := s.matchingKey(ctx, s.db)
+	return err
+}
+
+// matchingKey returns nil if no token is stored.
+func (s *Store) matchingKey(ctx context.Context, db pg.DB) (*key, error) {
+	var storedUnder [][]byte
+	err := db.Select(ctx, &storedUnder, `SELECT key_id FROM tokens WHERE sealed IS NOT NULL LIMIT 1`)
+	if err != nil || len(storedUnder) == 0 {
+		return nil, err
+	}
+	k, err := s.loadKey(false)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && string(k.id) != string(storedUnder[0]) {
+		return nil, ErrOtherKey
+	}
+	return k, err
+}
+
+// errBusy says that another replica holds a lease.
+var errBusy = errors.New("another replica is refreshing the token")
+
+// withKey runs change if this replica's key is that of the stored tokens. If there are none, it makes a key if need be.
+func (s *Store) withKey(ctx context.Context, change func(tx pg.DB, k *key) error) error {
+	return s.db.Locked(ctx, lock, func(tx pg.DB) error {
+		k, err := s.matchingKey(ctx, tx)
+		if k == nil && err == nil {
+			k, err = s.firstKey(ctx, tx)
+		}
+		if err != nil {
+			return err
+		}
+		return change(tx, k)
+	})
+}
+
+// firstKey is for an empty store. A replica with another key may be about to store the first token.
+func (s *Store) firstKey(ctx context.Context, tx pg.DB) (*key, error) {
+	k, err := s.loadKey(true)
+	if err != nil {
+		return nil, err
+	}
+	var isContested bool
+	err = tx.Get(ctx, &isContested, `SELECT EXISTS (SELECT FROM tokens WHERE key_id <> $1 AND leased_until > statement_timestamp())`, k.id)
+	if isContested {
+		return nil, errBusy
+	}
+	return k, err
+}
+
+func (s *Store) loadKey(mayCreate bool) (*key, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.key != nil {
+		return s.key, nil
+	}
+	k, err := s.source.read()
+	if err != nil && mayCreate {
+		k, err = s.source.create()
+	}
+	s.key = k
+	return k, err
+}
+
+// Put stores a token in place of any that has the name.
+func (s *Store) Put(ctx context.Context, name string, token Token) error {
+	now, err := s.db.Now(ctx)
+	if err != nil {
+		return err
+	}
+	return s.withKey(ctx, func(tx pg.DB, k *key) error { return write(ctx, tx, k, name, obtained{token, now}) })
+}
+
+// write stores a token, unless a later one is there.
+func write(ctx context.Context, tx pg.DB, k *key, name string, token obtained) error {
+	sealed, err := k.seal(name, token.Token)
+	if err != nil {
+		return err
+	}
+	_, err = tx.Exec(ctx, `
+		INSERT INTO tokens (name, key_id, sealed, obtained_at) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (name) DO UPDATE SET key_id = $2, sealed = $3, obtained_at = $4, wanted_at = statement_timestamp()
+		WHERE tokens.obtained_at <= $4`, name, k.id, sealed, token.at)
+	return err
+}
+
+// Delete deletes the token with this name.
+func (s *Store) Delete(ctx context.Context, name string) error {
+	s.mu.Lock()
+	delete(s.newest, name)
+	s.mu.Unlock()
+	_, err := s.db.Exec(ctx, `DELETE FROM tokens WHERE name = $1`, name)
+	return err
+}
+
+// Retain notes that the named tokens are still wanted. It deletes the others with that prefix, once nobody has wanted them for so long.
+func (s *Store) Retain(ctx context.Context, prefix string, names []string, unwantedFor time.Duration) error {
+	if err := s.CheckKey(ctx); err != nil {
+		return err
+	}
+	_, err := s.db.Exec(ctx, `
+		WITH wanted AS (UPDATE tokens SET wanted_at = statement_timestamp() WHERE name = ANY($2::text[]))
+		DELETE FROM tokens WHERE starts_with(name, $1) AND name <> ALL(coalesce($2::text[], '{}'))
+			AND wanted_at < statement_timestamp() - make_interval(secs => $3)`, prefix, pg.Array(names), unwantedFor.Seconds())
+	return err
+}
+
+// Forget deletes every token, whatever its key, and returns how many there were.
+func Forget(ctx context.Context, db pg.DB) (count int64, err error) {
+	return db.Exec(ctx, `DELETE FROM tokens WHERE sealed IS NOT NULL`)
+}
