@@ -46,7 +46,7 @@ for (const form of all("form[data-batch]")) {
     const boxes = /** @type {HTMLInputElement[]} */ (all("[name=item]", form));
     const tick = boxes.some((box) => !box.checked);
     for (const box of boxes) box.checked = tick;
-    countTicks(form);
+    form.dispatchEvent(new Event("change"));
   });
 }
 

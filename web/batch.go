@@ -63,10 +63,10 @@ type BatchItem struct {
 	Refusal error
 	// NoVerdict says why each verdict cannot be given, when the action is to settle.
 	NoVerdict map[ops.Verdict]error
-	// Warning is unused here. It stays because it was released.
-	Warning string
 	// Changed is set if the operation differs from what was ticked. Its row then starts unticked.
 	Changed bool
+	// Unticked is set if the person has left it out on the review page.
+	Unticked bool
 	// Omitted says why the page does not show the content, if it does not.
 	Omitted Omission
 	// Ticked is what the person saw when they ticked it.
@@ -93,6 +93,8 @@ type BatchPage struct {
 	Frame
 	Action BatchAction
 	Items  []BatchItem
+	// Name tells this review from others, so that the script can keep its ticks.
+	Name string
 	// Unseen counts the items that name nothing that the viewer may see.
 	Unseen int
 }

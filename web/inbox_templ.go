@@ -188,7 +188,7 @@ func pendingQueue(p InboxPage) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = row(o, ticks{!o.IsSecondTime(), p.Tick == "pending"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = row(o, ticks{offered: !o.IsSecondTime(), ticked: p.Tick == "pending"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -260,7 +260,7 @@ func chainGroup(p InboxPage, writes []*ops.Operation) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "\" autocomplete=\"off\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -583,7 +583,7 @@ func unknownQueue(p InboxPage) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = row(o, ticks{p.Viewer.Operator, p.Tick == "unknown"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = row(o, ticks{offered: p.Viewer.Operator, ticked: p.Tick == "unknown"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -102,7 +102,7 @@ func testBatch(d desk) {
 	d.wantText("article .pairs", one.OperationID)
 	d.wantPending(one)
 
-	d.tick(spared)
+	d.flip(spared)
 	d.Follow(confirmButton)
 	d.wantAt("/")
 	d.wantApplied(one, two)
@@ -253,6 +253,7 @@ func testKeys(d desk) {
 		d.Press(key)
 		focusOn(selector)
 	}
+	d.visit("/") // Staying at one address would keep what the keys above have typed.
 	d.visit(first.Path())
 	d.Press("a" + browser.Enter)
 	arriveAt(second.Path())

@@ -166,7 +166,7 @@ func (d desk) loseNote(id string) harness.Operation {
 func (d desk) tick(operations ...harness.Operation) {
 	d.t.Helper()
 	for _, op := range operations {
-		d.Click(fmt.Sprintf("[name=item][value^=%q]", op.ID))
+		d.Click(tickOf(op))
 	}
 }
 

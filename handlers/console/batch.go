@@ -17,32 +17,30 @@ import (
 
 const reviewPath, batchPath = "/operations/review", "/operations/batch"
 
+func (v *visit) batchAction() (action, error) {
+	a := actions[v.form.Get("action")]
+	if a.check == nil {
+		return a, fault.New(fault.InvalidRequest, msg.BatchActionUnknown)
+	}
+	return a, nil
+}
+
 // ticked reads a batch's form.
 func (v *visit) ticked() (action, []ops.Seen, error) {
-	a := actions[v.form.Get("action")]
-	var items []ops.Seen
-	for _, value := range v.form["item"] {
-		seen, ok := web.ParseItem(value)
-		if !ok {
-			return a, nil, fault.New(fault.InvalidRequest, msg.BatchItemUnknown)
-		}
-		if len(items) <= ops.InboxSize && !slices.Contains(items, seen) {
-			items = append(items, seen)
-		}
+	a, err := v.batchAction()
+	if err != nil {
+		return a, nil, err
 	}
-	switch {
-	case a.check == nil:
-		return a, nil, fault.New(fault.InvalidRequest, msg.BatchActionUnknown)
-	case len(items) == 0:
-		return a, nil, fault.New(fault.InvalidArguments, msg.BatchEmpty)
-	case len(items) > ops.InboxSize:
-		return a, nil, fault.New(fault.InvalidArguments, msg.BatchTooLarge(ops.InboxSize))
+	items, err := v.items("item")
+	if err == nil && len(items) == 0 {
+		err = fault.New(fault.InvalidArguments, msg.BatchEmpty)
 	}
-	return a, items, nil
+	return a, items, err
 }
 
 func (v *visit) review() error {
-	if _, _, err := v.ticked(); err != nil {
+	v.flipTick()
+	if _, _, err := v.choice(); err != nil {
 		return v.refuse("/", err, v.inbox)
 	}
 	return v.answer(posted{Page: reviewPath}, v.showReview)
@@ -52,12 +50,14 @@ var errBatchForgotten = fault.New(fault.WrongState, msg.FormForgotten)
 
 // showReview shows the items as they stand now, so Back never offers what is done already.
 func (v *visit) showReview() error {
-	a, items, err := v.ticked()
+	items, ticked, err := v.choice()
 	if err != nil {
 		return errBatchForgotten
 	}
 	name := web.BatchAction(v.form.Get("action"))
+	a := actions[string(name)]
 	page, err := v.batchPage(items, func(int, *ops.Operation) bool { return true }, func(_ int, it *web.BatchItem) {
+		it.Unticked = !slices.Contains(ticked, it.Ticked)
 		// Those two checks read the content. An item without it is left out whatever they would say.
 		if it.Omitted == "" || name != web.BatchReconcile && name != web.BatchSettle {
 			it.Refusal = a.check(v, it.Operation)
@@ -69,6 +69,7 @@ func (v *visit) showReview() error {
 	if err != nil {
 		return err
 	}
+	page.Name = v.QueryParam("form")
 	page.FitReview(v.ctx())
 	return render(v.Context, v.status(nil), web.Review(page))
 }

@@ -62,10 +62,10 @@ func (co *Console) Register(e *echo.Echo) {
 
 	get := func(path string, handle func(*visit) error) { e.GET(path, co.signedIn(handle), co.placed) }
 	post := func(path string, handle func(*visit) error) { e.POST(path, co.signedIn(handle)) }
-	get("/", (*visit).inbox)
+	e.GET("/", co.signedIn((*visit).inbox), co.placed, co.tickedOnce)
 	get(livePath, (*visit).live)
 	get(refusedPath, (*visit).refused)
-	get("/operations", (*visit).list)
+	e.GET("/operations", co.signedIn((*visit).list), co.placed, co.tickedOnce)
 	get(nextPath, (*visit).next)
 	get("/operations/:id", (*visit).operation)
 	get(comparePath, (*visit).compare)

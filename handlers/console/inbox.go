@@ -15,7 +15,7 @@ const (
 )
 
 func (v *visit) inbox() (err error) {
-	page := web.InboxPage{Catalog: v.Ops.Catalog, Tick: v.QueryParam("tick")}
+	page := web.InboxPage{Catalog: v.Ops.Catalog, Tick: v.tickAll()}
 	if page.Inbox, err = v.Ops.Inbox(v.ctx(), v.viewer, ops.InboxSize); err != nil {
 		return err
 	}

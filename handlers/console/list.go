@@ -14,7 +14,7 @@ import (
 )
 
 func (v *visit) list() (err error) {
-	page := web.ListPage{Catalog: v.Ops.Catalog, Query: v.QueryParams()}
+	page := web.ListPage{Catalog: v.Ops.Catalog, Query: v.QueryParams(), TickAll: v.tickAll() != ""}
 	filter, problem := v.filter()
 	if problem == nil {
 		page.Page, problem = v.Ops.List(v.ctx(), v.viewer, filter)

@@ -1,0 +1,111 @@
+package console_test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/countersign/countersign/e2e/internal/browser"
+	"github.com/countersign/countersign/e2e/internal/harness"
+)
+
+func tickOf(op harness.Operation) string { return fmt.Sprintf("[name=item][value^=%q]", op.ID) }
+
+// flip ticks or unticks a row of a review page. Without scripts, that loads the page again.
+func (d desk) flip(op harness.Operation) {
+	d.t.Helper()
+	button := fmt.Sprintf("button[name=flip][value^=%q]", op.ID)
+	if d.Count(button) > 0 {
+		d.Follow(button)
+	} else {
+		d.tick(op)
+	}
+}
+
+// backAfresh goes back to a page that is loaded again, and not kept whole in memory. Any change of a cookie causes that.
+func (d desk) backAfresh() {
+	d.t.Helper()
+	d.Evaluate(`document.cookie = "changed=" + Math.random() + "; path=/"`, nil)
+	d.Back()
+}
+
+func (d desk) wantTicked(when string, operations ...harness.Operation) {
+	d.t.Helper()
+	var got, want []string
+	d.Evaluate(`[...document.querySelectorAll("[name=item]:checked")].map(box => box.value.split("_")[0])`, &got)
+	for _, op := range operations {
+		want = append(want, op.ID)
+	}
+	if !slices.Equal(got, want) {
+		d.t.Errorf("%s, these are ticked: %v, want %v", when, got, want)
+	}
+}
+
+func (d desk) amend(op harness.Operation, title string) harness.Operation {
+	d.t.Helper()
+	return d.agent.Amend(op.OperationID, op.Digest, harness.Params{"queue": "it", "title": title}).Want(http.StatusOK).Operation()
+}
+
+func (d desk) withdraw(operations ...harness.Operation) {
+	d.t.Helper()
+	for _, op := range operations {
+		d.agent.Cancel(op.OperationID).Want(http.StatusOK)
+	}
+}
+
+func testReviewKeepsTheChoice(d desk) {
+	taken, spared, kept, changed := d.ask(d.name("taken")), d.ask(d.name("spared")), d.ask(d.name("kept")), d.ask(d.name("changed"))
+	d.visit("/?tick=pending")
+	d.Follow("button[value=approve]")
+	d.flip(spared)
+	d.Follow(fmt.Sprintf(".row-link[href=%q]", kept.Path()))
+	d.sys.SignIn(lead).Get(taken.Path()).Form("approve").Submit().Want(http.StatusSeeOther)
+	d.amend(changed, d.name("swapped"))
+
+	d.backAfresh()
+	d.wantTicked("after Back", kept)
+	d.Reload()
+	d.wantTicked("after a reload", kept)
+	d.Follow("footer a[lang=zh-Hans]")
+	d.wantTicked("in Chinese", kept)
+	d.Follow("footer a[lang=en]")
+
+	d.flip(changed)
+	d.Reload()
+	d.wantTicked("once the changed row is ticked again", kept, changed)
+	d.amend(d.agent.Get(changed.OperationID), d.name("swapped again"))
+	d.Reload()
+	d.wantTicked("once it has changed again", kept)
+
+	d.Evaluate("document.querySelector(`"+tickOf(kept)+"`).focus()", nil)
+	d.Press(browser.Enter)
+	d.Reload()
+	d.wantPending(kept)
+
+	d.Follow(confirmButton)
+	d.wantApplied(taken, kept)
+	for _, title := range []string{"spared", "changed", "swapped", "swapped again"} {
+		d.wantTickets(d.name(title), 0)
+	}
+	d.withdraw(spared, changed)
+}
+
+// Without scripts a list forgets its ticks. It never has one that the person did not leave there.
+func testListNeverMovesATick(d desk) {
+	gone, spared, kept, changed := d.ask(d.name("gone")), d.ask(d.name("spared")), d.ask(d.name("kept")), d.ask(d.name("changed"))
+	d.visit("/?tick=pending")
+	d.tick(spared)
+	d.Follow(fmt.Sprintf(".row-link[href=%q]", kept.Path()))
+	d.withdraw(gone)
+	d.amend(changed, d.name("swapped"))
+
+	var want []harness.Operation
+	if d.Count("[data-help][hidden]") == 0 {
+		want = append(want, kept)
+	}
+	d.backAfresh()
+	d.wantTicked("after Back", want...)
+	d.Reload()
+	d.wantTicked("after a reload", want...)
+	d.withdraw(spared, kept, changed)
+}
