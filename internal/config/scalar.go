@@ -10,9 +10,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/countersign/countersign/internal/human"
+	"github.com/countersign/countersign/internal/jsondata"
 )
 
 func (d *decoder) decodeScalar(node *yaml.Node, into reflect.Value, at location) error {
@@ -113,8 +115,24 @@ func scalarData(node *yaml.Node) (any, error) {
 		if n, err := strconv.ParseInt(node.Value, 0, 64); err == nil {
 			return n, nil
 		}
-		return parseAs(0.0, node.Value)
+		return numberData(node.Value)
 	default:
 		return node.Value, nil
 	}
+}
+
+// numberData reads a number that is no int64, and keeps all its digits.
+func numberData(text string) (any, error) {
+	text = strings.ReplaceAll(text, "_", "")
+	if n, err := strconv.ParseUint(text, 0, 64); err == nil {
+		return n, nil
+	}
+	nearest, err := parseAs(0.0, text)
+	if err != nil || jsondata.FitsFloat64(strings.TrimPrefix(text, "+")) {
+		return nearest, err
+	}
+	if !jsontext.Value(text).IsValid() {
+		return nil, fmt.Errorf("%s has many digits; write it as JSON would, with a digit on each side of any point and no plus sign", text)
+	}
+	return jsondata.LongNumber(text), nil
 }

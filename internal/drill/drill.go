@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"strings"
 	"time"
 
@@ -142,9 +143,9 @@ func (d *Drill) runWithLookup(ctx context.Context) error {
 
 // compareResults fails if that way of recovery would not give the agent what the write's own answer does.
 func (d *Drill) compareResults(first target.Answer, recovered jsontext.Value, problem, way string) error {
-	ours, _ := jsondata.Canonical(first.Result)
-	theirs, _ := jsondata.Canonical(recovered)
-	if recovered != nil && (first.Outcome != target.Applied || bytes.Equal(ours, theirs)) {
+	ours, _ := jsondata.Decode(first.Result)
+	theirs, _ := jsondata.Decode(recovered)
+	if recovered != nil && (first.Outcome != target.Applied || reflect.DeepEqual(ours, theirs)) {
 		return nil
 	}
 	d.result += fmt.Sprintf("\n  by %-11s%s", way+":", describeResult(recovered, problem))

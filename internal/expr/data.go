@@ -10,6 +10,8 @@ import (
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
+
+	"github.com/countersign/countersign/internal/jsondata"
 )
 
 // toData converts a CEL value to what jsondata.Encode writes.
@@ -24,6 +26,11 @@ func toData(value ref.Val) (any, error) {
 			return nil, errors.New("the result is not a finite number")
 		}
 		return float64(v), nil
+	case rational:
+		digits, err := plainDigits(v.value)
+		return jsondata.LongNumber(digits), err
+	case *types.Err:
+		return nil, v
 	case types.Bytes:
 		return base64.StdEncoding.EncodeToString(v), nil
 	case types.Timestamp:
@@ -40,7 +47,7 @@ func toData(value ref.Val) (any, error) {
 }
 
 func mapToData(m traits.Mapper) (any, error) {
-	// A map that came from JSON is returned as it is, which keeps a BigInt a number.
+	// A map that came from JSON is returned as it is.
 	if original, ok := m.Value().(map[string]any); ok {
 		return original, nil
 	}

@@ -1,6 +1,7 @@
 // Package expr compiles and runs the CEL in a configuration: bare expressions,
 // and the {{ }} parts of templates. Only the configuration is ever compiled.
 // Parameters and replies are values, so nothing in them can be evaluated.
+// Arithmetic is exact, not binary: see number.go.
 package expr
 
 import (
@@ -23,7 +24,10 @@ const costLimit = 1_000_000
 type Vars = map[string]any
 
 var baseEnv = sync.OnceValues(func() (*cel.Env, error) {
-	return cel.NewEnv(cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), ext.Strings(), ext.Encoders())
+	return cel.NewEnv(
+		cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), ext.Strings(), ext.Encoders(),
+		cel.CustomTypeAdapter(adapter{}), roundFunction,
+	)
 })
 
 // Scope is the set of names that an expression may use.
@@ -72,7 +76,7 @@ func (s Scope) Compile(source string) (*Expr, error) {
 	if issues.Err() != nil {
 		return nil, s.explain(source, issues.Errors()[0].Message)
 	}
-	program, err := env.Program(checked, cel.CostLimit(costLimit), cel.EvalOptions(cel.OptOptimize))
+	program, err := env.Program(checked, exactly(checked), cel.CostLimit(costLimit), cel.EvalOptions(cel.OptOptimize))
 	if err != nil {
 		return nil, fmt.Errorf("in `%s`: %w", source, err)
 	}
@@ -115,11 +119,15 @@ func (e *Expr) Test(vars Vars) (bool, error) {
 	return holds, nil
 }
 
-// Native evaluates to the Go value that CEL holds, such as a time.Duration.
+// Native evaluates to the Go value that CEL holds, such as a time.Duration. A double is the nearest float64.
 func (e *Expr) Native(vars Vars) (any, error) {
 	value, present, err := e.run(vars)
 	if !present {
 		return nil, err
+	}
+	if number, isLong := value.(rational); isLong {
+		nearest, _ := number.value.Float64()
+		return nearest, nil
 	}
 	return value.Value(), nil
 }
@@ -137,7 +145,7 @@ func (e *Expr) Eval(vars Vars) (data any, present bool, err error) {
 func (e *Expr) run(vars Vars) (value ref.Val, present bool, err error) {
 	value, err = e.evaluate(vars)
 	if err != nil && strings.HasPrefix(err.Error(), "no such overload") {
-		err = fmt.Errorf("%w (the types do not fit together; a schema's `number` is a double, and takes 100.0 where an `integer` takes 100)", err)
+		err = fmt.Errorf("%w (the types do not fit together; convert a value with double(), int() or string())", err)
 	}
 	if err != nil {
 		return nil, false, fmt.Errorf("`%s`: %w", e.Source, err)

@@ -12,19 +12,18 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// BigInt is an integer beyond 64 bits. It is text to an expression, and a
-// number again in JSON.
-type BigInt string
+// LongNumber is a JSON number with more digits than an int64, a uint64 or a float64 keeps.
+type LongNumber string
 
 // MarshalJSON writes the digits as they came.
-func (b BigInt) MarshalJSON() ([]byte, error) { return []byte(b), nil }
+func (n LongNumber) MarshalJSON() ([]byte, error) { return []byte(n), nil }
 
 // lenient takes replies as most readers do: the last duplicate key wins, and
 // bad UTF-8 becomes U+FFFD.
 var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
-// Decode reads JSON into maps, slices and scalars. Whole numbers become int64,
-// uint64 or BigInt, and the rest float64.
+// Decode reads JSON into maps, slices and scalars. No digit is lost: a number becomes an int64 or
+// a uint64, a float64 whose shortest spelling has the same value, or else a LongNumber.
 func Decode(data []byte) (any, error) { return decode(data, math.MaxInt, math.MaxInt) }
 
 // MaxReplyDepth is how deep a reply's JSON may be nested. It leaves the encoder,
@@ -128,14 +127,17 @@ func decodeNumber(literal string) any {
 	}
 	f, err := strconv.ParseFloat(literal, 64)
 	switch {
-	case err != nil || !strings.ContainsAny(literal, ".eE"):
-		return BigInt(literal)
+	case err != nil || !strings.ContainsAny(literal, ".eE") || !isShort(literal) && !FitsFloat64(literal):
+		return LongNumber(literal)
 	case f == math.Trunc(f) && math.Abs(f) <= 1<<53:
 		return int64(f)
 	default:
 		return f
 	}
 }
+
+// isShort spares most numbers a closer look: a float64 keeps any 15 digits.
+func isShort(literal string) bool { return len(literal) <= 15 && !strings.ContainsAny(literal, "eE") }
 
 // Encode writes value as compact JSON with sorted keys, so that equal values
 // give equal bytes.

@@ -39,7 +39,8 @@ func TestLoneSurrogatesAreToldFromWholeCharacters(t *testing.T) {
 func TestDecodeKeepsIntegersExact(t *testing.T) {
 	for data, want := range map[string]any{
 		"9007199254740993": int64(9007199254740993), "18446744073709551615": uint64(18446744073709551615),
-		"18446744073709551616": jsondata.BigInt("18446744073709551616"), "2.5": 2.5,
+		"18446744073709551616": jsondata.LongNumber("18446744073709551616"), "2.5": 2.5,
+		"1.0000000000000000001": jsondata.LongNumber("1.0000000000000000001"), "1e-400": jsondata.LongNumber("1e-400"),
 	} {
 		got, err := jsondata.Decode([]byte(data))
 		if encoded, _ := jsondata.Encode(got); err != nil || got != want || string(encoded) != data {

@@ -49,7 +49,7 @@ func typed(value any, schemas []*jsonschema.Schema) any {
 		if typesOf(schemas)&(numberType|integerType) == numberType && max(v, -v) <= 1<<53 {
 			return float64(v)
 		}
-	case jsondata.BigInt:
+	case jsondata.LongNumber:
 		whole, _ := strconv.ParseFloat(string(v), 64) // Intake takes only numbers that a double keeps.
 		return whole
 	case map[string]any:

@@ -82,7 +82,7 @@ func compile(document map[string]any, p *patterns) (*jsonschema.Schema, error) {
 	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // $ref reaches no file and no host.
 	compiler.UseRegexpEngine(p.compile)
 	assertFormats(compiler)
-	if err := compiler.AddResource("urn:params", document); err != nil {
+	if err := compiler.AddResource("urn:params", withJSONNumbers(document)); err != nil {
 		return nil, err
 	}
 	return compiler.Compile("urn:params")

@@ -1,9 +1,12 @@
 package schema
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/countersign/countersign/internal/jsondata"
 )
 
 // A jsonschema.Types is a set, with one bit for each JSON type.
@@ -87,4 +90,26 @@ func ownTypes(s *jsonschema.Schema) jsonschema.Types {
 		types &= listed
 	}
 	return types
+}
+
+// withJSONNumbers returns a copy of a schema with its long numbers in the type that the library takes.
+func withJSONNumbers(value any) any {
+	switch v := value.(type) {
+	case jsondata.LongNumber:
+		return json.Number(v)
+	case []any:
+		converted := make([]any, len(v))
+		for i, element := range v {
+			converted[i] = withJSONNumbers(element)
+		}
+		return converted
+	case map[string]any:
+		converted := make(map[string]any, len(v))
+		for name, element := range v {
+			converted[name] = withJSONNumbers(element)
+		}
+		return converted
+	default:
+		return value
+	}
 }

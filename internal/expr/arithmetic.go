@@ -1,0 +1,160 @@
+package expr
+
+import (
+	"math/big"
+
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/common/types/traits"
+)
+
+// An exactFunc takes the place of one of CEL's functions. It returns nil for arguments that CEL's own handles exactly.
+type exactFunc func(args []ref.Val) ref.Val
+
+func isDouble(value ref.Val) bool { return value.Type() == types.DoubleType }
+
+// decimalOperands returns the values of two numbers of which at least one is a double, or else nil.
+func decimalOperands(args []ref.Val) (x, y *big.Rat) {
+	if !isDouble(args[0]) && !isDouble(args[1]) {
+		return nil, nil
+	}
+	x, y = toRat(args[0]), toRat(args[1])
+	if x == nil || y == nil {
+		return nil, nil
+	}
+	return x, y
+}
+
+// arithmetic lets an int stand beside a double, since a reply's 100 is one and its 99.5 the other.
+func arithmetic(operation func(result, x, y *big.Rat) *big.Rat) exactFunc {
+	return func(args []ref.Val) ref.Val {
+		x, y := decimalOperands(args)
+		if x == nil {
+			return nil
+		}
+		return fromRat(operation(new(big.Rat), x, y))
+	}
+}
+
+// divide refuses an int as a double's divisor. `object.total / 4` would be exact for a total
+// of 10.5, and would then drop the remainder on the day when the total is 10.
+func divide(args []ref.Val) ref.Val {
+	x, y := decimalOperands(args)
+	switch {
+	case x == nil:
+		return nil
+	case !isDouble(args[1]):
+		return types.NewErr("a decimal is divided by an int; write the divisor as 100.0, or as double(n)")
+	case y.Sign() == 0:
+		return types.NewErr("division by zero")
+	default:
+		return fromRat(new(big.Rat).Quo(x, y))
+	}
+}
+
+// isLong reports whether CEL would lose some of a number's digits in comparing it.
+// It orders all other numbers as their decimals are ordered.
+func isLong(value ref.Val) bool {
+	switch v := value.(type) {
+	case rational:
+		return true
+	case types.Int:
+		return v > maxExactInt || v < -maxExactInt
+	case types.Uint:
+		return v > maxExactInt
+	default:
+		return false
+	}
+}
+
+// compareLong compares two numbers of which at least one is long. For other values, ok is false.
+func compareLong(a, b ref.Val) (order int, ok bool) {
+	if !isLong(a) && !isLong(b) {
+		return 0, false
+	}
+	x, y := toRat(a), toRat(b)
+	if x == nil || y == nil {
+		return 0, false
+	}
+	return x.Cmp(y), true
+}
+
+func ordering(holds func(order int) bool) exactFunc {
+	return func(args []ref.Val) ref.Val {
+		if order, ok := compareLong(args[0], args[1]); ok {
+			return types.Bool(holds(order))
+		}
+		return nil
+	}
+}
+
+// equal is CEL's equality, with numbers compared exactly at any depth.
+func equal(a, b ref.Val) bool {
+	if order, ok := compareLong(a, b); ok {
+		return order == 0
+	}
+	switch x := a.(type) {
+	case rational:
+		return spellsID(b, x)
+	case types.String:
+		if y, isNumber := b.(rational); isNumber {
+			return spellsID(x, y)
+		}
+	case *types.Optional:
+		if y, isOptional := b.(*types.Optional); isOptional && x.HasValue() && y.HasValue() {
+			return equal(x.GetValue(), y.GetValue())
+		}
+	case traits.Lister:
+		y, isList := b.(traits.Lister)
+		return isList && equalLists(x, y)
+	case traits.Mapper:
+		y, isMap := b.(traits.Mapper)
+		return isMap && equalMaps(x, y)
+	}
+	return types.Equal(a, b) == types.True
+}
+
+// spellsID reports whether text has the digits of a whole number beyond 64 bits. An agent can name such an ID only as text.
+func spellsID(text ref.Val, id rational) bool {
+	whole := id.value.Num()
+	return id.value.IsInt() && !whole.IsInt64() && !whole.IsUint64() && text == types.String(whole.String())
+}
+
+func equalLists(a, b traits.Lister) bool {
+	if a.Size() != b.Size() {
+		return false
+	}
+	for x, y := a.Iterator(), b.Iterator(); x.HasNext() == types.True; {
+		if !equal(x.Next(), y.Next()) {
+			return false
+		}
+	}
+	return true
+}
+
+func equalMaps(a, b traits.Mapper) bool {
+	if a.Size() != b.Size() {
+		return false
+	}
+	for keys := a.Iterator(); keys.HasNext() == types.True; {
+		key := keys.Next()
+		if other, found := b.Find(key); !found || !equal(a.Get(key), other) {
+			return false
+		}
+	}
+	return true
+}
+
+// isIn is the operator `in`, for a list.
+func isIn(args []ref.Val) ref.Val {
+	list, isList := args[1].(traits.Lister)
+	if !isList {
+		return nil
+	}
+	for elements := list.Iterator(); elements.HasNext() == types.True; {
+		if equal(args[0], elements.Next()) {
+			return types.True
+		}
+	}
+	return types.False
+}

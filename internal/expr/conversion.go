@@ -1,0 +1,129 @@
+package expr
+
+import (
+	"math/big"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/common/types/traits"
+)
+
+// maxPlaces is the most decimal places to which a number can be rounded.
+const maxPlaces = 100
+
+// wholePart returns a double without its fraction, or nil for any other value.
+func wholePart(value ref.Val) *big.Int {
+	number := toRat(value)
+	if number == nil || !isDouble(value) {
+		return nil
+	}
+	return new(big.Int).Quo(number.Num(), number.Denom())
+}
+
+func toInt(args []ref.Val) ref.Val {
+	switch whole := wholePart(args[0]); {
+	case whole == nil:
+		return nil
+	case whole.IsInt64():
+		return types.Int(whole.Int64())
+	default:
+		return types.NewErr("integer overflow")
+	}
+}
+
+func toUint(args []ref.Val) ref.Val {
+	switch whole := wholePart(args[0]); {
+	case whole == nil:
+		return nil
+	case whole.IsUint64() && toRat(args[0]).Sign() >= 0:
+		return types.Uint(whole.Uint64())
+	default:
+		return types.NewErr("unsigned integer overflow")
+	}
+}
+
+func toDouble(args []ref.Val) ref.Val {
+	if text, isText := args[0].(types.String); isText {
+		return parseNumber(string(text))
+	}
+	if number := toRat(args[0]); number != nil {
+		return fromRat(number)
+	}
+	return nil
+}
+
+// toString spells a double as a template does. CEL's own would give 1e+06 for a million.
+func toString(args []ref.Val) ref.Val {
+	if !isDouble(args[0]) {
+		return nil
+	}
+	data, err := toData(args[0])
+	if err != nil {
+		return types.WrapErr(err)
+	}
+	return types.String(Format(data))
+}
+
+// round is round(x, places). A half goes away from zero.
+func round(value, places ref.Val) ref.Val {
+	number := toRat(value)
+	count, isInt := places.(types.Int)
+	if number == nil || !isInt || count < 0 || count > maxPlaces {
+		return types.NewErr("round takes a number, and from 0 to %d decimal places", maxPlaces)
+	}
+	rounded, _ := new(big.Rat).SetString(number.FloatString(int(count)))
+	return fromRat(rounded)
+}
+
+// formatClause matches one clause of a format, such as %.2f.
+var formatClause = regexp.MustCompile(`%(\.\d+)?.`)
+
+// spellNumbers returns the arguments of format() with the numbers that it would round in binary spelt out as text.
+func spellNumbers(args []ref.Val) []ref.Val {
+	format, isText := args[0].(types.String)
+	list, isList := args[1].(traits.Lister)
+	if !isText || !isList {
+		return args
+	}
+	var values []ref.Val
+	remaining := list.Iterator()
+	rewritten := formatClause.ReplaceAllStringFunc(string(format), func(clause string) string {
+		if clause == "%%" || remaining.HasNext() != types.True {
+			return clause
+		}
+		value := remaining.Next()
+		if spelt := spellClause(clause, value); spelt != nil {
+			clause, value = "%s", spelt
+		}
+		values = append(values, value)
+		return clause
+	})
+	if i := slices.IndexFunc(values, types.IsError); i >= 0 {
+		return []ref.Val{values[i]}
+	}
+	return []ref.Val{types.String(rewritten), types.NewRefValList(adapter{}, values)}
+}
+
+// spellClause is nil for a clause that is left to CEL.
+func spellClause(clause string, value ref.Val) ref.Val {
+	const defaultPlaces = 6
+	if clause == "%s" || clause == "%d" {
+		return toString([]ref.Val{value})
+	}
+	number := toRat(value)
+	if number == nil || !strings.HasSuffix(clause, "f") {
+		return nil
+	}
+	if clause == "%f" {
+		return types.String(number.FloatString(defaultPlaces))
+	}
+	places, err := strconv.Atoi(clause[len("%.") : len(clause)-len("f")])
+	if err != nil || places > maxPlaces {
+		return nil
+	}
+	return types.String(number.FloatString(places))
+}
