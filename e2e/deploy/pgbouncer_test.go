@@ -10,13 +10,14 @@ import (
 
 	"github.com/countersign/countersign/e2e/internal/harness"
 	"github.com/countersign/countersign/e2e/internal/programs"
+	"github.com/countersign/countersign/e2e/internal/shop"
 	"github.com/countersign/countersign/e2e/internal/titled"
 )
 
-// usePgBouncer sends every later command through PgBouncer, with the fewest server connections that will do.
-func usePgBouncer(t *testing.T, sys *harness.System) {
+// usePgBouncer puts PgBouncer before the database that a variable names, with the fewest server connections that will do.
+func usePgBouncer(t *testing.T, sys *harness.System, variable string) {
 	t.Helper()
-	address, err := url.Parse(sys.Env["DATABASE_URL"])
+	address, err := url.Parse(sys.Env[variable])
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -40,13 +41,13 @@ default_pool_size = 2
 		return err == nil && conn.Close() == nil
 	})
 	address.Host = listen
-	sys.Env["DATABASE_URL"] = address.String()
+	sys.Env[variable] = address.String()
 }
 
 func TestTwoReplicasWorkBehindPgBouncerInTransactionMode(t *testing.T) {
 	t.Parallel()
 	sys := harness.New(t, titled.Config)
-	usePgBouncer(t, sys)
+	usePgBouncer(t, sys, "DATABASE_URL")
 	first := sys.Command("serve")
 	sys.Env["LISTEN"] = harness.FreeAddr(t)
 	second, secondURL := sys.Command("serve"), "http://"+sys.Env["LISTEN"]
@@ -99,4 +100,27 @@ func TestTwoReplicasWorkBehindPgBouncerInTransactionMode(t *testing.T) {
 	if !strings.Contains(first.Log(), "mode=pooler") {
 		t.Error("the log does not say that a pooler was found")
 	}
+}
+
+func TestATargetBehindPgBouncerCommitsSynchronously(t *testing.T) {
+	t.Parallel()
+	sys := harness.New(t, `
+agents: {helper: {tools: [note]}}
+targets: {shop: {postgres: "${SHOP_DATABASE_URL}"}}
+tools:
+  note:
+    description: Add a note.
+    target: shop
+    params: {type: object, properties: {title: {type: string}}}
+    approval: [{count: 0}]
+    sql: {statement: "INSERT INTO notes VALUES ($1, current_setting('synchronous_commit'))", args: ["{{ params.title }}"]}`)
+	db := shop.Add(t, sys, `CREATE TABLE notes (title jsonb, durability text)`)
+	db.Exec(`ALTER DATABASE ` + db.Text(`SELECT current_database()`) + ` SET synchronous_commit = off`)
+	usePgBouncer(t, sys, shop.Variable)
+	sys.Serve()
+	agent := sys.Agent("helper")
+	harness.AtOnce(12, func(i int) harness.Operation {
+		return agent.Await(titled.Create(agent, fmt.Sprint(i), "note").OperationID, "succeeded")
+	})
+	db.Want("12", `SELECT count(*) FROM notes WHERE durability = 'on' AND jsonb_typeof(title) = 'string'`)
 }

@@ -33,6 +33,9 @@ const ledgerSchema = `
 	CREATE TABLE accounts AS SELECT 1 AS id, 'open' AS status;
 	CREATE TABLE entries (id serial PRIMARY KEY, title text NOT NULL)`
 
+// commitStep is the number of a write's COMMIT among its statements.
+const commitStep = 11
+
 type ledger struct {
 	*harness.System
 	t     *testing.T
@@ -109,15 +112,15 @@ func TestACutAtEveryPointOfTheTransactionLeavesOneRow(t *testing.T) {
 			}
 		}
 	}
-	l.wantBookedOnce(l.agent.Get("before-9"), "lookup_miss", "absence_proven")
-	l.wantBookedOnce(l.agent.Get("after-9"), "lookup_hit")
+	l.wantBookedOnce(l.agent.Get(fmt.Sprint("before-", commitStep)), "lookup_miss", "absence_proven")
+	l.wantBookedOnce(l.agent.Get(fmt.Sprint("after-", commitStep)), "lookup_hit")
 }
 
 func TestACommitThatArrivesAfterWeGaveUpIsWaitedFor(t *testing.T) {
 	t.Parallel()
 	l := startLedger(t, shop.Add)
 	released := make(chan struct{})
-	l.atStatement(9, func(s pgrelay.Statement) pgrelay.Fault {
+	l.atStatement(commitStep, func(s pgrelay.Statement) pgrelay.Fault {
 		s.HangUp()
 		<-released
 		return pgrelay.None
@@ -188,4 +191,19 @@ func TestACrashOfTheTargetLosesAndRepeatsNothing(t *testing.T) {
 	l.shop.On(func(pgrelay.Statement) pgrelay.Fault { return pgrelay.None })
 	l.wantBookedOnce(op, "lookup_hit")
 	l.shop.Want("4", `SELECT count(*) FROM entries`)
+}
+
+func TestAWriteWaitsWhileTheTargetIsAStandby(t *testing.T) {
+	t.Parallel()
+	l := startLedger(t, shop.AddCrashable)
+	arrived, release := l.holdAt("INSERT INTO entries", pgrelay.CutBefore)
+	op := l.book("during")
+	arrived()
+	promote := l.shop.BecomeStandby()
+	release()
+	harness.Eventually(t, "the standby to count as an outage", func() bool {
+		return l.Count(`SELECT count(*) FROM targets WHERE outage_reason LIKE '%it is a standby%'`) == 1
+	})
+	promote()
+	l.wantBookedOnce(op)
 }

@@ -25,6 +25,8 @@ type Input struct {
 	User                    *identity.User
 	ID, OperationID, Marker string
 	CreatedAt, Now          time.Time
+	// RevisedAt is when Params were stored.
+	RevisedAt time.Time
 	// IsStored is false at submission.
 	IsStored bool
 	// Attempt counts the attempts that have begun.

@@ -54,7 +54,10 @@ func (c *Call) LookupRequest() (target.Request, error) { return c.Lookup.Request
 
 // ForClient returns the call as a target.Client takes it.
 func (c *Call) ForClient() target.Call {
-	return target.Call{Tool: &c.clientTool, Vars: c.vars, Garbled: c.garbled, Marker: c.Input.Marker, Version: c.version, Attempt: c.Input.Attempt, Session: c.Input.Session}
+	return target.Call{
+		Tool: &c.clientTool, Vars: c.vars, Garbled: c.garbled, Session: c.Input.Session,
+		Marker: c.Input.Marker, Params: c.Input.Params, RevisedAt: c.Input.RevisedAt, Version: c.version, Attempt: c.Input.Attempt,
+	}
 }
 
 // NextAttempt returns the call as it is once another attempt has begun.

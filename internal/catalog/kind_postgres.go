@@ -39,6 +39,9 @@ func compileSQL(c *compiler, key string, action config.Action, role target.Role,
 
 func finishSQLTool(c *compiler, key string, t *Tool) {
 	t.HasReceipts = !t.IsRead()
+	if client, ok := t.Target.Client.(*sqltarget.Client); ok && t.HasReceipts {
+		client.ExpectWrites()
+	}
 	c.checkSQLOutcomes(key+".outcomes", t.Outcomes)
 	if t.Idempotency != nil {
 		c.Errorf(key+".idempotency", "does not apply to a database, where the receipt already keeps a write from happening twice")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -82,6 +83,9 @@ type Call struct {
 
 	// These are for a kind that compares the object and keeps receipts by itself.
 	Marker string
+	// Params are canonical, and RevisedAt is when the revision that has them was made.
+	Params    jsontext.Value
+	RevisedAt time.Time
 	// Version is that of the bound object, as it was approved.
 	Version jsontext.Value
 	// Attempt counts the operation's attempts so far, including one that is being sent.

@@ -22,6 +22,9 @@ type Finding struct {
 	Pages, Items, Hits int
 	// ByReceipt is set on a hit that is the receipt which the write itself committed.
 	ByReceipt bool
+	// IsOtherWrite is set on an inconclusive finding if the operation's ID has a receipt that may be for other
+	// parameters. That never changes, and nothing more can be written under the ID.
+	IsOtherWrite bool
 	// IsUnanswered is set when an MCP server's answer was lost, or said to come back, so that another lookup may do better.
 	IsUnanswered bool
 	// Result is made from the first hit, and ExtraResults from the next few.

@@ -31,6 +31,12 @@ type Client interface {
 	Close()
 }
 
+// ReceiptKeeper is a Client that leaves each write's result at its target, where retention must reach it.
+type ReceiptKeeper interface {
+	// EraseReceipts removes the results of the writes with these markers. It passes over one that has no receipt.
+	EraseReceipts(ctx context.Context, markers []string) error
+}
+
 // Role is what a Template is for.
 type Role int
 

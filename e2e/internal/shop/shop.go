@@ -3,6 +3,8 @@ package shop
 
 import (
 	"net/url"
+	"os"
+	"path/filepath"
 	"sync/atomic"
 	"testing"
 
@@ -85,6 +87,15 @@ func (s *Shop) Restart() {
 	var err error
 	s.server, err = embeddedpg.Start(s.t.Context(), s.options)
 	s.must(err)
+}
+
+// BecomeStandby restarts the server as a standby, as in the middle of a failover. The result promotes it.
+func (s *Shop) BecomeStandby() (promote func()) {
+	s.t.Helper()
+	s.Crash()
+	s.must(os.WriteFile(filepath.Join(s.options.Dir, "cluster", "data", "standby.signal"), nil, 0o644))
+	s.Restart()
+	return func() { s.Exec(`SELECT pg_promote()`) }
 }
 
 // Exec runs SQL, from any goroutine.

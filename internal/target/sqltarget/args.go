@@ -1,63 +1,38 @@
 package sqltarget
 
 import (
-	"slices"
+	"fmt"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/lib/pq"
-
-	"github.com/countersign/countersign/internal/target"
 )
 
-// bind turns a statement's JSON arguments into text, which the server reads as each parameter's type.
-// A list becomes an array if its parameter is one, and JSON otherwise.
-func (c *conn) bind(s target.Statement) ([]any, error) {
+// bind turns a JSON list of arguments into the text that the server reads as each parameter's type.
+func bind(list string, types []valueType) ([]any, error) {
 	var values []jsontext.Value
-	if err := json.Unmarshal([]byte(s.Args), &values); err != nil {
+	if err := json.Unmarshal([]byte(list), &values); err != nil {
 		return nil, err
 	}
-	var types []any
-	if slices.ContainsFunc(values, isList) {
-		var err error
-		if types, err = c.parameterTypes(s.Text); err != nil {
-			return nil, err
-		}
+	if len(values) != len(types) {
+		return nil, fmt.Errorf("the statement takes %d parameters, and args has %d", len(types), len(values))
 	}
 	args := make([]any, len(values))
 	for i, value := range values {
-		args[i] = asText(value)
-		if i < len(types) && isList(value) {
-			if name, _ := types[i].(string); strings.HasSuffix(name, "[]") {
-				args[i] = asArray(value)
-			}
+		if value.Kind() != 'n' {
+			args[i] = asText(value, types[i])
 		}
 	}
 	return args, nil
 }
 
-func isList(value jsontext.Value) bool { return value.Kind() == '[' }
-
-// parameterTypes asks the server which type it takes each of a statement's parameters for.
-func (c *conn) parameterTypes(sql string) ([]any, error) {
-	prepared, err := c.prepare(sql)
-	if err != nil {
-		return nil, err
-	}
-	defer c.closeStatement(prepared)
-	row, err := c.queryRow(`SELECT parameter_types::text[] AS types FROM pg_prepared_statements WHERE statement = $1 LIMIT 1`, sql)
-	types, _ := row["types"].([]any)
-	return types, err
-}
-
-// asText returns a string, or nil for NULL.
-func asText(value jsontext.Value) any {
-	var text string
-	switch value.Kind() {
-	case 'n':
-		return nil
-	case '"':
+// asText writes a value that is not null. A JSON parameter gets it as JSON, so that the string "1234" stays a string.
+func asText(value jsontext.Value, t valueType) string {
+	switch {
+	case value.Kind() == '[' && t.element != nil:
+		return asArray(value, *t.element)
+	case value.Kind() == '"' && !t.isJSON():
+		var text string
 		_ = json.Unmarshal(value, &text) // bind has parsed it once.
 		return text
 	default:
@@ -65,13 +40,22 @@ func asText(value jsontext.Value) any {
 	}
 }
 
-func asArray(list jsontext.Value) any {
+var elementEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// asArray writes an array literal. A list within the list is a further dimension, unless an element can itself be a list.
+func asArray(list jsontext.Value, element valueType) string {
 	var values []jsontext.Value
 	_ = json.Unmarshal(list, &values) // bind has parsed it once.
-	elements := make([]any, len(values))
+	parts := make([]string, len(values))
 	for i, value := range values {
-		elements[i] = asText(value)
+		switch {
+		case value.Kind() == 'n':
+			parts[i] = "NULL"
+		case value.Kind() == '[' && !element.isJSON() && element.element == nil:
+			parts[i] = asArray(value, element)
+		default:
+			parts[i] = `"` + elementEscaper.Replace(asText(value, element)) + `"`
+		}
 	}
-	literal, _ := pq.GenericArray{A: elements}.Value() // Strings and NULLs cannot fail.
-	return literal
+	return "{" + strings.Join(parts, ",") + "}"
 }

@@ -20,12 +20,16 @@ import (
 
 // Client is a target.Client for PostgreSQL.
 type Client struct {
-	replies target.Replies
-	timeout time.Duration
-	pool    *pool
+	replies   target.Replies
+	timeout   time.Duration
+	pool      *pool
+	hasWrites bool
 }
 
-var _ target.Client = (*Client)(nil)
+var (
+	_ target.Client        = (*Client)(nil)
+	_ target.ReceiptKeeper = (*Client)(nil)
+)
 
 // New returns the client of a target.
 func New(name string, settings config.Target, endpoint pg.Endpoint) *Client {
@@ -36,6 +40,12 @@ func New(name string, settings config.Target, endpoint pg.Endpoint) *Client {
 	}
 }
 
+// ExpectWrites says that a tool writes to the target, so that a standby will not do. Call it before the client is used.
+func (c *Client) ExpectWrites() {
+	c.hasWrites = true
+	c.pool.endpoint = c.pool.endpoint.ForWrites()
+}
+
 // Probe signs in on a new connection, and closes it.
 func (c *Client) Probe(ctx context.Context) target.Signal {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
@@ -44,7 +54,14 @@ func (c *Client) Probe(ctx context.Context) target.Signal {
 	if err != nil {
 		return c.signal(err)
 	}
-	opened.close()
+	defer opened.close()
+	opened.watch(ctx)
+	defer opened.unwatch()
+	if c.hasWrites {
+		if err := opened.checkTakesWrites(); err != nil {
+			return target.Signal{Outage: c.describe(err)}
+		}
+	}
 	return target.Signal{}
 }
 

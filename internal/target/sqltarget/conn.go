@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/lib/pq/oid"
 )
 
 // protocolBytes is room, in each reply, for what is not data: column descriptions, notices and TLS.
@@ -23,6 +25,8 @@ type conn struct {
 	pq          pqConn
 	socket      *socket
 	maxResponse int
+	// definedTypes has the types that typeOf has asked about.
+	definedTypes map[oid.Oid]valueType
 
 	// These are set while it is in use. unwatch reports whether the socket is still open.
 	ctx     context.Context
@@ -37,7 +41,7 @@ func newConn(opened driver.Conn, s *socket, maxResponse int) (*conn, error) {
 	if !ok {
 		return nil, errors.Join(errors.New("lib/pq's connection lacks a method that we need"), opened.Close())
 	}
-	return &conn{pq: full, socket: s, maxResponse: maxResponse}, nil
+	return &conn{pq: full, socket: s, maxResponse: maxResponse, definedTypes: map[oid.Oid]valueType{}}, nil
 }
 
 // watch makes sure that no byte is written after ctx's deadline, and no read outlasts ctx.

@@ -13,6 +13,8 @@ var (
 	// These two mean that no transaction began.
 	errUnreachable = errors.New("cannot connect to the database")
 	errTooLate     = errors.New("the time ran out before the transaction could begin")
+	// errReadOnly is an outage like any other. It is most often a failover under way.
+	errReadOnly = fmt.Errorf("%w for writing: it is a standby, or default_transaction_read_only is on", errUnreachable)
 
 	errConnectionLost = errors.New("the connection to the database was lost")
 	errTooLarge       = errors.New("the rows are larger than the target's max_response")
@@ -20,6 +22,7 @@ var (
 
 // The SQLSTATE codes that are told apart from their class.
 const (
+	featureNotSupported  = "0A000"
 	serializationFailure = "40001"
 	deadlockDetected     = "40P01"
 	readOnlyTransaction  = "25006"

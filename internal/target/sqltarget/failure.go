@@ -52,6 +52,8 @@ func defaultOutcome(call target.Call, err error) target.Outcome {
 	switch {
 	case errors.Is(err, errCommitUnconfirmed):
 		return target.Unknown
+	case errors.Is(err, errOtherWrite): // Something was written under this ID, so "nothing happened" would mislead. The lookup calls an operator.
+		return target.Unknown
 	case errors.Is(err, errUnreachable), errors.Is(err, errTooLate):
 		return target.NotSent
 	case errors.Is(err, errStale):

@@ -17,22 +17,22 @@ func (c *Client) Lookup(ctx context.Context, call target.Call, _ bool) target.Fi
 	// An open transaction can hold the receipt for up to one timeout.
 	ctx, cancel := context.WithTimeout(ctx, 2*c.timeout)
 	defer cancel()
-	var result jsontext.Value
+	var found *receipt
 	err := c.pool.withReceipts(ctx, readCommitted, func(tx *conn) (err error) {
-		if result, err = tx.fence(call); err != nil {
+		if found, err = tx.fence(call); err != nil {
 			return err
 		}
 		return tx.commit()
 	})
 	finding := target.Finding{Match: target.Miss}
 	switch {
-	case err == nil && result != nil:
-		finding = c.receiptFinding(result)
+	case err == nil && found != nil:
+		finding = c.receiptFinding(found.result)
 	case err == nil && call.Lookup != nil:
 		finding, err = c.search(ctx, call)
 	}
 	if err != nil {
-		finding = target.Finding{Match: target.Inconclusive, Problem: c.describe(err)}
+		finding = target.Finding{Match: target.Inconclusive, Problem: c.describe(err), IsOtherWrite: errors.Is(err, errOtherWrite)}
 	}
 	finding.Signal = c.signal(err)
 	return finding
@@ -40,7 +40,9 @@ func (c *Client) Lookup(ctx context.Context, call target.Call, _ bool) target.Fi
 
 func (c *Client) receiptFinding(stored jsontext.Value) target.Finding {
 	finding := target.Finding{Match: target.Hit, Hits: 1, ByReceipt: true, Excerpt: c.replies.Excerpt(string(stored))}
-	if result, err := jsondata.Decode(stored); err != nil {
+	if stored == nil {
+		finding.Problem = "retention has erased the receipt's result"
+	} else if result, err := jsondata.Decode(stored); err != nil {
 		finding.Problem = "the receipt's result is not JSON"
 	} else {
 		finding.Result = c.replies.Encode(result)

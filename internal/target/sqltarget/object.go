@@ -24,7 +24,7 @@ func (c *Client) ReadObject(ctx context.Context, call target.Call) (object *targ
 	if err != nil {
 		return nil, target.Signal{}, fault.New(fault.InvalidArguments, msg.RequestFailed(err.Error()))
 	}
-	err = c.pool.transact(ctx, readOnly, func(tx *conn) (err error) {
+	err = c.pool.transact(ctx, readMode(call), func(tx *conn) (err error) {
 		object, err = c.readObject(tx, call, request.SQL)
 		return err
 	})

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"sync"
 	"time"
 
@@ -13,19 +12,6 @@ import (
 
 // maxIdleTime is how long a connection may wait to be used again. A firewall drops older ones without a word.
 const maxIdleTime = time.Minute
-
-// The kinds of transaction.
-const (
-	readOnly      = "ISOLATION LEVEL READ COMMITTED READ ONLY"
-	readCommitted = "ISOLATION LEVEL READ COMMITTED"
-	serializable  = "ISOLATION LEVEL SERIALIZABLE"
-)
-
-// beginSQL makes the server end a transaction whose client has frozen or vanished, which would hold its locks and
-// its receipt. It also keeps a commit from being confirmed before it is on disk. All is local, so a pooler may be in between.
-const beginSQL = `BEGIN %s; SET LOCAL statement_timeout = %d; SET LOCAL idle_in_transaction_session_timeout = %[3]d;
-	SELECT set_config('transaction_timeout', '%[3]d', true) WHERE current_setting('transaction_timeout', true) IS NOT NULL;
-	SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`
 
 // pool keeps idle connections. The target's concurrency bounds how many are in use.
 type pool struct {
@@ -37,8 +23,8 @@ type pool struct {
 }
 
 // transact runs do in a transaction, and rolls back unless do has committed. ctx must have a deadline.
-func (p *pool) transact(ctx context.Context, mode string, do func(*conn) error) error {
-	c, err := p.begin(ctx, mode)
+func (p *pool) transact(ctx context.Context, m mode, do func(*conn) error) error {
+	c, err := p.begin(ctx, m)
 	if err != nil {
 		return err
 	}
@@ -46,8 +32,8 @@ func (p *pool) transact(ctx context.Context, mode string, do func(*conn) error) 
 	return do(c)
 }
 
-// begin passes over idle connections that turn out to be dead. That repeats nothing but BEGIN.
-func (p *pool) begin(ctx context.Context, mode string) (*conn, error) {
+// begin passes over idle connections that turn out to be dead, or to lead to a standby. That repeats nothing but BEGIN.
+func (p *pool) begin(ctx context.Context, m mode) (*conn, error) {
 	for {
 		deadline, _ := ctx.Deadline()
 		if ctx.Err() != nil || !time.Now().Before(deadline) {
@@ -61,14 +47,11 @@ func (p *pool) begin(ctx context.Context, mode string) (*conn, error) {
 			}
 		}
 		c.watch(ctx)
-		c.inTransaction = true
-		// A statement times out a little before we do, so that the server can say why.
-		left := min(time.Until(deadline).Milliseconds(), math.MaxInt32)
-		if err = c.exec(fmt.Sprintf(beginSQL, mode, max(left*9/10, 1), max(left, 1))); err == nil {
+		if err = c.begin(m, deadline); err == nil {
 			return c, nil
 		}
 		p.release(c)
-		if !wasIdle || !errors.Is(err, errConnectionLost) {
+		if !wasIdle || !errors.Is(err, errConnectionLost) && !errors.Is(err, errReadOnly) {
 			return nil, err
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/countersign/countersign/internal/jsondata"
 	"github.com/countersign/countersign/internal/target"
@@ -23,6 +25,8 @@ type table struct {
 	rows []any
 	// count is how many rows the statement changed or, for a query, returned.
 	count int64
+	// command is what the server calls the statement, such as "UPDATE". For one that starts with WITH, it is the last part's.
+	command string
 }
 
 // tooManyRows is the error of a statement that went over its max_rows.
@@ -35,6 +39,7 @@ func (e tooManyRows) Error() string {
 type pqRows interface {
 	driver.RowsColumnTypeDatabaseTypeName
 	Result() driver.Result
+	Tag() string
 }
 
 type pqStmt interface {
@@ -42,52 +47,56 @@ type pqStmt interface {
 	driver.StmtQueryContext
 }
 
-// run runs a tool's statement.
+// run runs a tool's statement. Preparing it first gives its types, and has the server refuse a second statement.
 func (c *conn) run(s target.Statement) (*table, error) {
-	args, err := c.bind(s)
-	if err != nil {
-		return nil, err
-	}
-	if len(args) > 0 {
-		return c.query(s.Text, s.MaxRows, args...)
-	}
-	// With no arguments lib/pq would use the simple protocol, which takes several statements at once.
 	prepared, err := c.prepare(s.Text)
 	if err != nil {
 		return nil, err
 	}
 	defer c.closeStatement(prepared)
-	rows, err := prepared.QueryContext(context.Background(), nil)
+	parameters, columns, err := c.typesOf(prepared)
 	if err != nil {
-		return nil, c.check(err)
+		return nil, err
 	}
-	return c.collect(rows, s.MaxRows, c.maxResponse)
-}
-
-func (c *conn) query(sql string, maxRows int, args ...any) (*table, error) {
+	args, err := bind(s.Args, parameters)
+	if err != nil {
+		return nil, err
+	}
 	c.expectReply()
-	rows, err := c.pq.QueryContext(context.Background(), sql, namedValues(args))
+	rows, err := prepared.QueryContext(context.Background(), namedValues(args))
 	if err != nil {
 		return nil, c.check(err)
 	}
-	return c.collect(rows, maxRows, c.maxResponse)
+	return c.collect(rows, columns, s.MaxRows, c.maxResponse)
 }
 
-// queryRow runs a statement of our own that gives at most one row, or nil.
+// query runs SQL of our own, which may be several statements if it has no arguments. Only the last may give rows.
 // A receipt must stay readable after max_response is lowered.
-func (c *conn) queryRow(sql string, args ...any) (map[string]any, error) {
+func (c *conn) query(sql string, args ...any) (found []map[string]any, _ error) {
 	c.expectReply()
 	c.socket.allowance += receiptBytes
 	rows, err := c.pq.QueryContext(context.Background(), sql, namedValues(args))
 	if err != nil {
 		return nil, c.check(err)
 	}
-	t, err := c.collect(rows, 1, math.MaxInt)
-	if err != nil || len(t.rows) == 0 {
+	t, err := c.collect(rows, nil, math.MaxInt, math.MaxInt)
+	if err != nil {
 		return nil, err
 	}
-	row, _ := t.rows[0].(map[string]any)
-	return row, nil
+	for _, row := range t.rows {
+		columns, _ := row.(map[string]any)
+		found = append(found, columns)
+	}
+	return found, nil
+}
+
+// queryRow is query for the first row, or nil.
+func (c *conn) queryRow(sql string, args ...any) (map[string]any, error) {
+	rows, err := c.query(sql, args...)
+	if len(rows) == 0 {
+		return nil, err
+	}
+	return rows[0], nil
 }
 
 func (c *conn) prepare(sql string) (pqStmt, error) {
@@ -109,8 +118,8 @@ func (c *conn) closeStatement(prepared driver.Stmt) {
 	}
 }
 
-// collect reads a reply to its end, unless it goes over a limit.
-func (c *conn) collect(source driver.Rows, maxRows, maxBytes int) (*table, error) {
+// collect reads a reply to its end, unless it goes over a limit. types may be nil if all are built in.
+func (c *conn) collect(source driver.Rows, types []valueType, maxRows, maxBytes int) (*table, error) {
 	rows, ok := source.(pqRows)
 	if !ok {
 		c.abandon()
@@ -121,6 +130,9 @@ func (c *conn) collect(source driver.Rows, maxRows, maxBytes int) (*table, error
 		c.abandon()
 		return nil, fmt.Errorf("two columns are named %q; rename one with AS", name)
 	}
+	for i := len(types); i < len(t.columns); i++ {
+		types = append(types, builtInType(rows.ColumnTypeDatabaseTypeName(i)))
+	}
 	for values, size := make([]driver.Value, len(t.columns)), 0; ; {
 		if err := rows.Next(values); err == io.EOF { //nolint:errorlint // The bare value ends the rows; a wrapped one is a cut connection.
 			break
@@ -129,7 +141,7 @@ func (c *conn) collect(source driver.Rows, maxRows, maxBytes int) (*table, error
 		}
 		row := make(map[string]any, len(values))
 		for i, name := range t.columns {
-			row[name] = toJSON(values[i], rows.ColumnTypeDatabaseTypeName(i))
+			row[name] = toJSON(values[i], types[i])
 		}
 		encoded, _ := jsondata.Encode(row) // It is JSON data already.
 		t.rows, size = append(t.rows, row), size+len(encoded)+1
@@ -141,11 +153,22 @@ func (c *conn) collect(source driver.Rows, maxRows, maxBytes int) (*table, error
 			return nil, errTooLarge
 		}
 	}
-	changed, _ := rows.Result().RowsAffected() // A CALL has no count.
-	if t.count = max(changed, int64(len(t.rows))); t.count > int64(maxRows) {
+	t.command, t.count = completion(rows)
+	t.count = max(t.count, int64(len(t.rows)))
+	if t.count > int64(maxRows) {
 		return nil, tooManyRows(maxRows)
 	}
 	return t, nil
+}
+
+// completion returns a finished statement's command, and its count of rows. A CALL has none.
+func completion(rows pqRows) (command string, count int64) {
+	if digits, isMerge := strings.CutPrefix(rows.Tag(), "MERGE "); isMerge { // lib/pq does not know this command.
+		count, _ = strconv.ParseInt(digits, 10, 64)
+		return "MERGE", count
+	}
+	count, _ = rows.Result().RowsAffected()
+	return rows.Tag(), count
 }
 
 func repeated(names []string) (string, bool) {

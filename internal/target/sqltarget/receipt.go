@@ -2,10 +2,14 @@ package sqltarget
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/lib/pq"
 
 	"github.com/countersign/countersign/internal/target"
 )
@@ -18,15 +22,13 @@ import (
 // Both sides insert under the same key, so each waits for the other's open transaction. A lookup that
 // commits a fence therefore knows that the write did not happen and never will, wherever its bytes may be.
 
-const receiptsTable = "countersign_receipts"
+// The column `result` starts with a hash of the parameters that were written, since an ID that a restore has made us forget
+// can come again with others. The result's JSON follows, until retention erases it. The first releases stored only the JSON.
+// The hash has no column of its own because our role may not own the table, and a new column would stop its replication.
+const hashPrefix, hashLength = "sha256:", len(hashPrefix) + 2*sha256.Size
 
-// createReceiptsSQL is part of what databases hold: later releases must work with this table.
-const createReceiptsSQL = `CREATE TABLE IF NOT EXISTS countersign_receipts (
-  marker text PRIMARY KEY,
-  attempt integer NOT NULL,
-  result text,
-  written_at timestamptz NOT NULL DEFAULT now()
-)`
+// clockSlack is how far the target's clock may be behind ours, when a receipt has only its time to go by.
+const clockSlack = time.Second
 
 const (
 	// advanceSQL raises the row's attempt, and locks the row. It returns nothing if that attempt is fenced out already.
@@ -35,62 +37,90 @@ const (
 		ON CONFLICT (marker) DO UPDATE SET
 			attempt = CASE WHEN r.result IS NULL THEN greatest(r.attempt, excluded.attempt) ELSE r.attempt END
 		WHERE r.result IS NOT NULL OR r.attempt < excluded.attempt OR $3
-		RETURNING result`
+		RETURNING result, written_at >= $4 AS is_recent`
 	// storeResultSQL is not an UPDATE, whose search of the index would make unrelated serializable writes conflict.
 	storeResultSQL = `INSERT INTO countersign_receipts (marker, attempt, result) VALUES ($1, $2, $3)
 		ON CONFLICT (marker) DO UPDATE SET result = excluded.result, written_at = now()`
 )
 
+// eraseSQL keeps a receipt's hash. `result` must not become NULL, which would turn the receipt into a fence.
+var eraseSQL = fmt.Sprintf(`UPDATE countersign_receipts
+	SET result = CASE WHEN starts_with(result, '%s') THEN left(result, %d) ELSE 'null' END
+	WHERE marker = ANY($1::text[]) AND result IS NOT NULL`, hashPrefix, hashLength)
+
 var (
-	errFenced     = errors.New("this attempt came too late: a lookup has fenced it out")
-	errNoReceipts = errors.New("the table countersign_receipts cannot be used; `countersign check` prints what an administrator must run")
+	errFenced = errors.New("this attempt came too late: a lookup has fenced it out")
+
+	errOtherWrite   = errors.New("this ID has the receipt of an earlier write")
+	errOtherContent = fmt.Errorf("%w with other parameters, so these were not written", errOtherWrite)
+	errUnknownWrite = fmt.Errorf("%w, which an earlier release stored without saying for which parameters", errOtherWrite)
 )
 
-// claimReceipt locks the operation's row for a write. It returns the result if an earlier attempt was applied.
-func (c *conn) claimReceipt(call target.Call) (jsontext.Value, error) { return c.advance(call, false) }
+// receipt shows that the call's write was applied.
+type receipt struct {
+	// result is nil if retention has erased it.
+	result jsontext.Value
+}
 
-// fence returns the write's result if it was applied. If not, none of the attempts so far can be, once this transaction commits.
-func (c *conn) fence(call target.Call) (jsontext.Value, error) { return c.advance(call, true) }
+func hashOf(call target.Call) string {
+	return fmt.Sprintf("%s%x", hashPrefix, sha256.Sum256(append([]byte(call.Marker), call.Params...)))
+}
 
-func (c *conn) advance(call target.Call, isFence bool) (jsontext.Value, error) {
-	row, err := c.queryRow(advanceSQL, call.Marker, int64(call.Attempt), isFence)
+// claimReceipt locks the operation's row for a write. It returns the receipt if an earlier attempt was applied.
+func (c *conn) claimReceipt(call target.Call) (*receipt, error) { return c.advance(call, false) }
+
+// fence returns the write's receipt if it was applied. If not, none of the attempts so far can be, once this transaction commits.
+func (c *conn) fence(call target.Call) (*receipt, error) { return c.advance(call, true) }
+
+func (c *conn) advance(call target.Call, isFence bool) (*receipt, error) {
+	since := call.RevisedAt.Add(-clockSlack)
+	row, err := c.queryRow(advanceSQL, call.Marker, int64(call.Attempt), isFence, since)
 	if err != nil {
 		return nil, receiptsError(err)
-	} else if row == nil {
-		return nil, errFenced
-	} else if result, isApplied := row["result"].(string); isApplied {
-		return jsontext.Value(result), nil
 	}
-	return nil, nil
+	if row == nil {
+		return nil, errFenced
+	}
+	stored, isApplied := row["result"].(string)
+	if !isApplied {
+		return nil, nil
+	}
+	return parseReceipt(stored, hashOf(call), row["is_recent"] == true)
+}
+
+// parseReceipt returns errOtherWrite unless the receipt is for the parameters with that hash.
+// One without a hash is taken to be if it is recent: written after those parameters were stored.
+func parseReceipt(stored, hash string, isRecent bool) (*receipt, error) {
+	result, hasHash := strings.CutPrefix(stored, hash)
+	switch {
+	case !hasHash && strings.HasPrefix(stored, hashPrefix):
+		return nil, errOtherContent
+	case !hasHash && !isRecent:
+		return nil, errUnknownWrite
+	case result == "":
+		return &receipt{}, nil
+	default:
+		return &receipt{result: jsontext.Value(result)}, nil
+	}
 }
 
 func (c *conn) storeResult(call target.Call, result jsontext.Value) error {
-	return receiptsError(c.exec(storeResultSQL, call.Marker, int64(call.Attempt), string(result)))
+	return receiptsError(c.exec(storeResultSQL, call.Marker, int64(call.Attempt), hashOf(call)+string(result)))
 }
 
-// receiptsError marks the errors of a missing table, schema or privilege.
-func receiptsError(err error) error {
-	if hasCode(err, "42", "3F") {
-		return fmt.Errorf("%w: %w", errNoReceipts, err)
-	}
-	return err
-}
-
-// withReceipts is transact for a function whose first statement uses the receipts. If that
-// finds no table, nothing else has run, so the table is created and the function called again.
-func (p *pool) withReceipts(ctx context.Context, mode string, do func(*conn) error) error {
-	if err := p.transact(ctx, mode, do); !errors.Is(err, errNoReceipts) || !hasCode(err, undefinedTable) {
-		return err
-	}
-	err := p.transact(ctx, readCommitted, func(c *conn) error {
-		// IF NOT EXISTS alone fails when two create the table at once.
-		if err := c.exec(`SELECT pg_advisory_xact_lock(hashtext('countersign_receipts')); ` + createReceiptsSQL); err != nil {
-			return receiptsError(err)
+// EraseReceipts removes the results from the receipts with these markers. Each still stops a second write.
+func (c *Client) EraseReceipts(ctx context.Context, markers []string) error {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	list, _ := pq.StringArray(markers).Value() // It cannot fail.
+	err := c.pool.transact(ctx, readCommitted, func(tx *conn) error {
+		if err := tx.exec(eraseSQL, list); err != nil {
+			return err
 		}
-		return c.commit()
+		return tx.commit()
 	})
-	if err != nil {
-		return err
+	if err == nil || hasCode(err, undefinedTable) {
+		return nil
 	}
-	return p.transact(ctx, mode, do)
+	return errors.New(c.describe(err))
 }

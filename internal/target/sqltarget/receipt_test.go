@@ -90,10 +90,46 @@ lookup: {sql: {statement: SELECT * FROM notes}, match: item.ref == op.marker}`)
 	r.wantFinding(r.call(tool, `{}`), target.Miss, "")
 }
 
-func TestAReadOnlyDatabaseProvesNothing(t *testing.T) {
+func TestAReceiptAnswersOnlyForTheParametersThatWereWritten(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, products+`ALTER ROLE current_user SET default_transaction_read_only = on`)
-	call := r.call(r.tool(order), `{}`)
-	r.wantAnswer(r.send(call), target.Retry, "read-only")
-	r.wantFinding(call, target.Inconclusive, "")
+	r := newRig(t, products)
+	tool := r.tool(`sql: {statement: "INSERT INTO orders (product) VALUES ($1) RETURNING product", args: ["{{ params.product }}"]}`)
+	first, other := r.call(tool, `{"product":1}`), r.call(tool, `{"product":2}`)
+	other.Input.Marker = first.Input.Marker
+	r.wantAnswer(r.send(first), target.Applied, `[{"product":1}]`)
+	for _, result := range []string{`[{"product":1}]`, ""} {
+		r.wantAnswer(r.send(other.NextAttempt()), target.Unknown, "other parameters")
+		if found := other.LookUp(t.Context(), true); found.Match != target.Inconclusive || !found.IsOtherWrite {
+			t.Errorf("the lookup found %+v", found)
+		}
+		r.wantFinding(first, target.Hit, result)
+		r.wantAnswer(r.send(first.NextAttempt()), target.Applied, result)
+		r.erase(tool, first.Input.Marker)
+	}
+	r.want(`SELECT string_agg(product::text, ' ') FROM orders`, "1")
+}
+
+func (r *rig) erase(tool *catalog.Tool, markers ...string) {
+	r.t.Helper()
+	r.must(tool.Target.Client.(target.ReceiptKeeper).EraseReceipts(r.t.Context(), markers))
+}
+
+func TestAReceiptOfAnEarlierReleaseCountsUnlessItIsOlderThanTheParameters(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, products)
+	tool := r.tool(order)
+	r.erase(tool, "none") // There is no table yet.
+	fenced, call := r.call(tool, `{}`), r.call(tool, `{}`)
+	r.wantFinding(fenced, target.Miss, "")
+	r.exec(`INSERT INTO countersign_receipts VALUES ('` + call.Input.Marker + `', 1, '[{"product":3}]', now() - interval '1 hour')`)
+	call.Input.RevisedAt = time.Now().Add(-2 * time.Hour)
+	r.wantFinding(call, target.Hit, `[{"product":3}]`)
+
+	r.erase(tool, call.Input.Marker, fenced.Input.Marker)
+	r.wantFinding(call, target.Hit, "null")
+	r.wantFinding(fenced, target.Miss, "")
+
+	call.Input.RevisedAt = time.Now()
+	r.wantAnswer(r.send(call.NextAttempt()), target.Unknown, "an earlier release")
+	r.want(orders, "0")
 }

@@ -90,6 +90,14 @@ func (r *rig) exec(sql string) {
 	}
 }
 
+func (r *rig) execAsAdmin(sql string) {
+	r.t.Helper()
+	admin := sqlx.MustOpen("postgres", serverURL)
+	defer admin.Close()
+	_, err := admin.Exec(sql)
+	r.must(err)
+}
+
 func (r *rig) text(query string) (value string) {
 	r.t.Helper()
 	if err := r.db.Get(&value, query); err != nil {

@@ -7,10 +7,14 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/countersign/countersign/internal/expr"
 	"github.com/countersign/countersign/internal/target"
 )
 
-var errCommitUnconfirmed = errors.New("COMMIT was not confirmed")
+var (
+	errCommitUnconfirmed = errors.New("COMMIT was not confirmed")
+	errNoRowChanged      = errors.New("the statement matched no row, or skipped all that it was given")
+)
 
 // Send runs the statement at most once. The outcome is Unknown only if COMMIT may have reached the server.
 func (c *Client) Send(ctx context.Context, call target.Call, d target.Delivery) target.Answer {
@@ -19,8 +23,8 @@ func (c *Client) Send(ctx context.Context, call target.Call, d target.Delivery) 
 	var result jsontext.Value
 	var err error
 	if call.IsRead {
-		err = c.pool.transact(ctx, readOnly, func(tx *conn) (err error) {
-			result, err = c.runForResult(tx, call, d.SQL)
+		err = c.pool.transact(ctx, readMode(call), func(tx *conn) (err error) {
+			result, err = c.read(tx, call, d.SQL)
 			return err
 		})
 	} else {
@@ -35,9 +39,16 @@ func (c *Client) Send(ctx context.Context, call target.Call, d target.Delivery) 
 	return target.Answer{Outcome: target.Applied, Result: result, Excerpt: c.replies.Excerpt(string(result)), Signal: c.signal(nil)}
 }
 
+func readMode(call target.Call) mode {
+	if call.IsRead {
+		return readAnywhere
+	}
+	return readOnly
+}
+
 // writeMode gives a bound write one snapshot for the comparison and the statement. So the statement
 // cannot touch a row that came later, and it fails if a row that it changes has been changed since.
-func writeMode(call target.Call) string {
+func writeMode(call target.Call) mode {
 	if call.Object != nil {
 		return serializable
 	}
@@ -46,13 +57,17 @@ func writeMode(call target.Call) string {
 
 // write is the body of a write's transaction.
 func (c *Client) write(ctx context.Context, tx *conn, call target.Call, statement target.Statement) (jsontext.Value, error) {
-	if earlier, err := tx.claimReceipt(call); earlier != nil || err != nil {
-		return earlier, err
+	earlier, err := tx.claimReceipt(call)
+	if err != nil {
+		return nil, err
+	}
+	if earlier != nil {
+		return earlier.result, nil
 	}
 	if err := c.compareObject(tx, call); err != nil {
 		return nil, err
 	}
-	result, err := c.runForResult(tx, call, statement)
+	result, err := c.change(ctx, tx, call, statement)
 	if err != nil {
 		return nil, err
 	}
@@ -70,17 +85,41 @@ func (c *Client) write(ctx context.Context, tx *conn, call target.Call, statemen
 	return result, nil
 }
 
-// runForResult runs the tool's own statement, and applies the outcome rules while a rollback is still possible.
-func (c *Client) runForResult(tx *conn, call target.Call, statement target.Statement) (jsontext.Value, error) {
+// read runs a read tool's statement, and returns its result.
+func (c *Client) read(tx *conn, call target.Call, statement target.Statement) (jsontext.Value, error) {
 	rows, err := tx.run(statement)
 	if err != nil {
 		return nil, err
 	}
 	vars := rowVars(call, rows)
-	if rule, err := target.MatchingRule(call.Rules, vars, call.Garbled); err != nil {
+	if err := applyRules(call, vars); err != nil {
 		return nil, err
-	} else if rule.Is != "" {
-		return nil, &ruleMatch{rule: rule, vars: vars}
 	}
 	return c.replies.Result(call.Result, vars)
+}
+
+// change runs a write tool's statement, and returns its result. An error rolls the transaction back.
+func (c *Client) change(ctx context.Context, tx *conn, call target.Call, statement target.Statement) (jsontext.Value, error) {
+	rows, changed, err := c.runAndCount(ctx, tx, statement)
+	if err != nil {
+		return nil, err
+	}
+	vars := rowVars(call, rows)
+	if err := applyRules(call, vars); err != nil {
+		return nil, err
+	}
+	// A function may do what no count shows, such as sending a notification. So only a statement that is meant to change rows must.
+	if changed == 0 && isMeantToChangeRows(statement.Text) {
+		return nil, errNoRowChanged
+	}
+	return c.replies.Result(call.Result, vars)
+}
+
+// applyRules returns a ruleMatch if one of the outcome rules fits.
+func applyRules(call target.Call, vars expr.Vars) error {
+	rule, err := target.MatchingRule(call.Rules, vars, call.Garbled)
+	if err == nil && rule.Is != "" {
+		return &ruleMatch{rule: rule, vars: vars}
+	}
+	return err
 }

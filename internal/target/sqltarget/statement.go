@@ -12,7 +12,8 @@ import (
 // The words that a statement may start with. Others, such as COMMIT and TRUNCATE, would escape the receipt or max_rows.
 var (
 	readCommands  = []string{"SELECT", "WITH", "VALUES", "TABLE"}
-	writeCommands = []string{"INSERT", "UPDATE", "DELETE", "MERGE", "WITH", "SELECT", "CALL"}
+	rowCommands   = []string{"INSERT", "UPDATE", "DELETE", "MERGE"}
+	writeCommands = slices.Concat(rowCommands, []string{"WITH", "SELECT", "CALL"})
 )
 
 var (
@@ -42,6 +43,19 @@ func checkStatement(sql string, args int, isWrite bool) error {
 		return fmt.Errorf("runs in a read-only transaction, so it must start with one of %s", strings.Join(readCommands, ", "))
 	}
 	return checkParameters(tokens, args)
+}
+
+// isMeantToChangeRows reports whether the statement, or a part of its WITH, is an INSERT, UPDATE, DELETE or MERGE.
+func isMeantToChangeRows(sql string) bool {
+	previous := "("
+	for _, token := range tokenize(sql) {
+		startsPart := previous == "(" || previous == ")"
+		if startsPart && slices.Contains(rowCommands, strings.ToUpper(token)) {
+			return true
+		}
+		previous = token
+	}
+	return false
 }
 
 func checkParameters(tokens []string, args int) error {

@@ -1,17 +1,14 @@
 package sqltarget
 
 import (
-	"bytes"
-	"database/sql"
 	"database/sql/driver"
 	"encoding/hex"
-	"io"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/lib/pq"
 
 	"github.com/countersign/countersign/internal/jsondata"
@@ -23,17 +20,20 @@ var timeLayouts = map[string]string{
 	"TIMESTAMP": "2006-01-02T15:04:05.999999", "TIMESTAMPTZ": time.RFC3339Nano,
 }
 
-// toJSON turns a column's value into JSON data. What JSON cannot hold exactly, such as numeric, stays PostgreSQL's text.
-func toJSON(value driver.Value, typeName string) any {
+// toJSON turns a column's value into JSON data. A numeric, whose last zeros JSON would drop, and any type that JSON lacks stay PostgreSQL's text.
+func toJSON(value driver.Value, t valueType) any {
 	switch v := value.(type) {
 	case float64:
 		if math.IsNaN(v) || math.IsInf(v, 0) {
 			return strings.NewReplacer("+", "", "Inf", "Infinity").Replace(strconv.FormatFloat(v, 'g', -1, 64))
 		}
 	case time.Time:
-		return formatTime(v, typeName)
+		return formatTime(v, t.name)
 	case []byte:
-		return textToJSON(v, typeName)
+		if t.name == "BYTEA" {
+			return `\x` + hex.EncodeToString(v)
+		}
+		return textToJSON(string(v), t)
 	}
 	return value
 }
@@ -49,60 +49,54 @@ func formatTime(t time.Time, typeName string) string {
 	return text
 }
 
-func textToJSON(text []byte, typeName string) any {
-	switch element, isArray := strings.CutPrefix(typeName, "_"); {
-	case typeName == "BYTEA":
-		return `\x` + hex.EncodeToString(text)
-	case typeName == "JSON", typeName == "JSONB":
-		if data, err := decodeExactly(text); err == nil {
+// textToJSON takes a value that lib/pq has left as PostgreSQL's text, such as an array or one of its elements.
+func textToJSON(text string, t valueType) any {
+	if t.element != nil && strings.HasPrefix(text, "{") { // Otherwise it starts with its bounds, which a list would lose.
+		return arrayToJSON(text, *t.element)
+	}
+	switch t.name {
+	case "BOOL":
+		return text == "t"
+	case "INT2", "INT4", "INT8", "FLOAT4", "FLOAT8", "JSON", "JSONB":
+		if data, err := jsondata.Decode([]byte(text)); err == nil {
 			return data
 		}
-	case isArray && element != "BOX": // The one type whose elements are not separated by commas.
-		var elements []sql.NullString
-		if pq.Array(&elements).Scan(text) == nil { // It takes one dimension.
-			return arrayToJSON(elements, element)
+	case "DATE", "TIMESTAMP", "TIMESTAMPTZ":
+		if parsed, err := pq.ParseTimestamp(nil, text); err == nil {
+			return formatTime(parsed, t.name)
 		}
 	}
-	return string(text)
+	return text
 }
 
-func arrayToJSON(elements []sql.NullString, typeName string) []any {
-	list := make([]any, len(elements))
-	for i, element := range elements {
-		if !element.Valid {
-			continue
-		}
-		switch list[i] = element.String; typeName {
-		case "BOOL":
-			list[i] = element.String == "t"
-		case "INT2", "INT4", "INT8", "FLOAT4", "FLOAT8", "JSON", "JSONB":
-			list[i] = textToJSON([]byte(element.String), "JSON")
+var (
+	// arrayToken matches a quoted element, a brace or a bare element.
+	arrayToken       = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|[{}]|[^,{}"]+`)
+	elementUnescaper = strings.NewReplacer(`\\`, `\`, `\"`, `"`)
+)
+
+// arrayToJSON gives a list for each dimension. lib/pq reads only arrays that have one.
+func arrayToJSON(text string, element valueType) any {
+	open := [][]any{{}} // The lists that have not ended yet, within one that receives the outermost.
+	add := func(value any) { open[len(open)-1] = append(open[len(open)-1], value) }
+	for _, token := range arrayToken.FindAllString(text, -1) {
+		switch {
+		case token == "{":
+			open = append(open, []any{})
+		case token == "}" && len(open) > 1:
+			ended := open[len(open)-1]
+			open = open[:len(open)-1]
+			add(ended)
+		case token == "NULL":
+			add(nil)
+		case token[0] == '"':
+			add(textToJSON(elementUnescaper.Replace(token[1:len(token)-1]), element))
+		default:
+			add(textToJSON(token, element))
 		}
 	}
-	return list
-}
-
-// decodeExactly decodes JSON, and keeps as text each number that a float64 would round.
-func decodeExactly(text []byte) (any, error) {
-	var exact bytes.Buffer
-	decoder, encoder := jsontext.NewDecoder(bytes.NewReader(text)), jsontext.NewEncoder(&exact)
-	for {
-		token, err := decoder.ReadToken()
-		if err == io.EOF { //nolint:errorlint // Only the bare value is a clean end.
-			return jsondata.Decode(exact.Bytes())
-		} else if err != nil {
-			return nil, err
-		}
-		if token.Kind() == '0' && wouldRound(token.String()) {
-			token = jsontext.String(token.String())
-		}
-		if err := encoder.WriteToken(token); err != nil {
-			return nil, err
-		}
+	if len(open[0]) != 1 {
+		return text
 	}
-}
-
-// wouldRound is false for a whole number, which jsondata keeps at any size.
-func wouldRound(number string) bool {
-	return strings.ContainsAny(number, ".eE") && !jsondata.FitsFloat64(number)
+	return open[0][0]
 }

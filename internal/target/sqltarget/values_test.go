@@ -10,44 +10,53 @@ import (
 	"github.com/countersign/countersign/internal/target"
 )
 
+const definedTypes = `CREATE TYPE size AS ENUM ('a', 'b c', '{a}');
+	CREATE DOMAIN amount AS int; CREATE DOMAIN sizes AS size[]; CREATE DOMAIN document AS jsonb`
+
 func TestColumnsKeepTheirExactValues(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, `SELECT 1`)
+	r := newRig(t, definedTypes)
 	for sql, want := range map[string]string{
-		`12345678901234567890.10::numeric`:       `"12345678901234567890.10"`,
-		`9223372036854775807`:                    `9223372036854775807`,
-		`0.1::float8`:                            `0.1`,
-		`'NaN'::float8`:                          `"NaN"`,
-		`'-Infinity'::float8`:                    `"-Infinity"`,
-		`NULL::text`:                             `null`,
-		`true`:                                   `true`,
-		`'政策'`:                                   `"政策"`,
-		`'\x00ff'::bytea`:                        `"\\x00ff"`,
-		`date '2026-03-01'`:                      `"2026-03-01"`,
-		`timestamptz '2026-03-01 12:00:00.5+02'`: `"2026-03-01T10:00:00.5Z"`,
-		`timestamp '2026-03-01 12:00:00.000001'`: `"2026-03-01T12:00:00.000001"`,
-		`timestamp 'infinity'`:                   `"infinity"`,
-		`time '24:00'`:                           `"24:00:00"`,
-		`interval '1 day'`:                       `"1 day"`,
-		`ARRAY[1, NULL]`:                         `[1,null]`,
-		`ARRAY['a,b', 'NULL']`:                   `["a,b","NULL"]`,
-		`ARRAY[1.10]`:                            `["1.10"]`,
-		`ARRAY[[1], [2]]`:                        `"{{1},{2}}"`,
-		`'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'::uuid`:                     `"a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"`,
-		`'[1.5, 0.12345678901234567891, 123456789012345678901234]'::jsonb`: `[1.5,"0.12345678901234567891",123456789012345678901234]`,
+		`12345678901234567890.10::numeric`:             `"12345678901234567890.10"`,
+		`9223372036854775807`:                          `9223372036854775807`,
+		`0.1::float8`:                                  `0.1`,
+		`'NaN'::float8`:                                `"NaN"`,
+		`'-Infinity'::float8`:                          `"-Infinity"`,
+		`NULL::text`:                                   `null`,
+		`true`:                                         `true`,
+		`'政策'`:                                         `"政策"`,
+		`'\x00ff'::bytea`:                              `"\\x00ff"`,
+		`date '2026-03-01'`:                            `"2026-03-01"`,
+		`timestamptz '2026-03-01 12:00:00.5+02'`:       `"2026-03-01T10:00:00.5Z"`,
+		`timestamp '2026-03-01 12:00:00.000001'`:       `"2026-03-01T12:00:00.000001"`,
+		`timestamp 'infinity'`:                         `"infinity"`,
+		`time '24:00'`:                                 `"24:00:00"`,
+		`interval '1 day'`:                             `"1 day"`,
+		`ARRAY[1, NULL]`:                               `[1,null]`,
+		`ARRAY['a,b', 'NULL']`:                         `["a,b","NULL"]`,
+		`ARRAY[1.10]`:                                  `["1.10"]`,
+		`ARRAY[[1], [2]]`:                              `[[1],[2]]`,
+		`ARRAY[['a"\', '{b}'], ['', NULL]]`:            `[["a\"\\","{b}"],["",null]]`,
+		`ARRAY[]::int[]`:                               `[]`,
+		`'[0:1]={7,8}'::int[]`:                         `"[0:1]={7,8}"`,
+		`ARRAY[timestamptz '2026-03-01 12:00+02']`:     `["2026-03-01T10:00:00Z"]`,
+		`ARRAY['a', 'b c']::size[]`:                    `["a","b c"]`,
+		`'{a}'::size`:                                  `"{a}"`,
+		`ARRAY[7]::amount[]`:                           `[7]`,
+		`ARRAY['a']::sizes`:                            `["a"]`,
+		`to_jsonb('1234'::text)`:                       `"1234"`,
+		`'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'::uuid`: `"a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"`,
+		`'[1.5, 0.12345678901234567891, 123456789012345678901234]'::jsonb`: `[1.5,0.12345678901234567891,123456789012345678901234]`,
 	} {
-		// lib/pq asks for other formats when there are no parameters.
-		for _, rest := range []string{`"`, ` WHERE $1", args: [true]`} {
-			tool := r.tool(fmt.Sprintf("kind: read\nsql: {statement: \"SELECT %s AS v%s}", strings.ReplaceAll(sql, `\`, `\\`), rest))
-			r.wantAnswer(r.send(r.call(tool, `{}`)), target.Applied, `[{"v":`+want+`}]`)
-			tool.Target.Client.Close()
-		}
+		tool := r.tool(fmt.Sprintf("kind: read\nsql: {statement: %q}", "SELECT "+sql+" AS v"))
+		r.wantAnswer(r.send(r.call(tool, `{}`)), target.Applied, `[{"v":`+want+`}]`)
+		tool.Target.Client.Close()
 	}
 }
 
 func TestValuesAreBoundAsTheirParametersTypes(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, `SELECT 1`)
+	r := newRig(t, definedTypes)
 	for _, c := range []struct{ cast, params, want string }{
 		{"text", `{"v": "'); DROP TABLE x; -- {{ op.id }} $2"}`, `"'); DROP TABLE x; -- {{ op.id }} $2"`},
 		{"text", `{}`, `null`},
@@ -59,7 +68,16 @@ func TestValuesAreBoundAsTheirParametersTypes(t *testing.T) {
 		{"text[]", `{"v": []}`, `[]`},
 		{"jsonb", `{"v": []}`, `[]`},
 		{"jsonb", `{"v": {"a": [1]}}`, `{"a":[1]}`},
-		{"jsonb[]", `{"v": [{"a": 1}]}`, `[{"a":1}]`},
+		{"jsonb", `{"v": "1234"}`, `"1234"`},
+		{"jsonb", `{"v": 1234}`, `1234`},
+		{"json", `{"v": "plain words"}`, `"plain words"`},
+		{"document", `{"v": "true"}`, `"true"`},
+		{"jsonb[]", `{"v": [{"a": 1}, "2", [3]]}`, `[{"a":1},"2",[3]]`},
+		{"int[]", `{"v": [[1, 2], [3, null]]}`, `[[1,2],[3,null]]`},
+		{"size[]", `{"v": ["b c", "{a}"]}`, `["b c","{a}"]`},
+		{"sizes", `{"v": ["a"]}`, `["a"]`},
+		{"sizes[]", `{"v": [["a"], ["a", "b c"]]}`, `[["a"],["a","b c"]]`},
+		{"text::jsonb", `{"v": "{\"a\": 1}"}`, `{"a":1}`},
 	} {
 		tool := r.tool(`kind: read` + "\n" + `sql: {statement: "SELECT $1::` + c.cast + ` AS v, $2::int AS w", args: ["{{ params.?v }}", 7]}`)
 		r.wantAnswer(r.send(r.call(tool, c.params)), target.Applied, `[{"v":`+c.want+`,"w":7}]`)
