@@ -23,7 +23,7 @@ const (
 type Delegation struct {
 	ID   uuid.UUID      `json:"id"`
 	Kind DelegationKind `json:"kind"`
-	// Giver has the groups of their latest sign-in.
+	// Giver has the groups that the provider last gave them.
 	Giver   identity.Person `json:"giver"`
 	GivenAt time.Time       `json:"given_at"`
 	// Holder says who may use it: for a cover the deputy's address, and for a grant what GrantHolder gives.
@@ -44,9 +44,39 @@ type Delegation struct {
 	Used      int       `json:"-"`
 	RevokedAt time.Time `json:"-"`
 	RevokedBy string    `json:"-"`
+	// VouchedUntil is when the provider's word on the giver runs out. It is zero if the configuration names them.
+	VouchedUntil time.Time `json:"-"`
+	// CanAskAgain is set if the giver's refresh token is stored, so that this word is renewed.
+	CanAskAgain bool `json:"-"`
+	// ConfirmedUntil is how long a cover goes on without it, on the word of the operator ConfirmedBy.
+	ConfirmedUntil time.Time `json:"-"`
+	ConfirmedBy    string    `json:"-"`
 }
 
-// IsLive reports whether a new approval can be given under it.
+// StopsAt is when it can no longer be used, unless its giver is vouched for again or an operator confirms it.
+func (d Delegation) StopsAt() time.Time {
+	stop := slices.MaxFunc([]time.Time{d.VouchedUntil, d.ConfirmedUntil}, time.Time.Compare)
+	if d.VouchedUntil.IsZero() || stop.After(d.ExpiresAt) {
+		return d.ExpiresAt
+	}
+	return stop
+}
+
+// IsConfirmed reports whether an operator has confirmed it to its present end.
+func (d Delegation) IsConfirmed() bool { return !d.ConfirmedUntil.Before(d.ExpiresAt) }
+
+// IsAtRisk reports whether it has stopped before its end, or will unless someone acts.
+func (d Delegation) IsAtRisk(now time.Time) bool {
+	return d.IsLive(now) && d.StopsAt().Before(d.ExpiresAt) && (!d.CanAskAgain || !now.Before(d.StopsAt()))
+}
+
+// NoCover is what a page that showed no cover has in place of a Stamp.
+const NoCover = "none"
+
+// Stamp changes when a cover is replaced, or given another end. A form carries it, to say what its page showed.
+func (d Delegation) Stamp() string { return d.ID.String() + " " + d.ExpiresAt.Format(time.RFC3339) }
+
+// IsLive reports whether it is neither revoked, expired nor used up.
 func (d Delegation) IsLive(now time.Time) bool {
 	return d.RevokedAt.IsZero() && now.Before(d.ExpiresAt) && (d.Kind == KindCover || d.Used < d.Uses)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/countersign/countersign/internal/msg"
 )
 
-// MaxCover is the longest that a cover may last. Its giver's groups are known only from their last sign-in.
+// MaxCover is the longest that a cover may last.
 const MaxCover = 90 * 24 * time.Hour
 
 // Voter is a person who is about to decide. They have at most one vote on a ballot: their

@@ -14,6 +14,9 @@ CREATE TABLE tokens (
 -- It is empty if an earlier release wrote the row, and 'ended' once the configuration has dropped it.
 ALTER TABLE people ADD COLUMN source text NOT NULL DEFAULT '';
 
+-- When the provider's word on the person runs out. It is NULL for someone under `people`.
+ALTER TABLE people ADD COLUMN vouched_until timestamptz;
+
 -- The provider's refresh token, if it gave one. Like `id_token`, it is encrypted under the sign-in's cookie.
 ALTER TABLE sign_ins ADD COLUMN refresh_token bytea;
 

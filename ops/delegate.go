@@ -18,10 +18,15 @@ import (
 
 // NameCover lets the person with the deputy's address decide in v's place, to the end of lastDay in UTC. It replaces any earlier cover of v's.
 func (s *Service) NameCover(ctx context.Context, v Viewer, deputy string, lastDay time.Time) error {
-	return s.NoteRefusal(ctx, v.Actor(), msg.ToNameCover, s.nameCover(ctx, v, deputy, lastDay))
+	return s.ReplaceCover(ctx, v, "", deputy, lastDay)
 }
 
-func (s *Service) nameCover(ctx context.Context, v Viewer, deputy string, lastDay time.Time) error {
+// ReplaceCover is NameCover from a page. seen is the Stamp of the cover that it showed, or approvals.NoCover. If v's cover has changed since, it refuses.
+func (s *Service) ReplaceCover(ctx context.Context, v Viewer, seen, deputy string, lastDay time.Time) error {
+	return s.NoteRefusal(ctx, v.Actor(), msg.ToNameCover, s.nameCover(ctx, v, seen, deputy, lastDay))
+}
+
+func (s *Service) nameCover(ctx context.Context, v Viewer, seen, deputy string, lastDay time.Time) error {
 	now, err := s.store.Now(ctx)
 	if err != nil {
 		return err
@@ -33,7 +38,7 @@ func (s *Service) nameCover(ctx context.Context, v Viewer, deputy string, lastDa
 	if err := s.checkCover(cover, now); err != nil {
 		return err
 	}
-	replaced, err := s.store.SaveCover(ctx, cover, store.CoverEvents{
+	replaced, err := s.store.SaveCover(ctx, cover, seen, store.CoverEvents{
 		Given: func(d approvals.Delegation) audit.Event {
 			return delegationEvent(d, "cover_given", v, msg.CoverGiven(d.ID.String(), d.Holder, d.ExpiresAt.Format(time.RFC3339)))
 		},
@@ -46,11 +51,10 @@ func (s *Service) nameCover(ctx context.Context, v Viewer, deputy string, lastDa
 }
 
 func (s *Service) checkCover(cover approvals.Delegation, now time.Time) error {
-	_, isNamed := s.Catalog.Directory.Find(cover.Holder)
 	switch {
 	case !human.IsAddress(cover.Holder):
 		return fault.Invalid("/cover", msg.CoverNeedsAddress)
-	case s.Catalog.OIDC == nil && !isNamed:
+	case !s.Catalog.CanHaveAddress(cover.Holder):
 		return fault.Invalid("/cover", msg.CoverIsNotNamed)
 	default:
 		return cover.CheckCover(now)

@@ -34,6 +34,7 @@ func (c checkCmd) Run(ctx context.Context, path configPath) error {
 			cat.CheckDatabases(ctx)
 		}
 		if c.Tool == "" {
+			checkProvider(cat, !c.Offline && c.Replay == "")
 			runRuleTests(cat)
 		}
 	}

@@ -15,7 +15,6 @@ import (
 	"github.com/countersign/countersign/internal/auth"
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/notify"
-	"github.com/countersign/countersign/internal/tokens"
 	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/executor"
 )
@@ -32,7 +31,7 @@ type generation struct {
 	outbox   *notify.Outbox
 	provider *auth.Provider
 	signIns  *auth.SignIns
-	tokens   *tokens.Store
+	givers   *auth.Givers
 	log      *slog.Logger
 	handler  http.Handler
 
@@ -44,7 +43,7 @@ type generation struct {
 func (g *gateway) newGeneration(cat *catalog.Catalog, provider *auth.Provider) *generation {
 	gen := &generation{catalog: cat, provider: provider, signIns: auth.NewSignIns(g.db, cat.OIDC, cat.Directory), log: g.log, replaced: make(chan struct{})}
 	cat.UseTokens(g.tokens)
-	gen.tokens = g.tokens
+	gen.givers = &auth.Givers{DB: g.db, Tokens: g.tokens, Provider: provider, Log: g.log}
 	gen.ops, gen.executor = ops.New(cat, g.db, g.refusals, g.log)
 	gen.outbox = &notify.Outbox{Catalog: cat, DB: g.db, Log: g.log, Recipients: gen.ops.Recipients}
 	return gen
@@ -56,7 +55,7 @@ func (g *gateway) server(gen *generation) *handlers.Server {
 	server := &handlers.Server{
 		API:     &api.API{Ops: gen.ops, Agents: agents},
 		MCP:     &mcp.Endpoint{Ops: gen.ops, Agents: agents, Version: buildVersion(), Log: g.log},
-		Console: &console.Console{Ops: gen.ops, Provider: gen.provider, SignIns: gen.signIns},
+		Console: &console.Console{Ops: gen.ops, Provider: gen.provider, SignIns: gen.signIns, Givers: gen.givers},
 		Ready:   g.ready,
 		Log:     g.log,
 	}
@@ -72,11 +71,6 @@ func (gen *generation) run(process context.Context) {
 	waits, releaseWaits := context.WithCancel(process)
 	var work, watch sync.WaitGroup
 	work.Go(func() { gen.executor.Run(working, process) })
-	work.Go(func() {
-		if err := gen.signIns.EndRemoved(process); err != nil && process.Err() == nil {
-			gen.log.Warn("the sign-ins of people who were removed are refused, but could not be deleted", "error", err)
-		}
-	})
 	work.Go(func() { gen.tendTokens(working) })
 	watch.Go(func() { gen.outbox.Run(working) })
 	watch.Go(func() { gen.ops.WatchWaits(waits) })

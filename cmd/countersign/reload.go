@@ -47,6 +47,9 @@ func (g *gateway) reload(ctx context.Context) error {
 		cat.Close()
 		return err
 	}
+	if err := next.executor.Upkeep.EndOutdatedAuthority(ctx); err != nil {
+		g.log.Warn("the authority of people who were removed is refused, and will be ended for good at the next try", "error", err)
+	}
 	g.replace(ctx, next)
 	g.logReload(ctx, cat, needRestart)
 	return nil

@@ -114,6 +114,8 @@ var routeRows = []routeRow{
 	{route: "POST /runs/:agent/:run/cancel", want: signedInOnly(404, 303, 403, 303, 403)},
 	{route: "POST /grants/:id/revoke", want: signedInOnly(404, 404, 303, 303, 403), path: "/grants/{grant}/revoke"},
 	{route: "POST /covers/:id/revoke", want: signedInOnly(404, 404, 303, 303, 403), path: "/covers/{cover}/revoke"},
+	// The operator gets as far as learning that the form does not say which cover it showed.
+	{route: "POST /covers/:id/confirm", want: signedInOnly(404, 404, 403, 409, 403), path: "/covers/{cover}/confirm"},
 	// A cover lends only what its giver may do, so anyone can name one.
 	{route: "POST /away", want: signedInOnly(303, 303, 303, 303, 303), body: "cover=deputy@example.com&until={tomorrow}"},
 	{route: "GET /incident", want: signedInPage(403, 403, 403, 200, 200)},

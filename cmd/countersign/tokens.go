@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/catalog"
@@ -93,19 +92,5 @@ func checkServers(ctx context.Context, cat *catalog.Catalog) {
 	if err := withTokens(ctx, cat, needsTokens, check); err != nil {
 		cat.Warnf("database_url", "%v", err)
 		_ = check()
-	}
-}
-
-// tendTokens deletes the tokens that are no longer wanted, and says if this replica has another key than the stored ones, until ctx ends.
-func (gen *generation) tendTokens(ctx context.Context) {
-	for ctx.Err() == nil {
-		err := gen.catalog.RetainTokens(ctx, gen.tokens)
-		if err != nil && ctx.Err() == nil {
-			gen.log.Error("this replica cannot use the stored tokens, and touches none", "error", err)
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Hour):
-		}
 	}
 }

@@ -58,6 +58,7 @@ func (v *visit) act(name string, a action) error {
 	case err != nil, name == "edit" && v.form.Get("comment") != "": // That comment waits for the approval.
 		return v.answer(posted{Page: page, Action: name, Problem: refusalOf(err)}, v.operation)
 	case name == "approve" && v.form.Get("grant") != "":
+		v.keepProviderToken()
 		return v.redirect(a.then, "grant", url.Values{"id": {seen.ID.String()}})
 	case a.then == "":
 		return v.redirect(page, name, nil)

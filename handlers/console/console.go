@@ -2,7 +2,7 @@
 // validates, acts through package ops, and redirects.
 //
 // It accepts only the sign-in cookie, so no API credential can decide anything.
-// Every POST needs the sign-in's CSRF token and must come from our own origin.
+// Every POST must come from our own origin, and needs the sign-in's CSRF token. A sign-out may have an earlier sign-in's.
 package console
 
 import (
@@ -28,6 +28,7 @@ type Console struct {
 	Ops      *ops.Service
 	Provider *auth.Provider
 	SignIns  *auth.SignIns
+	Givers   *auth.Givers
 
 	origins *http.CrossOriginProtection
 	// batchWork counts the bytes of the operations that all batches are working on.
@@ -55,8 +56,8 @@ func (co *Console) Register(e *echo.Echo) {
 	e.GET("/static/*", serveStatic)
 	e.GET("/auth/login", co.login)
 	e.GET(auth.CallbackPath, co.callback)
-	e.GET(signedOutPath, co.signedOut, co.placed)
-	e.POST("/auth/logout", co.logout)
+	e.GET(auth.SignedOutPath, co.signedOut, co.placed)
+	e.POST(logoutPath, co.logout)
 	e.GET(auth.LinkPath+":token", co.showLink, co.placed)
 	e.POST(auth.LinkPath+":token", co.useLink)
 
@@ -86,6 +87,7 @@ func (co *Console) Register(e *echo.Echo) {
 	get(awayPath, (*visit).away)
 	post(awayPath, (*visit).nameCover)
 	post("/covers/:id/revoke", func(v *visit) error { return v.revoke(awayPath, v.away) })
+	post("/covers/:id/confirm", (*visit).confirmCover)
 	get(incidentPath, (*visit).incident)
 	post(incidentPath+"/close", func(v *visit) error { return v.closeIncident(false) })
 	post(incidentPath+"/nothing-lost", func(v *visit) error { return v.closeIncident(true) })
@@ -150,7 +152,8 @@ func (co *Console) visiting(c echo.Context, handle func(*visit) error) (err erro
 }
 
 func (v *visit) checkFormIsOurs() error {
-	if v.origins.Check(v.Request()) != nil || subtle.ConstantTimeCompare([]byte(v.form.Get("csrf")), []byte(v.signIn.CSRF())) != 1 {
+	hasToken := subtle.ConstantTimeCompare([]byte(v.form.Get("csrf")), []byte(v.signIn.CSRF())) == 1
+	if v.origins.Check(v.Request()) != nil || !hasToken && !v.isOlderTabsSignOut() {
 		return fault.New(fault.Forbidden, msg.FormForeign)
 	}
 	return nil

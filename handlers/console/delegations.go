@@ -36,10 +36,22 @@ func (v *visit) nameCover() error {
 	if err != nil {
 		return v.refuse(awayPath, fault.Invalid("/until", msg.CoverNeedsDate), v.away)
 	}
-	if err := v.Ops.NameCover(v.ctx(), v.viewer, v.form.Get("cover"), lastDay); err != nil {
+	if err := v.Ops.ReplaceCover(v.ctx(), v.viewer, v.form.Get("seen"), v.form.Get("cover"), lastDay); err != nil {
 		return v.refuse(awayPath, err, v.away)
 	}
+	v.keepProviderToken()
 	return v.redirect(awayPath, "cover", nil)
+}
+
+func (v *visit) confirmCover() error {
+	id, err := uuid.Parse(v.Param("id"))
+	if err != nil {
+		return echo.ErrNotFound
+	}
+	if err := v.Ops.ConfirmCover(v.ctx(), v.viewer, id, v.form.Get("seen")); err != nil {
+		return v.refuse(awayPath, err, v.away)
+	}
+	return v.redirect(awayPath, "confirm_cover", nil)
 }
 
 // revoke ends a grant or a cover, and goes back to the page that lists it.

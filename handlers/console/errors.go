@@ -26,7 +26,11 @@ func (co *Console) RespondWithPage(c echo.Context, err error) error {
 	co.placeAt(c, back)
 	v := &visit{Context: c, Console: co}
 	v.form, _ = c.Get(typedKey).(url.Values)
-	if !fault.Is(err, fault.Unavailable) && !fault.Is(err, fault.Unauthenticated) && co.identify(v) == nil && v.form != nil {
+	isSignedIn := !fault.Is(err, fault.Unavailable) && co.identify(v) == nil
+	if isSignedIn && fault.Is(err, fault.Unauthenticated) { // Another sign-in has failed, as after Back or a cancel at the provider.
+		return v.showSignedIn(http.StatusUnauthorized, i18n.From(v.ctx()).Message(fault.From(err).Message))
+	}
+	if isSignedIn && v.form != nil {
 		return v.answer(posted{Page: refusedPath, Action: back, Problem: refusalOf(err)}, v.refused)
 	}
 	return v.showError(fault.From(err).Code.Status(), err, back)

@@ -78,6 +78,8 @@ func confirmation(l *i18n.Locale, action string) string {
 		return l.T("Resumed")
 	case "cover":
 		return l.T("Your cover is saved")
+	case "confirm_cover":
+		return l.T("The cover is confirmed")
 	case "revoke":
 		return l.T("Revoked")
 	case "grant":

@@ -58,13 +58,18 @@ func (co *Console) login(c echo.Context) error {
 		return fault.New(fault.Unauthenticated, msg.SignInByLink)
 	}
 	maxAge, _ := strconv.ParseInt(c.QueryParam("max_age"), 10, 32) // It is only a wish. What counts is the time that the provider signs.
-	login, providerURL, err := co.Provider.BeginLogin(co.cookie(c, mustAskCookie) != "", time.Duration(maxAge)*time.Second)
+	login, providerURL, err := co.Provider.BeginLogin(auth.Demands{
+		MustAsk: co.cookie(c, mustAskCookie) != "", MaxAge: time.Duration(maxAge) * time.Second, Lasting: c.QueryParam("lasting") != "",
+	})
 	if err != nil {
 		return err
 	}
 	kept := url.Values{"state": {login.State}, "nonce": {login.Nonce}, "verifier": {login.Verifier}, "to": {onOurSite(c.QueryParam("return_to"))}}
 	if login.IsForFreshness {
-		kept.Set("fresh", "1")
+		kept.Set("fresh", strconv.FormatInt(maxAge, 10))
+	}
+	if login.IsLasting {
+		kept.Set("lasting", "1")
 	}
 	co.setCookie(c, loginCookie(login.State), kept.Encode(), loginLife)
 	return c.Redirect(http.StatusFound, providerURL)
@@ -74,7 +79,10 @@ func (co *Console) callback(c echo.Context) error {
 	ctx := c.Request().Context()
 	kept := co.takeCookie(c, loginCookie(c.QueryParam("state")))
 	c.Set(returnKey, kept.Get("to"))
-	proof, err := co.finishLogin(c, auth.Login{State: kept.Get("state"), Nonce: kept.Get("nonce"), Verifier: kept.Get("verifier"), IsForFreshness: kept.Has("fresh")})
+	proof, err := co.finishLogin(c, auth.Login{
+		State: kept.Get("state"), Nonce: kept.Get("nonce"), Verifier: kept.Get("verifier"),
+		IsForFreshness: kept.Has("fresh"), IsLasting: kept.Has("lasting"),
+	})
 	if err != nil {
 		return co.Ops.NoteRefusal(ctx, audit.Anonymous, msg.ToSignIn, err)
 	}
@@ -82,11 +90,18 @@ func (co *Console) callback(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	co.Givers.KeepToken(ctx, token, proof.Person, kept.Has("lasting"))
 	co.setCookie(c, "sign_in", token, co.SignIns.MaxAge())
+	co.noteShortfall(c, proof, kept)
 	if co.cookie(c, mustAskCookie) != "" {
 		co.setCookie(c, mustAskCookie, "", -time.Second)
 	}
 	return co.goTo(c, http.StatusSeeOther, returnPath(c))
+}
+
+// keepProviderToken follows the giving of a grant or a cover.
+func (v *visit) keepProviderToken() {
+	v.Givers.KeepToken(v.ctx(), v.cookie(v.Context, "sign_in"), v.signIn.Person, false)
 }
 
 func (co *Console) finishLogin(c echo.Context, login auth.Login) (auth.Proof, error) {

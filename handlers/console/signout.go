@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	signedOutPath = "/auth/signed-out"
+	logoutPath = "/auth/logout"
 	// mustAskCookie is set from a sign-out to the next sign-in, which the provider must not then make silently.
 	mustAskCookie = "must_ask"
 	// endSessionCookie carries the ID token to the page that ends the session at the provider.
@@ -37,15 +37,29 @@ func (co *Console) logout(c echo.Context) error {
 	return err
 }
 
+// isOlderTabsSignOut reports whether this is the sign-out form of a page from an earlier sign-in. Refusing it would leave
+// someone signed in who walks away. The browser must have said where it came from, and the caller checks that.
+func (v *visit) isOlderTabsSignOut() bool {
+	header := v.Request().Header
+	namesOrigin := header.Get("Sec-Fetch-Site") != "" || header.Get("Origin") != ""
+	return v.Path() == logoutPath && v.form.Get("csrf") != "" && namesOrigin
+}
+
 func (co *Console) leave(c echo.Context, idToken string) error {
 	co.setCookie(c, "sign_in", "", -time.Second)
 	co.setCookie(c, mustAskCookie, "1", longestCookieLife)
 	co.setCookie(c, endSessionCookie, url.Values{"hint": {idToken}}.Encode(), time.Minute)
-	return co.goTo(c, http.StatusSeeOther, signedOutPath)
+	return co.goTo(c, http.StatusSeeOther, auth.SignedOutPath)
 }
 
 // signedOut goes on to the provider once. The POST could not redirect there: our content policy keeps a form's redirects on our own site.
 func (co *Console) signedOut(c echo.Context) error {
+	v := &visit{Context: c, Console: co}
+	if err := co.identify(v); err == nil {
+		return v.showSignedIn(http.StatusOK, "") // Back has led here, after a new sign-in.
+	} else if !errors.Is(err, auth.ErrSignedOut) {
+		return err
+	}
 	l, kept := i18n.From(c.Request().Context()), co.takeCookie(c, endSessionCookie)
 	page := web.MessagePage{
 		Title: l.T("You are signed out"), Text: l.T("You may still be signed in at your sign-in provider."),
@@ -58,4 +72,17 @@ func (co *Console) signedOut(c echo.Context) error {
 		c.Response().Header().Set("Refresh", "0; url="+page.ProviderSignOut)
 	}
 	return render(c, http.StatusOK, web.Notice(page))
+}
+
+// showSignedIn takes the place of a page that would say that nobody is signed in. refusal, if any, is why another sign-in failed.
+func (v *visit) showSignedIn(status int, refusal string) error {
+	frame, err := v.frame(nil)
+	if err != nil {
+		return err
+	}
+	l := i18n.From(v.ctx())
+	return render(v.Context, status, web.Notice(web.MessagePage{
+		Frame: &frame, Title: l.T("You are signed in"), Text: l.Sentences(refusal, l.T("You are signed in as %s.", v.viewer.Label())),
+		LinkText: l.T("Go to the inbox"), Link: "/",
+	}))
 }

@@ -2,11 +2,7 @@ package auth
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
@@ -73,27 +69,4 @@ func (s *SignIns) personOfLink(ctx context.Context, db pg.DB, query, link string
 		return identity.Person{}, fault.New(fault.Unauthenticated, msg.LinkPersonUnknown(addresses[0]))
 	}
 	return person, nil
-}
-
-// EndRemoved ends the sign-ins and voids the links of people whom the directory no longer names. Naming them again then brings back neither.
-func (s *SignIns) EndRemoved(ctx context.Context) error {
-	var rows []struct {
-		Hash   []byte `db:"hash"`
-		Person []byte `db:"person"`
-	}
-	if err := s.db.Select(ctx, &rows, `SELECT hash, person FROM sign_ins`); err != nil {
-		return err
-	}
-	var ended [][]byte
-	for _, row := range rows {
-		var person identity.Person
-		_ = json.Unmarshal(row.Person, &person) // What cannot be read signs nobody in.
-		if _, isNamed := s.directory[person.Subject]; person.Issuer == identity.LocalIssuer && !isNamed {
-			ended = append(ended, row.Hash)
-		}
-	}
-	_, err := s.db.Exec(ctx, `
-		WITH links AS (DELETE FROM login_links WHERE address <> ALL(coalesce($1::text[], '{}')))
-		DELETE FROM sign_ins WHERE hash = ANY($2::bytea[])`, pg.Array(slices.Collect(maps.Keys(s.directory))), pg.Array(ended))
-	return err
 }

@@ -5,10 +5,9 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
@@ -17,13 +16,11 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/internal/tokens"
 )
 
 // CallbackPath is where the provider sends the browser back.
 const CallbackPath = "/auth/callback"
-
-// maxTokenHint keeps the address of a sign-out within what proxies accept. Without the hint, a provider asks the person to confirm.
-const maxTokenHint = 3500
 
 // Login holds the secrets of one authorization code flow. The browser keeps them in a
 // cookie, so an unfinished sign-in stores nothing on the server.
@@ -31,6 +28,17 @@ type Login struct {
 	State, Nonce, Verifier string
 	// IsForFreshness is set if the provider was asked for a recent sign-in, and so must say when that was.
 	IsForFreshness bool
+	// IsLasting is set if it was asked for a refresh token that outlasts the person's session.
+	IsLasting bool
+}
+
+// Demands are what a sign-in asks of the provider, beyond who the person is.
+type Demands struct {
+	// MustAsk has it ask the person even if it has a session for them. A MaxAge above zero has it ask if that session is older.
+	MustAsk bool
+	MaxAge  time.Duration
+	// Lasting asks for a refresh token that outlasts that session.
+	Lasting bool
 }
 
 // Proof is what a finished sign-in has shown.
@@ -40,48 +48,48 @@ type Proof struct {
 	At time.Time
 	// IDToken is kept for the sign-out.
 	IDToken string
+	// RefreshToken is kept in case they give a grant or a cover. It may be empty.
+	RefreshToken string
 }
 
 // BeginLogin starts the code flow, and returns where to send the browser.
-// With mustAsk, the provider asks who the person is even if it has a session for them.
-// A maxAge above zero has it ask if that session is older.
-func (p *Provider) BeginLogin(mustAsk bool, maxAge time.Duration) (Login, string, error) {
+func (p *Provider) BeginLogin(demands Demands) (Login, string, error) {
 	discovered, err := p.discover()
 	if err != nil {
 		return Login{}, "", err
 	}
-	login := Login{State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier(), IsForFreshness: maxAge > 0}
-	options := []oauth2.AuthCodeOption{oidc.Nonce(login.Nonce), oauth2.S256ChallengeOption(login.Verifier)}
-	if mustAsk {
-		options = append(options, oauth2.SetAuthURLParam("prompt", "login"))
+	login := Login{
+		State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier(),
+		IsForFreshness: demands.MaxAge > 0, IsLasting: demands.Lasting,
 	}
-	if maxAge > 0 {
-		options = append(options, oauth2.SetAuthURLParam("max_age", strconv.Itoa(int(maxAge.Seconds()))))
+	client := p.oauth(discovered, oauth2.AuthStyleAutoDetect)
+	if demands.Lasting && slices.Contains(discovered.Scopes, oidc.ScopeOfflineAccess) && !slices.Contains(client.Scopes, oidc.ScopeOfflineAccess) {
+		client.Scopes = append(slices.Clip(client.Scopes), oidc.ScopeOfflineAccess)
 	}
-	return login, p.oauth(discovered).AuthCodeURL(login.State, options...), nil
+	options := append(p.optionsFor(demands), oidc.Nonce(login.Nonce), oauth2.S256ChallengeOption(login.Verifier))
+	return login, client.AuthCodeURL(login.State, options...), nil
 }
 
-// EndSessionURL returns where a browser ends its session at the provider, or "" if the provider has no such address
-// or cannot be reached. It names no address to return to, since a provider refuses one that was not registered.
-func (p *Provider) EndSessionURL(idToken string) string {
-	var document struct {
-		Endpoint string `json:"end_session_endpoint"`
+// optionsFor also has the forms that Google needs. It knows neither prompt=login, max_age nor the scope offline_access.
+func (p *Provider) optionsFor(demands Demands) (options []oauth2.AuthCodeOption) {
+	var prompts []string
+	if demands.MustAsk && p.config.IsIssuer(googleIssuer) {
+		prompts = append(prompts, "select_account")
+	} else if demands.MustAsk {
+		prompts = append(prompts, "login")
 	}
-	discovered, err := p.discover()
-	if err != nil || discovered.Claims(&document) != nil {
-		return ""
+	if demands.Lasting {
+		prompts = append(prompts, "consent")
+		options = append(options, oauth2.AccessTypeOffline)
 	}
-	address, err := url.Parse(document.Endpoint)
-	if err != nil || address.Scheme != "https" && address.Scheme != "http" {
-		return ""
+	if len(prompts) > 0 {
+		options = append(options, oauth2.SetAuthURLParam("prompt", strings.Join(prompts, " ")))
 	}
-	query := address.Query()
-	query.Set("client_id", p.config.ClientID)
-	if idToken != "" && len(idToken) <= maxTokenHint {
-		query.Set("id_token_hint", idToken)
+	if demands.MaxAge > 0 {
+		options = append(options, oauth2.SetAuthURLParam("max_age", strconv.Itoa(int(demands.MaxAge.Seconds()))),
+			oauth2.SetAuthURLParam("claims", `{"id_token":{"auth_time":{"essential":true}}}`))
 	}
-	address.RawQuery = query.Encode()
-	return address.String()
+	return options
 }
 
 // FinishLogin trades the code for the person who signed in.
@@ -95,8 +103,10 @@ func (p *Provider) FinishLogin(ctx context.Context, login Login, code string) (P
 	}
 	defer p.exchanges.Release(1)
 	ctx = oidc.ClientContext(ctx, p.client)
-	granted, err := p.oauth(discovered).Exchange(ctx, code, oauth2.VerifierOption(login.Verifier))
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.Response.StatusCode < http.StatusInternalServerError {
+	granted, err := p.endpoint.Ask(func(style oauth2.AuthStyle) (*oauth2.Token, error) {
+		return p.oauth(discovered, style).Exchange(ctx, code, oauth2.VerifierOption(login.Verifier))
+	})
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && !tokens.IsTemporary(refusal.Response.StatusCode) {
 		return Proof{}, exchangeRefused(refusal)
 	} else if err != nil {
 		return Proof{}, providerDown(err)
@@ -109,7 +119,8 @@ func (p *Provider) FinishLogin(ctx context.Context, login Login, code string) (P
 	if err := p.checkIDToken(id, login); err != nil {
 		return Proof{}, err
 	}
-	return Proof{Person: p.completeFromUserInfo(ctx, discovered, granted, id), At: id.claims.authTime(), IDToken: raw}, nil
+	person := p.completeFromUserInfo(ctx, discovered, granted, id)
+	return Proof{Person: person, At: id.claims.authTime(), IDToken: raw, RefreshToken: lastingToken(granted, login)}, nil
 }
 
 func exchangeRefused(refusal *oauth2.RetrieveError) error {
@@ -122,9 +133,8 @@ func exchangeRefused(refusal *oauth2.RetrieveError) error {
 
 // checkIDToken makes the checks of OIDC Core 3.1.3.7 that go-oidc leaves to us.
 func (p *Provider) checkIDToken(id *token, login Login) error {
-	party := id.claims.text("azp")
 	switch {
-	case !slices.Contains(id.Audience, p.config.ClientID), party != "" && party != p.config.ClientID:
+	case !p.isOurs(id):
 		return fault.New(fault.Unauthenticated, msg.TokenOfOtherClient)
 	case login.Nonce == "" || id.Nonce != login.Nonce:
 		return fault.New(fault.Unauthenticated, msg.TokenOfOtherSignIn)
@@ -132,6 +142,12 @@ func (p *Provider) checkIDToken(id *token, login Login) error {
 		return fault.New(fault.Unauthenticated, msg.TokenHasNoAuthTime)
 	}
 	return nil
+}
+
+// isOurs reports whether an ID token was issued to our client.
+func (p *Provider) isOurs(id *token) bool {
+	party := id.claims.text("azp")
+	return slices.Contains(id.Audience, p.config.ClientID) && (party == "" || party == p.config.ClientID)
 }
 
 // completeFromUserInfo asks for what some providers keep out of the ID token: the groups, the address, or whether it is verified.
@@ -170,13 +186,15 @@ func userInfo(ctx context.Context, discovered *discovery, granted *oauth2.Token,
 	return read, err == nil
 }
 
-func (p *Provider) oauth(discovered *discovery) *oauth2.Config {
+func (p *Provider) oauth(discovered *discovery, style oauth2.AuthStyle) *oauth2.Config {
 	scopes := p.config.Scopes
 	if !slices.Contains(scopes, oidc.ScopeOpenID) {
 		scopes = append([]string{oidc.ScopeOpenID}, scopes...)
 	}
+	endpoint := discovered.Endpoint()
+	endpoint.AuthStyle = style
 	return &oauth2.Config{
 		ClientID: p.config.ClientID, ClientSecret: p.config.ClientSecret,
-		Endpoint: discovered.Endpoint(), RedirectURL: p.baseURL + CallbackPath, Scopes: scopes,
+		Endpoint: endpoint, RedirectURL: p.baseURL + CallbackPath, Scopes: scopes,
 	}
 }

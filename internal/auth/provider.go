@@ -18,6 +18,7 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/internal/tokens"
 )
 
 const (
@@ -36,15 +37,24 @@ type Provider struct {
 	// exchanges limits concurrent code exchanges, since an unauthenticated caller can start one.
 	exchanges *semaphore.Weighted
 
+	endpoint    tokens.Endpoint
 	discovering singleflight.Group
 	discovered  atomic.Pointer[discovery]
 }
 
 type discovery struct {
 	*oidc.Provider
+	metadata
 	// verifier checks signature, issuer and expiry. Each kind of token checks its own audience.
 	verifier *oidc.IDTokenVerifier
 	at       time.Time
+}
+
+// metadata is the part of the discovery document that go-oidc does not read.
+type metadata struct {
+	EndSession string   `json:"end_session_endpoint"`
+	Scopes     []string `json:"scopes_supported"`
+	ClaimNames []string `json:"claims_supported"`
 }
 
 // NewProvider returns the provider that cfg names. With a nil cfg, every use of it is refused.
@@ -101,7 +111,9 @@ func (p *Provider) fetch() (any, error) {
 	}
 	keys := oidc.ClientContext(context.Background(), &http.Client{Timeout: providerTimeout, Transport: rateLimitedTransport{p.client.Transport, rate.NewLimiter(2, 10)}})
 	verifier := provider.VerifierContext(keys, &oidc.Config{SkipClientIDCheck: true})
-	p.discovered.Store(&discovery{Provider: provider, verifier: verifier, at: time.Now()})
+	found := &discovery{Provider: provider, verifier: verifier, at: time.Now()}
+	_ = provider.Claims(&found.metadata) // A sign-in can do without any of it.
+	p.discovered.Store(found)
 	return nil, nil
 }
 

@@ -22,7 +22,7 @@ func TestTheIssuerMayDifferByATrailingSlashAndNothingElse(t *testing.T) {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			fmt.Fprintf(w, `{"issuer": %q}`, "http://"+r.Host+c.published)
 		}))
-		_, _, err := NewProvider(&config.OIDC{Issuer: server.URL + c.configured}, "").BeginLogin(false, 0)
+		_, _, err := NewProvider(&config.OIDC{Issuer: server.URL + c.configured}, "").BeginLogin(Demands{})
 		if (err == nil) != c.accepted {
 			t.Errorf("configured with %q and published with %q: %v", c.configured, c.published, err)
 		}
@@ -38,7 +38,7 @@ func TestAnOversizedReplyIsRefusedEvenIfItComesCompressed(t *testing.T) {
 		fmt.Fprintf(zipped, `{"issuer": "http://%s", "padding": %q}`, r.Host, strings.Repeat("x", maxReplyBytes))
 	}))
 	defer server.Close()
-	if _, _, err := NewProvider(&config.OIDC{Issuer: server.URL}, "").BeginLogin(false, 0); !strings.Contains(fmt.Sprint(err), "larger than 1 MiB") {
+	if _, _, err := NewProvider(&config.OIDC{Issuer: server.URL}, "").BeginLogin(Demands{}); !strings.Contains(fmt.Sprint(err), "larger than 1 MiB") {
 		t.Errorf("err = %v", err)
 	}
 }

@@ -5,8 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/hex"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -26,7 +24,7 @@ import (
 type SignIns struct {
 	db           pg.DB
 	idle, maxAge time.Duration
-	hasProvider  bool
+	provider     *config.OIDC
 	directory    identity.Directory
 	rows         *batch.Batcher[[]byte, signInRow]
 }
@@ -58,7 +56,7 @@ var ErrSignedOut = fault.New(fault.Unauthenticated, msg.YouAreSignedOut)
 // NewSignIns returns the store. With a nil cfg, only people in the directory can be signed in.
 func NewSignIns(db pg.DB, cfg *config.OIDC, directory identity.Directory) *SignIns {
 	limits := cmp.Or(cfg, config.DefaultOIDC())
-	s := &SignIns{db: db, idle: limits.IdleTimeout, maxAge: limits.MaxAge, hasProvider: cfg != nil, directory: directory}
+	s := &SignIns{db: db, idle: limits.IdleTimeout, maxAge: limits.MaxAge, provider: cfg, directory: directory}
 	s.rows = batch.New(func(ctx context.Context, hashes [][]byte) (rows []signInRow, err error) {
 		err = db.Select(ctx, &rows, `
 			SELECT person, coalesce(created_at, 'epoch') AS created_at, coalesce(used_at, 'epoch') AS used_at, authenticated_at, statement_timestamp() AS now
@@ -84,15 +82,25 @@ func (s *SignIns) insert(ctx context.Context, tx pg.DB, token string, proof Proo
 	if err != nil {
 		return err
 	}
-	memberships := slices.DeleteFunc(proof.Memberships(), func(entry string) bool { return strings.ContainsRune(entry, 0) })
+	source := s.provider.Source()
+	if proof.Issuer == identity.LocalIssuer {
+		source = identity.LocalIssuer
+	}
+	var refreshToken any
+	if proof.RefreshToken != "" {
+		refreshToken = cipherOf(token).Seal(nil, nil, []byte(proof.RefreshToken), nil)
+	}
 	_, err = tx.Exec(ctx, `
 		WITH expired AS (DELETE FROM sign_ins WHERE created_at < statement_timestamp() - make_interval(secs => $3)),
-		known AS (INSERT INTO people VALUES ($7, $2, coalesce($8::text[], '{}'), statement_timestamp())
-			ON CONFLICT (key) DO UPDATE SET person = excluded.person, memberships = excluded.memberships, signed_in_at = excluded.signed_in_at)
-		INSERT INTO sign_ins (hash, person, created_at, used_at, id_token, authenticated_at)
-		VALUES ($1, $2, statement_timestamp(), statement_timestamp(), $4, CASE WHEN $5 THEN least($6, statement_timestamp()) END)`,
+		known AS (
+			INSERT INTO people (key, person, memberships, signed_in_at, source, vouched_until)
+			VALUES ($7, $2, coalesce($8::text[], '{}'), statement_timestamp(), $9, CASE WHEN $10 THEN statement_timestamp() + make_interval(secs => $3) END)
+			ON CONFLICT (key) DO UPDATE SET person = excluded.person, memberships = excluded.memberships,
+				signed_in_at = excluded.signed_in_at, source = excluded.source, vouched_until = excluded.vouched_until)
+		INSERT INTO sign_ins (hash, person, created_at, used_at, id_token, authenticated_at, refresh_token)
+		VALUES ($1, $2, statement_timestamp(), statement_timestamp(), $4, CASE WHEN $5 THEN least($6, statement_timestamp()) END, $11)`,
 		hash(token), string(encoded), s.maxAge.Seconds(), cipherOf(token).Seal(nil, nil, []byte(proof.IDToken), nil),
-		!proof.At.IsZero(), proof.At, proof.Key(), pg.Array(memberships))
+		!proof.At.IsZero(), proof.At, proof.Key(), pg.Array(proof.StorableMemberships()), source, source != identity.LocalIssuer, refreshToken)
 	if err != nil {
 		return err
 	}
@@ -113,7 +121,7 @@ func (s *SignIns) Find(token string) (*SignIn, error) {
 	if err := json.Unmarshal(row.Person, &found.Person); err != nil {
 		return nil, err
 	}
-	isStillKnown := s.hasProvider
+	isStillKnown := s.provider.IsIssuer(found.Issuer)
 	if found.Issuer == identity.LocalIssuer {
 		found.Person, isStillKnown = s.directory.Find(found.Subject)
 	}

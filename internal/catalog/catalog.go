@@ -84,7 +84,7 @@ func Compile(file *config.File) (*Catalog, error) {
 	}
 	// The hash includes the storage format, so an upgrade counts as a new configuration even if the file is the same.
 	// The upgraded replicas then win the configuration election, and the old ones stop sending.
-	c.Hash = fingerprint(migrations.Format, file.Config, c.headerSettings())
+	c.Hash = fingerprint(migrations.Format, file.Config, c.headerSettings(), c.OIDC.Source())
 	return c, nil
 }
 

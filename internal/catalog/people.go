@@ -57,5 +57,11 @@ func (c *Catalog) CanSignIn(p identity.Person) bool {
 		_, isNamed := c.Directory.Find(p.Subject)
 		return isNamed
 	}
-	return c.OIDC != nil && strings.TrimRight(p.Issuer, "/") == strings.TrimRight(c.OIDC.Issuer, "/")
+	return c.OIDC.IsIssuer(p.Issuer)
+}
+
+// CanHaveAddress reports whether someone who signs in could have this address.
+func (c *Catalog) CanHaveAddress(address string) bool {
+	_, isNamed := c.Directory.Find(address)
+	return isNamed || c.OIDC != nil
 }

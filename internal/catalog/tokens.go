@@ -45,5 +45,5 @@ func (c *Catalog) RetainTokens(ctx context.Context, store *tokens.Store) error {
 			names = append(names, outbound.TokenName(t.OAuth2))
 		}
 	}
-	return store.Retain(ctx, outbound.TokenPrefix, names, unconfiguredTokenLife)
+	return store.Retain(ctx, tokens.TargetPrefix, names, unconfiguredTokenLife)
 }

@@ -80,6 +80,11 @@ func (p Person) Memberships() []string {
 	return memberships
 }
 
+// StorableMemberships is Memberships without those that PostgreSQL's text cannot hold.
+func (p Person) StorableMemberships() []string {
+	return slices.DeleteFunc(p.Memberships(), func(entry string) bool { return strings.ContainsRune(entry, 0) })
+}
+
 // In reports whether the person matches any of the normalized entries.
 func (p Person) In(entries []string) bool {
 	return slices.ContainsFunc(p.Memberships(), func(m string) bool { return slices.Contains(entries, m) })

@@ -15,6 +15,8 @@ var (
 	TokenOfOtherClient = define("token_of_other_client", "The ID token was issued to another client.")
 	TokenOfOtherSignIn = define("token_of_other_sign_in", "The ID token belongs to another sign-in.")
 	TokenHasNoAuthTime = define("token_has_no_auth_time", "The provider did not say when you signed in (auth_time), so this cannot count as a recent sign-in. Its administrator must have it send that claim.")
+	SignInWasNotFresh  = define("sign_in_was_not_fresh", "Your provider did not have you sign in anew. Sign out there, or use a private window, and try again.")
+	NoRefreshToken     = define("no_refresh_token", "Your provider gave Countersign no way to ask about you later. An operator can confirm a cover, on their Away page.")
 	SignInByLink       = define("sign_in_by_link", "People sign in here with a link. Ask whoever runs Countersign for one: `countersign login ADDRESS` prints it.")
 	StillSignedIn      = define("still_signed_in", "Your earlier sign-in still stands.")
 	LinkUnusable       = define("link_unusable", "This link has been used, is more than 15 minutes old, or is not whole. Ask for a new one.")

@@ -15,13 +15,10 @@ import (
 	"github.com/countersign/countersign/internal/tokens"
 )
 
-// TokenPrefix begins the names of targets' tokens in the store.
-const TokenPrefix = "target:"
-
 // TokenName names the successors of a configured refresh token. It follows the token and not the target,
 // so a rename loses nothing, targets that share a token take turns with it, and a new token starts afresh.
 func TokenName(o *config.OAuth2) string {
-	return fmt.Sprintf("%s%x", TokenPrefix, sha256.Sum256([]byte(o.ClientID+"\x00"+o.RefreshToken)))
+	return fmt.Sprintf("%s%x", tokens.TargetPrefix, sha256.Sum256([]byte(o.ClientID+"\x00"+o.RefreshToken)))
 }
 
 // UseTokens gives the client the store that oauth2.refresh_token needs.

@@ -15,6 +15,9 @@ import (
 	"github.com/countersign/countersign/internal/pg"
 )
 
+// These begin the names of targets' tokens, and of people's tokens at the sign-in provider. A person's key follows the second.
+const TargetPrefix, PersonPrefix = "target:", "person:"
+
 // lock orders the changes that check the key.
 const lock = "tokens"
 

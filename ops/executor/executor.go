@@ -56,6 +56,9 @@ func (e *Executor) RegisterReplica(ctx context.Context) error {
 	if err := e.Store.NoteStart(ctx); err != nil {
 		return err
 	}
+	if err := e.Upkeep.EndOutdatedAuthority(ctx); err != nil {
+		return err
+	}
 	return e.Store.SaveRetention(ctx)
 }
 

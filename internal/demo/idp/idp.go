@@ -29,22 +29,29 @@ type Options struct {
 
 // Provider is a running provider. Its methods are safe for concurrent use.
 type Provider struct {
-	options    Options
-	issuer     string
-	server     *http.Server
-	key        atomic.Pointer[jose.JSONWebKey]
-	omitGroups atomic.Bool
-	down       atomic.Bool
-	noUserInfo atomic.Bool
+	options       Options
+	issuer        string
+	server        *http.Server
+	key           atomic.Pointer[jose.JSONWebKey]
+	omitGroups    atomic.Bool
+	down          atomic.Bool
+	noUserInfo    atomic.Bool
+	offersRefresh atomic.Bool
 
-	mu     sync.Mutex
-	codes  map[string]grant
-	access map[string]grant
+	mu      sync.Mutex
+	codes   map[string]grant
+	access  map[string]grant
+	refresh map[string]grant
+	// groups has those that have changed, by subject.
+	groups map[string][]string
 }
 
 // Start serves a provider on a free loopback port until Close.
 func Start(options Options) (*Provider, error) {
-	p := &Provider{options: options, codes: map[string]grant{}, access: map[string]grant{}}
+	p := &Provider{
+		options: options, groups: map[string][]string{},
+		codes: map[string]grant{}, access: map[string]grant{}, refresh: map[string]grant{},
+	}
 	if err := p.RotateKey(); err != nil {
 		return nil, err
 	}
@@ -99,9 +106,9 @@ func (p *Provider) discovery(w http.ResponseWriter, _ *http.Request) {
 		"token_endpoint":                        p.issuer + "/token",
 		"userinfo_endpoint":                     p.issuer + "/userinfo",
 		"jwks_uri":                              p.issuer + "/jwks",
-		"scopes_supported":                      []string{"openid", "profile", "email", "groups"},
+		"scopes_supported":                      []string{"openid", "profile", "email", "groups", offlineScope},
 		"response_types_supported":              []string{"code"},
-		"grant_types_supported":                 []string{"authorization_code"},
+		"grant_types_supported":                 []string{"authorization_code", "refresh_token"},
 		"subject_types_supported":               []string{"public"},
 		"code_challenge_methods_supported":      []string{"S256"},
 		"id_token_signing_alg_values_supported": []jose.SignatureAlgorithm{algorithm},

@@ -15,27 +15,34 @@ func (p *Provider) token(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusUnauthorized, "invalid_client")
 		return
 	}
-	if r.PostFormValue("grant_type") != "authorization_code" {
+	redeemers := map[string]func(url.Values) (grant, bool){"authorization_code": p.redeem, "refresh_token": p.redeemRefreshToken}
+	redeem := redeemers[r.PostFormValue("grant_type")]
+	if redeem == nil {
 		refuse(w, http.StatusBadRequest, "unsupported_grant_type")
 		return
 	}
-	g, ok := p.redeem(r.PostForm)
+	g, ok := redeem(r.PostForm)
 	if !ok {
 		refuse(w, http.StatusBadRequest, "invalid_grant")
 		return
 	}
+	g.persona = p.current(g.persona)
 	idToken, err := p.Mint(p.idClaims(g))
 	if err != nil {
 		refuse(w, http.StatusInternalServerError, "server_error")
 		return
 	}
 	g.expires = time.Now().Add(tokenLifetime)
-	writeJSON(w, http.StatusOK, map[string]any{
+	reply := map[string]any{
 		"token_type":   "Bearer",
 		"access_token": p.issue(p.access, g),
 		"expires_in":   int(tokenLifetime.Seconds()),
 		"id_token":     idToken,
-	})
+	}
+	if p.isOffline(g) {
+		reply["refresh_token"] = p.issue(p.refresh, g)
+	}
+	writeJSON(w, http.StatusOK, reply)
 }
 
 func (p *Provider) isClient(r *http.Request) bool {

@@ -84,7 +84,7 @@ func (r *Reports) knownVoters(ctx context.Context, entries []string) (known []ap
 	for _, person := range people {
 		known = append(known, approvals.Voter{Person: person})
 	}
-	covers, err := store.Delegations(ctx, r.db.AdHoc(), store.SelectDelegations+` WHERE d.kind = $1 AND `+store.InForce+` ORDER BY d.id DESC LIMIT $2`, approvals.KindCover, maxKnown)
+	covers, err := store.Delegations(ctx, r.db.AdHoc(), store.SelectDelegations+` WHERE d.kind = $1 AND `+store.Usable+` ORDER BY d.id DESC LIMIT $2`, approvals.KindCover, maxKnown)
 	for _, cover := range covers {
 		cover.Giver = r.catalog.Directory.Refresh(cover.Giver)
 		known = append(known, approvals.Voter{Person: withAddress(cover.Holder), Covers: []approvals.Delegation{cover}})
@@ -99,7 +99,7 @@ func withAddress(address string) identity.Person {
 func (r *Reports) signedInLately(ctx context.Context, entries []string) (people []identity.Person, err error) {
 	var rows [][]byte
 	err = r.db.AdHoc().Select(ctx, &rows, `SELECT person FROM people
-		WHERE memberships && $1::text[] AND signed_in_at > statement_timestamp() - make_interval(secs => $2) ORDER BY signed_in_at DESC LIMIT $3`,
+		WHERE memberships && $1::text[] AND source <> 'ended' AND signed_in_at > statement_timestamp() - make_interval(secs => $2) ORDER BY signed_in_at DESC LIMIT $3`,
 		pg.Array(entries), knownFor.Seconds(), maxKnown)
 	for _, row := range rows {
 		var person identity.Person

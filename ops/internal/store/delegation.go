@@ -11,16 +11,23 @@ import (
 	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/audit/chain"
+	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/pg"
+	"github.com/countersign/countersign/internal/tokens"
 	"github.com/countersign/countersign/ops/internal/lifecycle"
 )
 
 const (
-	// SelectDelegations begins a query for Delegations. It reads each giver as they last signed in.
-	SelectDelegations = `SELECT d.terms, d.expires_at, d.used, d.revoked_at, d.revoked_by, p.person FROM delegations d LEFT JOIN people p ON p.key = d.giver`
+	// SelectDelegations begins a query for Delegations. It reads each giver as the provider last described them.
+	SelectDelegations = `SELECT d.terms, d.expires_at, d.used, d.revoked_at, d.revoked_by, d.confirmed_until, d.confirmed_by,
+		p.person, p.vouched_until, EXISTS (SELECT FROM tokens WHERE name = '` + tokens.PersonPrefix + `' || d.giver AND sealed IS NOT NULL) AS can_ask_again
+		FROM delegations d LEFT JOIN people p ON p.key = d.giver`
 	// InForce chooses the delegations that are neither revoked nor expired.
 	InForce = `d.revoked_at IS NULL AND d.expires_at > statement_timestamp()`
+	// Usable chooses those of them whose StopsAt has not come.
+	Usable = InForce + ` AND (p.vouched_until IS NULL OR greatest(p.vouched_until, d.confirmed_until) > statement_timestamp())`
 	// maxHeld bounds the covers of one deputy, and the grants that are tried for one operation.
 	maxHeld = 100
 )
@@ -34,6 +41,11 @@ func Delegations(ctx context.Context, db pg.DB, query string, args ...any) ([]ap
 		RevokedAt sql.NullTime `db:"revoked_at"`
 		RevokedBy string       `db:"revoked_by"`
 		Person    []byte       `db:"person"`
+
+		VouchedUntil   sql.NullTime `db:"vouched_until"`
+		CanAskAgain    bool         `db:"can_ask_again"`
+		ConfirmedUntil sql.NullTime `db:"confirmed_until"`
+		ConfirmedBy    string       `db:"confirmed_by"`
 	}
 	if err := db.Select(ctx, &rows, query, args...); err != nil {
 		return nil, err
@@ -50,13 +62,19 @@ func Delegations(ctx context.Context, db pg.DB, query string, args ...any) ([]ap
 			return nil, err
 		}
 		d.ExpiresAt, d.Used, d.RevokedAt, d.RevokedBy = r.ExpiresAt.UTC(), r.Used, r.RevokedAt.Time, r.RevokedBy
+		d.VouchedUntil, d.CanAskAgain = r.VouchedUntil.Time, r.CanAskAgain
+		d.ConfirmedUntil, d.ConfirmedBy = r.ConfirmedUntil.Time, r.ConfirmedBy
 	}
 	return found, nil
 }
 
 // Delegation returns the grant or cover with this ID, or nil.
 func (s *Store) Delegation(ctx context.Context, id uuid.UUID) (*approvals.Delegation, error) {
-	found, err := Delegations(ctx, s.db, SelectDelegations+` WHERE d.id = $1`, id)
+	return findDelegation(ctx, s.db, id)
+}
+
+func findDelegation(ctx context.Context, db pg.DB, id uuid.UUID) (*approvals.Delegation, error) {
+	found, err := Delegations(ctx, db, SelectDelegations+` WHERE d.id = $1`, id)
 	if len(found) == 0 {
 		return nil, err
 	}
@@ -68,13 +86,13 @@ func (s *Store) DelegationsInForce(ctx context.Context) ([]approvals.Delegation,
 	return Delegations(ctx, s.db, SelectDelegations+` WHERE `+InForce)
 }
 
-// DelegationsOf returns the delegations in force that have this holder, newest first. A grant among them may be used up.
+// DelegationsOf returns the usable delegations that have this holder, newest first. A grant among them may be used up.
 func (s *Store) DelegationsOf(holder string) ([]approvals.Delegation, error) {
 	return s.holdings.Do(holder)
 }
 
 func (s *Store) delegationsOfBatch(ctx context.Context, holders []string) ([][]approvals.Delegation, error) {
-	found, err := Delegations(ctx, s.db, SelectDelegations+` WHERE d.holder = ANY($1::text[]) AND `+InForce+` ORDER BY d.id DESC`, pg.Array(holders))
+	found, err := Delegations(ctx, s.db, SelectDelegations+` WHERE d.holder = ANY($1::text[]) AND `+Usable+` ORDER BY d.id DESC`, pg.Array(holders))
 	held := make([][]approvals.Delegation, len(holders))
 	for i, holder := range holders {
 		for _, d := range found {
@@ -114,16 +132,25 @@ type CoverEvents struct {
 
 // SaveCover makes cover its giver's only one in force. If they have one for the same deputy, only
 // that one's end is changed. If they have one for another, it is revoked, and returned.
-func (s *Store) SaveCover(ctx context.Context, cover approvals.Delegation, events CoverEvents) (replaced []approvals.Delegation, err error) {
+// Unless seen is empty, it must be the Stamp of the cover that they have.
+func (s *Store) SaveCover(ctx context.Context, cover approvals.Delegation, seen string, events CoverEvents) (replaced []approvals.Delegation, err error) {
 	err = s.db.Locked(ctx, pauseLock, func(tx pg.DB) error {
 		current, err := Delegations(ctx, tx, SelectDelegations+` WHERE d.giver = $1 AND d.kind = $2 AND `+InForce, cover.Giver.Key(), approvals.KindCover)
 		if err != nil {
 			return err
 		}
+		stamp := approvals.NoCover
 		for _, d := range current {
 			if d.Holder == cover.Holder && d.ExpiresAt.Equal(cover.ExpiresAt) {
 				return nil
-			} else if d.Holder == cover.Holder {
+			}
+			stamp = d.Stamp()
+		}
+		if seen != "" && seen != stamp {
+			return fault.New(fault.WrongState, msg.CoverHasChanged)
+		}
+		for _, d := range current {
+			if d.Holder == cover.Holder {
 				cover.ID = d.ID
 			} else if err := revoke(ctx, tx, d.ID, events.Revoked(d)); err != nil {
 				return err

@@ -10,7 +10,7 @@ import (
 
 // ApplyConfiguration brings the open operations under this replica's configuration. done is false if it must be called again.
 func (u *Upkeep) ApplyConfiguration(ctx context.Context) (done bool, err error) {
-	err = errors.Join(u.Store.SaveRetention(ctx), u.endOutdatedDelegations(ctx))
+	err = errors.Join(u.Store.SaveRetention(ctx), u.endOutdatedAuthority(ctx))
 	done = err == nil
 	// Those that hold a resource come first, so that the ones waiting for it still find it held.
 	for _, state := range []lifecycle.State{lifecycle.Executing, lifecycle.Unknown, lifecycle.Queued, lifecycle.Pending} {

@@ -1,0 +1,162 @@
+package auth
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"golang.org/x/oauth2"
+
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/audit/chain"
+	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/internal/pg"
+	"github.com/countersign/countersign/internal/tokens"
+)
+
+// Givers keeps the provider's word on people whose grant or cover outlasts their sign-in. That word is good for
+// max_age. Their refresh token is stored for as long as they lend authority, and the provider is asked again with it.
+type Givers struct {
+	DB       pg.DB
+	Tokens   *tokens.Store
+	Provider *Provider
+	Log      *slog.Logger
+}
+
+// These are conditions on a row p of people.
+const (
+	lendsAuthority = `EXISTS (SELECT FROM delegations d WHERE d.giver = p.key AND d.revoked_at IS NULL
+		AND d.expires_at > statement_timestamp())`
+	lendsPastVouching = `EXISTS (SELECT FROM delegations d WHERE d.giver = p.key AND d.revoked_at IS NULL
+		AND d.expires_at > greatest(p.vouched_until, statement_timestamp()))`
+	hasToken = `EXISTS (SELECT FROM tokens WHERE name = '` + tokens.PersonPrefix + `' || p.key AND sealed IS NOT NULL)`
+)
+
+// KeepToken moves a sign-in's refresh token to the store, if the person has a grant or cover that will need it.
+// It replaces a stored one only if mayReplace is set. cookie is the sign-in's.
+// A failure is only logged: it is as if the provider had given no token, which the pages explain.
+func (g *Givers) KeepToken(ctx context.Context, cookie string, person identity.Person, mayReplace bool) {
+	if err := g.keepToken(context.WithoutCancel(ctx), cookie, person, mayReplace); err != nil {
+		g.Log.Error("a refresh token was not stored, so its owner's cover needs an operator's confirmation", "error", err)
+	}
+}
+
+func (g *Givers) keepToken(ctx context.Context, cookie string, person identity.Person, mayReplace bool) error {
+	var sealed [][]byte
+	err := g.DB.Select(ctx, &sealed, `
+		SELECT refresh_token FROM sign_ins, people p
+		WHERE hash = $1 AND refresh_token IS NOT NULL AND p.key = $2 AND `+lendsPastVouching+` AND ($3 OR NOT `+hasToken+`)`,
+		hash(cookie), person.Key(), mayReplace)
+	if err != nil || len(sealed) == 0 {
+		return err
+	}
+	refreshToken, err := cipherOf(cookie).Open(nil, nil, sealed[0], nil)
+	if err != nil {
+		return err
+	}
+	if err := g.Tokens.Put(ctx, tokens.PersonPrefix+person.Key(), tokens.Token{Refresh: string(refreshToken)}); err != nil {
+		return err
+	}
+	_, err = g.DB.Exec(ctx, `UPDATE sign_ins SET refresh_token = NULL WHERE hash = $1`, hash(cookie)) // It may be spent from now on.
+	return err
+}
+
+// Interval is how often to call AskAgain. A provider that is down gets several tries before its last word runs out.
+func (g *Givers) Interval() time.Duration {
+	if g.Provider.config == nil {
+		return time.Minute
+	}
+	return min(max(g.Provider.config.MaxAge/16, 100*time.Millisecond), time.Minute)
+}
+
+// AskAgain asks the provider about each giver on whom its word is in its last quarter. It deletes the tokens of those who lend nothing.
+func (g *Givers) AskAgain(ctx context.Context) error {
+	source := g.Provider.config.Source()
+	var wanted []string
+	err := g.DB.Select(ctx, &wanted, `SELECT $1 || key FROM people p WHERE `+hasToken+` AND `+lendsAuthority, tokens.PersonPrefix)
+	if err != nil {
+		return err
+	}
+	if err := g.Tokens.Retain(ctx, tokens.PersonPrefix, wanted, g.Interval()); err != nil || source == "" || len(wanted) == 0 {
+		return err
+	}
+	var due [][]byte
+	err = g.DB.Select(ctx, &due, `
+		SELECT person FROM people p WHERE source = $1 AND vouched_until < statement_timestamp() + make_interval(secs => $2)
+			AND `+hasToken+` AND `+lendsPastVouching+` ORDER BY vouched_until DESC`, source, g.Provider.config.MaxAge.Seconds()/4)
+	for i := 0; i < len(due) && ctx.Err() == nil; i++ {
+		err = errors.Join(err, g.askAbout(ctx, due[i]))
+	}
+	return err
+}
+
+func (g *Givers) askAbout(ctx context.Context, stored []byte) error {
+	var known identity.Person
+	if err := json.Unmarshal(stored, &known); err != nil {
+		return err
+	}
+	var granted *oauth2.Token
+	err := g.Tokens.Refresh(ctx, tokens.PersonPrefix+known.Key(), func(ctx context.Context, token *tokens.Token) (_ *tokens.Token, err error) {
+		if token == nil {
+			return nil, nil // Another replica has just deleted it.
+		}
+		granted, err = g.Provider.refresh(ctx, token.Refresh)
+		if errors.Is(err, errNotVouched) {
+			return nil, g.withdraw(ctx, known)
+		} else if err != nil {
+			return nil, err
+		}
+		return &tokens.Token{Refresh: granted.RefreshToken}, nil
+	})
+	if err == nil && granted != nil {
+		err = g.renew(ctx, granted, known)
+	}
+	if err != nil {
+		return fmt.Errorf("the provider was not asked about %s: %w", known.Label(), err)
+	}
+	return nil
+}
+
+// renew stores what the provider now says of a person, unless the configuration has ended their authority meanwhile.
+func (g *Givers) renew(ctx context.Context, granted *oauth2.Token, known identity.Person) error {
+	person, err := g.Provider.personOf(ctx, granted, known)
+	if err != nil {
+		return err
+	}
+	encoded, err := json.Marshal(person)
+	if err != nil {
+		return err
+	}
+	_, err = g.DB.Exec(ctx, `
+		UPDATE people SET person = $3, memberships = coalesce($4::text[], '{}'), signed_in_at = statement_timestamp(),
+			vouched_until = statement_timestamp() + make_interval(secs => $5)
+		WHERE key = $1 AND source = $2`,
+		known.Key(), g.Provider.config.Source(), string(encoded), pg.Array(person.StorableMemberships()), g.Provider.config.MaxAge.Seconds())
+	return err
+}
+
+// withdraw stops a person's grants and cover until they sign in again or an operator confirms it, and voids their approvals.
+func (g *Givers) withdraw(ctx context.Context, person identity.Person) error {
+	err := g.DB.Tx(ctx, func(tx pg.DB) error {
+		_, err := tx.Exec(ctx, `
+			WITH lapsed AS (UPDATE people SET vouched_until = least(vouched_until, statement_timestamp()) WHERE key = $1),
+			unconfirmed AS (UPDATE delegations SET confirmed_until = NULL, confirmed_by = ''
+				WHERE giver = $1 AND confirmed_until > statement_timestamp())
+			INSERT INTO lost_memberships VALUES ($1, '', statement_timestamp())
+			ON CONFLICT (person, membership) DO UPDATE SET lost_at = excluded.lost_at`, person.Key())
+		if err != nil {
+			return err
+		}
+		return audit.Write(ctx, tx, audit.Event{
+			Chain: signInStream(person), Kind: "not_vouched_for", Actor: chain.System, Message: msg.NotVouchedFor(person.Label()),
+		})
+	})
+	if err != nil {
+		return err
+	}
+	return g.Tokens.Delete(ctx, tokens.PersonPrefix+person.Key())
+}
