@@ -148,10 +148,14 @@ func (s *settings) applyDefaults() {
 	if c.SSLMode == "" && !onLoopback(*c) {
 		c.SSLMode = pq.SSLModeVerifyFull
 	}
-	s.plainIfNoTLS = c.SSLMode == "" && c.SSLRootCert == "" && c.SSLCert == ""
+	// lib/pq would go without the check if the CA's file is missing.
+	if c.SSLRootCert != "" && (c.SSLMode == "" || c.SSLMode == pq.SSLModeRequire) {
+		c.SSLMode = pq.SSLModeVerifyCA
+	}
+	s.plainIfNoTLS = c.SSLMode == "" && c.SSLCert == ""
 	if c.SSLRootCert != "" && c.SSLRootCert != "system" && !c.SSLInline && c.SSLMode != pq.SSLModeDisable {
 		if _, err := os.Stat(c.SSLRootCert); err != nil {
-			s.warnings = append(s.warnings, "sslrootcert names a file that cannot be read, so the server's certificate cannot be checked against it")
+			s.warnings = append(s.warnings, "sslrootcert names a file that cannot be read, so the server's certificate cannot be checked; correct its path")
 		}
 	}
 }

@@ -200,3 +200,11 @@ func TestWithNoSSLModeARemoteHostMustProveWhoItIs(t *testing.T) {
 		t.Error("the certificate was accepted")
 	}
 }
+
+func TestAMissingCAFileDoesNotLiftTheCheck(t *testing.T) {
+	address, accepted := serveUntrusted(t)
+	_, err := Open(t.Context(), "postgres://u@"+address+"/app?sslmode=require&sslrootcert=/no/such.pem")
+	if !strings.Contains(fmt.Sprint(err), "/no/such.pem") || accepted.Load() != 0 {
+		t.Errorf("%d connections were made: %v", accepted.Load(), err)
+	}
+}
