@@ -11,6 +11,7 @@ import (
 	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops/internal/lifecycle"
+	"github.com/countersign/countersign/ops/internal/store"
 )
 
 // archivePage is how many operations are read in one snapshot.
@@ -18,14 +19,11 @@ const archivePage = 500
 
 // WriteArchive writes the operations that ended before that time, and changes nothing. progress is told how many it has written.
 func (s *Service) WriteArchive(ctx context.Context, to io.Writer, before time.Time, progress func(written int)) error {
-	window := config.DefaultRepeatWindow
-	for _, tool := range s.Catalog.Config.Tools {
-		window = max(window, tool.RepeatWindow)
-	}
+	rules := s.archiveRules(before)
 	w, err := audit.NewArchiveWriter(to, before)
 	for after := uuid.Nil; err == nil; progress(w.Operations) {
 		var ids []uuid.UUID
-		if ids, err = s.store.Archivable(ctx, before, window, after, archivePage); err != nil {
+		if ids, err = s.store.Archivable(ctx, rules, after, archivePage); err != nil {
 			return err
 		} else if len(ids) == 0 {
 			return w.Close()
@@ -33,6 +31,22 @@ func (s *Service) WriteArchive(ctx context.Context, to io.Writer, before time.Ti
 		after, err = ids[len(ids)-1], s.store.WriteArchive(ctx, w, ids)
 	}
 	return err
+}
+
+// CountAwaitingErasure counts the operations that ended before that time, and are not archived until retention has erased them.
+func (s *Service) CountAwaitingErasure(ctx context.Context, before time.Time) (int, error) {
+	return s.store.CountAwaitingErasure(ctx, s.archiveRules(before))
+}
+
+func (s *Service) archiveRules(before time.Time) store.ArchiveRules {
+	rules := store.ArchiveRules{Before: before, RepeatWindow: config.DefaultRepeatWindow}
+	for name, tool := range s.Catalog.Config.Tools {
+		rules.RepeatWindow = max(rules.RepeatWindow, tool.RepeatWindow)
+		if tool.Retain > 0 {
+			rules.ToolsWithRetain = append(rules.ToolsWithRetain, name)
+		}
+	}
+	return rules
 }
 
 // RemoveArchived replaces by stubs those of the operations that are as the archive with that digest has them. The

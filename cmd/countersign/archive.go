@@ -57,7 +57,14 @@ func (c archiveCmd) Run(ctx context.Context, path configPath) error {
 		if err != nil {
 			return fmt.Errorf("nothing was removed from the database: %w", err)
 		}
-		return c.remove(ctx, service, archived, verified)
+		if err := c.remove(ctx, service, archived, verified); err != nil {
+			return err
+		}
+		waiting, err := service.CountAwaitingErasure(ctx, before)
+		if waiting > 0 {
+			fmt.Printf("Left %s for a later archive: `retain` has yet to erase the content, and could not reach it in a file.\n", web.Count(waiting, "operation"))
+		}
+		return err
 	})
 }
 

@@ -17,16 +17,34 @@ import (
 // archiveTimeout bounds one statement of archiving, which may have to pass over many operations that stay.
 const archiveTimeout = 10 * time.Minute
 
-// Archivable returns, in order, the next operations after that ID which ended before that time. It leaves out those that
-// a rule still needs: one that was abandoned, is being confirmed, has a waiting twin, or had no ID and is within repeatWindow.
-func (s *Store) Archivable(ctx context.Context, before time.Time, repeatWindow time.Duration, after uuid.UUID, limit int) (ids []uuid.UUID, err error) {
+// ArchiveRules say which operations may go to an archive.
+type ArchiveRules struct {
+	// Before is the time before which they must have ended.
+	Before time.Time
+	// RepeatWindow is the longest that any tool has, and ToolsWithRetain are those that have a `retain`.
+	RepeatWindow    time.Duration
+	ToolsWithRetain []string
+}
+
+// Archivable returns, in order, the next operations after that ID that may go. It leaves out those that a rule still needs: one that was
+// abandoned, is being confirmed, has a waiting twin, or had no ID and is within the repeat window. It also leaves out
+// those that retention is going to erase, since it could not reach them in a file.
+func (s *Store) Archivable(ctx context.Context, rules ArchiveRules, after uuid.UUID, limit int) (ids []uuid.UUID, err error) {
 	err = s.db.Select(pg.WithStatementTimeout(ctx, archiveTimeout), &ids, `
 		SELECT id FROM operations o WHERE id > $1 AND since < $2 AND `+isFinal+` AND NOT in_doubt AND due_at IS NULL AND format <= $3
 			AND (state <> ALL('{succeeded,errored,rejected,cancelled}') OR since < statement_timestamp() - make_interval(secs => $4)
 				OR strpos(record::text, '"has_our_id":true') = 0)
 			AND (doubt_ended_at IS NULL OR NOT EXISTS (SELECT FROM operations WHERE state IN ('pending', 'queued') AND fingerprint = o.fingerprint))
-			AND `+samePlace+` ORDER BY id LIMIT $5`, after, before, migrations.Format, repeatWindow.Seconds(), limit)
+			AND NOT `+awaitsErasure("$6")+` AND `+samePlace+` ORDER BY id LIMIT $5`,
+		after, rules.Before, migrations.Format, rules.RepeatWindow.Seconds(), limit, pg.Array(rules.ToolsWithRetain))
 	return ids, err
+}
+
+// CountAwaitingErasure counts the operations that are old enough for an archive, and that retention has yet to erase.
+func (s *Store) CountAwaitingErasure(ctx context.Context, rules ArchiveRules) (count int, err error) {
+	err = s.db.AdHoc().Get(pg.WithStatementTimeout(ctx, archiveTimeout), &count,
+		`SELECT count(*) FROM operations o WHERE since < $1 AND `+isFinal+` AND `+awaitsErasure("$2"), rules.Before, pg.Array(rules.ToolsWithRetain))
+	return count, err
 }
 
 // The parts of an operation, in the order of an archive.
@@ -99,6 +117,9 @@ func (s *Store) RemoveArchived(ctx context.Context, heads []audit.ChainHead, eve
 		}
 		ids, err := insertStubs(ctx, tx, found)
 		if err != nil {
+			return err
+		}
+		if err := insertRefusals(ctx, tx, found); err != nil {
 			return err
 		}
 		_, err = tx.Exec(ctx, `

@@ -49,22 +49,6 @@ func (u *Upkeep) ProcessTimers(ctx context.Context) (more bool, err error) {
 	return err == nil && len(due) == batchSize, err
 }
 
-// Erase removes the content of a batch of operations whose retention has run out. It reports whether more may be due.
-func (u *Upkeep) Erase(ctx context.Context) (more bool, err error) {
-	due, err := u.Store.DueForErasure(ctx, batchSize)
-	if len(due) == 0 {
-		return false, err
-	}
-	var changes []*lifecycle.Change
-	for _, o := range due {
-		if c := u.tryOrSetAside(ctx, o, func() *lifecycle.Change { return lifecycle.Erase(o) }); c != nil {
-			changes = append(changes, c)
-		}
-	}
-	err = u.Store.SaveErased(ctx, changes)
-	return err == nil && len(due) == batchSize, err
-}
-
 // Index makes an earlier release's operations searchable.
 func (u *Upkeep) Index(ctx context.Context) error {
 	return u.Store.FillSearchEntries(ctx, batchSize)
