@@ -118,4 +118,9 @@ for (const timer of all("[data-quiet-ms]")) {
   setTimeout(() => announce(page.sayQuiet, page.latest), Math.min(Number(timer.dataset.quietMs), MAX_DELAY_MS));
 }
 
+// Back can show a page from memory. One that says what is in force now must ask again.
+window.addEventListener("pageshow", (event) => {
+  if (event.persisted && document.querySelector("[data-current]")) location.reload();
+});
+
 if (page.live) setInterval(poll, POLL_MS);

@@ -61,6 +61,15 @@ func (b *Browser) NewTab() *Tab {
 	return tab
 }
 
+// Sibling opens another tab with the same cookies.
+func (tab *Tab) Sibling() *Tab {
+	tab.t.Helper()
+	ctx, cancel := chromedp.NewContext(tab.ctx)
+	tab.t.Cleanup(cancel)
+	open(tab.t, ctx, cancel)
+	return &Tab{t: tab.t, ctx: ctx}
+}
+
 // open makes a context's first call. What that call opens lives only as long as
 // the context it is given, so it cannot be given one with a deadline.
 func open(t testing.TB, ctx context.Context, cancel func()) {
