@@ -17,6 +17,9 @@ ALTER TABLE people ADD COLUMN source text NOT NULL DEFAULT '';
 -- When the provider's word on the person runs out. It is NULL for someone under `people`.
 ALTER TABLE people ADD COLUMN vouched_until timestamptz;
 
+-- The person's key in `people`, which says who they are now. It is NULL if an earlier release wrote the row.
+ALTER TABLE sign_ins ADD COLUMN person_key text COLLATE "C";
+
 -- The provider's refresh token, if it gave one. Like `id_token`, it is encrypted under the sign-in's cookie.
 ALTER TABLE sign_ins ADD COLUMN refresh_token bytea;
 

@@ -139,11 +139,13 @@ func (g *Givers) renew(ctx context.Context, granted *oauth2.Token, known identit
 	return err
 }
 
-// withdraw stops a person's grants and cover until they sign in again or an operator confirms it, and voids their approvals.
+// withdraw stops a person's grants and cover until they sign in again or an operator confirms it.
+// It ends their sign-ins, and voids their approvals.
 func (g *Givers) withdraw(ctx context.Context, person identity.Person) error {
 	err := g.DB.Tx(ctx, func(tx pg.DB) error {
 		_, err := tx.Exec(ctx, `
 			WITH lapsed AS (UPDATE people SET vouched_until = least(vouched_until, statement_timestamp()) WHERE key = $1),
+			signed_out AS (DELETE FROM sign_ins WHERE person_key = $1),
 			unconfirmed AS (UPDATE delegations SET confirmed_until = NULL, confirmed_by = ''
 				WHERE giver = $1 AND confirmed_until > statement_timestamp())
 			INSERT INTO lost_memberships VALUES ($1, '', statement_timestamp())

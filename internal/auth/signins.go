@@ -19,7 +19,7 @@ import (
 )
 
 // SignIns keeps who is signed in to the console. A person's groups are those
-// that they had at sign-in, so max_age bounds how long a lost group lingers.
+// that the provider last gave them, so max_age bounds how long a lost group lingers.
 // Those of someone in the directory are always the directory's.
 type SignIns struct {
 	db           pg.DB
@@ -59,8 +59,11 @@ func NewSignIns(db pg.DB, cfg *config.OIDC, directory identity.Directory) *SignI
 	s := &SignIns{db: db, idle: limits.IdleTimeout, maxAge: limits.MaxAge, provider: cfg, directory: directory}
 	s.rows = batch.New(func(ctx context.Context, hashes [][]byte) (rows []signInRow, err error) {
 		err = db.Select(ctx, &rows, `
-			SELECT person, coalesce(created_at, 'epoch') AS created_at, coalesce(used_at, 'epoch') AS used_at, authenticated_at, statement_timestamp() AS now
-			FROM unnest($1::bytea[]) WITH ORDINALITY AS asked(hash, n) LEFT JOIN sign_ins USING (hash) ORDER BY n`, pg.Array(hashes))
+			SELECT coalesce(p.person, s.person) AS person, coalesce(created_at, 'epoch') AS created_at, coalesce(used_at, 'epoch') AS used_at,
+				authenticated_at, statement_timestamp() AS now
+			FROM unnest($1::bytea[]) WITH ORDINALITY AS asked(hash, n)
+				LEFT JOIN sign_ins s USING (hash) LEFT JOIN people p ON p.key = s.person_key
+			ORDER BY n`, pg.Array(hashes))
 		return rows, err
 	})
 	return s
@@ -97,8 +100,8 @@ func (s *SignIns) insert(ctx context.Context, tx pg.DB, token string, proof Proo
 			VALUES ($7, $2, coalesce($8::text[], '{}'), statement_timestamp(), $9, CASE WHEN $10 THEN statement_timestamp() + make_interval(secs => $3) END)
 			ON CONFLICT (key) DO UPDATE SET person = excluded.person, memberships = excluded.memberships,
 				signed_in_at = excluded.signed_in_at, source = excluded.source, vouched_until = excluded.vouched_until)
-		INSERT INTO sign_ins (hash, person, created_at, used_at, id_token, authenticated_at, refresh_token)
-		VALUES ($1, $2, statement_timestamp(), statement_timestamp(), $4, CASE WHEN $5 THEN least($6, statement_timestamp()) END, $11)`,
+		INSERT INTO sign_ins (hash, person, created_at, used_at, id_token, authenticated_at, refresh_token, person_key)
+		VALUES ($1, $2, statement_timestamp(), statement_timestamp(), $4, CASE WHEN $5 THEN least($6, statement_timestamp()) END, $11, $7)`,
 		hash(token), string(encoded), s.maxAge.Seconds(), cipherOf(token).Seal(nil, nil, []byte(proof.IDToken), nil),
 		!proof.At.IsZero(), proof.At, proof.Key(), pg.Array(proof.StorableMemberships()), source, source != identity.LocalIssuer, refreshToken)
 	if err != nil {
