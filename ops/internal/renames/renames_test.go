@@ -1,0 +1,96 @@
+package renames
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/countersign/countersign/internal/catalog"
+)
+
+const first = `
+agents: {helper: {tools: ["*"]}}
+targets:
+  billing: {url: "https://billing.test"}
+  desk: {url: "https://desk.test"}
+x-tool: &tool {description: Do it., params: {type: object, properties: {order: {type: string}, amount: {type: number}}}}
+tools:
+  refund: {<<: *tool, target: billing, once: "order {{ params.order }}", request: {path: /refunds}}
+  refund_fee: {<<: *tool, target: billing, request: {path: /fees}}
+  mail: {<<: *tool, target: desk, request: {path: /mails}}
+caps:
+  daily: {tools: ["refund*"], sum: params.amount, by: agent.name, max: 500, per: 24h}
+  hard: {tools: [refund_fee], sum: params.amount, by: agent.name, max: 900, per: 24h, then: refuse}
+`
+
+func outline(t *testing.T, before Outline, edits ...string) Outline {
+	t.Helper()
+	c, err := catalog.Parse("c.yaml", []byte(strings.NewReplacer(edits...).Replace(first)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Follow(before, OutlineOf(c))
+}
+
+func TestStateFollowsTheThingOrTheChangeIsARisk(t *testing.T) {
+	for name, c := range map[string]struct {
+		edits []string
+		// stored has pairs of a name and the name under which its state must be stored.
+		stored []string
+		risks  []State
+	}{
+		"nothing":                     {stored: []string{"billing", "billing", "daily", "daily"}},
+		"a target's name":             {edits: []string{"billing:", "pay:", "target: billing", "target: pay"}, stored: []string{"pay", "billing"}},
+		"a target's address":          {edits: []string{"billing.test", "billing.test/v2"}, stored: []string{"billing", "billing"}},
+		"a target's name and address": {edits: []string{"billing", "pay"}, risks: []State{HeldKeys, Pause}},
+		"two targets swap names": {
+			edits:  []string{"billing:", "desk:", "desk:", "billing:", "target: billing", "target: desk", "target: desk", "target: billing"},
+			stored: []string{"desk", "billing", "billing", "desk"},
+		},
+		"a tool's target":       {edits: []string{"billing, once", "desk, once"}, risks: []State{HeldKeys}},
+		"a key's spaces":        {edits: []string{"{{ params.order }}", "{{(params.order)}}"}},
+		"a key's wording":       {edits: []string{`"order {{`, `"order-{{`}, risks: []State{HeldKeys}},
+		"a key is removed":      {edits: []string{`once: "order {{ params.order }}", `, ""}},
+		"a tool's name":         {edits: []string{"  refund:", "  refund_order:"}, risks: []State{UnknownWrites}},
+		"a tool's name and key": {edits: []string{"  refund:", "  refund_order:", `"order {{`, `"o {{`}, risks: []State{HeldKeys, UnknownWrites}},
+		"a tool leaves a cap":   {edits: []string{"  refund:", "  pay_back:"}, risks: []State{UnknownWrites, Certain}},
+		"a cap's name and max":  {edits: []string{"daily:", "each_day:", "max: 500", "max: 600"}, stored: []string{"each_day", "daily"}},
+		"two caps swap names":   {edits: []string{"daily:", "hard:", "hard:", "daily:"}, stored: []string{"hard", "daily", "daily", "hard"}},
+		"a cap's by":            {edits: []string{"agent.name, max: 500", "params.order, max: 500"}, stored: []string{"daily", "daily#2"}, risks: []State{Totals}},
+		"a cap is removed":      {edits: []string{"  hard:", "  #"}},
+		"an agent's name":       {edits: []string{"helper", "assistant"}, risks: []State{Pause, AgentTotals}},
+	} {
+		before := outline(t, Outline{})
+		next := outline(t, before, c.edits...)
+		for pair := range slices.Chunk(c.stored, 2) {
+			if got := storedAs(slices.Concat(next.Targets, next.Caps), pair[0]); got != pair[1] {
+				t.Errorf("%s: %s is stored as %s, want %s", name, pair[0], got, pair[1])
+			}
+		}
+		var states []State
+		for _, risk := range Risks(before, next) {
+			states = append(states, risk.State)
+		}
+		if !slices.Equal(states, c.risks) {
+			t.Errorf("%s: the risks are %+v, want those of %v", name, Risks(before, next), c.risks)
+		}
+		if again := outline(t, next, c.edits...); len(Risks(next, again)) > 0 || len(again.Caps) != len(next.Caps) {
+			t.Errorf("%s: a second replica makes %+v of it", name, again)
+		}
+	}
+}
+
+func TestCapThatComesBackUnderAnotherNameHasItsTotals(t *testing.T) {
+	without := outline(t, outline(t, Outline{}), "  hard:", "  #")
+	if got := storedAs(outline(t, without, "hard:", "ceiling:").Caps, "ceiling"); got != "hard" {
+		t.Errorf("it is stored as %s", got)
+	}
+}
+
+func TestRewordingAfterARenameStillFindsTheKeysOfTheOldName(t *testing.T) {
+	renamed := outline(t, outline(t, Outline{}), "  refund:", "  refund_order:")
+	risks := Risks(renamed, outline(t, renamed, "  refund:", "  refund_order:", `"order {{`, `"o {{`))
+	if len(risks) != 1 || !slices.Contains(risks[0].Names, "refund") {
+		t.Errorf("the risks are %+v", risks)
+	}
+}
