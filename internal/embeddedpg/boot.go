@@ -23,7 +23,11 @@ func (s *Server) boot(ctx context.Context) error {
 	if err := s.prepare(ctx, c); err != nil {
 		return err
 	}
-	if s.process, err = c.launch("postgres", s.arguments(c)...); err != nil {
+	folderID, err := c.folderID()
+	if err != nil {
+		return fmt.Errorf("check whether the data is a copy: %w", err)
+	}
+	if s.process, err = c.launch("postgres", s.arguments(c, folderID)...); err != nil {
 		return err
 	}
 	if err := c.recordPostmaster(s.process.pid()); err != nil {
@@ -59,7 +63,7 @@ func (s *Server) prepare(ctx context.Context, c *cluster) error {
 	return c.initialize(ctx, s.opts.Settings["fsync"] != "off")
 }
 
-func (s *Server) arguments(c *cluster) []string {
+func (s *Server) arguments(c *cluster, folderID string) []string {
 	settings := map[string]string{
 		"listen_addresses": "",
 		"port":             strconv.Itoa(s.port()),
@@ -74,6 +78,7 @@ func (s *Server) arguments(c *cluster) []string {
 		"log_min_error_statement": "panic",
 		"log_error_verbosity":     "terse",
 		"log_checkpoints":         "off",
+		FolderSetting:             folderID,
 	}
 	if runtime.GOOS == "darwin" {
 		// A plain fsync there leaves the data in the drive's cache.

@@ -29,7 +29,9 @@ func (s *System) OwnDatabase() *DatabaseServer {
 	port, err := porttest.Free()
 	must(s.t, err)
 	// SCRAM spends tens of milliseconds on each connection under the race detector, and a crash ends them all.
-	d := &DatabaseServer{system: s, options: embeddedpg.Options{Dir: TempDir(s.t), TCPPort: port, Settings: map[string]string{"password_encryption": "md5"}}}
+	// It stands for a server that someone else runs, which does not say when its folder is a copy.
+	settings := map[string]string{"password_encryption": "md5", embeddedpg.FolderSetting: ""}
+	d := &DatabaseServer{system: s, options: embeddedpg.Options{Dir: TempDir(s.t), TCPPort: port, Settings: settings}}
 	d.Start()
 	s.t.Cleanup(func() { _ = d.server.Stop() })
 	s.databaseURL = d.server.TCPURL("postgres")
