@@ -2,6 +2,7 @@ package approvals
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/shopspring/decimal"
@@ -11,6 +12,8 @@ import (
 // the total once, when it is taken, and what others take later does not push it past the cap.
 type Charge struct {
 	Cap string `json:"cap"`
+	// StoredAs is set if the cap's totals are stored under another name, as after a rename.
+	StoredAs string `json:"stored_as,omitzero"`
 	// Subject is a hash of the cap's `by`. Label is the start of that text, which retention erases.
 	Subject []byte          `json:"subject"`
 	Label   string          `json:"label,omitzero"`
@@ -30,9 +33,12 @@ type Charge struct {
 // ExceedsCap reports whether the charge took its total past the cap.
 func (c Charge) ExceedsCap() bool { return c.Before.Add(c.Amount).GreaterThan(c.Max) }
 
+// StoredCap is the name under which the charge's total is stored.
+func (c Charge) StoredCap() string { return cmp.Or(c.StoredAs, c.Cap) }
+
 // SameTotal reports whether both count towards one total.
 func (c Charge) SameTotal(other Charge) bool {
-	return c.Cap == other.Cap && bytes.Equal(c.Subject, other.Subject)
+	return c.StoredCap() == other.StoredCap() && bytes.Equal(c.Subject, other.Subject)
 }
 
 func (c Charge) sameTerms(other Charge) bool {
@@ -69,12 +75,17 @@ func (held Charges) Exceeded() (caps []string) {
 
 // ExceedsMoreThan reports whether the charges exceed a cap that the earlier ones did not.
 func (held Charges) ExceedsMoreThan(earlier Charges) bool {
-	return slices.ContainsFunc(held.Exceeded(), func(name string) bool { return !slices.Contains(earlier.Exceeded(), name) })
+	return slices.ContainsFunc(held, func(c Charge) bool {
+		didExceed := func(was Charge) bool { return was.StoredCap() == c.StoredCap() && was.ExceedsCap() }
+		return c.ExceedsCap() && !slices.ContainsFunc(earlier, didExceed)
+	})
 }
 
 // Equal reports whether storing other in place of held would change nothing.
 func (held Charges) Equal(other Charges) bool {
-	return slices.EqualFunc(held, other, func(a, b Charge) bool { return a.sameTerms(b) && a.Millis == b.Millis && a.Before.Equal(b.Before) })
+	return slices.EqualFunc(held, other, func(a, b Charge) bool {
+		return a.sameTerms(b) && a.Cap == b.Cap && a.Millis == b.Millis && a.Before.Equal(b.Before)
+	})
 }
 
 // Without returns those of the charges whose total none of the others counts towards.

@@ -141,13 +141,13 @@ func (s *Service) Cancel(ctx context.Context, v Viewer, seen Seen, comment strin
 	})
 }
 
-// InOrderOfDeciding returns those of a batch whose order matters, in the order in which to decide them. A target that takes
-// writes in turn must get them as they were submitted. A chain is refused from its end, or its first refusal would cancel the rest.
+// InOrderOfDeciding returns those of a batch whose order matters, in the order in which to decide them. Writes that take
+// turns, at a target or on an object, must be queued as they were submitted. A chain is refused from its end, or its first refusal would cancel the rest.
 func (s *Service) InOrderOfDeciding(batch []*Operation, isApproval bool) (ids []uuid.UUID) {
 	for _, o := range slices.SortedFunc(slices.Values(batch), lifecycle.BySubmission) {
 		tool := s.checker.Tool(o)
 		isInChain := o.AwaitsTurn() || o.IsFollowedByAny(batch)
-		if isInChain || tool != nil && tool.WritesInTurn {
+		if isInChain || tool != nil && tool.WritesInTurn || o.SharesTurnWithAny(batch) {
 			ids = append(ids, o.ID)
 		}
 	}

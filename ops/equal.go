@@ -27,7 +27,7 @@ func (s *Service) newEqualWrites(caller identity.Caller, in Intent) *equalWrites
 	if tool := s.Catalog.Tools[in.Tool]; tool != nil {
 		call.Window, call.Place = tool.RepeatWindow, s.checker.ToolNamed(in.Tool).Place()
 	}
-	search := store.EqualSearch{Agent: caller.Agent, Tool: in.Tool, User: caller.Person(), Fingerprint: call.Fingerprint, Reach: call.Reach()}
+	search := store.EqualSearch{Agent: caller.Agent, User: caller.Person(), Fingerprint: call.Fingerprint, Reach: call.Reach()}
 	return &equalWrites{call: call, search: search}
 }
 

@@ -17,6 +17,20 @@ type KeyCancels struct {
 	WithoutKey int
 }
 
+// HoldForKey sends back for approval what would have gone on the word of a key alone, which must have been revoked.
+// A claim does the same, so this only spares the approvers a wait. It returns how many of the key's operations then wait for a person.
+func (s *Service) HoldForKey(ctx context.Context, agent, keyID string) (pending int, err error) {
+	open, err := s.store.OpenOf(ctx, agent)
+	for _, id := range open {
+		o, failure := s.store.Update(id, func(o *Operation) (*lifecycle.Change, error) { return lifecycle.EnforceLimits(o), nil })
+		err = cmp.Or(err, failure)
+		if failure == nil && o.State == Pending && slices.Contains(o.AgentKeys, keyID) {
+			pending++
+		}
+	}
+	return pending, err
+}
+
 // CancelForKey cancels the open operations that were submitted or amended with one of an agent's keys, which must have been revoked.
 func (s *Service) CancelForKey(ctx context.Context, agent, keyID, actor string) (done KeyCancels, err error) {
 	open, err := s.store.OpenOf(ctx, agent)

@@ -72,8 +72,9 @@ func (h *history) note(asked ops.Intent, o *ops.Operation, c content) *intent {
 		submitted: asked, op: o, content: c, asked: c, contents: []content{c}, twins: map[*intent]bool{}, votes: map[string][]vote{},
 		approvals: map[string]map[string]bool{}, acknowledged: map[string]int{"submitted": 1},
 	}
-	if h.applyRule(in); o.Forgotten != nil {
-		in.account = o.Target
+	h.applyRule(in)
+	if h.hasIncident {
+		in.account, in.need = o.Target, max(in.need, 1)
 	}
 	if o.Tool == teamTool {
 		h.checkAdmitted(in)

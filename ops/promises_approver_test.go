@@ -44,7 +44,9 @@ func (h *history) approve(in *intent) {
 // noteApproval takes the answer to an approval, and the attempt that it may have begun.
 func (h *history) noteApproval(in *intent, v ops.Viewer, seen ops.Seen, err error) {
 	if h.accepted(err) {
-		h.require(v.Subject != "operator", 1, in, "someone who is no approver approved it")
+		isRelease := h.hasIncident && h.rule(in) == 0
+		h.reachIf(v.Subject == "operator", operatorReleased)
+		h.require(v.Subject != "operator" || isRelease, 1, in, "someone who is no approver approved it")
 		if in.approvals[seen.Digest] == nil {
 			in.approvals[seen.Digest] = map[string]bool{}
 		}

@@ -71,6 +71,9 @@ func (h *history) checkLeavingTheQueue(in *intent, o *ops.Operation) {
 		shown, now := string(o.Revision.Object.Version), h.target.objectOf(o.Target).etag()
 		h.require(shown == `"`+now+`"`, 2, in, "it is sent for version %s of the object, which is at %s", shown, now)
 	}
+	if ahead := h.retryAheadOf(in); ahead != nil {
+		h.require(false, 2, in, "it is sent before the retry of %s, which came first", ahead.op.OperationID)
+	}
 	for twin := range in.twins {
 		h.require(len(in.approvals[o.Digest]) > 0, 3, in,
 			"it is sent with no approval, though its twin %s was in doubt and is %s", twin.op.OperationID, twin.op.State)
@@ -105,24 +108,39 @@ func (h *history) noteTwins() {
 	}
 }
 
+// retryAheadOf returns an earlier write to the same resource that waits to be tried again, or nil.
+func (h *history) retryAheadOf(in *intent) *intent {
+	for _, earlier := range h.intents[:slices.Index(h.intents, in)] {
+		o := earlier.op
+		isRetry := o.State == ops.Queued && len(o.Attempts) > 0 && o.Attempts[len(o.Attempts)-1].Revision == o.Number
+		if isRetry && isSerialized(o.Tool) && isSerialized(in.op.Tool) && o.Target == in.op.Target {
+			return earlier
+		}
+	}
+	return nil
+}
+
 func holdsResource(in *intent) bool {
 	return isSerialized(in.op.Tool) && (in.op.State == ops.Executing || in.op.State == ops.Unknown)
 }
 
 func (h *history) waitsForResource(in *intent) bool {
+	h.reachIf(h.retryAheadOf(in) != nil, retryKeptTurn)
 	return isSerialized(in.op.Tool) && slices.ContainsFunc(h.intents, holdsResource)
 }
 
-// checkSerialized relies on all tools naming the same resource, of which each account has its own.
+// checkSerialized relies on all tools naming the same resource and the same object, of which each account has its own.
 func (h *history) checkSerialized() {
-	holders := map[string]*intent{}
-	for _, in := range h.intents {
-		if !holdsResource(in) {
-			continue
+	for what, takesTurns := range map[string]func(string) bool{"resource": isSerialized, "object": isBound} {
+		holders := map[string]*intent{}
+		for _, in := range h.intents {
+			if !takesTurns(in.op.Tool) || !in.op.State.Sent() {
+				continue
+			}
+			if holder := holders[in.account]; holder != nil {
+				h.require(false, 3, in, "it is %s while %s is %s on the same %s", in.op.State, holder.op.OperationID, holder.op.State, what)
+			}
+			holders[in.account] = in
 		}
-		if holder := holders[in.account]; holder != nil {
-			h.require(false, 3, in, "it is %s while %s is %s on the same resource", in.op.State, holder.op.OperationID, holder.op.State)
-		}
-		holders[in.account] = in
 	}
 }

@@ -47,10 +47,13 @@ func (h *history) restore() {
 			h.forgotten = append(h.forgotten, in)
 		}
 	}
-	h.intents, h.claimed, h.unrecorded = cloneIntents(h.backup), nil, nil
+	h.intents, h.claimed, h.unrecorded, h.hasIncident = cloneIntents(h.backup), nil, nil, true
 	h.must(h.executor.NoticeMove(h.ctx, true))
 	for _, in := range h.intents {
 		in.account = firstTarget
+		if !in.op.State.Final() {
+			in.approvals, in.need = map[string]map[string]bool{}, max(in.need, 1) // A cancel may have been forgotten.
+		}
 		h.reachIf(in.op.State.Waiting() && h.target.look(in.op.Marker).effects > 0, forgottenSend)
 	}
 }

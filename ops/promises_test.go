@@ -63,6 +63,8 @@ type history struct {
 	submissions       int
 	// unswept is set while open operations may still be on an earlier configuration.
 	unswept bool
+	// hasIncident is set once the database has been restored.
+	hasIncident bool
 	// disturbed is set once the target has given cause for an object to be unreadable.
 	disturbed bool
 	// claimed and unrecorded are held by replicas, which may stall for any length of time.

@@ -93,6 +93,8 @@ const (
 	forgottenSend            = "a restore showed an applied write as waiting"
 	forgottenWhole           = "an applied write was forgotten whole, and replayed"
 	personWasTold            = "a person was asked about what may be a replay"
+	operatorReleased         = "an operator released a write after a restore"
+	retryKeptTurn            = "a write that was to be retried kept its turn"
 	undoRepeated             = "an undo was asked for again while it stood"
 	undoAskedAnew            = "an undo was asked for after one had ended with no effect"
 	undoOfUnknownRefused     = "an undo of an unknown outcome was refused"
@@ -141,7 +143,7 @@ var themes = []theme{
 	{
 		name: "twins", tools: []string{"serial", "serial", "serial", "serial_bound", "conclusive"}, titles: []string{"a"}, needs: []int{0},
 		fates: []fate{answerLost, answerLost, landsLate, requestLost, throttled}, views: []view{plain}, open: 3, settle: 2, waitInDoubt: 4,
-		mustReach: []string{"twin_in_doubt", twinHeld, earlierTwinHeld, twinOfSuccessHeld, twinApproved, serializedWait},
+		mustReach: []string{"twin_in_doubt", twinHeld, earlierTwinHeld, twinOfSuccessHeld, twinApproved, serializedWait, retryKeptTurn},
 	},
 	{
 		name: "lists", tools: []string{"conclusive"}, titles: allTitles, needs: []int{0}, fates: []fate{answerLost, landsLate, landsLate, requestLost},
@@ -169,7 +171,7 @@ var themes = []theme{
 		name: "restores", atOnce: true, tools: []string{"conclusive", "inconclusive", "keyed", "keyed", "keyed_lookup", "bare", toolWithReceipts}, titles: allTitles, needs: []int{0, 0, 1},
 		fates: []fate{answered, answered, answered, answerLost, landsLate, refused, throttled}, views: []view{plain, plain, plain, plain, broken},
 		open: 3, stop: 1, settle: 2, waitInDoubt: 2, restore: 4,
-		mustReach: []string{forgottenSend, forgottenWhole, personWasTold, submissionBegan, "lookup_hit", "absence_proven", "went_on", "needs_operator"},
+		mustReach: []string{forgottenSend, forgottenWhole, personWasTold, operatorReleased, "lookup_hit", "absence_proven", "went_on", "needs_operator"},
 	},
 	{
 		name: "accounts", tools: []string{"keyed", "conclusive", "keyed_lookup", "serial", "serial"}, titles: allTitles, needs: []int{0},

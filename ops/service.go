@@ -79,6 +79,7 @@ func New(c *catalog.Catalog, db pg.DB, refusals *audit.Refusals, log *slog.Logge
 func (s *Service) storeConfig() store.Config {
 	config := store.Config{
 		Hash: s.Catalog.Hash, Outbox: s.notifications, OnSaved: s.onSaved,
+		StoredNames: s.checker.StoredNames, Operators: s.Catalog.Roles.Operator,
 		Agents: map[string]lifecycle.Limits{}, Targets: map[string]store.Target{}, Retain: map[string]time.Duration{},
 	}
 	for name, a := range s.Catalog.Agents {
@@ -111,7 +112,8 @@ func (s *Service) onSaved(c *lifecycle.Change) {
 	}
 	spans.AfterCommit(c)
 	isDue := !c.DueAt.IsZero() && !c.DueAt.After(c.Now)
-	if freedResource := c.SerialKey != nil && c.LeaseUntil.IsZero() && len(c.Attempts) > 0; isDue || freedResource {
+	mayEndTurn := len(c.TurnKeys()) > 0 && c.LeaseUntil.IsZero() && c.State != Pending
+	if isDue || mayEndTurn {
 		s.dispatcher.Wake(c.Target)
 	}
 	if c.AwaitsTurn() {

@@ -102,7 +102,7 @@ func (s *Service) create(ctx context.Context, caller request, in Intent, id iden
 	if fault.Is(review.Err, fault.UnknownTool) {
 		return nil, cmp.Or(s.replica.RequireInCharge(ctx), review.Err) // A newer configuration may have the tool.
 	} else if review.Err != nil {
-		return nil, review.Err
+		return nil, s.withIncidentWarning(review.Err, in, id.found.Incident)
 	}
 	review.Draft.Incident, review.Draft.After = id.found.Incident, after
 	if review.Draft.Grants, err = s.findGrants(ctx, caller.Caller, in, review.Draft.Rule.Grant); err != nil {
@@ -117,6 +117,16 @@ func (s *Service) create(ctx context.Context, caller request, in Intent, id iden
 		newcomer.Search = &id.equal.search
 	}
 	return change.Operation, s.dispatcher.InsertAndSend(newcomer)
+}
+
+// withIncidentWarning keeps the refusal of a replay from reading as "nothing happened". Its own forgotten write may be why its object no longer fits.
+func (s *Service) withIncidentWarning(refusal error, in Intent, incident lifecycle.Incident) error {
+	if !incident.IsOpen() || s.isRead(in) || !fault.IsFinalRefusal(refusal) {
+		return refusal
+	}
+	warned := *fault.From(refusal)
+	warned.Message = warned.Message.Then(msg.MayHaveBeenAppliedBefore)
+	return &warned
 }
 
 // findGrants returns the grants that could approve a new operation, whose tier has these terms.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/countersign/countersign/ops/internal/renames"
 	"github.com/countersign/countersign/ops/internal/replicas"
 	"github.com/countersign/countersign/ops/internal/store"
 )
@@ -11,11 +12,15 @@ import (
 // HandOver puts next, which a reload has made, in s's place in the election. Call it before next is used.
 // Calls that s has begun still finish, and one that needs the configuration in charge goes on in next.
 func (s *Service) HandOver(ctx context.Context, next *Service) error {
+	if err := next.store.Adopt(ctx, renames.OutlineOf(next.Catalog), true); err != nil {
+		return err
+	}
 	for name, limiter := range s.perMinute { // A reload must not hand an agent a new minute.
 		if fresh := next.perMinute[name]; fresh != nil && fresh.Burst() == limiter.Burst() {
 			next.perMinute[name] = limiter
 		}
 	}
+	next.store.TakeOverFrom(s.store)
 	s.successor.Store(next)
 	if err := next.replica.Succeed(ctx, s.replica); err != nil {
 		s.successor.Store(nil)

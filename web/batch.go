@@ -144,5 +144,23 @@ func (p BatchPage) verdictLimits(ctx context.Context) map[ops.Verdict]verdictLim
 			limits[verdict] = verdictLimit{text: trn(ctx, "Not possible for %d of them, which would stay as it is.", "Not possible for %d of them, which would stay as they are.", n)}
 		}
 	}
+	notApplied := limits[ops.VerdictNotApplied]
+	notApplied.effect = p.ifNotApplied(ctx)
+	limits[ops.VerdictNotApplied] = notApplied
 	return limits
+}
+
+// ifNotApplied says what that verdict leads to, if it is the same for every item.
+func (p BatchPage) ifNotApplied(ctx context.Context) (common string) {
+	for _, it := range p.Items {
+		if !p.offers(it) {
+			continue
+		}
+		effect := ifNotApplied(ctx, it.Operation)
+		if common != "" && effect != common {
+			return tr(ctx, "What follows is not the same for all. Each says above what becomes of it.")
+		}
+		common = effect
+	}
+	return common
 }

@@ -64,6 +64,7 @@ func eventKinds(l *i18n.Locale) [][2]string {
 		{"not_confirmed", l.T("Not confirmed")},
 		{"unchecked", l.T("Unchecked")},
 		{"undo_asked", l.T("Undo asked")},
+		{"key_freed", l.T("Key freed")},
 		{"erased", l.T("Erased")},
 		{"run_cancelled", l.T("Run cancelled")},
 		{"paused", l.T("Paused")},

@@ -76,7 +76,9 @@ func nextRecoveryStep(ctx context.Context, d ops.Detail, r ops.Recovery) string 
 	case d.NeedsOperator() || !r.CanLookUp && !r.CanResend:
 		return tr(ctx, "Nothing, until an operator decides.")
 	case d.IsHeldByIncident():
-		return tr(ctx, "A lookup %s. If it was not applied, it goes on from where it was. If that cannot be shown, its key or a person decides.", due)
+		return tr(ctx, "A lookup %s. If that cannot show whether it was applied, a person is asked.", due)
+	case r.CanResend && !d.Ballot.Met():
+		return tr(ctx, "Unless a lookup finds it, it goes back to its approvers %s. If they approve, it is sent under the same idempotency key.", due)
 	case r.CanResend && d.Paused() && r.CanLookUp:
 		return tr(ctx, "A lookup %s. Nothing is sent again during the pause.", due)
 	case r.CanResend && d.Paused():
@@ -120,13 +122,39 @@ func operatorAdvice(ctx context.Context, o *ops.Operation, r ops.Recovery) strin
 	return sentences(ctx, noNewID, noResend, absence)
 }
 
+// ifNotApplied says what becomes of an unknown or errored write, once it is known not to have been applied.
+func ifNotApplied(ctx context.Context, o *ops.Operation) string {
+	switch state := o.StateIfNotApplied(); state {
+	case ops.Pending:
+		return tr(ctx, "It goes back to its approvers, and is sent if they approve.")
+	case ops.Queued:
+		return tr(ctx, "It is sent, since it has its approvals.")
+	default:
+		return tr(ctx, "It ends as “%s”, and nothing is sent.", stateLabel(ctx, state))
+	}
+}
+
+// whenSent gives every time at which o's request may have left: that of each attempt on record, and the span of any that a restore forgot.
+func whenSent(ctx context.Context, o *ops.Operation) (text string) {
+	for _, a := range o.Attempts {
+		switch {
+		case a.Outcome != target.Unknown && a.Outcome != target.Errored && a.Outcome != "":
+		case a.IsStandIn:
+			text = sentences(ctx, text, tr(ctx, "It may have been sent at any time from %s to %s.", exact(ctx, a.StartedAt), exact(ctx, a.Deadline)))
+		default:
+			text = sentences(ctx, text, tr(ctx, "It was sent at %s.", exact(ctx, a.StartedAt)))
+		}
+	}
+	return text
+}
+
 // verdictWords names a verdict, and says what it leads to.
 func verdictWords(ctx context.Context, verdict ops.Verdict) (label, effect string) {
 	switch verdict {
 	case ops.VerdictApplied:
 		return tr(ctx, "It was applied"), tr(ctx, "You found it at the target. It becomes succeeded.")
 	case ops.VerdictNotApplied:
-		return tr(ctx, "It was not applied"), tr(ctx, "You looked, and it is not there. It ends, and nothing is sent.")
+		return tr(ctx, "It was not applied"), tr(ctx, "You looked, and no part of it is there.")
 	case ops.VerdictResend:
 		return tr(ctx, "It was not applied; send it again"), tr(ctx, "It becomes a new revision, which needs a fresh approval.")
 	default:

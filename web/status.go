@@ -23,8 +23,9 @@ func statusSentence(ctx context.Context, d ops.Detail) (lead, rest string) {
 	case ops.Unknown:
 		switch {
 		case d.IsHeldByIncident():
-			return tr(ctx, "It may or may not have been applied."),
-				tr(ctx, "Countersign’s database has forgotten what it sent from %s on, and this may have been among it.", exact(ctx, d.Forgotten.From))
+			return tr(ctx, "It may or may not have been applied."), sentences(ctx,
+				tr(ctx, "Countersign’s database has forgotten what it sent from %s on, and this may have been among it.", exact(ctx, d.Forgotten.From)),
+				tr(ctx, "If it was not applied: %s", ifNotApplied(ctx, d.Operation)))
 		case d.InProgress():
 			return tr(ctx, "Accepted, in progress."), tr(ctx, "%s took it as a job, and has not reported its end.", d.Target)
 		case d.HasJob():
@@ -69,8 +70,8 @@ func whyQueued(ctx context.Context, d ops.Detail) string {
 		return tr(ctx, "%s has asked us to wait; that ends %s.", d.Target, relative(ctx, d.HeldUntil, d.Now))
 	case d.NextStepAt().After(d.Now):
 		return tr(ctx, "The next try is %s, if the target’s limits allow.", relative(ctx, d.NextStepAt(), d.Now))
-	case d.SerialKey != nil:
-		return tr(ctx, "It goes as soon as the target’s limits allow, and no other operation on its resource is in flight or unknown.")
+	case len(d.TurnKeys()) > 0:
+		return tr(ctx, "It goes as soon as the target’s limits allow, and no other write to the same object is ahead of it, in flight or unknown.")
 	default:
 		return tr(ctx, "It goes as soon as the target’s limits allow.")
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/pg"
+	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/web"
 )
 
@@ -72,22 +73,30 @@ func (c keysRevokeCmd) Run(ctx context.Context, path configPath) error {
 			return err
 		case c.Cancel:
 			fmt.Printf("Revoked key %s.\n", key.ID)
-			return cancelForKey(ctx, file, db, key)
+			return cancelForKey(ctx, serviceForKey(file, db), key)
 		case key.RevokedAt.Valid:
 			return auth.NoActiveKey(key.ID)
 		}
-		fmt.Printf("Revoked key %s. Operations already submitted with it go on; to cancel them, run this again with --cancel.\n", key.ID)
-		return nil
+		fmt.Printf("Revoked key %s. What was submitted with it is sent only with a person's approval; to cancel it, run this again with --cancel.\n", key.ID)
+		pending, err := serviceForKey(file, db).HoldForKey(ctx, key.Agent, key.ID)
+		if pending > 0 {
+			fmt.Printf("Waiting for approval: %s.\n", web.Count(pending, "operation"))
+		}
+		return err
 	})
 }
 
-func cancelForKey(ctx context.Context, file *config.File, db pg.DB, key auth.Key) error {
+func serviceForKey(file *config.File, db pg.DB) *ops.Service {
 	cat, err := catalog.Compile(file)
 	if err != nil { // A leaked key must be stoppable from a shell that lacks the targets' secrets.
-		fmt.Fprintln(os.Stderr, "warning: no notification is sent of these cancels, since the whole configuration does not load here")
+		fmt.Fprintln(os.Stderr, "warning: no notification is sent of what follows, since the whole configuration does not load here")
 		cat = &catalog.Catalog{File: file}
 	}
-	done, err := serviceForCommand(cat, db).CancelForKey(ctx, key.Agent, key.ID, commandActor())
+	return serviceForCommand(cat, db)
+}
+
+func cancelForKey(ctx context.Context, service *ops.Service, key auth.Key) error {
+	done, err := service.CancelForKey(ctx, key.Agent, key.ID, commandActor())
 	fmt.Printf("Cancelled %s that had not been sent.\n", web.Count(done.Cancelled, "operation"))
 	if done.Sent > 0 {
 		fmt.Printf("Too late for %s: sent already, and perhaps applied. None is sent again.\n", web.Count(done.Sent, "operation"))

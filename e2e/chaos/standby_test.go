@@ -21,12 +21,27 @@ func (r *rig) promoteStaleStandby(intents []*intent) {
 	standby.Promote()
 	forgotten := applied - r.Count(succeeded)
 	r.submitAll(intents)
-	r.drain()
+	for r.drain(); r.releaseAll(intents) > 0; {
+		r.drain()
+	}
 	harness.Eventually(r.t, "delayed writes to land", func() bool { return r.target.Busy.Load() == 0 })
 
 	if r.t.Logf("%6d more operations around a failover, which forgot about %d applied writes", len(intents), forgotten); forgotten <= 0 {
 		r.t.Error("the standby was not behind")
 	}
+}
+
+// releaseAll approves what waits on account of the incident, and returns how many that were. It leaves alone
+// the tool with no contract, whose approver would have to look at the target.
+func (r *rig) releaseAll(intents []*intent) (released int) {
+	stored := r.listAll()
+	for _, in := range intents {
+		if op := stored[in.acknowledged.OperationID]; op.State == "pending" && in.tool != "bare" {
+			r.retry(in, "release", r.approve)
+			released++
+		}
+	}
+	return released
 }
 
 // submitAll keeps to the pace of a run's rounds, and returns once each has been acknowledged.

@@ -48,7 +48,7 @@ func TestOperatorStatesThatNothingWasLostOrClosesTheIncident(t *testing.T) {
 	restore()
 	r.awaitOperator("bare.gated")
 	r.approver.Get("/incident").Want(http.StatusForbidden)
-	stale := r.operator.Get("/incident").WantText("loaded anew", "Revoke again any key, grant or cover").Form("nothing-lost")
+	stale := r.operator.Get("/incident").WantText("loaded anew", "Revoke again any agent key").Form("nothing-lost")
 	stale.Submit().Want(http.StatusUnprocessableEntity)
 	stale.Set("evidence", "All replicas were stopped.").Submit().Follow().WantText("The incident is closed")
 
@@ -103,7 +103,7 @@ func TestBackupFromBeforeTheSecretSendsNoReplayWithoutAPerson(t *testing.T) {
 	for _, id := range []string{"lookup.whole", "keyed.whole", "receipt.whole"} {
 		r.want(r.submit(id).OperationID, "pending", 0)
 	}
-	r.SignIn(harness.Operator).Get("/incident").WantText("every new write needs a person")
+	r.SignIn(harness.Operator).Get("/incident").WantText("A replay cannot be recognized")
 	r.Target.ExpectUntouched()
 }
 
@@ -118,7 +118,9 @@ func TestReplayIsNeitherProvenAbsentByItsNewUUIDNorGivenAnotherPersonsResult(t *
 	r.submit("by_uuid.whole")
 	r.approver.Open(r.want("by_uuid.whole", "pending", 1)).WantText("This may have been done already.")
 	r.agent = r.agent.For(r.UserToken(harness.Requester))
-	r.want(r.submit("lookup.shared").OperationID, "succeeded", 2)
+	r.submit("lookup.shared")
+	r.approver.Approve(r.agent.Await("lookup.shared", "pending"))
+	r.want("lookup.shared", "succeeded", 2)
 }
 
 func TestRestoredIsStillRightAfterAStartWithoutIt(t *testing.T) {
@@ -154,7 +156,7 @@ func TestStandbyReportsNothingUntilItIsPromotedAndASecondMoveKeepsTheCounts(t *t
 		return strings.Contains(r.agent.Fetch("keyed.gated").Want(http.StatusServiceUnavailable).Body, "read-only")
 	})
 	promote()
-	r.want(r.submit("lookup.new").OperationID, "succeeded", 1)
+	r.release(r.submit("lookup.new").OperationID, 0)
 	asked := time.Now()
 	if r.agent.Fetch("keyed.gated?wait=300ms").Want(http.StatusOK); time.Since(asked) < 300*time.Millisecond {
 		t.Error("a wait ended at once, since the operation had once ended")

@@ -19,6 +19,10 @@ var ways = map[string]func(*rig) func() func(){
 		server := r.OwnDatabase()
 		return func() func() { return server.Backup().Promote }
 	},
+	"disk snapshot under a running replica": func(r *rig) func() func() {
+		server := r.OwnDatabase()
+		return func() func() { return server.Backup().CopyBack }
+	},
 	"copied folder": func(r *rig) func() func() {
 		server := r.OwnDatabase()
 		return func() func() {
@@ -87,19 +91,19 @@ func (r *rig) checkLookups(tools ...string) {
 	}
 }
 
-// checkConclusive is for tools that can prove absence. What was not applied goes on from where it was.
+// checkConclusive is for tools that can prove absence. What was not applied goes on to its approval.
 func (r *rig) checkConclusive(tools ...string) {
 	for _, tool := range tools {
-		r.want(tool+".new", "succeeded", 1)
+		r.release(tool+".new", 0)
 		r.approver.Approve(r.want(tool+".gated-waiting", "pending", 0))
 		r.want(tool+".gated-waiting", "succeeded", 1)
 	}
 }
 
 func (r *rig) checkKey() {
-	for _, name := range []string{".queued", ".whole", ".new"} {
-		r.want("keyed"+name, "succeeded", 1)
-	}
+	r.release("keyed.queued", 1)
+	r.release("keyed.whole", 1)
+	r.release("keyed.new", 0)
 	applied := r.want("keyed.gated-approved", "pending", 1)
 	r.approver.Open(applied).WantText("This may have been done already.", "under the same idempotency key")
 	r.approver.Approve(applied)
@@ -107,6 +111,7 @@ func (r *rig) checkKey() {
 
 	r.approver.Reject(r.agent.Get("keyed.gated-waiting"), "No.")
 	r.operator.Act(r.awaitOperator("keyed.gated-waiting"), "cancel").Want(http.StatusSeeOther)
+	r.operator.Open(r.agent.Get("keyed.gated-waiting")).WantText("It ends as “Rejected”, and nothing is sent.")
 	r.settle("keyed.gated-waiting", "not_applied")
 	r.want("keyed.gated-waiting", "rejected", 0)
 }

@@ -99,6 +99,13 @@ func (r *rig) want(id, state string, objects int) harness.Operation {
 	return op
 }
 
+// release has an operator approve a write that has that many objects so far. It then has one.
+func (r *rig) release(id string, objects int) {
+	r.t.Helper()
+	r.operator.Approve(r.want(id, "pending", objects))
+	r.want(id, "succeeded", 1)
+}
+
 func (r *rig) awaitOperator(id string) harness.Operation {
 	return r.agent.AwaitThat(id, func(op harness.Operation) bool { return op.NeedsOperator })
 }

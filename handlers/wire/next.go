@@ -79,6 +79,8 @@ func next(o *ops.Operation, caller identity.Caller, asked Asked) Next {
 	switch {
 	case o.Forgotten != nil && (o.IsHeldByIncident() || o.State.Waiting()):
 		n.Message = aboutForgotten(o) + p.askLater + p.doNotResubmit
+	case o.AwaitsRelease():
+		n.Message = "Countersign's database was restored. This was not applied before, but a person must approve it first." + p.askLater + p.doNotResubmit
 	case o.InProgress():
 		n.Message = "The target has accepted it, and is still working on it." + p.askLater + p.doNotResubmit
 	case o.State == ops.Unknown && o.Error != nil:
@@ -149,7 +151,7 @@ func aboutForgotten(o *ops.Operation) string {
 	case o.Forgotten.Ending != "" || o.CancelRequested:
 		return text + " It will not be sent now, and ends once that is known."
 	default:
-		return text + " That is being found out. If it was not, it goes on."
+		return text + " That is being found out. If it was not, a person is asked to approve it."
 	}
 }
 

@@ -32,7 +32,7 @@ func TestStoredMessagesKeepTheirIDAndEnglish(t *testing.T) {
 			t.Errorf("%s is now %q, but events were stored with %q; restore it, and define a new ID", id, english[id], want)
 		}
 	}
-	for _, d := range slices.Concat(definitionsIn(t, "events.go"), definitionsIn(t, "authority_events.go"), definitionsIn(t, "states.go")) {
+	for _, d := range slices.Concat(definitionsIn(t, "events.go"), definitionsIn(t, "authority_events.go"), definitionsIn(t, "incident.go"), definitionsIn(t, "states.go")) {
 		if !isPinned[d.id] {
 			t.Logf("%s is not pinned; run go test ./internal/msg -pin", d.id)
 			pinned = fmt.Appendf(pinned, "%s\t%s\n", d.id, english[d.id])

@@ -13,6 +13,7 @@ import (
 
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/ops/internal/dispatch"
+	"github.com/countersign/countersign/ops/internal/renames"
 	"github.com/countersign/countersign/ops/internal/replicas"
 	"github.com/countersign/countersign/ops/internal/store"
 	"github.com/countersign/countersign/ops/internal/upkeep"
@@ -46,7 +47,11 @@ type Executor struct {
 }
 
 // RegisterReplica enters this replica's configuration in the election, and notices a database that has moved. Call it once, before Run.
+// It refuses a configuration that would lose business keys, totals or a pause.
 func (e *Executor) RegisterReplica(ctx context.Context) error {
+	if err := e.Store.Adopt(ctx, renames.OutlineOf(e.Upkeep.Catalog), false); err != nil {
+		return err
+	}
 	if err := e.Replica.Register(ctx); err != nil {
 		return err
 	}

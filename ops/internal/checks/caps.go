@@ -35,17 +35,22 @@ func (t *Trial) caps() error {
 		}
 		t.Charges = append(t.Charges, charge)
 	}
-	if t.Rule().NeedsPerson && t.Tier.NamesNobody() {
+	if rule := t.Rule(); rule.NeedsPerson && t.Tier.NamesNobody() && len(rule.From) == 0 {
 		return fault.New(fault.Forbidden, msg.RuleNamesNobody)
 	}
 	return nil
 }
 
 func (t *Trial) charge(share catalog.CapShare) (charge approvals.Charge, err error) {
-	charge, isKept := t.op.Charges.Keep(approvals.Charge{
-		Cap: share.Name, Subject: lifecycle.Fingerprint(share.Name, []byte(share.Subject)), Label: human.Shorten(share.Subject, maxLabel),
+	storedAs := t.storedNames.Cap(share.Name)
+	charge = approvals.Charge{
+		Cap: share.Name, Subject: lifecycle.Fingerprint(storedAs, []byte(share.Subject)), Label: human.Shorten(share.Subject, maxLabel),
 		Amount: share.Amount, Max: share.Max, Millis: share.Per.Milliseconds(), Refuses: share.Then == config.CapRefuses,
-	}, !bytes.Equal(t.Params, t.op.Revision.Params))
+	}
+	if storedAs != share.Name {
+		charge.StoredAs = storedAs
+	}
+	charge, isKept := t.op.Charges.Keep(charge, !bytes.Equal(t.Params, t.op.Revision.Params))
 	if isKept {
 		return charge, nil
 	} else if t.sources.CapTotal == nil {
@@ -61,10 +66,14 @@ func (t *Trial) Rule() approvals.Rule {
 	tier := t.Tier
 	rule := approvals.Rule{
 		Count: tier.Count, From: tier.From, Expires: tier.Expires, AllowSelf: tier.AllowSelf, Fresh: tier.Fresh,
-		NeedsPerson: len(t.Charges.Exceeded()) > 0 || t.op.IsUndo() || t.op.IsGuardedBy(lifecycle.ByPerson), Grant: GrantTerms(tier), Directory: t.catalog.Directory,
+		NeedsPerson: len(t.Charges.Exceeded()) > 0 || t.op.IsUndo(), Grant: GrantTerms(tier), Directory: t.catalog.Directory,
 	}
 	if tier.Escalate != nil {
 		rule.EscalateAfter, rule.EscalateTo = tier.Escalate.After, tier.Escalate.To
+	}
+	if t.op.NeedsRelease() {
+		rule.NeedsPerson = rule.NeedsPerson || t.op.Floor > 0
+		rule = rule.ForRelease(t.catalog.Roles.Operator)
 	}
 	return rule
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/ops/internal/lifecycle"
+	"github.com/countersign/countersign/ops/internal/renames"
 )
 
 // Step names one check.
@@ -90,9 +91,10 @@ type Trial struct {
 	BusinessKey lifecycle.BusinessKey
 	Charges     approvals.Charges
 
-	catalog *catalog.Catalog
-	op      *lifecycle.Operation
-	sources Sources
+	catalog     *catalog.Catalog
+	storedNames *renames.StoredNames
+	op          *lifecycle.Operation
+	sources     Sources
 }
 
 // Try runs the checks up to and including last.
@@ -100,7 +102,7 @@ func (c *Checker) Try(o *lifecycle.Operation, params jsontext.Value, sources Sou
 	t := &Trial{
 		Passed:   make([]Step, 0, len(steps)),
 		Revision: lifecycle.Revision{Params: params, Reason: o.Revision.Reason, User: o.Revision.User},
-		catalog:  c.catalog, op: o, sources: sources,
+		catalog:  c.catalog, storedNames: c.StoredNames, op: o, sources: sources,
 	}
 	for _, step := range steps {
 		if t.Refusal = step.run(t); t.Refusal != nil {
@@ -161,7 +163,8 @@ func (t *Trial) once() error {
 		return err
 	}
 	t.BusinessKey = lifecycle.BusinessKey{
-		Hash: lifecycle.Fingerprint(t.Call.Target.Name, []byte(text)), Text: human.Shorten(text, maxKeyShown), Millis: t.Call.Once.For.Milliseconds(),
+		Hash: lifecycle.Fingerprint(t.storedNames.Target(t.Call.Target.Name), []byte(text)),
+		Text: human.Shorten(text, maxKeyShown), Millis: t.Call.Once.For.Milliseconds(),
 	}
 	if t.BusinessKey.Equal(t.op.BusinessKey) {
 		return nil

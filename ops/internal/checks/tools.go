@@ -5,17 +5,21 @@ import (
 
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/ops/internal/lifecycle"
+	"github.com/countersign/countersign/ops/internal/renames"
 )
 
 // Checker applies one configuration to operations.
 type Checker struct {
+	// StoredNames says under which names business keys and totals are stored. The store sets it.
+	StoredNames *renames.StoredNames
+
 	catalog *catalog.Catalog
 	tools   map[string]*lifecycle.Tool
 }
 
 // New returns the checker of a catalog.
 func New(c *catalog.Catalog) *Checker {
-	checker := &Checker{catalog: c, tools: map[string]*lifecycle.Tool{}}
+	checker := &Checker{StoredNames: &renames.StoredNames{}, catalog: c, tools: map[string]*lifecycle.Tool{}}
 	for name, tool := range c.Tools {
 		checker.tools[name] = Settings(tool)
 	}

@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"context"
+	"slices"
 
 	"github.com/countersign/countersign/ops/internal/checks"
 	"github.com/countersign/countersign/ops/internal/lifecycle"
@@ -55,7 +56,7 @@ func (d *Dispatcher) claimUpTo(ctx context.Context, lane *lane, limit int) (work
 		if due, err = lane.served(ctx, l, due); err != nil {
 			return nil, err
 		}
-		for _, o := range onePerResource(due) {
+		for _, o := range onePerTurnKey(due) {
 			c, cause := store.Try(o, func() *lifecycle.Change {
 				return lifecycle.Claim(o, l.Gate, d.checker.Tool(o), lane.readTimeout(), func() lifecycle.Review { return d.checker.Review(o, o.Revision.Params, checks.Sources{}) })
 			})
@@ -77,12 +78,17 @@ func (d *Dispatcher) claimUpTo(ctx context.Context, lane *lane, limit int) (work
 	return work, full, err
 }
 
-// onePerResource drops a queued operation whose serialized resource an earlier one in the list takes.
-func onePerResource(due []*lifecycle.Operation) (kept []*lifecycle.Operation) {
+// onePerTurnKey drops a queued operation if an earlier one in the list takes one of its turn keys.
+func onePerTurnKey(due []*lifecycle.Operation) (kept []*lifecycle.Operation) {
 	taken := map[string]bool{}
+	isTaken := func(key []byte) bool { return taken[string(key)] }
 	for _, o := range due {
-		if key := string(o.SerialKey); key == "" || o.State != lifecycle.Queued || !taken[key] {
-			kept, taken[key] = append(kept, o), true
+		if o.State == lifecycle.Queued && slices.ContainsFunc(o.TurnKeys(), isTaken) {
+			continue
+		}
+		kept = append(kept, o)
+		for _, key := range o.TurnKeys() {
+			taken[string(key)] = true
 		}
 	}
 	return kept

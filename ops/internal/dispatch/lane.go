@@ -119,6 +119,16 @@ func (d *Dispatcher) reportFailure(ctx context.Context, w *Work, err error) {
 		d.store.SetAside(ctx, w.Op, err)
 	} else if ctx.Err() == nil {
 		d.log.Warn("a step was not stored; its lease will run out", "id", w.Op.ID, "error", err)
+	} else if w.Task != TaskSend {
+		d.giveUpLease(w)
+	}
+}
+
+// giveUpLease lets another replica, or this one after its restart, make at once a read that the stop has cut short.
+func (d *Dispatcher) giveUpLease(w *Work) {
+	_, err := d.store.Update(w.Op.ID, func(o *lifecycle.Operation) (*lifecycle.Change, error) { return lifecycle.GiveUpLease(o, w.Op), nil })
+	if err != nil {
+		d.log.Warn("a read was cut short; its lease will run out", "id", w.Op.ID, "error", err)
 	}
 }
 

@@ -22,9 +22,10 @@ func (c *Change) tryBegin(g *Gate, tool *Tool) {
 	if !g.admits(c.Operation) {
 		return
 	}
-	wasSerialized := c.SerialKey != nil
+	claimed := *c.Operation
 	c.copyToolSettings(tool)
-	if c.enforceLimits(); c.State.Final() || c.State == Pending || c.IsHeldByIncident() {
+	c.enforceLimits()
+	if c.State.Final() || !c.Ballot.Met() || c.IsHeldByIncident() {
 		return
 	}
 	if c.State == Queued && c.IsGuardedBy(ByKey) && !c.keyCoversForgotten(tool) {
@@ -32,8 +33,8 @@ func (c *Change) tryBegin(g *Gate, tool *Tool) {
 		c.move(OnForgotten, event{kind: kindForgotten, message: msg.KeyNoLongerGuards})
 		return
 	}
-	if c.State == Queued && tool.Serialize && !wasSerialized {
-		return // It was claimed without regard to its resource, and must come due again.
+	if c.State == Queued && tool.TakesTurns() && !c.hasTurnKeysOf(&claimed) {
+		return // It was claimed without regard to these keys, and must come due again.
 	}
 	hadSlot := c.IsLeased()
 	attempt := c.addAttempt(tool)
@@ -152,6 +153,16 @@ func (c *Change) reserve(g *Gate, allowed time.Duration) {
 // dueAfter gives up any reservation, and makes the operation due after wait.
 func (c *Change) dueAfter(wait time.Duration) {
 	c.LeaseUntil, c.DueAt = time.Time{}, c.Now.Add(wait)
+}
+
+// GiveUpLease makes o due at once, if it is still under the lease that claimed was given for a read. A replica that stops has cut that read short.
+func GiveUpLease(o, claimed *Operation) *Change {
+	if o.State == Executing || !HoldsLease(o, claimed, o.Now) {
+		return nil
+	}
+	c := newChange(o)
+	c.dueAfter(0)
+	return c
 }
 
 // HoldsLease reports whether o, loaded just now, is still under the lease that claimed was given.

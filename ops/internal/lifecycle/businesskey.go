@@ -11,12 +11,14 @@ import (
 // BusinessKey names the real-world effect of a write, as its tool's `once` renders it.
 // Among one target's operations, only one at a time holds a key.
 type BusinessKey struct {
-	// Hash covers the target's name and the key. Unlike Text, it outlives retention.
+	// Hash covers the key, and the name under which its target's keys are stored. Unlike Text, it outlives retention.
 	Hash []byte `json:"hash"`
 	// Text is the start of the key, for people.
 	Text string `json:"text,omitzero"`
 	// Millis is how long the key stays held after the write succeeds. 0 is for ever.
 	Millis int64 `json:"millis,omitzero"`
+	// IsFreed is set once the write has been undone.
+	IsFreed bool `json:"freed,omitzero"`
 }
 
 // Equal reports whether both are the same key, or both are none.
@@ -25,13 +27,31 @@ func (k BusinessKey) Equal(other BusinessKey) bool { return bytes.Equal(k.Hash, 
 // HeldKey returns the hash of the key that o holds, or nil, and when the hold runs out, or zero if it does not.
 func HeldKey(o *Operation) (hash []byte, until time.Time) {
 	switch {
-	case o.State.Final() && o.Effect() == EffectNone:
+	case o.State.Final() && o.Effect() == EffectNone, o.BusinessKey.IsFreed:
 		return nil, time.Time{}
 	case o.State == Succeeded && o.BusinessKey.Millis > 0:
 		return o.BusinessKey.Hash, o.Since.Add(time.Duration(o.BusinessKey.Millis) * time.Millisecond)
 	default:
 		return o.BusinessKey.Hash, time.Time{}
 	}
+}
+
+// FreeKeyIfUndone frees o's key if these, which are its undos, have taken back every object that it made. Otherwise it returns nil.
+func FreeKeyIfUndone(o *Operation, undos []*Operation) *Change {
+	isGone := map[int]bool{}
+	for i, undo := range undos {
+		if undo.State == Succeeded && undo.IsDone() && undo.Confirmation.Status != NotConfirmed {
+			isGone[o.Undos[i].Copy] = true
+		}
+	}
+	key, _ := HeldKey(o)
+	if key == nil || len(isGone) < max(o.Copies, 1) {
+		return nil
+	}
+	c := newChange(o)
+	c.BusinessKey.IsFreed = true
+	c.log(event{kind: "key_freed", message: msg.KeyFreedByUndo})
+	return c
 }
 
 // RefuseTakenKey refuses o, because holder has its key. It names the holder only if o's caller may see it.

@@ -93,7 +93,8 @@ func (c *Change) move(on Trigger, e event) {
 	if isHeldBack {
 		c.Forgotten.Ending, to, e = to, Unknown, e.then(msg.EndingWaits)
 	}
-	if c.moveTo(to, on, e); isHeldBack || on == OnForgotten {
+	c.moveTo(to, on, e)
+	if isHeldBack || on == OnForgotten {
 		c.holdForIncident()
 	}
 }
@@ -114,6 +115,7 @@ func (c *Change) moveTo(to State, on Trigger, e event) {
 	}
 	switch to {
 	case Pending:
+		c.Budget.QueuedAt = time.Time{} // The deadline does not run while people decide.
 		c.notify(NoticePending)
 	case Queued:
 		c.becomeDue()

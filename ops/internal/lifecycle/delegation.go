@@ -47,20 +47,31 @@ func (c *Change) logGrantUsed() {
 	c.log(event{kind: "grant_used", message: msg.GrantUsed(granted.Under.String(), granted.By.Label())})
 }
 
-// voidRevoked takes from a waiting operation the approvals whose grant or cover has been revoked.
-// Its content is unchanged, so it needs no new revision.
+// voidRevoked takes from a waiting operation the authority that has been revoked: a grant, a cover, or the key
+// on which alone it would go. Its content is unchanged, so it needs no new revision.
 func (c *Change) voidRevoked() {
-	ballot, hadAny := c.Ballot.WithoutRevoked(c.Revoked)
-	if !hadAny {
+	e := event{kind: "approval_voided"}
+	switch {
+	case c.restsOnRevokedKey():
+		c.Ballot, c.Floor = c.Ballot.ForPerson(c.Now), max(c.Floor, 1)
+		e.message = msg.KeyRevokedAsksAPerson
+	case c.restsOnRevoked():
+		c.Ballot, _ = c.Ballot.WithoutRevoked(c.Revoked)
+		e.message = msg.ApprovalVoided
+	default:
 		return
 	}
-	e := event{kind: "approval_voided", message: msg.ApprovalVoided}
-	if c.Ballot = ballot; c.State == Queued {
-		c.Budget.QueuedAt = time.Time{}
+	if c.State == Queued {
 		c.move(OnApprovalVoid, e)
 	} else {
 		c.log(e)
 	}
+}
+
+// restsOnRevokedKey reports whether no person has approved the operation, and a key that submitted or amended it has been revoked.
+func (o *Operation) restsOnRevokedKey() bool {
+	isRevoked := func(id string) bool { return slices.Contains(o.RevokedKeys, id) }
+	return o.Ballot.IsUnseen() && slices.ContainsFunc(o.AgentKeys, isRevoked)
 }
 
 // restsOnRevoked reports whether one of the approvals was given under a grant or cover that has been revoked.

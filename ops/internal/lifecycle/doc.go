@@ -9,6 +9,7 @@
 //
 //  1. No write without authority: review.go applies the checks again, and begin.go is the only way to an attempt.
 //     charge.go and delegation.go apply caps, grants and covers, and order.go holds a write that follows another.
+//     release.go asks for a new approval after a restore, and turn.go keeps writes to one object in order.
 //  2. What was approved is what is sent: revision.go binds the content, and decide.go counts approvals of that digest.
 //  3. One intent has at most one effect: recovery.go says when a resend is safe, and proof.go when absence is proven.
 //     equal.go and businesskey.go recognize an intent that comes without its ID. forgotten.go keeps this true after a restore.

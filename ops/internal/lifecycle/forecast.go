@@ -36,6 +36,12 @@ func (o *Operation) GivesUpAt() time.Time {
 	return earliest(o.Deadline(), o.Ballot.ExpiresAt)
 }
 
+// StateIfNotApplied is the state in which the verdict "not applied" would leave o, which is unknown or errored.
+func (o *Operation) StateIfNotApplied() State {
+	settled, _ := Settle(o, "", Settlement{Verdict: VerdictNotApplied}, nil) // Only "send again" can fail.
+	return settled.State
+}
+
 // RecoveryAt is RecoveryOf at a later time, by which a deadline or a key may have run out.
 func RecoveryAt(o *Operation, tool *Tool, isAuthorized bool, t time.Time) Recovery {
 	return RecoveryOf(o.at(t).Operation, tool, isAuthorized)

@@ -11,15 +11,17 @@ import (
 // that was open then, or is submitted before the incident is closed, may have been applied in the forgotten time.
 //
 // Such a write gets a stand-in attempt whose outcome is unknown, so that it is looked up like any other lost
-// answer. If it was not applied it goes on from where it was. If that cannot be shown, it may go on under a Guard.
+// answer. If it was not applied it goes on, to the approval that release.go asks for. If that cannot be shown, it may go on under a Guard.
 
-const kindForgotten = "forgotten"
+const kindForgotten, kindWentOn = "forgotten", "went_on"
 
 // What shows that the database may have forgotten something. They are stored.
 const (
 	IncidentCluster  = "cluster"
 	IncidentTables   = "tables"
 	IncidentTimeline = "timeline"
+	IncidentFolder   = "folder"
+	IncidentWentBack = "went_back"
 	IncidentStated   = "stated"
 )
 
@@ -33,6 +35,8 @@ type Incident struct {
 	NoticedAt time.Time `db:"noticed_at"`
 	// LostSecret is set if forgotten operations may have had other markers and keys than their replays get.
 	LostSecret bool `db:"lost_secret"`
+	// Operators may release the writes whose rule needs nobody. They come from the configuration.
+	Operators []string `db:"-"`
 }
 
 // IsOpen reports whether new writes may still be replays of forgotten ones.
@@ -48,6 +52,13 @@ const (
 	// ByPerson has someone approve it who is told that it may be a repeat.
 	ByPerson Guard = "person"
 )
+
+func (g Guard) message() msg.Message {
+	if g == ByPerson {
+		return msg.GuardedByPerson
+	}
+	return msg.GuardedByKey
+}
 
 // Forgotten is set on a write that may have been applied in a forgotten time. Its JSON is stored.
 type Forgotten struct {
@@ -94,6 +105,7 @@ func Suspect(o *Operation, in Incident, tool *Tool) *Change {
 		c.suspect(in, tool, false, e)
 		return c
 	}
+	c.setApprovalsAside(in)
 	// It is in doubt already, over an attempt of its own. It may have been sent again since, and so needs a new quiet time.
 	standIn := c.addStandIn(in, tool)
 	standIn.Accepted = tool != nil && tool.PollFor > 0
@@ -101,27 +113,15 @@ func Suspect(o *Operation, in Incident, tool *Tool) *Change {
 	if c.Forgotten != nil {
 		c.Forgotten.IsNew = false
 	}
-	c.log(e)
+	c.log(e.then(msg.NeedsRelease))
 	c.planRecovery(tool, true)
 	return c
 }
 
-// mayBeReplay reports whether a new operation is to be treated as one that may repeat a forgotten write.
-// One with a random ID has another marker and key than that had, so a tool's contract cannot tell, and is not asked to.
-func (o *Operation) mayBeReplay(in Incident, tool *Tool) bool {
-	hasContract := tool.HasLookup || tool.HasReceipts || tool.HasKey
-	return in.IsOpen() && !tool.IsRead && (!o.hasRandomID() || !hasContract || o.IsUndo() || o.RepeatOf != "")
-}
-
-// onlyAPersonCanTell reports whether such an operation can neither be looked up nor covered by its key.
-func (o *Operation) onlyAPersonCanTell(in Incident, tool *Tool) bool {
-	keyCovers := tool.HasKey && o.Now.Before(in.From.Add(tool.ResendWindow))
-	return in.LostSecret || o.hasRandomID() || !tool.HasLookup && !tool.HasReceipts && !keyCovers
-}
-
 // suspectReplay is Suspect for a new operation.
 func (c *Change) suspectReplay(in Incident, tool *Tool) {
-	if c.suspect(in, tool, true, event{kind: kindForgotten, message: msg.MayBeReplay}); c.State == Unknown {
+	c.suspect(in, tool, true, event{kind: kindForgotten, message: msg.MayBeReplay})
+	if c.State == Unknown {
 		c.Notices = nil // Nobody is asked to approve it yet.
 	}
 }
@@ -130,7 +130,9 @@ func (c *Change) suspectReplay(in Incident, tool *Tool) {
 func (o *Operation) hasRandomID() bool { return o.HasOurID && !o.HasInsistedID }
 
 func (c *Change) suspect(in Incident, tool *Tool, isNew bool, e event) {
-	if c.addStandIn(in, tool); c.Forgotten == nil {
+	c.setApprovalsAside(in)
+	c.addStandIn(in, tool)
+	if c.Forgotten == nil {
 		c.Forgotten = &Forgotten{Incident: in.Number, From: in.From, OtherKey: isNew && (in.LostSecret || c.hasRandomID())}
 	}
 	f := c.Forgotten
@@ -140,16 +142,14 @@ func (c *Change) suspect(in Incident, tool *Tool, isNew bool, e event) {
 	if canLookUp := tool != nil && (tool.HasLookup || tool.HasReceipts) && !f.OtherKey; !canLookUp && c.State != Unknown {
 		f.Guard = c.bestGuard(tool)
 	}
+	e = e.then(msg.NeedsRelease)
 	switch {
 	case f.Guard == "":
 		c.move(OnForgotten, e)
-	case f.Guard == ByPerson:
-		c.log(e.then(msg.GuardedByPerson))
+	case c.State == Queued:
+		c.move(OnApprovalVoid, e.then(f.Guard.message()))
 	default:
-		c.log(e.then(msg.GuardedByKey))
-	}
-	if c.State == Queued && !c.AwaitsTurn() {
-		c.dueAfter(0)
+		c.log(e.then(f.Guard.message()))
 	}
 }
 
@@ -186,7 +186,7 @@ func (o *Operation) bestGuard(tool *Tool) Guard {
 	case o.Forgotten.IsNew:
 		return ByPerson
 	default:
-		return "" // Whoever approved it was not told.
+		return "" // It was open when the backup was made, so it was most likely sent. An operator must look.
 	}
 }
 
@@ -207,14 +207,12 @@ func (c *Change) holdForIncident() {
 
 // goOnIfGuarded lets a held write go on after a round that did not find it, if a guard allows that. It reports whether one did.
 func (c *Change) goOnIfGuarded(tool *Tool, lookedAfterQuiet bool) bool {
-	guard, why := c.bestGuard(tool), msg.GuardedByKey
+	guard := c.bestGuard(tool)
 	if guard == "" || guard == ByPerson && !lookedAfterQuiet {
 		return false
-	} else if guard == ByPerson {
-		why = msg.GuardedByPerson
 	}
 	c.Forgotten.Guard = guard
-	c.goOn(event{kind: "went_on", message: why})
+	c.goOn(event{kind: kindWentOn, message: guard.message()})
 	return true
 }
 
@@ -227,6 +225,8 @@ func (c *Change) clearForgotten(e event) {
 		c.log(e)
 	case f.Ending != "":
 		c.moveTo(f.Ending, OnGoOn, e)
+	case c.CancelRequested:
+		c.move(OnGoOn, e.then(msg.Cancelled))
 	default:
 		c.goOn(e.then(msg.GoesOn))
 	}
@@ -244,21 +244,9 @@ func (c *Change) dropForgotten() {
 	c.Forgotten = nil
 }
 
-// goOn does not count the time for which the write was held against its deadline.
+// goOn gives the write a new deadline, since it could not be sent while it was held.
 func (c *Change) goOn(e event) {
-	if !c.Budget.QueuedAt.IsZero() {
-		c.Budget.QueuedAt = c.Budget.QueuedAt.Add(c.Now.Sub(c.Since))
-	}
+	c.Budget.QueuedAt = time.Time{}
 	c.move(OnGoOn, e)
 	c.enforceLimits()
-}
-
-// NothingWasLost applies an operator's word that the incident with that number forgot nothing.
-func NothingWasLost(o *Operation, incident int, actor string) *Change {
-	if o.Forgotten == nil || o.Forgotten.Incident != incident {
-		return nil
-	}
-	c := newChange(o)
-	c.clearForgotten(event{kind: "nothing_lost", actor: actor, message: msg.NothingWasLost})
-	return c
 }

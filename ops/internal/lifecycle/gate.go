@@ -83,9 +83,14 @@ func (g *Gate) HasRetries() bool { return g.Window.Retries < g.RetryAllowance() 
 // TakesWrite reports whether the writes under way leave room for another.
 func (g *Gate) TakesWrite() bool { return !g.WritesInTurn || g.Writing == 0 }
 
+// IsHeldBy reports whether a pause of that scope holds o. An agent's pause does not hold a person's undo of one of its writes.
+func (o *Operation) IsHeldBy(scope string) bool {
+	return scope == Scope{ScopeTarget, o.Target}.String() || scope == Scope{ScopeAgent, o.Agent}.String() && !o.UndoOf.ByPerson
+}
+
 // admits reports whether o may be sent now.
 func (g *Gate) admits(o *Operation) bool {
-	isPaused := slices.Contains(g.Paused, Scope{ScopeTarget, o.Target}.String()) || slices.Contains(g.Paused, Scope{ScopeAgent, o.Agent}.String())
+	isPaused := slices.ContainsFunc(g.Paused, o.IsHeldBy)
 	hasSlot := o.IsLeased() || g.FreeSlots() > 0 && (o.IsRead || g.TakesWrite())
 	return g.IsOpen() && !isPaused && hasSlot && !o.AwaitsTurn() && (o.AttemptsUsed() == 0 || g.HasRetries())
 }

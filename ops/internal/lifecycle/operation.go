@@ -44,7 +44,9 @@ type Operation struct {
 	HasInsistedID bool
 	// Revoked has those of its grants and covers that have been revoked.
 	Revoked []uuid.UUID
-	Row     Row
+	// RevokedKeys has those of its agent's keys that have been revoked since it was submitted.
+	RevokedKeys []string
+	Row         Row
 }
 
 // Row is what the store needs to write an operation back.
@@ -98,6 +100,9 @@ func (o *Operation) NeedsOperator() bool { return o.State == Unknown && o.Doubt.
 
 // InDoubt reports whether an attempt has ended with its effect unknown. A resend in flight does not lift that.
 func (o *Operation) InDoubt() bool { return o.Doubt != nil || o.State == Abandoned }
+
+// HoldsTwins reports whether an operation with the same content needs a person on account of o.
+func (o *Operation) HoldsTwins() bool { return o.InDoubt() || o.Forgotten != nil }
 
 // IsLeased reports whether a replica may have a request out for the operation.
 func (o *Operation) IsLeased() bool { return o.State == Executing || o.LeaseUntil.After(o.Now) }

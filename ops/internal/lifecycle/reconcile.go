@@ -82,6 +82,10 @@ func (c *Change) notFound(g *Gate, tool *Tool, round Round) {
 	lookupHadItsTurn := f == nil || f.Match == target.Miss || d.Inconclusive >= maxInconclusive
 	switch {
 	case !r.CanResend:
+	case !c.Ballot.Met() && lookupHadItsTurn && g.InCharge && !r.provesAbsence(f, begunAt):
+		c.askBeforeResend()
+		return
+	case !c.Ballot.Met():
 	case tool.Target == c.Target && lookupHadItsTurn:
 		c.tryBegin(g, tool)
 	case g.InCharge:

@@ -1,7 +1,5 @@
 package lifecycle
 
-import "bytes"
-
 // NeedsReview reports whether o waits under another configuration than the one with this hash.
 func NeedsReview(o *Operation, configHash string) bool {
 	return o.State.Waiting() && o.Config != configHash && !o.IsLeased()
@@ -25,11 +23,11 @@ func ToolMovedOrGone(o *Operation, tool *Tool) bool { return tool == nil || tool
 // revised. It keeps its resource held at the target named heldAt, and keeps it within an executor's reach.
 func ReconfigureSent(o *Operation, tool *Tool, heldAt string) *Change {
 	c := newChange(o)
-	if tool != nil && tool.Serialize {
-		c.SerialKey = c.serialKey(tool, heldAt)
+	if tool != nil {
+		c.setTurnKeys(tool, heldAt)
 	}
 	replan := !o.IsLeased() && ToolMovedOrGone(o, tool) && (tool != nil || !o.DueAt.IsZero())
-	if !replan && bytes.Equal(c.SerialKey, o.SerialKey) {
+	if !replan && c.hasTurnKeysOf(o) {
 		return nil
 	}
 	c.RequiresInCharge = true

@@ -41,7 +41,9 @@ type Record struct {
 	// Key is the idempotency key.
 	Key string `json:"key"`
 	// SerialKey names the resource, if only one operation at a time may be sent for it.
-	SerialKey   []byte      `json:"serial_key,omitzero"`
+	SerialKey []byte `json:"serial_key,omitzero"`
+	// ObjectKey names the object that a write is bound to. Writes to one object take turns in the same way.
+	ObjectKey   []byte      `json:"object_key,omitzero"`
 	BusinessKey BusinessKey `json:"business_key,omitzero"`
 	// Config is the hash of the configuration under which the revision was last checked.
 	Config   string           `json:"config"`
@@ -69,6 +71,7 @@ type Record struct {
 	Attempts  []Attempt  `json:"attempts,omitempty"`
 	Doubt     *Doubt     `json:"doubt,omitzero"`
 	Forgotten *Forgotten `json:"forgotten,omitzero"`
+	Release   *Release   `json:"release,omitzero"`
 	// AttemptBase is added to an attempt's number for a target that keeps receipts.
 	AttemptBase int `json:"attempt_base,omitzero"`
 	// DoubtEndedAt is when the outcome last stopped being unknown. Twins submitted before then need a person.

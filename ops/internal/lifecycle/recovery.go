@@ -34,7 +34,7 @@ type Recovery struct {
 	Fences bool
 	// CanProveAbsence is set when a miss after QuietUntil proves that nothing happened.
 	CanProveAbsence bool
-	// CanResend is set when the request may be sent again under its idempotency key. Otherwise WhyNoResend is a clause that says why not.
+	// CanResend is set when the request may be sent again under its idempotency key, once it has its approvals. Otherwise WhyNoResend is a clause that says why not.
 	CanResend   bool
 	WhyNoResend msg.Message
 	// NoResend is WhyNoResend in English.
@@ -59,7 +59,7 @@ func RecoveryOf(o *Operation, tool *Tool, isAuthorized bool) Recovery {
 	switch {
 	case r.Reconfigured:
 		r.WhyNoResend = msg.NoResendReconfigured
-	case o.IsHeldByIncident() || o.IsGuardedBy(ByKey) && !o.keyCoversForgotten(tool):
+	case o.IsHeldByIncident() || o.IsGuardedBy(ByKey) && !o.keyCoversForgotten(tool) || o.IsGuardedBy(ByPerson) && !o.Ballot.Met():
 		r.WhyNoResend = msg.NoResendOfForgotten
 	case r.CanPoll:
 		r.WhyNoResend = msg.NoResendOfJob
@@ -69,6 +69,8 @@ func RecoveryOf(o *Operation, tool *Tool, isAuthorized bool) Recovery {
 		r.WhyNoResend = msg.NoResendAfterCancel
 	case o.restsOnRevoked():
 		r.WhyNoResend = msg.NoResendAfterRevoke
+	case o.restsOnRevokedKey():
+		r.WhyNoResend = msg.NoResendOfRevokedKey
 	case o.AttemptsLeft() == 0:
 		r.WhyNoResend = msg.NoResendWithoutAttempts
 	case o.pastDeadline():

@@ -87,8 +87,6 @@ func (o *Operation) outdatedBy(d *Draft, ballotMet bool) Cause {
 		return CauseRequestChanged
 	case d.Charges.ExceedsMoreThan(o.Charges):
 		return CauseCapExceeded // Whoever has approved it was not shown that.
-	case o.State == Queued && !ballotMet && o.IsGuardedBy(ByPerson):
-		return CauseMayBeReplay
 	case o.State == Queued && !ballotMet:
 		return CauseRuleChanged
 	case o.Ballot.MustReopenFor(o.TwinInDoubt && !o.IsRead):

@@ -68,7 +68,7 @@ const (
 	CauseRuleChanged    Cause = "rule_changed"
 	CauseTwinInDoubt    Cause = "twin_in_doubt"
 	CauseCapExceeded    Cause = "cap_exceeded"
-	CauseMayBeReplay    Cause = "may_be_replay"
+	CauseMayBeReplay    Cause = "may_be_replay" // only in storage format 2
 	CauseSendAgain      Cause = "send_again"
 )
 
@@ -101,15 +101,17 @@ func Submit(o *Operation, d *Draft) (*Change, error) {
 
 func submit(o *Operation, d *Draft, actor string) (*Change, error) {
 	c, d := newChange(o), new(*d)
-	isSuspect := c.mayBeReplay(d.Incident, d.Tool)
-	// If neither a lookup nor a key can tell, a person is asked from the start.
-	d.Rule.NeedsPerson = d.Rule.NeedsPerson || isSuspect && c.onlyAPersonCanTell(d.Incident, d.Tool)
+	isSuspect := d.Incident.IsOpen() && !d.Tool.IsRead
+	if isSuspect {
+		d.Grants = nil
+	}
 	c.IsTracked = !d.Tool.IsRead && (c.IsTracked || d.Rule.Grant.Scope != "")
 	c.placeAfter(d.After)
 	if err := c.revise(d, CauseSubmitted, event{actor: actor}); err != nil {
 		return nil, err
 	}
-	if c.Row.NoticedAt = d.Incident.NoticedAt; isSuspect {
+	c.Row.NoticedAt = d.Incident.NoticedAt
+	if isSuspect {
 		c.suspectReplay(d.Incident, d.Tool)
 	}
 	c.cancelIfChainBroke(d.After)

@@ -73,6 +73,8 @@ func CheckVerdict(o *Operation, tool *Tool, verdict Verdict, seenAt time.Time) e
 		return fault.New(fault.WrongState, msg.TooEarlyToSettle)
 	case seenAt.Before(quietUntil) || seenAt.After(o.Now):
 		return fault.New(fault.StaleDigest, msg.PageDrawnTooEarly)
+	case verdict == VerdictResend && o.Forgotten != nil && o.Forgotten.Ending == Rejected:
+		return fault.New(fault.WrongState, msg.RejectionStands)
 	case verdict == VerdictResend && o.CancelRequested:
 		return fault.New(fault.WrongState, msg.CancelForbidsSending)
 	case verdict == VerdictResend && o.AttemptsLeft() == 0:

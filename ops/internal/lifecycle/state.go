@@ -68,7 +68,7 @@ const (
 	OnAbandon
 	OnStaleUnchanged // a conditional write lost, although the object has not changed
 	OnLateAcceptance // a late answer shows that the target took a request that seemed absent
-	OnApprovalVoid   // the grant or cover behind an approval was revoked
+	OnApprovalVoid   // a revocation or an incident has made the write need an approval
 	OnJobFailed      // the target reports that the job which it accepted has ended with no effect
 	OnForgotten      // the database may have forgotten a send
 	OnGoOn           // it did not, or that would do no harm
@@ -107,7 +107,7 @@ func Next(from State, on Trigger, f Facts) (to State, ok bool) {
 		return Unknown, !from.Final()
 	case from == Pending:
 		row = map[Trigger]State{
-			OnRevision: asAtIntake, OnQuorum: Queued, OnRejection: Rejected,
+			OnRevision: asAtIntake, OnQuorum: Queued, OnRejection: Rejected, OnGoOn: asAtIntake,
 			OnCancel: Cancelled, OnExpiry: Expired, OnCheckFailed: Denied, OnBudgetSpent: Failed,
 		}
 	case from == Queued:
@@ -123,7 +123,7 @@ func Next(from State, on Trigger, f Facts) (to State, ok bool) {
 		row = map[Trigger]State{OnNotApplied: Failed}
 	case from == Unknown:
 		row = map[Trigger]State{
-			OnAbsenceProven: nothingHappened(Queued), OnNotApplied: nothingHappened(Failed),
+			OnAbsenceProven: nothingHappened(asAtIntake), OnNotApplied: nothingHappened(Failed),
 			OnSendAgain: nothingHappened(Pending), OnAbandon: Abandoned, OnJobFailed: nothingHappened(Failed),
 			OnGoOn: nothingHappened(asAtIntake),
 		}

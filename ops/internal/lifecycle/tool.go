@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"strings"
@@ -75,19 +74,13 @@ func (o *Operation) isAddressedTo(tool *Tool) bool {
 
 // copyToolSettings takes over those settings of the tool that apply without a new revision.
 func (c *Change) copyToolSettings(tool *Tool) {
-	c.Target, c.IsRead, c.SerialKey = tool.Target, tool.IsRead, nil
+	c.Target, c.IsRead = tool.Target, tool.IsRead
 	c.Budget.Attempts, c.Budget.Millis = tool.Attempts, tool.Deadline.Milliseconds()
 	if c.Confirmation = (Confirmation{}); tool.HasConfirm {
 		c.Confirmation.Status = ToConfirm
 	}
-	if tool.Serialize {
-		c.SerialKey = c.serialKey(tool, tool.Target)
-	}
-}
-
-// serialKey names the resource as the tool does now, which for a write already sent may not be as it was stored.
-func (o *Operation) serialKey(tool *Tool, target string) []byte {
-	return Fingerprint(target, []byte(cmp.Or(tool.NameResource(o), o.Revision.Resource)))
+	c.SerialKey, c.ObjectKey = nil, nil
+	c.setTurnKeys(tool, tool.Target)
 }
 
 // Subjects are short hashes of what a write changes: its resource, and its bound object. Each is 0 if it has none.

@@ -43,6 +43,12 @@ func InChargeSQL(parameter string) string {
 	return `coalesce(` + newestConfig + ` = ` + parameter + `, false)`
 }
 
+// SupersededSQL is true if that configuration ran lately, and a newer one still runs. Register then leaves the newer one in charge.
+func SupersededSQL(parameter string) string {
+	return `EXISTS (SELECT FROM replicas WHERE config = ` + parameter + `)
+		AND EXISTS (SELECT FROM replicas WHERE config = ` + newestConfig + ` AND config <> ` + parameter + ` AND NOT stopped)`
+}
+
 // Process identifies this run of the program. Unlike a replica's ID, it stays the same through a reload.
 var Process = uuid.New()
 

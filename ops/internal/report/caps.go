@@ -43,7 +43,7 @@ const highestTotalsSQL = `
 func (r *Reports) capUses(ctx context.Context) (uses []CapUse, err error) {
 	for _, name := range catalog.Names(r.catalog.Caps) {
 		use := CapUse{Cap: r.catalog.Caps[name], Name: name}
-		if use.Totals, err = r.highestTotals(ctx, name); err != nil {
+		if use.Totals, err = r.highestTotals(ctx, r.store.StoredCap(name)); err != nil {
 			return nil, err
 		}
 		uses = append(uses, use)

@@ -30,7 +30,7 @@ type FindResult struct {
 	Now time.Time `db:"now"`
 	// Existing is the agent's operation with that ID.
 	Existing uuid.NullUUID `db:"existing"`
-	// TwinInDoubt is set when an operation with that fingerprint has an unknown outcome, or errored and none has succeeded since.
+	// TwinInDoubt is set when an operation that had that fingerprint in any revision has an unknown outcome, or errored and none has succeeded since.
 	TwinInDoubt bool `db:"twin_in_doubt"`
 	// Secret is what markers and keys derive from.
 	Secret []byte `db:"secret"`
@@ -52,16 +52,22 @@ func (s *Store) findBatch(ctx context.Context, query []FindQuery) (found []FindR
 		SELECT statement_timestamp() AS now,
 			coalesce((SELECT id FROM operations WHERE operation_id = asked.operation_id AND agent = asked.agent),
 				(SELECT id FROM archived WHERE name = asked.stub)) AS existing,
-			EXISTS (SELECT FROM operations WHERE fingerprint = asked.fingerprint AND in_doubt) OR coalesce((
+			EXISTS (SELECT FROM operations WHERE fingerprint = asked.fingerprint AND in_doubt) OR coalesce(revised.in_doubt, false) OR coalesce((
 				SELECT NOT EXISTS (SELECT FROM revisions r WHERE r.fingerprint = asked.fingerprint AND r.operation > errored.id
 					AND (SELECT o.state = 'succeeded' AND `+isAskers+` FROM operations o WHERE o.id = r.operation))
-				FROM (SELECT id FROM operations o WHERE o.fingerprint = asked.fingerprint AND o.state = 'errored' AND `+isAskers+`
-					ORDER BY id DESC LIMIT 1) AS errored), false) AS twin_in_doubt,
+				FROM (SELECT greatest(revised.errored, (SELECT id FROM operations o
+					WHERE o.fingerprint = asked.fingerprint AND o.state = 'errored' AND `+isAskers+` ORDER BY id DESC LIMIT 1)) AS id) AS errored
+				WHERE errored.id IS NOT NULL), false) AS twin_in_doubt,
 			secret, `+IncidentColumns+`
 		FROM lineage, unnest($1::text[], $2::text[], $3::bytea[], $4::uuid[], $5::text[])
-			WITH ORDINALITY AS asked(agent, operation_id, fingerprint, stub, requester, n)
+			WITH ORDINALITY AS asked(agent, operation_id, fingerprint, stub, requester, n),
+			LATERAL (SELECT bool_or(o.in_doubt) AS in_doubt, max(o.id::text) FILTER (WHERE o.state = 'errored' AND `+isAskers+`)::uuid AS errored
+				FROM operations o WHERE o.earlier_fingerprints @> ARRAY[asked.fingerprint]) AS revised
 		WHERE lineage.id = 1 ORDER BY n`,
 		pg.Args(asked)...)
+	for i := range found {
+		found[i].Operators = s.config.Operators
+	}
 	return found, err
 }
 
@@ -183,7 +189,7 @@ func (s *Store) readAdmission(ctx context.Context, tx pg.DB, changes []Newcomer)
 			runNames = append(runNames, c.Run)
 		}
 	}
-	// samePlace fails this read after an unnoticed restore. Otherwise the incident could open between it and the insert, and miss the new operation.
+	// notGoneBack fails this read after an unnoticed restore. Otherwise the incident could open between it and the insert, and miss the new operation.
 	var used struct {
 		Pending int            `db:"pending"`
 		Taken   pq.StringArray `db:"taken"`
@@ -191,11 +197,11 @@ func (s *Store) readAdmission(ctx context.Context, tx pg.DB, changes []Newcomer)
 		Noticed sql.NullTime   `db:"noticed_at"`
 	}
 	err = tx.Get(ctx, &used, `
-		SELECT (SELECT count(*) FROM operations WHERE state = 'pending' AND agent = $1) AS pending,
-			ARRAY(SELECT operation_id FROM operations WHERE operation_id = ANY($2::text[]) AND agent = $1) AS taken,
-			ARRAY(SELECT id FROM agent_keys WHERE id = ANY($3::text[]) AND revoked_at IS NOT NULL) AS revoked,
-			(SELECT noticed_at FROM lineage WHERE id = 1 AND `+samePlace+`) AS noticed_at`,
-		agent, pg.Array(ids), pg.Array(keys))
+		SELECT (SELECT count(*) FROM operations WHERE state = 'pending' AND agent = $2) AS pending,
+			ARRAY(SELECT operation_id FROM operations WHERE operation_id = ANY($3::text[]) AND agent = $2) AS taken,
+			ARRAY(SELECT id FROM agent_keys WHERE id = ANY($4::text[]) AND revoked_at IS NOT NULL) AS revoked,
+			(SELECT noticed_at FROM lineage WHERE id = 1 AND `+notGoneBack+`) AS noticed_at`,
+		s.witness.argument(), agent, pg.Array(ids), pg.Array(keys))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -11,8 +11,35 @@ import (
 // keyConstraint is broken by a change that takes a business key which another operation holds.
 const keyConstraint = "one_holder_for_each_business_key"
 
-// KeyHolder returns the operation that holds a business key, or nil. The one with the ID except does not count.
+// KeyHolder returns the operation that holds a business key, or nil. The one with the ID except does not count, and nor does one that has been undone.
 func (s *Store) KeyHolder(ctx context.Context, hash []byte, except uuid.UUID) (*lifecycle.Operation, error) {
+	for {
+		holder, err := s.storedKeyHolder(ctx, hash, except)
+		if holder == nil || len(holder.Undos) == 0 {
+			return holder, err
+		}
+		if holder, err = s.FreeKeyIfUndone(holder.ID); err != nil || !holder.BusinessKey.IsFreed {
+			return holder, err
+		}
+	}
+}
+
+// FreeKeyIfUndone frees an operation's business key if the operation has been undone, and returns it as it then stands.
+func (s *Store) FreeKeyIfUndone(id uuid.UUID) (*lifecycle.Operation, error) {
+	return s.Update(id, func(o *lifecycle.Operation) (*lifecycle.Change, error) {
+		var undos []*lifecycle.Operation
+		for _, link := range o.Undos {
+			undo, err := s.Load(link.ID)
+			if err != nil {
+				return nil, err
+			}
+			undos = append(undos, undo)
+		}
+		return lifecycle.FreeKeyIfUndone(o, undos), nil
+	})
+}
+
+func (s *Store) storedKeyHolder(ctx context.Context, hash []byte, except uuid.UUID) (*lifecycle.Operation, error) {
 	found, err := Select(ctx, s.db, SelectWhole+`
 		WHERE o.business_key = $1 AND coalesce(o.key_held_until, 'infinity') > statement_timestamp() AND o.id <> $2 LIMIT 1`, hash, except)
 	if err != nil {

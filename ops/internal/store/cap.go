@@ -35,17 +35,17 @@ func (*Store) addCharges(rows *pg.Columns, c *lifecycle.Change) {
 		if c.Recharged && charge.IsTaken && !charge.ExceedsCap() {
 			ceiling = charge.Max.String()
 		}
-		rows.Add(c.ID, charge.Cap, charge.Subject, charge.Amount.String(), c.CountsUntil(charge), ceiling)
+		rows.Add(c.ID, charge.StoredCap(), charge.Subject, charge.Amount.String(), c.CountsUntil(charge), ceiling)
 	}
 	for _, charge := range c.Released {
-		rows.Add(c.ID, charge.Cap, charge.Subject, "0", time.Unix(0, 0), "")
+		rows.Add(c.ID, charge.StoredCap(), charge.Subject, "0", time.Unix(0, 0), "")
 	}
 }
 
 // CapTotal returns the total that charge counts towards, without the operation whose ID is except.
 func (s *Store) CapTotal(ctx context.Context, charge approvals.Charge, except uuid.UUID) (total decimal.Decimal, err error) {
 	err = s.db.Get(ctx, &total, `SELECT cap_total($1, $2) - coalesce((SELECT amount FROM cap_charges
-		WHERE operation = $3 AND cap = $1 AND subject = $2 AND until > statement_timestamp()), 0)`, charge.Cap, charge.Subject, except)
+		WHERE operation = $3 AND cap = $1 AND subject = $2 AND until > statement_timestamp()), 0)`, charge.StoredCap(), charge.Subject, except)
 	return total, err
 }
 

@@ -19,13 +19,22 @@ type Room struct {
 }
 
 // canStart leaves out what could not start anyway, so that it cannot block what could:
-// retries when none are left ($2), what is paused, and what waits for its resource.
-const canStart = `o.target = $1 AND o.state <> ALL('{unknown,succeeded}') AND (o.attempts = 0 OR $2) AND ` + notSetAside + `
-	AND NOT EXISTS (SELECT FROM pauses WHERE scope IN ('target:' || o.target, 'agent:' || o.agent) AND ended_at = 'infinity')
-	AND (o.serial_key IS NULL OR NOT EXISTS (
-		SELECT FROM operations busy WHERE busy.serial_key = o.serial_key AND busy.id <> o.id
-			AND (busy.state IN ('executing', 'unknown') OR busy.lease_until IS NOT NULL)
-			AND (busy.state <> 'queued' OR busy.lease_until > statement_timestamp())))`
+// retries when none are left ($2), what is paused, and what waits for its turn.
+var canStart = `o.target = $1 AND o.state <> ALL('{unknown,succeeded}') AND (o.attempts = 0 OR $2) AND ` + notSetAside + `
+	AND ` + notPaused + ` AND ` + hasTurn("serial_key") + ` AND ` + hasTurn("object_key")
+
+const notPaused = `NOT EXISTS (SELECT FROM pauses WHERE ` + pausedScopes + ` AND ended_at = 'infinity')`
+
+// hasTurn is true of an operation o unless another with the same key in that column is under way, or is queued ahead of it.
+// One that a pause holds, that follows another, or that has been set aside, is not in the queue.
+// Inside the subquery, `own` is the operation and `o` is the other one, so that the conditions on `o` can be used for it.
+func hasTurn(column string) string {
+	return `(o.` + column + ` IS NULL OR NOT EXISTS (
+		SELECT FROM (SELECT o.id, o.` + column + ` AS key) AS own, operations o
+		WHERE o.` + column + ` = own.key AND o.id <> own.id AND (o.state IN ('queued', 'executing', 'unknown') OR o.lease_until IS NOT NULL)
+			AND (o.state <> 'queued' OR o.lease_until > statement_timestamp()
+				OR o.id < own.id AND o.due_at IS NOT NULL AND ` + notPaused + ` AND ` + notSetAside + `)))`
+}
 
 const isDue = `o.due_at <= statement_timestamp()`
 

@@ -40,8 +40,8 @@ func (s *Store) Poll(ctx context.Context) (due Due, err error) {
 			coalesce((SELECT min(alarm_at) FROM operations) <= statement_timestamp(), false) AND `+replicas.InChargeSQL("$2")+` AS alarms,
 			(SELECT id FROM operations WHERE awaited IS NOT NULL ORDER BY id LIMIT 1) IS NOT NULL AS has_followers,
 			EXISTS (SELECT FROM object_reads WHERE process = $4 AND request IS NOT NULL) AS object_reads,
-			database_has_moved() AS has_moved`,
-		pg.Array(names), s.config.Hash, pg.Array(urls), replicas.Process)
+			database_has_moved() OR has_gone_back($5) AS has_moved`,
+		pg.Array(names), s.config.Hash, pg.Array(urls), replicas.Process, s.witness.argument())
 	return due, err
 }
 

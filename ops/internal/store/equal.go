@@ -17,7 +17,7 @@ import (
 
 // EqualSearch is a search for the writes that a call is equal to.
 type EqualSearch struct {
-	Agent, Tool string
+	Agent       string
 	User        *identity.Person
 	Fingerprint []byte
 	// Reach is how long ago one may have ended.
@@ -27,22 +27,21 @@ type EqualSearch struct {
 }
 
 // repeatable is spelled as the indexes spell it.
-const repeatable = `o.agent = $1 AND repeatable_as_of(o.state, o.since) > statement_timestamp() - make_interval(secs => $4)
+const repeatable = `o.agent = $1 AND repeatable_as_of(o.state, o.since) > statement_timestamp() - make_interval(secs => $3)
 	AND o.tool <> '' AND o.state <> ALL('{errored,failed,denied,expired}')`
 
 // equalSQL finds the candidates, newest first: by their current revision, and by an
-// earlier one. Each is one range of an index, so that the cost does not grow with
+// earlier one. Each is one lookup in an index, so that the cost does not grow with
 // history. The audience only narrows them; it also has people who decided.
 const equalSQL = `
 	WITH candidates AS MATERIALIZED (
-		SELECT o.id, o.audience FROM operations o WHERE o.fingerprint = $3 AND ` + repeatable + `
+		SELECT o.id, o.audience FROM operations o WHERE o.fingerprint = $2 AND ` + repeatable + `
 		UNION ALL
-		SELECT o.id, o.audience FROM operations o WHERE o.revision > 1 AND o.tool = $2 AND ` + repeatable + `
-			AND (SELECT bool_or(fingerprint = $3) FROM revisions WHERE operation = o.id))
-	SELECT DISTINCT id FROM candidates WHERE audience @> $5::text[] ORDER BY id DESC`
+		SELECT o.id, o.audience FROM operations o WHERE o.earlier_fingerprints @> ARRAY[$2::bytea] AND (` + repeatable + `) IS TRUE)
+	SELECT DISTINCT id FROM candidates WHERE audience @> $4::text[] ORDER BY id DESC`
 
 func (search *EqualSearch) candidates(ctx context.Context, db pg.DB) (ids []uuid.UUID, err error) {
-	err = db.Select(ctx, &ids, equalSQL, search.Agent, search.Tool, search.Fingerprint, search.Reach.Seconds(), search.requesterTags())
+	err = db.Select(ctx, &ids, equalSQL, search.Agent, search.Fingerprint, search.Reach.Seconds(), search.requesterTags())
 	return ids, err
 }
 

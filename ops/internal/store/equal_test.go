@@ -8,14 +8,14 @@ import (
 	"github.com/countersign/countersign/internal/pgtest/migrated"
 )
 
-// The worst history for the search: every operation has the same content, and half of them were revised.
+// The worst history for the search: every operation has the same content, and half of them had other content first. Some of those are recent.
 const equalHistory = `
 	INSERT INTO operations (id, agent, operation_id, tool, run, created_at, version, state, target, revision, record,
-		fingerprint, audience, attempts, needs_operator, erased, since)
+		fingerprint, audience, attempts, needs_operator, erased, since, earlier_fingerprints)
 	SELECT gen_random_uuid(), 'helper', n::text, 'open', '', at, 1, (ARRAY['succeeded', 'rejected', 'failed'])[1 + n % 3], 'desk', 1 + n % 2, '{}',
-		'same', '{}', 1, false, false, at
+		'same', '{}', 1, false, false, at, CASE WHEN n % 2 = 1 THEN ARRAY[int4send(n)] END
 	FROM generate_series(1, 30000) AS n, LATERAL (SELECT now() - make_interval(hours => 2, secs => n) AS at) AS t;
-	INSERT INTO revisions SELECT id, 1, fingerprint FROM operations;
+	UPDATE operations SET since = now(), fingerprint = 'other' WHERE operation_id LIKE '%01';
 	ANALYZE`
 
 func TestSearchForARepeatReadsNoHistory(t *testing.T) {
@@ -35,7 +35,7 @@ func TestSearchForARepeatReadsNoHistory(t *testing.T) {
 			if _, err := tx.Exec(ctx, `SET LOCAL plan_cache_mode = `+mode+`; PREPARE `+mode+` AS `+equalSQL); err != nil {
 				return err
 			}
-			return tx.Get(ctx, &explained, `EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) EXECUTE `+mode+`('helper', 'open', 'same', 3600, '{}')`)
+			return tx.Get(ctx, &explained, `EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) EXECUTE `+mode+`('helper', 'same', 3600, '{}')`)
 		}))
 		var plans []struct {
 			Plan struct {

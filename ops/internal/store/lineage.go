@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
@@ -31,6 +32,9 @@ type Move struct {
 	Cluster  bool `db:"cluster"`
 	Timeline bool `db:"timeline"`
 	Tables   bool `db:"tables"`
+	Folder   bool `db:"folder"`
+	// WentBack is set if it lacks a commit of this process.
+	WentBack bool `db:"went_back"`
 }
 
 // IncidentPlan says what a move calls for.
@@ -41,6 +45,8 @@ type IncidentPlan struct {
 	Event func(lifecycle.Incident) audit.Event
 	// Step puts one open operation in doubt.
 	Step func(*lifecycle.Operation, lifecycle.Incident) *lifecycle.Change
+	// Revocation is logged for each grant and cover that an incident ends.
+	Revocation func(approvals.Delegation) audit.Event
 }
 
 // RecordPlace makes the database's place the remembered one. If the plan finds a cause, the same commit
@@ -50,13 +56,14 @@ func (s *Store) RecordPlace(ctx context.Context, plan IncidentPlan) (in lifecycl
 	err = s.db.Locked(ctx, "lineage", func(tx pg.DB) error {
 		var move Move
 		err := tx.Get(ctx, &move, `
-			SELECT l.cluster <> p.cluster AS cluster, l.timeline <> p.timeline AND NOT pg_is_in_recovery() AS timeline, l.tables <> p.tables AS tables
-			FROM lineage l, database_place() p`)
+			SELECT l.cluster <> p.cluster AS cluster, l.timeline <> p.timeline AND NOT pg_is_in_recovery() AS timeline, l.tables <> p.tables AS tables,
+				l.folder <> p.folder AS folder, has_gone_back($1) AS went_back
+			FROM lineage l, database_place() p`, s.witness.argument())
 		cause := plan.Cause(move)
 		if err != nil || cause == "" && move == (Move{}) {
 			return err
 		}
-		if _, err := tx.Exec(ctx, `UPDATE lineage SET (cluster, timeline, tables) = (SELECT * FROM database_place())`); err != nil {
+		if _, err := tx.Exec(ctx, `UPDATE lineage SET (cluster, timeline, tables, folder) = (SELECT * FROM database_place())`); err != nil {
 			return err
 		}
 		if cause != "" {
@@ -72,7 +79,7 @@ func (s *Store) RecordPlace(ctx context.Context, plan IncidentPlan) (in lifecycl
 // startedLately says that a replica has started within the hour.
 const startedLately = `started_at > statement_timestamp() - interval '1 hour'`
 
-// openIncident allows for a restore that only an operator's word shows ($2). Replicas may have run on the copy for a
+// openIncident allows for a restore that only an operator's word or a replica's memory shows ($2). Replicas may have run on the copy for a
 // while, so their heartbeats do not count. And the secret is taken for lost if nothing shows that it was in the backup.
 func (s *Store) openIncident(ctx context.Context, tx pg.DB, cause string, move Move, plan IncidentPlan) (in lifecycle.Incident, err error) {
 	err = tx.Get(ctx, &in, `
@@ -82,11 +89,15 @@ func (s *Store) openIncident(ctx context.Context, tx pg.DB, cause string, move M
 				WHEN last_event IS NULL OR created_at < statement_timestamp() - interval '1 hour' THEN least(alive_at, alive_before_start) END AS alive, last_event
 			FROM lineage, upgrade)
 		UPDATE lineage SET cause = $1, noticed_at = statement_timestamp(), incident = incident + (noticed_at IS NULL)::integer,
+			last_noticed_at = greatest(statement_timestamp(), ($3::witness).beat_at, ($3::witness).event_at),
 			opened_at = CASE WHEN noticed_at IS NULL THEN statement_timestamp() ELSE opened_at END,
 			lost_secret = noticed_at IS NOT NULL AND lost_secret OR alive IS NULL AND $2,
 			forgotten_from = CASE WHEN noticed_at IS NOT NULL THEN forgotten_from ELSE coalesce(alive, last_event, created_at) END
-		FROM backup RETURNING `+IncidentColumns, cause, move == Move{})
+		FROM backup RETURNING `+IncidentColumns, cause, move == Move{WentBack: move.WentBack}, s.witness.argument())
 	if err != nil {
+		return in, err
+	}
+	if err := endLentAuthority(ctx, tx, plan); err != nil {
 		return in, err
 	}
 	if err := s.changeEveryOpen(ctx, tx, func(o *lifecycle.Operation) *lifecycle.Change { return plan.Step(o, in) }); err != nil {
@@ -95,6 +106,21 @@ func (s *Store) openIncident(ctx context.Context, tx pg.DB, cause string, move M
 	// A running replica may hold a forgotten version of an operation. The jump keeps it from ever being taken for the stored one.
 	_, err = tx.Exec(ctx, `UPDATE operations SET version = version + 1000000, format_version = format_version + 1000000 WHERE `+IsOpen)
 	return in, err
+}
+
+// endLentAuthority ends the grants, covers and sign-in links, any of which may have been revoked or spent in the forgotten time.
+func endLentAuthority(ctx context.Context, tx pg.DB, plan IncidentPlan) error {
+	inForce, err := Delegations(ctx, tx, SelectDelegations+` WHERE `+InForce)
+	if err != nil {
+		return err
+	}
+	for _, d := range inForce {
+		if err := revoke(ctx, tx, d.ID, plan.Revocation(d)); err != nil {
+			return err
+		}
+	}
+	_, err = tx.Exec(ctx, `DELETE FROM login_links`)
+	return err
 }
 
 // ErrIncidentChanged refuses to close an incident that is not the one that was seen.
@@ -169,9 +195,17 @@ func (s *Store) NoteStart(ctx context.Context) error {
 	return err
 }
 
-// NoteAlive records that nothing before now has been forgotten, unless the database has moved.
+// NoteAlive records that nothing before now has been forgotten, unless the database has moved or gone back.
 func (s *Store) NoteAlive(ctx context.Context) error {
-	_, err := s.db.Exec(ctx, `UPDATE lineage SET alive_at = statement_timestamp()
-		WHERE id = (SELECT id FROM lineage WHERE id = 1 FOR UPDATE SKIP LOCKED) AND NOT database_has_moved()`)
+	var beats []struct {
+		Count int64     `db:"beats"`
+		At    time.Time `db:"alive_at"`
+	}
+	err := s.db.Select(ctx, &beats, `UPDATE lineage SET alive_at = statement_timestamp(), beats = beats + 1
+		WHERE id = (SELECT id FROM lineage WHERE id = 1 FOR UPDATE SKIP LOCKED) AND NOT database_has_moved() AND NOT has_gone_back($1)
+		RETURNING beats, alive_at`, s.witness.argument())
+	for _, beat := range beats {
+		s.witness.noteBeat(beat.Count, beat.At)
+	}
 	return err
 }

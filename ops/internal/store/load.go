@@ -19,18 +19,25 @@ import (
 var ErrNotFound = fault.New(fault.NotFound, msg.NoSuchOperation)
 
 // columns are all of an operation but its content and result, with what other rows
-// say about it. A twin is another operation with the same content that is in doubt,
-// or that was during this one's life and may take effect.
+// say about it. A twin is another operation that had the same content in any of its revisions,
+// and that is in doubt, or was during this one's life and may take effect.
 const columns = `o.id, o.agent, o.operation_id, o.tool, o.run, o.created_at, o.version, o.format, o.state, o.target, o.revision, o.record,
 	CASE WHEN ` + samePlace + ` THEN statement_timestamp() END AS now,
 	(SELECT json_agg(json_build_object('scope', scope, 'started_at', started_at, 'ended_at', nullif(ended_at, 'infinity')) ORDER BY started_at)
-		FROM pauses WHERE scope IN ('target:' || o.target, 'agent:' || o.agent) AND ended_at > o.created_at) AS pauses,
+		FROM pauses WHERE ` + pausedScopes + ` AND ended_at > o.created_at) AS pauses,
 	o.run <> '' AND (SELECT cancelled_at IS NOT NULL FROM runs WHERE agent = o.agent AND run = o.run) AS run_cancelled,
 	CASE WHEN o.delegations IS NOT NULL THEN ARRAY(SELECT id FROM delegations WHERE id = ANY(o.delegations) AND revoked_at IS NOT NULL) END AS revoked,
+	CASE WHEN o.` + IsOpen + ` THEN ARRAY(SELECT id FROM agent_keys WHERE agent = o.agent COLLATE "default" AND revoked_at >= o.created_at) END AS revoked_keys,
 	o.state IN ('pending', 'queued') AND (
-		EXISTS (SELECT FROM operations twin WHERE twin.fingerprint = o.fingerprint AND twin.in_doubt) OR
-		EXISTS (SELECT FROM operations twin WHERE twin.fingerprint = o.fingerprint AND twin.doubt_ended_at >= o.created_at
-			AND twin.id <> o.id AND twin.state <> ALL('{failed,rejected,denied,expired,cancelled}'))) AS twin_in_doubt`
+		EXISTS (SELECT FROM operations twin WHERE twin.fingerprint = o.fingerprint AND twin.in_doubt AND twin.id <> o.id) OR
+		EXISTS (SELECT FROM operations twin WHERE twin.fingerprint = o.fingerprint AND ` + twinWasInDoubt + ` AND twin.id <> o.id) OR
+		EXISTS (SELECT FROM operations twin WHERE twin.earlier_fingerprints @> ARRAY[o.fingerprint]
+			AND (twin.in_doubt OR ` + twinWasInDoubt + `) IS TRUE AND twin.id <> o.id)) AS twin_in_doubt`
+
+const twinWasInDoubt = `twin.doubt_ended_at >= o.created_at AND twin.state <> ALL('{failed,rejected,denied,expired,cancelled}')`
+
+// pausedScopes chooses the pauses that hold the operation o, as Operation.IsHeldBy does.
+const pausedScopes = `scope IN ('target:' || o.target, CASE WHEN NOT o.is_persons_undo THEN 'agent:' || o.agent END)`
 
 // The starts of a query for Select. They differ only in how much of the content and the result they read.
 const (

@@ -44,6 +44,7 @@ type row struct {
 	RunCancelled bool           `db:"run_cancelled"`
 	TwinInDoubt  bool           `db:"twin_in_doubt"`
 	Revoked      pq.StringArray `db:"revoked"`
+	RevokedKeys  pq.StringArray `db:"revoked_keys"`
 }
 
 // operation always returns one, so that a bad row can be listed and reported. Its Row.ReadOnly says what is wrong.
@@ -51,7 +52,7 @@ func (r *row) operation() *lifecycle.Operation {
 	o := &lifecycle.Operation{
 		ID: r.ID, Agent: r.Agent, OperationID: r.OperationID, Tool: r.Tool, Run: r.Run, CreatedAt: r.CreatedAt.UTC(),
 		State: lifecycle.State(r.State), Target: r.Target, Number: r.Revision, Result: r.Result,
-		Now: r.Now.UTC(), RunCancelled: r.RunCancelled, TwinInDoubt: r.TwinInDoubt,
+		Now: r.Now.UTC(), RunCancelled: r.RunCancelled, TwinInDoubt: r.TwinInDoubt, RevokedKeys: r.RevokedKeys,
 		Row: lifecycle.Row{Version: r.Version, Partial: isLeftOut(r.Content) || isLeftOut(r.Result)},
 	}
 	for _, id := range r.Revoked {

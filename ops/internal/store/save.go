@@ -69,6 +69,7 @@ func (s *Store) afterBatch(c *lifecycle.Change, err error) error {
 // saved follows every successful commit.
 func (s *Store) saved(c *lifecycle.Change) {
 	c.Row.Version++
+	s.witness.noteEvents(c.Events)
 	s.config.OnSaved(c)
 }
 

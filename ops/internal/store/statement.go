@@ -23,7 +23,7 @@ var (
 		"fingerprint bytea", "serial_key bytea", "audience text", "attempts bigint", "needs_operator bool", "in_doubt bool", "erased bool",
 		"since timestamptz", "expires_at timestamptz", "due_at timestamptz", "alarm_at timestamptz", "lease_until timestamptz",
 		"doubt_ended_at timestamptz", "format bigint", "format_version bigint", "business_key bytea", "key_held_until timestamptz", "delegations text",
-		"is_read bool", "session uuid", "awaited text",
+		"is_read bool", "session uuid", "awaited text", "object_key bytea", "is_persons_undo bool",
 	}
 	fixedShape    = pg.Shape{"agent text", "operation_id text", "tool text", "run text", "created_at timestamptz"}
 	revisionShape = pg.Shape{"operation uuid", "number bigint", "fingerprint bytea", "content bytea", "resource_hash bigint", "object_hash bigint"}
@@ -35,7 +35,10 @@ var (
 const changingValues = `c.version + 1, c.state, c.target, c.revision, c.result, c.record::json,
 	c.fingerprint, c.serial_key, c.audience::text[], c.attempts, c.needs_operator, c.in_doubt, c.erased,
 	c.since, c.expires_at, c.due_at, c.alarm_at, c.lease_until, c.doubt_ended_at, c.format, c.format_version, c.business_key, c.key_held_until,
-	nullif(c.delegations, '')::uuid[], c.is_read, c.session, nullif(c.awaited, '')::uuid[]`
+	nullif(c.delegations, '')::uuid[], c.is_read, c.session, nullif(c.awaited, '')::uuid[], c.object_key, c.is_persons_undo`
+
+// keptFingerprints adds the stored fingerprint to the earlier ones, if the change replaces it.
+const keptFingerprints = `CASE WHEN o.fingerprint = c.fingerprint THEN o.earlier_fingerprints ELSE array_append(o.earlier_fingerprints, o.fingerprint) END`
 
 // ifStored keeps the rows of an operation whose own write did not conflict.
 const ifStored = ` WHERE operation = ANY(ARRAY(SELECT id FROM stored))`
@@ -98,7 +101,8 @@ func (s *Store) statementFor(changes []*lifecycle.Change) (string, []any) {
 		}
 		p.sides[i], optional = !rows.Empty(), append(optional, rows)
 	}
-	return p.cachedSQL(), pg.Args(append([]*pg.Columns{events, changing}, slices.DeleteFunc(optional, (*pg.Columns).Empty)...)...)
+	tables := append([]*pg.Columns{events, changing}, slices.DeleteFunc(optional, (*pg.Columns).Empty)...)
+	return p.cachedSQL(), append([]any{s.witness.argument()}, pg.Args(tables...)...)
 }
 
 func addChanging(rows *pg.Columns, c *lifecycle.Change) {
@@ -106,9 +110,9 @@ func addChanging(rows *pg.Columns, c *lifecycle.Change) {
 	record := c.Row.UnknownMembers.Restore(lifecycle.Encode(&c.Record))
 	businessKey, heldUntil := lifecycle.HeldKey(c.Operation)
 	rows.Add(c.ID, c.Row.Version, string(c.State), c.Target, c.Number, []byte(c.Result), string(record),
-		c.Fingerprint, c.SerialKey, audience, c.AttemptsUsed(), c.NeedsOperator(), c.InDoubt(), c.Erased,
+		c.Fingerprint, c.SerialKey, audience, c.AttemptsUsed(), c.NeedsOperator(), c.HoldsTwins(), c.Erased,
 		c.Since, c.Ballot.ExpiresAt, c.DueAt, lifecycle.TimerAt(c.Operation), c.LeaseUntil, c.DoubtEndedAt, migrations.Format, c.Row.Version+1,
-		businessKey, heldUntil, idArray(c.Delegations()), c.IsRead, c.SessionID(), idArray(c.Awaited()))
+		businessKey, heldUntil, idArray(c.Delegations()), c.IsRead, c.SessionID(), idArray(c.Awaited()), c.ObjectKey, c.UndoOf.ByPerson)
 }
 
 // idArray writes IDs as a uuid[], or gives "" for none.
@@ -159,7 +163,7 @@ func (p parts) cachedSQL() string {
 }
 
 func (p parts) sql() string {
-	next := 1
+	next := 2 // $1 is the witness.
 	table := func(shape pg.Shape) string {
 		next += len(shape)
 		return shape.Unnest(next - len(shape))
@@ -169,11 +173,11 @@ func (p parts) sql() string {
 	if p.isNew {
 		shape := slices.Concat(changingShape, fixedShape)
 		sql.WriteString(`WITH stored AS (INSERT INTO operations (` + shape.Names() + `)
-			SELECT c.id, ` + changingValues + `, ` + fixedShape.Names() + ` FROM ` + table(shape) + ` AS c WHERE ` + samePlace + ` RETURNING id)`)
+			SELECT c.id, ` + changingValues + `, ` + fixedShape.Names() + ` FROM ` + table(shape) + ` AS c WHERE ` + notGoneBack + ` RETURNING id)`)
 	} else {
 		ids := fmt.Sprintf("$%d::uuid[]", next) // A condition on the IDs themselves keeps the planner from scanning the whole table.
-		sql.WriteString(`WITH stored AS (UPDATE operations o SET (` + changingShape[1:].Names() + `) = (` + changingValues + `)
-			FROM ` + table(changingShape) + ` AS c WHERE o.id = ANY(` + ids + `) AND o.id = c.id AND o.version = c.version AND ` + samePlace + ` RETURNING o.id)`)
+		sql.WriteString(`WITH stored AS (UPDATE operations o SET (` + changingShape[1:].Names() + `, earlier_fingerprints) = (` + changingValues + `, ` + keptFingerprints + `)
+			FROM ` + table(changingShape) + ` AS c WHERE o.id = ANY(` + ids + `) AND o.id = c.id AND o.version = c.version AND ` + notGoneBack + ` RETURNING o.id)`)
 	}
 	for i, side := range sideTables {
 		if p.sides[i] {

@@ -17,6 +17,7 @@ import (
 	"github.com/countersign/countersign/internal/batch"
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/ops/internal/lifecycle"
+	"github.com/countersign/countersign/ops/internal/renames"
 )
 
 // Config is what the store needs of the configuration.
@@ -25,6 +26,10 @@ type Config struct {
 	Hash    string
 	Agents  map[string]lifecycle.Limits
 	Targets map[string]Target
+	// StoredNames is set by Adopt.
+	StoredNames *renames.StoredNames
+	// Operators has the entries of the operators' role.
+	Operators []string
 	// Retain has each tool's `retain`.
 	Retain map[string]time.Duration
 	// Outbox returns the notifications to store with a change.
@@ -53,6 +58,8 @@ type Store struct {
 	config Config
 	db     pg.DB
 	log    *slog.Logger
+	// witness is shared by the stores of one process, so that it outlasts a reload.
+	witness *witness
 
 	loads      *batch.Batcher[uuid.UUID, *lifecycle.Operation]
 	finds      *batch.Batcher[FindQuery, FindResult]
@@ -64,7 +71,7 @@ type Store struct {
 
 // New returns the store on a migrated database.
 func New(db pg.DB, config Config, log *slog.Logger) *Store {
-	s := &Store{config: config, db: db, log: log, admissions: map[string]*batch.Batcher[Newcomer, error]{}}
+	s := &Store{config: config, db: db, log: log, witness: &witness{}, admissions: map[string]*batch.Batcher[Newcomer, error]{}}
 	s.loads, s.finds, s.saves = batch.New(s.loadBatch), batch.New(s.findBatch), batch.NewSized(s.saveBatch, sizeOf)
 	s.holdings, s.tellings = batch.New(s.delegationsOfBatch), batch.New(s.tellingBatch)
 	for agent := range config.Agents {
@@ -72,6 +79,9 @@ func New(db pg.DB, config Config, log *slog.Logger) *Store {
 	}
 	return s
 }
+
+// StoredCap is the name under which a cap's totals are stored.
+func (s *Store) StoredCap(name string) string { return s.config.StoredNames.Cap(name) }
 
 // Now reads the database's clock.
 func (s *Store) Now(ctx context.Context) (time.Time, error) { return s.db.Now(ctx) }

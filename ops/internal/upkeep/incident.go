@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/audit/chain"
 	"github.com/countersign/countersign/internal/config"
@@ -23,12 +24,16 @@ func (u *Upkeep) NoticeMove(ctx context.Context, isStated bool) (lifecycle.Incid
 			switch {
 			case isStated:
 				return lifecycle.IncidentStated
+			case move.Folder:
+				return lifecycle.IncidentFolder
 			case move.Cluster:
 				return lifecycle.IncidentCluster
 			case move.Tables:
 				return lifecycle.IncidentTables
 			case move.Timeline && u.Catalog.DatabaseFailover != config.FailoverSynchronous:
 				return lifecycle.IncidentTimeline
+			case move.WentBack:
+				return lifecycle.IncidentWentBack
 			default:
 				return ""
 			}
@@ -41,7 +46,11 @@ func (u *Upkeep) NoticeMove(ctx context.Context, isStated bool) (lifecycle.Incid
 			return audit.Event{Chain: IncidentStream, Kind: "incident_opened", Actor: chain.System, Message: CauseMessage(in.Cause).Then(span)}
 		},
 		Step: func(o *lifecycle.Operation, in lifecycle.Incident) *lifecycle.Change {
+			in.Operators = u.Catalog.Roles.Operator
 			return lifecycle.Suspect(o, in, u.Checker.Tool(o))
+		},
+		Revocation: func(d approvals.Delegation) audit.Event {
+			return audit.Event{Chain: d.Stream(), Kind: d.RevocationKind(), Actor: chain.System, Message: msg.EndedByIncident(d.ID.String())}
 		},
 	})
 }
@@ -55,6 +64,10 @@ func CauseMessage(cause string) msg.Message {
 		return msg.TablesReloaded
 	case lifecycle.IncidentTimeline:
 		return msg.OnAnotherTimeline
+	case lifecycle.IncidentFolder:
+		return msg.FolderIsACopy
+	case lifecycle.IncidentWentBack:
+		return msg.DatabaseWentBack
 	default:
 		return msg.RestoreStated
 	}

@@ -1,0 +1,69 @@
+package approval_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/countersign/countersign/e2e/internal/harness"
+)
+
+// turnsConfig has no `serialize` on its refund, and a target with no conditional write.
+const turnsConfig = `
+agents: {helper: {tools: ["*"]}}
+tools:
+  refund:
+    description: Refund part of an order.
+    target: helpdesk
+    params: {type: object, required: [id, amount], properties: {id: {type: integer}, amount: {type: integer}, note: {type: string}}}
+    object: {request: {path: "/tickets/{{ params.id }}"}, version: object.total}
+    require: {check: object.refunded + params.amount <= object.total, message: That is more than is left.}
+    request: {method: PATCH, path: "/tickets/{{ params.id }}", json: {refunded: "{{ object.refunded + params.amount }}"}}
+  publish:
+    description: Publish a version.
+    target: helpdesk
+    params: {type: object, required: [title], properties: {title: {type: string}}}
+    approval: {count: 0}
+    resource: site
+    serialize: true
+    budget: {backoff: 300ms}
+    outcomes: {when: response.status == 408, is: retry}
+    request: {method: PATCH, path: /tickets/1, json: {title: "{{ params.title }}"}}
+`
+
+func TestWritesToOneObjectTakeTurns(t *testing.T) {
+	t.Parallel()
+	sys := harness.Start(t, turnsConfig)
+	agent, approver := sys.Agent("helper"), sys.SignIn(harness.Approver)
+	sys.AddReplica()
+	order, other := sys.Target.Seed(harness.Params{"total": 100, "refunded": 0}), sys.Target.Seed(harness.Params{"total": 100, "refunded": 0})
+	gate := sys.Target.Gate()
+	sys.Target.OnWrite(gate.Then(harness.Answer))
+
+	approver.Approve(agent.Create("first", "refund", harness.Params{"id": order, "amount": 60}))
+	gate.Await(1)
+	approver.Approve(agent.Create("second", "refund", harness.Params{"id": order, "amount": 60, "note": "again"}))
+	approver.Approve(agent.Create("of-another", "refund", harness.Params{"id": other, "amount": 60}))
+	agent.Await("of-another", "succeeded")
+	gate.Release()
+
+	agent.Await("first", "succeeded")
+	agent.Await("second", "denied")
+	sys.Target.Expect(2, 2)
+}
+
+func TestRetriedWriteKeepsItsTurn(t *testing.T) {
+	t.Parallel()
+	sys := harness.Start(t, turnsConfig)
+	agent, id := sys.Agent("helper"), sys.Target.Seed(harness.Params{"title": "v0"})
+	gate := sys.Target.Gate()
+	sys.Target.OnWrite(gate.Then(harness.Status(http.StatusRequestTimeout)))
+
+	agent.Create("v1", "publish", harness.Params{"title": "v1"})
+	gate.Await(1)
+	agent.Create("v2", "publish", harness.Params{"title": "v2"})
+	gate.Release()
+
+	agent.Await("v1", "succeeded")
+	agent.Await("v2", "succeeded")
+	wantField(t, sys, id, "title", "v2")
+}
