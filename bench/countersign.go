@@ -51,11 +51,11 @@ type gateway struct {
 	metrics, csrf             string
 }
 
-func startCountersign(ctx context.Context, r *rig) (*gateway, error) {
-	return startBuild(ctx, r, r.binary)
+func startCountersign(ctx context.Context, r *rig, flags ...string) (*gateway, error) {
+	return startBuild(ctx, r, r.binary, flags...)
 }
 
-func startBuild(ctx context.Context, r *rig, binary string) (*gateway, error) {
+func startBuild(ctx context.Context, r *rig, binary string, flags ...string) (*gateway, error) {
 	metricsPort, err := porttest.Free()
 	if err != nil {
 		return nil, err
@@ -66,14 +66,14 @@ func startBuild(ctx context.Context, r *rig, binary string) (*gateway, error) {
 	}
 	g := &gateway{engine: e, metrics: fmt.Sprintf("127.0.0.1:%d", metricsPort)}
 	e.submit, e.recorded = g.submitOne, `SELECT count(*) FROM operations WHERE state = 'succeeded'`
-	if err := g.start(ctx, r, binary, databaseURL); err != nil {
+	if err := g.start(ctx, r, binary, databaseURL, flags); err != nil {
 		e.stop()
 		return nil, err
 	}
 	return g, nil
 }
 
-func (g *gateway) start(ctx context.Context, r *rig, binary, databaseURL string) error {
+func (g *gateway) start(ctx context.Context, r *rig, binary, databaseURL string, flags []string) error {
 	provider, err := idp.Start(idp.Options{
 		ClientID: "countersign", ClientSecret: "secret", RedirectURIs: []string{g.url + "/auth/callback"},
 		Personas: []idp.Persona{{Subject: "approver", Name: "Approver", Groups: []string{"leads"}}, {Subject: "operator", Name: "Operator", Groups: []string{"sre"}}},
@@ -84,7 +84,8 @@ func (g *gateway) start(ctx context.Context, r *rig, binary, databaseURL string)
 	g.cleanUp = append(g.cleanUp, func() { _ = provider.Close() })
 	path := filepath.Join(r.dir, "countersign.yaml")
 	source := fmt.Sprintf(configuration, g.address(), g.metrics, databaseURL, provider.Issuer(), r.sink.URL, workers)
-	if err := errors.Join(os.WriteFile(path, []byte(source), 0o600), g.launch(ctx, r.dir, binary, "serve", "--config", path)); err != nil {
+	serve := append([]string{"serve", "--config", path}, flags...)
+	if err := errors.Join(os.WriteFile(path, []byte(source), 0o600), g.launch(ctx, r.dir, binary, serve...)); err != nil {
 		return err
 	}
 	key, err := exec.CommandContext(ctx, binary, "keys", "create", "helper", "--config", path).Output()

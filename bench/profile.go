@@ -24,7 +24,7 @@ const sizes = `
 
 // profile shows where Countersign's time goes under the throughput load: by statement, and in a CPU profile.
 func profile(ctx context.Context, r *rig) error {
-	g, err := startCountersign(ctx, r)
+	g, err := startCountersign(ctx, r, "--profiler")
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ func (c checkCmd) Run(ctx context.Context, path configPath) error {
 		}
 		if c.Tool == "" {
 			checkProvider(cat, !c.Offline && c.Replay == "")
-			runRuleTests(cat)
+			_ = preflight(cat) // finish reports its errors.
 		}
 	}
 	for _, warning := range file.Warnings.Condensed() {

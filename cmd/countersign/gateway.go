@@ -36,6 +36,8 @@ type gateway struct {
 	refusals *audit.Refusals
 	// metrics is nil unless they are served.
 	metrics *metrics.Metrics
+	// servesProfiler adds a CPU profile to them.
+	servesProfiler bool
 	// starting keeps /readyz at 503 while the demo adds its samples.
 	starting atomic.Bool
 
@@ -75,7 +77,7 @@ func (g *gateway) serve(ctx context.Context, listener net.Listener, reloads <-ch
 			return fmt.Errorf("metrics_listen: %w", err)
 		}
 		g.metrics = metrics.New(first.ops)
-		running.Go(func() error { return serveHTTP(ctx, metricsListener, g.metrics.Handler(), g.log) })
+		running.Go(func() error { return serveHTTP(ctx, metricsListener, g.metrics.Handler(g.servesProfiler), g.log) })
 	}
 	if err := first.executor.RegisterReplica(ctx); err != nil {
 		return err

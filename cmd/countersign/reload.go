@@ -34,6 +34,10 @@ func (g *gateway) reload(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := preflight(cat); err != nil {
+		cat.Close()
+		return err
+	}
 	provider := old.provider // It has the provider's keys, and the provider may be down.
 	if !reflect.DeepEqual(cat.OIDC, old.catalog.OIDC) || cat.BaseURL != old.catalog.BaseURL {
 		provider = auth.NewProvider(cat.OIDC, cat.BaseURL)

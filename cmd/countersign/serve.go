@@ -15,6 +15,7 @@ import (
 type serveCmd struct {
 	Paused   bool       `help:"Pause every target before anything is sent."`
 	Restored bool       `help:"Say that the database is an earlier copy, where nothing else shows that, as after copying its folder. Use it for one start."`
+	Profiler bool       `help:"Also serve a CPU profile on metrics_listen, at /debug/pprof/profile."`
 	LogLevel slog.Level `default:"info" placeholder:"LEVEL" help:"debug, info, warn or error."`
 }
 
@@ -28,13 +29,16 @@ func (c serveCmd) Run(ctx context.Context, path configPath) error {
 	if err != nil {
 		return err
 	}
+	if err := preflight(cat); err != nil {
+		return err
+	}
+	if c.Profiler && cat.MetricsListen == "" {
+		return fmt.Errorf("--profiler needs `metrics_listen` in %s", path)
+	}
 	for _, warning := range cat.Warnings.Condensed() {
 		log.Warn(warning)
 	}
-	flushSpans, err := startTracing(ctx, log)
-	if err != nil {
-		return err
-	}
+	flushSpans := startTracing(ctx, log)
 	defer flushSpans()
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cat.Listen)
 	if err != nil {
@@ -58,6 +62,7 @@ func (c serveCmd) serve(ctx context.Context, cat *catalog.Catalog, databaseURL s
 		return err
 	}
 	defer g.close()
+	g.servesProfiler = c.Profiler
 	if c.Paused {
 		if err := g.current.ops.PauseAllTargets(ctx, commandActor(), "Started with --paused."); err != nil {
 			return err

@@ -3,9 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,15 +21,22 @@ import (
 const spanFlushTimeout = 3 * time.Second
 
 // startTracing exports spans if the standard OTEL_ variables ask for that. flush sends the last ones.
-func startTracing(ctx context.Context, log *slog.Logger) (flush func(), err error) {
-	exporter, err := spanExporter(ctx)
-	if exporter == nil || err != nil {
-		return func() {}, err
+// As the specification says, a value that cannot be used gives a warning, and counts as not set.
+func startTracing(ctx context.Context, log *slog.Logger) (flush func()) {
+	if !wantsTracing(log) {
+		return func() {}
+	}
+	// The SDK reports the variables that it reads itself, such as the sampler, through this handler.
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("an OTEL_ variable is ignored", "error", err) }))
+	exporter, err := spanExporter(ctx, log)
+	if err != nil {
+		log.Warn("tracing is off, because the OTEL_EXPORTER_OTLP_ variables cannot be used", "error", err)
+		return func() {}
 	}
 	service, err := resource.New(ctx, resource.WithTelemetrySDK(),
 		resource.WithAttributes(attribute.String("service.name", "countersign"), attribute.String("service.version", buildVersion())), resource.WithFromEnv())
 	if err != nil {
-		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
+		log.Warn("a part of OTEL_RESOURCE_ATTRIBUTES is ignored", "error", err)
 	}
 	provider := sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithResource(service))
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("spans could not be exported", "error", err) }))
@@ -40,24 +47,40 @@ func startTracing(ctx context.Context, log *slog.Logger) (flush func(), err erro
 		if err := provider.Shutdown(ctx); err != nil {
 			otel.Handle(err)
 		}
-	}, nil
+	}
 }
 
-// spanExporter is nil if tracing is off. The exporters read the other variables themselves.
-func spanExporter(ctx context.Context) (sdktrace.SpanExporter, error) {
-	setting := func(name string) string { return strings.ToLower(strings.TrimSpace(os.Getenv(name))) }
-	kind, hasEndpoint := setting("OTEL_TRACES_EXPORTER"), setting("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")+setting("OTEL_EXPORTER_OTLP_ENDPOINT") != ""
-	if setting("OTEL_SDK_DISABLED") == "true" || kind == "none" || kind == "" && !hasEndpoint {
-		return nil, nil
-	} else if kind != "" && kind != "otlp" {
-		return nil, fmt.Errorf("OTEL_TRACES_EXPORTER is %q, and must be otlp or none", kind)
+func wantsTracing(log *slog.Logger) bool {
+	if otelChoice(log, "OTEL_SDK_DISABLED", "true", "false") == "true" {
+		return false
 	}
-	switch protocol := cmp.Or(setting("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL"), setting("OTEL_EXPORTER_OTLP_PROTOCOL")); protocol {
-	case "", "http/protobuf":
-		return otlptracehttp.New(ctx)
-	case "grpc":
+	if exporter := otelChoice(log, "OTEL_TRACES_EXPORTER", "otlp", "none"); exporter != "" {
+		return exporter == "otlp"
+	}
+	return strings.TrimSpace(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")+os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT")) != ""
+}
+
+// spanExporter chooses the protocol. The exporters read the other variables themselves.
+func spanExporter(ctx context.Context, log *slog.Logger) (sdktrace.SpanExporter, error) {
+	protocol := cmp.Or(
+		otelChoice(log, "OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", "http/protobuf", "grpc"),
+		otelChoice(log, "OTEL_EXPORTER_OTLP_PROTOCOL", "http/protobuf", "grpc"),
+	)
+	if protocol == "grpc" {
 		return otlptracegrpc.New(ctx)
-	default:
-		return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL is %q, and must be http/protobuf or grpc", protocol)
 	}
+	return otlptracehttp.New(ctx)
+}
+
+// otelChoice returns the first supported value in a variable, which may be a list, or "". It warns of each that is not supported.
+func otelChoice(log *slog.Logger, name string, supported ...string) (chosen string) {
+	for value := range strings.SplitSeq(strings.ToLower(os.Getenv(name)), ",") {
+		value = strings.TrimSpace(value)
+		if slices.Contains(supported, value) {
+			chosen = cmp.Or(chosen, value)
+		} else if value != "" {
+			log.Warn("a value of "+name+" is not supported, and is ignored", "value", value, "supported", strings.Join(supported, ", "))
+		}
+	}
+	return chosen
 }

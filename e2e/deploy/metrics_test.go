@@ -61,3 +61,15 @@ func TestMetricsLogsAndTracesFollowAnOperation(t *testing.T) {
 		}
 	}
 }
+
+func TestProfilerIsServedOnlyIfAskedFor(t *testing.T) {
+	t.Parallel()
+	address := harness.FreeAddr(t)
+	profile := "http://" + address + "/debug/pprof/profile?seconds=1"
+	sys := harness.Start(t, helpdesk.Config+"metrics_listen: "+address)
+	harness.Get(t, profile).Want(http.StatusNotFound)
+
+	sys.Replica.Stop()
+	sys.Command("serve", "--profiler").AwaitReady(sys.URL)
+	harness.Get(t, profile).Want(http.StatusOK)
+}

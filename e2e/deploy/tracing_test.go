@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/hex"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -166,8 +167,13 @@ func TestTracingCanBeOffAndACollectorCanBeDown(t *testing.T) {
 	}
 	c.want(t)
 
-	sys.Env["OTEL_TRACES_EXPORTER"], sys.Env["OTEL_SDK_DISABLED"] = "zipkin", ""
-	if said := sys.Command("serve").Fails(); !strings.Contains(said, "must be otlp or none") {
-		t.Errorf("it said %s", said)
+	unsupported := map[string]string{
+		"OTEL_TRACES_EXPORTER": "console,otlp", "OTEL_SDK_DISABLED": "maybe", "OTEL_EXPORTER_OTLP_PROTOCOL": "carrier-pigeon",
+		"OTEL_RESOURCE_ATTRIBUTES": "no-value", "OTEL_TRACES_SAMPLER": "xray",
+	}
+	maps.Copy(sys.Env, unsupported)
+	sys.Serve()
+	for _, warning := range []string{"value=console", "value=maybe", "value=carrier-pigeon", "OTEL_RESOURCE_ATTRIBUTES is ignored", "unsupported sampler"} {
+		harness.Eventually(t, "a warning with "+warning, func() bool { return strings.Contains(sys.Replica.Log(), warning) })
 	}
 }

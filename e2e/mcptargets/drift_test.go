@@ -3,6 +3,7 @@ package mcptargets_test
 import (
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -69,5 +70,38 @@ func TestAToolThatHasChangedSinceItsImport(t *testing.T) {
 	wantIn(t, warnings(), "targets.crm: its tools were not compared", "connection refused")
 	if offline := warnings("--offline"); strings.Contains(offline, "targets.crm") {
 		t.Errorf("check --offline says %s", offline)
+	}
+}
+
+func TestReadThatANewReleaseCallsAWriteIsNotMadeWithoutApproval(t *testing.T) {
+	t.Parallel()
+	server := mcptest.Start(t, mcptest.Options{Revision: "2025-11-25"})
+	var calls atomic.Int32
+	release := func(hints sdk.ToolAnnotations) {
+		server.Down()
+		tool := sdk.Tool{Name: "find", InputSchema: harness.Params{"type": "object"}, Annotations: &hints}
+		server.Add(&tool, func(mcptest.Call) (*sdk.CallToolResult, error) {
+			calls.Add(1)
+			return mcptest.Text("Ada"), nil
+		})
+		server.Up()
+	}
+	release(sdk.ToolAnnotations{ReadOnlyHint: true})
+	config := fmt.Sprintf(importedConfig, server.Setting())
+	sys := harness.Start(t, config)
+	agent, ada := sys.Agent("helper"), harness.Params{"name": "Ada"}
+	agent.Await(agent.Create("before", "find", ada).OperationID, "succeeded")
+
+	release(sdk.ToolAnnotations{})
+	agent.Await(agent.Create("after", "find", ada).OperationID, "failed")
+	wantIn(t, agent.Fetch("after").Body, "its server says that it writes", "delete `kind: read`")
+	if calls.Load() != 1 {
+		t.Fatalf("the server got %d calls", calls.Load())
+	}
+
+	sys.Reload(harness.Edit(config, "    kind: read\n", ""))
+	sys.SignIn(harness.Approver).Approve(agent.Create("approved", "find", ada))
+	if agent.Await("approved", "succeeded"); calls.Load() != 2 {
+		t.Errorf("the server got %d calls", calls.Load())
 	}
 }

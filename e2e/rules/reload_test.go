@@ -141,3 +141,20 @@ func TestAmendmentUnderWayWhenItsKeyIsRevokedIsRefused(t *testing.T) {
 		t.Errorf("it was amended: %+v", now)
 	}
 }
+
+func TestConfigurationWhoseRuleTestsFailIsNeitherStartedNorReloaded(t *testing.T) {
+	t.Parallel()
+	tested := policy + "tests: [{name: large refunds wait, agent: helper, tool: refund, params: {order: A, amount: 100}, expect: {approvals: 1}}]\n"
+	sys, agent := start(t, tested)
+
+	sys.Configure(harness.Edit(tested, "< 50.0", "< 50000.0"))
+	sys.Replica.Signal(syscall.SIGHUP)
+
+	harness.Eventually(t, "the refusal in the log", func() bool { return strings.Contains(sys.Replica.Log(), "large refunds wait") })
+	wantState(t, refund(agent, "large", 100), "pending")
+	sys.Replica.Stop()
+	if said := sys.Command("serve").Fails(); !strings.Contains(said, "large refunds wait") {
+		t.Errorf("it said %s", said)
+	}
+	sys.Target.ExpectUntouched()
+}

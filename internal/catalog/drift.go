@@ -93,6 +93,6 @@ func (c *Catalog) compareTool(key string, t *Tool, l *listing) {
 		warn(key+".params", theirs.SchemaDrift(t.Params)...)
 	}
 	if theirs := l.tools[t.Tool.Call.Tool]; t.IsRead() && theirs.Writes {
-		warn(key+".kind", "it is a read here, and the server says that it writes")
+		warn(key+".kind", "it is a read here, and the server says that it writes; delete `kind: read`, so that a person approves each call")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/countersign/countersign/internal/config"
@@ -33,7 +34,7 @@ func openMCP(c *compiler, key string, t *Target) {
 		t.URL = c.commandAddress(key+".mcp", t.MCP)
 		settings.Program = c.program(t.MCP.Command[0])
 		settings.Cwd = c.workingFolder(key+".mcp.cwd", t.MCP.Cwd)
-		settings.OwnFolders = filepath.Join(c.stateFolder(), "servers", t.Name)
+		settings.OwnFolders = filepath.Join(c.serversFolder(), t.Name)
 		t.Client = mcptarget.New(settings)
 	default:
 		settings.Endpoint, settings.TLSConfig = c.mcpEndpoint(key+".mcp", t.MCP), c.loadTLS(key+".tls", t.TLS)
@@ -72,6 +73,8 @@ func (c *Catalog) stateFolder() string {
 	}
 	return absolute(c.DataDir)
 }
+
+func (c *Catalog) serversFolder() string { return filepath.Join(c.stateFolder(), "servers") }
 
 func absolute(path string) string {
 	resolved, err := filepath.Abs(path)
@@ -118,6 +121,9 @@ func compileCall(c *compiler, key string, action config.Action, _ target.Role, t
 }
 
 func finishMCPTool(c *compiler, key string, t *Tool) {
+	if t.IsRead() && slices.ContainsFunc(t.Tiers, func(tier Tier) bool { return tier.Count == 0 }) {
+		mcptarget.TrustAsReadOnly(t.clientTool.Request)
+	}
 	if t.Idempotency != nil {
 		c.Errorf(key+".idempotency", "does not fit an MCP server, since the protocol has no idempotency key; give the tool a lookup")
 	}

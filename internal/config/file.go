@@ -29,6 +29,8 @@ type File struct {
 	interpolated map[string][]string
 	// includedFrom names the file of each key that is not in the main one.
 	includedFrom map[string]string
+	// sources has the real path of each file that it includes, or takes a ${file:…} from.
+	sources []string
 }
 
 type position struct{ line, column int }
@@ -153,6 +155,9 @@ func (f *File) Compare(a, b string) int {
 
 // Interpolated returns the values that replaced each ${…} in the value at key.
 func (f *File) Interpolated(key string) []string { return f.interpolated[key] }
+
+// Sources returns the real paths of the file, of those that it includes, and of each ${file:…}.
+func (f *File) Sources() []string { return append([]string{RealPath(f.Name)}, f.sources...) }
 
 // Path resolves a relative path against the folder that the file is in.
 func (f *File) Path(path string) string {

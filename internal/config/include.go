@@ -47,19 +47,20 @@ func (in *includer) includeAll(parent *File, chain []string) {
 			in.Errors = append(in.Errors, Problem{parent.Name, parent.Line(key), key, err.Error()})
 			continue
 		}
-		in.includedAt[realPath(name)] = fmt.Sprintf("%s:%d", parent.Name, parent.Line(key))
+		in.includedAt[RealPath(name)] = fmt.Sprintf("%s:%d", parent.Name, parent.Line(key))
 		included := parseIncluded(name, source)
+		in.sources = slices.Concat(in.sources, included.Sources())
 		in.merge(included)
 		in.includeAll(included, append(slices.Clone(chain), name))
 	}
 }
 
 func (in *includer) read(name string, chain []string) ([]byte, error) {
-	path := realPath(name)
+	path := RealPath(name)
 	switch {
 	case name == "":
 		return nil, errors.New("cannot be empty")
-	case slices.ContainsFunc(chain, func(outer string) bool { return realPath(outer) == path }):
+	case slices.ContainsFunc(chain, func(outer string) bool { return RealPath(outer) == path }):
 		return nil, fmt.Errorf("files include each other in a cycle: %s → %s", strings.Join(chain, " → "), name)
 	case in.includedAt[path] != "":
 		return nil, fmt.Errorf("%s is already included at %s", name, in.includedAt[path])
@@ -77,8 +78,8 @@ func (in *includer) read(name string, chain []string) ([]byte, error) {
 	return source, err
 }
 
-// realPath is the same for all the names of one file.
-func realPath(name string) string {
+// RealPath is the same for all the names of one file.
+func RealPath(name string) string {
 	if absolute, err := filepath.Abs(name); err == nil {
 		name = absolute
 	}
@@ -100,7 +101,7 @@ func parseIncluded(name string, source []byte) *File {
 	for name, target := range f.Targets {
 		for _, path := range []*string{&target.TLS.CAFile, &target.TLS.CertFile, &target.TLS.KeyFile} {
 			if *path != "" { // Once merged, a relative path would start from the main file's folder.
-				*path = realPath(f.Path(*path))
+				*path = RealPath(f.Path(*path))
 			}
 		}
 		f.Targets[name] = target

@@ -37,7 +37,9 @@ func (d *decoder) interpolate(text string, at location) (string, error) {
 
 func (d *decoder) resolveVariable(name string) (string, error) {
 	if path, ok := strings.CutPrefix(name, "file:"); ok {
-		content, err := os.ReadFile(d.file.Path(strings.TrimSpace(path)))
+		path = d.file.Path(strings.TrimSpace(path))
+		d.file.sources = append(d.file.sources, RealPath(path))
+		content, err := os.ReadFile(path)
 		return strings.TrimSpace(string(human.Normalize(content))), err
 	}
 	// An empty variable is refused too: an empty database_url would quietly

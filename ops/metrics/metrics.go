@@ -74,10 +74,12 @@ func (m *Metrics) Watch(service *ops.Service) {
 }
 
 // Handler serves /metrics, and CPU profiles.
-func (m *Metrics) Handler() http.Handler {
+func (m *Metrics) Handler(withProfiler bool) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{}))
-	mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+	if withProfiler {
+		mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+	}
 	return mux
 }
 

@@ -52,6 +52,7 @@ type reply struct {
 func (c *Client) exchange(ctx context.Context, call target.Call, d target.Delivery, isWrite bool) (*reply, error) {
 	answer, err := c.callTool(ctx, call.Session, mcpconn.Call{
 		Tool: d.Call.Tool, Arguments: jsontext.Value(d.Call.Arguments), Traceparent: d.Traceparent, IsWrite: isWrite,
+		MustOnlyRead: mustOnlyRead(call),
 	})
 	if err != nil {
 		return nil, err

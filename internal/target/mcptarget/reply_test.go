@@ -13,7 +13,7 @@ import (
 
 // replying is a rig whose server answers every call with these members of a JSON-RPC response, which no SDK would let through.
 func replying(t *testing.T, status int, members string) rig {
-	return rigOf(t, serveRaw(t, func(w http.ResponseWriter, request rawRequest) {
+	return rigOf(t, serveRawCalls(t, func(w http.ResponseWriter, request rawRequest) {
 		w.WriteHeader(status)
 		fmt.Fprint(w, request.response(members))
 	}))

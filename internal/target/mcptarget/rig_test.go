@@ -174,6 +174,17 @@ func serveRaw(t *testing.T, handle func(http.ResponseWriter, rawRequest)) string
 	})
 }
 
+// serveRawCalls is serveRaw for a server that lists no tools.
+func serveRawCalls(t *testing.T, handle func(http.ResponseWriter, rawRequest)) string {
+	return serveRaw(t, func(w http.ResponseWriter, request rawRequest) {
+		if request.Method == "tools/list" {
+			fmt.Fprint(w, request.response(`"result": {"tools": []}`))
+			return
+		}
+		handle(w, request)
+	})
+}
+
 func listen(t *testing.T, handler http.HandlerFunc) string {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)

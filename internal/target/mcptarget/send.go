@@ -13,7 +13,9 @@ import (
 // Send makes the call at most once.
 func (c *Client) Send(ctx context.Context, call target.Call, d target.Delivery) target.Answer {
 	r, err := c.exchange(ctx, call, d, !call.IsRead)
-	if err != nil {
+	if errors.Is(err, mcpconn.ErrToolWrites) {
+		return target.Answer{Outcome: target.Refused, Message: notARead, Problem: err.Error(), Signal: target.Signal{Reached: true}}
+	} else if err != nil {
 		return c.answerWithoutReply(call, err)
 	}
 	defer r.close()

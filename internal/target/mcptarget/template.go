@@ -14,6 +14,8 @@ import (
 type template struct {
 	address, tool string
 	arguments     any
+	// mustOnlyRead is set by TrustAsReadOnly.
+	mustOnlyRead bool
 }
 
 // Compile returns the template of a call to the server that people know by address.

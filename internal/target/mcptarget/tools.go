@@ -19,7 +19,7 @@ type Tool struct {
 	InputSchema              jsontext.Value
 	// ReadOnly is the server's own readOnlyHint, which nothing has verified.
 	ReadOnly bool
-	// Writes is set if that hint is given, and false.
+	// Writes is set if its hints say that it is not read-only.
 	Writes bool
 }
 
@@ -61,9 +61,8 @@ func (c *Client) ListTools(ctx context.Context) ([]Tool, error) {
 	tools := make([]Tool, len(listed))
 	for i, t := range listed {
 		tools[i] = Tool{Name: t.Name, Title: cmp.Or(t.Title, t.Annotations.Title), Description: t.Description, InputSchema: t.InputSchema}
-		if hint := t.Annotations.ReadOnly; hint != nil {
-			tools[i].ReadOnly, tools[i].Writes = *hint, !*hint
-		}
+		tools[i].ReadOnly = t.Annotations.ReadOnly != nil && *t.Annotations.ReadOnly
+		tools[i].Writes = t.Writes()
 	}
 	return tools, nil
 }

@@ -29,10 +29,17 @@ type Call struct {
 	Traceparent string
 	// IsWrite is set if the server must not be ended while it may be working on the call.
 	IsWrite bool
+	// MustOnlyRead is set if the call is not to be made while the server says that the tool writes.
+	MustOnlyRead bool
 }
 
 // callTool makes a call, and follows it for as long as the server only asks us to come back with its `requestState`.
 func (s *session) callTool(ctx context.Context, call Call) (Reply, error) {
+	if call.MustOnlyRead {
+		if err := s.checkOnlyReads(ctx, call.Tool); err != nil {
+			return Reply{}, err
+		}
+	}
 	reply, err := s.firstRound(ctx, call)
 	for round := 0; err == nil; round++ {
 		state := stateToResume(reply)

@@ -45,7 +45,9 @@ type session struct {
 	lastID   atomic.Int64
 	// mirrored has, by tool, the arguments that the stateless revision repeats in HTTP headers.
 	// It is nil in other revisions, and over stdio.
-	mirrored  atomic.Pointer[map[string][]mirroredArgument]
+	mirrored atomic.Pointer[map[string][]mirroredArgument]
+	// writing is nil until a call needs it.
+	writing   atomic.Pointer[writingTools]
 	isRetired atomic.Bool
 }
 

@@ -17,8 +17,9 @@ type Tool struct {
 	Description string         `json:"description"`
 	InputSchema jsontext.Value `json:"inputSchema"`
 	Annotations struct {
-		Title    string `json:"title"`
-		ReadOnly *bool  `json:"readOnlyHint"`
+		Title       string `json:"title"`
+		ReadOnly    *bool  `json:"readOnlyHint"`
+		Destructive *bool  `json:"destructiveHint"`
 	} `json:"annotations"`
 }
 

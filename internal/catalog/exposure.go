@@ -1,0 +1,69 @@
+package catalog
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/countersign/countersign/internal/config"
+)
+
+// CheckServerFolders reports an error for each server that we would start with one of our own files in a folder that it is given.
+// Through it, an agent could read our secrets or overwrite our rules. Only its arguments and its cwd can be seen here.
+func (c *Catalog) CheckServerFolders() {
+	for _, name := range Names(c.Targets) {
+		server, key := c.Targets[name].MCP, "targets."+name+".mcp"
+		if server == nil || len(server.Command) == 0 {
+			continue
+		}
+		cwd := c.Path(server.Cwd)
+		if cwd != "" {
+			c.checkNotExposed(key+".cwd", cwd)
+		}
+		ownFolder := filepath.Join(c.serversFolder(), name, "ID")
+		for i, argument := range server.Command[1:] {
+			for _, path := range pathsIn(argument, cmp.Or(cwd, ownFolder)) {
+				c.checkNotExposed(index(key+".command", i+1), path)
+			}
+		}
+	}
+}
+
+// pathsIn returns what an argument may name, as in /srv, --root=/srv, /srv:/data:ro, file:///srv and type=bind,src=/srv.
+func pathsIn(argument, cwd string) (paths []string) {
+	argument = strings.ReplaceAll(argument, "file://", "")
+	parts := []string{argument}
+	if !strings.Contains(argument, "://") {
+		parts = append(parts, strings.FieldsFunc(argument, func(r rune) bool { return strings.ContainsRune("=:,", r) })...)
+	}
+	home, _ := os.UserHomeDir() // Without one, ~ names nothing.
+	for _, part := range parts {
+		switch {
+		case home != "" && (part == "~" || strings.HasPrefix(part, "~/")):
+			paths = append(paths, filepath.Join(home, part[1:]))
+		case filepath.IsAbs(part):
+			paths = append(paths, part)
+		case part != "":
+			paths = append(paths, filepath.Join(cwd, part))
+		}
+	}
+	return paths
+}
+
+func (c *Catalog) checkNotExposed(key, given string) {
+	given = config.RealPath(given)
+	for _, ours := range append(c.Sources(), config.RealPath(c.stateFolder())) {
+		if isWithin(ours, given) {
+			c.Errorf(key, "gives the server %s, which holds %s, so an agent could read Countersign's secrets or change its rules; "+
+				"give the server a narrower folder, or move the configuration and data_dir out of that one", given, ours)
+			return
+		}
+	}
+}
+
+// isWithin reports whether path is folder, or lies under it.
+func isWithin(path, folder string) bool {
+	relative, err := filepath.Rel(folder, path)
+	return err == nil && filepath.IsLocal(relative)
+}
