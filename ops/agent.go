@@ -67,7 +67,7 @@ func (s *Service) idOf(caller identity.Caller, operationID string) (uuid.UUID, e
 	if err == nil && !found.Existing.Valid {
 		err = errNoSuchID
 	}
-	if err != nil || !caller.OnlyUsersOwn {
+	if err != nil || caller.User == nil {
 		return found.Existing.UUID, err
 	}
 	o, err := s.store.Load(found.Existing.UUID)
@@ -78,14 +78,15 @@ func (s *Service) idOf(caller identity.Caller, operationID string) (uuid.UUID, e
 }
 
 // reaches reports whether caller may know of o, which is one of its agent's operations.
+// A call that is made for a person, with either kind of token, reaches only what was asked for them.
 func reaches(caller identity.Caller, o *Operation) bool {
-	return !caller.OnlyUsersOwn || o.IsFor(caller.Person())
+	return caller.User == nil || o.IsFor(caller.Person())
 }
 
 // refuseAgent logs err if it is a refusal, and returns it without what caller may not know.
 func (s *Service) refuseAgent(ctx context.Context, caller identity.Caller, attempted msg.Message, err error) error {
 	if fault.Is(err, fault.AlreadyTaken) {
-		if holder := fault.From(err).Holder; caller.OnlyUsersOwn && holder.IsForNobody {
+		if holder := fault.From(err).Holder; caller.User != nil && holder.IsForNobody {
 			holder.OperationID, holder.Result = "", nil
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/google/uuid"
+
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
@@ -15,13 +17,23 @@ import (
 	"github.com/countersign/countersign/ops/internal/store"
 )
 
-// GetRunForAgent returns one of the caller's runs.
+// GetRunForAgent returns one of the caller's runs, with the operations in it that the caller reaches.
 func (s *Service) GetRunForAgent(ctx context.Context, caller identity.Caller, name string) (*Run, error) {
-	run, err := s.reports.Run(ctx, caller.Agent, name)
-	if err == nil && slices.ContainsFunc(run.Operations, func(o *Operation) bool { return !reaches(caller, o) }) {
-		return nil, report.ErrNoRun
-	}
+	run, _, err := s.runForAgent(ctx, caller, name)
 	return run, err
+}
+
+// runForAgent also reports whether the run holds operations of others, which it leaves out. Two people's tasks can have one name.
+func (s *Service) runForAgent(ctx context.Context, caller identity.Caller, name string) (run *Run, isShared bool, err error) {
+	if run, err = s.reports.Run(ctx, caller.Agent, name); err != nil {
+		return nil, false, err
+	}
+	all := len(run.Operations)
+	run.Operations = slices.DeleteFunc(run.Operations, func(o *Operation) bool { return !reaches(caller, o) })
+	if caller.User != nil && len(run.Operations) == 0 {
+		return nil, false, report.ErrNoRun
+	}
+	return run, len(run.Operations) < all, nil
 }
 
 // GetRun returns a run with the operations in it that v may see, and whether v may cancel it.
@@ -44,9 +56,15 @@ func (s *Service) GetRun(ctx context.Context, v Viewer, agent, name string) (run
 }
 
 // CancelRunForAgent cancels one of the caller's runs, and returns it as it then stands.
+// A run that others have used too stays open for them, and only the caller's operations in it are cancelled.
 func (s *Service) CancelRunForAgent(ctx context.Context, caller identity.Caller, name string) (*Run, error) {
-	run, err := s.GetRunForAgent(ctx, caller, name)
-	if err == nil {
+	run, isShared, err := s.runForAgent(ctx, caller, name)
+	if err != nil {
+		return nil, err
+	}
+	if isShared {
+		err = s.cancelInRun(openIDs(run.Operations), caller.Actor(), "")
+	} else {
 		err = s.cancelRun(ctx, run, caller.Actor(), "")
 	}
 	if err != nil {
@@ -89,6 +107,19 @@ func (s *Service) cancelRun(ctx context.Context, run *Run, actor, comment string
 	if err != nil {
 		return err
 	}
+	return s.cancelInRun(open, actor, comment)
+}
+
+func openIDs(operations []*Operation) (ids []uuid.UUID) {
+	for _, o := range operations {
+		if !o.State.Final() {
+			ids = append(ids, o.ID)
+		}
+	}
+	return ids
+}
+
+func (s *Service) cancelInRun(open []uuid.UUID, actor, comment string) (err error) {
 	for _, id := range open {
 		_, failure := s.store.Update(id, func(o *Operation) (*lifecycle.Change, error) {
 			return lifecycle.CancelBecause(o, msg.ItsRunWasCancelled, actor, comment), nil
