@@ -67,6 +67,8 @@ tools:
     resource: "{{ params.path }}"
     serialize: true
     object: {call: *read, version: response.text}
+    # The server rewrites the whole file, with U+FFFD in place of each byte that is not UTF-8.
+    require: {check: '!version.contains("\uFFFD")', message: "The file is not UTF-8 text, and an edit would corrupt it."}
     call: {tool: edit_file, arguments: {path: "{{ params.path }}", edits: "{{ params.edits }}"}}
     result: "{{ params.path }} has the edit."
     # Only what one exact edit leaves can be foretold. Any other lost answer goes to an operator.

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"maps"
@@ -45,6 +46,8 @@ type Call struct {
 	unredacted expr.Vars
 	// garbled names the object, if some of its text could not be decoded.
 	garbled expr.Garbled
+	// hasLostText is set if the object or its version holds replacementChar, whoever put it there.
+	hasLostText bool
 
 	version jsontext.Value
 }
@@ -111,6 +114,7 @@ func (c *Call) Bind(resource string, object *target.Object) {
 	}
 	object.AddTo(c.vars)
 	c.version = object.Version
+	c.hasLostText = bytes.Contains(object.JSON, []byte(replacementChar)) || bytes.Contains(object.Version, []byte(replacementChar))
 	if object.Garbled != "" {
 		c.garbled = expr.Garbled{"object": object.Garbled}
 	}
@@ -187,10 +191,15 @@ func (c *Call) Render() (target.Request, error) {
 			return target.Request{}, &fault.Error{Code: fault.ConditionFailed, Message: msg.RequestUsesGarbledText(c.garbled["object"]), Cause: cause}
 		}
 	}
-	if c.unredacted != nil {
-		if meant, _ := template.Render(c.unredacted); !meant.Equal(rendered) {
-			return target.Request{}, fault.New(fault.ConditionFailed, msg.RequestCopiesSecret.Then(msg.RenameIfNoSecret))
-		}
+	isSame := func(vars expr.Vars) bool {
+		other, _ := template.Render(vars)
+		return other.Equal(rendered)
+	}
+	if c.hasLostText && copiesStandIn(replacementChar, c.vars, isSame) {
+		return target.Request{}, fault.New(fault.ConditionFailed, msg.RequestCopiesLostText)
+	}
+	if c.unredacted != nil && !isSame(c.unredacted) {
+		return target.Request{}, fault.New(fault.ConditionFailed, msg.RequestCopiesSecret.Then(msg.RenameIfNoSecret))
 	}
 	return rendered, nil
 }
