@@ -88,7 +88,8 @@ func (b *Ballot) Vote(v Voter, user *identity.Person, now time.Time) error {
 
 func (b Ballot) withRelevantGroups(person identity.Person) identity.Person {
 	person.Groups = slices.DeleteFunc(slices.Clone(person.Groups), func(group string) bool {
-		return !slices.Contains(b.Asked(), identity.Normalize(group))
+		group = identity.Normalize(group)
+		return !slices.Contains(b.Asked(), group) && !slices.Contains(b.Asked(), identity.OnlyIn("email:"+person.Address(), group))
 	})
 	return person
 }

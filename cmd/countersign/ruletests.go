@@ -78,7 +78,7 @@ func compareRehearsal(cat *catalog.Catalog, r ops.Rehearsal, expect config.Expec
 		return nil
 	case r.Refusal != nil:
 		return fmt.Errorf("expected %s, but it is refused as %s: %w", wanted, fault.From(r.Refusal).Code, r.Refusal)
-	case expect.Approvals != nil && r.Need == *expect.Approvals && (expect.From == nil || slices.Equal(from, r.Tier.From)):
+	case expect.Approvals != nil && r.Need == *expect.Approvals && (expect.From == nil || slices.Equal(from, withoutConditions(r.Tier.From))):
 		return nil
 	}
 	because := "no tier matches"
@@ -89,6 +89,15 @@ func compareRehearsal(cat *catalog.Catalog, r ops.Rehearsal, expect config.Expec
 		because += ", and it exceeds the cap " + name
 	}
 	return fmt.Errorf("expected %s, but it needs %s: %s", wanted, approvalWords(r.Need, r.Tier.From), because)
+}
+
+// withoutConditions gives the entries as a test names them.
+func withoutConditions(entries []string) (plain []string) {
+	for _, entry := range entries {
+		entry, _ = identity.SplitCondition(entry)
+		plain = append(plain, entry)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(plain)))
 }
 
 func approvalWords(count int, from []string) string {

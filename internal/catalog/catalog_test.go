@@ -161,7 +161,7 @@ func TestNumbersBeyond64BitsAreCheckedAndSentAsGiven(t *testing.T) {
 }
 
 func TestConditionThatCannotBeEvaluatedIsNotCalledFalse(t *testing.T) {
-	tool := compile(t, "request: {path: /t}", `params: {properties: {n: {type: number}}}`, `require: {check: params.n * 100 < 5, message: Too much.}`)
+	tool := compile(t, "request: {path: /t}", `params: {properties: {n: {type: number}}}`, `require: {check: params.n / 100 < 5, message: Too much.}`)
 	refusal := fault.From(call(tool, `{"n": 0}`).Check())
 	if !strings.HasPrefix(refusal.Message.String(), "A condition cannot be evaluated") || !strings.Contains(refusal.Cause.Error(), "100.0") {
 		t.Errorf("the refusal is %q, because of %v", refusal.Message, refusal.Cause)

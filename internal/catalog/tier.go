@@ -9,12 +9,8 @@ import (
 	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/expr"
 	"github.com/countersign/countersign/internal/fault"
-	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
 )
-
-// These bound what one list of approvers may render to. The length allows for any mail address.
-const maxApprovers, maxApproverBytes = 100, 320
 
 // defaultExpiry is approvals.DefaultExpiry, which this package lies below.
 const defaultExpiry = 24 * time.Hour
@@ -32,12 +28,7 @@ type Tier struct {
 
 	when             *expr.Expr
 	from, escalateTo approverList
-}
-
-// approverList is a list of groups and "email:" addresses.
-type approverList struct {
-	fixed     []string
-	templates []*expr.Template
+	standing         standingApprovers
 }
 
 func (c *compiler) compileTiers(key string, t *Tool, scope expr.Scope) {
@@ -61,9 +52,10 @@ func (c *compiler) compileTiers(key string, t *Tool, scope expr.Scope) {
 			if i+1 < len(t.Approval) {
 				c.Errorf(index(key, i+1), "can never match, because the tier before it has no `when`")
 			}
-			return
+			break
 		}
 	}
+	c.findStandingApprovers(t)
 }
 
 func (c *compiler) compileTier(key string, approval config.Approval, t *Tool, scope expr.Scope) Tier {
@@ -96,27 +88,6 @@ func (c *compiler) compileTier(key string, approval config.Approval, t *Tool, sc
 	return tier
 }
 
-// compileApprovers also returns the entries for people to read: the fixed ones normalized, and then the templates.
-func (c *compiler) compileApprovers(key string, entries []string, scope expr.Scope) (list approverList, written []string) {
-	for i, entry := range entries {
-		if !strings.Contains(entry, "{{") {
-			list.fixed = append(list.fixed, entry)
-			continue
-		}
-		template := c.Template(index(key, i), entry, scope)
-		if slices.ContainsFunc(template.Exprs, isChosenByAgent) {
-			c.Warnf(index(key, i), "reads params, the resource that they name or op.operation_id, so the agent chooses its own approver; take the approver from `object` or `user`")
-		}
-		list.templates, written = append(list.templates, template), append(written, entry)
-	}
-	list.fixed = normalized(list.fixed)
-	return list, slices.Concat(list.fixed, written)
-}
-
-func isChosenByAgent(e *expr.Expr) bool {
-	return e.Reads("params") || e.Reads("resource") || slices.Contains(e.Uses, "op.operation_id")
-}
-
 // Tier returns the first tier of the approval rule that matches, with its approvers rendered.
 func (c *Call) Tier() (Tier, error) {
 	for _, tier := range c.Tiers {
@@ -134,7 +105,7 @@ func (c *Call) ruleFailed(cause error) error {
 }
 
 func (c *Call) withApprovers(tier Tier) (_ Tier, err error) {
-	if tier.From, err = c.renderApprovers(tier.from); err != nil {
+	if tier.From, err = c.renderApprovers(tier.from, tier.standing); err != nil {
 		return Tier{}, err
 	}
 	if tier.NamesNobody() && tier.Count > 0 {
@@ -142,37 +113,9 @@ func (c *Call) withApprovers(tier Tier) (_ Tier, err error) {
 	}
 	if tier.Escalate != nil {
 		tier.Escalate = &config.Escalate{After: tier.Escalate.After}
-		tier.Escalate.To, err = c.renderApprovers(tier.escalateTo)
+		tier.Escalate.To, err = c.renderApprovers(tier.escalateTo, tier.standing)
 	}
 	return tier, err
-}
-
-// renderApprovers leaves out a template whose expressions give nothing. One that is a single expression may give a list.
-func (c *Call) renderApprovers(list approverList) ([]string, error) {
-	if len(list.templates) == 0 {
-		return list.fixed, nil
-	}
-	entries := slices.Clone(list.fixed)
-	for _, template := range list.templates {
-		rendered, _, err := template.Render(c.garbled.Guard(c.vars, template.Exprs...))
-		if err != nil {
-			return nil, c.ruleFailed(err)
-		}
-		values, isList := rendered.([]any)
-		if !isList {
-			values = []any{rendered}
-		}
-		for _, value := range values {
-			entry := identity.Normalize(expr.Format(value))
-			if len(entries) == maxApprovers || len(entry) > maxApproverBytes || strings.ContainsRune(entry, 0) {
-				return nil, fault.New(fault.Forbidden, msg.RuleNamesTooMuch(maxApprovers, maxApproverBytes))
-			}
-			if !slices.Contains([]string{"", "email:", identity.Normalize(template.Literal())}, entry) {
-				entries = append(entries, entry)
-			}
-		}
-	}
-	return normalized(entries), nil
 }
 
 // ApproverGroups lists everyone whom some rule names outright.

@@ -59,7 +59,9 @@ func (s Scope) Has(name string) bool { return slices.Contains(s.names, name) }
 type Expr struct {
 	Source string
 	// Uses lists the fields that it selects from a name, such as "op.marker".
-	Uses        []string
+	Uses []string
+	// Origins lists the names and fields from which its value can be made, as opposed to those that only choose it.
+	Origins     []string
 	Comparisons []Comparison
 	names       []string
 	output      *cel.Type
@@ -81,7 +83,10 @@ func (s Scope) Compile(source string) (*Expr, error) {
 		return nil, fmt.Errorf("in `%s`: %w", source, err)
 	}
 	names, uses, comparisons := inspect(checked)
-	return &Expr{Source: source, Uses: uses, Comparisons: comparisons, names: names, output: checked.OutputType(), program: program}, nil
+	return &Expr{
+		Source: source, Uses: uses, Origins: originsOf(checked.NativeRep().Expr()), Comparisons: comparisons,
+		names: names, output: checked.OutputType(), program: program,
+	}, nil
 }
 
 func (s Scope) explain(source, message string) error {

@@ -64,7 +64,7 @@ func ActorLabel(actor string) string {
 }
 
 // Memberships lists the normalized entries of a role or rule that match the
-// person: their groups, and their address if it is verified.
+// person: their groups, and their address if it is verified, by itself and with each group as its condition.
 func (p Person) Memberships() []string {
 	var memberships []string
 	for _, group := range p.Groups {
@@ -75,7 +75,7 @@ func (p Person) Memberships() []string {
 		}
 	}
 	if p.EmailVerified && p.Email != "" {
-		memberships = append(memberships, Normalize("email:"+p.Email))
+		memberships = append(memberships, addressEntries(p.Email, memberships)...)
 	}
 	return memberships
 }
