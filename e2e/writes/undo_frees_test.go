@@ -22,7 +22,7 @@ tools:
     description: Void a refund.
     target: helpdesk
     params: {type: object, required: [id], properties: {id: {type: integer}}}
-    request: {method: DELETE, path: "/tickets/{{ params.id }}"}
+    request: {method: PATCH, path: "/tickets/{{ params.id }}", json: {status: void}}
 `
 
 func TestPersonsUndoGoesPastAPausedAgentAndFreesTheBusinessKey(t *testing.T) {
@@ -38,11 +38,11 @@ func TestPersonsUndoGoesPastAPausedAgentAndFreesTheBusinessKey(t *testing.T) {
 	undoPage := operator.Act(wrong, "undo").Want(http.StatusSeeOther).Header.Get("Location")
 	agent.Submit("right", "refund", right).WantProblem(http.StatusConflict, "already_taken")
 	approver.Get(undoPage).Form("approve").Submit().Want(http.StatusSeeOther)
-	harness.Eventually(t, "the key to be free", func() bool { return agent.Submit("right", "refund", right).Status != http.StatusConflict })
+	agent.Await(agent.Get("wrong").Undo, "succeeded")
 
-	if op := agent.Get("right"); op.State != "queued" {
+	if op := agent.Create("right", "refund", right); op.State != "queued" {
 		t.Errorf("the paused agent's own write is %s", op.State)
 	}
 	agent.Submit("third", "refund", harness.Params{"order": "A1", "amount": 11}).WantProblem(http.StatusConflict, "already_taken")
-	sys.Target.Expect(2, 0)
+	sys.Target.Expect(2, 1)
 }
