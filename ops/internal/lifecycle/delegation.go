@@ -47,7 +47,7 @@ func (c *Change) logGrantUsed() {
 	c.log(event{kind: "grant_used", message: msg.GrantUsed(granted.Under.String(), granted.By.Label())})
 }
 
-// voidRevoked takes from a waiting operation the authority that has been revoked: a grant, a cover, or the key
+// voidRevoked takes from a waiting operation the authority that has been revoked: a grant, a cover, an approver's own, or the key
 // on which alone it would go. Its content is unchanged, so it needs no new revision.
 func (c *Change) voidRevoked() {
 	e := event{kind: "approval_voided"}
@@ -58,9 +58,12 @@ func (c *Change) voidRevoked() {
 	case c.restsOnRevoked():
 		c.Ballot, _ = c.Ballot.WithoutRevoked(c.Revoked)
 		e.message = msg.ApprovalVoided
+	case c.restsOnLost():
+		e.message = msg.ApproverHasLost
 	default:
 		return
 	}
+	c.Ballot, _ = c.Ballot.WithoutLost(c.Losses)
 	if c.State == Queued {
 		c.move(OnApprovalVoid, e)
 	} else {
@@ -77,6 +80,12 @@ func (o *Operation) restsOnRevokedKey() bool {
 // restsOnRevoked reports whether one of the approvals was given under a grant or cover that has been revoked.
 func (o *Operation) restsOnRevoked() bool {
 	_, hasAny := o.Ballot.WithoutRevoked(o.Revoked)
+	return hasAny
+}
+
+// restsOnLost reports whether someone behind one of the approvals has since lost the right to give it.
+func (o *Operation) restsOnLost() bool {
+	_, hasAny := o.Ballot.WithoutLost(o.Losses)
 	return hasAny
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
+	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/jsondata"
 )
@@ -44,6 +45,8 @@ type Operation struct {
 	HasInsistedID bool
 	// Revoked has those of its grants and covers that have been revoked.
 	Revoked []uuid.UUID
+	// Losses are the groups that those who decided on it have lost since it was submitted.
+	Losses []approvals.Loss
 	// RevokedKeys has those of its agent's keys that have been revoked since it was submitted.
 	RevokedKeys []string
 	Row         Row

@@ -28,6 +28,8 @@ const columns = `o.id, o.agent, o.operation_id, o.tool, o.run, o.created_at, o.v
 	o.run <> '' AND (SELECT cancelled_at IS NOT NULL FROM runs WHERE agent = o.agent AND run = o.run) AS run_cancelled,
 	CASE WHEN o.delegations IS NOT NULL THEN ARRAY(SELECT id FROM delegations WHERE id = ANY(o.delegations) AND revoked_at IS NOT NULL) END AS revoked,
 	CASE WHEN o.` + IsOpen + ` THEN ARRAY(SELECT id FROM agent_keys WHERE agent = o.agent COLLATE "default" AND revoked_at >= o.created_at) END AS revoked_keys,
+	CASE WHEN o.` + IsOpen + ` THEN (SELECT json_agg(lost) FROM lost_memberships lost
+		WHERE lost_at >= o.created_at AND 'id:' || person = ANY(o.audience)) END AS losses,
 	o.state IN ('pending', 'queued') AND (
 		EXISTS (SELECT FROM operations twin WHERE twin.fingerprint = o.fingerprint AND twin.in_doubt AND twin.id <> o.id) OR
 		EXISTS (SELECT FROM operations twin WHERE twin.fingerprint = o.fingerprint AND ` + twinWasInDoubt + ` AND twin.id <> o.id) OR

@@ -45,6 +45,7 @@ type row struct {
 	TwinInDoubt  bool           `db:"twin_in_doubt"`
 	Revoked      pq.StringArray `db:"revoked"`
 	RevokedKeys  pq.StringArray `db:"revoked_keys"`
+	Losses       []byte         `db:"losses"`
 }
 
 // operation always returns one, so that a bad row can be listed and reported. Its Row.ReadOnly says what is wrong.
@@ -80,6 +81,11 @@ func (r *row) decode(o *lifecycle.Operation) (err error) {
 	fillFormat1(o)
 	if r.Pauses != nil {
 		if err := json.Unmarshal(r.Pauses, &o.Pauses); err != nil {
+			return err
+		}
+	}
+	if r.Losses != nil {
+		if err := json.Unmarshal(r.Losses, &o.Losses); err != nil {
 			return err
 		}
 	}
