@@ -72,6 +72,7 @@ func eventKinds(l *i18n.Locale) [][2]string {
 		{"hold_lifted", l.T("Hold lifted")},
 		{"grant_revoked", l.T("Grant revoked")},
 		{"cover_given", l.T("Cover given")},
+		{"cover_confirmed", l.T("Cover confirmed")},
 		{"cover_ended", l.T("Cover ended")},
 		{"incident_opened", l.T("Incident opened")},
 		{"incident_closed", l.T("Incident closed")},
@@ -85,6 +86,7 @@ func eventKinds(l *i18n.Locale) [][2]string {
 		{"link_created", l.T("Link created")},
 		{"signed_in", l.T("Signed in")},
 		{"signed_out", l.T("Signed out")},
+		{"not_vouched_for", l.T("Not vouched for")},
 		{"key_created", l.T("Key created")},
 		{"key_revoked", l.T("Key revoked")},
 	}
