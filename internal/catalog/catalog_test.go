@@ -42,6 +42,7 @@ func TestCompileErrorsGiveLineAndCause(t *testing.T) {
 	const params, request = "params: {properties: {title: {type: string}}}", "request: {path: /t}"
 	for _, c := range []struct{ line, cause string }{
 		{`allow: params.titel == "a"`, `params has no "titel"`},
+		{`summary: params.title`, `for its value, write "{{ params.title }}"`},
 		{`allow: object.open`, "undeclared reference to 'object'"},
 		{`allow: 1 + 1`, "is not a condition"},
 		{`allow: "{{ true }}"`, "leave out the {{ }}"},

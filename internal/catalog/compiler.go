@@ -84,7 +84,7 @@ var (
 	selection = regexp.MustCompile(`^(\w+)\.\??(\w+)[\w.?]*$`)
 )
 
-// checkPlainText warns of text that was probably meant to be filled in.
+// checkPlainText reports text that was probably meant to be filled in.
 func (c *compiler) checkPlainText(key string, template *expr.Template, scope expr.Scope) {
 	text := template.Literal()
 	if found := variable.FindString(text); found != "" && c.schema != nil {
@@ -95,9 +95,14 @@ func (c *compiler) checkPlainText(key string, template *expr.Template, scope exp
 		known, closed := c.fieldsOf(parts[1])
 		meant = !closed || slices.Contains(known, parts[2])
 	}
-	if meant && len(template.Exprs) == 0 {
-		c.Warnf(key, `is the plain text %q; for its value, write "{{ %s }}"`, text, text)
+	if !meant || len(template.Exprs) > 0 {
+		return
 	}
+	report := c.Warnf // Text such as "result.txt" may be meant as it stands.
+	if _, closed := c.fieldsOf("params"); closed && strings.HasPrefix(text, "params.") {
+		report = c.Errorf
+	}
+	report(key, `is the plain text %q; for its value, write "{{ %s }}"`, text, text)
 }
 
 // Tree compiles every string in JSON data, for expr.RenderTree.

@@ -53,6 +53,9 @@ func (c *Call) ReadBack(ctx context.Context, result jsontext.Value) (reading tar
 	if result == nil && c.confirm.Check.Reads("result") {
 		return target.Reading{IsHopeless: true, Problem: "the check needs the write's result, and there is none"}
 	}
+	if c.readBackCopiesStandIn(result) { // It would ask about another object, whose absence proves nothing.
+		return target.Reading{IsHopeless: true, Problem: "the check's request needs text that was redacted, or could not be decoded"}
+	}
 	call, tool := c.ForClient(), c.clientTool
 	tool.Object, call.Tool, call.Vars = c.confirm, &tool, c.withResult(result)
 	vars := call.Vars
@@ -74,4 +77,14 @@ func (c *Call) ReadBack(ctx context.Context, result jsontext.Value) (reading tar
 	message, _ := c.confirmMessage.Text(vars) // If the template fails, the message stays empty.
 	reading.Message = human.Shorten(message, target.MaxMessage)
 	return reading
+}
+
+func (c *Call) readBackCopiesStandIn(result jsontext.Value) bool {
+	vars := c.withResult(result)
+	request, err := c.confirm.Request.Render(vars)
+	isSame := func(changed expr.Vars) bool {
+		other, _ := c.confirm.Request.Render(changed)
+		return other.Equal(request)
+	}
+	return err == nil && (copiesStandIn(replacementChar, vars, isSame) || copiesStandIn(target.Redacted, vars, isSame))
 }

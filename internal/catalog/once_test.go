@@ -18,7 +18,7 @@ func TestBusinessKeyIsRenderedOrAbsent(t *testing.T) {
 }
 
 func TestOnceThatCannotNameAnEffectIsReported(t *testing.T) {
-	for once, want := range map[string]string{"true": "is no switch", "refund": "same key", `"{{ op.id }}"`: "differs for each", "{for: 1h}": "is required"} {
+	for once, want := range map[string]string{"true": "is no switch", "refund": "same key", `"{{ op.id }}"`: "never stop", "{for: 1h}": "is required"} {
 		c, err := catalog.Parse("countersign.yaml", []byte(`
 targets: {desk: {url: "https://desk.test"}}
 tools: {open: {description: Open., target: desk, params: {type: object}, request: {path: /t}, once: `+once+`}}`))

@@ -148,7 +148,9 @@ func (c *compiler) compileOnce(key string, t *Tool, scope expr.Scope) {
 	if t.IsRead() {
 		c.Errorf(key, "a read has no effect to name, so it takes no business key")
 	}
-	if slices.ContainsFunc(c.uses[before:], func(use string) bool { return strings.HasPrefix(use, "op.") }) {
+	if uses := c.uses[before:]; slices.Contains(uses, "op.id") || slices.Contains(uses, "op.marker") {
+		c.Errorf(key, "uses op.id or op.marker, which no two operations share, so it would never stop a second write; make it from params")
+	} else if slices.ContainsFunc(uses, func(use string) bool { return strings.HasPrefix(use, "op.") }) {
 		c.Warnf(key, "uses op, which differs for each operation, so it may never stop a second write")
 	}
 }
