@@ -78,7 +78,7 @@ func (r *rig) reset(ctx context.Context) error {
 	r.replica = nil
 	_, err := r.db.Exec(ctx, `
 		DELETE FROM set_aside; DELETE FROM operations; DELETE FROM revisions; DELETE FROM search_entries; DELETE FROM milestones;
-		DELETE FROM targets; DELETE FROM pauses; DELETE FROM runs; DELETE FROM replicas;
+		DELETE FROM targets; DELETE FROM pauses; DELETE FROM runs; DELETE FROM replicas; DELETE FROM lost_memberships;
 		DELETE FROM cap_charges; DELETE FROM cap_totals; DELETE FROM delegations; DELETE FROM conversation_writes; UPDATE lineage SET noticed_at = NULL;
 		UPDATE configuration SET outline = '{}'`)
 	if err != nil {

@@ -112,6 +112,7 @@ func (h *history) step() {
 	offer(15*min(len(h.forgotten), 1), "replay what was forgotten", h.replayForgotten)
 	offer(th.cover, "name a cover", h.nameCover)
 	offer(th.revoke*min(len(h.lent), 1), "revoke", func() { h.revokeLent(oneOf(h, "delegation", h.lent...)) })
+	offer(th.revoke/2, "lose authority", h.loseAuthority)
 	offer(th.team, "read the totals", h.readTotals)
 	offer(th.team, "read an inbox", h.readInbox)
 	offer(th.team, "let it escalate", func() { h.must(errors.Join(h.advance(h.ctx, escalateAfter), h.processTimers(h.ctx))) })

@@ -41,7 +41,7 @@ function getResourceServerInfo(_context, audience) {
 
 const provider = new Provider(`http://${address}`, {
   clients: [
-    client("countersign", `${baseURL}/auth/callback`),
+    { ...client("countersign", `${baseURL}/auth/callback`), grant_types: ["authorization_code", "refresh_token"] },
     client("assistant", assistantCallback),
     { client_id: "desktop", token_endpoint_auth_method: "none", redirect_uris: [assistantCallback] },
     client("helper-client"),

@@ -1,0 +1,33 @@
+package signin_test
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/countersign/countersign/e2e/internal/harness"
+)
+
+func TestOIDCProviderVouchesForAGiverAfterTheirSignInHasEnded(t *testing.T) {
+	t.Parallel()
+	sys := harness.New(t, configWith("scopes: [openid, email, groups], user_audiences: [assistant], max_age: 1m,"))
+	sys.Env["OIDC_ISSUER"] = startOIDCProvider(t, sys.URL, startCallback(t))
+	sys.Serve()
+	op := sys.Agent("helper").Create("op-1", "note", noteParams)
+	signIn := func(name string) *harness.Visitor {
+		visitor := sys.Visitor()
+		consent := visitor.Get("/").Follow().FormAt("form").Set("login", name).Set("password", "any").Submit().Follow()
+		consent.FormAt("form").Submit().Follow().Want(http.StatusOK)
+		return visitor
+	}
+	giver, lastDay := signIn("approver"), time.Now().AddDate(0, 0, 7).Format(time.DateOnly)
+	away := giver.Get("/away").FormAt(`form[action="/away"]`).Set("cover", "deputy@example.com").Set("until", lastDay).Submit().Follow()
+	giver.Get(away.Find(`a[href*="lasting"]`).AttrOr("href", "")).Follow().FormAt("form").Submit().Follow().WantText("is asked regularly")
+
+	sys.DB().MustExec(`DELETE FROM sign_ins; UPDATE people SET vouched_until = now()`)
+	harness.Eventually(t, "the provider to be asked", func() bool { return sys.Count(`SELECT count(*) FROM people WHERE vouched_until > now()`) == 1 })
+
+	signIn("deputy").Approve(op)
+	sys.Target.Await(1, harness.IsWrite)
+	sys.Target.Expect(1, 1)
+}
