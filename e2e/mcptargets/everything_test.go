@@ -65,18 +65,20 @@ func TestAServerThatWeRun(t *testing.T) {
 	node, script := realServer(t, "everything")
 	// As under npx, the server is our grandchild. It notes its ID, and the calls that reach it.
 	launcher := `tee -a calls | { sh -c 'echo $$ > pid; exec "$0" "$1"' "$0" "$1"; kill $$; }`
-	sys := harness.Start(t, everything(fmt.Sprintf("{command: [sh, -c, %q, %q, %q], cwd: ., shared: true, env: {MODE: plain, OWN_TOKEN: '${TARGET_TOKEN}'}}", launcher, node, script)))
+	const server = "{command: [sh, -c, %q, %q, %q], cwd: %q, shared: true, env: {MODE: plain, OWN_TOKEN: '${TARGET_TOKEN}'}}"
+	dir := t.TempDir()
+	sys := harness.Start(t, everything(fmt.Sprintf(server, launcher, node, script, dir)))
 	agent := sys.Agent("helper")
 	plain := connect(t, sys.URL+"/mcp/plain", agent.Key)
 	runningServer := func() int {
 		wantIn(t, plain.call("echo", harness.Params{"message": "there"}).text, "Echo: there")
-		pid, _ := strconv.Atoi(strings.TrimSpace(readFile(t, sys.Dir, "pid")))
+		pid, _ := strconv.Atoi(strings.TrimSpace(readFile(t, dir, "pid")))
 		if pid <= 0 {
 			t.Fatal("the server left no ID")
 		}
 		return pid
 	}
-	slowCalls := func() int { return strings.Count(readFile(t, sys.Dir, "calls"), slowTool) }
+	slowCalls := func() int { return strings.Count(readFile(t, dir, "calls"), slowTool) }
 
 	var env map[string]string
 	_ = json.Unmarshal([]byte(plain.call("get-env", nil).text), &env)
@@ -103,4 +105,11 @@ func TestAServerThatWeRun(t *testing.T) {
 	harness.Eventually(t, "the call to arrive", func() bool { return slowCalls() == 2 })
 	sys.Replica.Kill()
 	harness.Eventually(t, "the server to end when we are killed", func() bool { return !harness.ProcessRuns(busy) })
+}
+
+func TestAServerIsNotGivenTheFolderOfOurConfiguration(t *testing.T) {
+	t.Parallel()
+	sys := harness.New(t, everything("{command: [server], cwd: .}"))
+	wantIn(t, sys.Command("serve").Fails(), "targets.everything.mcp.cwd", "give the server a narrower folder")
+	wantIn(t, sys.Command("check", "--offline").Fails(), "targets.everything.mcp.cwd", "give the server a narrower folder")
 }
