@@ -46,6 +46,8 @@ type Ballot struct {
 	Given       []Approval `json:"given,omitempty"`
 	Escalation  Escalation `json:"escalation,omitzero"`
 	FreshMillis int64      `json:"fresh_millis,omitzero"`
+	// AskedBefore has the groups and addresses that an earlier revision or rule asked, and this one does not.
+	AskedBefore []string `json:"asked_before,omitempty"`
 }
 
 // Approval is one person's consent.

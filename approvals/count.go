@@ -44,14 +44,25 @@ func (b Ballot) Reopen(rule Rule, r Revising, now time.Time) (next Ballot, floor
 		floor = max(floor, b.Need) // Otherwise the agent could amend the edit away, and the approvers with it.
 	}
 	if r.By == ByAgent {
-		return Open(rule, floor, now), floor
+		return Open(rule, floor, now).after(b), floor
 	}
 	next = Open(rule, max(floor, b.Need), now)
 	// The wait goes on through an edit or a changed object, or whoever it escalated to could not approve their own edit.
 	if r.By != ByOperator && (!b.Met() || b.Escalation.IsDone) {
 		next.Escalation = next.Escalation.continuing(b.Escalation)
 	}
-	return next, floor
+	return next.after(b), floor
+}
+
+// after notes on b who was asked by the earlier ballot, or by one before that, and no longer is.
+func (b Ballot) after(earlier Ballot) Ballot {
+	b.AskedBefore = nil
+	for _, entry := range slices.Concat(earlier.AskedBefore, earlier.Asked()) {
+		if !slices.Contains(b.Asked(), entry) && !slices.Contains(b.AskedBefore, entry) {
+			b.AskedBefore = append(b.AskedBefore, entry)
+		}
+	}
+	return b
 }
 
 // MustReopenFor reports whether nobody would see the operation, although a twin in doubt calls for a person.
@@ -75,7 +86,7 @@ func (b Ballot) Under(rule Rule, user *identity.Person) (Ballot, bool) {
 		}
 	}
 	same := next.Need == b.Need && next.ExpiresAt.Equal(b.ExpiresAt) && len(next.Given) == len(b.Given) && (b.Need == 0 || next.asksAlike(b))
-	return next, !same
+	return next.after(b), !same
 }
 
 func (b Ballot) asksAlike(other Ballot) bool {

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -13,18 +14,32 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops/internal/store"
 )
 
 // Get returns an operation that v may see, with its content.
 func (s *Service) Get(v Viewer, id uuid.UUID) (*Operation, error) {
 	o, err := s.store.Load(id)
 	if err == nil && !v.reader().Sees(o) {
-		return nil, store.ErrNotFound
-	} else if err == nil && o.Stub != nil {
+		err = s.checkSeesAnUndo(v, o)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if o.Stub != nil {
 		return nil, fault.New(fault.NotFound, msg.WasArchived)
 	}
-	return o, err
+	return o, nil
+}
+
+// checkSeesAnUndo lets whoever is asked about an undo read the write that it takes back.
+func (s *Service) checkSeesAnUndo(v Viewer, o *Operation) error {
+	for _, link := range slices.Backward(o.Undos) {
+		undo, err := s.loadNamed(link.ID, o.Agent, link.OperationID)
+		if err != nil || v.reader().Sees(undo) {
+			return err
+		}
+	}
+	return v.outOfSight(o)
 }
 
 // Detail returns an operation that v may see, with what holds it up, what looks like it, and the earlier
@@ -104,13 +119,21 @@ func (s *Service) Overview(ctx context.Context, v Viewer) (Stats, error) {
 }
 
 // Duplicates returns the latest operations that v may see, of which a lookup has lately found more than one object.
+// It leaves out those whose extra objects have been undone.
 func (s *Service) Duplicates(ctx context.Context, v Viewer) ([]*Operation, error) {
-	return s.reports.RecentlyReached(ctx, v.reader(), HadDuplicate)
+	found, err := s.reports.RecentlyReached(ctx, v.reader(), HadDuplicate)
+	return slices.DeleteFunc(found, func(o *Operation) bool { return o.CopiesLeft() <= 1 }), err
 }
 
 // NotConfirmed returns the latest writes that v may see, which a check has lately found not to have done what was asked.
 func (s *Service) NotConfirmed(ctx context.Context, v Viewer) ([]*Operation, error) {
-	return s.reports.RecentlyReached(ctx, v.reader(), WasNotConfirmed)
+	found, err := s.reports.RecentlyReached(ctx, v.reader(), WasNotConfirmed)
+	return slices.DeleteFunc(found, (*Operation).IsUndone), err
+}
+
+// NotDone returns the latest writes that v decided or asked for, which were approved and then did not succeed.
+func (s *Service) NotDone(ctx context.Context, v Viewer) ([]*Operation, error) {
+	return s.reports.NotDone(ctx, v.reader())
 }
 
 // Trends counts what came of the last count hours or days, for operators and auditors.

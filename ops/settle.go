@@ -18,6 +18,9 @@ func (s *Service) Settle(ctx context.Context, v Viewer, seen Seen, in Settlement
 		if err := cmp.Or(v.requireOperator(), lifecycle.CheckSettle(o, s.checker.Tool(o), seen, in)); err != nil {
 			return err
 		}
+		if err := s.checkTypedResult(o, in.Result); err != nil {
+			return err
+		}
 		var again *lifecycle.Draft
 		if in.Verdict == VerdictResend {
 			if again, err = s.draftRevision(ctx, o, o.Revision.Params); err != nil {

@@ -127,6 +127,7 @@ const (
 	WasFound        = lifecycle.WasFound
 	WasResent       = lifecycle.WasResent
 	WasNotConfirmed = lifecycle.WasNotConfirmed
+	WasNotDone      = lifecycle.WasNotDone
 	WasForgotten    = lifecycle.WasForgotten
 	WentOn          = lifecycle.WentOn
 	WasPolled       = lifecycle.WasPolled

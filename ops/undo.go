@@ -52,7 +52,7 @@ func (s *Service) undoForAgent(ctx context.Context, caller request, operationID 
 	if err := caller.spendRateLimit(); err != nil {
 		return nil, false, err
 	}
-	undo, err = s.createUndo(ctx, caller.Caller, first, lifecycle.UndoLink{}, asked, caller.Actor())
+	undo, err = s.createUndo(ctx, caller.Caller, first, first, lifecycle.UndoLink{}, asked, caller.Actor())
 	return undo, false, err
 }
 
@@ -83,6 +83,15 @@ func (s *Service) undoRepeatedBy(caller identity.Caller, first *Operation, asked
 // Undo asks to take back a write, or one of its extra objects, for an operator or the person in whose name it was
 // asked. They are the undo's requester, and its tool need not be on the agent's list. It returns the undo's ID.
 func (s *Service) Undo(ctx context.Context, v Viewer, id uuid.UUID, copyNumber int, reason string) (undoID uuid.UUID, err error) {
+	return s.undo(ctx, v, id, copyNumber, reason, "")
+}
+
+// UndoWithResult is Undo for a write whose result lacks what its undo needs. An operator supplies that, as JSON.
+func (s *Service) UndoWithResult(ctx context.Context, v Viewer, id uuid.UUID, reason, result string) (undoID uuid.UUID, err error) {
+	return s.undo(ctx, v, id, 0, reason, result)
+}
+
+func (s *Service) undo(ctx context.Context, v Viewer, id uuid.UUID, copyNumber int, reason, result string) (undoID uuid.UUID, err error) {
 	err = s.act(ctx, v, id, msg.ToUndo, deed{}, func(s *Service, first *Operation) error {
 		if err := v.checkMayUndo(first, copyNumber); err != nil {
 			return err
@@ -92,8 +101,13 @@ func (s *Service) Undo(ctx context.Context, v Viewer, id uuid.UUID, copyNumber i
 		case err != nil:
 			return err
 		case undo == nil:
+			source, err := s.withSuppliedResult(v, first, result)
+			if err != nil {
+				return err
+			}
 			caller := identity.Caller{Agent: first.Agent, User: &identity.User{Person: v.Person, Claims: jsontext.Value(`{}`)}}
-			if undo, err = s.createUndo(ctx, caller, first, lifecycle.UndoLink{Copy: copyNumber, ByPerson: true}, UndoAsked{Reason: reason}, v.Actor()); err != nil {
+			link := lifecycle.UndoLink{Copy: copyNumber, ByPerson: true}
+			if undo, err = s.createUndo(ctx, caller, first, source, link, UndoAsked{Reason: reason}, v.Actor()); err != nil {
 				return err
 			}
 		case !undo.UndoOf.ByPerson || !undo.IsFor(&v.Person) || undo.Revision == nil || undo.Revision.Reason != reason: // Else it is their double click.
@@ -131,8 +145,11 @@ func alreadyUndone(undo *Operation) error {
 	return fault.New(fault.WrongState, msg.AlreadyUndone(msg.State(string(undo.State))))
 }
 
-func (s *Service) createUndo(ctx context.Context, caller identity.Caller, first *Operation, link lifecycle.UndoLink, asked UndoAsked, actor string) (*Operation, error) {
-	in, err := s.checker.UndoIntent(first, link.Copy)
+// createUndo makes the undo's parameters from source, which is first, or a copy of it with a result that an operator supplied.
+func (s *Service) createUndo(
+	ctx context.Context, caller identity.Caller, first, source *Operation, link lifecycle.UndoLink, asked UndoAsked, actor string,
+) (*Operation, error) {
+	in, err := s.checker.UndoIntent(source, link.Copy)
 	if err != nil {
 		return nil, cmp.Or(s.replica.RequireInCharge(ctx), err) // A newer configuration may have the tool.
 	}
@@ -167,6 +184,8 @@ type UndoOption struct {
 	// Intent is what a new undo would be, unless Refusal says why the viewer cannot ask for one.
 	Intent  Intent
 	Refusal error
+	// Lacks is what the viewer must supply of the write's result. Intent then has no parameters.
+	Lacks []string
 }
 
 // UndoOptions returns one for o, which has been applied, and one for each of its extra objects.
@@ -174,6 +193,9 @@ func (s *Service) UndoOptions(v Viewer, o *Operation) (options []UndoOption, err
 	for number := range len(o.ExtraResults) + 1 {
 		option := UndoOption{Copy: number, Result: o.ResultOf(number)}
 		option.Intent, option.Refusal = s.checker.UndoIntent(o, number)
+		if v.Operator && option.Refusal != nil && fault.From(option.Refusal).Message.ID == msg.UndoNeedsResult("").ID {
+			option.Lacks, option.Refusal = s.checker.UndoLacks(o, o.Result), nil
+		}
 		option.Refusal = cmp.Or(option.Refusal, v.checkMayUndo(o, number))
 		last, err := s.standingUndo(o, number)
 		if link := o.LastUndo(number); last != nil {

@@ -13,7 +13,6 @@ import (
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops/internal/lifecycle"
 	"github.com/countersign/countersign/ops/internal/report"
-	"github.com/countersign/countersign/ops/internal/store"
 )
 
 // Viewer is a person signed in to the console, with the roles that their groups give.
@@ -118,7 +117,7 @@ func (s *Service) act(ctx context.Context, v Viewer, id uuid.UUID, attempted fun
 			return err
 		}
 		if !v.reader().Sees(o) {
-			return store.ErrNotFound
+			return v.outOfSight(o)
 		}
 		return s.markIfDone(ctx, v, o, d, do(s, o))
 	})

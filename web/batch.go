@@ -95,8 +95,9 @@ type BatchPage struct {
 	Items  []BatchItem
 	// Name tells this review from others, so that the script can keep its ticks.
 	Name string
-	// Unseen counts the items that name nothing that the viewer may see.
+	// Unseen counts the items that name nothing that the viewer may see. Fates has those of them that the viewer was asked about.
 	Unseen int
+	Fates  []ops.Fate
 }
 
 // offers reports whether an item can be ticked. Rejecting and cancelling send

@@ -25,10 +25,22 @@ func baselines(ctx context.Context, d ops.Detail) (found []baseline) {
 	if d.LastApproved != nil {
 		found = append(found, baseline{tr(ctx, "What changed since you approved revision %d", d.LastApproved.Number), d.LastApproved})
 	}
-	if d.Previous != nil && d.Revision != nil {
+	if d.Original != nil {
+		found = append(found, baseline{tr(ctx, "What changed since revision 1"), d.Original})
+	}
+	if d.Original != nil && d.Previous != nil && changesBack(ctx, d) {
 		found = append(found, baseline{tr(ctx, "What changed in revision %d", d.Number), d.Previous})
 	}
 	return found
+}
+
+// changesBack reports whether the current revision put a value back as it was at first, which a comparison with the first cannot show.
+func changesBack(ctx context.Context, d ops.Detail) bool {
+	sinceFirst, _ := changes(ctx, d.Original, d.Revision, nil, nil)
+	latest, _ := changes(ctx, d.Previous, d.Revision, nil, nil)
+	return slices.ContainsFunc(latest, func(c change) bool {
+		return !slices.ContainsFunc(sinceFirst, func(other change) bool { return other.label == c.label })
+	})
 }
 
 // causesBetween lists why the revisions after the earlier of two were made, up to the later. Each cause comes once.
@@ -49,22 +61,23 @@ type change struct {
 
 // changes lists what differs in the parameters and the object, and counts the fields that do not. It
 // adds the request if nothing differs there, or if the configuration changed it on the way.
-func changes(ctx context.Context, before, after *ops.Revision, causes []ops.Cause) (found []change, unchanged int) {
+// If rows is set, it shows how the object differs.
+func changes(ctx context.Context, before, after *ops.Revision, causes []ops.Cause, rows *rowChanges) (found []change, unchanged int) {
 	fields, unchanged := diff.Values(withHashes(before), withHashes(after), maxRows)
 	for _, f := range fields {
 		found = append(found, change{cmp.Or(f.Path, tr(ctx, "All parameters")), f.Before, f.After})
 	}
-	if before.Object != nil && after.Object != nil {
+	if before.Object != nil && after.Object != nil && rows == nil {
 		inObject, same := objectChanges(ctx, before, after)
 		found, unchanged = append(found, inObject...), unchanged+same
 	}
-	if len(found) > 0 && !slices.Contains(causes, ops.CauseRequestChanged) {
+	if (len(found) > 0 || rows != nil) && !slices.Contains(causes, ops.CauseRequestChanged) {
 		return found, unchanged
 	}
 	if was, is := before.Request.String(), after.Request.String(); was != is {
 		found = append(found, change{tr(ctx, "Request"), quoted(was), quoted(is)})
 	}
-	if len(found) == 0 && before.Resource != after.Resource {
+	if len(found) == 0 && rows == nil && before.Resource != after.Resource {
 		found = append(found, change{tr(ctx, "Resource"), quoted(before.Resource), quoted(after.Resource)})
 	}
 	return found, unchanged
@@ -75,9 +88,7 @@ func objectChanges(ctx context.Context, before, after *ops.Revision) (found []ch
 	fields, unchanged := diff.Values(was.JSON, is.JSON, maxRows)
 	for _, f := range fields {
 		label := tr(ctx, "The object")
-		if f.Path != "" && isRows(is) {
-			label = tr(ctx, "Row %s", f.Path)
-		} else if f.Path != "" {
+		if f.Path != "" {
 			label = tr(ctx, "Object’s %s", f.Path)
 		}
 		found = append(found, change{label, f.Before, f.After})

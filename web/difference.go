@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/countersign/countersign/web/internal/diff"
 )
 
@@ -37,7 +39,7 @@ type block struct {
 // laidOut is a change with either its two sides or its blocks.
 type laidOut struct {
 	change
-	was, is *piece
+	was, is block
 	blocks  []block
 }
 
@@ -52,8 +54,8 @@ func layOut(found []change) (all []laidOut, cut bool) {
 			l.blocks = blocksOf(was, is, blocksLeft)
 			blocksLeft -= len(l.blocks)
 		} else {
-			l.was, l.is = &piece{text: was}, &piece{text: is}
-			pieces = append(pieces, l.was, l.is)
+			l.was, l.is = sideBySide(c.before, c.after)
+			pieces = append(pieces, l.was.middle, l.is.middle)
 		}
 		for _, b := range l.blocks {
 			pieces = append(pieces, b.middle)
@@ -61,6 +63,27 @@ func layOut(found []change) (all []laidOut, cut bool) {
 		all = append(all, l)
 	}
 	return all, share(pieces, blockBytes)
+}
+
+// sideBySide marks where two values differ. That is all of each, unless both are text.
+func sideBySide(before, after jsontext.Value) (was, is block) {
+	was.Text, is.Text = valueText(before), valueText(after)
+	if was.Text == is.Text { // Such as 5 and "5".
+		was.Text, is.Text = string(before), string(after)
+	}
+	was.middle, is.middle = &piece{was.Text, blockBytes}, &piece{is.Text, blockBytes}
+	if before.Kind() == '"' && after.Kind() == '"' {
+		markDifference(&was, &is)
+	}
+	return was, is
+}
+
+// markDifference leaves in each block's middle only what the other does not have.
+func markDifference(was, is *block) {
+	head, tail := diff.SameEnds(was.Text, is.Text)
+	was.narrow(head, tail)
+	is.narrow(head, tail)
+	was.middle.text, is.middle.text = withChangedBlanks(was.middle.text, is.middle.text)
 }
 
 func blocksOf(was, is string, limit int) (blocks []block) {
@@ -76,9 +99,9 @@ func blocksOf(was, is string, limit int) (blocks []block) {
 		case run.Kind == diff.Kept && len(run.Text) > 4*keptAround:
 			b.Kind, b.middle.text = diff.Folded, ""
 		case run.Kind == diff.Added && i > 0 && runs[i-1].Kind == diff.Removed:
-			head, tail := diff.SameEnds(runs[i-1].Text, run.Text)
-			blocks[i-1].narrow(head, tail)
-			b.narrow(head, tail)
+			markDifference(&blocks[i-1], &b)
+		case run.Kind != diff.Kept && strings.TrimSpace(run.Text) == "":
+			b.middle.text = anyBlanks.ReplaceAllStringFunc(run.Text, signsFor)
 		}
 		blocks = append(blocks, b)
 	}

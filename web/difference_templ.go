@@ -80,7 +80,7 @@ func difference(all []laidOut) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = value(c.before, charactersWithin(c.was.text, c.was.room)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = value(c.before, changedText(c.was)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -101,7 +101,7 @@ func difference(all []laidOut) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = value(c.after, charactersWithin(c.is.text, c.is.room)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = value(c.after, changedText(c.is)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

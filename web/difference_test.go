@@ -5,13 +5,21 @@ import (
 	"testing"
 
 	"github.com/PuerkitoBio/goquery"
+	"github.com/a-h/templ"
+
+	"github.com/countersign/countersign/internal/target"
 )
 
 func drawDifference(t *testing.T, found ...change) *goquery.Document {
 	t.Helper()
-	var page strings.Builder
 	all, _ := layOut(found)
-	if err := Render(t.Context(), &page, difference(all)); err != nil {
+	return draw(t, difference(all))
+}
+
+func draw(t *testing.T, component templ.Component) *goquery.Document {
+	t.Helper()
+	var page strings.Builder
+	if err := Render(t.Context(), &page, component); err != nil {
 		t.Fatal(err)
 	}
 	document, err := goquery.NewDocumentFromReader(strings.NewReader(page.String()))
@@ -45,5 +53,45 @@ func TestManyChangedLinesStayWithinAPage(t *testing.T) {
 	html, _ := page.Html()
 	if len(html) > blockBytes+maxBlocks*300 || page.Find("ins code").Text() != "500" {
 		t.Errorf("the page has %d bytes, and the amount is %q", len(html), page.Find("ins code").Text())
+	}
+}
+
+func TestNoChangeLooksLikeNone(t *testing.T) {
+	for _, tc := range []struct{ before, after, was, is string }{
+		{`"abc"`, `"abc "`, "abc", "abc␣"},
+		{`"abc"`, `" abd"`, "abc", "␣abd"},
+		{`"a b"`, `"a  b"`, "a b", "a ␣b"},
+		{`"a b"`, `"a\tb"`, "a␣b", "a⇥b"},
+		{`"a b"`, `"a\u00a0b"`, "a␣b", "a⟦U+00A0⟧b"},
+		{`"abc"`, `"abc\n"`, "abc", "abc↵\n"},
+		{`"a\nb\n"`, `"a \nc\n"`, "a\nb\n", "a␣\nc\n"},
+		{`"a\n"`, `"a\n\n"`, "", "↵\n"},
+		{`5`, `"5"`, `5`, `"5"`},
+	} {
+		page := drawDifference(t, change{"title", []byte(tc.before), []byte(tc.after)})
+		if was, is := page.Find("del .text").Text(), page.Find("ins .text").Text(); was != tc.was || is != tc.is {
+			t.Errorf("%s to %s is shown as %q to %q, want %q to %q", tc.before, tc.after, was, is, tc.was, tc.is)
+		}
+	}
+}
+
+func TestRowsAreMatchedByTheirKeyAndNeverByAGuess(t *testing.T) {
+	const before = `[{"no":1,"iban":"A"},{"no":2,"iban":"B"},{"no":3,"iban":"C"}]`
+	for _, tc := range []struct{ key, after, want string }{
+		{"no", `[{"no":1,"iban":"A"},{"no":3,"iban":"X"}]`, "1 A; Gone 2 B; Changed 3 C X"},
+		{"no", `[{"no":4,"iban":"D"},{"no":3,"iban":"C"},{"no":2,"iban":"B"},{"no":1,"iban":"A"}]`, "1 A; 2 B; 3 C; New 4 D"},
+		{"", `[{"no":1,"iban":"A"},{"no":3,"iban":"X"}]`, "1 A; Gone 2 B; Gone 3 C; New 3 X"},
+		{"no", `[{"no":1,"iban":"X"},{"no":1,"iban":"A"}]`, "1 A; Gone 2 B; Gone 3 C; New 1 X"},
+	} {
+		object := func(rows string) *target.Object {
+			return &target.Object{JSON: []byte(rows), Columns: []string{"no", "iban"}, Key: strings.Fields(tc.key)}
+		}
+		var got []string
+		for _, row := range draw(t, changedRows(compareRows(object(before), object(tc.after)))).Find("tbody tr").EachIter() {
+			got = append(got, strings.Join(row.Find(".badge, .text").Map(func(_ int, s *goquery.Selection) string { return s.Text() }), " "))
+		}
+		if strings.Join(got, "; ") != tc.want {
+			t.Errorf("by %q, %s is shown as %q, want %q", tc.key, tc.after, got, tc.want)
+		}
 	}
 }

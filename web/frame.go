@@ -32,6 +32,27 @@ type Flash struct {
 	About *ops.Operation
 }
 
+// isBadNews reports whether an operation that was approved has since been sent in vain, or can no longer be sent.
+func (f Flash) isBadNews() bool {
+	if f.About == nil || len(f.About.Ballot.Given) == 0 {
+		return false
+	}
+	state := f.About.State
+	return state == ops.Unknown || state.Final() && state != ops.Succeeded && state != ops.Rejected
+}
+
+// tone is good only once nothing is left to go wrong.
+func (f Flash) tone() string {
+	switch {
+	case f.isBadNews():
+		return "warn"
+	case f.About != nil && !f.About.State.Final():
+		return "active"
+	default:
+		return "good"
+	}
+}
+
 // waiting is what the person can act on.
 func (f Frame) waiting() int {
 	if f.Viewer.Operator {

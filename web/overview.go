@@ -148,6 +148,8 @@ func milestoneLabel(ctx context.Context, name string) string {
 		return tr(ctx, "Duplicate at the target")
 	case ops.WasNotConfirmed:
 		return tr(ctx, "Not confirmed")
+	case ops.WasNotDone:
+		return tr(ctx, "Approved, but did not succeed")
 	case ops.WasPolled:
 		return tr(ctx, "Reported by its job")
 	case ops.WasForgotten:

@@ -23,7 +23,7 @@ func TestTheLogSaysWhatWasApprovedAndIsFilteredByWhatItShows(t *testing.T) {
 	approver.Approve(revised)
 	agent.Amend("op-2", revised.Digest, helpdesk.Ticket("hr", "Admin access")).Want(http.StatusOK)
 
-	page := auditor.Get("/audit?kind=Approved").WantText("Open “政策证据冲突” in it", "create_ticket · helper · Ref-1", `Fine, "really".`, "Open “Admin access” in hr (as revised later")
+	page := auditor.Get("/audit?kind=Approved").WantText("Open “政策证据冲突” in it", "create_ticket · helper · Ref-1", `Fine, "really".`, "Open “Read access” in hr (revised since")
 	for query, want := range map[string]int{
 		"kind=Attempt+started": 1, "actor=Countersign": 2, "actor=approver@example.com&kind=approved": 2,
 		"chain=…" + op.ID[24:]: 4, "chain=ref-1": 4, "chain=证据": 4, "chain=" + url.QueryEscape(op.URL): 4, "chain=sign-ins+stream": 2, "chain=nothing": 0,
@@ -41,9 +41,9 @@ func TestTheLogSaysWhatWasApprovedAndIsFilteredByWhatItShows(t *testing.T) {
 	download := page.FormAt(`button[formaction="/audit.csv"]`)
 	rows, err := csv.NewReader(strings.NewReader(auditor.Get(download.Action + "?" + download.Fields.Encode()).Body[len("\uFEFF"):])).ReadAll()
 	want := [][]string{
-		{"hash", "tool", "agent", "operation_id", "requester", "summary", "summary_is_of", "comment"},
-		{"create_ticket", "helper", "op-2", "", "Open “Admin access” in hr", "a later revision", ""},
-		{"create_ticket", "helper", "Ref-1", "requester@example.com", "Open “政策证据冲突” in it", "this revision", `Fine, "really".`},
+		{"hash", "tool", "agent", "operation_id", "requester", "summary", "summary_is_of", "comment", "in_name_of", "under"},
+		{"create_ticket", "helper", "op-2", "", "Open “Read access” in hr", "this revision", "", "", ""},
+		{"create_ticket", "helper", "Ref-1", "requester@example.com", "Open “政策证据冲突” in it", "this revision", `Fine, "really".`, "", ""},
 	}
 	if err != nil || len(rows) != 3 || !slices.Equal(rows[0][9:], want[0]) || !slices.Equal(rows[1][10:], want[1]) || !slices.Equal(rows[2][10:], want[2]) {
 		t.Errorf("the CSV is %q (%v)", rows, err)

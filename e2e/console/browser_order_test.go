@@ -43,6 +43,7 @@ func TestBrowserPagesOfChainsSecondTimesAndErrors(t *testing.T) {
 	d.visit(chain[1].Path())
 	inspect("chained", "It is part of a chain.")
 	d.visit("/")
+	d.wantText("form[data-batch]", "3 writes are in chains, below.")
 	inspect("inbox-chain", "A chain of 3 writes")
 	d.sys.Target.OnWrite(harness.Answer, harness.Respond(http.StatusTeapot, `{"error": "订单已关闭"}`))
 	d.Follow("form.chain button[value=approve]")
@@ -51,6 +52,9 @@ func TestBrowserPagesOfChainsSecondTimesAndErrors(t *testing.T) {
 	d.agent.Await(chain[2].OperationID, "cancelled")
 	d.visit(chain[1].Path())
 	inspect("errored", "helpdesk answered with an error.")
+	d.wantText(".steps", "After it: 通知客户")
+	d.visit("/")
+	inspect("inbox-not-done", "Approved, but did not succeed")
 
 	for _, write := range chain {
 		call("countersign_get", "operation_id", write.OperationID)

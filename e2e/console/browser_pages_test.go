@@ -37,7 +37,7 @@ func TestBrowserPagesAreAccessibleAndSelfContained(t *testing.T) {
 	d.visit(revised.Path())
 	d.wantText("main", "This looks like another operation.")
 	d.wantText("main", "hidden characters")
-	inspect("revised", "What changed in revision 2")
+	inspect("revised", "What changed since revision 1")
 	d.Press("e")
 	d.retitle("")
 	inspect("edit-refused", "That was not done.")

@@ -90,8 +90,9 @@ const (
 )
 
 var (
-	lead     = idp.Persona{Subject: "lead", Name: "Team lead", Email: "lead@example.com", Groups: []string{"approvers", "operators"}}
-	employee = idp.Persona{Subject: "employee", Name: "Employee", Email: "employee@example.com"}
+	lead       = idp.Persona{Subject: "lead", Name: "Team lead", Email: "lead@example.com", Groups: []string{"approvers", "operators"}}
+	secondLead = harness.Persona("second-lead", "approvers", "operators")
+	employee   = idp.Persona{Subject: "employee", Name: "Employee", Email: "employee@example.com"}
 )
 
 // desk is a helpdesk with two tickets, its agent, and a tab in which the team lead is signed in.
@@ -105,7 +106,7 @@ type desk struct {
 
 func startDesk(t *testing.T) desk {
 	t.Helper()
-	d := desk{t: t, chromium: browser.Start(t), sys: harness.Start(t, deskConfig, lead, employee)}
+	d := desk{t: t, chromium: browser.Start(t), sys: harness.Start(t, deskConfig, lead, secondLead, employee)}
 	d.sys.Target.Seed(harness.Params{"queue": "it", "title": "VPN drops every few minutes"})
 	d.sys.Target.Seed(harness.Params{"queue": "it", "title": "Printer on floor 3 jams"})
 	d.agent = d.sys.Agent("assistant").For(d.sys.UserToken(employee))

@@ -41,6 +41,18 @@ func (d desk) wantTicked(when string, operations ...harness.Operation) {
 	}
 }
 
+// wantEnterIgnored presses Enter in a control, and watches for the navigation that sending its form would begin.
+func (d desk) wantEnterIgnored(selector string) {
+	d.t.Helper()
+	d.Evaluate(`window.stays = true; navigation.addEventListener("navigate", event => { stays &&= event.destination.sameDocument })`, nil)
+	d.Evaluate("document.querySelector(`"+selector+"`).focus()", nil)
+	d.Press(browser.Enter)
+	var stays bool
+	if d.Evaluate(`new Promise(done => setTimeout(() => done(window.stays === true), 100))`, &stays); !stays {
+		d.t.Fatalf("Enter in %s sent its form", selector)
+	}
+}
+
 func (d desk) amend(op harness.Operation, title string) harness.Operation {
 	d.t.Helper()
 	return d.agent.Amend(op.OperationID, op.Digest, harness.Params{"queue": "it", "title": title}).Want(http.StatusOK).Operation()
@@ -59,7 +71,7 @@ func testReviewKeepsTheChoice(d desk) {
 	d.Follow("button[value=approve]")
 	d.flip(spared)
 	d.Follow(fmt.Sprintf(".row-link[href=%q]", kept.Path()))
-	d.sys.SignIn(lead).Get(taken.Path()).Form("approve").Submit().Want(http.StatusSeeOther)
+	d.colleague().Approve(taken)
 	d.amend(changed, d.name("swapped"))
 
 	d.backAfresh()
@@ -77,9 +89,9 @@ func testReviewKeepsTheChoice(d desk) {
 	d.Reload()
 	d.wantTicked("once it has changed again", kept)
 
-	d.Evaluate("document.querySelector(`"+tickOf(kept)+"`).focus()", nil)
-	d.Press(browser.Enter)
-	d.Reload()
+	if d.hasScripts() { // Without them, the focus goes to a button that only flips the tick.
+		d.wantEnterIgnored(tickOf(kept))
+	}
 	d.wantPending(kept)
 
 	d.Follow(confirmButton)
@@ -95,12 +107,15 @@ func testListNeverMovesATick(d desk) {
 	gone, spared, kept, changed := d.ask(d.name("gone")), d.ask(d.name("spared")), d.ask(d.name("kept")), d.ask(d.name("changed"))
 	d.visit("/?tick=pending")
 	d.tick(spared)
+	if d.hasScripts() {
+		d.wantEnterIgnored(tickOf(spared))
+	}
 	d.Follow(fmt.Sprintf(".row-link[href=%q]", kept.Path()))
 	d.withdraw(gone)
 	d.amend(changed, d.name("swapped"))
 
 	var want []harness.Operation
-	if d.Count("[data-help][hidden]") == 0 {
+	if d.hasScripts() {
 		want = append(want, kept)
 	}
 	d.backAfresh()

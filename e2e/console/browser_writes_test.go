@@ -71,4 +71,7 @@ func TestBrowserPagesOfFilesJobsChecksAndUndos(t *testing.T) {
 	inspect("undo", "This is an undo.")
 	d.Follow(approveButton)
 	harness.Eventually(t, "the extra ticket is void", func() bool { return d.sys.Target.Ticket(len(d.sys.Target.Tickets()))["status"] == "void" })
+	harness.Eventually(t, "the undo is stored", func() bool { return len(d.agent.List("state=succeeded").Operations) == 2 })
+	d.visit(opened.Path())
+	inspect("duplicate-undone", "Duplicate undone")
 }

@@ -123,3 +123,21 @@ func TestApproveRefusesOnlyRealUnsavedEdits(t *testing.T) {
 	agent.Await("op-1", "succeeded")
 	sys.Target.Expect(1, 1)
 }
+
+func TestWithNoKnownBaselineEverythingSinceRevision1IsShown(t *testing.T) {
+	t.Parallel()
+	sys := harness.Start(t, changesConfig)
+	agent, approver := sys.Agent("helper"), sys.SignIn(harness.Approver)
+	intent := harness.Intent{ID: "op-1", Tool: "grant", Reason: "She only reads.", Params: harness.Params{"title": "read", "note": "tpyo"}}
+	op := agent.Post(intent).Want(http.StatusCreated).Operation()
+	amend(agent, op, "title", "admin")
+	amend(agent, op, "note", "typo")
+	for _, page := range []*harness.Page{approver.Open(op), reviewBatch(approver.Get("/"), "approve", op)} {
+		page.WantText("What changed since revision 1", "reason for revision 1", "This is revision 3")
+		expect.Change(t, page, "title", "read", "admin")
+		expect.Change(t, page, "note", "tpyo", "typo")
+	}
+
+	amend(agent, op, "title", "read")
+	expect.Change(t, approver.Open(op).WantText("What changed in revision 4"), "title", "admin", "read")
+}

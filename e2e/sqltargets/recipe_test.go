@@ -69,7 +69,8 @@ func TestTheApproverSeesTheRowsAndOnlyThoseAreWritten(t *testing.T) {
 	approver.Approve(op)
 	op = agent.AwaitRevision("tea", 2)
 	db.Want("4.10 5.50 9.00 48.00", prices)
-	if changed := approver.Open(op).WantText("Row [id=4]", "It has changed since you approved it").Find(".change").Text(); !strings.Contains(changed, "Oolong") || strings.Contains(changed, "Assam") {
+	changed := approver.Open(op).WantText("It has changed since you approved it").Find(".row-changes tr:has(.badge)").Text()
+	if !strings.Contains(changed, "Oolong") || strings.Contains(changed, "Assam") {
 		t.Errorf("the change is shown as %s", changed)
 	}
 	approver.Approve(op)

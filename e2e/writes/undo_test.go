@@ -40,7 +40,8 @@ func TestUndoIsOneApprovedOperationHoweverOftenItIsAskedFor(t *testing.T) {
 		t.Errorf("asking again gave %s", again)
 	}
 	wantRefusal(t, agent.Undo("first", harness.Params{"operation_id": "another"}), "has an undo already, which is succeeded")
-	sys.SignIn(harness.Operator).Open(first).WantText("Its undo "+undo.OperationID+" is succeeded", "An undo was asked for")
+	sys.SignIn(harness.Operator).Open(first).WantText("Its undo "+undo.OperationID+" is succeeded", "An undo was asked for", "Applied, and then undone.")
+	sys.SignIn(harness.Operator).Get("/operations?id=first").WantText("Succeeded, then undone")
 	if sys.Target.Expect(2, 1); sys.Target.Ticket(1)["status"] != "void" || agent.Get("first").State != "succeeded" {
 		t.Errorf("the ticket is %v", sys.Target.Ticket(1))
 	}
@@ -122,7 +123,10 @@ func TestOperatorUndoesTheExtraObjectOfADuplicate(t *testing.T) {
 	first := created(agent, "twice")
 
 	operator.Open(first).WantText("Extra object 1").FormAt(`form:has([name=copy][value="1"])`).Submit().Follow().WantText("extra object 1 of the operation twice")
+	operator.Get("/").WantText("remove the extra objects")
 	sys.SignIn(harness.Approver).Approve(agent.List("state=pending").Operations[0])
+	harness.Eventually(t, "the inbox to drop the duplicate", func() bool { return !strings.Contains(operator.Get("/").Text(), "extra objects") })
+	operator.Open(first).WantText("Duplicate undone", "All but one have been undone.")
 
 	harness.Eventually(t, "the extra ticket is void", func() bool { return sys.Target.Ticket(2)["status"] == "void" })
 	if op := agent.Get("twice"); op.ResultField("id") != "1" || sys.Target.Ticket(1)["status"] != "open" || op.Undo != "" {

@@ -3,7 +3,6 @@ package console
 import (
 	"context"
 	"net/url"
-	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -87,7 +86,7 @@ func withComment(method func(*ops.Service, context.Context, ops.Viewer, ops.Seen
 
 func (v *visit) settlement() (ops.Settlement, error) {
 	evidence, err := v.remark("evidence")
-	return ops.Settlement{Verdict: ops.Verdict(v.form.Get("outcome")), Evidence: evidence, Result: strings.TrimSpace(strings.TrimPrefix(v.form.Get("result"), "\uFEFF"))}, err
+	return ops.Settlement{Verdict: ops.Verdict(v.form.Get("outcome")), Evidence: evidence, Result: v.typedResult()}, err
 }
 
 func (v *visit) settle(seen ops.Seen) error {

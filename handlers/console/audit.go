@@ -52,7 +52,7 @@ func (v *visit) auditCSV() error {
 	_, _ = v.Response().Write([]byte("\xEF\xBB\xBF"))
 	for out, rows := csv.NewWriter(v.Response()), [][]string{audit.CSVHeader}; ; rows = nil {
 		for _, e := range page.Events {
-			rows = append(rows, audit.CSVRow(e, subjectOf(e, page.About[e.Chain])))
+			rows = append(rows, audit.CSVRow(e, subjectOf(e, page)))
 		}
 		_ = http.NewResponseController(v.Response()).SetWriteDeadline(time.Now().Add(time.Minute))
 		if err := out.WriteAll(rows); err != nil || page.Next == "" {
@@ -64,11 +64,11 @@ func (v *visit) auditCSV() error {
 	}
 }
 
-// subjectOf says what e is about. o is nil for a stream's event.
-func subjectOf(e audit.Event, o *ops.Operation) audit.Subject {
-	s := audit.Subject{Comment: ops.EvidenceOf(e).Comment}
+// subjectOf says what e is about.
+func subjectOf(e audit.Event, log ops.Log) audit.Subject {
+	s, o := audit.Subject{Summary: log.Summary(e), Comment: ops.EvidenceOf(e).Comment}, log.About[e.Chain]
 	if o != nil {
-		s.Tool, s.Agent, s.OperationID, s.Summary, s.Digest = o.Tool, o.Agent, o.OperationID, o.Summary, o.Digest
+		s.Tool, s.Agent, s.OperationID = o.Tool, o.Agent, o.OperationID
 	}
 	if o != nil && o.User != nil {
 		s.Requester = o.User.Label()

@@ -145,16 +145,18 @@ func (v *visit) carryOutAll(a action, items []ops.Seen) ([]error, error) {
 }
 
 func (v *visit) confirmBatch(items []ops.Seen) error {
-	pending := 0
-	if v.form.Get("action") == string(web.BatchApprove) {
-		rows, _ := v.Ops.GetBriefs(v.ctx(), v.viewer, idsOf(items)) // The batch is done, whether or not this can be added.
-		for _, o := range rows {
-			if o.State == ops.Pending {
-				pending++
-			}
+	action, pending, sent := web.BatchAction(v.form.Get("action")), 0, 0
+	rows, _ := v.Ops.GetBriefs(v.ctx(), v.viewer, idsOf(items)) // The batch is done, whether or not this can be added.
+	for _, o := range rows {
+		if action == web.BatchApprove && o.State == ops.Pending {
+			pending++
+		}
+		if action == web.BatchCancel && o.Effect() != ops.EffectNone {
+			sent++
 		}
 	}
-	return v.redirect("/", v.form.Get("action"), url.Values{"count": {strconv.Itoa(len(items))}, "pending": {strconv.Itoa(pending)}})
+	counts := url.Values{"count": {strconv.Itoa(len(items))}, "pending": {strconv.Itoa(pending)}, "sent": {strconv.Itoa(sent)}}
+	return v.redirect("/", string(action), counts)
 }
 
 // showResults shows what came of a batch in which some items were refused.

@@ -31,9 +31,10 @@ func (v *visit) batchPage(items []ops.Seen, needsContent func(int, *ops.Operatio
 	if err != nil {
 		return page, err
 	}
+	var unseen []uuid.UUID
 	for i, seen := range items {
 		if rows[seen.ID] == nil {
-			page.Unseen++
+			unseen = append(unseen, seen.ID)
 			continue
 		}
 		it := web.BatchItem{Detail: details[seen], Definition: v.Ops.Catalog.Tools[rows[seen.ID].Tool], Ticked: seen}
@@ -43,6 +44,10 @@ func (v *visit) batchPage(items []ops.Seen, needsContent func(int, *ops.Operatio
 		it.Changed = seen.Digest != it.Digest || seen.Attempt != len(it.Attempts)
 		judge(i, &it)
 		page.Items = append(page.Items, it)
+	}
+	page.Unseen = len(unseen)
+	if page.Fates, err = v.Ops.Fates(v.ctx(), v.viewer, unseen...); err != nil {
+		return page, err
 	}
 	page.Action = web.BatchAction(v.form.Get("action"))
 	page.Frame, err = v.frame(nil)
@@ -69,7 +74,7 @@ func (v *visit) loadWhatFits(items []ops.Seen, wanted func(int) bool) (map[ops.S
 	}
 	details := make([]ops.Detail, len(chosen))
 	failures := v.forEach(chosen, sizes, func(i int, seen ops.Seen) (err error) {
-		if details[i], err = v.Ops.Detail(v.ctx(), v.viewer, seen.ID, seen.Digest); fault.Is(err, fault.NotFound) {
+		if details[i], err = v.Ops.Detail(v.ctx(), v.viewer, seen.ID, seen.Digest); fault.Is(err, fault.NotFound) || ops.IsOutOfSight(err) {
 			return nil // A revision has just taken it out of the viewer's sight, so it stays without content.
 		}
 		return err

@@ -16,7 +16,8 @@ import (
 )
 
 // redirect confirms an action on the page that it leads to. details may name an operation (id), or count those
-// of a batch (count) and those of them that need more approvals (pending). The cookie holds no words, so it cannot put any on a page.
+// of a batch (count), those of them that need more approvals (pending) and those that a cancel came too late for (sent).
+// The cookie holds no words, so it cannot put any on a page.
 func (v *visit) redirect(to, done string, details url.Values) error {
 	v.setCookie(v.Context, "flash", "done="+done+"&"+details.Encode(), time.Minute)
 	return v.goTo(v.Context, http.StatusSeeOther, to)
@@ -32,6 +33,9 @@ func (v *visit) takeFlash() web.Flash {
 		message := l.T("%s: %s.", done, l.N("%d operation", "%d operations", count))
 		if pending, _ := strconv.Atoi(values.Get("pending")); pending > 0 {
 			message = l.Sentences(message, l.N("%d of them still needs someone else’s approval.", "%d of them still need someone else’s approval.", pending))
+		}
+		if sent, _ := strconv.Atoi(values.Get("sent")); sent > 0 {
+			message = l.Sentences(message, l.N("%d of them may have been sent already, and cannot be recalled.", "%d of them may have been sent already, and cannot be recalled.", sent))
 		}
 		return web.Flash{Message: message}
 	}

@@ -16,6 +16,10 @@ const (
 
 func (v *visit) inbox() (err error) {
 	page := web.InboxPage{Catalog: v.Ops.Catalog, Tick: v.tickAll()}
+	// This comes first, so that what happens while the lists are read is announced as new.
+	if page.Frame, err = v.frame(nil); err != nil {
+		return err
+	}
 	if page.Inbox, err = v.Ops.Inbox(v.ctx(), v.viewer, ops.InboxSize); err != nil {
 		return err
 	}
@@ -25,7 +29,7 @@ func (v *visit) inbox() (err error) {
 	if page.NotConfirmed, err = v.Ops.NotConfirmed(v.ctx(), v.viewer); err != nil {
 		return err
 	}
-	if page.Frame, err = v.frame(nil); err != nil {
+	if page.NotDone, err = v.Ops.NotDone(v.ctx(), v.viewer); err != nil {
 		return err
 	}
 	return render(v.Context, v.status(nil), web.Inbox(page))
@@ -55,10 +59,14 @@ func (v *visit) live() error {
 	news := map[string]any{"newest": counts.Newest.UnixMilli()}
 	if id, err := uuid.Parse(v.QueryParam("operation")); err == nil {
 		o, err := v.Ops.Get(v.viewer, id)
-		if err != nil {
+		switch {
+		case ops.IsOutOfSight(err):
+			news["stamp"] = "" // No page has this one.
+		case err != nil:
 			return err
+		default:
+			news["stamp"] = web.Stamp(o)
 		}
-		news["stamp"] = web.Stamp(o)
 	}
 	return v.JSON(http.StatusOK, news)
 }

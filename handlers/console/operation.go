@@ -24,7 +24,9 @@ func (v *visit) operation() error {
 		return echo.ErrNotFound
 	}
 	detail, err := v.Ops.Detail(v.ctx(), v.viewer, id, cmp.Or(v.form.Get("digest"), v.QueryParam("seen")))
-	if err != nil {
+	if ops.IsOutOfSight(err) {
+		return v.showFate(id, err)
+	} else if err != nil {
 		return err
 	}
 	lastEvent, _ := strconv.Atoi(v.QueryParam("events_to")) // Anything but a number means the latest.
@@ -49,6 +51,19 @@ func (v *visit) operation() error {
 	return render(v.Context, v.status(nil), web.Operation(page))
 }
 
+// showFate answers refusal with what became of the operation.
+func (v *visit) showFate(id uuid.UUID, refusal error) error {
+	fates, err := v.Ops.Fates(v.ctx(), v.viewer, id)
+	if err != nil || len(fates) == 0 {
+		return cmp.Or(err, refusal)
+	}
+	frame, err := v.frame(nil)
+	if err != nil {
+		return err
+	}
+	return render(v.Context, v.status(nil), web.Fate(frame, fates[0]))
+}
+
 // addForecasts asks the code that will act what it would do.
 func (v *visit) addForecasts(page *web.OperationPage) {
 	switch o := page.Operation; {
@@ -63,6 +78,9 @@ func (v *visit) addForecasts(page *web.OperationPage) {
 		page.NoVerdict = v.Ops.CheckVerdicts(v.ctx(), o)
 	case o.State.Waiting() || o.State.Sent():
 		page.Prospect = v.Ops.Prospect(o)
+	}
+	if page.State == ops.Unknown || page.State == ops.Errored {
+		page.UndoNeeds = v.Ops.UndoNeeds(page.Operation)
 	}
 	if page.State == ops.Pending {
 		page.Tier, page.GrantTerms = v.Ops.TierOf(page.Operation)

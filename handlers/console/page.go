@@ -18,11 +18,12 @@ const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; 
 
 // frame loads what every page shows. problem, if not nil, is what is wrong with the page's own address.
 func (v *visit) frame(problem error) (f web.Frame, err error) {
-	f = web.Frame{Viewer: v.viewer, CSRF: v.signIn.CSRF(), Flash: v.takeFlash(), Typed: v.posted.Form, SentAt: v.posted.at}
+	f = web.Frame{Viewer: v.viewer, CSRF: v.signIn.CSRF(), Typed: v.posted.Form, SentAt: v.posted.at}
 	if problem = cmp.Or(problem, v.posted.Problem.err(), v.takeShortfall()); problem != nil {
 		f.Problem = fault.From(problem)
 	}
 	f.Counts, err = v.Ops.Counts(v.ctx(), v.viewer)
+	f.Flash = v.takeFlash() // After the counts, so that an outcome is either in it, or announced later as new.
 	if err == nil && f.Counts.IncidentIsOpen && v.viewer.SeesAll() {
 		f.Incident, err = v.Ops.Incident(v.ctx(), v.viewer)
 	}

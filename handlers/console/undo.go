@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"strconv"
+	"strings"
 
 	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
@@ -20,7 +21,9 @@ func (v *visit) undo() error {
 	}
 	reason, err := v.remark("comment")
 	var undoID uuid.UUID
-	if err == nil {
+	if err == nil && v.form.Has("result") {
+		undoID, err = v.Ops.UndoWithResult(v.ctx(), v.viewer, id, reason, v.typedResult())
+	} else if err == nil {
 		undoID, err = v.Ops.Undo(v.ctx(), v.viewer, id, copyNumber, reason)
 	}
 	switch {
@@ -31,4 +34,9 @@ func (v *visit) undo() error {
 	default:
 		return v.redirect(web.OperationPath(undoID), "undo", nil)
 	}
+}
+
+// typedResult is the JSON that an operator gives as a write's result.
+func (v *visit) typedResult() string {
+	return strings.TrimSpace(strings.TrimPrefix(v.form.Get("result"), "\uFEFF"))
 }

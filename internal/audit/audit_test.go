@@ -125,8 +125,8 @@ func verifyChain(log []Event) error {
 func TestACSVRowHasTheHeadersCells(t *testing.T) {
 	e := events()[1]
 	want := []string{"2026-03-01T12:30:00.123456Z", "rejected", "user:u 政策", "op", "2", "rejected", "Rejected.", `{"comment":"No."}`, "", hex.EncodeToString(e.Hash)}
-	want = append(want, "refund", "helper", "op-1", "", "'=Refund", "a later revision", "No.")
-	subject := Subject{Tool: "refund", Agent: "helper", OperationID: "op-1", Summary: "=Refund", Digest: "later", Comment: "No."}
+	want = append(want, "refund", "helper", "op-1", "", "'=Refund", "this revision", "No.", "", "")
+	subject := Subject{Tool: "refund", Agent: "helper", OperationID: "op-1", Summary: "=Refund", Comment: "No."}
 	if got := CSVRow(e, subject); !slices.Equal(got, want) || len(got) != len(CSVHeader) {
 		t.Errorf("got %q", got)
 	}

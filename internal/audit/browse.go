@@ -22,13 +22,13 @@ const SystemName = "Countersign"
 
 // Filter chooses events. An empty field matches all.
 type Filter struct {
-	// Kind may be written as a page does: "Attempt started" is attempt_started.
+	// Kind may be written as a page does: "Attempt started" is attempt_started. Approved includes approvals by a grant.
 	Kind string
 	// Chain is an operation's UUID, a stream's name, or the part of that before the colon.
 	Chain string
 	// OrOperations match beside Chain.
 	OrOperations []uuid.UUID
-	// Actor matches any part of an actor's name.
+	// Actor matches any part of an actor's name, or of the person in whose name a grant or a deputy decided.
 	Actor        string
 	Since, Until time.Time
 	// Cursor is the Next of the page before, and Before the Previous of the page after.
@@ -136,7 +136,9 @@ func selectPage(ctx context.Context, db pg.DB, where *pg.Where, order string, li
 
 func (f Filter) where() *pg.Where {
 	where := &pg.Where{}
-	if f.Kind != "" {
+	if KindNamed(f.Kind) == kindApproved {
+		where.Add("kind IN (?, ?)", kindApproved, kindGrantUsed)
+	} else if f.Kind != "" {
 		where.Add("kind = ?", chain.Storable(KindNamed(f.Kind)))
 	}
 	if id, err := uuid.Parse(f.Chain); err == nil {
@@ -148,7 +150,8 @@ func (f Filter) where() *pg.Where {
 	if strings.EqualFold(f.Actor, SystemName) {
 		where.Add("actor = ?", chain.System)
 	} else if f.Actor != "" {
-		where.Add("strpos(lower(actor), lower(?)) > 0", chain.Storable(f.Actor))
+		where.Add("(strpos(lower(actor), lower(?)) > 0 OR "+isDelegatedSQL+" AND strpos(lower("+giverSQL+"), lower(?)) > 0)",
+			chain.Storable(f.Actor), chain.Storable(labelIn(f.Actor)))
 	}
 	if !f.Since.IsZero() {
 		where.Add("at >= ?", f.Since)

@@ -9,15 +9,15 @@ import (
 // CSVHeader names the cells of CSVRow. Programs read them by position, so a new one goes last.
 var CSVHeader = []string{
 	"at", "kind", "actor", "chain", "seq", "state", "note", "evidence", "revision_digest", "hash",
-	"tool", "agent", "operation_id", "requester", "summary", "summary_is_of", "comment",
+	"tool", "agent", "operation_id", "requester", "summary", "summary_is_of", "comment", "in_name_of", "under",
 }
 
 // Subject says what an event is about. A stream's has only the comment.
 type Subject struct {
 	Tool, Agent, OperationID, Requester string
-	// Summary is the operation's latest, and Digest that of its revision.
-	Summary, Digest string
-	Comment         string
+	// Summary is that of the event's revision.
+	Summary string
+	Comment string
 }
 
 // formulaStart also looks after a semicolon, tab or line break, where a
@@ -28,14 +28,13 @@ var formulaStart = regexp.MustCompile(`(^|[;\t\r\n])([ "]*[=+\-@＝＋－＠])`)
 func CSVRow(e Event, s Subject) []string {
 	hash, _ := hexBytes(e.Hash).MarshalText()
 	summaryIsOf := ""
-	if s.Summary != "" && s.Digest == e.Digest {
+	if s.Summary != "" {
 		summaryIsOf = "this revision"
-	} else if s.Summary != "" {
-		summaryIsOf = "a later revision"
 	}
+	giver, delegation := inNameOf(e)
 	cells := []string{
 		e.At.UTC().Format(time.RFC3339Nano), e.Kind, e.Actor, e.Chain, strconv.Itoa(e.Seq), e.State, e.Note, string(e.Evidence), e.Digest, string(hash),
-		s.Tool, s.Agent, s.OperationID, s.Requester, s.Summary, summaryIsOf, s.Comment,
+		s.Tool, s.Agent, s.OperationID, s.Requester, s.Summary, summaryIsOf, s.Comment, giver, delegation,
 	}
 	for i, cell := range cells {
 		cells[i] = formulaStart.ReplaceAllString(cell, "$1'$2")

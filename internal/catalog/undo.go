@@ -67,6 +67,22 @@ func (c *Call) CanBeUndone() bool {
 	return c.Undo != nil && applies
 }
 
+// UndoLacks names what the undo reads of a result, such as result.ticket, and cannot find in this one, which may be nil.
+func (c *Call) UndoLacks(result jsontext.Value) (names []string) {
+	vars := c.withResult(result)
+	for _, e := range expr.TreeExprs(c.undoParams) {
+		if !e.Reads("result") {
+			continue
+		}
+		_, _, err := e.Eval(vars)
+		if err != nil || len(result) == 0 && strings.TrimSpace(e.Source) == "result" {
+			names = append(names, strings.TrimSpace(e.Source))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 // UndoParams makes the parameters of the undoing tool, for a write that gave this result.
 func (c *Call) UndoParams(result jsontext.Value) (jsontext.Value, error) {
 	vars := c.withResult(result)

@@ -20,6 +20,8 @@ type Object struct {
 	ReadAt  time.Time      `json:"read_at"`
 	// Columns is set when JSON is a list of rows, and gives the order of their members.
 	Columns []string `json:"columns,omitempty"`
+	// Key names those of them that are the primary key, if that is known.
+	Key []string `json:"key,omitempty"`
 	// Garbled says why some of its text could not be decoded, if so. U+FFFD then stands for what was lost.
 	Garbled string `json:"garbled,omitzero"`
 	// ReplacedBy names the parameter that overwrites it, if its tool does. Version is then its content.

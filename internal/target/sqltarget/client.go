@@ -10,6 +10,7 @@ package sqltarget
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/countersign/countersign/internal/config"
@@ -24,6 +25,8 @@ type Client struct {
 	timeout   time.Duration
 	pool      *pool
 	hasWrites bool
+	// keys has what keyOf found, by the text of the query.
+	keys sync.Map
 }
 
 var (

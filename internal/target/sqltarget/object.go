@@ -28,6 +28,9 @@ func (c *Client) ReadObject(ctx context.Context, call target.Call) (object *targ
 		object, err = c.readObject(tx, call, request.SQL)
 		return err
 	})
+	if err == nil && len(object.Columns) > 0 && call.Object.Check == nil {
+		object.Key = c.keyOf(ctx, request.SQL, object.Columns)
+	}
 	return object, c.signal(err), c.objectError(err)
 }
 

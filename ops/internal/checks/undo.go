@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops/internal/lifecycle"
@@ -22,6 +23,33 @@ func (c *Checker) UndoingTool(o *lifecycle.Operation) string {
 	return ""
 }
 
+// UndoLacks names what an undo of o needs of its result, and does not find in this one. It is empty if o has no undo.
+func (c *Checker) UndoLacks(o *lifecycle.Operation, result jsontext.Value) []string {
+	if c.UndoingTool(o) == "" {
+		return nil
+	}
+	return c.StoredCall(o).UndoLacks(result)
+}
+
+// CheckResultForUndo says why o could not be undone with a result that an operator has typed, or returns nil.
+func (c *Checker) CheckResultForUndo(o *lifecycle.Operation, result jsontext.Value) error {
+	if len(c.UndoLacks(o, nil)) == 0 {
+		return nil
+	}
+	if lacking := c.UndoLacks(o, result); len(lacking) > 0 {
+		return fault.Invalid("/result", msg.ResultLacks(strings.Join(lacking, ", ")))
+	}
+	params, err := c.StoredCall(o).UndoParams(result)
+	if err != nil {
+		return nil //nolint:nilerr // The result has its part, so no other would help.
+	}
+	err = c.catalog.Tools[c.UndoingTool(o)].Call(catalog.Input{Params: params}).Validate()
+	if err != nil {
+		return fault.Invalid("/result", msg.ResultUnfit(fault.From(err).Message))
+	}
+	return nil
+}
+
 // UndoIntent returns what would take back the write itself or, from 1, one of its extra objects. The error says why nothing can.
 func (c *Checker) UndoIntent(o *lifecycle.Operation, copyNumber int) (in lifecycle.Intent, err error) {
 	if err := lifecycle.CheckUndo(o, c.Tool(o), copyNumber); err != nil {
@@ -29,6 +57,9 @@ func (c *Checker) UndoIntent(o *lifecycle.Operation, copyNumber int) (in lifecyc
 	}
 	if in.Tool = c.UndoingTool(o); in.Tool == "" {
 		return in, fault.New(fault.WrongState, msg.ToolHasNoUndo(o.Tool))
+	}
+	if lacking := c.UndoLacks(o, o.ResultOf(copyNumber)); len(lacking) > 0 && copyNumber == 0 {
+		return in, fault.New(fault.WrongState, msg.UndoNeedsResult(strings.Join(lacking, ", ")))
 	}
 	call := c.StoredCall(o)
 	if in.Params, err = call.UndoParams(o.ResultOf(copyNumber)); err != nil {

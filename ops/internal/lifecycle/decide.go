@@ -44,9 +44,13 @@ func Approve(o *Operation, v approvals.Voter, seen Seen, comment string, review 
 	if c.Refusal = c.Ballot.CheckVote(v, c.User, c.Now); c.Refusal != nil {
 		return c, nil // The review found a rule under which they do not qualify.
 	}
+	return c, c.countApproval(v, comment)
+}
+
+func (c *Change) countApproval(v approvals.Voter, comment string) error {
 	e := c.decision(v, comment).as(KindApproved)
 	if err := c.Ballot.Vote(v, c.User, c.Now); err != nil {
-		return nil, err
+		return err
 	}
 	e = e.then(msg.Approved(len(c.Ballot.Given), c.Ballot.Need))
 	if c.Ballot.Met() {
@@ -54,7 +58,7 @@ func Approve(o *Operation, v approvals.Voter, seen Seen, comment string, review 
 	} else {
 		c.log(e)
 	}
-	return c, nil
+	return nil
 }
 
 // Reject ends the operation. The comment goes to the agent.

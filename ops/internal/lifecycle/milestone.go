@@ -14,6 +14,9 @@ const (
 	WasNotConfirmed Milestone = "not_confirmed"
 )
 
+// WasNotDone is reached by a write that someone approved, and that ends without success for another reason than a rejection.
+const WasNotDone Milestone = "not_done"
+
 // WasForgotten is reached by a write that an incident puts in doubt.
 const WasForgotten Milestone = "forgotten"
 
@@ -32,7 +35,7 @@ const (
 // Resolutions lists the ways in which an unknown outcome ends, and Milestones lists all.
 var (
 	Resolutions = []Milestone{WasFound, WasResent, WasAnsweredLate, WasPolled, WasAbsent, WentOn, WasSettled, WasAbandoned}
-	Milestones  = append([]Milestone{WasApproved, WasRejected, WasEdited, HadDuplicate, WasNotConfirmed, WasForgotten}, Resolutions...)
+	Milestones  = append([]Milestone{WasApproved, WasRejected, WasEdited, HadDuplicate, WasNotConfirmed, WasNotDone, WasForgotten}, Resolutions...)
 )
 
 // MilestoneNames lists Milestones as text.
@@ -51,6 +54,9 @@ type Reached struct {
 
 // noteMilestone is told of a move before it is made.
 func (c *Change) noteMilestone(on Trigger, to State, e event) {
+	if to.Final() && to != Succeeded && to != Rejected && len(c.Ballot.Given) > 0 {
+		c.reach(WasNotDone, 0)
+	}
 	switch {
 	case on == OnQuorum:
 		c.reach(WasApproved, c.Now.Sub(c.Since))

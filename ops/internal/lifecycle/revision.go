@@ -6,6 +6,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/countersign/countersign/approvals"
+	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/target"
@@ -15,6 +16,9 @@ import (
 // agent that amends in a loop, from revising for ever.
 const maxRevisions = 50
 
+// maxKeptSummary is how many characters of its summary a revision keeps. No list shows more.
+const maxKeptSummary = 500
+
 // Revision is one version of an operation's content. It never changes once
 // stored, and Request is sent as it stands here.
 type Revision struct {
@@ -23,6 +27,8 @@ type Revision struct {
 	Author    string    `json:"author"`
 	CreatedAt time.Time `json:"created_at"`
 	Digest    string    `json:"digest"`
+	// Summary is the start of what pages called it. The audit log reads only this far, so it stands before the content.
+	Summary string `json:"summary,omitzero"`
 
 	Params jsontext.Value `json:"params"`
 	// Reason is the agent's own account, which nobody has checked.
@@ -132,6 +138,7 @@ func (c *Change) revise(d *Draft, cause Cause, e event) (err error) {
 		c.Key = derived([]byte(c.Key), "next") // Until then a revision keeps the key, which a restore could not tell it had changed.
 	}
 	c.Summary, r.Facts = d.Describe()
+	r.Summary = human.Shorten(c.Summary, maxKeptSummary)
 	c.Revision, c.Number, c.Digest, c.Revised = r, r.Number, r.Digest, true
 	c.Fingerprint, c.Config = Fingerprint(c.Tool, r.Params), d.ConfigHash
 	c.Stale, c.Reminded, c.Budget.QueuedAt, c.TwinInDoubt = false, false, time.Time{}, d.TwinInDoubt

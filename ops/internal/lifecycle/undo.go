@@ -29,6 +29,8 @@ type UndoLink struct {
 	Place string `json:"place,omitzero"`
 	// Session is the write's, in which the undo must run whoever asked for it.
 	Session target.Session `json:"session,omitzero"`
+	// HasWorked is set, only for showing, on an entry of Undos that has taken its object back.
+	HasWorked bool `json:"-"`
 }
 
 // IsUndo reports whether the operation takes back another.
@@ -43,6 +45,25 @@ func (o *Operation) LastUndo(copyNumber int) (last *UndoLink) {
 	}
 	return last
 }
+
+// CopyIsUndone reports whether the write itself, or from 1 an extra object, has been taken back. Only package report fills that in.
+func (o *Operation) CopyIsUndone(copyNumber int) bool {
+	return slices.ContainsFunc(o.Undos, func(link UndoLink) bool { return link.Copy == copyNumber && link.HasWorked })
+}
+
+// CopiesLeft counts the objects of an applied write that have not been taken back.
+func (o *Operation) CopiesLeft() int {
+	left := max(o.Copies, 1)
+	for copyNumber := range len(o.ExtraResults) + 1 {
+		if o.CopyIsUndone(copyNumber) {
+			left--
+		}
+	}
+	return left
+}
+
+// IsUndone reports whether all that the write made has been taken back.
+func (o *Operation) IsUndone() bool { return o.CopiesLeft() == 0 }
 
 // StandsAsUndo reports whether an undo is open, or was or may have been applied, and so keeps another from being asked for.
 func (o *Operation) StandsAsUndo() bool { return !o.State.Final() || o.Effect() != EffectNone }

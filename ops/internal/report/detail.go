@@ -23,10 +23,10 @@ const (
 type Detail struct {
 	*lifecycle.Operation
 	// WithChanges sets these for a revised operation. LastSeen and LastApproved are
-	// earlier revisions that the viewer saw and approved. Only if there is neither,
-	// Previous is the revision before the current one.
-	LastSeen, LastApproved, Previous *lifecycle.Revision
-	History                          History
+	// earlier revisions that the viewer saw and approved. If there is neither, they may have seen
+	// any: Original is then the first, and Previous the one before the current, unless that is the same.
+	LastSeen, LastApproved, Original, Previous *lifecycle.Revision
+	History                                    History
 	// Events is part of the timeline, oldest first. WithTimeline sets it.
 	Events []audit.Event
 	Twins  []Twin
@@ -67,7 +67,10 @@ func (d Detail) ShowsErrorOf(twin Twin) bool {
 
 // Detail adds to o what holds it up, and what looks like it.
 func (r *Reports) Detail(ctx context.Context, v Reader, o *lifecycle.Operation) (Detail, error) {
-	d := Detail{Operation: o}
+	d := Detail{Operation: new(*o)}
+	if err := r.markUndone(ctx, d.Operation); err != nil {
+		return d, err
+	}
 	var repeats struct {
 		Count  int       `db:"count"`
 		LastAt time.Time `db:"last_at"`

@@ -18,6 +18,8 @@ type Log struct {
 	About map[string]*lifecycle.Operation
 	// Incomplete is set if the filter on chains matched more than MaxPageSize operations, of which the newest count.
 	Incomplete bool
+
+	earlier map[string]string
 }
 
 // Events returns part of the event log. f.Chain may also be words that find operations, as in a search.
@@ -39,10 +41,14 @@ func (r *Reports) Events(ctx context.Context, f audit.Filter, limit int) (log Lo
 		}
 	}
 	found, err := r.findBrief(ctx, selectListed+` WHERE o.id = ANY($1::uuid[])`, pg.Array(ids))
+	if err != nil {
+		return log, err
+	}
 	log.About = map[string]*lifecycle.Operation{}
 	for _, o := range found {
 		log.About[o.ID.String()] = o
 	}
+	log.earlier, err = r.earlierSummaries(ctx, log)
 	return log, err
 }
 

@@ -75,7 +75,11 @@ func (r *Reports) WithChanges(ctx context.Context, v Reader, d Detail, seen stri
 	if d.LastSeen == nil && d.LastApproved == nil {
 		d.LastSeen, err = earlier(func(e HistoryEntry) bool { return e.Authored })
 	}
-	if err == nil && d.LastSeen == nil && d.LastApproved == nil {
+	if err != nil || d.LastSeen != nil || d.LastApproved != nil {
+		return d, err
+	}
+	d.Original, err = r.revision(ctx, d.ID, 1)
+	if err == nil && d.Number > 2 {
 		d.Previous, err = r.revision(ctx, d.ID, d.Number-1)
 	}
 	return d, err

@@ -28,7 +28,7 @@ type Counts struct {
 	Pending       int `db:"pending"`
 	Unknown       int `db:"unknown"`
 	NeedsOperator int `db:"needs_operator"`
-	// Newest is when the latest of them arrived.
+	// Newest is when the latest of them arrived, or a write that they approved came to nothing.
 	Newest time.Time `db:"newest"`
 	// ExecutorAlive is false when no replica on the configuration in charge has been heard from lately.
 	ExecutorAlive bool `db:"executor_alive"`
@@ -61,12 +61,13 @@ func (v Reader) queueArguments() []any {
 // Counts counts what waits for v.
 func (r *Reports) Counts(ctx context.Context, v Reader) (counts Counts, err error) {
 	err = r.db.Get(ctx, &counts, `
-		SELECT p.pending, u.unknown, u.needs_operator, greatest(p.newest, u.newest, 'epoch') AS newest, statement_timestamp() AS now,
+		SELECT p.pending, u.unknown, u.needs_operator, greatest(p.newest, u.newest, n.newest, 'epoch') AS newest, statement_timestamp() AS now,
 			`+replicas.ExecutorAliveSQL+` AS executor_alive, `+incidentIsOpen+`
 		FROM (SELECT count(*) AS pending, max(since) AS newest FROM operations o WHERE `+toApprove+`) AS p,
 			(SELECT count(*) AS unknown, count(*) FILTER (WHERE needs_operator) AS needs_operator, max(since) AS newest
-				FROM operations o WHERE `+inDoubt+`) AS u`,
-		v.queueArguments()...)
+				FROM operations o WHERE `+inDoubt+`) AS u,
+			(SELECT max(m.at) AS newest `+notDoneSQL("$7", "interval '1 day'")+`) AS n`,
+		append(v.queueArguments(), v.ownTags())...)
 	return counts, err
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/countersign/countersign/approvals"
+	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/identity"
@@ -44,7 +45,7 @@ type Filter struct {
 	Search string
 	// Milestone is one that the operation has reached, and Wait names how long its approval took.
 	Milestone, Wait string
-	// Under is the ID of a grant or a cover on which its approval rests, or an attempt did.
+	// Under is the ID of a grant or a cover under which it was approved, rejected or edited.
 	Under string
 	// Cursor is the Next of the page before, and Before the Previous of the page after.
 	Cursor, Before string
@@ -151,7 +152,7 @@ func (f Filter) addTo(where *pg.Where) error {
 		where.Add("o.operation_id = ?", asName(f.ID))
 	}
 	if id, err := uuid.Parse(f.Under); err == nil {
-		where.Add("o.delegations @> ARRAY[?::uuid]", id)
+		where.Add("o.id = ANY(ARRAY("+audit.OperationsUnder("?")+"))", id.String())
 	} else if f.Under != "" {
 		return fault.New(fault.InvalidRequest, msg.NoSuchChoice("under", f.Under))
 	}

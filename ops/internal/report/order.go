@@ -3,6 +3,7 @@ package report
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -17,6 +18,8 @@ const maxRelated = 10
 type Order struct {
 	// Predecessors are those that it follows, and Followers those that still wait for it.
 	Predecessors, Followers []Twin
+	// Stopped are those that were cancelled because of it.
+	Stopped []Twin
 	// First is the earlier, equal write, if this one is a second time. It is nil if that has been archived.
 	First *Twin
 	// SinceFirst has the latest writes of its conversation between the two, oldest first.
@@ -37,6 +40,9 @@ func (r *Reports) order(ctx context.Context, v Reader, o *lifecycle.Operation) (
 		order.Followers, err = r.related(ctx, v, `o.id = ANY(ARRAY(
 			SELECT id FROM operations WHERE awaited IS NOT NULL AND $1 = ANY(awaited) AND id > $1 ORDER BY id LIMIT $2))`, o.ID, maxRelated)
 	}
+	if err == nil {
+		order.Stopped, err = r.stoppedBy(ctx, v, o)
+	}
 	if err != nil || !o.IsSecondTime() {
 		return order, err
 	}
@@ -50,6 +56,21 @@ func (r *Reports) order(ctx context.Context, v Reader, o *lifecycle.Operation) (
 	}
 	order.SinceFirst = writes
 	return order, err
+}
+
+// stoppedBy looks among the cancelled operations that were submitted while o was open.
+func (r *Reports) stoppedBy(ctx context.Context, v Reader, o *lifecycle.Operation) ([]Twin, error) {
+	if !o.MayHaveStoppedOthers() {
+		return nil, nil
+	}
+	until := o.Now
+	if o.State.Final() {
+		until = o.Head.At
+	}
+	// The record is searched as text, since PostgreSQL's JSON operators fail on a NUL anywhere in it.
+	return r.related(ctx, v, `o.id = ANY(ARRAY(SELECT id FROM operations
+		WHERE state = 'cancelled' AND id > $1 AND id < $2 AND agent = $3 AND strpos(record::text, $4) > 0 ORDER BY id LIMIT $5))`,
+		o.ID, lifecycle.FirstIDAt(until.Add(time.Minute)), o.Agent, `"stopped_by":`+string(lifecycle.Encode(o.OperationID)), maxRelated)
 }
 
 // related returns the operations that meet a condition, in the order of submission.

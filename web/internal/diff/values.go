@@ -123,7 +123,9 @@ func (f Field) splitArrays() (parts []Field, unchanged int) {
 	}
 	i, j := 0, 0
 	for _, change := range append(lcs.DiffLines(wasKeys, isKeys), lcs.Diff{Start: len(was), End: len(was), ReplStart: len(is), ReplEnd: len(is)}) {
-		for ; i < change.Start || !byID && i < change.End && j < change.ReplEnd; i, j = i+1, j+1 {
+		// If some came or went, nothing says which of the others is which.
+		isInPlace := !byID && change.End-change.Start == change.ReplEnd-change.ReplStart
+		for ; i < change.Start || isInPlace && i < change.End; i, j = i+1, j+1 {
 			pair(i, j)
 		}
 		for ; i < change.End; i++ {

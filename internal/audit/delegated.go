@@ -1,0 +1,51 @@
+package audit
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/countersign/countersign/internal/identity"
+)
+
+// An approval by a grant, and a deputy's decision, are made in the name of someone who is not the event's actor.
+// The event's note names that person and the grant or cover, in words that never change.
+
+const (
+	kindApproved, kindGrantUsed = "approved", "grant_used"
+
+	// Go and PostgreSQL read these alike.
+	giverOfGrant = `^Approved by the grant [0-9a-f-]{36}, which (.*) gave\.$`
+	giverOfCover = `^In place of (.*), under the cover [0-9a-f-]{36}\.`
+	delegationID = `.* the [a-z]{5} ([0-9a-f-]{36})` // "the cover" or "the grant"
+
+	isDelegatedSQL = `(kind = 'grant_used' OR starts_with(note, 'In place of '))`
+	giverSQL       = `coalesce(substring(note FROM '` + giverOfGrant + `'), substring(note FROM '` + giverOfCover + `'))`
+)
+
+var (
+	giverPattern      = regexp.MustCompile(`(?s)` + giverOfGrant + `|` + giverOfCover)
+	delegationPattern = regexp.MustCompile(`(?s)` + delegationID)
+)
+
+// OperationsUnder is a query for the operations on which something was decided under a grant or a cover.
+// placeholder stands for its ID, as text.
+func OperationsUnder(placeholder string) string {
+	return `SELECT chain::uuid FROM events WHERE ` + isDelegatedSQL + ` AND substring(note FROM '` + delegationID + `') = ` + placeholder
+}
+
+// inNameOf returns the person in whose name e was done, if that is not its actor, and the ID of their grant or cover.
+func inNameOf(e Event) (giver, delegation string) {
+	names := giverPattern.FindStringSubmatch(e.Note)
+	if names == nil {
+		return "", ""
+	}
+	return names[1] + names[2], delegationPattern.FindStringSubmatch(e.Note)[1]
+}
+
+// labelIn returns what a note would call the person whom a filter names. That may be a whole actor, copied from the CSV.
+func labelIn(filter string) string {
+	if strings.HasPrefix(filter, "user:") {
+		return identity.ActorLabel(filter)
+	}
+	return filter
+}

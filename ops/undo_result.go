@@ -1,0 +1,40 @@
+package ops
+
+import (
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/jsondata"
+	"github.com/countersign/countersign/internal/msg"
+)
+
+// A write that an operator settles as applied has only the result that they type. Its undo may need a part of that.
+// They are asked for it when they settle, and again when they want the undo, so it is never lost for good.
+
+// UndoNeeds names what an undo of o would read of its result, such as result.ticket. o has its content loaded.
+func (s *Service) UndoNeeds(o *Operation) []string { return s.checker.UndoLacks(o, nil) }
+
+// checkTypedResult refuses a result that o's undo could not use. An empty one passes.
+func (s *Service) checkTypedResult(o *Operation, typed string) error {
+	if typed == "" {
+		return nil
+	}
+	if err := jsondata.CheckTyped(typed); err != nil {
+		return fault.Invalid("/result", fault.From(err).Message)
+	}
+	return s.checker.CheckResultForUndo(o, []byte(typed))
+}
+
+// withSuppliedResult returns a copy of o with the result that v typed, which must never be stored. If none was typed, it returns o.
+func (s *Service) withSuppliedResult(v Viewer, o *Operation, typed string) (*Operation, error) {
+	if typed == "" {
+		return o, nil
+	}
+	if err := v.requireOperator(); err != nil {
+		return nil, err
+	}
+	if len(s.checker.UndoLacks(o, o.Result)) == 0 {
+		return nil, fault.New(fault.WrongState, msg.ResultIsKnown)
+	}
+	supplied := *o
+	supplied.Result = []byte(typed)
+	return &supplied, s.checkTypedResult(o, typed)
+}
