@@ -98,6 +98,11 @@ func nextRecoveryStep(ctx context.Context, d ops.Detail, r ops.Recovery) string 
 
 // operatorAdvice says what an operator can rely on.
 func operatorAdvice(ctx context.Context, o *ops.Operation, r ops.Recovery) string {
+	if r.HasOtherWrite {
+		return sentences(ctx, tr(ctx, "The receipt with this marker belongs to an earlier write, which used the same ID and has been forgotten."),
+			tr(ctx, "See at the target what that write did. Unless it did just what is asked here, settle this one as not applied."),
+			tr(ctx, "If this one is still wanted, it needs a new ID."))
+	}
 	noNewID := tr(ctx, "Do not have it submitted again under a new ID.")
 	if r.CanPoll && o.InProgress() {
 		return sentences(ctx, noNewID, tr(ctx, "It settles itself when the target reports the end of the job."))

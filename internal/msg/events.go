@@ -91,6 +91,8 @@ var (
 // Finding out an unknown outcome.
 var (
 	FoundByMarker      = define("found_by_marker", "A lookup found the write by its marker.")
+	ReceiptIsAnothers  = define("receipt_is_anothers", "A lookup found a receipt for this ID, and it does not show that these parameters were written.")
+	IDWasUsedBefore    = define("id_was_used_before", "An earlier write used this ID, so nothing more can be written under it.")
 	FoundByReceipt     = define("found_by_receipt", "A lookup found the receipt that was committed with the write.")
 	NoReceipt          = define("no_receipt", "A lookup found no receipt.")
 	FencedOut          = define("fenced_out", "The transaction did not commit, and is now fenced out so that it never can. Nothing happened.")

@@ -93,6 +93,6 @@ func input(o *lifecycle.Operation, r *lifecycle.Revision) catalog.Input {
 	return catalog.Input{
 		Params: r.Params, Agent: o.Agent, User: r.User,
 		ID: o.ID.String(), OperationID: o.OperationID, Marker: o.Marker, CreatedAt: o.CreatedAt, Now: o.Now, IsStored: o.Row.Version > 0,
-		Attempt: o.AttemptBase + len(o.Attempts), Session: o.Session(),
+		Attempt: o.AttemptBase + len(o.Attempts), Session: o.Session(), RevisedAt: r.CreatedAt,
 	}
 }

@@ -46,6 +46,8 @@ func Reconcile(o *Operation, g *Gate, tool *Tool, round Round) *Change {
 		return nil
 	case f != nil && f.Outage != "" && tool.Target == c.Target, round.Report != nil && round.Report.Outage != "":
 		c.dueAfter(0) // The target was not asked. Its circuit breaker decides when it can be.
+	case f != nil && f.IsOtherWrite:
+		c.foundOtherWrite(*f, tool)
 	case round.Report != nil && c.Doubt.Job.Attempt == round.Claimed.Doubt.Job.Attempt && c.applyPoll(*round.Report):
 	default:
 		c.notFound(g, tool, round)

@@ -159,6 +159,8 @@ type Doubt struct {
 	LastLookupAt time.Time    `json:"last_lookup_at,omitzero"`
 	// Inconclusive counts the latest lookups in a row that were so.
 	Inconclusive int `json:"inconclusive,omitzero"`
+	// HasOtherWrite is set once a lookup has found the receipt of another write under the operation's ID.
+	HasOtherWrite bool `json:"other_write,omitzero"`
 	// Asked is set from an operator's "reconcile now" until it is done.
 	Asked         bool `json:"asked,omitzero"`
 	NeedsOperator bool `json:"needs_operator,omitzero"`

@@ -32,6 +32,8 @@ type Recovery struct {
 	Accepted bool
 	// Fences is set when a lookup that misses also keeps the request from ever landing, so that no quiet time is needed.
 	Fences bool
+	// HasOtherWrite is set when the target has the receipt of another write under the operation's ID.
+	HasOtherWrite bool
 	// CanProveAbsence is set when a miss after QuietUntil proves that nothing happened.
 	CanProveAbsence bool
 	// CanResend is set when the request may be sent again under its idempotency key, once it has its approvals. Otherwise WhyNoResend is a clause that says why not.
@@ -46,6 +48,9 @@ type Recovery struct {
 // RecoveryOf says what can be done about o, which is in doubt and has its content
 // loaded. tool may be nil. isAuthorized says whether o's caller may still ask for it.
 func RecoveryOf(o *Operation, tool *Tool, isAuthorized bool) Recovery {
+	if o.Doubt.HasOtherWrite {
+		return recoveryAfterOtherWrite(o.Doubt)
+	}
 	r := Recovery{Reconfigured: o.isReconfigured(tool), Accepted: o.wasAccepted(), QuietUntil: o.Doubt.QuietUntil}
 	if tool != nil {
 		// A quiet time that was raised since counts; one that was lowered does not.
@@ -152,6 +157,8 @@ func (c *Change) callOperator(why msg.Message) {
 func (r Recovery) whyStuck(d *Doubt) msg.Message {
 	lookup := msg.MissIsNoProof
 	switch {
+	case r.HasOtherWrite:
+		return msg.IDWasUsedBefore
 	case r.Reconfigured:
 		return msg.StuckReconfigured
 	case !r.CanLookUp:

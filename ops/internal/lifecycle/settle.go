@@ -75,6 +75,8 @@ func CheckVerdict(o *Operation, tool *Tool, verdict Verdict, seenAt time.Time) e
 		return fault.New(fault.StaleDigest, msg.PageDrawnTooEarly)
 	case verdict == VerdictResend && o.Forgotten != nil && o.Forgotten.Ending == Rejected:
 		return fault.New(fault.WrongState, msg.RejectionStands)
+	case verdict == VerdictResend && r.HasOtherWrite:
+		return fault.New(fault.WrongState, msg.IDWasUsedBefore)
 	case verdict == VerdictResend && o.CancelRequested:
 		return fault.New(fault.WrongState, msg.CancelForbidsSending)
 	case verdict == VerdictResend && o.AttemptsLeft() == 0:
