@@ -74,4 +74,4 @@ CALL make_commits_durable(
     'operations', 'revisions', 'runs', 'targets', 'pauses', 'replicas', 'outbox', 'events', 'streams', 'agent_keys', 'sign_ins',
     'set_aside', 'retention', 'repeats', 'posted_forms', 'milestones', 'search_entries', 'cap_charges', 'cap_totals', 'delegations',
     'people', 'login_links', 'gone_channels', 'lineage', 'archived', 'conversation_writes', 'sessions', 'object_reads',
-    'tokens', 'lost_memberships', 'receipts_to_erase', 'undos_to_erase', 'archived_refusals');
+    'tokens', 'lost_memberships', 'configuration', 'receipts_to_erase', 'undos_to_erase', 'archived_refusals');

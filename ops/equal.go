@@ -125,8 +125,15 @@ func EqualWriteOf(err error) *NotSentAgain {
 func (s *Service) mayUseGrant(ctx context.Context, caller identity.Caller, in Intent) (bool, error) {
 	equal := s.newEqualWrites(caller, in)
 	found, err := s.store.FindEqualOfAnyAge(ctx, &equal.search, func(o *Operation) bool { return s.bearsOn(equal.call, o) })
+	if err != nil {
+		return false, err
+	}
+	wasRefused, err := s.store.HasArchivedRefusal(ctx, &equal.search, found)
+	if wasRefused || err != nil {
+		return false, err
+	}
 	if found == nil {
-		return err == nil, err
+		return true, nil
 	}
 	latest, err := s.withAftermath(ctx, caller, found)
 	return err == nil && !latest.BarsGrant(equal.call.Fingerprint), err

@@ -93,6 +93,7 @@ func (e *Executor) Run(ctx, process context.Context) {
 	loops.Go(func() { e.every(ctx, sessionInterval, "end idle sessions", e.Dispatcher.EndIdleSessions) })
 	loops.Go(func() { e.every(ctx, forgetInterval, "forget sessions", e.Store.ForgetGoneSessions) })
 	loops.Go(func() { e.every(ctx, eraseInterval, "erase", untilDone(e.Upkeep.Erase)) })
+	loops.Go(func() { e.eraseReceipts(ctx) })
 	loops.Go(func() { e.every(ctx, indexInterval, "index", e.Upkeep.Index) })
 	loops.Wait()
 	e.errands.Wait()

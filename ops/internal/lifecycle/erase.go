@@ -10,7 +10,7 @@ import (
 func Erase(o *Operation) *Change {
 	c := newChange(o)
 	c.Erased, c.Summary, c.Result, c.SerialKey, c.BusinessKey.Text = true, "", nil, nil, ""
-	c.ExtraResults, c.Confirmation.Message = nil, ""
+	c.ObjectKey, c.ExtraResults, c.Confirmation.Message = nil, nil, ""
 	c.planConfirmation(0)
 	c.Charges = withoutLabels(c.Charges)
 	if c.Error != nil {
