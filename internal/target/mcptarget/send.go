@@ -114,7 +114,8 @@ func (r *reply) addError(answer *target.Answer) {
 func (r *reply) signal(rule target.OutcomeRule) target.Signal {
 	signal := target.Signal{Reached: true}
 	if rule.Is == target.NotSent {
-		signal = target.Signal{Outage: "by an outcome rule, this reply means that calls do not get through: " + r.excerpt()}
+		// An outage's reason is logged, where retention cannot erase it. So it does not quote the reply.
+		signal = target.Signal{Outage: "by an outcome rule, a reply means that calls do not get through"}
 	}
 	signal.Throttle = outbound.RetryAfter(rule.Wait(r.vars), "")
 	return signal
