@@ -33,6 +33,8 @@ type Rule struct {
 	NeedsPerson bool
 	// Directory says what groups the people in the configuration have now.
 	Directory identity.Directory
+	// CanSignIn, if set, says whether the configuration still knows where a person came from.
+	CanSignIn func(identity.Person) bool
 }
 
 // Ballot is the approvals of one revision.

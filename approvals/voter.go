@@ -96,6 +96,9 @@ func (b Ballot) withRelevantGroups(person identity.Person) identity.Person {
 
 // stillCounts reports whether an approval could have been given on this ballot, which is under the rule now in force.
 func (b Ballot) stillCounts(a Approval, rule Rule, user *identity.Person) bool {
+	if rule.CanSignIn != nil && (!rule.CanSignIn(a.By) || a.For != nil && !rule.CanSignIn(*a.For)) {
+		return false // A replica with an earlier configuration has taken it.
+	}
 	v := Voter{Person: rule.Directory.Refresh(a.By), SignedInAt: a.SignedInAt}
 	if a.IsByGrant() {
 		return a.GrantScope == rule.Grant.Scope && !rule.NeedsPerson && b.HasVote(v, user)

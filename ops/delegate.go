@@ -21,7 +21,8 @@ func (s *Service) NameCover(ctx context.Context, v Viewer, deputy string, lastDa
 	return s.ReplaceCover(ctx, v, "", deputy, lastDay)
 }
 
-// ReplaceCover is NameCover from a page. seen is the Stamp of the cover that it showed, or approvals.NoCover. If v's cover has changed since, it refuses.
+// ReplaceCover is NameCover from a page. seen is the Stamp of the cover that it showed, or approvals.NoCover.
+// If v's cover has changed since, it refuses.
 func (s *Service) ReplaceCover(ctx context.Context, v Viewer, seen, deputy string, lastDay time.Time) error {
 	return s.NoteRefusal(ctx, v.Actor(), msg.ToNameCover, s.nameCover(ctx, v, seen, deputy, lastDay))
 }

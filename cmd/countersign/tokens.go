@@ -30,8 +30,9 @@ func (forgetTokensCmd) Run(ctx context.Context, path configPath) error {
 			if err != nil {
 				return err
 			}
-			forgotten := msg.TokensForgotten(int(count))
-			return audit.Write(ctx, tx, audit.Event{Chain: "configuration:tokens", Kind: "tokens_forgotten", Actor: commandActor(), Message: forgotten})
+			return audit.Write(ctx, tx, audit.Event{
+				Chain: "configuration:tokens", Kind: "tokens_forgotten", Actor: commandActor(), Message: msg.TokensForgotten(int(count)),
+			})
 		})
 	})
 	if err == nil {

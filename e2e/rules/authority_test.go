@@ -52,6 +52,22 @@ func TestAuthorityEndsWithItsProviderAndDoesNotComeBack(t *testing.T) {
 	sys.Target.Expect(1, 1)
 }
 
+func TestOldProviderApprovesNothingThroughAReplicaThatStillHasIt(t *testing.T) {
+	t.Parallel()
+	sys, agent := start(t, policy+provider)
+	op := refund(agent, "late", 60)
+	sys.Configure(policy + harness.Edit(provider, `ISSUER}"`, `ISSUER}/other"`))
+	sys.AddReplica()
+	harness.Eventually(t, "the new replica's first sweep", func() bool {
+		return sys.Count(`SELECT count(*) FROM operations WHERE version > 1`) == 1
+	})
+
+	sys.SignIn(harness.Approver).Approve(op)
+
+	agent.Await("late", "pending")
+	sys.Target.ExpectUntouched()
+}
+
 func TestRemovedDeputyDoesNotGetTheCoverBack(t *testing.T) {
 	t.Parallel()
 	sys, agent := start(t, policy+pilots)

@@ -97,7 +97,8 @@ func (s *SignIns) insert(ctx context.Context, tx pg.DB, token string, proof Proo
 		WITH expired AS (DELETE FROM sign_ins WHERE created_at < statement_timestamp() - make_interval(secs => $3)),
 		known AS (
 			INSERT INTO people (key, person, memberships, signed_in_at, source, vouched_until)
-			VALUES ($7, $2, coalesce($8::text[], '{}'), statement_timestamp(), $9, CASE WHEN $10 THEN statement_timestamp() + make_interval(secs => $3) END)
+			VALUES ($7, $2, coalesce($8::text[], '{}'), statement_timestamp(), $9,
+				CASE WHEN $10 THEN statement_timestamp() + make_interval(secs => $3) END)
 			ON CONFLICT (key) DO UPDATE SET person = excluded.person, memberships = excluded.memberships,
 				signed_in_at = excluded.signed_in_at, source = excluded.source, vouched_until = excluded.vouched_until)
 		INSERT INTO sign_ins (hash, person, created_at, used_at, id_token, authenticated_at, refresh_token, person_key)

@@ -66,7 +66,8 @@ func (t *Trial) Rule() approvals.Rule {
 	tier := t.Tier
 	rule := approvals.Rule{
 		Count: tier.Count, From: tier.From, Expires: tier.Expires, AllowSelf: tier.AllowSelf, Fresh: tier.Fresh,
-		NeedsPerson: len(t.Charges.Exceeded()) > 0 || t.op.IsUndo(), Grant: GrantTerms(tier), Directory: t.catalog.Directory,
+		NeedsPerson: len(t.Charges.Exceeded()) > 0 || t.op.IsUndo(), Grant: GrantTerms(tier),
+		Directory: t.catalog.Directory, CanSignIn: t.catalog.CanSignIn,
 	}
 	if tier.Escalate != nil {
 		rule.EscalateAfter, rule.EscalateTo = tier.Escalate.After, tier.Escalate.To

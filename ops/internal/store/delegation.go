@@ -22,7 +22,8 @@ import (
 const (
 	// SelectDelegations begins a query for Delegations. It reads each giver as the provider last described them.
 	SelectDelegations = `SELECT d.terms, d.expires_at, d.used, d.revoked_at, d.revoked_by, d.confirmed_until, d.confirmed_by,
-		p.person, p.vouched_until, EXISTS (SELECT FROM tokens WHERE name = '` + tokens.PersonPrefix + `' || d.giver AND sealed IS NOT NULL) AS can_ask_again
+		p.person, p.vouched_until,
+		EXISTS (SELECT FROM tokens WHERE name = '` + tokens.PersonPrefix + `' || d.giver AND sealed IS NOT NULL) AS can_ask_again
 		FROM delegations d LEFT JOIN people p ON p.key = d.giver`
 	// InForce chooses the delegations that are neither revoked nor expired.
 	InForce = `d.revoked_at IS NULL AND d.expires_at > statement_timestamp()`
