@@ -56,7 +56,7 @@ func (s *Service) CancelForAgent(ctx context.Context, caller identity.Caller, op
 	if errors.Is(err, store.ErrArchived) { // It has ended, so a cancel changes nothing.
 		return s.loadNamed(id, caller.Agent, operationID)
 	}
-	return o, s.refuseAgent(ctx, caller, msg.ToCancel(operationID), err)
+	return o, s.NoteRefusal(ctx, caller.Actor(), msg.ToCancel(operationID), err)
 }
 
 func (s *Service) idOf(caller identity.Caller, operationID string) (uuid.UUID, error) {
@@ -81,14 +81,4 @@ func (s *Service) idOf(caller identity.Caller, operationID string) (uuid.UUID, e
 // A call that is made for a person, with either kind of token, reaches only what was asked for them.
 func reaches(caller identity.Caller, o *Operation) bool {
 	return caller.User == nil || o.IsFor(caller.Person())
-}
-
-// refuseAgent logs err if it is a refusal, and returns it without what caller may not know.
-func (s *Service) refuseAgent(ctx context.Context, caller identity.Caller, attempted msg.Message, err error) error {
-	if fault.Is(err, fault.AlreadyTaken) {
-		if holder := fault.From(err).Holder; caller.User != nil && holder.IsForNobody {
-			holder.OperationID, holder.Result = "", nil
-		}
-	}
-	return s.NoteRefusal(ctx, caller.Actor(), attempted, err)
 }

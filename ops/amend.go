@@ -26,7 +26,7 @@ func (s *Service) Amend(ctx context.Context, caller identity.Caller, operationID
 		o, err = s.amend(ctx, request, id, digest, params)
 		return err
 	})
-	return o, s.refuseAgent(ctx, caller, msg.ToAmend(operationID), err)
+	return o, s.NoteRefusal(ctx, caller.Actor(), msg.ToAmend(operationID), err)
 }
 
 func (s *Service) amend(ctx context.Context, caller request, id uuid.UUID, digest string, params jsontext.Value) (*Operation, error) {

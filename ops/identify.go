@@ -89,7 +89,7 @@ func (s *Service) find(caller identity.Caller, operationID string, in Intent) (s
 func (s *Service) isSameCall(ctx context.Context, o *Operation, caller identity.Caller, in Intent) (bool, error) {
 	content := lifecycle.Fingerprint(in.Tool, in.Params)
 	switch {
-	case !o.IsFor(caller.Person()):
+	case !o.IsFor(caller.Person()), o.UndoOf.ShowsObject: // Or a replay would confirm a guess at what is withheld.
 		return false, nil
 	case o.Stub != nil:
 		return o.Stub.HadContent(content), nil

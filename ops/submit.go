@@ -37,7 +37,7 @@ func (s *Service) Submit(ctx context.Context, caller identity.Caller, in Intent)
 		s.countRepeat(ctx, refused.Earlier)
 		return nil, Created, err
 	} else if err != nil {
-		return nil, Created, s.refuseAgent(ctx, caller, s.submission(in), err)
+		return nil, Created, s.NoteRefusal(ctx, caller.Actor(), s.submission(in), err)
 	}
 	if arrival == Repeated {
 		s.countRepeat(ctx, o)

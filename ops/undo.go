@@ -29,7 +29,7 @@ func (s *Service) UndoForAgent(ctx context.Context, caller identity.Caller, oper
 		undo, existed, err = s.undoForAgent(ctx, request, operationID, asked)
 		return err
 	})
-	return undo, existed, s.refuseAgent(ctx, caller, msg.ToUndo(operationID), err)
+	return undo, existed, s.NoteRefusal(ctx, caller.Actor(), msg.ToUndo(operationID), err)
 }
 
 func (s *Service) undoForAgent(ctx context.Context, caller request, operationID string, asked UndoAsked) (undo *Operation, existed bool, err error) {
@@ -149,8 +149,10 @@ func alreadyUndone(undo *Operation) error {
 func (s *Service) createUndo(
 	ctx context.Context, caller identity.Caller, first, source *Operation, link lifecycle.UndoLink, asked UndoAsked, actor string,
 ) (*Operation, error) {
+	link.ShowsObject = s.checker.UndoShowsObject(first)
 	in, err := s.checker.UndoIntent(source, link.Copy)
 	if err != nil {
+		err = withoutOverwritten(link, err)
 		return nil, cmp.Or(s.replica.RequireInCharge(ctx), err) // A newer configuration may have the tool.
 	}
 	in.OperationID, in.Reason, in.Traceparent = asked.OperationID, asked.Reason, first.Traceparent
@@ -164,7 +166,7 @@ func (s *Service) createUndo(
 	o.Derive(found.Secret)
 	review := s.checker.Review(o, in.Params, s.dispatcher.Sources(ctx))
 	if review.Err != nil {
-		return nil, review.Err
+		return nil, withoutOverwritten(link, review.Err)
 	}
 	review.Draft.Incident = found.Incident
 	undo, noted, err := lifecycle.SubmitUndo(o, first, review.Draft, actor)

@@ -86,6 +86,14 @@ type Asked struct {
 	Repeated, Plain bool
 }
 
+// WhyWithheld says why an operation's content is not shown, if it is not.
+func WhyWithheld(o *ops.Operation) string {
+	if o.UndoOf.ShowsObject {
+		return "It restores what was overwritten, so its parameters and result are shown only to people, on its page."
+	}
+	return "It was asked for a person, so its parameters and result are shown only with that person's token."
+}
+
 // NewOperation shows o to caller.
 func NewOperation(s *ops.Service, caller identity.Caller, o *ops.Operation) Operation {
 	return NewAnswer(s, caller, o, Asked{})
@@ -113,13 +121,13 @@ func NewAnswer(s *ops.Service, caller identity.Caller, o *ops.Operation, asked A
 	if o.State.Waiting() {
 		shown.ExpiresAt = o.Ballot.ExpiresAt
 	}
-	shown.Withheld = !o.VisibleTo(caller)
+	shown.Withheld = !o.VisibleTo(caller) || o.UndoOf.ShowsObject
 	if granted := o.Ballot.Granted(); granted != nil {
 		shown.Grant = &Grant{ID: granted.Under.String(), By: granted.By.Label()}
 	}
 	if shown.Withheld && o.Error != nil {
 		// A comment, a rule's message or a target's reply can all quote the parameters.
-		shown.Error = &ops.Failure{Code: o.Error.Code, Message: "The details are shown only with the token of the person for whom this was asked."}
+		shown.Error = &ops.Failure{Code: o.Error.Code, Message: "The details are withheld. " + WhyWithheld(o)}
 	}
 	if !shown.Withheld && o.Revision != nil {
 		shown.Params, shown.Result, shown.ConfirmMessage = o.Revision.Params, o.SuccessResult(), o.Confirmation.Message

@@ -86,7 +86,7 @@ func (a *Agents) callerByToken(ctx context.Context, raw string) (caller identity
 		return caller, fault.Newf(fault.Unauthenticated, "The agent's token must have %s as its audience, or one of oidc.agent_audiences.", a.Provider.baseURL)
 	}
 	if caller.Agent = AgentWithSubject(a.Configured, t.Subject); caller.Agent == "" && !t.claims.isClientCredentials() {
-		caller = identity.Caller{Agent: a.agentWithClient(t.claims.client()), User: &t.user, OnlyUsersOwn: true}
+		caller = identity.Caller{Agent: a.agentWithClient(t.claims.client()), User: &t.user}
 	}
 	// at_hash usually marks an ID token. Dex puts it in access tokens too, and their audience is a client's ID, which must be listed.
 	if caller.Agent == "" || t.claims.isIDToken() || t.AccessTokenHash != "" && !hasListedAudience {

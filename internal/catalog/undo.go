@@ -1,17 +1,18 @@
 package catalog
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/countersign/countersign/internal/expr"
+	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/jsondata"
+	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/target"
 )
 
@@ -61,10 +62,10 @@ func (c *Catalog) checkUndos() {
 	}
 }
 
-// CanBeUndone reports whether the tool has an `undo` that applies to this call.
+// CanBeUndone reports whether the tool has an `undo` that applies to this call, and that would corrupt nothing.
 func (c *Call) CanBeUndone() bool {
 	applies, _ := c.test(c.undoWhen)
-	return c.Undo != nil && applies
+	return c.Undo != nil && applies && c.CheckUndoIsFaithful(nil) == nil
 }
 
 // UndoLacks names what the undo reads of a result, such as result.ticket, and cannot find in this one, which may be nil.
@@ -83,24 +84,39 @@ func (c *Call) UndoLacks(result jsontext.Value) (names []string) {
 	return slices.Compact(names)
 }
 
+// UndoReadsObject reports whether an undo's parameters are made from the bound object, which the agent has not been shown.
+func (t *Tool) UndoReadsObject() bool {
+	return slices.ContainsFunc(expr.TreeExprs(t.undoParams), func(e *expr.Expr) bool { return e.Reads("object") || e.Reads("version") })
+}
+
+// CheckUndoIsFaithful refuses an undo that would write back a stand-in in place of the real text. result may be nil.
+func (c *Call) CheckUndoIsFaithful(result jsontext.Value) error {
+	vars := c.withResult(result)
+	isSame := func(changed expr.Vars) bool {
+		return !slices.ContainsFunc(expr.TreeExprs(c.undoParams), func(e *expr.Expr) bool {
+			value, _, err := e.Eval(vars)
+			other, _, _ := e.Eval(changed)
+			return err == nil && !reflect.DeepEqual(value, other)
+		})
+	}
+	switch {
+	case copiesStandIn(replacementChar, vars, isSame):
+		return fault.New(fault.WrongState, msg.UndoCopiesLostText)
+	case copiesStandIn(target.Redacted, vars, isSame):
+		return fault.New(fault.WrongState, msg.UndoCopiesSecret)
+	default:
+		return nil
+	}
+}
+
 // UndoParams makes the parameters of the undoing tool, for a write that gave this result.
 func (c *Call) UndoParams(result jsontext.Value) (jsontext.Value, error) {
-	vars := c.withResult(result)
-	render := func() (jsontext.Value, error) {
-		data, _, err := expr.RenderTree(c.undoParams, c.garbled.Guard(vars, expr.TreeExprs(c.undoParams)...))
-		if err != nil {
-			return nil, err
-		}
-		return jsondata.Encode(data)
+	if err := c.CheckUndoIsFaithful(result); err != nil {
+		return nil, err
 	}
-	params, err := render()
-	if err != nil || !bytes.Contains(params, []byte(target.Redacted)) {
-		return params, err
+	data, _, err := expr.RenderTree(c.undoParams, c.garbled.Guard(c.withResult(result), expr.TreeExprs(c.undoParams)...))
+	if err != nil {
+		return nil, err
 	}
-	// The word may be the agent's own. If it is not, writing it back would replace a real value.
-	vars["params"] = jsondata.MapStrings(vars["params"], func(text string) string { return strings.ReplaceAll(text, target.Redacted, "") })
-	if without, err := render(); err != nil || bytes.Contains(without, []byte(target.Redacted)) {
-		return nil, errors.New("they would hold a value that was redacted, because it is in the target's headers")
-	}
-	return params, nil
+	return jsondata.Encode(data)
 }

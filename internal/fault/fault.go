@@ -80,8 +80,6 @@ type Field struct {
 type Holder struct {
 	State, Effect, OperationID string
 	Result                     []byte
-	// IsForNobody is set when it was not asked for a person.
-	IsForNobody bool
 }
 
 // Error is a refusal that the caller may read.

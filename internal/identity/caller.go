@@ -9,8 +9,6 @@ type Caller struct {
 	KeyID string
 	// User is nil when the agent acts for nobody.
 	User *User
-	// OnlyUsersOwn is set when the credential is User's own token. Anyone may hold such a one, so it reaches only what was asked for them.
-	OnlyUsersOwn bool
 	// IsMCP is set for a call over MCP. Conversation is then the name that its client gave, or empty.
 	IsMCP        bool
 	Conversation string

@@ -55,13 +55,16 @@ func (c *Checker) UndoIntent(o *lifecycle.Operation, copyNumber int) (in lifecyc
 	if err := lifecycle.CheckUndo(o, c.Tool(o), copyNumber); err != nil {
 		return in, err
 	}
+	call := c.StoredCall(o)
+	if err := call.CheckUndoIsFaithful(o.ResultOf(copyNumber)); err != nil {
+		return in, err
+	}
 	if in.Tool = c.UndoingTool(o); in.Tool == "" {
 		return in, fault.New(fault.WrongState, msg.ToolHasNoUndo(o.Tool))
 	}
 	if lacking := c.UndoLacks(o, o.ResultOf(copyNumber)); len(lacking) > 0 && copyNumber == 0 {
 		return in, fault.New(fault.WrongState, msg.UndoNeedsResult(strings.Join(lacking, ", ")))
 	}
-	call := c.StoredCall(o)
 	if in.Params, err = call.UndoParams(o.ResultOf(copyNumber)); err != nil {
 		return in, fault.New(fault.WrongState, msg.UndoParamsFailed(err.Error()))
 	}
@@ -75,4 +78,10 @@ func (c *Checker) UndoIntent(o *lifecycle.Operation, copyNumber int) (in lifecyc
 		return in, fault.New(fault.WrongState, msg.UndoParamsFailed(strings.TrimSuffix(fault.From(err).Message.String(), ".")))
 	}
 	return in, nil
+}
+
+// UndoShowsObject reports whether the parameters of an undo of o can hold something of an object that was read from the target.
+func (c *Checker) UndoShowsObject(o *lifecycle.Operation) bool {
+	tool := c.catalog.Tools[o.Tool]
+	return o.UndoOf.ShowsObject || tool != nil && tool.UndoReadsObject()
 }

@@ -57,8 +57,8 @@ func FreeKeyIfUndone(o *Operation, undos []*Operation) *Change {
 // RefuseTakenKey refuses o, because holder has its key. It names the holder only if o's caller may see it.
 func RefuseTakenKey(o, holder *Operation) error {
 	refusal := fault.New(fault.AlreadyTaken, msg.AlreadyTaken(msg.State(string(holder.State))))
-	refusal.Holder = &fault.Holder{State: string(holder.State), Effect: string(holder.Effect()), IsForNobody: holder.User == nil}
-	if holder.Agent == o.Agent && (holder.User == nil || holder.IsFor(o.User)) {
+	refusal.Holder = &fault.Holder{State: string(holder.State), Effect: string(holder.Effect())}
+	if holder.Agent == o.Agent && holder.IsFor(o.User) && !holder.UndoOf.ShowsObject {
 		refusal.Holder.OperationID, refusal.Holder.Result = holder.OperationID, holder.SuccessResult()
 	}
 	return refusal

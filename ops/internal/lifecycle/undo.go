@@ -29,6 +29,9 @@ type UndoLink struct {
 	Place string `json:"place,omitzero"`
 	// Session is the write's, in which the undo must run whoever asked for it.
 	Session target.Session `json:"session,omitzero"`
+	// ShowsObject is set if the undo's parameters were made from the bound object. Its content is then withheld from the agent,
+	// which may be allowed to write the object and not to read it.
+	ShowsObject bool `json:"shows_object,omitzero"`
 	// HasWorked is set, only for showing, on an entry of Undos that has taken its object back.
 	HasWorked bool `json:"-"`
 }

@@ -65,7 +65,7 @@ type Page struct {
 func (r *Reports) ListForAgent(ctx context.Context, caller identity.Caller, f Filter) (Page, error) {
 	f.Agent = caller.Agent
 	where := &pg.Where{}
-	if caller.OnlyUsersOwn {
+	if caller.User != nil {
 		where.Add("o.audience && ?::text[]", pg.Array(approvals.RequesterTags(caller.Person())))
 	}
 	rows, page, err := r.page(ctx, f, where)

@@ -1,0 +1,50 @@
+package catalog_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/countersign/countersign/internal/target"
+)
+
+func TestLostTextIsCopiedIntoNoRequestAndNoUndo(t *testing.T) {
+	large := strings.Repeat("x", 20<<10) // It is decoded only when it is used.
+	for _, c := range []struct {
+		value, text string
+		isRefused   bool
+	}{
+		{"object.text", "M\uFFFDller", true},
+		{"object.text", large + "\uFFFD", true},
+		{"version", "M\uFFFDller", true},
+		{"base64.encode(bytes(object.text))", "M\uFFFDller", true},
+		{"object.text", "Müller", false},
+		{"object.id", "M\uFFFDller", false},
+		{"params.text", "M\uFFFDller", false},
+	} {
+		tool := compile(t, "params: {properties: {text: {}}}", "object: {request: {path: /t}, version: object.text}",
+			fmt.Sprintf(`request: {path: /t, form: {text: "{{ %s }}"}}`, c.value), fmt.Sprintf(`undo: {tool: tool, params: {text: "{{ %s }}"}}`, c.value))
+		bound := call(tool, `{"text": "the agent's \ufffd"}`)
+		bound.Bind("", &target.Object{JSON: []byte(`{"id": 1, "text": "` + c.text + `"}`), Version: []byte(`"` + c.text + `"`)})
+
+		_, requestErr := bound.Render()
+		_, undoErr := bound.UndoParams(nil)
+		if (requestErr != nil) != c.isRefused || (undoErr != nil) != c.isRefused || bound.CanBeUndone() == c.isRefused {
+			t.Errorf("%s of %.20q: the request gave %v, and the undo %v", c.value, c.text, requestErr, undoErr)
+		}
+	}
+}
+
+func TestResultWithAStandInIsCopiedIntoNoUndoAndNoCheck(t *testing.T) {
+	tool := compile(t, "params: {properties: {name: {}}}", "request: {path: /t}",
+		`confirm: {request: {path: "/t/{{ result.name }}"}, absent: true}`,
+		`undo: {tool: tool, params: {name: "{{ base64.encode(bytes(result.name)) }}"}}`)
+	for _, result := range []string{`{"name": "M\ufffdller"}`, `{"name": "key [redacted]"}`} {
+		if params, err := call(tool, `{}`).UndoParams([]byte(result)); err == nil {
+			t.Errorf("%s is undone with %s", result, params)
+		}
+		if reading := call(tool, `{}`).ReadBack(t.Context(), []byte(result)); !reading.IsHopeless || reading.Holds {
+			t.Errorf("%s is checked: %+v", result, reading)
+		}
+	}
+}
