@@ -74,6 +74,8 @@ func RecoveryOf(o *Operation, tool *Tool, isAuthorized bool) Recovery {
 		r.WhyNoResend = msg.NoResendAfterCancel
 	case o.restsOnRevoked():
 		r.WhyNoResend = msg.NoResendAfterRevoke
+	case o.restsOnLost():
+		r.WhyNoResend = msg.NoResendAfterLoss
 	case o.restsOnRevokedKey():
 		r.WhyNoResend = msg.NoResendOfRevokedKey
 	case o.AttemptsLeft() == 0:
