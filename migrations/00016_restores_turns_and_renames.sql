@@ -3,17 +3,16 @@
 -- As in 00006, the strongest lock comes first.
 LOCK TABLE operations;
 
--- `object_key` names the bound object as `serial_key` names a serialized resource. `earlier_fingerprints` has
--- those of the revisions before the current one, and is NULL if the parameters have never changed.
+-- `object_key` names the bound object as `serial_key` names a serialized resource.
 ALTER TABLE operations
     ADD COLUMN object_key bytea,
-    ADD COLUMN earlier_fingerprints bytea[],
     ADD COLUMN is_persons_undo boolean NOT NULL DEFAULT false;
 
-UPDATE operations o SET earlier_fingerprints = earlier.fingerprints
-FROM (SELECT r.operation, array_agg(DISTINCT r.fingerprint) AS fingerprints FROM operations o JOIN revisions r ON r.operation = o.id
-    WHERE o.revision > 1 AND r.fingerprint <> o.fingerprint GROUP BY 1) AS earlier
-WHERE o.id = earlier.operation;
+-- A revision's fingerprint once more, if the next revision has other parameters. Few have one, so its index stays small.
+ALTER TABLE revisions ADD COLUMN replaced_fingerprint bytea;
+
+UPDATE revisions r SET replaced_fingerprint = r.fingerprint FROM revisions later
+WHERE later.number > 1 AND r.operation = later.operation AND r.number = later.number - 1 AND r.fingerprint <> later.fingerprint;
 
 -- The record is searched as text, since PostgreSQL's JSON operators fail on a NUL anywhere in it.
 UPDATE operations SET is_persons_undo = true
@@ -24,8 +23,7 @@ CREATE INDEX operations_serialized ON operations (serial_key, id)
     WHERE serial_key IS NOT NULL AND (state IN ('queued', 'executing', 'unknown') OR lease_until IS NOT NULL);
 CREATE INDEX operations_on_an_object ON operations (object_key, id)
     WHERE object_key IS NOT NULL AND (state IN ('queued', 'executing', 'unknown') OR lease_until IS NOT NULL);
-CREATE INDEX operations_by_earlier_content ON operations USING gin (earlier_fingerprints) WITH (fastupdate = off)
-    WHERE earlier_fingerprints IS NOT NULL;
+CREATE INDEX revisions_replaced ON revisions (replaced_fingerprint) WHERE replaced_fingerprint IS NOT NULL;
 CREATE INDEX agent_keys_revoked ON agent_keys (agent, revoked_at) WHERE revoked_at IS NOT NULL;
 
 -- `folder` tells a copy of the private server's folder from the original. `beats` counts heartbeats.

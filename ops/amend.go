@@ -77,7 +77,7 @@ func (s *Service) draftRevision(ctx context.Context, o *Operation, params jsonte
 	if err := s.replica.RequireInCharge(ctx); err != nil {
 		return nil, err
 	}
-	found, err := s.store.Find(store.FindQuery{Agent: o.Agent, User: o.User, Fingerprint: lifecycle.Fingerprint(o.Tool, params)})
+	found, err := s.store.Find(store.FindQuery{Agent: o.Agent, User: o.User, Fingerprint: s.checker.Fingerprint(o.Tool, params)})
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ type equalWrites struct {
 
 func (s *Service) newEqualWrites(caller identity.Caller, in Intent) *equalWrites {
 	call := lifecycle.EqualCall{
-		Fingerprint: lifecycle.Fingerprint(in.Tool, in.Params), Window: config.DefaultRepeatWindow,
+		Fingerprint: s.checker.Fingerprint(in.Tool, in.Params), Window: config.DefaultRepeatWindow,
 		After: in.After, IsMCP: caller.IsMCP, HasConversation: caller.Conversation != "",
 	}
 	if tool := s.Catalog.Tools[in.Tool]; tool != nil {

@@ -82,12 +82,12 @@ func (s *Service) identifyByID(ctx context.Context, caller identity.Caller, in I
 }
 
 func (s *Service) find(caller identity.Caller, operationID string, in Intent) (store.FindResult, error) {
-	return s.store.Find(store.FindQuery{Agent: caller.Agent, User: caller.Person(), OperationID: operationID, Fingerprint: lifecycle.Fingerprint(in.Tool, in.Params)})
+	return s.store.Find(store.FindQuery{Agent: caller.Agent, User: caller.Person(), OperationID: operationID, Fingerprint: s.checker.Fingerprint(in.Tool, in.Params)})
 }
 
 // isSameCall reports whether o is for the caller's user, and any of its revisions has the intent's tool and parameters.
 func (s *Service) isSameCall(ctx context.Context, o *Operation, caller identity.Caller, in Intent) (bool, error) {
-	content := lifecycle.Fingerprint(in.Tool, in.Params)
+	content := s.checker.Fingerprint(in.Tool, in.Params)
 	switch {
 	case !o.IsFor(caller.Person()), o.UndoOf.ShowsObject: // Or a replay would confirm a guess at what is withheld.
 		return false, nil

@@ -156,7 +156,7 @@ func (s *Service) createUndo(
 		return nil, cmp.Or(s.replica.RequireInCharge(ctx), err) // A newer configuration may have the tool.
 	}
 	in.OperationID, in.Reason, in.Traceparent = asked.OperationID, asked.Reason, first.Traceparent
-	found, err := s.store.Find(store.FindQuery{Agent: caller.Agent, User: caller.Person(), Fingerprint: lifecycle.Fingerprint(in.Tool, in.Params)})
+	found, err := s.store.Find(store.FindQuery{Agent: caller.Agent, User: caller.Person(), Fingerprint: s.checker.Fingerprint(in.Tool, in.Params)})
 	if err != nil {
 		return nil, err
 	}

@@ -79,3 +79,16 @@ func TestRemovedAgentsKeysDoNotComeBackWithItsName(t *testing.T) {
 	other.Submit("a", "refund", refundOf("a", 1)).WantProblem(http.StatusUnauthorized, "unauthenticated")
 	sys.Target.ExpectUntouched()
 }
+
+func TestUnknownWriteHasTwinsUnderItsToolsNewName(t *testing.T) {
+	t.Parallel()
+	sys, agent := start(t, policy)
+	sys.Target.OnWrite(harness.StoreThenDrop)
+	agent.Await(refund(agent, "a", 10).OperationID, "unknown")
+
+	sys.Reload(strings.NewReplacer("[refund]", "[pay_back]", "  refund:", "  pay_back:").Replace(policy))
+
+	wantState(t, agent.Submit("a", "pay_back", refundOf("a", 10)).Operation(), "unknown")
+	wantState(t, agent.Create("again", "pay_back", refundOf("a", 10)), "pending")
+	sys.Target.Expect(1, 1)
+}

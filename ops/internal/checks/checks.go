@@ -65,7 +65,7 @@ func (c *Checker) Review(o *lifecycle.Operation, params jsontext.Value, sources 
 	}
 	return lifecycle.Review{Draft: &lifecycle.Draft{
 		Revision: t.Revision, BusinessKey: t.BusinessKey, Tool: c.tools[o.Tool], ConfigHash: c.catalog.Hash, TwinInDoubt: o.TwinInDoubt,
-		Rule: t.Rule(), Charges: t.Charges,
+		StoredTool: c.StoredNames.Tool(o.Tool), Rule: t.Rule(), Charges: t.Charges,
 		Describe: func() (string, []target.Fact) {
 			summary, facts, _ := t.Call.Describe() // Its problems are for `countersign check`.
 			return summary, facts

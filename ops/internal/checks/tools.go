@@ -10,7 +10,7 @@ import (
 
 // Checker applies one configuration to operations.
 type Checker struct {
-	// StoredNames says under which names business keys and totals are stored. The store sets it.
+	// StoredNames says under which names calls, business keys and totals are stored. The store sets it.
 	StoredNames *renames.StoredNames
 
 	catalog *catalog.Catalog
@@ -31,6 +31,11 @@ func (c *Checker) Tool(o *lifecycle.Operation) *lifecycle.Tool { return c.tools[
 
 // ToolNamed is Tool, by the tool's name.
 func (c *Checker) ToolNamed(name string) *lifecycle.Tool { return c.tools[name] }
+
+// Fingerprint identifies a call by its content, under any name that its tool has had.
+func (c *Checker) Fingerprint(tool string, params []byte) []byte {
+	return lifecycle.Fingerprint(c.StoredNames.Tool(tool), params)
+}
 
 // NewCall applies a tool to input that another replica has checked. It is nil if there is no such tool here.
 func (c *Checker) NewCall(tool string, in catalog.Input) *catalog.Call {

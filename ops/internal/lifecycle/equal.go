@@ -208,7 +208,7 @@ func (o *Operation) IsSecondTime() bool {
 // SubmitSecondTime is Submit for a call that Judge handles AsSecondTime.
 func SubmitSecondTime(o *Operation, d *Draft, earlier *Operation) (*Change, error) {
 	o = new(*o)
-	o.SecondTimeOf = Repetition{ID: earlier.ID, OperationID: earlier.OperationID, Fingerprint: Fingerprint(o.Tool, d.Params)}
+	o.SecondTimeOf = Repetition{ID: earlier.ID, OperationID: earlier.OperationID, Fingerprint: o.fingerprintOf(d)}
 	o.Floor = 1 // An amendment must not take the person away.
 	return Submit(o, d)
 }

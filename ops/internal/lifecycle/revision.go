@@ -44,7 +44,9 @@ type Revision struct {
 type Draft struct {
 	// Revision has only the content: Params, Reason, User, Resource, Object and Request.
 	Revision
-	Tool        *Tool
+	Tool *Tool
+	// StoredTool is the name under which the tool's calls are recognized. A rename does not change it.
+	StoredTool  string
 	Rule        approvals.Rule
 	BusinessKey BusinessKey
 	Charges     approvals.Charges
@@ -140,7 +142,7 @@ func (c *Change) revise(d *Draft, cause Cause, e event) (err error) {
 	c.Summary, r.Facts = d.Describe()
 	r.Summary = human.Shorten(c.Summary, maxKeptSummary)
 	c.Revision, c.Number, c.Digest, c.Revised = r, r.Number, r.Digest, true
-	c.Fingerprint, c.Config = Fingerprint(c.Tool, r.Params), d.ConfigHash
+	c.Fingerprint, c.Config = c.fingerprintOf(d), d.ConfigHash
 	c.Stale, c.Reminded, c.Budget.QueuedAt, c.TwinInDoubt = false, false, time.Time{}, d.TwinInDoubt
 	c.BusinessKey = d.BusinessKey
 	c.setCharges(d.Charges)

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"strings"
@@ -97,6 +98,11 @@ func (o *Operation) subjects(tool *Tool) (s Subjects) {
 		s.Object = ShortHash(tool.Place() + tool.NameObject(o))
 	}
 	return s
+}
+
+// fingerprintOf identifies the draft's content, as a call of o's tool.
+func (o *Operation) fingerprintOf(d *Draft) []byte {
+	return Fingerprint(cmp.Or(d.StoredTool, o.Tool), d.Params)
 }
 
 // Fingerprint identifies content under a name: canonical parameters of a tool, or a resource of a target.

@@ -5,20 +5,25 @@ import (
 	"slices"
 )
 
-// Follow returns next, with the state of each target and cap stored under the name that it had before.
+// Follow returns next, with the state of each target, tool and cap stored under the name that it had before.
 func Follow(before, next Outline) Outline {
 	next.Targets = follow(before.Targets, next.Targets, isUnchanged, isAlike, hasSameName)
 	next.Caps = follow(before.Caps, next.Caps, isUnchanged, isAlike, isSameCapRetuned, isSameCapRenamedAndRetuned)
-	next.Tools = slices.Clone(next.Tools)
+	targets := storedNames(next.Targets)
+	next.Tools, next.Keys = slices.Clone(next.Tools), slices.Clone(next.Keys)
 	for i := range next.Tools {
-		tool := &next.Tools[i]
-		tool.Target = storedAs(next.Targets, tool.Target)
-		for _, was := range before.Tools {
-			if was.makesSameKeysAs(*tool) {
-				tool.KeyedAs = slices.Concat(tool.KeyedAs, was.KeyedAs, []string{was.Name})
+		next.Tools[i].Target = targets[next.Tools[i].Target]
+	}
+	next.Tools = follow(before.Tools, next.Tools, isUnchanged, hasSameName, isAlike)
+	for i := range next.Keys {
+		key := &next.Keys[i]
+		key.Target = targets[key.Target]
+		for _, was := range before.Keys {
+			if was.isSameAs(*key) {
+				key.MadeBy = slices.Concat(key.MadeBy, was.MadeBy, []string{was.Tool})
 			}
 		}
-		tool.KeyedAs = slices.Compact(slices.Sorted(slices.Values(tool.KeyedAs)))
+		key.MadeBy = slices.Compact(slices.Sorted(slices.Values(key.MadeBy)))
 	}
 	return next
 }
@@ -27,7 +32,7 @@ func Follow(before, next Outline) Outline {
 
 func isUnchanged(was, is Holder) bool { return hasSameName(was, is) && isAlike(was, is) }
 
-func isAlike(was, is Holder) bool { return was.Likeness == is.Likeness }
+func isAlike(was, is Holder) bool { return was.Likeness == is.Likeness && was.Target == is.Target }
 
 func hasSameName(was, is Holder) bool { return was.Name == is.Name }
 
@@ -72,9 +77,7 @@ func findStored(holders []Holder, storedAs string) *Holder {
 	return &holders[i]
 }
 
-func (t Tool) makesSameKeysAs(other Tool) bool {
-	return t.Key != "" && t.Key == other.Key && t.Target == other.Target
-}
+func (k Key) isSameAs(other Key) bool { return k.Wording == other.Wording && k.Target == other.Target }
 
 // RenamedTargets gives the new name of each target that has one, by its old name. next is the result of Follow.
 func RenamedTargets(before, next Outline) map[string]string {
@@ -87,23 +90,9 @@ func RenamedTargets(before, next Outline) map[string]string {
 	return renamed
 }
 
-// RemovedAgents names the agents that next no longer has.
-func RemovedAgents(before, next Outline) (names []string) {
-	for _, was := range missingFrom(next.Agents, before.Agents, Agent.name) {
-		names = append(names, was.Name)
-	}
-	return names
-}
-
-func (a Agent) name() string { return a.Name }
-
-func (t Tool) name() string { return t.Name }
-
-// missingFrom returns those of items whose name is not among the others'.
-func missingFrom[T any](others, items []T, name func(T) string) []T {
-	isThere := map[string]bool{}
-	for _, other := range others {
-		isThere[name(other)] = true
-	}
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return isThere[name(item)] })
+// RemovedAgents returns the agents that next no longer has.
+func RemovedAgents(before, next Outline) []Agent {
+	return slices.DeleteFunc(slices.Clone(before.Agents), func(was Agent) bool {
+		return slices.ContainsFunc(next.Agents, func(is Agent) bool { return is.Name == was.Name })
+	})
 }

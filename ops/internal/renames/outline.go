@@ -1,7 +1,7 @@
 // Package renames keeps a change of configuration from making Countersign forget what was done. It has no I/O.
 //
 // Business keys, totals and pauses are stored under names from the configuration. So each configuration is compared with the one
-// before it. A target or a cap that has only been renamed keeps the name under which its state is stored. Where a change may be
+// before it. A target, a tool or a cap that has only been renamed keeps the name under which its state is stored. Where a change may be
 // a rename, but that cannot be known, it is refused for as long as there is state to lose.
 package renames
 
@@ -15,14 +15,16 @@ import (
 
 // Outline is what is remembered of a configuration. Its JSON is stored.
 type Outline struct {
-	// Targets and Caps also have those of earlier configurations, which may come back.
+	// These three also have those of earlier configurations, which may come back.
 	Targets []Holder `json:"targets"`
+	Tools   []Holder `json:"tools"`
 	Caps    []Holder `json:"caps"`
-	Tools   []Tool   `json:"tools"`
-	Agents  []Agent  `json:"agents"`
+
+	Keys   []Key   `json:"keys"`
+	Agents []Agent `json:"agents"`
 }
 
-// Holder is a target, which holds business keys, or a cap, which holds totals.
+// Holder is a target, which holds business keys; a tool, by which equal writes are recognized; or a cap, which holds totals.
 type Holder struct {
 	Name string `json:"name"`
 	// StoredAs is the name under which those are stored.
@@ -30,21 +32,23 @@ type Holder struct {
 	Likeness string `json:"likeness"`
 	IsGone   bool   `json:"gone,omitzero"`
 
+	// Target is the StoredAs of a tool's target.
+	Target string `json:"target,omitzero"`
+
 	// These are a cap's. Totals mean nothing under another Measure.
 	Measure   string   `json:"measure,omitzero"`
 	Tools     []string `json:"tools,omitempty"`
 	IsByAgent bool     `json:"by_agent,omitzero"`
 }
 
-// Tool is a tool that writes.
-type Tool struct {
-	Name string `json:"name"`
-	// Target is the target's StoredAs.
-	Target   string `json:"target"`
-	Likeness string `json:"likeness"`
-	// Key is the template of its business key. KeyedAs has the other tools' names under which it has made such keys.
-	Key     string   `json:"key,omitzero"`
-	KeyedAs []string `json:"keyed_as,omitempty"`
+// Key is a tool's `once`.
+type Key struct {
+	Tool string `json:"tool"`
+	// Target is the StoredAs of its target.
+	Target  string `json:"target"`
+	Wording string `json:"wording"`
+	// MadeBy names the earlier tools that made the same keys.
+	MadeBy []string `json:"made_by,omitempty"`
 }
 
 // Agent is an agent.
@@ -62,7 +66,10 @@ func OutlineOf(c *catalog.Catalog) (o Outline) {
 	for _, name := range catalog.Names(c.Tools) {
 		tool := c.Tools[name]
 		if !tool.IsRead() {
-			o.Tools = append(o.Tools, Tool{Name: name, Target: tool.Target.Name, Likeness: tool.Likeness(), Key: tool.KeyWording()})
+			o.Tools = append(o.Tools, Holder{Name: name, StoredAs: name, Likeness: tool.Likeness(), Target: tool.Target.Name})
+		}
+		if wording := tool.KeyWording(); wording != "" {
+			o.Keys = append(o.Keys, Key{Tool: name, Target: tool.Target.Name, Wording: wording})
 		}
 		for _, limit := range tool.Caps {
 			o.addCap(limit, name)
@@ -87,24 +94,42 @@ func (o *Outline) addCap(limit *catalog.Cap, tool string) {
 }
 
 // StoredNames says under which names a configuration's state is stored. Until Set is called, those are its own.
-type StoredNames struct{ outline atomic.Pointer[Outline] }
+type StoredNames struct{ targets, tools, caps nameTable }
 
 // Set takes the names from the result of Follow.
-func (n *StoredNames) Set(o Outline) { n.outline.Store(&o) }
+func (n *StoredNames) Set(o Outline) {
+	n.targets.set(o.Targets)
+	n.tools.set(o.Tools)
+	n.caps.set(o.Caps)
+}
 
 // Target is the name under which a target's business keys are stored.
-func (n *StoredNames) Target(name string) string { return storedAs(n.get().Targets, name) }
+func (n *StoredNames) Target(name string) string { return n.targets.get(name) }
+
+// Tool is the name with which the fingerprints of a tool's calls are made.
+func (n *StoredNames) Tool(name string) string { return n.tools.get(name) }
 
 // Cap is the name under which a cap's totals are stored.
-func (n *StoredNames) Cap(name string) string { return storedAs(n.get().Caps, name) }
+func (n *StoredNames) Cap(name string) string { return n.caps.get(name) }
 
-func (n *StoredNames) get() *Outline { return cmp.Or(n.outline.Load(), &Outline{}) }
+type nameTable struct {
+	names atomic.Pointer[map[string]string]
+}
 
-func storedAs(holders []Holder, name string) string {
-	for _, h := range holders {
-		if h.Name == name && !h.IsGone {
-			return h.StoredAs
-		}
+func (t *nameTable) set(holders []Holder) { t.names.Store(new(storedNames(holders))) }
+
+func (t *nameTable) get(name string) string {
+	if names := t.names.Load(); names != nil {
+		return cmp.Or((*names)[name], name)
 	}
 	return name
+}
+
+// storedNames gives each holder's StoredAs by its name. One that is gone gives way to one that has its name now.
+func storedNames(holders []Holder) map[string]string {
+	names := map[string]string{}
+	for _, h := range slices.Backward(holders) {
+		names[h.Name] = h.StoredAs
+	}
+	return names
 }

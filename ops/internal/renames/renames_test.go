@@ -51,9 +51,9 @@ func TestStateFollowsTheThingOrTheChangeIsARisk(t *testing.T) {
 		"a key's spaces":        {edits: []string{"{{ params.order }}", "{{(params.order)}}"}},
 		"a key's wording":       {edits: []string{`"order {{`, `"order-{{`}, risks: []State{HeldKeys}},
 		"a key is removed":      {edits: []string{`once: "order {{ params.order }}", `, ""}},
-		"a tool's name":         {edits: []string{"  refund:", "  refund_order:"}, risks: []State{UnknownWrites}},
-		"a tool's name and key": {edits: []string{"  refund:", "  refund_order:", `"order {{`, `"o {{`}, risks: []State{HeldKeys, UnknownWrites}},
-		"a tool leaves a cap":   {edits: []string{"  refund:", "  pay_back:"}, risks: []State{UnknownWrites, Certain}},
+		"a tool's name":         {edits: []string{"  refund:", "  refund_order:"}, stored: []string{"refund_order", "refund"}},
+		"a tool's name and key": {edits: []string{"  refund:", "  refund_order:", `"order {{`, `"o {{`}, risks: []State{HeldKeys}},
+		"a tool leaves a cap":   {edits: []string{"  refund:", "  pay_back:"}, risks: []State{Certain}},
 		"a cap's name and max":  {edits: []string{"daily:", "each_day:", "max: 500", "max: 600"}, stored: []string{"each_day", "daily"}},
 		"two caps swap names":   {edits: []string{"daily:", "hard:", "hard:", "daily:"}, stored: []string{"hard", "daily", "daily", "hard"}},
 		"a cap's by":            {edits: []string{"agent.name, max: 500", "params.order, max: 500"}, stored: []string{"daily", "daily#2"}, risks: []State{Totals}},
@@ -63,7 +63,7 @@ func TestStateFollowsTheThingOrTheChangeIsARisk(t *testing.T) {
 		before := outline(t, Outline{})
 		next := outline(t, before, c.edits...)
 		for pair := range slices.Chunk(c.stored, 2) {
-			if got := storedAs(slices.Concat(next.Targets, next.Caps), pair[0]); got != pair[1] {
+			if got := storedNames(slices.Concat(next.Targets, next.Tools, next.Caps))[pair[0]]; got != pair[1] {
 				t.Errorf("%s: %s is stored as %s, want %s", name, pair[0], got, pair[1])
 			}
 		}
@@ -82,7 +82,7 @@ func TestStateFollowsTheThingOrTheChangeIsARisk(t *testing.T) {
 
 func TestCapThatComesBackUnderAnotherNameHasItsTotals(t *testing.T) {
 	without := outline(t, outline(t, Outline{}), "  hard:", "  #")
-	if got := storedAs(outline(t, without, "hard:", "ceiling:").Caps, "ceiling"); got != "hard" {
+	if got := storedNames(outline(t, without, "hard:", "ceiling:").Caps)["ceiling"]; got != "hard" {
 		t.Errorf("it is stored as %s", got)
 	}
 }

@@ -10,13 +10,12 @@ type State int
 
 // The kinds. Each says what a Risk's Names are.
 const (
-	HeldKeys      State = iota // business keys held by writes of these tools
-	Totals                     // totals of sent writes under the caps with these stored names
-	Pause                      // a pause of these scopes
-	UnknownWrites              // writes of these tools whose outcome is unknown
-	AgentTotals                // totals of the first name, an agent's, under the caps with the other names
-	RecentWrites               // writes of these agents within the last day
-	Certain                    // nothing needs to be stored for the change to do harm
+	HeldKeys     State = iota // business keys held by writes of these tools
+	Totals                    // totals of sent writes under the caps with these stored names
+	Pause                     // a pause of these scopes
+	AgentTotals               // totals of the first name, an agent's, under the caps with the other names
+	RecentWrites              // writes of these agents within the last day
+	Certain                   // nothing needs to be stored for the change to do harm
 )
 
 // Risk is a change that may be a rename or a rewording, and that would lose some state if there is any.
@@ -34,34 +33,29 @@ func Risks(before, next Outline) []Risk {
 }
 
 func keyRisks(before, next Outline) (risks []Risk) {
-	addedTools := missingFrom(before.Tools, next.Tools, Tool.name)
-	for _, was := range before.Tools {
-		if was.Key == "" {
-			continue
-		}
-		keysGoOn := slices.ContainsFunc(next.Tools, was.makesSameKeysAs)
-		for _, is := range next.Tools {
-			if is.Key == "" || was.makesSameKeysAs(is) {
-				continue
-			}
-			isNew := slices.ContainsFunc(addedTools, func(added Tool) bool { return added.Name == is.Name })
+	toolsBefore, tools := storedNames(before.Tools), storedNames(next.Tools)
+	for _, was := range before.Keys {
+		keysGoOn := slices.ContainsFunc(next.Keys, was.isSameAs)
+		for _, is := range next.Keys {
+			isSameTool := toolsBefore[was.Tool] == tools[is.Tool]
+			isNewTool := findStored(before.Tools, tools[is.Tool]) == nil
 			mayBeAtSameTarget := is.Target == was.Target || findStored(next.Targets, was.Target).IsGone
-			if is.Name == was.Name || !keysGoOn && isNew && mayBeAtSameTarget {
-				risks = append(risks, Risk{HeldKeys, append([]string{was.Name}, was.KeyedAs...), keyProblem(was, is)})
+			if !was.isSameAs(is) && (isSameTool || !keysGoOn && isNewTool && mayBeAtSameTarget) {
+				risks = append(risks, Risk{HeldKeys, append([]string{was.Tool}, was.MadeBy...), keyProblem(was, is)})
 			}
 		}
 	}
 	return risks
 }
 
-func keyProblem(was, is Tool) string {
+func keyProblem(was, is Key) string {
 	const afresh = "To start afresh, remove the tool in one change, and add it again in the next."
-	if was.Key != is.Key {
+	if was.Wording != is.Wording {
 		return fmt.Sprintf("tools.%s.once: earlier writes hold business keys that were made by %q, and the new wording would free them. "+
-			"Put that wording back. %s", is.Name, was.Key, afresh)
+			"Put that wording back. %s", is.Tool, was.Wording, afresh)
 	}
 	return fmt.Sprintf("tools.%s.target: earlier writes hold business keys at the target that it had, and this would free them. "+
-		"If it is the same target, change its name and its address in separate changes. %s", is.Name, afresh)
+		"If it is the same target, change its name and its address in separate changes. %s", is.Tool, afresh)
 }
 
 // dropped returns the holders that this change removes, provided that it also adds one, which it returns too.
@@ -100,23 +94,18 @@ func pauseRisks(before, next Outline) (risks []Risk) {
 	return risks
 }
 
-// toolRisks are those of a renamed tool. Writes are equal only if their tools' names are, and a cap may name its tools by a pattern.
+// toolRisks are those of a renamed tool, which a cap's pattern may no longer match.
 func toolRisks(before, next Outline) (risks []Risk) {
-	added := missingFrom(before.Tools, next.Tools, Tool.name)
-	for _, was := range missingFrom(next.Tools, before.Tools, Tool.name) {
-		i := slices.IndexFunc(added, func(is Tool) bool { return is.Likeness == was.Likeness && is.Target == was.Target })
-		if i < 0 {
+	for _, is := range next.Tools {
+		was := findStored(before.Tools, is.StoredAs)
+		if was == nil || was.IsGone || was.Name == is.Name {
 			continue
 		}
-		name := added[i].Name
-		risks = append(risks, Risk{UnknownWrites, []string{was.Name}, fmt.Sprintf(
-			"tools.%s: it is the tool %s under a new name, and that one has writes whose outcome is unknown. "+
-				"Nothing would hold back a second one. Settle them first.", name, was.Name)})
 		for _, limit := range before.Caps {
-			if !limit.IsGone && slices.Contains(limit.Tools, was.Name) && !next.capCovers(limit.StoredAs, name) {
+			if !limit.IsGone && slices.Contains(limit.Tools, was.Name) && !next.capCovers(limit.StoredAs, is.Name) {
 				risks = append(risks, Risk{Certain, nil, fmt.Sprintf(
 					"tools.%s: it is the tool %s under a new name, and the cap %s would no longer count it. "+
-						"Add it to that cap's `tools`, or change the cap in a separate change.", name, was.Name, limit.Name)})
+						"Add it to that cap's `tools`, or change the cap in a separate change.", is.Name, was.Name, limit.Name)})
 			}
 		}
 	}
@@ -134,14 +123,15 @@ func (o Outline) capCovers(storedAs, tool string) bool {
 
 // agentRisks are those of an agent that may have been renamed. IDs, pauses and some totals belong to its name.
 func agentRisks(before, next Outline) (risks []Risk) {
+	added := RemovedAgents(next, before)
 	var byAgent []string
 	for _, limit := range next.Caps {
 		if limit.IsByAgent && !limit.IsGone {
 			byAgent = append(byAgent, limit.StoredAs)
 		}
 	}
-	for _, was := range missingFrom(next.Agents, before.Agents, Agent.name) {
-		for _, is := range missingFrom(before.Agents, next.Agents, Agent.name) {
+	for _, was := range RemovedAgents(before, next) {
+		for _, is := range added {
 			problem := func(loss string) string {
 				return fmt.Sprintf("agents.%s: it may be the agent %s under a new name, and %s. "+
 					"Keep the name. If it is another agent, remove the old one in a separate change.", is.Name, was.Name, loss)

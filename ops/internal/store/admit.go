@@ -62,7 +62,7 @@ func (s *Store) findBatch(ctx context.Context, query []FindQuery) (found []FindR
 		FROM lineage, unnest($1::text[], $2::text[], $3::bytea[], $4::uuid[], $5::text[])
 			WITH ORDINALITY AS asked(agent, operation_id, fingerprint, stub, requester, n),
 			LATERAL (SELECT bool_or(o.in_doubt) AS in_doubt, max(o.id::text) FILTER (WHERE o.state = 'errored' AND `+isAskers+`)::uuid AS errored
-				FROM operations o WHERE o.earlier_fingerprints @> ARRAY[asked.fingerprint]) AS revised
+				FROM `+hadContent("asked.fingerprint")+`) AS revised
 		WHERE lineage.id = 1 ORDER BY n`,
 		pg.Args(asked)...)
 	for i := range found {

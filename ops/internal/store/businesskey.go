@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/ops/internal/lifecycle"
 )
 
@@ -18,14 +19,27 @@ func (s *Store) KeyHolder(ctx context.Context, hash []byte, except uuid.UUID) (*
 		if holder == nil || len(holder.Undos) == 0 {
 			return holder, err
 		}
-		if holder, err = s.FreeKeyIfUndone(holder.ID); err != nil || !holder.BusinessKey.IsFreed {
+		if holder, err = s.freeKeyIfUndone(holder.ID); err != nil || !holder.BusinessKey.IsFreed {
 			return holder, err
 		}
 	}
 }
 
-// FreeKeyIfUndone frees an operation's business key if the operation has been undone, and returns it as it then stands.
-func (s *Store) FreeKeyIfUndone(id uuid.UUID) (*lifecycle.Operation, error) {
+// FreeUndoneKeys frees the business keys of all the operations that have been undone.
+func (s *Store) FreeUndoneKeys(ctx context.Context) error {
+	var ids []uuid.UUID
+	err := s.db.AdHoc().Select(pg.WithStatementTimeout(ctx, archiveTimeout), &ids,
+		`SELECT id FROM operations WHERE business_key IS NOT NULL AND strpos(record::text, '"undos":') > 0`)
+	for _, id := range ids {
+		if _, err := s.freeKeyIfUndone(id); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// freeKeyIfUndone frees an operation's business key if the operation has been undone, and returns it as it then stands.
+func (s *Store) freeKeyIfUndone(id uuid.UUID) (*lifecycle.Operation, error) {
 	return s.Update(id, func(o *lifecycle.Operation) (*lifecycle.Change, error) {
 		var undos []*lifecycle.Operation
 		for _, link := range o.Undos {

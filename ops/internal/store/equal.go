@@ -30,14 +30,21 @@ type EqualSearch struct {
 const repeatable = `o.agent = $1 AND repeatable_as_of(o.state, o.since) > statement_timestamp() - make_interval(secs => $3)
 	AND o.tool <> '' AND o.state <> ALL('{errored,failed,denied,expired}')`
 
+// hadContent is a table of the operations, as o, whose parameters had that fingerprint before they were amended or edited.
+// OFFSET keeps the planner from starting at the operations.
+func hadContent(fingerprint string) string {
+	return `revisions replaced JOIN LATERAL (SELECT * FROM operations WHERE id = replaced.operation OFFSET 0) AS o
+		ON replaced.replaced_fingerprint = ` + fingerprint
+}
+
 // equalSQL finds the candidates, newest first: by their current revision, and by an
 // earlier one. Each is one lookup in an index, so that the cost does not grow with
 // history. The audience only narrows them; it also has people who decided.
-const equalSQL = `
+var equalSQL = `
 	WITH candidates AS MATERIALIZED (
 		SELECT o.id, o.audience FROM operations o WHERE o.fingerprint = $2 AND ` + repeatable + `
 		UNION ALL
-		SELECT o.id, o.audience FROM operations o WHERE o.earlier_fingerprints @> ARRAY[$2::bytea] AND (` + repeatable + `) IS TRUE)
+		SELECT o.id, o.audience FROM ` + hadContent("$2") + ` WHERE ` + repeatable + `)
 	SELECT DISTINCT id FROM candidates WHERE audience @> $4::text[] ORDER BY id DESC`
 
 func (search *EqualSearch) candidates(ctx context.Context, db pg.DB) (ids []uuid.UUID, err error) {

@@ -11,10 +11,12 @@ import (
 // The worst history for the search: every operation has the same content, and half of them had other content first. Some of those are recent.
 const equalHistory = `
 	INSERT INTO operations (id, agent, operation_id, tool, run, created_at, version, state, target, revision, record,
-		fingerprint, audience, attempts, needs_operator, erased, since, earlier_fingerprints)
+		fingerprint, audience, attempts, needs_operator, erased, since)
 	SELECT gen_random_uuid(), 'helper', n::text, 'open', '', at, 1, (ARRAY['succeeded', 'rejected', 'failed'])[1 + n % 3], 'desk', 1 + n % 2, '{}',
-		'same', '{}', 1, false, false, at, CASE WHEN n % 2 = 1 THEN ARRAY[int4send(n)] END
+		'same', '{}', 1, false, false, at
 	FROM generate_series(1, 30000) AS n, LATERAL (SELECT now() - make_interval(hours => 2, secs => n) AS at) AS t;
+	INSERT INTO revisions (operation, number, fingerprint, replaced_fingerprint)
+	SELECT id, 1, uuid_send(id), uuid_send(id) FROM operations WHERE revision > 1;
 	UPDATE operations SET since = now(), fingerprint = 'other' WHERE operation_id LIKE '%01';
 	ANALYZE`
 

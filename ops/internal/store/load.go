@@ -33,8 +33,8 @@ const columns = `o.id, o.agent, o.operation_id, o.tool, o.run, o.created_at, o.v
 	o.state IN ('pending', 'queued') AND (
 		EXISTS (SELECT FROM operations twin WHERE twin.fingerprint = o.fingerprint AND twin.in_doubt AND twin.id <> o.id) OR
 		EXISTS (SELECT FROM operations twin WHERE twin.fingerprint = o.fingerprint AND ` + twinWasInDoubt + ` AND twin.id <> o.id) OR
-		EXISTS (SELECT FROM operations twin WHERE twin.earlier_fingerprints @> ARRAY[o.fingerprint]
-			AND (twin.in_doubt OR ` + twinWasInDoubt + `) IS TRUE AND twin.id <> o.id)) AS twin_in_doubt`
+		EXISTS (SELECT FROM revisions r WHERE r.replaced_fingerprint = o.fingerprint
+			AND (SELECT twin.id <> o.id AND (twin.in_doubt OR ` + twinWasInDoubt + `) FROM operations twin WHERE twin.id = r.operation))) AS twin_in_doubt`
 
 const twinWasInDoubt = `twin.doubt_ended_at >= o.created_at AND twin.state <> ALL('{failed,rejected,denied,expired,cancelled}')`
 

@@ -28,10 +28,9 @@ var stateSQL = map[renames.State]string{
 			AND coalesce(key_held_until, 'infinity') > statement_timestamp() AND state NOT IN ('pending', 'queued')
 		UNION ALL
 		SELECT FROM archived WHERE tool = ANY($1::text[]) AND business_key IS NOT NULL AND coalesce(key_held_until, 'infinity') > statement_timestamp()`,
-	renames.Totals:        sentCharges + ` AND c.cap = ANY($1::text[])`,
-	renames.AgentTotals:   sentCharges + ` AND o.agent = ($1::text[])[1] AND c.cap = ANY(($1::text[])[2:])`,
-	renames.Pause:         `SELECT FROM pauses WHERE scope = ANY($1::text[]) AND ended_at = 'infinity'`,
-	renames.UnknownWrites: `SELECT FROM operations WHERE tool = ANY($1::text[]) AND state IN ('executing', 'unknown')`,
+	renames.Totals:      sentCharges + ` AND c.cap = ANY($1::text[])`,
+	renames.AgentTotals: sentCharges + ` AND o.agent = ($1::text[])[1] AND c.cap = ANY(($1::text[])[2:])`,
+	renames.Pause:       `SELECT FROM pauses WHERE scope = ANY($1::text[]) AND ended_at = 'infinity'`,
 	renames.RecentWrites: `SELECT FROM operations WHERE agent = ANY($1::text[]) AND NOT is_read AND attempts > 0
 		AND since > statement_timestamp() - interval '1 day'`,
 	renames.Certain: `SELECT $1::text[]`,
@@ -88,7 +87,7 @@ func saveOutline(ctx context.Context, tx pg.DB, before, next renames.Outline) er
 		}
 	}
 	for _, agent := range renames.RemovedAgents(before, next) {
-		if err := revokeKeysOf(ctx, tx, agent); err != nil {
+		if err := revokeKeysOf(ctx, tx, agent.Name); err != nil {
 			return err
 		}
 	}

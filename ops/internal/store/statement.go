@@ -25,10 +25,11 @@ var (
 		"doubt_ended_at timestamptz", "format bigint", "format_version bigint", "business_key bytea", "key_held_until timestamptz", "delegations text",
 		"is_read bool", "session uuid", "awaited text", "object_key bytea", "is_persons_undo bool",
 	}
-	fixedShape    = pg.Shape{"agent text", "operation_id text", "tool text", "run text", "created_at timestamptz"}
-	revisionShape = pg.Shape{"operation uuid", "number bigint", "fingerprint bytea", "content bytea", "resource_hash bigint", "object_hash bigint"}
-	reachedShape  = pg.Shape{"milestone text", "operation uuid", "tool text", "at timestamptz", "waited bigint"}
-	noticeShape   = pg.Shape{"operation uuid", "id uuid", "channel text", "notice text", "summary text"}
+	fixedShape     = pg.Shape{"agent text", "operation_id text", "tool text", "run text", "created_at timestamptz"}
+	revisionShape  = pg.Shape{"operation uuid", "number bigint", "fingerprint bytea", "content bytea", "resource_hash bigint", "object_hash bigint"}
+	replacingShape = pg.Shape{"operation uuid", "number bigint", "fingerprint bytea"}
+	reachedShape   = pg.Shape{"milestone text", "operation uuid", "tool text", "at timestamptz", "waited bigint"}
+	noticeShape    = pg.Shape{"operation uuid", "id uuid", "channel text", "notice text", "summary text"}
 )
 
 // changingValues are those of changingShape after the ID.
@@ -36,9 +37,6 @@ const changingValues = `c.version + 1, c.state, c.target, c.revision, c.result, 
 	c.fingerprint, c.serial_key, c.audience::text[], c.attempts, c.needs_operator, c.in_doubt, c.erased,
 	c.since, c.expires_at, c.due_at, c.alarm_at, c.lease_until, c.doubt_ended_at, c.format, c.format_version, c.business_key, c.key_held_until,
 	nullif(c.delegations, '')::uuid[], c.is_read, c.session, nullif(c.awaited, '')::uuid[], c.object_key, c.is_persons_undo`
-
-// keptFingerprints adds the stored fingerprint to the earlier ones, if the change replaces it.
-const keptFingerprints = `CASE WHEN o.fingerprint = c.fingerprint THEN o.earlier_fingerprints ELSE array_append(o.earlier_fingerprints, o.fingerprint) END`
 
 // ifStored keeps the rows of an operation whose own write did not conflict.
 const ifStored = ` WHERE operation = ANY(ARRAY(SELECT id FROM stored))`
@@ -53,6 +51,11 @@ var sideTables = [...]struct {
 	{revisionShape, (*Store).addRevision, func(rows string) string {
 		return `INSERT INTO revisions (` + revisionShape.Names() + `)
 			SELECT operation, number, fingerprint, content, nullif(resource_hash, 0), nullif(object_hash, 0) FROM ` + rows + ` AS r` + ifStored
+	}},
+	{replacingShape, (*Store).addReplacing, func(rows string) string {
+		return `UPDATE revisions earlier SET replaced_fingerprint = earlier.fingerprint FROM (SELECT * FROM ` + rows + ` AS r` + ifStored + `) AS r
+			WHERE earlier.operation = r.operation AND earlier.number = r.number - 1 AND earlier.fingerprint <> r.fingerprint
+				AND earlier.operation = ANY(ARRAY(SELECT id FROM stored))`
 	}},
 	{noticeShape, (*Store).addNotices, func(rows string) string {
 		return `INSERT INTO outbox (id, operation, channel, notice, summary, created_at, due_at)
@@ -129,6 +132,12 @@ func (*Store) addRevision(rows *pg.Columns, c *lifecycle.Change) {
 	}
 }
 
+func (*Store) addReplacing(rows *pg.Columns, c *lifecycle.Change) {
+	if c.Revised && c.Number > 1 {
+		rows.Add(c.ID, c.Number, c.Fingerprint)
+	}
+}
+
 func (s *Store) addNotices(rows *pg.Columns, c *lifecycle.Change) {
 	for _, n := range s.config.Outbox(c) {
 		rows.Add(c.ID, lifecycle.NewID(c.Now), n.Channel, string(n.JSON), chain.Storable(n.Summary))
@@ -176,7 +185,7 @@ func (p parts) sql() string {
 			SELECT c.id, ` + changingValues + `, ` + fixedShape.Names() + ` FROM ` + table(shape) + ` AS c WHERE ` + notGoneBack + ` RETURNING id)`)
 	} else {
 		ids := fmt.Sprintf("$%d::uuid[]", next) // A condition on the IDs themselves keeps the planner from scanning the whole table.
-		sql.WriteString(`WITH stored AS (UPDATE operations o SET (` + changingShape[1:].Names() + `, earlier_fingerprints) = (` + changingValues + `, ` + keptFingerprints + `)
+		sql.WriteString(`WITH stored AS (UPDATE operations o SET (` + changingShape[1:].Names() + `) = (` + changingValues + `)
 			FROM ` + table(changingShape) + ` AS c WHERE o.id = ANY(` + ids + `) AND o.id = c.id AND o.version = c.version AND ` + notGoneBack + ` RETURNING o.id)`)
 	}
 	for i, side := range sideTables {
