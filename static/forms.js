@@ -57,6 +57,12 @@ for (const form of /** @type {NodeListOf<HTMLFormElement>} */ (document.querySel
   restore(form);
   form.addEventListener("input", (event) => remember(form, [/** @type {Control} */ (event.target)]));
   form.addEventListener("change", () => remember(form, fieldsOf(form).filter(isTick))); // One press can change several.
+  // A page that the browser has kept whole may be older than a choice that was made in the other language.
+  addEventListener("pageshow", (event) => {
+    if (!event.persisted) return;
+    restore(form);
+    form.dispatchEvent(new Event("change"));
+  });
   for (const button of form.querySelectorAll("[name=flip]")) button.remove();
   for (const tick of form.querySelectorAll(".tick [inert]")) tick.removeAttribute("inert");
 }

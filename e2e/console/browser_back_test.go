@@ -51,9 +51,10 @@ func (d desk) wantValue(field, want string) {
 // leaveAndComeBack goes to another page, lets something happen, and presses Back.
 func (d desk) leaveAndComeBack(meanwhile func()) {
 	d.t.Helper()
+	d.loadAgainOnBack()
 	d.Follow(`nav a[href="/tools"]`)
 	meanwhile()
-	d.backAfresh()
+	d.Back()
 }
 
 func testTypedTextStaysWithItsRevision(d desk) {
@@ -103,10 +104,11 @@ func testDecidingAfterAColleague(d desk) {
 			d.colleague().Reject(op, "No.")
 		}
 
+		d.loadAgainOnBack()
 		d.Follow(button)
 		d.wantText("[role=alert]", "That was not done.")
 		d.Reload()
-		d.backAfresh()
+		d.Back()
 		if n := d.Count("main form[method=post]:not([action$=undo])"); n > 0 {
 			d.t.Errorf("after %s, Back offers %d forms", name, n)
 		}
@@ -176,10 +178,11 @@ func testPauseAfterAColleague(d desk) {
 	d.Type(resume+"[name=comment]", "Mine is over")
 
 	theirPause.Set("comment", "Theirs").Submit()
+	d.loadAgainOnBack()
 	d.Follow(resume + "button")
 	d.wantText("[role=alert]", "That was not done.")
 	d.wantText("main", "Theirs")
-	d.backAfresh()
+	d.Back()
 	d.wantValue(resume+"[name=comment]", "")
 
 	op := d.ask(d.name("paused"))

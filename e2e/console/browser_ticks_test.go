@@ -22,11 +22,10 @@ func (d desk) flip(op harness.Operation) {
 	}
 }
 
-// backAfresh goes back to a page that is loaded again, and not kept whole in memory. Any change of a cookie causes that.
-func (d desk) backAfresh() {
+// loadAgainOnBack keeps the browser from holding the open page whole in memory. Any change of a cookie does that.
+func (d desk) loadAgainOnBack() {
 	d.t.Helper()
 	d.Evaluate(`document.cookie = "changed=" + Math.random() + "; path=/"`, nil)
-	d.Back()
 }
 
 func (d desk) wantTicked(when string, operations ...harness.Operation) {
@@ -70,11 +69,16 @@ func testReviewKeepsTheChoice(d desk) {
 	d.visit("/?tick=pending")
 	d.Follow("button[value=approve]")
 	d.flip(spared)
+	if !d.hasScripts() {
+		d.Back()
+		d.wantTicked("after Back to before the row was unticked", taken, kept, changed)
+	}
+	d.loadAgainOnBack()
 	d.Follow(fmt.Sprintf(".row-link[href=%q]", kept.Path()))
 	d.colleague().Approve(taken)
 	d.amend(changed, d.name("swapped"))
 
-	d.backAfresh()
+	d.Back()
 	d.wantTicked("after Back", kept)
 	d.Reload()
 	d.wantTicked("after a reload", kept)
@@ -110,6 +114,7 @@ func testListNeverMovesATick(d desk) {
 	if d.hasScripts() {
 		d.wantEnterIgnored(tickOf(spared))
 	}
+	d.loadAgainOnBack()
 	d.Follow(fmt.Sprintf(".row-link[href=%q]", kept.Path()))
 	d.withdraw(gone)
 	d.amend(changed, d.name("swapped"))
@@ -118,7 +123,7 @@ func testListNeverMovesATick(d desk) {
 	if d.hasScripts() {
 		want = append(want, kept)
 	}
-	d.backAfresh()
+	d.Back()
 	d.wantTicked("after Back", want...)
 	d.Reload()
 	d.wantTicked("after a reload", want...)

@@ -3,6 +3,7 @@ package console_test
 import (
 	"bytes"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/countersign/countersign/e2e/internal/harness"
@@ -71,7 +72,9 @@ func TestBrowserPagesOfFilesJobsChecksAndUndos(t *testing.T) {
 	inspect("undo", "This is an undo.")
 	d.Follow(approveButton)
 	harness.Eventually(t, "the extra ticket is void", func() bool { return d.sys.Target.Ticket(len(d.sys.Target.Tickets()))["status"] == "void" })
-	harness.Eventually(t, "the undo is stored", func() bool { return len(d.agent.List("state=succeeded").Operations) == 2 })
-	d.visit(opened.Path())
+	harness.Eventually(t, "the page to say so", func() bool {
+		d.visit(opened.Path())
+		return strings.Contains(d.Text("main"), "Duplicate undone")
+	})
 	inspect("duplicate-undone", "Duplicate undone")
 }

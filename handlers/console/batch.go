@@ -43,7 +43,7 @@ func (v *visit) review() error {
 	if _, _, err := v.choice(); err != nil {
 		return v.refuse("/", err, v.inbox)
 	}
-	return v.answer(posted{Page: reviewPath}, v.showReview)
+	return v.answer(posted{Page: reviewPath, replaces: v.form.Get("review")}, v.showReview)
 }
 
 var errBatchForgotten = fault.New(fault.WrongState, msg.FormForgotten)

@@ -27,6 +27,8 @@ type posted struct {
 	Refusals []*refusal
 
 	at time.Time
+	// replaces is the ID of a kept form that this one is a later state of, if any. Back then shows this one too.
+	replaces string
 }
 
 // refusal is what a page shows of a fault.Error.
@@ -97,6 +99,12 @@ func (v *visit) keep(p posted) (id string, err error) {
 	content, err := json.Marshal(p, jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return "", err
+	}
+	if p.replaces != "" {
+		isReplaced, err := v.SignIns.ReplacePosted(v.ctx(), v.signIn, p.replaces, content)
+		if isReplaced || err != nil {
+			return p.replaces, err
+		}
 	}
 	return v.SignIns.KeepPosted(v.ctx(), v.signIn, content)
 }

@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"crypto/rand"
 	"net/http"
 	"net/url"
 	"slices"
@@ -57,13 +58,16 @@ func (v *visit) items(field string) ([]ops.Seen, error) {
 // flipTick applies a press on a row's tick, from a review page that runs no script.
 func (v *visit) flipTick() {
 	pressed := v.form.Get("flip")
-	switch {
-	case pressed == "":
-	case slices.Contains(v.form["item"], pressed):
+	if pressed == "" {
+		return
+	}
+	if slices.Contains(v.form["item"], pressed) {
 		v.form["item"] = slices.DeleteFunc(v.form["item"], func(value string) bool { return value == pressed })
-	default:
+	} else {
 		v.form.Add("item", pressed)
 	}
+	// A browser may keep the page as it was, for Back. It drops that copy when a cookie changes.
+	v.setCookie(v.Context, "flipped", rand.Text(), time.Minute)
 }
 
 // choice returns the rows of a review page, each as the person last saw it, and those of them that are ticked.
