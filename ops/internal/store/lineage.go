@@ -25,6 +25,8 @@ const (
 		coalesce(forgotten_from, '0001-01-01Z') AS forgotten_from, coalesce(noticed_at, '0001-01-01Z') AS noticed_at`
 	// incidentTimeout bounds each statement of the one transaction that changes every open operation.
 	incidentTimeout = 30 * time.Minute
+	// excusedBeats is how many heartbeats a failover that is said to lose nothing may lack. They hold nothing, so a few are not worth an incident.
+	excusedBeats = 10
 )
 
 // Move is how the database's place differs from the one that it remembers.
@@ -63,7 +65,8 @@ func (s *Store) RecordPlace(ctx context.Context, plan IncidentPlan) (in lifecycl
 		if err != nil || cause == "" && move == (Move{}) {
 			return err
 		}
-		if _, err := tx.Exec(ctx, `UPDATE lineage SET (cluster, timeline, tables, folder) = (SELECT * FROM database_place())`); err != nil {
+		_, err = tx.Exec(ctx, `UPDATE lineage SET (cluster, timeline, tables, folder) = (SELECT * FROM database_place()), beats = beats + $1`, excusedBeats)
+		if err != nil {
 			return err
 		}
 		if cause != "" {

@@ -32,7 +32,7 @@ func (u *Upkeep) NoticeMove(ctx context.Context, isStated bool) (lifecycle.Incid
 				return lifecycle.IncidentTables
 			case move.Timeline && u.Catalog.DatabaseFailover != config.FailoverSynchronous:
 				return lifecycle.IncidentTimeline
-			case move.WentBack:
+			case move.WentBack && !move.Timeline: // If it has really gone back, the next poll says so again.
 				return lifecycle.IncidentWentBack
 			default:
 				return ""
