@@ -127,12 +127,16 @@ func TestMCPWithholdsAnotherPersonsContent(t *testing.T) {
 		t.Errorf("its own person got %s", answer.text)
 	}
 
-	for _, client := range []mcpClient{as(agent.Key, sys.UserToken(harness.Outsider)), as(agent.Key, "")} {
-		for _, tool := range []string{"countersign_get", "countersign_cancel"} {
-			if answer := client.call(tool, mcpID("op-1")); !answer.Withheld || answer.Result != nil || strings.Contains(answer.text, "Private") {
-				t.Errorf("%s gave someone else %s", tool, answer.text)
-			}
+	outsider, nobody := as(agent.Key, sys.UserToken(harness.Outsider)), as(agent.Key, "")
+	for _, tool := range []string{"countersign_get", "countersign_cancel"} {
+		if answer := nobody.call(tool, mcpID("op-1")); !answer.Withheld || answer.Result != nil || strings.Contains(answer.text, "Private") {
+			t.Errorf("%s gave the agent alone %s", tool, answer.text)
 		}
+		if answer := outsider.call(tool, mcpID("op-1")); answer.Code != "not_found" {
+			t.Errorf("%s gave someone else %s", tool, answer.text)
+		}
+	}
+	for _, client := range []mcpClient{outsider, nobody} {
 		if answer := client.call("create_ticket", ticket); answer.Code != "idempotency_conflict" {
 			t.Errorf("someone else's resend gave %s", answer.text)
 		}

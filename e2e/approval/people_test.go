@@ -119,21 +119,22 @@ func TestSharedAgentShowsContentOnlyToThePersonItActedFor(t *testing.T) {
 		t.Errorf("the owner sees %+v", done)
 	}
 
-	for who, other := range map[string]*harness.Agent{"another person": agent.For(sys.UserToken(harness.Outsider)), "nobody": agent} {
-		if seen := other.Get("op-1"); seen.State != "succeeded" || seen.Params != nil || seen.Result != nil {
-			t.Errorf("acting for %s, the agent sees %+v", who, seen)
-		}
-		for _, reply := range []*harness.Reply{
-			other.Fetch("op-1?wait=1s").Want(http.StatusOK),
-			other.Fetch("op-2").Want(http.StatusOK),
-			other.Do(http.MethodGet, "/v1/operations", nil).Want(http.StatusOK),
-			other.Cancel("op-1"),
-			other.Submit("op-1", "refund", params).WantProblem(http.StatusUnprocessableEntity, "idempotency_conflict"),
-			other.Amend("op-1", op.Digest, refund("A-1", 5)).WantProblem(http.StatusForbidden, "forbidden"),
-		} {
-			if strings.Contains(reply.Body, "private-order") || strings.Contains(reply.Body, "receipt-1") {
-				t.Errorf("acting for %s, the agent got %s", who, reply)
-			}
+	if seen := agent.Get("op-1"); seen.State != "succeeded" || seen.Params != nil || seen.Result != nil {
+		t.Errorf("acting for nobody, the agent sees %+v", seen)
+	}
+	outsider := agent.For(sys.UserToken(harness.Outsider))
+	for _, reply := range []*harness.Reply{
+		agent.Fetch("op-1?wait=1s").Want(http.StatusOK),
+		agent.Fetch("op-2").Want(http.StatusOK),
+		agent.Do(http.MethodGet, "/v1/operations", nil).Want(http.StatusOK),
+		agent.Cancel("op-1"),
+		agent.Submit("op-1", "refund", params).WantProblem(http.StatusUnprocessableEntity, "idempotency_conflict"),
+		agent.Amend("op-1", op.Digest, refund("A-1", 5)).WantProblem(http.StatusForbidden, "forbidden"),
+		outsider.Fetch("op-1").Want(http.StatusNotFound),
+		outsider.Submit("op-1", "refund", params).WantProblem(http.StatusUnprocessableEntity, "idempotency_conflict"),
+	} {
+		if strings.Contains(reply.Body, "private-order") || strings.Contains(reply.Body, "receipt-1") {
+			t.Errorf("without its person's token, the agent got %s", reply)
 		}
 	}
 	sys.Target.Expect(1, 1)

@@ -46,7 +46,7 @@ type Call struct {
 	unredacted expr.Vars
 	// garbled names the object, if some of its text could not be decoded.
 	garbled expr.Garbled
-	// hasLostText is set if the object or its version holds replacementChar, whoever put it there.
+	// hasLostText is set if an MCP server gave replacementChar in the object or its version. We see no bytes behind such a server's text.
 	hasLostText bool
 
 	version jsontext.Value
@@ -114,7 +114,8 @@ func (c *Call) Bind(resource string, object *target.Object) {
 	}
 	object.AddTo(c.vars)
 	c.version = object.Version
-	c.hasLostText = bytes.Contains(object.JSON, []byte(replacementChar)) || bytes.Contains(object.Version, []byte(replacementChar))
+	c.hasLostText = c.Target.MCP != nil &&
+		(bytes.Contains(object.JSON, []byte(replacementChar)) || bytes.Contains(object.Version, []byte(replacementChar)))
 	if object.Garbled != "" {
 		c.garbled = expr.Garbled{"object": object.Garbled}
 	}

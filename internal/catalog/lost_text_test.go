@@ -5,8 +5,21 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/target"
 )
+
+const copyingTool = `
+targets: {files: {mcp: {command: [server]}}}
+tools:
+  write:
+    description: Write.
+    target: files
+    params: {properties: {text: {}}}
+    object: {call: {tool: read}, version: object.text}
+    call: {tool: write, arguments: {text: "{{ %[1]s }}"}}
+    undo: {tool: write, params: {text: "{{ %[1]s }}"}}
+`
 
 func TestLostTextIsCopiedIntoNoRequestAndNoUndo(t *testing.T) {
 	large := strings.Repeat("x", 20<<10) // It is decoded only when it is used.
@@ -22,9 +35,11 @@ func TestLostTextIsCopiedIntoNoRequestAndNoUndo(t *testing.T) {
 		{"object.id", "M\uFFFDller", false},
 		{"params.text", "M\uFFFDller", false},
 	} {
-		tool := compile(t, "params: {properties: {text: {}}}", "object: {request: {path: /t}, version: object.text}",
-			fmt.Sprintf(`request: {path: /t, form: {text: "{{ %s }}"}}`, c.value), fmt.Sprintf(`undo: {tool: tool, params: {text: "{{ %s }}"}}`, c.value))
-		bound := call(tool, `{"text": "the agent's \ufffd"}`)
+		compiled, err := catalog.Parse("test.yaml", fmt.Appendf(nil, copyingTool, c.value))
+		if err != nil {
+			t.Fatal(err)
+		}
+		bound := call(compiled.Tools["write"], `{"text": "the agent's \ufffd"}`)
 		bound.Bind("", &target.Object{JSON: []byte(`{"id": 1, "text": "` + c.text + `"}`), Version: []byte(`"` + c.text + `"`)})
 
 		_, requestErr := bound.Render()

@@ -88,30 +88,45 @@ func ordering(holds func(order int) bool) exactFunc {
 	}
 }
 
-// equal is CEL's equality, with numbers compared exactly at any depth.
-func equal(a, b ref.Val) bool {
+// equal is CEL's equality, with numbers compared exactly at any depth. An error within either value is the answer.
+func equal(a, b ref.Val) ref.Val {
+	if types.IsError(b) {
+		return b
+	}
 	if order, ok := compareLong(a, b); ok {
-		return order == 0
+		return types.Bool(order == 0)
 	}
 	switch x := a.(type) {
+	case *types.Err:
+		return x
 	case rational:
-		return spellsID(b, x)
+		return types.Bool(spellsID(b, x))
 	case types.String:
 		if y, isNumber := b.(rational); isNumber {
-			return spellsID(x, y)
+			return types.Bool(spellsID(x, y))
 		}
 	case *types.Optional:
 		if y, isOptional := b.(*types.Optional); isOptional && x.HasValue() && y.HasValue() {
 			return equal(x.GetValue(), y.GetValue())
 		}
 	case traits.Lister:
-		y, isList := b.(traits.Lister)
-		return isList && equalLists(x, y)
+		if y, isList := b.(traits.Lister); isList {
+			return equalLists(x, y)
+		}
 	case traits.Mapper:
-		y, isMap := b.(traits.Mapper)
-		return isMap && equalMaps(x, y)
+		if y, isMap := b.(traits.Mapper); isMap {
+			return equalMaps(x, y)
+		}
 	}
-	return types.Equal(a, b) == types.True
+	return types.Equal(a, b)
+}
+
+func notEqual(args []ref.Val) ref.Val {
+	answer := equal(args[0], args[1])
+	if isEqual, isBool := answer.(types.Bool); isBool {
+		return !isEqual
+	}
+	return answer
 }
 
 // spellsID reports whether text has the digits of a whole number beyond 64 bits. An agent can name such an ID only as text.
@@ -120,29 +135,33 @@ func spellsID(text ref.Val, id rational) bool {
 	return id.value.IsInt() && !whole.IsInt64() && !whole.IsUint64() && text == types.String(whole.String())
 }
 
-func equalLists(a, b traits.Lister) bool {
+func equalLists(a, b traits.Lister) ref.Val {
 	if a.Size() != b.Size() {
-		return false
+		return types.False
 	}
 	for x, y := a.Iterator(), b.Iterator(); x.HasNext() == types.True; {
-		if !equal(x.Next(), y.Next()) {
-			return false
+		if answer := equal(x.Next(), y.Next()); answer != types.True {
+			return answer
 		}
 	}
-	return true
+	return types.True
 }
 
-func equalMaps(a, b traits.Mapper) bool {
+func equalMaps(a, b traits.Mapper) ref.Val {
 	if a.Size() != b.Size() {
-		return false
+		return types.False
 	}
 	for keys := a.Iterator(); keys.HasNext() == types.True; {
 		key := keys.Next()
-		if other, found := b.Find(key); !found || !equal(a.Get(key), other) {
-			return false
+		other, found := b.Find(key)
+		if !found {
+			return types.False
+		}
+		if answer := equal(a.Get(key), other); answer != types.True {
+			return answer
 		}
 	}
-	return true
+	return types.True
 }
 
 // isIn is the operator `in`, for a list.
@@ -152,8 +171,8 @@ func isIn(args []ref.Val) ref.Val {
 		return nil
 	}
 	for elements := list.Iterator(); elements.HasNext() == types.True; {
-		if equal(args[0], elements.Next()) {
-			return types.True
+		if answer := equal(args[0], elements.Next()); answer != types.False {
+			return answer
 		}
 	}
 	return types.False

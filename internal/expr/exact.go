@@ -25,8 +25,8 @@ var exactFuncs = map[string]exactFunc{
 	operators.LessEquals:    ordering(func(order int) bool { return order <= 0 }),
 	operators.Greater:       ordering(func(order int) bool { return order > 0 }),
 	operators.GreaterEquals: ordering(func(order int) bool { return order >= 0 }),
-	operators.Equals:        func(args []ref.Val) ref.Val { return types.Bool(equal(args[0], args[1])) },
-	operators.NotEquals:     func(args []ref.Val) ref.Val { return types.Bool(!equal(args[0], args[1])) },
+	operators.Equals:        func(args []ref.Val) ref.Val { return equal(args[0], args[1]) },
+	operators.NotEquals:     notEqual,
 	operators.In:            isIn,
 
 	overloads.TypeConvertInt:    toInt,

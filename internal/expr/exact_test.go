@@ -30,3 +30,11 @@ func TestLongValuesStillCountTowardsTheCostLimit(t *testing.T) {
 		}
 	}
 }
+
+func TestComparisonWithAValueThatCannotBeReadFails(t *testing.T) {
+	for _, source := range []string{`p.?vast != optional.of(1)`, `optional.of(1) != p.?vast`, `p.list != [1]`, `!(1 in p.list)`} {
+		if got, err := evalJSON(t, source, `{"vast": 1e999999999, "list": [1e999999999]}`); err == nil {
+			t.Errorf("%s gave %s", source, got)
+		}
+	}
+}

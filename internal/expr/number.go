@@ -34,7 +34,7 @@ type rational struct{ value *big.Rat }
 
 func (r rational) Type() ref.Type              { return types.DoubleType }
 func (r rational) Value() any                  { return r.value }
-func (r rational) Equal(other ref.Val) ref.Val { return types.Bool(equal(r, other)) }
+func (r rational) Equal(other ref.Val) ref.Val { return equal(r, other) }
 func (r rational) Negate() ref.Val             { return rational{new(big.Rat).Neg(r.value)} }
 
 // ConvertToNative refuses, so that none of CEL's own functions can round the number.
