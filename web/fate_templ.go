@@ -200,7 +200,7 @@ func fates(all []ops.Fate) templ.Component {
 }
 
 func fateState(ctx context.Context, fate ops.Fate) string {
-	return tr(ctx, "It is %s, as of %s.", stateName(ctx, fate.State), exact(ctx, fate.Since))
+	return tr(ctx, "Its state is “%s”, as of %s.", stateName(ctx, fate.State), exact(ctx, fate.Since))
 }
 
 func fateEffect(ctx context.Context, fate ops.Fate) string {

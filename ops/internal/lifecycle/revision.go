@@ -1,12 +1,12 @@
 package lifecycle
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/countersign/countersign/approvals"
-	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/target"
@@ -140,7 +140,7 @@ func (c *Change) revise(d *Draft, cause Cause, e event) (err error) {
 		c.Key = derived([]byte(c.Key), "next") // Until then a revision keeps the key, which a restore could not tell it had changed.
 	}
 	c.Summary, r.Facts = d.Describe()
-	r.Summary = human.Shorten(c.Summary, maxKeptSummary)
+	r.Summary = startOfSummary(c.Summary)
 	c.Revision, c.Number, c.Digest, c.Revised = r, r.Number, r.Digest, true
 	c.Fingerprint, c.Config = c.fingerprintOf(d), d.ConfigHash
 	c.Stale, c.Reminded, c.Budget.QueuedAt, c.TwinInDoubt = false, false, time.Time{}, d.TwinInDoubt
@@ -162,6 +162,14 @@ func (c *Change) revise(d *Draft, cause Cause, e event) (err error) {
 		c.move(OnRevision, e)
 	}
 	return nil
+}
+
+func startOfSummary(summary string) string {
+	start := fmt.Sprintf("%.*s", maxKeptSummary, summary)
+	if len(start) < len(summary) {
+		return start + "…"
+	}
+	return start
 }
 
 // hasUsedKey reports whether the target may have seen the current revision's key.
