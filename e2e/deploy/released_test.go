@@ -87,6 +87,9 @@ func resumeFromDump(t *testing.T, dump string) {
 	if states := sys.Count(`SELECT count(DISTINCT state) FROM operations`); states != 11 {
 		t.Fatalf("the dump holds %d states", states)
 	}
+	// The provider has a new address in each test, which would void the approval that the pending one has.
+	sys.DB().MustExec(`UPDATE operations SET record = regexp_replace(record::text, '"issuer":"http[^"]*"', $1, 'g')::json
+		WHERE operation_id = 'pending'`, `"issuer":"`+sys.IdP.Issuer()+`"`)
 	if isFormat1 {
 		interruptUpgrade(t, sys)
 	} else {

@@ -4,7 +4,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/target"
 )
 
@@ -48,6 +50,16 @@ func TestResendKeepsItsKeyAndStopsWhenTheKeyMayNotHold(t *testing.T) {
 	}
 	s.answer(lost)
 	s.wait(s.tool.ResendWindow)
+	s.reconcile(nil)
+	s.want(Unknown, "needs_operator")
+}
+
+func TestNothingIsResentOnceItsApproverHasLostTheirGroup(t *testing.T) {
+	approver := identity.Person{Subject: "leaver", Groups: []string{"leads"}}
+	s := submitted(t, 1, withKey)
+	s.approve(approver)
+	s.send(lost)
+	s.Losses = []approvals.Loss{{Person: approver.Key(), Membership: "leads", At: s.Now.Add(time.Millisecond)}}
 	s.reconcile(nil)
 	s.want(Unknown, "needs_operator")
 }
