@@ -11,8 +11,8 @@ var (
 	anyBlanks = regexp.MustCompile(`[\t\n\p{Zs}]+`)
 	// outerBlanks are at either end of a text.
 	outerBlanks = regexp.MustCompile(`^[\t\p{Zs}]+|[\t\p{Zs}]+$`)
-	// doubtfulBlanks are all that a reader would not take for what they are: those at the end of a line, and unusual spaces.
-	doubtfulBlanks = regexp.MustCompile(`(?m:[\t\p{Zs}]+$)|[^\P{Zs} ]+`)
+	// doubtfulBlanks are all that a reader would not take for what they are: those that start a text or end a line, and unusual spaces.
+	doubtfulBlanks = regexp.MustCompile(`^[\t\p{Zs}]+|(?m:[\t\p{Zs}]+$)|[^\P{Zs} ]+`)
 )
 
 func signsFor(blanks string) string {
@@ -40,13 +40,27 @@ func withOuterBlanks(text string) string {
 	return outerBlanks.ReplaceAllStringFunc(text, signsFor)
 }
 
-// withChangedBlanks shows the white space in the parts in which two texts differ. If they differ in nothing else, it shows all of it.
-func withChangedBlanks(was, is string) (string, string) {
-	if anyBlanks.ReplaceAllString(was, "") == anyBlanks.ReplaceAllString(is, "") {
-		return anyBlanks.ReplaceAllStringFunc(was, signsFor), anyBlanks.ReplaceAllStringFunc(is, signsFor)
+// showChangedBlanks shows the white space in the middles, in which two blocks differ. If they differ in nothing else, it shows all of it.
+func showChangedBlanks(was, is *block) {
+	isOnlyBlanks := anyBlanks.ReplaceAllString(was.middle.text, "") == anyBlanks.ReplaceAllString(is.middle.text, "")
+	for _, b := range []*block{was, is} {
+		if isOnlyBlanks {
+			b.middle.text = anyBlanks.ReplaceAllStringFunc(b.middle.text, signsFor)
+		} else {
+			b.middle.text = withDoubtfulBlanks(b)
+		}
 	}
-	show := func(text string) string {
-		return outerBlanks.ReplaceAllStringFunc(doubtfulBlanks.ReplaceAllStringFunc(text, signsFor), signsFor)
+}
+
+// withDoubtfulBlanks returns b's middle. A letter stands in for any text around it, so that a space between words is left alone.
+func withDoubtfulBlanks(b *block) string {
+	var before, after string
+	if b.head != "" {
+		before = "x"
 	}
-	return show(was), show(is)
+	if b.tail != "" && !strings.HasPrefix(b.tail, "\n") {
+		after = "x"
+	}
+	text := doubtfulBlanks.ReplaceAllStringFunc(before+b.middle.text+after, signsFor)
+	return text[len(before) : len(text)-len(after)]
 }

@@ -83,7 +83,7 @@ func markDifference(was, is *block) {
 	head, tail := diff.SameEnds(was.Text, is.Text)
 	was.narrow(head, tail)
 	is.narrow(head, tail)
-	was.middle.text, is.middle.text = withChangedBlanks(was.middle.text, is.middle.text)
+	showChangedBlanks(was, is)
 }
 
 func blocksOf(was, is string, limit int) (blocks []block) {

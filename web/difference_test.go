@@ -60,6 +60,7 @@ func TestNoChangeLooksLikeNone(t *testing.T) {
 	for _, tc := range []struct{ before, after, was, is string }{
 		{`"abc"`, `"abc "`, "abc", "abc␣"},
 		{`"abc"`, `" abd"`, "abc", "␣abd"},
+		{`"a b c"`, `"a c"`, "a b c", "a c"},
 		{`"a b"`, `"a  b"`, "a b", "a ␣b"},
 		{`"a b"`, `"a\tb"`, "a␣b", "a⇥b"},
 		{`"a b"`, `"a\u00a0b"`, "a␣b", "a⟦U+00A0⟧b"},
