@@ -115,11 +115,12 @@ func (d *Dispatcher) claimOrLog(ctx context.Context, target string) (work []*Wor
 
 // reportFailure sets the operation aside if the cause lies in it, and otherwise leaves it to its lease.
 func (d *Dispatcher) reportFailure(ctx context.Context, w *Work, err error) {
-	if store.IsBadRow(err) || w.Op.Row.ReadOnly != nil || errors.Is(err, store.ErrNewerFormat) {
+	switch {
+	case store.IsBadRow(err) || w.Op.Row.ReadOnly != nil || errors.Is(err, store.ErrNewerFormat):
 		d.store.SetAside(ctx, w.Op, err)
-	} else if ctx.Err() == nil {
+	case ctx.Err() == nil:
 		d.log.Warn("a step was not stored; its lease will run out", "id", w.Op.ID, "error", err)
-	} else if w.Task != TaskSend {
+	case w.Task != TaskSend:
 		d.giveUpLease(w)
 	}
 }
