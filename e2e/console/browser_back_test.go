@@ -22,6 +22,7 @@ func TestBrowserKeepsAChoiceWithWhatItWasMadeFor(t *testing.T) {
 		d.flow("decided"+suffix, testDecidingAfterAColleague)
 		d.flow("undo"+suffix, testUndoAfterAColleague)
 		d.flow("pause"+suffix, testPauseAfterAColleague)
+		d.flow("run"+suffix, testCancellingARunAfterAColleague)
 	}
 	flows("")
 	d.DisableScripts()
@@ -193,4 +194,24 @@ func testPauseAfterAColleague(d desk) {
 	d.visit("/targets")
 	d.Follow(resume + "button")
 	d.wantApplied(op)
+}
+
+func testCancellingARunAfterAColleague(d desk) {
+	name := d.name("run")
+	op := d.submit(harness.Intent{ID: name, Run: name, Tool: "create_ticket", Params: harness.Params{"queue": "it", "title": name}})
+	path := "/runs/assistant/" + name
+	d.visit(path)
+	d.Evaluate(`document.querySelectorAll("details").forEach(part => part.open = true)`, nil)
+	d.colleague().Get(path).Form("cancel").Submit().Want(http.StatusSeeOther)
+
+	d.loadAgainOnBack()
+	d.Follow(`form[action$="/cancel"] button`)
+	d.Reload()
+	d.Back()
+
+	if n := d.Count("main form[method=post]"); n > 0 {
+		d.t.Errorf("Back offers %d forms", n)
+	}
+	d.agent.Await(op.OperationID, "cancelled")
+	d.wantTickets(name, 0)
 }
