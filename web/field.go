@@ -28,15 +28,6 @@ type Field struct {
 	text    string
 }
 
-// Fields returns the fields of a tool's editable parameters, filled from r.
-func Fields(tool *catalog.Tool, r *ops.Revision) (fields []Field) {
-	params := members(r.Params)
-	for _, name := range tool.Editable {
-		fields = append(fields, newField(tool, name, params[name]))
-	}
-	return fields
-}
-
 // NewField returns the field of one parameter.
 func NewField(tool *catalog.Tool, r *ops.Revision, name string) Field {
 	return newField(tool, name, members(r.Params)[name])

@@ -196,7 +196,7 @@ func whyYou(v ops.Viewer, o *ops.Operation) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		} else if err == nil && v.Operator && o.AwaitsRelease() && v.In(o.Ballot.From) {
+		} else if err == nil && o.AwaitsRelease() && o.Release.Ballot.Need == 0 && v.In(o.Ballot.From) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
