@@ -60,8 +60,20 @@ func (s *Service) bearsOn(call lifecycle.EqualCall, o *Operation) bool {
 	if !call.BearsOn(o) {
 		return false
 	}
-	undo, err := s.standingUndo(o, 0)
+	undo, err := s.undoInEffect(o)
 	return err != nil || !(lifecycle.Earlier{Operation: o, Undo: undo}).IsUndone()
+}
+
+// undoInEffect is standingUndo, unless that undo is being undone in turn.
+func (s *Service) undoInEffect(o *Operation) (*Operation, error) {
+	undo, err := s.standingUndo(o, 0)
+	if undo == nil || err != nil {
+		return nil, err
+	}
+	if isRedone, err := s.store.IsBeingUndone(undo); isRedone || err != nil {
+		return nil, err
+	}
+	return undo, nil
 }
 
 func (s *Service) withAftermath(ctx context.Context, caller identity.Caller, o *Operation) (e *lifecycle.Earlier, err error) {
@@ -69,7 +81,7 @@ func (s *Service) withAftermath(ctx context.Context, caller identity.Caller, o *
 	if e.Aftermath, err = s.store.Aftermath(ctx, o.ID, lifecycle.ConversationOf(caller)); err != nil {
 		return nil, err
 	}
-	e.Undo, err = s.standingUndo(o, 0)
+	e.Undo, err = s.undoInEffect(o)
 	return e, err
 }
 

@@ -92,7 +92,7 @@ func (s *Service) create(ctx context.Context, caller request, in Intent, id iden
 	}
 	o := lifecycle.New(caller.Caller, in, id.operationID, id.found.Now.UTC())
 	o.TwinInDoubt = id.found.TwinInDoubt
-	o.Derive(id.found.Secret)
+	o.Derive(id.found.Secret, s.checker.StoredNames.Tool(o.Tool))
 	o.InsistOn(id.insistedOn)
 	after, err := s.predecessors(ctx, caller.Caller, in)
 	if err != nil {

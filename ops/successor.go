@@ -12,7 +12,11 @@ import (
 // HandOver puts next, which a reload has made, in s's place in the election. Call it before next is used.
 // Calls that s has begun still finish, and one that needs the configuration in charge goes on in next.
 func (s *Service) HandOver(ctx context.Context, next *Service) error {
-	if err := next.store.Adopt(ctx, renames.OutlineOf(next.Catalog), true); err != nil {
+	occasion := store.AtChange
+	if next.Catalog.Hash == s.Catalog.Hash {
+		occasion = store.AtReread
+	}
+	if err := next.store.Adopt(ctx, renames.OutlineOf(next.Catalog), occasion); err != nil {
 		return err
 	}
 	for name, limiter := range s.perMinute { // A reload must not hand an agent a new minute.

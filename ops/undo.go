@@ -163,7 +163,7 @@ func (s *Service) createUndo(
 	o := lifecycle.New(caller, in, cmp.Or(in.OperationID, lifecycle.NewOperationID()), found.Now.UTC())
 	link.ID, link.OperationID, link.Session = first.ID, first.OperationID, first.Session()
 	o.UndoOf, o.TwinInDoubt = link, found.TwinInDoubt
-	o.Derive(found.Secret)
+	o.Derive(found.Secret, s.checker.StoredNames.Tool(o.Tool))
 	review := s.checker.Review(o, in.Params, s.dispatcher.Sources(ctx))
 	if review.Err != nil {
 		return nil, withoutOverwritten(link, review.Err)

@@ -2,7 +2,10 @@ package catalog
 
 import (
 	"context"
+	"fmt"
 	"maps"
+	"net/url"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -28,6 +31,24 @@ func (c *Call) ReadObject(ctx context.Context) (*target.Object, target.Signal, e
 // NameObject gives the request that reads the bound object, as text. Calls that are bound to one object give the same.
 func (c *Call) NameObject() string {
 	request, _ := c.clientTool.Object.Request.Render(c.vars) // It was rendered for the read already.
+	return request.String()
+}
+
+// NameTurn is NameObject without what only says how, or as whom, to read the object: the headers, and the fixed part of the query.
+func (c *Call) NameTurn() string {
+	request, _ := c.clientTool.Object.Request.Render(c.vars)
+	request.Headers = nil
+	address, query, _ := strings.Cut(request.URL, "?")
+	if c.Object.Request == nil || query == "" {
+		return request.String()
+	}
+	values, _ := url.ParseQuery(query) // We encoded it.
+	for name, source := range c.Object.Request.Query {
+		if !strings.Contains(fmt.Sprint(source), "{{") {
+			values.Del(name)
+		}
+	}
+	request.URL = strings.TrimSuffix(address+"?"+values.Encode(), "?")
 	return request.String()
 }
 

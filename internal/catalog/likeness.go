@@ -1,17 +1,44 @@
 package catalog
 
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/countersign/countersign/internal/expr"
+)
+
 // These say what a part of the configuration is, apart from its name, so that it can be recognized under another.
 
 // Likeness is equal for targets with the same address and account.
 func (t *Target) Likeness() string { return fingerprint(t.URL, t.Account) }
 
-// Likeness is equal for tools that make the same request of their targets.
-func (t *Tool) Likeness() string { return fingerprint(t.Action()) }
+// Likeness is equal for tools that make the same request of their targets, but for white space.
+func (t *Tool) Likeness() string {
+	action, _ := json.Marshal(t.Action())
+	return fingerprint(strings.ReplaceAll(string(action), " ", ""))
+}
+
+// ResourceWording is the template of the tool's resource, or "" if it has none.
+func (t *Tool) ResourceWording() string {
+	if t.resource == nil {
+		return ""
+	}
+	return t.resource.Canonical()
+}
+
+// KeyReads reports whether the tool's business key is made from that name, such as "agent".
+func (t *Tool) KeyReads(name string) bool {
+	return t.once != nil && slices.ContainsFunc(t.once.Exprs, func(e *expr.Expr) bool { return e.Reads(name) })
+}
 
 // KeyWording is the template of the tool's business key, or "" if it has none.
 func (t *Tool) KeyWording() string {
 	if t.once == nil {
 		return ""
+	}
+	if t.KeyReads("resource") {
+		return t.once.Canonical() + ", with the resource " + t.ResourceWording()
 	}
 	return t.once.Canonical()
 }
@@ -24,5 +51,5 @@ func (c *Cap) Likeness() string {
 	return fingerprint(c.Measure(), c.when.Canonical(), c.Tools, c.Max.String(), c.Per, c.Then)
 }
 
-// IsByAgent reports whether an agent's name chooses its total.
-func (c *Cap) IsByAgent() bool { return c.by != nil && c.by.Reads("agent") }
+// ByReads reports whether that name, such as "agent", chooses the cap's total.
+func (c *Cap) ByReads(name string) bool { return c.by != nil && c.by.Reads(name) }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"regexp"
+	"slices"
 	"sync"
 
 	"cel.dev/cel-go/cel"
@@ -86,13 +87,32 @@ func exactVersion(name string) functions.FunctionOp {
 	}
 }
 
+// replyNames are the names that hold what a target said.
+var replyNames = []string{"object", "response", "item", "result"}
+
+// divideWhole is division in an expression that reads a reply. There an amount is an int only on the
+// days when it is whole, so its author cannot have meant a remainder to be dropped.
+func divideWhole(args ...ref.Val) ref.Val {
+	x, isInt := args[0].(types.Int)
+	y, isByInt := args[1].(types.Int)
+	if isInt && isByInt && y != 0 && x%y != 0 {
+		return types.NewErr("dividing these ints would drop a remainder; write the divisor as 100.0, or int(x / 100.0) for the whole part")
+	}
+	return exactVersion(operators.Divide)(args...)
+}
+
 // exactly plans a program with exact literals and functions.
 func exactly(checked *cel.Ast) cel.ProgramOption {
+	names, _, _ := inspect(checked)
+	readsReply := slices.ContainsFunc(names, func(name string) bool { return slices.Contains(replyNames, name) })
 	return cel.CustomDecoratorV2(func(step interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
 		switch step := step.(type) {
 		case interpreter.InterpretableConst:
 			return exactLiteral(checked, step)
 		case interpreter.InterpretableCall:
+			if readsReply && step.Function() == operators.Divide {
+				return interpreter.NewCall(step.ID(), step.Function(), step.OverloadID(), step.Args(), divideWhole), nil
+			}
 			return exactCall(step), nil
 		default:
 			return step, nil

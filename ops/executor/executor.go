@@ -49,7 +49,7 @@ type Executor struct {
 // RegisterReplica enters this replica's configuration in the election, and notices a database that has moved. Call it once, before Run.
 // It refuses a configuration that would lose business keys, totals or a pause.
 func (e *Executor) RegisterReplica(ctx context.Context) error {
-	if err := e.Store.Adopt(ctx, renames.OutlineOf(e.Upkeep.Catalog), false); err != nil {
+	if err := e.Store.Adopt(ctx, renames.OutlineOf(e.Upkeep.Catalog), store.AtStart); err != nil {
 		return err
 	}
 	if err := e.Replica.Register(ctx); err != nil {

@@ -84,6 +84,7 @@ func Settings(tool *catalog.Tool) *lifecycle.Tool {
 	}
 	if tool.Object != nil {
 		settings.NameObject = func(o *lifecycle.Operation) string { return storedCall(tool, o).NameObject() }
+		settings.NameTurn = func(o *lifecycle.Operation) string { return storedCall(tool, o).NameTurn() }
 	}
 	return settings
 }

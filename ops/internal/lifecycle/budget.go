@@ -86,6 +86,9 @@ func (c *Change) enforceLimits() {
 	if c.RunCancelled {
 		c.cancel(event{message: msg.ItsRunWasCancelled})
 	}
+	if c.TurnIsStalled && c.State == Queued && !c.Budget.QueuedAt.IsZero() {
+		c.Budget.QueuedAt = c.Now // Its deadline is for its own tries, and it could make none.
+	}
 	switch {
 	case !c.State.Waiting():
 	case c.AttemptsLeft() == 0:

@@ -36,13 +36,11 @@ func HeldKey(o *Operation) (hash []byte, until time.Time) {
 	}
 }
 
-// FreeKeyIfUndone frees o's key if these, which are its undos, have taken back every object that it made. Otherwise it returns nil.
-func FreeKeyIfUndone(o *Operation, undos []*Operation) *Change {
+// FreeKeyIfUndone frees o's key if these undos, which have worked, have taken back every object that it made. Otherwise it returns nil.
+func FreeKeyIfUndone(o *Operation, worked []UndoLink) *Change {
 	isGone := map[int]bool{}
-	for i, undo := range undos {
-		if undo.State == Succeeded && undo.IsDone() && undo.Confirmation.Status != NotConfirmed {
-			isGone[o.Undos[i].Copy] = true
-		}
+	for _, link := range worked {
+		isGone[link.Copy] = true
 	}
 	key, _ := HeldKey(o)
 	if key == nil || len(isGone) < max(o.Copies, 1) {

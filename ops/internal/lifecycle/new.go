@@ -37,13 +37,14 @@ func New(caller identity.Caller, in Intent, operationID string, now time.Time) *
 }
 
 // Derive gives a new operation the marker and the key that its ID stands for, so that a replay gets the same ones
-// after the database has forgotten it. Without the secret, nobody can know them.
-func (o *Operation) Derive(secret []byte) {
+// after the database has forgotten it. Without the secret, nobody can know them. storedTool is as in Draft.
+func (o *Operation) Derive(secret []byte, storedTool string) {
 	user := "" // Someone else's call under the same ID must not be given the forgotten one's result.
 	if o.User != nil {
 		user = o.User.Key()
 	}
-	o.Marker, o.Key = derived(secret, "marker", o.Agent, o.OperationID, o.Tool, user), derived(secret, "key", o.Agent, o.OperationID, o.Tool, user)
+	o.Marker = derived(secret, "marker", o.Agent, o.OperationID, storedTool, user)
+	o.Key = derived(secret, "key", o.Agent, o.OperationID, storedTool, user)
 }
 
 // derived has the form of rand.Text.

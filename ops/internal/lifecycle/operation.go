@@ -41,6 +41,8 @@ type Operation struct {
 	RunCancelled bool
 	// TwinInDoubt is set when another operation with the same content may have been applied.
 	TwinInDoubt bool
+	// TurnIsStalled is set when it is queued behind a write to the same object that may take any time.
+	TurnIsStalled bool
 	// HasInsistedID is set on a new operation whose ID was derived from its call's `repeat_of`.
 	HasInsistedID bool
 	// Revoked has those of its grants and covers that have been revoked.

@@ -70,7 +70,7 @@ func (o *Operation) letsNextGo() bool {
 // whyNextIsCancelled says why nothing may follow o. isCancelled is false while something still may.
 func (o *Operation) whyNextIsCancelled(name string) (why msg.Message, isCancelled bool) {
 	switch {
-	case o.NeedsOperator():
+	case o.NeedsOperator() && !o.IsHeldByIncident(): // After a restore it may never have been sent, and can still go.
 		return msg.FollowsOneInDoubt(name), true
 	case !o.IsDone() || o.letsNextGo():
 		return why, false

@@ -19,7 +19,7 @@ type Release struct {
 }
 
 // NeedsRelease reports whether an incident has made the write need a person, whatever its rule says.
-// Storage format 2 noted that only for a write that may be a repeat.
+// An incident that was closed under storage format 2 noted that only for a write that may be a repeat.
 func (o *Operation) NeedsRelease() bool { return o.Release != nil || o.IsGuardedBy(ByPerson) }
 
 // AwaitsRelease reports whether the approvals that the write waits for are asked on account of an incident.

@@ -46,6 +46,8 @@ type Tool struct {
 	SendsMarker  func(*Operation) bool
 	// NameObject gives the request that reads the bound object, as text. It is nil if there is none.
 	NameObject func(*Operation) string
+	// NameTurn is the same for all the ways of reading one object that we can tell to be the same.
+	NameTurn func(*Operation) string
 }
 
 // CarriesMarker reports whether o's request has the marker in it. tool may be nil.

@@ -29,7 +29,7 @@ func (o *Operation) SharesTurnWithAny(others []*Operation) bool {
 }
 
 // TakesTurns reports whether the tool's operations have a turn key.
-func (t *Tool) TakesTurns() bool { return t.Serialize || t.NameObject != nil && !t.IsRead }
+func (t *Tool) TakesTurns() bool { return t.Serialize || t.NameTurn != nil && !t.IsRead }
 
 // setTurnKeys names the resource and the object at that target as the tool does now, which for a write already sent may not be as they were stored.
 func (c *Change) setTurnKeys(tool *Tool, target string) {
@@ -37,8 +37,8 @@ func (c *Change) setTurnKeys(tool *Tool, target string) {
 		resource := cmp.Or(tool.NameResource(c.Operation), c.Revision.Resource)
 		c.SerialKey = Fingerprint(target, []byte(resource))
 	}
-	if tool.NameObject != nil && !tool.IsRead {
-		c.ObjectKey = Fingerprint(target+" object", []byte(tool.NameObject(c.Operation)))
+	if tool.NameTurn != nil && !tool.IsRead {
+		c.ObjectKey = Fingerprint(target+" object", []byte(tool.NameTurn(c.Operation)))
 	}
 }
 

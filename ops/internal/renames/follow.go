@@ -7,8 +7,9 @@ import (
 
 // Follow returns next, with the state of each target, tool and cap stored under the name that it had before.
 func Follow(before, next Outline) Outline {
-	next.Targets = follow(before.Targets, next.Targets, isUnchanged, isAlike, hasSameName)
-	next.Caps = follow(before.Caps, next.Caps, isUnchanged, isAlike, isSameCapRetuned, isSameCapRenamedAndRetuned)
+	next.Targets = follow(before.Targets, next.Targets, isUnchanged, all(isAlike, sharesTool), isAlike, hasSameName)
+	next.Caps = follow(before.Caps, next.Caps, isUnchanged, isAlike, all(hasSameName, hasSameMeasure),
+		all(wasThere, hasSameMeasure, sharesTool, hasSamePeriod), all(wasThere, hasSameMeasure, sharesTool))
 	targets := storedNames(next.Targets)
 	next.Tools, next.Keys = slices.Clone(next.Tools), slices.Clone(next.Keys)
 	for i := range next.Tools {
@@ -36,35 +37,67 @@ func isAlike(was, is Holder) bool { return was.Likeness == is.Likeness && was.Ta
 
 func hasSameName(was, is Holder) bool { return was.Name == is.Name }
 
-func isSameCapRetuned(was, is Holder) bool { return hasSameName(was, is) && was.Measure == is.Measure }
+func hasSameMeasure(was, is Holder) bool { return was.Measure == is.Measure }
 
-func isSameCapRenamedAndRetuned(was, is Holder) bool {
-	sharesTool := slices.ContainsFunc(is.Tools, func(tool string) bool { return slices.Contains(was.Tools, tool) })
-	return !was.IsGone && was.Measure == is.Measure && sharesTool
+func hasSamePeriod(was, is Holder) bool { return was.Per == is.Per }
+
+func wasThere(was, _ Holder) bool { return !was.IsGone }
+
+func sharesTool(was, is Holder) bool {
+	return slices.ContainsFunc(is.Tools, func(tool string) bool { return slices.Contains(was.Tools, tool) })
 }
 
-// follow returns next, and after it those of before that it has no successor for. Two never share a stored
-// name: targets with one address may be different accounts, which only their secrets tell apart.
-func follow(before, next []Holder, signs ...func(was, is Holder) bool) []Holder {
-	left, next := slices.Clone(before), slices.Clone(next)
-	isFollowed := make([]bool, len(next))
-	for _, isSame := range signs {
-		for i := range next {
-			at := slices.IndexFunc(left, func(was Holder) bool { return isSame(was, next[i]) })
-			if at >= 0 && !isFollowed[i] {
-				next[i].StoredAs, isFollowed[i] = left[at].StoredAs, true
-				left = slices.Delete(left, at, at+1)
+type sign func(was, is Holder) bool
+
+func all(signs ...sign) sign {
+	return func(was, is Holder) bool {
+		return !slices.ContainsFunc(signs, func(holds sign) bool { return !holds(was, is) })
+	}
+}
+
+// onlyMatch returns the index of the one holder that matches, or -1 if none or several do.
+func onlyMatch(holders []*Holder, matches func(*Holder) bool) int {
+	at := slices.IndexFunc(holders, matches)
+	if at >= 0 && slices.ContainsFunc(holders[at+1:], matches) {
+		return -1
+	}
+	return at
+}
+
+func pointersTo(holders []Holder) (pointers []*Holder) {
+	for i := range holders {
+		pointers = append(pointers, &holders[i])
+	}
+	return pointers
+}
+
+// follow returns next, and after it those of before that it has no successor for. A sign counts only where it leaves no choice.
+// Two never share a stored name: targets with one address may be different accounts, which only their secrets tell apart.
+func follow(before, next []Holder, signs ...sign) []Holder {
+	next = slices.Clone(next)
+	left, unmatched := pointersTo(slices.Clone(before)), pointersTo(next)
+	for _, sure := range signs {
+		for _, isSame := range []sign{all(wasThere, sure), sure} {
+			for _, is := range slices.Clone(unmatched) {
+				from := onlyMatch(left, func(was *Holder) bool { return isSame(*was, *is) })
+				if from < 0 {
+					continue
+				}
+				if to := onlyMatch(unmatched, func(other *Holder) bool { return isSame(*left[from], *other) }); to >= 0 {
+					is.StoredAs = left[from].StoredAs
+					left, unmatched = slices.Delete(left, from, from+1), slices.Delete(unmatched, to, to+1)
+				}
 			}
 		}
 	}
-	for i := range next {
-		for n := 2; !isFollowed[i] && findStored(before, next[i].StoredAs) != nil; n++ {
-			next[i].StoredAs = fmt.Sprintf("%s#%d", next[i].Name, n) // No configured name has a "#".
+	for _, is := range unmatched {
+		for n := 2; findStored(before, is.StoredAs) != nil; n++ {
+			is.StoredAs = fmt.Sprintf("%s#%d", is.Name, n) // No configured name has a "#".
 		}
 	}
 	for _, was := range left {
 		was.IsGone = true
-		next = append(next, was)
+		next = append(next, *was)
 	}
 	return next
 }

@@ -32,21 +32,27 @@ type Holder struct {
 	Likeness string `json:"likeness"`
 	IsGone   bool   `json:"gone,omitzero"`
 
-	// Target is the StoredAs of a tool's target.
-	Target string `json:"target,omitzero"`
+	// Tools are those of a target or a cap.
+	Tools []string `json:"tools,omitempty"`
+
+	// These are a tool's: the StoredAs of its target, and the template of its resource.
+	Target   string `json:"target,omitzero"`
+	Resource string `json:"resource,omitzero"`
 
 	// These are a cap's. Totals mean nothing under another Measure.
-	Measure   string   `json:"measure,omitzero"`
-	Tools     []string `json:"tools,omitempty"`
-	IsByAgent bool     `json:"by_agent,omitzero"`
+	Measure      string `json:"measure,omitzero"`
+	Per          string `json:"per,omitzero"`
+	IsByAgent    bool   `json:"by_agent,omitzero"`
+	IsByResource bool   `json:"by_resource,omitzero"`
 }
 
 // Key is a tool's `once`.
 type Key struct {
 	Tool string `json:"tool"`
 	// Target is the StoredAs of its target.
-	Target  string `json:"target"`
-	Wording string `json:"wording"`
+	Target    string `json:"target"`
+	Wording   string `json:"wording"`
+	IsByAgent bool   `json:"by_agent,omitzero"`
 	// MadeBy names the earlier tools that made the same keys.
 	MadeBy []string `json:"made_by,omitempty"`
 }
@@ -55,7 +61,8 @@ type Key struct {
 type Agent struct {
 	Name string `json:"name"`
 	// SignsInAs has its `subject` and `client_id`, which go on working under another name. It is empty if it has only keys.
-	SignsInAs string `json:"signs_in_as,omitzero"`
+	SignsInAs string   `json:"signs_in_as,omitzero"`
+	Tools     []string `json:"tools,omitempty"`
 }
 
 // OutlineOf describes a configuration as if there had been none before it.
@@ -65,11 +72,13 @@ func OutlineOf(c *catalog.Catalog) (o Outline) {
 	}
 	for _, name := range catalog.Names(c.Tools) {
 		tool := c.Tools[name]
+		target := findStored(o.Targets, tool.Target.Name)
+		target.Tools = append(target.Tools, name)
 		if !tool.IsRead() {
-			o.Tools = append(o.Tools, Holder{Name: name, StoredAs: name, Likeness: tool.Likeness(), Target: tool.Target.Name})
+			o.Tools = append(o.Tools, Holder{Name: name, StoredAs: name, Likeness: tool.Likeness(), Target: tool.Target.Name, Resource: tool.ResourceWording()})
 		}
 		if wording := tool.KeyWording(); wording != "" {
-			o.Keys = append(o.Keys, Key{Tool: name, Target: tool.Target.Name, Wording: wording})
+			o.Keys = append(o.Keys, Key{Tool: name, Target: tool.Target.Name, Wording: wording, IsByAgent: tool.KeyReads("agent")})
 		}
 		for _, limit := range tool.Caps {
 			o.addCap(limit, name)
@@ -77,7 +86,7 @@ func OutlineOf(c *catalog.Catalog) (o Outline) {
 	}
 	for _, name := range catalog.Names(c.Agents) {
 		agent := c.Agents[name]
-		o.Agents = append(o.Agents, Agent{Name: name, SignsInAs: agent.Subject + agent.ClientID})
+		o.Agents = append(o.Agents, Agent{Name: name, SignsInAs: agent.Subject + agent.ClientID, Tools: agent.Tools})
 	}
 	return o
 }
@@ -87,7 +96,8 @@ func (o *Outline) addCap(limit *catalog.Cap, tool string) {
 	if i < 0 {
 		i = len(o.Caps)
 		o.Caps = append(o.Caps, Holder{
-			Name: limit.Name, StoredAs: limit.Name, Likeness: limit.Likeness(), Measure: limit.Measure(), IsByAgent: limit.IsByAgent(),
+			Name: limit.Name, StoredAs: limit.Name, Likeness: limit.Likeness(), Measure: limit.Measure(), Per: limit.Per.String(),
+			IsByAgent: limit.ByReads("agent"), IsByResource: limit.ByReads("resource"),
 		})
 	}
 	o.Caps[i].Tools = append(o.Caps[i].Tools, tool)

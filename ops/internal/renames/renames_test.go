@@ -17,8 +17,9 @@ x-tool: &tool {description: Do it., params: {type: object, properties: {order: {
 tools:
   refund: {<<: *tool, target: billing, once: "order {{ params.order }}", request: {path: /refunds}}
   refund_fee: {<<: *tool, target: billing, request: {path: /fees}}
-  mail: {<<: *tool, target: desk, request: {path: /mails}}
+  mail: {<<: *tool, target: desk, resource: "box/{{ params.order }}", once: "{{ resource }}", request: {path: "/mails/{{ op.marker }}"}}
 caps:
+  mails: {tools: ["*"], by: resource, max: 5, per: 1h}
   daily: {tools: ["refund*"], sum: params.amount, by: agent.name, max: 500, per: 24h}
   hard: {tools: [refund_fee], sum: params.amount, by: agent.name, max: 900, per: 24h, then: refuse}
 `
@@ -58,7 +59,22 @@ func TestStateFollowsTheThingOrTheChangeIsARisk(t *testing.T) {
 		"two caps swap names":   {edits: []string{"daily:", "hard:", "hard:", "daily:"}, stored: []string{"hard", "daily", "daily", "hard"}},
 		"a cap's by":            {edits: []string{"agent.name, max: 500", "params.order, max: 500"}, stored: []string{"daily", "daily#2"}, risks: []State{Totals}},
 		"a cap is removed":      {edits: []string{"  hard:", "  #"}},
-		"an agent's name":       {edits: []string{"helper", "assistant"}, risks: []State{Pause, AgentTotals}},
+		"an agent's name":       {edits: []string{"helper", "assistant"}, risks: []State{Pause, AgentTotals, RecentWrites, HeldKeys}},
+		"a cap's name and max, beside a new cap": {
+			edits:  []string{"  daily:", "  a_month: {tools: [refund], sum: params.amount, by: agent.name, max: 9000, per: 30d}\n  each_day:", "max: 500", "max: 600"},
+			stored: []string{"each_day", "daily", "a_month", "a_month"},
+		},
+		"a cap's name, when two could be it": {
+			edits: []string{"  daily:", "  a: {tools: [refund], sum: params.amount, by: agent.name, max: 1, per: 24h}\n  b:", "max: 500", "max: 600"},
+			risks: []State{Totals},
+		},
+		"a target's name, beside a new one at its address": {
+			edits:  []string{"  desk: {", "  a_desk: {url: \"https://desk.test\"}\n  b_desk: {", "target: desk", "target: b_desk"},
+			stored: []string{"b_desk", "desk", "a_desk", "a_desk"},
+		},
+		"a tool's name and spaces":             {edits: []string{"  mail:", "  send:", "{{ op.marker }}", "{{op.marker}}"}, stored: []string{"send", "mail"}},
+		"a tool's name and request":            {edits: []string{"  mail:", "  send:", "/mails", "/messages"}, risks: []State{UnknownWrites}},
+		"a resource that a key and a cap read": {edits: []string{"box/", "mailbox/"}, risks: []State{HeldKeys, Totals}},
 	} {
 		before := outline(t, Outline{})
 		next := outline(t, before, c.edits...)

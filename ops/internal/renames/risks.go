@@ -10,12 +10,13 @@ type State int
 
 // The kinds. Each says what a Risk's Names are.
 const (
-	HeldKeys     State = iota // business keys held by writes of these tools
-	Totals                    // totals of sent writes under the caps with these stored names
-	Pause                     // a pause of these scopes
-	AgentTotals               // totals of the first name, an agent's, under the caps with the other names
-	RecentWrites              // writes of these agents within the last day
-	Certain                   // nothing needs to be stored for the change to do harm
+	HeldKeys      State = iota // business keys held by writes of these tools
+	Totals                     // totals of sent writes under the caps with these stored names
+	Pause                      // a pause of these scopes
+	UnknownWrites              // writes of these tools whose outcome is unknown
+	AgentTotals                // totals of the first name, an agent's, under the caps with the other names
+	RecentWrites               // writes of these agents within the last day
+	Certain                    // nothing needs to be stored for the change to do harm
 )
 
 // Risk is a change that may be a rename or a rewording, and that would lose some state if there is any.
@@ -29,7 +30,9 @@ type Risk struct {
 // Risks lists those of going from before to next, which is the result of Follow. Only removing something is no risk, and nor is
 // only adding something: so a change that is meant can always be made in two steps.
 func Risks(before, next Outline) []Risk {
-	return slices.Concat(keyRisks(before, next), capRisks(before, next), pauseRisks(before, next), toolRisks(before, next), agentRisks(before, next))
+	return slices.Concat(
+		keyRisks(before, next), capRisks(before, next), pauseRisks(before, next),
+		replacedToolRisks(before, next), keptToolRisks(before, next), agentRisks(before, next))
 }
 
 func keyRisks(before, next Outline) (risks []Risk) {
@@ -94,18 +97,36 @@ func pauseRisks(before, next Outline) (risks []Risk) {
 	return risks
 }
 
-// toolRisks are those of a renamed tool, which a cap's pattern may no longer match.
-func toolRisks(before, next Outline) (risks []Risk) {
+// replacedToolRisks are those of a tool that may have been renamed and changed at once. Its calls would be equal to none of the old one's.
+func replacedToolRisks(before, next Outline) (risks []Risk) {
+	removed, added := dropped(before.Tools, next.Tools)
+	for _, was := range removed {
+		risks = append(risks, Risk{UnknownWrites, []string{was.Name}, fmt.Sprintf(
+			"tools.%s: it may be the tool %s under a new name, and that one has writes whose outcome is unknown. "+
+				"Nothing would hold back a second one. Settle them first, or make one change at a time.", added, was.Name)})
+	}
+	return risks
+}
+
+// keptToolRisks are those of a tool that stays: a cap's pattern may miss its new name, or a cap's `by` may read its reworded resource.
+func keptToolRisks(before, next Outline) (risks []Risk) {
 	for _, is := range next.Tools {
 		was := findStored(before.Tools, is.StoredAs)
-		if was == nil || was.IsGone || was.Name == is.Name {
+		if was == nil || was.IsGone {
 			continue
 		}
 		for _, limit := range before.Caps {
-			if !limit.IsGone && slices.Contains(limit.Tools, was.Name) && !next.capCovers(limit.StoredAs, is.Name) {
+			switch {
+			case limit.IsGone || !slices.Contains(limit.Tools, was.Name):
+			case was.Name != is.Name && !next.capCovers(limit.StoredAs, is.Name):
 				risks = append(risks, Risk{Certain, nil, fmt.Sprintf(
 					"tools.%s: it is the tool %s under a new name, and the cap %s would no longer count it. "+
 						"Add it to that cap's `tools`, or change the cap in a separate change.", is.Name, was.Name, limit.Name)})
+			case limit.IsByResource && was.Resource != is.Resource:
+				risks = append(risks, Risk{Totals, []string{limit.StoredAs}, fmt.Sprintf(
+					"tools.%s.resource: the cap %s has totals by resource, which were named by %q, and the new wording would empty them. "+
+						"Put that wording back. To start afresh, remove the tool in one change, and add it again in the next.",
+					is.Name, limit.Name, was.Resource)})
 			}
 		}
 	}
@@ -124,7 +145,12 @@ func (o Outline) capCovers(storedAs, tool string) bool {
 // agentRisks are those of an agent that may have been renamed. IDs, pauses and some totals belong to its name.
 func agentRisks(before, next Outline) (risks []Risk) {
 	added := RemovedAgents(next, before)
-	var byAgent []string
+	var byAgent, keyedByAgent []string
+	for _, key := range before.Keys {
+		if key.IsByAgent {
+			keyedByAgent = slices.Concat(keyedByAgent, key.MadeBy, []string{key.Tool})
+		}
+	}
 	for _, limit := range next.Caps {
 		if limit.IsByAgent && !limit.IsGone {
 			byAgent = append(byAgent, limit.StoredAs)
@@ -139,8 +165,10 @@ func agentRisks(before, next Outline) (risks []Risk) {
 			risks = append(risks,
 				Risk{Pause, []string{"agent:" + was.Name}, problem("that one is paused")},
 				Risk{AgentTotals, append([]string{was.Name}, byAgent...), problem("that one's totals under caps would be lost")})
-			if was.SignsInAs != "" && was.SignsInAs == is.SignsInAs {
-				risks = append(risks, Risk{RecentWrites, []string{was.Name}, problem("a replay of one of that one's writes would be sent again")})
+			if was.SignsInAs != "" && was.SignsInAs == is.SignsInAs || slices.Equal(was.Tools, is.Tools) {
+				risks = append(risks,
+					Risk{RecentWrites, []string{was.Name}, problem("a replay of one of that one's writes would be sent again")},
+					Risk{HeldKeys, keyedByAgent, problem("business keys that were made from that name would be freed")})
 			}
 		}
 	}

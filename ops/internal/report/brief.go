@@ -53,7 +53,7 @@ func (r *Reports) loadBrief(ctx context.Context, rows []listed) (found []*lifecy
 		}
 		found, rows = append(found, chunk...), rows[n:]
 	}
-	return found, r.markUndone(ctx, found...)
+	return found, r.markUndone(found...)
 }
 
 func shortenTexts(o *lifecycle.Operation) {

@@ -68,7 +68,7 @@ func (d Detail) ShowsErrorOf(twin Twin) bool {
 // Detail adds to o what holds it up, and what looks like it.
 func (r *Reports) Detail(ctx context.Context, v Reader, o *lifecycle.Operation) (Detail, error) {
 	d := Detail{Operation: new(*o)}
-	if err := r.markUndone(ctx, d.Operation); err != nil {
+	if err := r.markUndone(d.Operation); err != nil {
 		return d, err
 	}
 	var repeats struct {

@@ -41,15 +41,11 @@ func (s *Store) FreeUndoneKeys(ctx context.Context) error {
 // freeKeyIfUndone frees an operation's business key if the operation has been undone, and returns it as it then stands.
 func (s *Store) freeKeyIfUndone(id uuid.UUID) (*lifecycle.Operation, error) {
 	return s.Update(id, func(o *lifecycle.Operation) (*lifecycle.Change, error) {
-		var undos []*lifecycle.Operation
-		for _, link := range o.Undos {
-			undo, err := s.Load(link.ID)
-			if err != nil {
-				return nil, err
-			}
-			undos = append(undos, undo)
+		worked, err := s.WorkedUndos(o)
+		if err != nil {
+			return nil, err
 		}
-		return lifecycle.FreeKeyIfUndone(o, undos), nil
+		return lifecycle.FreeKeyIfUndone(o, worked), nil
 	})
 }
 

@@ -26,14 +26,21 @@ var canStart = `o.target = $1 AND o.state <> ALL('{unknown,succeeded}') AND (o.a
 const notPaused = `NOT EXISTS (SELECT FROM pauses WHERE ` + pausedScopes + ` AND ended_at = 'infinity')`
 
 // hasTurn is true of an operation o unless another with the same key in that column is under way, or is queued ahead of it.
-// One that a pause holds, that follows another, or that has been set aside, is not in the queue.
+// One that a pause holds, or that has been set aside, is not in the queue.
 // Inside the subquery, `own` is the operation and `o` is the other one, so that the conditions on `o` can be used for it.
 func hasTurn(column string) string {
 	return `(o.` + column + ` IS NULL OR NOT EXISTS (
 		SELECT FROM (SELECT o.id, o.` + column + ` AS key) AS own, operations o
 		WHERE o.` + column + ` = own.key AND o.id <> own.id AND (o.state IN ('queued', 'executing', 'unknown') OR o.lease_until IS NOT NULL)
 			AND (o.state <> 'queued' OR o.lease_until > statement_timestamp()
-				OR o.id < own.id AND o.due_at IS NOT NULL AND ` + notPaused + ` AND ` + notSetAside + `)))`
+				OR o.id < own.id AND ` + notPaused + ` AND ` + notSetAside + `)))`
+}
+
+// isStalled is true of an operation o whose turn is held by one that may take any time: its outcome is unknown, or it follows another.
+func isStalled(column string) string {
+	return `o.` + column + ` IS NOT NULL AND EXISTS (SELECT FROM operations ahead
+		WHERE ahead.` + column + ` = o.` + column + ` AND ahead.state IN ('queued', 'executing', 'unknown')
+			AND (ahead.state = 'unknown' OR ahead.due_at IS NULL AND ahead.state = 'queued' AND ahead.id < o.id) IS TRUE)`
 }
 
 const isDue = `o.due_at <= statement_timestamp()`

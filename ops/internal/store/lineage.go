@@ -37,6 +37,8 @@ type Move struct {
 	Folder   bool `db:"folder"`
 	// WentBack is set if it lacks a commit of this process.
 	WentBack bool `db:"went_back"`
+	// Unfinished is the cause of an open incident that storage format 2 noticed, and whose writes have therefore kept their approvals.
+	Unfinished string `db:"unfinished"`
 }
 
 // IncidentPlan says what a move calls for.
@@ -59,7 +61,8 @@ func (s *Store) RecordPlace(ctx context.Context, plan IncidentPlan) (in lifecycl
 		var move Move
 		err := tx.Get(ctx, &move, `
 			SELECT l.cluster <> p.cluster AS cluster, l.timeline <> p.timeline AND NOT pg_is_in_recovery() AS timeline, l.tables <> p.tables AS tables,
-				l.folder <> p.folder AS folder, has_gone_back($1) AS went_back
+				l.folder <> p.folder AS folder, has_gone_back($1) AS went_back,
+				CASE WHEN l.noticed_at IS NOT NULL AND l.last_noticed_at = 'epoch' THEN l.cause ELSE '' END AS unfinished
 			FROM lineage l, database_place() p`, s.witness.argument())
 		cause := plan.Cause(move)
 		if err != nil || cause == "" && move == (Move{}) {

@@ -21,7 +21,7 @@ var ErrNotFound = fault.New(fault.NotFound, msg.NoSuchOperation)
 // columns are all of an operation but its content and result, with what other rows
 // say about it. A twin is another operation that had the same content in any of its revisions,
 // and that is in doubt, or was during this one's life and may take effect.
-const columns = `o.id, o.agent, o.operation_id, o.tool, o.run, o.created_at, o.version, o.format, o.state, o.target, o.revision, o.record,
+var columns = `o.id, o.agent, o.operation_id, o.tool, o.run, o.created_at, o.version, o.format, o.state, o.target, o.revision, o.record,
 	CASE WHEN ` + samePlace + ` THEN statement_timestamp() END AS now,
 	(SELECT json_agg(json_build_object('scope', scope, 'started_at', started_at, 'ended_at', nullif(ended_at, 'infinity')) ORDER BY started_at)
 		FROM pauses WHERE ` + pausedScopes + ` AND ended_at > o.created_at) AS pauses,
@@ -30,6 +30,7 @@ const columns = `o.id, o.agent, o.operation_id, o.tool, o.run, o.created_at, o.v
 	CASE WHEN o.` + IsOpen + ` THEN ARRAY(SELECT id FROM agent_keys WHERE agent = o.agent COLLATE "default" AND revoked_at >= o.created_at) END AS revoked_keys,
 	CASE WHEN o.` + IsOpen + ` THEN (SELECT json_agg(lost) FROM lost_memberships lost
 		WHERE lost_at >= o.created_at AND 'id:' || person = ANY(o.audience)) END AS losses,
+	o.state = 'queued' AND (` + isStalled("serial_key") + ` OR ` + isStalled("object_key") + `) AS turn_is_stalled,
 	o.state IN ('pending', 'queued') AND (
 		EXISTS (SELECT FROM operations twin WHERE twin.fingerprint = o.fingerprint AND twin.in_doubt AND twin.id <> o.id) OR
 		EXISTS (SELECT FROM operations twin WHERE twin.fingerprint = o.fingerprint AND ` + twinWasInDoubt + ` AND twin.id <> o.id) OR
@@ -42,7 +43,7 @@ const twinWasInDoubt = `twin.doubt_ended_at >= o.created_at AND twin.state <> AL
 const pausedScopes = `scope IN ('target:' || o.target, CASE WHEN NOT o.is_persons_undo THEN 'agent:' || o.agent END)`
 
 // The starts of a query for Select. They differ only in how much of the content and the result they read.
-const (
+var (
 	// SelectBrief reads neither.
 	SelectBrief = `SELECT ` + columns + ` FROM operations o`
 	// SelectWhole reads both. Their size has no useful bound, so it is for few rows.

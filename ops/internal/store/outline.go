@@ -28,23 +28,36 @@ var stateSQL = map[renames.State]string{
 			AND coalesce(key_held_until, 'infinity') > statement_timestamp() AND state NOT IN ('pending', 'queued')
 		UNION ALL
 		SELECT FROM archived WHERE tool = ANY($1::text[]) AND business_key IS NOT NULL AND coalesce(key_held_until, 'infinity') > statement_timestamp()`,
-	renames.Totals:      sentCharges + ` AND c.cap = ANY($1::text[])`,
-	renames.AgentTotals: sentCharges + ` AND o.agent = ($1::text[])[1] AND c.cap = ANY(($1::text[])[2:])`,
-	renames.Pause:       `SELECT FROM pauses WHERE scope = ANY($1::text[]) AND ended_at = 'infinity'`,
+	renames.Totals:        sentCharges + ` AND c.cap = ANY($1::text[])`,
+	renames.AgentTotals:   sentCharges + ` AND o.agent = ($1::text[])[1] AND c.cap = ANY(($1::text[])[2:])`,
+	renames.Pause:         `SELECT FROM pauses WHERE scope = ANY($1::text[]) AND ended_at = 'infinity'`,
+	renames.UnknownWrites: `SELECT FROM operations WHERE tool = ANY($1::text[]) AND state IN ('executing', 'unknown')`,
 	renames.RecentWrites: `SELECT FROM operations WHERE agent = ANY($1::text[]) AND NOT is_read AND attempts > 0
 		AND since > statement_timestamp() - interval '1 day'`,
 	renames.Certain: `SELECT $1::text[]`,
 }
 
+// Occasion is why a configuration is adopted.
+type Occasion int
+
+// The occasions.
+const (
+	AtStart  Occasion = iota
+	AtChange          // a reload of a changed configuration, which always takes charge
+	AtReread          // a reload that changes nothing but secrets
+)
+
 // Adopt compares this store's configuration with the one before it. It finds the names under which its state is stored, or refuses
-// a change that would lose some. A configuration that has been superseded, and so will not take charge, only finds its names.
-func (s *Store) Adopt(ctx context.Context, own renames.Outline, isReload bool) error {
+// a change that would lose some. A configuration that will not take charge only finds its names.
+func (s *Store) Adopt(ctx context.Context, own renames.Outline, occasion Occasion) error {
 	return s.db.AdHoc().Locked(pg.WithStatementTimeout(ctx, incidentTimeout), pauseLock, func(tx pg.DB) error {
 		var stored struct {
 			Outline      []byte `db:"outline"`
 			IsSuperseded bool   `db:"is_superseded"`
+			IsRestored   bool   `db:"is_restored"`
 		}
-		err := tx.Get(ctx, &stored, `SELECT outline, `+replicas.SupersededSQL("$1")+` AS is_superseded FROM configuration`, s.config.Hash)
+		err := tx.Get(ctx, &stored, `SELECT outline, `+replicas.SupersededSQL("$1")+` AS is_superseded,
+			database_has_moved() OR noticed_at IS NOT NULL AS is_restored FROM configuration, lineage`, s.config.Hash)
 		if err != nil {
 			return err
 		}
@@ -54,11 +67,15 @@ func (s *Store) Adopt(ctx context.Context, own renames.Outline, isReload bool) e
 		}
 		next := renames.Follow(before, own)
 		s.config.StoredNames.Set(next)
-		if stored.IsSuperseded && !isReload {
+		switch {
+		case occasion == AtReread, occasion == AtStart && stored.IsSuperseded:
 			return nil
-		}
-		if err := refuseRisks(ctx, tx, renames.Risks(before, next)); err != nil {
-			return err
+		case occasion == AtStart && stored.IsRestored:
+			// The changes since the backup were judged when they were made, and the incident holds every write.
+		default:
+			if err := refuseRisks(ctx, tx, renames.Risks(before, next)); err != nil {
+				return err
+			}
 		}
 		return saveOutline(ctx, tx, before, next)
 	})

@@ -25,27 +25,28 @@ import (
 var ErrNewerFormat = fault.New(fault.Unavailable, msg.NewerFormat).After(replicas.HeartbeatInterval)
 
 type row struct {
-	ID           uuid.UUID      `db:"id"`
-	Agent        string         `db:"agent"`
-	OperationID  string         `db:"operation_id"`
-	Tool         string         `db:"tool"`
-	Run          string         `db:"run"`
-	CreatedAt    time.Time      `db:"created_at"`
-	Version      int            `db:"version"`
-	Format       int            `db:"format"`
-	State        string         `db:"state"`
-	Target       string         `db:"target"`
-	Revision     int            `db:"revision"`
-	Record       []byte         `db:"record"`
-	Now          time.Time      `db:"now"`
-	Result       []byte         `db:"result"`
-	Content      []byte         `db:"content"`
-	Pauses       []byte         `db:"pauses"`
-	RunCancelled bool           `db:"run_cancelled"`
-	TwinInDoubt  bool           `db:"twin_in_doubt"`
-	Revoked      pq.StringArray `db:"revoked"`
-	RevokedKeys  pq.StringArray `db:"revoked_keys"`
-	Losses       []byte         `db:"losses"`
+	ID            uuid.UUID      `db:"id"`
+	Agent         string         `db:"agent"`
+	OperationID   string         `db:"operation_id"`
+	Tool          string         `db:"tool"`
+	Run           string         `db:"run"`
+	CreatedAt     time.Time      `db:"created_at"`
+	Version       int            `db:"version"`
+	Format        int            `db:"format"`
+	State         string         `db:"state"`
+	Target        string         `db:"target"`
+	Revision      int            `db:"revision"`
+	Record        []byte         `db:"record"`
+	Now           time.Time      `db:"now"`
+	Result        []byte         `db:"result"`
+	Content       []byte         `db:"content"`
+	Pauses        []byte         `db:"pauses"`
+	RunCancelled  bool           `db:"run_cancelled"`
+	TurnIsStalled bool           `db:"turn_is_stalled"`
+	TwinInDoubt   bool           `db:"twin_in_doubt"`
+	Revoked       pq.StringArray `db:"revoked"`
+	RevokedKeys   pq.StringArray `db:"revoked_keys"`
+	Losses        []byte         `db:"losses"`
 }
 
 // operation always returns one, so that a bad row can be listed and reported. Its Row.ReadOnly says what is wrong.
@@ -53,7 +54,7 @@ func (r *row) operation() *lifecycle.Operation {
 	o := &lifecycle.Operation{
 		ID: r.ID, Agent: r.Agent, OperationID: r.OperationID, Tool: r.Tool, Run: r.Run, CreatedAt: r.CreatedAt.UTC(),
 		State: lifecycle.State(r.State), Target: r.Target, Number: r.Revision, Result: r.Result,
-		Now: r.Now.UTC(), RunCancelled: r.RunCancelled, TwinInDoubt: r.TwinInDoubt, RevokedKeys: r.RevokedKeys,
+		Now: r.Now.UTC(), RunCancelled: r.RunCancelled, TwinInDoubt: r.TwinInDoubt, TurnIsStalled: r.TurnIsStalled, RevokedKeys: r.RevokedKeys,
 		Row: lifecycle.Row{Version: r.Version, Partial: isLeftOut(r.Content) || isLeftOut(r.Result)},
 	}
 	for _, id := range r.Revoked {

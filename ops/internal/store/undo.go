@@ -34,3 +34,36 @@ func (s *Store) InsertUndo(ctx context.Context, undo, first *lifecycle.Change) e
 	}
 	return err
 }
+
+// WorkedUndos returns those of o's undos that have worked: they succeeded, no check doubts that or is still to come, and they are not being undone in turn.
+func (s *Store) WorkedUndos(o *lifecycle.Operation) (worked []lifecycle.UndoLink, err error) {
+	for _, link := range o.Undos {
+		undo, err := s.Load(link.ID)
+		if err != nil {
+			return nil, err
+		}
+		isRedone, err := s.IsBeingUndone(undo)
+		if err != nil {
+			return nil, err
+		}
+		if undo.State == lifecycle.Succeeded && undo.IsDone() && undo.Confirmation.Status != lifecycle.NotConfirmed && !isRedone {
+			worked = append(worked, link)
+		}
+	}
+	return worked, nil
+}
+
+// IsBeingUndone reports whether o has an undo that was or may yet be applied, and that has not been taken back itself.
+func (s *Store) IsBeingUndone(o *lifecycle.Operation) (bool, error) {
+	for _, link := range o.Undos {
+		undo, err := s.Load(link.ID)
+		if err != nil {
+			return false, err
+		}
+		takenBack, err := s.WorkedUndos(undo)
+		if err != nil || undo.StandsAsUndo() && len(takenBack) == 0 {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}

@@ -35,7 +35,7 @@ func (u *Upkeep) NoticeMove(ctx context.Context, isStated bool) (lifecycle.Incid
 			case move.WentBack && !move.Timeline: // If it has really gone back, the next poll says so again.
 				return lifecycle.IncidentWentBack
 			default:
-				return ""
+				return move.Unfinished
 			}
 		},
 		Event: func(in lifecycle.Incident) audit.Event {
