@@ -11,13 +11,16 @@ import (
 const turnsConfig = `
 agents: {helper: {tools: ["*"]}}
 tools:
-  refund:
+  refund: &refund
     description: Refund part of an order.
     target: helpdesk
-    params: {type: object, required: [id, amount], properties: {id: {type: integer}, amount: {type: integer}, note: {type: string}}}
+    params: {type: object, required: [id, amount], properties: {id: {type: integer}, amount: {type: integer}}}
     object: {request: {path: "/tickets/{{ params.id }}"}, version: object.total}
     require: {check: object.refunded + params.amount <= object.total, message: That is more than is left.}
     request: {method: PATCH, path: "/tickets/{{ params.id }}", json: {refunded: "{{ object.refunded + params.amount }}"}}
+  refund_as_support:
+    <<: *refund
+    object: {request: {path: "/tickets/{{ params.id }}", query: {expand: customer}, headers: {X-Desk: support}}, version: object.total}
   publish:
     description: Publish a version.
     target: helpdesk
@@ -41,7 +44,7 @@ func TestWritesToOneObjectTakeTurns(t *testing.T) {
 
 	approver.Approve(agent.Create("first", "refund", harness.Params{"id": order, "amount": 60}))
 	gate.Await(1)
-	approver.Approve(agent.Create("second", "refund", harness.Params{"id": order, "amount": 60, "note": "again"}))
+	approver.Approve(agent.Create("second", "refund_as_support", harness.Params{"id": order, "amount": 60}))
 	approver.Approve(agent.Create("of-another", "refund", harness.Params{"id": other, "amount": 60}))
 	agent.Await("of-another", "succeeded")
 	gate.Release()
@@ -51,7 +54,7 @@ func TestWritesToOneObjectTakeTurns(t *testing.T) {
 	sys.Target.Expect(2, 2)
 }
 
-func TestRetriedWriteKeepsItsTurn(t *testing.T) {
+func TestWriteThatIsRetriedOrFollowsAnotherKeepsItsTurn(t *testing.T) {
 	t.Parallel()
 	sys := harness.Start(t, turnsConfig)
 	agent, id := sys.Agent("helper"), sys.Target.Seed(harness.Params{"title": "v0"})
@@ -60,10 +63,30 @@ func TestRetriedWriteKeepsItsTurn(t *testing.T) {
 
 	agent.Create("v1", "publish", harness.Params{"title": "v1"})
 	gate.Await(1)
-	agent.Create("v2", "publish", harness.Params{"title": "v2"})
+	agent.Post(harness.Params{"operation_id": "v2", "tool": "publish", "params": harness.Params{"title": "v2"}, "after": "v1"}).Want(http.StatusCreated)
+	agent.Create("v3", "publish", harness.Params{"title": "v3"})
 	gate.Release()
 
-	agent.Await("v1", "succeeded")
+	for _, version := range []string{"v1", "v2", "v3"} {
+		agent.Await(version, "succeeded")
+	}
+	wantField(t, sys, id, "title", "v3")
+}
+
+func TestDeadlineDoesNotEndAWriteThatWaitsBehindAnUnknownOne(t *testing.T) {
+	t.Parallel()
+	sys := harness.Start(t, harness.Edit(turnsConfig, "{backoff: 300ms}", "{deadline: 3s}"))
+	agent, id := sys.Agent("helper"), sys.Target.Seed(harness.Params{"title": "v0"})
+	sys.Target.OnWrite(harness.StoreThenDrop)
+	agent.Create("v1", "publish", harness.Params{"title": "v1"})
+	lost := agent.Await("v1", "unknown")
+
+	agent.Create("v2", "publish", harness.Params{"title": "v2"})
+	harness.Eventually(t, "its first deadline to pass", func() bool {
+		return sys.Count(`SELECT version FROM operations WHERE operation_id = 'v2'`) > 1
+	})
+	sys.SignIn(harness.Operator).Act(lost, "settle", "outcome", "applied", "evidence", "It is there.").Want(http.StatusSeeOther)
+
 	agent.Await("v2", "succeeded")
 	wantField(t, sys, id, "title", "v2")
 }

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/countersign/countersign/e2e/internal/harness"
@@ -92,14 +93,16 @@ func TestNothingLostGivesWritesTheirApprovalsBack(t *testing.T) {
 			r.approver.Approve(op)
 		}
 	}
+	r.agent.Post(harness.Params{"operation_id": "keyed.next", "tool": "keyed", "params": harness.Params{"title": "keyed.next"}, "after": "bare.queued"})
 	r.dump()()
 	resume()
+	r.awaitOperator("bare.queued")
 	r.want("keyed.gated", "pending", 0)
 	r.want(r.submit("receipt.new").OperationID, "pending", 0)
 
 	r.operator.Get("/incident").Form("nothing-lost").Set("evidence", "All replicas were stopped.").Submit().Want(http.StatusSeeOther)
 
-	for _, id := range append(ids, "receipt.new") {
+	for _, id := range append(ids, "receipt.new", "keyed.next") {
 		r.want(id, "succeeded", 1)
 	}
 }
@@ -133,6 +136,35 @@ func TestSettlePagesSayWhatBecomesOfEachWriteAndASecondRestoreCountsThem(t *test
 	for i, state := range []string{"pending", "cancelled", "rejected"} {
 		r.want(ids[i], state, 0)
 	}
+}
+
+func TestChangesOfConfigurationSinceTheBackupNeitherStopTheStartNorHideAReplay(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, teamConfig).start()
+	r.want(r.submit("capped.first").OperationID, "succeeded", 1)
+	restore := r.dump()
+	r.want(r.submit("lookup.whole").OperationID, "succeeded", 1)
+	withoutCap, _, _ := strings.Cut(harness.Edit(teamConfig, "\n  lookup: {<<", "\n  renamed: {<<"), "caps:")
+	r.Reload(withoutCap)
+	r.Reload(withoutCap + "caps: {by_title: {tools: [capped], by: params.title, max: 1, per: 24h}}")
+
+	restore()
+
+	r.agent.Create("lookup.whole", "renamed", harness.Params{"title": "lookup.whole"})
+	r.want("lookup.whole", "succeeded", 1)
+}
+
+func TestIncidentThatAnEarlierReleaseOpenedIsOpenedAgain(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, config).start()
+	r.PauseTarget()
+	r.submit("keyed.queued")
+	r.Replica.Stop()
+	r.DB().MustExec(`UPDATE lineage SET incident = 1, cause = 'tables', forgotten_from = alive_at, opened_at = now(), noticed_at = now()`)
+
+	r.Replica.Restart()
+
+	r.want("keyed.queued", "pending", 0)
 }
 
 func TestPrivateServersFolderThatIsPutBackIsNoticed(t *testing.T) {

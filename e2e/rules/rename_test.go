@@ -92,3 +92,14 @@ func TestUnknownWriteHasTwinsUnderItsToolsNewName(t *testing.T) {
 	wantState(t, agent.Create("again", "pay_back", refundOf("a", 10)), "pending")
 	sys.Target.Expect(1, 1)
 }
+
+func TestOlderReplicaThatRereadsItsFileRemovesNoAgent(t *testing.T) {
+	t.Parallel()
+	sys, _ := start(t, policy)
+	sys.Configure(harness.Edit(policy, "  other:", "  added: {tools: [refund]}\n  other:"))
+	added := sys.Agent("added").On(sys.AddReplica())
+
+	sys.Reload(policy)
+
+	added.Await(refund(added, "a", 1).OperationID, "succeeded")
+}

@@ -3,6 +3,7 @@ package writes_test
 import (
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/countersign/countersign/e2e/internal/harness"
 )
@@ -23,6 +24,12 @@ tools:
     target: helpdesk
     params: {type: object, required: [id], properties: {id: {type: integer}}}
     request: {method: PATCH, path: "/tickets/{{ params.id }}", json: {status: void}}
+    undo: {tool: reinstate, params: {id: "{{ params.id }}"}}
+  reinstate:
+    description: Reinstate a refund.
+    target: helpdesk
+    params: {type: object, required: [id], properties: {id: {type: integer}}}
+    request: {method: PATCH, path: "/tickets/{{ params.id }}", json: {status: open}}
 `
 
 func TestPersonsUndoGoesPastAPausedAgentAndFreesTheBusinessKey(t *testing.T) {
@@ -45,4 +52,29 @@ func TestPersonsUndoGoesPastAPausedAgentAndFreesTheBusinessKey(t *testing.T) {
 	}
 	agent.Submit("third", "refund", harness.Params{"order": "A1", "amount": 11}).WantProblem(http.StatusConflict, "already_taken")
 	sys.Target.Expect(2, 1)
+}
+
+func TestKeyIsFreedOnlyByAnUndoThatStands(t *testing.T) {
+	t.Parallel()
+	sys := harness.Start(t, onceWithUndo)
+	agent, approver := sys.Agent("helper"), sys.SignIn(harness.Approver)
+	finish := func(undo harness.Operation) string {
+		approver.Approve(undo)
+		return agent.Await(undo.OperationID, "succeeded").OperationID
+	}
+	for _, order := range []string{"redone", "archived"} {
+		agent.Create(order, "refund", harness.Params{"order": order, "amount": 100})
+		agent.Await(order, "succeeded")
+	}
+
+	finish(agent.Undo(finish(agent.Undo("redone", nil).Operation()), nil).Operation())
+	agent.Submit("again", "refund", harness.Params{"order": "redone", "amount": 10}).WantProblem(http.StatusConflict, "already_taken")
+
+	waiting := agent.Undo("archived", nil).Operation()
+	sys.Command("archive", "--before", time.Now().Add(time.Second).UTC().Format(time.RFC3339), "first.jsonl").Succeeds()
+	finish(waiting)
+	sys.Command("archive", "--before", time.Now().Add(time.Second).UTC().Format(time.RFC3339), "second.jsonl").Succeeds()
+	agent.Create("right", "refund", harness.Params{"order": "archived", "amount": 10})
+	agent.Await("right", "succeeded")
+	sys.Target.Expect(6, 3)
 }

@@ -19,6 +19,13 @@ func (t *Tool) Likeness() string {
 	return fingerprint(strings.ReplaceAll(string(action), " ", ""))
 }
 
+// Definition is equal for tools that differ at most in their own names and their targets'.
+func (t *Tool) Definition() string {
+	settings := t.Tool
+	settings.Target = ""
+	return fingerprint(settings)
+}
+
 // ResourceWording is the template of the tool's resource, or "" if it has none.
 func (t *Tool) ResourceWording() string {
 	if t.resource == nil {

@@ -96,7 +96,7 @@ func divideWhole(args ...ref.Val) ref.Val {
 	x, isInt := args[0].(types.Int)
 	y, isByInt := args[1].(types.Int)
 	if isInt && isByInt && y != 0 && x%y != 0 {
-		return types.NewErr("dividing these ints would drop a remainder; write the divisor as 100.0, or int(x / 100.0) for the whole part")
+		return types.NewErr("dividing these ints would drop a remainder; write double(x) / 100.0, and put int() around that for the whole part")
 	}
 	return exactVersion(operators.Divide)(args...)
 }

@@ -92,6 +92,25 @@ func TestNumberThatCannotBeCarriedIsRefused(t *testing.T) {
 	}
 }
 
+func TestWholeAmountInAReplyLosesNoRemainder(t *testing.T) {
+	order, err := jsondata.Decode([]byte(`{"total": 10.00}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for source, want := range map[string]string{
+		`object.total * 15 / 100`: "write double(x) / 100.0", `double(object.total * 15) / 100.0`: "1.5", `object.total / 5`: "2",
+	} {
+		compiled, err := scope.With("object").Compile(source)
+		if err != nil {
+			t.Fatal(err)
+		}
+		value, _, err := compiled.Eval(expr.Vars{"object": order})
+		if expr.Format(value) != want && (err == nil || !strings.Contains(err.Error(), want)) {
+			t.Errorf("%s gave %v, %v; want %s", source, value, err, want)
+		}
+	}
+}
+
 // randomSum builds expressions, and works out their values with math/big.
 type randomSum struct {
 	*rand.Rand

@@ -15,7 +15,7 @@ func Follow(before, next Outline) Outline {
 	for i := range next.Tools {
 		next.Tools[i].Target = targets[next.Tools[i].Target]
 	}
-	next.Tools = follow(before.Tools, next.Tools, isUnchanged, hasSameName, isAlike)
+	next.Tools = follow(before.Tools, next.Tools, isUnchanged, hasSameName, all(isAlike, hasSameDefinition), isAlike)
 	for i := range next.Keys {
 		key := &next.Keys[i]
 		key.Target = targets[key.Target]
@@ -36,6 +36,8 @@ func isUnchanged(was, is Holder) bool { return hasSameName(was, is) && isAlike(w
 func isAlike(was, is Holder) bool { return was.Likeness == is.Likeness && was.Target == is.Target }
 
 func hasSameName(was, is Holder) bool { return was.Name == is.Name }
+
+func hasSameDefinition(was, is Holder) bool { return was.Definition == is.Definition }
 
 func hasSameMeasure(was, is Holder) bool { return was.Measure == is.Measure }
 

@@ -35,9 +35,10 @@ type Holder struct {
 	// Tools are those of a target or a cap.
 	Tools []string `json:"tools,omitempty"`
 
-	// These are a tool's: the StoredAs of its target, and the template of its resource.
-	Target   string `json:"target,omitzero"`
-	Resource string `json:"resource,omitzero"`
+	// These are a tool's: the StoredAs of its target, the template of its resource, and a hash of all its settings.
+	Target     string `json:"target,omitzero"`
+	Resource   string `json:"resource,omitzero"`
+	Definition string `json:"definition,omitzero"`
 
 	// These are a cap's. Totals mean nothing under another Measure.
 	Measure      string `json:"measure,omitzero"`
@@ -75,7 +76,10 @@ func OutlineOf(c *catalog.Catalog) (o Outline) {
 		target := findStored(o.Targets, tool.Target.Name)
 		target.Tools = append(target.Tools, name)
 		if !tool.IsRead() {
-			o.Tools = append(o.Tools, Holder{Name: name, StoredAs: name, Likeness: tool.Likeness(), Target: tool.Target.Name, Resource: tool.ResourceWording()})
+			o.Tools = append(o.Tools, Holder{
+				Name: name, StoredAs: name, Likeness: tool.Likeness(),
+				Target: tool.Target.Name, Resource: tool.ResourceWording(), Definition: tool.Definition(),
+			})
 		}
 		if wording := tool.KeyWording(); wording != "" {
 			o.Keys = append(o.Keys, Key{Tool: name, Target: tool.Target.Name, Wording: wording, IsByAgent: tool.KeyReads("agent")})

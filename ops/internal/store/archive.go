@@ -27,7 +27,7 @@ type ArchiveRules struct {
 }
 
 // Archivable returns, in order, the next operations after that ID that may go. It leaves out those that a rule still needs: one that was
-// abandoned, is being confirmed or undone, has a waiting twin, or had no ID and is within the repeat window. It also leaves out
+// abandoned, is being confirmed, has a waiting twin or an open undo that would free its key, or had no ID and is within the repeat window. It also leaves out
 // those that retention is going to erase, since it could not reach them in a file.
 func (s *Store) Archivable(ctx context.Context, rules ArchiveRules, after uuid.UUID, limit int) (ids []uuid.UUID, err error) {
 	err = s.db.Select(pg.WithStatementTimeout(ctx, archiveTimeout), &ids, `
@@ -35,7 +35,8 @@ func (s *Store) Archivable(ctx context.Context, rules ArchiveRules, after uuid.U
 			AND (state <> ALL('{succeeded,errored,rejected,cancelled}') OR since < statement_timestamp() - make_interval(secs => $4)
 				OR strpos(record::text, '"has_our_id":true') = 0)
 			AND (doubt_ended_at IS NULL OR NOT EXISTS (SELECT FROM operations WHERE state IN ('pending', 'queued') AND fingerprint = o.fingerprint))
-			AND id <> ALL(ARRAY(SELECT undone_operation(record) FROM operations WHERE (`+IsOpen+` OR due_at IS NOT NULL) AND undone_operation(record) IS NOT NULL))
+			AND (business_key IS NULL OR id <> ALL(ARRAY(SELECT undone_operation(record) FROM operations
+				WHERE (`+IsOpen+` OR due_at IS NOT NULL) AND undone_operation(record) IS NOT NULL)))
 			AND NOT `+awaitsErasure("$6")+` AND `+samePlace+` ORDER BY id LIMIT $5`,
 		after, rules.Before, migrations.Format, rules.RepeatWindow.Seconds(), limit, pg.Array(rules.ToolsWithRetain))
 	return ids, err
