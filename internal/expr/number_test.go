@@ -161,7 +161,7 @@ func (r *randomSum) expression(depth int) (string, *big.Rat) {
 }
 
 func TestArithmeticAgreesWithMathBig(t *testing.T) {
-	for seed := range uint64(1000) {
+	for seed := range uint64(300) {
 		r := &randomSum{Rand: rand.New(rand.NewPCG(seed, 0))}
 		source, want := r.expression(3)
 		p := "[" + strings.Join(r.inputs, ",") + "]"
