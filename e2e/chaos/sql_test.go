@@ -25,7 +25,8 @@ agents:
   helper: {tools: [bound, unbound], limits: {pending: 1000000, per_minute: 1000000}}
 tools:
   bound:` + sqlToolConfig + `
-    object: {sql: {statement: SELECT * FROM queues}, version: response.rows}
+    # Each has an object of its own, since writes to one object would take turns.
+    object: {sql: {statement: "SELECT name, $1::text AS title FROM queues", args: ["{{ params.title }}"]}, version: response.rows}
   unbound:` + sqlToolConfig
 
 const sqlToolConfig = `
