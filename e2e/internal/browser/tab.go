@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -54,13 +55,26 @@ func (tab *Tab) Leave(act func()) {
 // Back presses the browser's button. A page that would be posted again never loads.
 func (tab *Tab) Back() {
 	tab.t.Helper()
-	tab.Leave(func() { tab.Evaluate("history.back()", nil) })
+	tab.navigateBy("history.back()")
 }
 
 // Reload loads the page again.
 func (tab *Tab) Reload() {
 	tab.t.Helper()
-	tab.Leave(func() { tab.Evaluate("location.reload()", nil) })
+	tab.navigateBy("location.reload()")
+}
+
+// navigateBy runs a script that loads a page, and waits for that page. It may come so soon that the script's own answer is lost.
+func (tab *Tab) navigateBy(script string) {
+	tab.t.Helper()
+	navigate := chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
+		_, err := chromedp.Evaluate[chromedp.Void](script)(ctx, target)
+		if err != nil && strings.Contains(err.Error(), "Inspected target navigated or closed") {
+			return nil
+		}
+		return err
+	})
+	tab.Leave(func() { run(tab, script, navigate) })
 }
 
 // Type types text into a field, key by key.
