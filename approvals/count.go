@@ -67,7 +67,7 @@ func (b Ballot) after(earlier Ballot) Ballot {
 
 // MustReopenFor reports whether nobody would see the operation, although a twin in doubt calls for a person.
 func (b Ballot) MustReopenFor(twinInDoubt bool) bool {
-	return twinInDoubt && (b.Need == 0 || b.Granted() != nil)
+	return twinInDoubt && b.IsUnseen()
 }
 
 // Under returns the ballot as it stands under the rule now in force, and

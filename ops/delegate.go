@@ -17,13 +17,8 @@ import (
 )
 
 // NameCover lets the person with the deputy's address decide in v's place, to the end of lastDay in UTC. It replaces any earlier cover of v's.
-func (s *Service) NameCover(ctx context.Context, v Viewer, deputy string, lastDay time.Time) error {
-	return s.ReplaceCover(ctx, v, "", deputy, lastDay)
-}
-
-// ReplaceCover is NameCover from a page. seen is the Stamp of the cover that it showed, or approvals.NoCover.
-// If v's cover has changed since, it refuses.
-func (s *Service) ReplaceCover(ctx context.Context, v Viewer, seen, deputy string, lastDay time.Time) error {
+// Unless seen is empty, it is the Stamp of the cover that v's page showed, or approvals.NoCover. A cover that has changed since is not replaced.
+func (s *Service) NameCover(ctx context.Context, v Viewer, seen, deputy string, lastDay time.Time) error {
 	return s.NoteRefusal(ctx, v.Actor(), msg.ToNameCover, s.nameCover(ctx, v, seen, deputy, lastDay))
 }
 

@@ -112,7 +112,7 @@ func (h *history) nameCover() {
 	if giver == deputy {
 		return
 	}
-	h.must(h.service.NameCover(h.ctx, v, deputy+"@example.com", lastDay))
+	h.must(h.service.NameCover(h.ctx, v, "", deputy+"@example.com", lastDay))
 	for _, l := range h.lent {
 		l.revoked = l.revoked || l.giver == giver && l.deputy != "" && l.deputy != deputy
 	}

@@ -92,7 +92,7 @@ func (r *routeRig) delegate(t *testing.T) {
 	o, _, err := r.ops.Submit(t.Context(), identity.Caller{Agent: "helper"}, ops.Intent{OperationID: "for-nobody", Tool: "open", Params: []byte(`{"title": "Desk"}`)})
 	noError(t, err)
 	noError(t, r.ops.ApproveWithGrant(t.Context(), approver, o.Seen(), "", ops.GrantAsked{For: time.Hour}))
-	noError(t, r.ops.NameCover(t.Context(), approver, "deputy@example.com", o.Now))
+	noError(t, r.ops.NameCover(t.Context(), approver, "", "deputy@example.com", o.Now))
 	r.delegations = map[approvals.DelegationKind]string{}
 	for _, kind := range []approvals.DelegationKind{approvals.KindGrant, approvals.KindCover} {
 		page, err := r.ops.Delegations(t.Context(), approver, kind, "")

@@ -36,7 +36,7 @@ func (v *visit) nameCover() error {
 	if err != nil {
 		return v.refuse(awayPath, fault.Invalid("/until", msg.CoverNeedsDate), v.away)
 	}
-	if err := v.Ops.ReplaceCover(v.ctx(), v.viewer, v.form.Get("seen"), v.form.Get("cover"), lastDay); err != nil {
+	if err := v.Ops.NameCover(v.ctx(), v.viewer, v.form.Get("seen"), v.form.Get("cover"), lastDay); err != nil {
 		return v.refuse(awayPath, err, v.away)
 	}
 	v.keepProviderToken()
