@@ -39,7 +39,7 @@ linters:
       # Beside the defaults: ST1005, since errors are shown to people as sentences; QF, which are matters of taste.
       checks: [all, -ST1000, -ST1003, -ST1005, -ST1016, -ST1020, -ST1021, -ST1022, -QF*]
 
-    # Imports point one way: cmd → handlers → ops → ops/internal → approvals → internal.
+    # Imports point one way: cmd → handlers → web → ops → worker → checks, history → store → lifecycle → limits, approvals → internal.
     # Tests may reach up, to build what they exercise.
     depguard:
       rules:
@@ -47,7 +47,8 @@ linters:
           files: ["${base-path}/handlers/**", "!$test"]
           deny:
             - {pkg: github.com/countersign/countersign/cmd, desc: imports point from cmd to handlers}
-            - {pkg: github.com/countersign/countersign/ops/executor, desc: handlers cannot reach dispatch}
+            - {pkg: github.com/countersign/countersign/ops/worker, desc: handlers cannot send}
+            - {pkg: github.com/countersign/countersign/ops/store, desc: handlers change nothing but through ops}
             - {pkg: github.com/countersign/countersign/internal/target/, desc: handlers cannot reach targets}
             - {pkg: github.com/countersign/countersign/internal/outbound, desc: handlers cannot reach targets}
             - {pkg: github.com/countersign/countersign/internal/pg, desc: handlers hold no SQL}
@@ -60,7 +61,8 @@ linters:
           deny:
             - {pkg: github.com/countersign/countersign/cmd, desc: web only draws what it is given}
             - {pkg: github.com/countersign/countersign/handlers, desc: web only draws what it is given}
-            - {pkg: github.com/countersign/countersign/ops/executor, desc: web only draws what it is given}
+            - {pkg: github.com/countersign/countersign/ops/worker, desc: web only draws what it is given}
+            - {pkg: github.com/countersign/countersign/ops/store, desc: web only draws what it is given}
             - {pkg: database/sql, desc: web does no I/O}
             - {pkg: github.com/jmoiron/sqlx, desc: web does no I/O}
             - {pkg: github.com/lib/pq, desc: web does no I/O}
@@ -81,7 +83,8 @@ linters:
         pure:
           files:
             - "${base-path}/approvals/**"
-            - "${base-path}/ops/internal/lifecycle/**"
+            - "${base-path}/ops/lifecycle/**"
+            - "${base-path}/ops/limits/**"
             - "${base-path}/internal/audit/chain/**"
             - "${base-path}/internal/fault/**"
             - "${base-path}/internal/identity/**"
@@ -96,6 +99,7 @@ linters:
             - github.com/countersign/countersign/internal/jsondata
             - github.com/countersign/countersign/internal/msg
             - github.com/countersign/countersign/internal/target$
+            - github.com/countersign/countersign/ops/limits
             - github.com/go-json-experiment/json
             - github.com/google/uuid
             - github.com/shopspring/decimal
@@ -120,9 +124,8 @@ linters:
         sql:
           files:
             - "${base-path}/ops/**"
-            - "!${base-path}/ops/internal/store/**"
-            - "!${base-path}/ops/internal/report/**"
-            - "!${base-path}/ops/internal/replicas/**"
+            - "!${base-path}/ops/store/**"
+            - "!${base-path}/ops/history/**"
             - "!${base-path}/ops/service.go" # It only hands the pool on.
             - "!$test"
           deny:
@@ -130,12 +133,20 @@ linters:
             - {pkg: github.com/lib/pq, desc: SQL lives in the store and the read models}
             - {pkg: database/sql, desc: SQL lives in the store and the read models}
         storage:
-          files: ["${base-path}/ops/internal/store/**", "${base-path}/ops/internal/report/**", "${base-path}/ops/internal/replicas/**", "!$test"]
+          files: ["${base-path}/ops/store/**", "${base-path}/ops/history/**", "!$test"]
           deny:
-            - {pkg: github.com/countersign/countersign/ops/internal/dispatch, desc: storage lies below dispatch}
-            - {pkg: github.com/countersign/countersign/ops/internal/checks, desc: storage makes no checks}
+            - {pkg: github.com/countersign/countersign/ops/worker, desc: storage lies below the worker}
+            - {pkg: github.com/countersign/countersign/ops/checks, desc: storage makes no checks}
+        store:
+          files: ["${base-path}/ops/store/**", "!$test"]
+          deny:
+            - {pkg: github.com/countersign/countersign/ops/history$, desc: history reads through the store}
+        testing:
+          files: ["!$test", "!${base-path}/e2e/**", "!${base-path}/bench/**", "!${base-path}/internal/testing/**"]
+          deny:
+            - {pkg: github.com/countersign/countersign/internal/testing, desc: it is for tests only}
         internal:
-          files: ["${base-path}/internal/**", "!$test"]
+          files: ["${base-path}/internal/**", "!${base-path}/internal/testing/**", "!$test"]
           deny:
             - {pkg: github.com/countersign/countersign/cmd, desc: internal is the lowest layer}
             - {pkg: github.com/countersign/countersign/handlers, desc: internal is the lowest layer}
@@ -147,7 +158,7 @@ linters:
     presets: [std-error-handling]
     paths: [node_modules]
     rules:
-      - {linters: [forbidigo], text: 'time\.', path-except: '^(approvals|ops/internal/lifecycle)/'}
+      - {linters: [forbidigo], text: 'time\.', path-except: '^(approvals|ops/lifecycle|ops/limits)/'}
       - {linters: [forbidigo], text: 'fault\.Newf', path-except: '^(approvals|ops|internal/catalog|internal/target)/'}
       # Test helpers take arguments for the reader's sake, and close bodies on the caller's behalf.
       - path: _test\.go$

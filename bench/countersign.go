@@ -16,7 +16,7 @@ import (
 	"strings"
 
 	"github.com/countersign/countersign/internal/demo/idp"
-	"github.com/countersign/countersign/internal/porttest"
+	"github.com/countersign/countersign/internal/testing/porttest"
 )
 
 // configuration raises only the limits that would cap the load. Every check, the

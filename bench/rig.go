@@ -19,7 +19,7 @@ import (
 	_ "github.com/lib/pq"
 
 	"github.com/countersign/countersign/internal/embeddedpg"
-	"github.com/countersign/countersign/internal/porttest"
+	"github.com/countersign/countersign/internal/testing/porttest"
 )
 
 // rig is what every engine shares: the database server and the sink.

@@ -10,14 +10,15 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops/internal/lifecycle"
-	"github.com/countersign/countersign/ops/internal/store"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/store"
 )
 
 var errNoSuchID = fault.New(fault.NotFound, msg.NoSuchOperationID)
 
 // GetForAgent returns one of the caller's operations, by the caller's own ID for it.
-func (s *Service) GetForAgent(caller identity.Caller, operationID string) (*Operation, error) {
+func (s *Service) GetForAgent(caller identity.Caller, operationID string) (*lifecycle.Operation, error) {
 	id, err := s.idOf(caller, operationID)
 	if err != nil {
 		return nil, err
@@ -26,7 +27,7 @@ func (s *Service) GetForAgent(caller identity.Caller, operationID string) (*Oper
 }
 
 // loadNamed gives an archived operation the names by which it was found, which its stub does not keep.
-func (s *Service) loadNamed(id uuid.UUID, agent, operationID string) (*Operation, error) {
+func (s *Service) loadNamed(id uuid.UUID, agent, operationID string) (*lifecycle.Operation, error) {
 	o, err := s.store.Load(id)
 	if err == nil && o.Stub != nil {
 		o.Agent, o.OperationID = agent, operationID
@@ -35,19 +36,19 @@ func (s *Service) loadNamed(id uuid.UUID, agent, operationID string) (*Operation
 }
 
 // ListForAgent returns the caller's operations, with their content. A page of large ones ends early.
-func (s *Service) ListForAgent(ctx context.Context, caller identity.Caller, f Filter) (Page, error) {
+func (s *Service) ListForAgent(ctx context.Context, caller identity.Caller, f history.Filter) (history.Page, error) {
 	page, err := s.reports.ListForAgent(ctx, caller, f)
-	page.Operations = slices.DeleteFunc(page.Operations, func(o *Operation) bool { return !reaches(caller, o) })
+	page.Operations = slices.DeleteFunc(page.Operations, func(o *lifecycle.Operation) bool { return !reaches(caller, o) })
 	return page, err
 }
 
 // CancelForAgent cancels one of the caller's operations, and returns it as it then stands.
-func (s *Service) CancelForAgent(ctx context.Context, caller identity.Caller, operationID string) (*Operation, error) {
+func (s *Service) CancelForAgent(ctx context.Context, caller identity.Caller, operationID string) (*lifecycle.Operation, error) {
 	id, err := s.idOf(caller, operationID)
 	if err != nil {
 		return nil, err
 	}
-	o, err := s.store.Update(id, func(o *Operation) (*lifecycle.Change, error) {
+	o, err := s.store.Update(id, func(o *lifecycle.Operation) (*lifecycle.Change, error) {
 		if o.UndoOf.ByPerson {
 			return nil, fault.New(fault.Forbidden, msg.UndoIsAPersons)
 		}
@@ -79,6 +80,6 @@ func (s *Service) idOf(caller identity.Caller, operationID string) (uuid.UUID, e
 
 // reaches reports whether caller may know of o, which is one of its agent's operations.
 // A call that is made for a person, with either kind of token, reaches only what was asked for them.
-func reaches(caller identity.Caller, o *Operation) bool {
+func reaches(caller identity.Caller, o *lifecycle.Operation) bool {
 	return caller.User == nil || o.IsFor(caller.Person())
 }

@@ -11,12 +11,12 @@ import (
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/jsondata"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops/internal/lifecycle"
-	"github.com/countersign/countersign/ops/internal/store"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/store"
 )
 
 // Amend replaces the parameters of the revision that digest names.
-func (s *Service) Amend(ctx context.Context, caller identity.Caller, operationID, digest string, params jsontext.Value) (o *Operation, err error) {
+func (s *Service) Amend(ctx context.Context, caller identity.Caller, operationID, digest string, params jsontext.Value) (o *lifecycle.Operation, err error) {
 	id, err := s.idOf(caller, operationID)
 	if err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func (s *Service) Amend(ctx context.Context, caller identity.Caller, operationID
 	return o, s.NoteRefusal(ctx, caller.Actor(), msg.ToAmend(operationID), err)
 }
 
-func (s *Service) amend(ctx context.Context, caller request, id uuid.UUID, digest string, params jsontext.Value) (*Operation, error) {
+func (s *Service) amend(ctx context.Context, caller request, id uuid.UUID, digest string, params jsontext.Value) (*lifecycle.Operation, error) {
 	if digest == "" || len(params) == 0 {
 		return nil, fault.New(fault.InvalidRequest, msg.AmendmentIncomplete)
 	}
@@ -61,7 +61,7 @@ func (s *Service) amend(ctx context.Context, caller request, id uuid.UUID, diges
 }
 
 // enforceLimits stores an expiry, a spent budget or a run's cancel that no timer has stored yet, and returns o as it then stands.
-func (s *Service) enforceLimits(o *Operation) (*Operation, error) {
+func (s *Service) enforceLimits(o *lifecycle.Operation) (*lifecycle.Operation, error) {
 	change := lifecycle.EnforceLimits(o)
 	if change == nil {
 		return o, nil
@@ -70,7 +70,7 @@ func (s *Service) enforceLimits(o *Operation) (*Operation, error) {
 }
 
 // draftRevision takes the content of a revision that someone asks for through the checks of intake.
-func (s *Service) draftRevision(ctx context.Context, o *Operation, params jsontext.Value) (*lifecycle.Draft, error) {
+func (s *Service) draftRevision(ctx context.Context, o *lifecycle.Operation, params jsontext.Value) (*lifecycle.Draft, error) {
 	if err := lifecycle.CheckRoomForRevision(o); err != nil {
 		return nil, err
 	}

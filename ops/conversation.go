@@ -4,17 +4,15 @@ import (
 	"context"
 	"slices"
 
-	"github.com/google/uuid"
-
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops/internal/lifecycle"
-	"github.com/countersign/countersign/ops/internal/store"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/store"
 )
 
 // NoteAnswer stores what the caller is about to be told of o. Call it just before answering: the caller's next call is judged by it.
-func (s *Service) NoteAnswer(caller identity.Caller, o *Operation) error {
+func (s *Service) NoteAnswer(caller identity.Caller, o *lifecycle.Operation) error {
 	told := lifecycle.TellingOf(o)
 	bearsOnNextCall := caller.IsMCP || o.IsTracked && told == lifecycle.ToldOutcome
 	if o.IsRead || o.Stub != nil || !o.VisibleTo(caller) || !bearsOnNextCall {
@@ -38,7 +36,7 @@ func (s *Service) EndConversation(ctx context.Context, caller identity.Caller) e
 }
 
 // predecessors returns the operations that a new one follows: those that its conversation implies, and then the one that it names.
-func (s *Service) predecessors(ctx context.Context, caller identity.Caller, in Intent) (all []*Operation, err error) {
+func (s *Service) predecessors(ctx context.Context, caller identity.Caller, in lifecycle.Intent) (all []*lifecycle.Operation, err error) {
 	if caller.Conversation != "" && !s.isRead(in) {
 		waiting, err := s.store.ToldWaiting(ctx, lifecycle.ConversationOf(caller))
 		if err != nil {
@@ -58,8 +56,5 @@ func (s *Service) predecessors(ctx context.Context, caller identity.Caller, in I
 	if tool := s.checker.ToolNamed(named.Tool); named.Stub != nil && named.Confirmation.Status == "" && tool != nil && tool.HasConfirm {
 		named.Confirmation.Status = lifecycle.Unchecked // A stub keeps only what a check found.
 	}
-	return append(slices.DeleteFunc(all, func(o *Operation) bool { return o.ID == named.ID }), named), nil
+	return append(slices.DeleteFunc(all, func(o *lifecycle.Operation) bool { return o.ID == named.ID }), named), nil
 }
-
-// ConversationOf identifies the caller's conversation.
-func ConversationOf(caller identity.Caller) uuid.UUID { return lifecycle.ConversationOf(caller) }

@@ -15,38 +15,38 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/jsondata"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops/internal/checks"
-	"github.com/countersign/countersign/ops/internal/lifecycle"
+	"github.com/countersign/countersign/ops/checks"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // Approve counts v's approval of the revision that they saw, if it still passes
 // every check. It may send: the last approval can begin the first attempt in its own commit.
-func (s *Service) Approve(ctx context.Context, v Viewer, seen Seen, comment string) error {
+func (s *Service) Approve(ctx context.Context, v Viewer, seen lifecycle.Seen, comment string) error {
 	return s.approve(ctx, v, seen, comment, approving{})
 }
 
 // ApproveInBulk is Approve for one of several operations that v approves together.
-func (s *Service) ApproveInBulk(ctx context.Context, v Viewer, seen Seen, comment string) error {
+func (s *Service) ApproveInBulk(ctx context.Context, v Viewer, seen lifecycle.Seen, comment string) error {
 	return s.approve(ctx, v, seen, comment, approving{inBulk: true})
 }
 
 // approving is how an approval is given.
 type approving struct {
 	inBulk bool
-	grant  *GrantAsked
+	grant  *lifecycle.GrantAsked
 }
 
 // ApproveWithGrant is Approve, and in the same commit gives a grant for later operations like this one. If it cannot, nothing is approved.
-func (s *Service) ApproveWithGrant(ctx context.Context, v Viewer, seen Seen, comment string, grant GrantAsked) error {
+func (s *Service) ApproveWithGrant(ctx context.Context, v Viewer, seen lifecycle.Seen, comment string, grant lifecycle.GrantAsked) error {
 	return s.approve(ctx, v, seen, comment, approving{grant: &grant})
 }
 
-func (s *Service) approve(ctx context.Context, v Viewer, seen Seen, comment string, how approving) error {
-	grant, done := how.grant, decisionOn(seen, KindApproved, comment)
+func (s *Service) approve(ctx context.Context, v Viewer, seen lifecycle.Seen, comment string, how approving) error {
+	grant, done := how.grant, decisionOn(seen, lifecycle.KindApproved, comment)
 	if grant != nil {
 		done = decisionOn(seen, lifecycle.KindGrantGiven, "")
 	}
-	return s.decide(ctx, v, seen.ID, msg.ToApprove, done, func(s *Service, o *Operation) error {
+	return s.decide(ctx, v, seen.ID, msg.ToApprove, done, func(s *Service, o *lifecycle.Operation) error {
 		if err := lifecycle.CheckApprove(o, v.Voter(), seen); err != nil {
 			return err
 		}
@@ -72,7 +72,7 @@ func (s *Service) approve(ctx context.Context, v Viewer, seen Seen, comment stri
 
 // TierOf returns the tier of the rule that applies to o, which has its content loaded, and what that allows of a grant.
 // The tier is nil if o's tool is gone, or its rule cannot be evaluated.
-func (s *Service) TierOf(o *Operation) (*catalog.Tier, approvals.GrantTerms) {
+func (s *Service) TierOf(o *lifecycle.Operation) (*catalog.Tier, approvals.GrantTerms) {
 	if o.Revision == nil || s.checker.Tool(o) == nil {
 		return nil, approvals.GrantTerms{}
 	}
@@ -84,15 +84,15 @@ func (s *Service) TierOf(o *Operation) (*catalog.Tier, approvals.GrantTerms) {
 }
 
 // Reject ends the operation. The comment goes to the agent.
-func (s *Service) Reject(ctx context.Context, v Viewer, seen Seen, comment string) error {
-	return s.decide(ctx, v, seen.ID, msg.ToReject, decisionOn(seen, lifecycle.KindRejected, comment), func(s *Service, o *Operation) error {
+func (s *Service) Reject(ctx context.Context, v Viewer, seen lifecycle.Seen, comment string) error {
+	return s.decide(ctx, v, seen.ID, msg.ToReject, decisionOn(seen, lifecycle.KindRejected, comment), func(s *Service, o *lifecycle.Operation) error {
 		return s.save(lifecycle.Reject(o, v.Voter(), seen, comment))
 	})
 }
 
 // Edit makes a revision with some editable parameters replaced. A nil value removes one.
-func (s *Service) Edit(ctx context.Context, v Viewer, seen Seen, edits map[string]jsontext.Value) error {
-	return s.decide(ctx, v, seen.ID, msg.ToEdit, deed{}, func(s *Service, o *Operation) error {
+func (s *Service) Edit(ctx context.Context, v Viewer, seen lifecycle.Seen, edits map[string]jsontext.Value) error {
+	return s.decide(ctx, v, seen.ID, msg.ToEdit, expectedEvent{}, func(s *Service, o *lifecycle.Operation) error {
 		if err := cmp.Or(v.CheckDecide(o), lifecycle.CheckSeen(o, seen), lifecycle.CheckEdit(o)); err != nil {
 			return err
 		}
@@ -108,7 +108,7 @@ func (s *Service) Edit(ctx context.Context, v Viewer, seen Seen, edits map[strin
 	})
 }
 
-func (s *Service) editedParams(o *Operation, edits map[string]jsontext.Value) (jsontext.Value, error) {
+func (s *Service) editedParams(o *lifecycle.Operation, edits map[string]jsontext.Value) (jsontext.Value, error) {
 	var params map[string]jsontext.Value
 	if err := json.Unmarshal(o.Revision.Params, &params); err != nil {
 		return nil, err
@@ -132,8 +132,8 @@ func (s *Service) editedParams(o *Operation, edits map[string]jsontext.Value) (j
 }
 
 // Cancel cancels an operation for an operator, or for the person in whose name it was asked.
-func (s *Service) Cancel(ctx context.Context, v Viewer, seen Seen, comment string) error {
-	return s.act(ctx, v, seen.ID, msg.ToCancel, cancelling(comment), func(s *Service, o *Operation) error {
+func (s *Service) Cancel(ctx context.Context, v Viewer, seen lifecycle.Seen, comment string) error {
+	return s.act(ctx, v, seen.ID, msg.ToCancel, cancelling(comment), func(s *Service, o *lifecycle.Operation) error {
 		if err := cmp.Or(v.CheckCancel(o), lifecycle.CheckSeen(o, seen)); err != nil {
 			return err
 		}
@@ -143,7 +143,7 @@ func (s *Service) Cancel(ctx context.Context, v Viewer, seen Seen, comment strin
 
 // InOrderOfDeciding returns those of a batch whose order matters, in the order in which to decide them. Writes that take
 // turns, at a target or on an object, must be queued as they were submitted. A chain is refused from its end, or its first refusal would cancel the rest.
-func (s *Service) InOrderOfDeciding(batch []*Operation, isApproval bool) (ids []uuid.UUID) {
+func (s *Service) InOrderOfDeciding(batch []*lifecycle.Operation, isApproval bool) (ids []uuid.UUID) {
 	for _, o := range slices.SortedFunc(slices.Values(batch), lifecycle.BySubmission) {
 		tool := s.checker.Tool(o)
 		isInChain := o.AwaitsTurn() || o.IsFollowedByAny(batch)

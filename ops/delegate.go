@@ -12,8 +12,9 @@ import (
 	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops/internal/lifecycle"
-	"github.com/countersign/countersign/ops/internal/store"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/store"
 )
 
 // NameCover lets the person with the deputy's address decide in v's place, to the end of lastDay in UTC. It replaces any earlier cover of v's.
@@ -88,7 +89,7 @@ func (v Viewer) MayRevoke(d approvals.Delegation) bool { return v.Operator || d.
 func (s *Service) voidApprovalsUnder(ctx context.Context, id uuid.UUID) {
 	waiting, err := s.store.WaitingUnder(context.WithoutCancel(ctx), id)
 	for i := 0; i < len(waiting) && err == nil; i++ {
-		_, err = s.store.Update(waiting[i], func(o *Operation) (*lifecycle.Change, error) { return lifecycle.EnforceLimits(o), nil })
+		_, err = s.store.Update(waiting[i], func(o *lifecycle.Operation) (*lifecycle.Change, error) { return lifecycle.EnforceLimits(o), nil })
 	}
 	if err != nil {
 		s.log.Warn("some operations under a revoked grant or cover go back to their approvers only when they come due", "delegation", id, "error", err)
@@ -108,6 +109,6 @@ func delegationEvent(d approvals.Delegation, kind string, by Viewer, message msg
 }
 
 // Delegations returns a page of the grants or the covers that v may see. cursor is the Next of the page before.
-func (s *Service) Delegations(ctx context.Context, v Viewer, kind approvals.DelegationKind, cursor string) (Delegations, error) {
+func (s *Service) Delegations(ctx context.Context, v Viewer, kind approvals.DelegationKind, cursor string) (history.Delegations, error) {
 	return s.reports.Delegations(ctx, v.reader(), kind, cursor)
 }

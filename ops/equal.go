@@ -7,8 +7,8 @@ import (
 
 	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/identity"
-	"github.com/countersign/countersign/ops/internal/lifecycle"
-	"github.com/countersign/countersign/ops/internal/store"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/store"
 )
 
 // equalWrites is a call that is known only by its content, and what was found of equal writes. lifecycle/equal.go has the rules.
@@ -19,23 +19,23 @@ type equalWrites struct {
 	latest *lifecycle.Earlier
 }
 
-func (s *Service) newEqualWrites(caller identity.Caller, in Intent) *equalWrites {
+func (s *Service) newEqualWrites(caller identity.Caller, in lifecycle.Intent) *equalWrites {
 	call := lifecycle.EqualCall{
 		Fingerprint: s.checker.Fingerprint(in.Tool, in.Params), Window: config.DefaultRepeatWindow,
 		After: in.After, IsMCP: caller.IsMCP, HasConversation: caller.Conversation != "",
 	}
 	if tool := s.Catalog.Tools[in.Tool]; tool != nil {
-		call.Window, call.Place = tool.RepeatWindow, s.checker.ToolNamed(in.Tool).Place()
+		call.Window, call.Place = tool.RepeatWindow, s.checker.ToolNamed(in.Tool).AccountHash()
 	}
 	search := store.EqualSearch{Agent: caller.Agent, User: caller.Person(), Fingerprint: call.Fingerprint, Reach: call.Reach()}
 	return &equalWrites{call: call, search: search}
 }
 
 // identifyByContent is for a write without an ID. One that insists is judged only by the equal writes that came after the one that it names.
-func (s *Service) identifyByContent(ctx context.Context, caller identity.Caller, in Intent, id identified) (identified, error) {
+func (s *Service) identifyByContent(ctx context.Context, caller identity.Caller, in lifecycle.Intent, id identified) (identified, error) {
 	equal := s.newEqualWrites(caller, in)
 	id.equal = equal
-	found, err := s.store.FindEqual(ctx, &equal.search, func(o *Operation) bool {
+	found, err := s.store.FindEqual(ctx, &equal.search, func(o *lifecycle.Operation) bool {
 		return s.bearsOn(equal.call, o) && (id.insistedOn == nil || lifecycle.BySubmission(o, id.insistedOn) > 0)
 	})
 	if found == nil {
@@ -56,7 +56,7 @@ func (s *Service) identifyByContent(ctx context.Context, caller identity.Caller,
 }
 
 // bearsOn passes over a write that has been undone, since one before it may still stand. If its undo cannot be read, withAftermath fails too.
-func (s *Service) bearsOn(call lifecycle.EqualCall, o *Operation) bool {
+func (s *Service) bearsOn(call lifecycle.EqualCall, o *lifecycle.Operation) bool {
 	if !call.BearsOn(o) {
 		return false
 	}
@@ -65,7 +65,7 @@ func (s *Service) bearsOn(call lifecycle.EqualCall, o *Operation) bool {
 }
 
 // undoInEffect is standingUndo, unless that undo is being undone in turn.
-func (s *Service) undoInEffect(o *Operation) (*Operation, error) {
+func (s *Service) undoInEffect(o *lifecycle.Operation) (*lifecycle.Operation, error) {
 	undo, err := s.standingUndo(o, 0)
 	if undo == nil || err != nil {
 		return nil, err
@@ -76,7 +76,7 @@ func (s *Service) undoInEffect(o *Operation) (*Operation, error) {
 	return undo, nil
 }
 
-func (s *Service) withAftermath(ctx context.Context, caller identity.Caller, o *Operation) (e *lifecycle.Earlier, err error) {
+func (s *Service) withAftermath(ctx context.Context, caller identity.Caller, o *lifecycle.Operation) (e *lifecycle.Earlier, err error) {
 	e = &lifecycle.Earlier{Operation: o, IsCallers: o.ConversationID() == lifecycle.ConversationOf(caller)}
 	if e.Aftermath, err = s.store.Aftermath(ctx, o.ID, lifecycle.ConversationOf(caller)); err != nil {
 		return nil, err
@@ -86,7 +86,7 @@ func (s *Service) withAftermath(ctx context.Context, caller identity.Caller, o *
 }
 
 // submitEqual gives a new operation its first revision, once it is known whether a person will decide it.
-func (s *Service) submitEqual(o *Operation, d *lifecycle.Draft, equal *equalWrites) (*lifecycle.Change, error) {
+func (s *Service) submitEqual(o *lifecycle.Operation, d *lifecycle.Draft, equal *equalWrites) (*lifecycle.Change, error) {
 	plain, err := lifecycle.Submit(o, d)
 	if err != nil || equal == nil || equal.latest == nil {
 		return plain, err
@@ -111,7 +111,7 @@ func (s *Service) refuseEqual(equal *equalWrites) (err error) {
 }
 
 // CheckPoll is for an MCP call that was taken for a poll of o, and is about to be answered. It refuses one that turns out to be none.
-func (s *Service) CheckPoll(ctx context.Context, caller identity.Caller, o *Operation) error {
+func (s *Service) CheckPoll(ctx context.Context, caller identity.Caller, o *lifecycle.Operation) error {
 	if !o.IsDone() || o.ConversationID() == lifecycle.ConversationOf(caller) {
 		return nil
 	}
@@ -128,15 +128,15 @@ func (s *Service) CheckPoll(ctx context.Context, caller identity.Caller, o *Oper
 }
 
 // EqualWriteOf returns why a call was not sent again, or nil if err is anything else.
-func EqualWriteOf(err error) *NotSentAgain {
+func EqualWriteOf(err error) *lifecycle.NotSentAgain {
 	cause, _ := errors.AsType[*lifecycle.NotSentAgain](err)
 	return cause
 }
 
 // mayUseGrant reports whether the latest equal write, if there is one, lets a grant stand in for a person.
-func (s *Service) mayUseGrant(ctx context.Context, caller identity.Caller, in Intent) (bool, error) {
+func (s *Service) mayUseGrant(ctx context.Context, caller identity.Caller, in lifecycle.Intent) (bool, error) {
 	equal := s.newEqualWrites(caller, in)
-	found, err := s.store.FindEqualOfAnyAge(ctx, &equal.search, func(o *Operation) bool { return s.bearsOn(equal.call, o) })
+	found, err := s.store.FindEqualOfAnyAge(ctx, &equal.search, func(o *lifecycle.Operation) bool { return s.bearsOn(equal.call, o) })
 	if err != nil {
 		return false, err
 	}

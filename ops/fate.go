@@ -7,20 +7,18 @@ import (
 
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops/internal/report"
-	"github.com/countersign/countersign/ops/internal/store"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/store"
 )
 
-// Fate is what became of an operation that a person was asked about, and can no longer see.
-type Fate = report.Fate
-
 // Fates returns those of the operations that v was asked about, and can no longer see.
-func (s *Service) Fates(ctx context.Context, v Viewer, ids ...uuid.UUID) ([]Fate, error) {
+func (s *Service) Fates(ctx context.Context, v Viewer, ids ...uuid.UUID) ([]history.Fate, error) {
 	return s.reports.Fates(ctx, v.reader(), ids)
 }
 
 // outOfSight is the refusal for an operation that v cannot see. Only someone who was asked about it learns that it exists.
-func (v Viewer) outOfSight(o *Operation) error {
+func (v Viewer) outOfSight(o *lifecycle.Operation) error {
 	if v.reader().FateOf(o) == nil {
 		return store.ErrNotFound
 	}

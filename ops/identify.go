@@ -7,8 +7,8 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops/internal/lifecycle"
-	"github.com/countersign/countersign/ops/internal/store"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/store"
 )
 
 // maxInsistedTries bounds how often one call with repeat_of may end with nothing done, and be sent again.
@@ -28,7 +28,7 @@ const (
 
 // identified is the operation that an intent stands for, or what creating it needs.
 type identified struct {
-	existing *Operation
+	existing *lifecycle.Operation
 	arrival  Arrival
 
 	operationID string
@@ -36,10 +36,10 @@ type identified struct {
 	// equal is set if the intent is known only by its content.
 	equal *equalWrites
 	// insistedOn is the operation that its repeat_of names, or nil.
-	insistedOn *Operation
+	insistedOn *lifecycle.Operation
 }
 
-func (s *Service) identify(ctx context.Context, caller identity.Caller, in Intent) (id identified, err error) {
+func (s *Service) identify(ctx context.Context, caller identity.Caller, in lifecycle.Intent) (id identified, err error) {
 	switch {
 	case in.OperationID != "":
 		id, err = s.identifyByID(ctx, caller, in, in.OperationID)
@@ -58,14 +58,14 @@ func (s *Service) identify(ctx context.Context, caller identity.Caller, in Inten
 	case in.OperationID != "" || s.isRead(in):
 		return id, nil
 	case in.RepeatOf != "" && !caller.IsMCP:
-		return s.identifyInsisted(caller, in, id)
+		return s.identifyExplicitRepeat(caller, in, id)
 	default:
 		return s.identifyByContent(ctx, caller, in, id)
 	}
 }
 
 // identifyByID finds the operation that has the ID, which must be of the same intent.
-func (s *Service) identifyByID(ctx context.Context, caller identity.Caller, in Intent, operationID string) (id identified, err error) {
+func (s *Service) identifyByID(ctx context.Context, caller identity.Caller, in lifecycle.Intent, operationID string) (id identified, err error) {
 	id.operationID = operationID
 	if id.found, err = s.find(caller, operationID, in); err != nil || !id.found.Existing.Valid {
 		return id, err
@@ -81,12 +81,12 @@ func (s *Service) identifyByID(ctx context.Context, caller identity.Caller, in I
 	return id, err
 }
 
-func (s *Service) find(caller identity.Caller, operationID string, in Intent) (store.FindResult, error) {
+func (s *Service) find(caller identity.Caller, operationID string, in lifecycle.Intent) (store.FindResult, error) {
 	return s.store.Find(store.FindQuery{Agent: caller.Agent, User: caller.Person(), OperationID: operationID, Fingerprint: s.checker.Fingerprint(in.Tool, in.Params)})
 }
 
 // isSameCall reports whether o is for the caller's user, and any of its revisions has the intent's tool and parameters.
-func (s *Service) isSameCall(ctx context.Context, o *Operation, caller identity.Caller, in Intent) (bool, error) {
+func (s *Service) isSameCall(ctx context.Context, o *lifecycle.Operation, caller identity.Caller, in lifecycle.Intent) (bool, error) {
 	content := s.checker.Fingerprint(in.Tool, in.Params)
 	switch {
 	case !o.IsFor(caller.Person()), o.UndoOf.ShowsObject: // Or a replay would confirm a guess at what is withheld.
@@ -100,8 +100,8 @@ func (s *Service) isSameCall(ctx context.Context, o *Operation, caller identity.
 	}
 }
 
-// identifyInsisted is for a call to the API with repeat_of and no ID. It is a repeat only of the operation that the same call made before.
-func (s *Service) identifyInsisted(caller identity.Caller, in Intent, id identified) (_ identified, err error) {
+// identifyExplicitRepeat is for a call to the API with repeat_of and no ID. It is a repeat only of the operation that the same call made before.
+func (s *Service) identifyExplicitRepeat(caller identity.Caller, in lifecycle.Intent, id identified) (_ identified, err error) {
 	for try := range maxInsistedTries {
 		id.operationID = lifecycle.InsistedOperationID(in, try)
 		if id.found, err = s.find(caller, id.operationID, in); err != nil || !id.found.Existing.Valid {
@@ -123,7 +123,7 @@ func (s *Service) identifyInsisted(caller identity.Caller, in Intent, id identif
 
 // insistedOn returns the operation that repeat_of names, or nil if that is not given. It must be
 // of this same call, or any ID would get past the rules on equal calls.
-func (s *Service) insistedOn(ctx context.Context, caller identity.Caller, in Intent) (*Operation, error) {
+func (s *Service) insistedOn(ctx context.Context, caller identity.Caller, in lifecycle.Intent) (*lifecycle.Operation, error) {
 	if in.RepeatOf == "" {
 		return nil, nil
 	}

@@ -9,27 +9,21 @@ import (
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops/internal/lifecycle"
-	"github.com/countersign/countersign/ops/internal/report"
-	"github.com/countersign/countersign/ops/internal/upkeep"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/worker"
 )
 
-// Incident is a time that the database may have forgotten, and what has come of the writes that it put in doubt.
-type Incident = report.Incident
-
-// What keeps a write that may have been applied in such a time from being applied again.
-const ByKey, ByPerson = lifecycle.ByKey, lifecycle.ByPerson
-
 // Incident returns the latest one, for operators and auditors.
-func (s *Service) Incident(ctx context.Context, v Viewer) (Incident, error) {
+func (s *Service) Incident(ctx context.Context, v Viewer) (history.Incident, error) {
 	if err := v.requireSeesAll(); err != nil {
-		return Incident{}, err
+		return history.Incident{}, err
 	}
 	return s.reports.Incident(ctx)
 }
 
 // IncidentCause says in words what showed an incident.
-func IncidentCause(in Incident) msg.Message { return upkeep.CauseMessage(in.Cause) }
+func IncidentCause(in history.Incident) msg.Message { return worker.CauseMessage(in.Cause) }
 
 // CloseIncident ends the incident that was noticed at that time. New writes are no longer taken for possible replays. Those in doubt stay so.
 func (s *Service) CloseIncident(ctx context.Context, v Viewer, noticedAt time.Time, comment string) error {
@@ -48,7 +42,7 @@ func (s *Service) StateNothingLost(ctx context.Context, v Viewer, noticedAt time
 	}
 	err := cmp.Or(v.requireOperator(), incomplete)
 	if err == nil {
-		err = s.store.CloseIncident(ctx, noticedAt, incidentEvent("nothing_lost", v, msg.NothingWasLost, evidence), func(o *Operation, incident int) *lifecycle.Change {
+		err = s.store.CloseIncident(ctx, noticedAt, incidentEvent("nothing_lost", v, msg.NothingWasLost, evidence), func(o *lifecycle.Operation, incident int) *lifecycle.Change {
 			return lifecycle.NothingWasLost(o, incident, v.Actor())
 		})
 	}
@@ -56,5 +50,5 @@ func (s *Service) StateNothingLost(ctx context.Context, v Viewer, noticedAt time
 }
 
 func incidentEvent(kind string, by Viewer, message msg.Message, comment string) audit.Event {
-	return audit.Event{Chain: upkeep.IncidentStream, Kind: kind, Actor: by.Actor(), Message: message, Evidence: Evidence{Comment: comment}.Encode()}
+	return audit.Event{Chain: worker.IncidentStream, Kind: kind, Actor: by.Actor(), Message: message, Evidence: lifecycle.Evidence{Comment: comment}.Encode()}
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops/internal/lifecycle"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // KeyCancels counts what came of cancelling a key's operations.
@@ -22,9 +22,9 @@ type KeyCancels struct {
 func (s *Service) HoldForKey(ctx context.Context, agent, keyID string) (pending int, err error) {
 	open, err := s.store.OpenOf(ctx, agent)
 	for _, id := range open {
-		o, failure := s.store.Update(id, func(o *Operation) (*lifecycle.Change, error) { return lifecycle.EnforceLimits(o), nil })
+		o, failure := s.store.Update(id, func(o *lifecycle.Operation) (*lifecycle.Change, error) { return lifecycle.EnforceLimits(o), nil })
 		err = cmp.Or(err, failure)
-		if failure == nil && o.State == Pending && slices.Contains(o.AgentKeys, keyID) {
+		if failure == nil && o.State == lifecycle.Pending && slices.Contains(o.AgentKeys, keyID) {
 			pending++
 		}
 	}
@@ -35,7 +35,7 @@ func (s *Service) HoldForKey(ctx context.Context, agent, keyID string) (pending 
 func (s *Service) CancelForKey(ctx context.Context, agent, keyID, actor string) (done KeyCancels, err error) {
 	open, err := s.store.OpenOf(ctx, agent)
 	for _, id := range open {
-		o, failure := s.store.Update(id, func(o *Operation) (*lifecycle.Change, error) {
+		o, failure := s.store.Update(id, func(o *lifecycle.Operation) (*lifecycle.Change, error) {
 			if !slices.Contains(o.AgentKeys, keyID) {
 				return nil, nil
 			}
@@ -47,9 +47,9 @@ func (s *Service) CancelForKey(ctx context.Context, agent, keyID, actor string) 
 		case len(o.AgentKeys) == 0:
 			done.WithoutKey++
 		case !slices.Contains(o.AgentKeys, keyID):
-		case o.State == Cancelled:
+		case o.State == lifecycle.Cancelled:
 			done.Cancelled++
-		case o.Effect() != EffectNone:
+		case o.Effect() != lifecycle.EffectNone:
 			done.Sent++
 		}
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/notify"
-	"github.com/countersign/countersign/ops/internal/lifecycle"
-	"github.com/countersign/countersign/ops/internal/store"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/store"
 )
 
 // URL is the address of an operation's page.
@@ -30,7 +30,7 @@ func (s *Service) notifications(c *lifecycle.Change) (all []store.Notification) 
 }
 
 // withNotification adds the channel's, unless another entry with the same destination has.
-func (s *Service) withNotification(list []store.Notification, channel catalog.Channel, o *Operation, notice lifecycle.Notice) []store.Notification {
+func (s *Service) withNotification(list []store.Notification, channel catalog.Channel, o *lifecycle.Operation, notice lifecycle.Notice) []store.Notification {
 	i := slices.IndexFunc(list, func(n store.Notification) bool { return n.Channel == channel.ID })
 	if i < 0 {
 		i, list = len(list), append(list, store.Notification{Channel: channel.ID, JSON: lifecycle.Encode(s.describe(o, notice))})
@@ -42,7 +42,7 @@ func (s *Service) withNotification(list []store.Notification, channel catalog.Ch
 }
 
 // audienceOf lists the groups and addresses that a notice is for.
-func (s *Service) audienceOf(o *Operation, notice lifecycle.Notice) []string {
+func (s *Service) audienceOf(o *lifecycle.Operation, notice lifecycle.Notice) []string {
 	switch notice {
 	case lifecycle.NoticeNeedsOperator:
 		return s.Catalog.Roles.Operator
@@ -53,16 +53,16 @@ func (s *Service) audienceOf(o *Operation, notice lifecycle.Notice) []string {
 	}
 }
 
-func (s *Service) describe(o *Operation, notice lifecycle.Notice) notify.Notice {
+func (s *Service) describe(o *lifecycle.Operation, notice lifecycle.Notice) notify.Notice {
 	n := notify.Notice{
 		Event: string(notice), At: o.Now, ID: o.ID.String(), OperationID: o.OperationID, Agent: o.Agent, Tool: o.Tool, Target: o.Target,
-		Run: o.Run, State: string(o.State), Effect: string(o.Effect()), Revision: o.Number, URL: s.URL(o.ID), Approvers: o.Ballot.Asked(),
+		Run: o.Run, State: string(o.State), Effect: string(o.Effect()), Revision: o.RevisionNumber, URL: s.URL(o.ID), Approvers: o.Ballot.Asked(),
 	}
 	n.Confirmed, n.UndoOf = o.Confirmed(), o.UndoOf.OperationID
 	if o.User != nil {
 		n.User = o.User.Label()
 	}
-	if o.State == Pending {
+	if o.State == lifecycle.Pending {
 		n.ExpiresAt = o.Ballot.ExpiresAt
 	}
 	return n

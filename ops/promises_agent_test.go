@@ -8,6 +8,7 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 var agent = identity.Caller{Agent: "helper"}
@@ -26,14 +27,14 @@ type run struct {
 	cancelled bool
 }
 
-func (h *history) newContent() content {
+func (h *world) newContent() content {
 	return content{oneOf(h, "title", h.theme.titles...), oneOf(h, "need", h.theme.needs...)}
 }
 
-func (h *history) submit() {
+func (h *world) submit() {
 	c := h.newContent()
 	h.submissions++
-	asked := ops.Intent{OperationID: fmt.Sprint("op-", h.submissions), Tool: oneOf(h, "tool", h.theme.tools...), Params: c.params()}
+	asked := lifecycle.Intent{OperationID: fmt.Sprint("op-", h.submissions), Tool: oneOf(h, "tool", h.theme.tools...), Params: c.params()}
 	if h.theme.runs > 0 {
 		asked.Run = oneOf(h, "run", "", "run-1", "run-1", "run-2")
 	}
@@ -47,11 +48,11 @@ func (h *history) submit() {
 }
 
 // submitNew is Submit. Mostly the replica takes no send from it, so that operations are found queued too.
-func (h *history) submitNew(asked ops.Intent) (*ops.Operation, ops.Arrival, error) {
+func (h *world) submitNew(asked lifecycle.Intent) (*lifecycle.Operation, ops.Arrival, error) {
 	return h.submitAs(agent, asked)
 }
 
-func (h *history) submitAs(caller identity.Caller, asked ops.Intent) (*ops.Operation, ops.Arrival, error) {
+func (h *world) submitAs(caller identity.Caller, asked lifecycle.Intent) (*lifecycle.Operation, ops.Arrival, error) {
 	if !h.theme.atOnce || oneOf(h, "left queued", true, false) {
 		for _, target := range targetNames {
 			h.executor.Dispatcher.OnLeased(target, nil)
@@ -61,13 +62,13 @@ func (h *history) submitAs(caller identity.Caller, asked ops.Intent) (*ops.Opera
 	return h.service.Submit(h.ctx, caller, asked)
 }
 
-func (h *history) add(asked ops.Intent, o *ops.Operation, c content) {
+func (h *world) add(asked lifecycle.Intent, o *lifecycle.Operation, c content) {
 	h.note(asked, o, c)
 	h.holdHanded()
 }
 
 // note opens the model's account of a new operation.
-func (h *history) note(asked ops.Intent, o *ops.Operation, c content) *intent {
+func (h *world) note(asked lifecycle.Intent, o *lifecycle.Operation, c content) *intent {
 	in := &intent{
 		submitted: asked, op: o, content: c, asked: c, contents: []content{c}, twins: map[*intent]bool{}, votes: map[string][]vote{},
 		approvals: map[string]map[string]bool{}, acknowledged: map[string]int{"submitted": 1},
@@ -88,14 +89,14 @@ func (h *history) note(asked ops.Intent, o *ops.Operation, c content) *intent {
 }
 
 // holdHanded takes the attempt that a submission has begun, if it has.
-func (h *history) holdHanded() {
+func (h *world) holdHanded() {
 	for _, w := range h.takeHanded() {
 		h.reach(submissionBegan)
 		h.hold(h.replica, w)
 	}
 }
 
-func (h *history) takeStep(in *intent) {
+func (h *world) takeStep(in *intent) {
 	name := in.submitted.Run
 	if h.runs[name] == nil {
 		h.runs[name] = &run{}
@@ -107,7 +108,7 @@ func (h *history) takeStep(in *intent) {
 }
 
 // checkRefusal requires a reason for refusing a valid submission. r is nil outside a run.
-func (h *history) checkRefusal(r *run, tool string, c content, err error) {
+func (h *world) checkRefusal(r *run, tool string, c content, err error) {
 	switch {
 	case h.isKeyRefusal(tool, c, err), h.isCapRefusal(c, err):
 	case r != nil && r.cancelled && fault.Is(err, fault.RunClosed):
@@ -119,7 +120,7 @@ func (h *history) checkRefusal(r *run, tool string, c content, err error) {
 	}
 }
 
-func (h *history) replay() {
+func (h *world) replay() {
 	in := oneOf(h, "operation", h.intents...)
 	o, arrival, err := h.service.Submit(h.ctx, agent, in.submitted)
 	h.must(err)
@@ -130,9 +131,9 @@ func (h *history) replay() {
 	h.require(fault.Is(err, fault.IdempotencyConflict), 3, in, "other content under its ID gave %v", err)
 }
 
-func (h *history) trespass() {
+func (h *world) trespass() {
 	for name, title := range map[string]string{"stranger": "a", agent.Agent: "forbidden"} {
-		asked := ops.Intent{OperationID: "trespass", Tool: "keyed", Params: content{title: title}.params()}
+		asked := lifecycle.Intent{OperationID: "trespass", Tool: "keyed", Params: content{title: title}.params()}
 		if _, _, err := h.service.Submit(h.ctx, identity.Caller{Agent: name}, asked); !fault.IsFinalRefusal(err) {
 			h.t.Fatalf("promise 1 is broken: %s asked for %q, and got %v", name, title, err)
 		}
@@ -140,7 +141,7 @@ func (h *history) trespass() {
 }
 
 // amend is the one step that may lower the number of approvals needed.
-func (h *history) amend(in *intent) {
+func (h *world) amend(in *intent) {
 	c := h.newContent()
 	h.t.Log(c)
 	if _, err := h.service.Amend(h.ctx, agent, in.op.OperationID, h.pageOf(in).op.Digest, c.params()); h.accepted(err) && c != in.content {
@@ -150,7 +151,7 @@ func (h *history) amend(in *intent) {
 	}
 }
 
-func (h *history) withdraw(in *intent) {
+func (h *world) withdraw(in *intent) {
 	_, err := h.service.CancelForAgent(h.ctx, agent, in.op.OperationID)
 	if in.op.UndoOf.ByPerson {
 		h.require(!h.accepted(err), 1, in, "the agent cancelled a person's undo")
@@ -160,7 +161,7 @@ func (h *history) withdraw(in *intent) {
 	in.cancelled = true
 }
 
-func (h *history) cancelRun() {
+func (h *world) cancelRun() {
 	name := oneOf(h, "run", slices.Sorted(maps.Keys(h.runs))...)
 	h.t.Log(name)
 	_, err := h.service.CancelRunForAgent(h.ctx, agent, name)

@@ -7,25 +7,26 @@ import (
 
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // pageOf is fresh as a rule, and otherwise one that was left open.
-func (h *history) pageOf(in *intent) page {
+func (h *world) pageOf(in *intent) page {
 	if oneOf(h, "stale page", false, false, false, true) {
 		return oneOf(h, "page", in.pages...)
 	}
 	return h.draw(h.current(in))
 }
 
-func (h *history) person(name string, groups ...string) ops.Viewer {
+func (h *world) person(name string, groups ...string) ops.Viewer {
 	return h.service.Viewer(identity.Person{Issuer: "https://id.example.com", Subject: name, Groups: groups})
 }
 
-func (h *history) approver() ops.Viewer {
+func (h *world) approver() ops.Viewer {
 	return h.person(oneOf(h, "approver", "first", "second", "third", "fourth"), "leads")
 }
 
-func (h *history) approve(in *intent) {
+func (h *world) approve(in *intent) {
 	if in.op.Tool == teamTool {
 		h.approveAsMember(in)
 		return
@@ -42,7 +43,7 @@ func (h *history) approve(in *intent) {
 }
 
 // noteApproval takes the answer to an approval, and the attempt that it may have begun.
-func (h *history) noteApproval(in *intent, v ops.Viewer, seen ops.Seen, err error) {
+func (h *world) noteApproval(in *intent, v ops.Viewer, seen lifecycle.Seen, err error) {
 	if h.accepted(err) {
 		isRelease := h.hasIncident && h.rule(in) == 0
 		h.reachIf(v.Subject == "operator", operatorReleased)
@@ -60,13 +61,13 @@ func (h *history) noteApproval(in *intent, v ops.Viewer, seen ops.Seen, err erro
 	}
 }
 
-func (h *history) reject(in *intent) {
+func (h *world) reject(in *intent) {
 	if h.accepted(h.service.Reject(h.ctx, h.approver(), h.pageOf(in).op.Seen(), "")) {
 		in.acknowledged["rejected"]++
 	}
 }
 
-func (h *history) edit(in *intent) {
+func (h *world) edit(in *intent) {
 	c := h.newContent()
 	h.t.Log(c)
 	changes := map[string]jsontext.Value{"title": fmt.Appendf(nil, "%q", c.title), "need": fmt.Append(nil, c.need)}

@@ -3,11 +3,12 @@ package ops_test
 import (
 	"slices"
 
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/limits"
 )
 
 // rule is how many approvals the configuration asks for in, with the object as it is now.
-func (h *history) rule(in *intent) int {
+func (h *world) rule(in *intent) int {
 	if isBound(in.op.Tool) && h.target.objectOf(h.settings.target).draft {
 		return 0
 	}
@@ -18,24 +19,24 @@ func (h *history) rule(in *intent) int {
 }
 
 // applyRule is for the moments at which the service must consult the rule. It can only raise the count.
-func (h *history) applyRule(in *intent) {
+func (h *world) applyRule(in *intent) {
 	h.reachIf(h.rule(in) < in.need, countKept)
 	in.need = max(in.need, h.rule(in))
 }
 
 // checkCountKept compares the count that people are shown with the most that was ever asked for.
-func (h *history) checkCountKept(in *intent, o *ops.Operation) {
+func (h *world) checkCountKept(in *intent, o *lifecycle.Operation) {
 	h.require(o.Ballot.Need >= in.need, 1, in,
-		"it needed %d approvals, and revision %d (%s) needs %d", in.need, o.Number, o.Revision.Cause, o.Ballot.Need)
+		"it needed %d approvals, and revision %d (%s) needs %d", in.need, o.RevisionNumber, o.Revision.Cause, o.Ballot.Need)
 	in.need = o.Ballot.Need
 }
 
-func (h *history) isPaused(target string) bool {
-	return h.paused[ops.Scope{Kind: ops.ScopeTarget, Name: target}] || h.paused[ops.Scope{Kind: ops.ScopeAgent, Name: agent.Agent}]
+func (h *world) isPaused(target string) bool {
+	return h.paused[limits.Scope{Kind: limits.ScopeTarget, Name: target}] || h.paused[limits.Scope{Kind: limits.ScopeAgent, Name: agent.Agent}]
 }
 
 // checkAuthority runs when an attempt has been committed.
-func (h *history) checkAuthority(o *ops.Operation) {
+func (h *world) checkAuthority(o *lifecycle.Operation) {
 	in := h.intentOf(o)
 	if in.inDoubt {
 		h.require(o.Target == in.account, 3, in, "it is in doubt at the account %s, and is resent to %s", in.account, o.Target)
@@ -51,7 +52,7 @@ func (h *history) checkAuthority(o *ops.Operation) {
 		have = h.approvalsAtSend(in, o)
 		h.checkCapAtSend(in, o)
 	}
-	h.require(have >= in.need, 2, in, "revision %d is sent with %d of the %d approvals that it needs", o.Number, have, in.need)
+	h.require(have >= in.need, 2, in, "revision %d is sent with %d of the %d approvals that it needs", o.RevisionNumber, have, in.need)
 	h.require(have > 0 || !in.sendAgain, 2, in, "it is sent again on an operator's word alone")
 	h.require(!in.cancelled, 1, in, "an attempt began after a cancel")
 	h.require(!h.isPaused(o.Target), 1, in, "an attempt began after a pause was acknowledged")
@@ -61,7 +62,7 @@ func (h *history) checkAuthority(o *ops.Operation) {
 }
 
 // checkLeavingTheQueue has the checks that a resend under the same key is spared.
-func (h *history) checkLeavingTheQueue(in *intent, o *ops.Operation) {
+func (h *world) checkLeavingTheQueue(in *intent, o *lifecycle.Operation) {
 	h.applyRule(in)
 	h.require(o.Target == h.settings.target, 1, in, "it is sent to %s, which is no longer its tool's target", o.Target)
 	if h.rule(in) > 0 {
@@ -82,37 +83,37 @@ func (h *history) checkLeavingTheQueue(in *intent, o *ops.Operation) {
 }
 
 // checkBudget finds an operation that was given up with attempts left.
-func (h *history) checkBudget(in *intent, o *ops.Operation) {
+func (h *world) checkBudget(in *intent, o *lifecycle.Operation) {
 	if o.Error != nil && o.Error.Code == "attempts_exhausted" {
 		h.require(in.begun-in.excused >= attempts, 4, in, "its attempts are spent, though %d of %d found the target down", in.excused, in.begun)
 	}
 }
 
 // noteTwins remembers a twin's doubt until it is shown that nothing happened.
-func (h *history) noteTwins() {
+func (h *world) noteTwins() {
 	for i, in := range h.intents {
 		for j, other := range h.intents {
 			switch {
 			case i == j || in.op.Tool != other.op.Tool:
-			case in.content != other.content || other.op.State != ops.Succeeded && !other.inDoubt:
+			case in.content != other.content || other.op.State != lifecycle.Succeeded && !other.inDoubt:
 				delete(in.twins, other)
 			case other.inDoubt:
 				in.twins[other] = true
 			}
-			if in.twins[other] && in.op.State == ops.Pending && h.rule(in) == 0 {
+			if in.twins[other] && in.op.State == lifecycle.Pending && h.rule(in) == 0 {
 				h.reach(twinHeld)
 				h.reachIf(i < j, earlierTwinHeld)
-				h.reachIf(other.op.State == ops.Succeeded, twinOfSuccessHeld)
+				h.reachIf(other.op.State == lifecycle.Succeeded, twinOfSuccessHeld)
 			}
 		}
 	}
 }
 
 // retryAheadOf returns an earlier write to the same resource that waits to be tried again, or nil.
-func (h *history) retryAheadOf(in *intent) *intent {
+func (h *world) retryAheadOf(in *intent) *intent {
 	for _, earlier := range h.intents[:slices.Index(h.intents, in)] {
 		o := earlier.op
-		isRetry := o.State == ops.Queued && len(o.Attempts) > 0 && o.Attempts[len(o.Attempts)-1].Revision == o.Number
+		isRetry := o.State == lifecycle.Queued && len(o.Attempts) > 0 && o.Attempts[len(o.Attempts)-1].Revision == o.RevisionNumber
 		if isRetry && isSerialized(o.Tool) && isSerialized(in.op.Tool) && o.Target == in.op.Target {
 			return earlier
 		}
@@ -121,16 +122,16 @@ func (h *history) retryAheadOf(in *intent) *intent {
 }
 
 func holdsResource(in *intent) bool {
-	return isSerialized(in.op.Tool) && (in.op.State == ops.Executing || in.op.State == ops.Unknown)
+	return isSerialized(in.op.Tool) && (in.op.State == lifecycle.Executing || in.op.State == lifecycle.Unknown)
 }
 
-func (h *history) waitsForResource(in *intent) bool {
+func (h *world) waitsForResource(in *intent) bool {
 	h.reachIf(h.retryAheadOf(in) != nil, retryKeptTurn)
 	return isSerialized(in.op.Tool) && slices.ContainsFunc(h.intents, holdsResource)
 }
 
 // checkSerialized relies on all tools naming the same resource and the same object, of which each account has its own.
-func (h *history) checkSerialized() {
+func (h *world) checkSerialized() {
 	for what, takesTurns := range map[string]func(string) bool{"resource": isSerialized, "object": isBound} {
 		holders := map[string]*intent{}
 		for _, in := range h.intents {

@@ -7,7 +7,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/countersign/countersign/internal/fault"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // The team's tool has two caps. "spend" asks a person, and adds tenths that binary floats would not add exactly. "calls" refuses.
@@ -38,13 +38,13 @@ func (c content) tenths() int {
 }
 
 // counts reports whether in counts towards the caps, as the manual defines that.
-func (h *history) counts(in *intent) bool {
+func (h *world) counts(in *intent) bool {
 	o := in.op
-	return o.Tool == teamTool && (!o.State.Final() || o.Effect() != ops.EffectNone && h.now().Before(o.Since.Add(capPeriod)))
+	return o.Tool == teamTool && (!o.State.Final() || o.Effect() != lifecycle.EffectNone && h.now().Before(o.Since.Add(capPeriod)))
 }
 
 // usedBesides returns what the other intents have used of each cap, that of "calls" for this title.
-func (h *history) usedBesides(in *intent, title string) (tenths, calls int) {
+func (h *world) usedBesides(in *intent, title string) (tenths, calls int) {
 	for _, other := range h.intents {
 		if other != in && h.counts(other) {
 			if tenths += other.content.tenths(); other.content.title == title {
@@ -56,25 +56,25 @@ func (h *history) usedBesides(in *intent, title string) (tenths, calls int) {
 }
 
 // checkAdmitted holds a new operation of the team's tool to both caps, exactly.
-func (h *history) checkAdmitted(in *intent) {
+func (h *world) checkAdmitted(in *intent) {
 	tenths, calls := h.usedBesides(in, in.content.title)
 	total, o := tenths+in.content.tenths(), in.op
 	isOver := total > h.settings.maxTenths()
 	h.require(calls < callsPerTitle, 1, in, "it was accepted as call %d under a cap that refuses", calls+1)
-	h.require(!isOver || o.State == ops.Pending, 1, in, "it takes the total to %d tenths, and is %s", total, o.State)
+	h.require(!isOver || o.State == lifecycle.Pending, 1, in, "it takes the total to %d tenths, and is %s", total, o.State)
 	h.require(isOver == (len(o.Charges.Exceeded()) > 0), 1, in, "at a total of %d tenths, it exceeds %v", total, o.Charges.Exceeded())
 	h.reachIf(isOver && h.rule(in) == 0, capAskedForPerson)
 	h.reachIf(total == h.settings.maxTenths(), capFilledExactly)
 }
 
-func (h *history) isCapRefusal(c content, err error) bool {
+func (h *world) isCapRefusal(c content, err error) bool {
 	_, calls := h.usedBesides(nil, c.title)
 	h.reachIf(fault.Is(err, fault.CapExceeded), capRefused)
 	return calls >= callsPerTitle && fault.Is(err, fault.CapExceeded)
 }
 
 // checkCapAtSend adds up what has left with no person's approval, and still counts.
-func (h *history) checkCapAtSend(in *intent, o *ops.Operation) {
+func (h *world) checkCapAtSend(in *intent, o *lifecycle.Operation) {
 	in.leftUnseen = len(in.votes[o.Digest]) == 0
 	unseen := 0
 	for _, other := range h.intents {
@@ -86,7 +86,7 @@ func (h *history) checkCapAtSend(in *intent, o *ops.Operation) {
 }
 
 // readTotals compares what the console shows with the model's own sums, whether or not charges have been folded.
-func (h *history) readTotals() {
+func (h *world) readTotals() {
 	if oneOf(h, "fold first", true, false) {
 		_, err := h.executor.Upkeep.FoldCharges(h.ctx)
 		h.must(err)
@@ -106,7 +106,7 @@ func (h *history) readTotals() {
 		}
 	}
 	for _, in := range h.intents {
-		h.reachIf(in.op.State == ops.Succeeded && !h.counts(in), chargeRanOut)
-		h.reachIf(in.op.State == ops.Unknown, unknownCounted)
+		h.reachIf(in.op.State == lifecycle.Succeeded && !h.counts(in), chargeRanOut)
+		h.reachIf(in.op.State == lifecycle.Unknown, unknownCounted)
 	}
 }

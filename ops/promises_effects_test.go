@@ -7,15 +7,16 @@ import (
 
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/audit/chain"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // checkPromises runs after every step. It compares what is stored with the target, and with what callers were told.
-func (h *history) checkPromises() {
+func (h *world) checkPromises() {
 	if stray := h.target.takeReceived(); len(stray) > 0 {
 		h.t.Fatalf("promise 1 is broken: a write outside any attempt: %+v", stray)
 	}
-	stored, err := h.service.ListForAgent(h.ctx, agent, ops.Filter{})
+	stored, err := h.service.ListForAgent(h.ctx, agent, history.Filter{})
 	h.must(err)
 	if len(stored.Operations) < len(h.intents) {
 		h.t.Fatalf("promise 5 is broken: %d operations were acknowledged, and %d are stored", len(h.intents), len(stored.Operations))
@@ -32,7 +33,7 @@ func (h *history) checkPromises() {
 			in.pages = append(in.pages, h.draw(o))
 		}
 		in.op = o
-		in.inDoubt = o.State == ops.Unknown || o.State == ops.Abandoned || in.inDoubt && o.State == ops.Executing
+		in.inDoubt = o.State == lifecycle.Unknown || o.State == lifecycle.Abandoned || in.inDoubt && o.State == lifecycle.Executing
 	}
 	h.checkSerialized()
 	h.checkBusinessKeys()
@@ -40,7 +41,7 @@ func (h *history) checkPromises() {
 }
 
 // checkWire compares what one attempt put on the wire with the first page that showed its digest.
-func (h *history) checkWire(o *ops.Operation, received []write) {
+func (h *world) checkWire(o *lifecycle.Operation, received []write) {
 	in := h.intentOf(o)
 	h.require(len(received) == 1, 3, in, "one attempt made %d requests", len(received))
 	i := slices.IndexFunc(in.pages, func(p page) bool { return p.op.Digest == o.Digest })
@@ -54,25 +55,25 @@ func (h *history) checkWire(o *ops.Operation, received []write) {
 	}
 }
 
-func (h *history) checkEffects(in *intent, o *ops.Operation) {
+func (h *world) checkEffects(in *intent, o *lifecycle.Operation) {
 	truth := h.target.look(o.Marker)
 	h.require(truth.effects <= 1, 3, in, "it took effect %d times", truth.effects)
 	h.require(o.Copies <= 1, 4, in, "it reports %d copies of one write", o.Copies)
 	switch {
-	case o.State == ops.Succeeded:
+	case o.State == lifecycle.Succeeded:
 		h.require(truth.effects == 1, 4, in, "it is succeeded, and nothing happened at the target")
-	case o.State.Sent(), o.State == ops.Abandoned, o.State == ops.Errored, o.State.Waiting() && o.Forgotten != nil:
-		h.require(o.Effect() == ops.EffectUnknown, 4, in, "it is %s, and claims the effect %s", o.State, o.Effect())
+	case o.State.Sent(), o.State == lifecycle.Abandoned, o.State == lifecycle.Errored, o.State.Waiting() && o.RestoreRisk != nil:
+		h.require(o.Effect() == lifecycle.EffectUnknown, 4, in, "it is %s, and claims the effect %s", o.State, o.Effect())
 	default:
 		h.require(truth.effects+truth.onTheWay+truth.accepted == 0, 4, in,
 			"it is %s, with %d writes applied, %d on the way and %d accepted for later", o.State, truth.effects, truth.onTheWay, truth.accepted)
 	}
 }
 
-func (h *history) checkNothingLost(in *intent, o *ops.Operation) {
+func (h *world) checkNothingLost(in *intent, o *lifecycle.Operation) {
 	was := in.op.State
-	isSettledError := was == ops.Errored && o.State == ops.Failed && in.acknowledged["settled"] > 0
-	h.require(!was.Final() || o.State == was || o.State == ops.Succeeded || isSettledError, 5, in, "it was %s, and is now %s", was, o.State)
+	isSettledError := was == lifecycle.Errored && o.State == lifecycle.Failed && in.acknowledged["settled"] > 0
+	h.require(!was.Final() || o.State == was || o.State == lifecycle.Succeeded || isSettledError, 5, in, "it was %s, and is now %s", was, o.State)
 	h.require(o.CancelRequested == in.cancelled, 5, in, "cancel_requested is %t", o.CancelRequested)
 	h.require(bytes.Equal(o.Revision.Params, in.content.params()), 5, in, "its parameters are %s", o.Revision.Params)
 	if o.Head.Seq != len(in.events) {

@@ -6,21 +6,21 @@ import (
 	"time"
 
 	"github.com/countersign/countersign/internal/target"
-	"github.com/countersign/countersign/ops"
-	"github.com/countersign/countersign/ops/internal/dispatch"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/worker"
 )
 
 // job is work in the hands of the replica that claimed it, which a deploy may have superseded since.
 type job struct {
 	by   *replica
-	work *dispatch.Work
+	work *worker.Work
 	// These are set once it has been sent.
 	fate   fate
 	answer target.Answer
 }
 
-func (h *history) claimDue() {
-	var work []*dispatch.Work
+func (h *world) claimDue() {
+	var work []*worker.Work
 	for _, target := range targetNames {
 		if !slices.ContainsFunc(h.intents, func(in *intent) bool { return in.op.Target == target }) && target != h.settings.target {
 			continue
@@ -33,12 +33,12 @@ func (h *history) claimDue() {
 		work = append(work, claimed...)
 	}
 	// Jitter decides the order in which they fell due.
-	slices.SortFunc(work, func(a, b *dispatch.Work) int { return a.Op.CreatedAt.Compare(b.Op.CreatedAt) })
+	slices.SortFunc(work, func(a, b *worker.Work) int { return a.Op.CreatedAt.Compare(b.Op.CreatedAt) })
 	for _, w := range work {
 		h.hold(h.replica, w)
 	}
 	for _, in := range h.intents {
-		if in.op.State == ops.Queued && !slices.ContainsFunc(work, func(w *dispatch.Work) bool { return w.Op.ID == in.op.ID }) {
+		if in.op.State == lifecycle.Queued && !slices.ContainsFunc(work, func(w *worker.Work) bool { return w.Op.ID == in.op.ID }) {
 			h.reachIf(h.isPaused(in.op.Target), pauseHeldSend)
 			h.reachIf(h.health[in.op.Target].down, outageHeldSend)
 			h.reachIf(h.waitsForResource(in), serializedWait)
@@ -47,38 +47,38 @@ func (h *history) claimDue() {
 }
 
 // hold keeps w, if there is one, for a later step.
-func (h *history) hold(by *replica, w *dispatch.Work) {
+func (h *world) hold(by *replica, w *worker.Work) {
 	if w == nil {
 		return
 	}
-	if w.Task == dispatch.TaskSend {
+	if w.Task == worker.TaskSend {
 		h.t.Log("an attempt begins for", w.Op.OperationID)
 		h.checkAuthority(w.Op)
 	}
 	h.claimed = append(h.claimed, job{by: by, work: w})
 }
 
-func (h *history) work() {
+func (h *world) work() {
 	j := takeOne(h, "work", &h.claimed)
 	h.reachIf(j.by != h.replica, oldReplicaWorked)
-	if j.work.Task != dispatch.TaskSend {
+	if j.work.Task != worker.TaskSend {
 		h.mayBeUp(j.work.Op.Target) // It is about to answer a read.
 	}
 	switch j.work.Task {
-	case dispatch.TaskVerify:
+	case worker.TaskVerify:
 		h.verifyObject(j)
-	case dispatch.TaskReconcile:
+	case worker.TaskReconcile:
 		h.lookUp(j)
-	case dispatch.TaskConfirm:
+	case worker.TaskConfirm:
 		h.readBack(j)
-	case dispatch.TaskSend:
+	case worker.TaskSend:
 		j.fate = oneOf(h, "fate", h.theme.fates...)
 		j.answer = h.sendWrite(j)
 		h.unrecorded = append(h.unrecorded, j)
 	}
 }
 
-func (h *history) verifyObject(j job) {
+func (h *world) verifyObject(j job) {
 	view := oneOf(h, "view", plain, plain, cached)
 	h.t.Log("verify", j.work.Op.OperationID, view)
 	h.target.beginReading(view)
@@ -88,7 +88,7 @@ func (h *history) verifyObject(j job) {
 	h.hold(j.by, next)
 }
 
-func (h *history) lookUp(j job) {
+func (h *world) lookUp(j job) {
 	in, view := h.intentOf(j.work.Op), oneOf(h, "view", h.theme.views...)
 	h.t.Log("reconcile", in.op.OperationID, view)
 	h.target.beginReading(view)
@@ -99,10 +99,10 @@ func (h *history) lookUp(j job) {
 	h.hold(j.by, next)
 	h.require(next == nil || next.Op.Target == j.work.Op.Target, 1, in, "it is resent past its target's pause and limits, under those of %s", j.work.Op.Target)
 	h.reachIf(j.work.Op.Target != in.account && h.current(in).Target == in.account, claimedAtOtherTarget)
-	if in.op.State != ops.Unknown {
+	if in.op.State != lifecycle.Unknown {
 		return
 	}
-	proven := h.current(in).Effect() == ops.EffectNone
+	proven := h.current(in).Effect() == lifecycle.EffectNone
 	h.require(!proven || read.account == in.account, 4, in, "it was sent to the account %s, and proven absent from %q", in.account, read.account)
 
 	afterQuiet := !j.work.Op.Now.Before(in.op.Attempts[len(in.op.Attempts)-1].Deadline.Add(quiet))
@@ -117,7 +117,7 @@ func (h *history) lookUp(j job) {
 	h.reachIf(j.by == h.replica && h.settings.target != in.account, doubtAtOtherAccount)
 }
 
-func (h *history) sendWrite(j job) target.Answer {
+func (h *world) sendWrite(j job) target.Answer {
 	o := j.work.Op
 	deadline := o.Now.Add(timeout)
 	if !h.now().Before(deadline) {
@@ -142,19 +142,19 @@ func (h *history) sendWrite(j job) target.Answer {
 	return answer
 }
 
-func (h *history) recordAnswer() {
+func (h *world) recordAnswer() {
 	j := takeOne(h, "answer", &h.unrecorded)
 	in := h.intentOf(j.work.Op)
 	h.t.Log(in.op.OperationID, j.answer.Outcome, j.answer.Status)
 	h.noteHealth(in, j)
-	isInTime := in.op.State == ops.Executing && len(in.op.Attempts) == len(j.work.Op.Attempts) && !in.inDoubt
+	isInTime := in.op.State == lifecycle.Executing && len(in.op.Attempts) == len(j.work.Op.Attempts) && !in.inDoubt
 	h.must(j.by.record(h.ctx, j.work, j.answer))
 	switch {
 	case j.answer.Outcome == target.Errored && isInTime:
 		h.checkError(in, j.answer)
 	case j.answer.Outcome == target.Applied:
 		state := h.current(in).State
-		h.require(state == ops.Succeeded, 5, in, "an answer said applied, and it is %s", state)
+		h.require(state == lifecycle.Succeeded, 5, in, "an answer said applied, and it is %s", state)
 	case j.answer.Status == http.StatusAccepted:
 		// Until the 202 is stored, it is like any lost answer, and the quiet time must hold for it.
 		h.target.postpone(in.op.Marker, oneOf(h, "delay", 0, 2*quiet, 24*time.Hour))
@@ -162,23 +162,23 @@ func (h *history) recordAnswer() {
 }
 
 // checkError requires an error to end the write, unless its business key must know the effect, or its lookup was lost.
-func (h *history) checkError(in *intent, answer target.Answer) {
-	o, want := h.current(in), ops.Errored
+func (h *world) checkError(in *intent, answer target.Answer) {
+	o, want := h.current(in), lifecycle.Errored
 	if answer.ByDefault && in.op.Tool == toolWithKey {
-		want = ops.Unknown
+		want = lifecycle.Unknown
 		h.reach(errorUnderKey)
 	}
 	if answer.Finding != nil {
-		want = ops.Unknown
+		want = lifecycle.Unknown
 		h.reach(errorWithLostLookup)
 	}
-	h.require(o.State == want && o.Effect() == ops.EffectUnknown, 4, in, "it got an error, and is %s with the effect %s", o.State, o.Effect())
+	h.require(o.State == want && o.Effect() == lifecycle.EffectUnknown, 4, in, "it got an error, and is %s with the effect %s", o.State, o.Effect())
 }
 
 // renewLeases is what replicas that have not stalled do.
-func (h *history) renewLeases() {
+func (h *world) renewLeases() {
 	for _, j := range slices.Concat(h.claimed, h.unrecorded) {
-		if j.work.Task == dispatch.TaskSend {
+		if j.work.Task == worker.TaskSend {
 			h.must(j.by.executor.Dispatcher.RenewLease(j.work))
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // toolWithJobs is polled after a 202. toolWithUndo is confirmed, and is its own undo.
@@ -51,7 +52,7 @@ func (m *modelTarget) readTitle(account, marker string) (status int, body string
 }
 
 // failJob ends the accepted writes of an operation with no effect, and frees their key.
-func (h *history) failJob(in *intent) {
+func (h *world) failJob(in *intent) {
 	m := h.target
 	m.with(func() {
 		m.toLand = slices.DeleteFunc(m.toLand, func(w write) bool {
@@ -64,7 +65,7 @@ func (h *history) failJob(in *intent) {
 	})
 }
 
-func (h *history) readBack(j job) {
+func (h *world) readBack(j job) {
 	view := oneOf(h, "view", h.theme.views...)
 	h.t.Log("confirm", j.work.Op.OperationID, view)
 	h.target.beginReading(view)
@@ -72,19 +73,19 @@ func (h *history) readBack(j job) {
 	h.target.endReading()
 }
 
-func (h *history) checkConfirmed(in *intent, o *ops.Operation) {
+func (h *world) checkConfirmed(in *intent, o *lifecycle.Operation) {
 	if confirmed := o.Confirmed(); confirmed != nil {
-		h.require(o.State == ops.Succeeded && *confirmed == (in.content.title != ignoredTitle), 4, in, "it is %s, and confirmed is %t", o.State, *confirmed)
+		h.require(o.State == lifecycle.Succeeded && *confirmed == (in.content.title != ignoredTitle), 4, in, "it is %s, and confirmed is %t", o.State, *confirmed)
 	}
 	h.require(!o.IsConfirming() || !o.DueAt.IsZero(), 5, in, "its check is still to come, and is never due")
 }
 
 // askForUndo asks as the agent or as an operator, whatever the operation's state.
-func (h *history) askForUndo(first *intent) {
+func (h *world) askForUndo(first *intent) {
 	standing := slices.IndexFunc(h.intents, func(in *intent) bool {
-		return in.undoes == first && (!in.op.State.Final() || in.op.Effect() != ops.EffectNone)
+		return in.undoes == first && (!in.op.State.Final() || in.op.Effect() != lifecycle.EffectNone)
 	})
-	var o *ops.Operation
+	var o *lifecycle.Operation
 	var err error
 	if oneOf(h, "by the agent", true, true, false) {
 		o, _, err = h.service.UndoForAgent(h.ctx, agent, first.op.OperationID, ops.UndoAsked{})
@@ -95,15 +96,15 @@ func (h *history) askForUndo(first *intent) {
 	}
 	switch {
 	case !h.accepted(err):
-		h.reachIf(first.op.Effect() == ops.EffectUnknown, undoOfUnknownRefused)
+		h.reachIf(first.op.Effect() == lifecycle.EffectUnknown, undoOfUnknownRefused)
 	case standing >= 0:
 		h.require(o.ID == h.intents[standing].op.ID, 3, first, "it has a second undo, beside one that is %s", h.intents[standing].op.State)
 		h.reach(undoRepeated)
 	default:
-		h.require(first.op.State == ops.Succeeded, 1, first, "it is %s, and got an undo", first.op.State)
+		h.require(first.op.State == lifecycle.Succeeded, 1, first, "it is %s, and got an undo", first.op.State)
 		h.require(first.account == h.settings.target, 2, first, "it was applied in the account %s, and is to be undone in another", first.account)
 		h.reachIf(slices.ContainsFunc(h.intents, func(in *intent) bool { return in.undoes == first }), undoAskedAnew)
-		h.add(ops.Intent{}, o, content{"not " + first.content.title, first.content.need})
+		h.add(lifecycle.Intent{}, o, content{"not " + first.content.title, first.content.need})
 		h.intentOf(o).undoes = first
 		first.acknowledged["undo_asked"]++
 	}

@@ -3,7 +3,7 @@ package ops_test
 import "slices"
 
 // loseAuthority has a member's authority end, and come back at once. Nothing that they approved before may count.
-func (h *history) loseAuthority() {
+func (h *world) loseAuthority() {
 	name := h.anyMember()
 	h.t.Log(name)
 	h.must(h.advance(h.ctx, tick))

@@ -6,31 +6,33 @@ import (
 
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/limits"
 )
 
-var scopes = []ops.Scope{
-	{Kind: ops.ScopeAgent, Name: agent.Agent}, {Kind: ops.ScopeTarget, Name: firstTarget}, {Kind: ops.ScopeTarget, Name: secondTarget},
+var scopes = []limits.Scope{
+	{Kind: limits.ScopeAgent, Name: agent.Agent}, {Kind: limits.ScopeTarget, Name: firstTarget}, {Kind: limits.ScopeTarget, Name: secondTarget},
 }
 
-func (h *history) operator() ops.Viewer { return h.person("operator", "sre") }
+func (h *world) operator() ops.Viewer { return h.person("operator", "sre") }
 
 // settle is honest: the verdict is what the target showed when the page was drawn.
-func (h *history) settle(in *intent) {
+func (h *world) settle(in *intent) {
 	p := h.pageOf(in)
-	verdict := oneOf(h, "verdict", ops.VerdictNotApplied, ops.VerdictResend, ops.VerdictResend, ops.VerdictResend, ops.VerdictAbandon)
+	verdict := oneOf(h, "verdict", lifecycle.VerdictNotApplied, lifecycle.VerdictResend, lifecycle.VerdictResend, lifecycle.VerdictResend, lifecycle.VerdictAbandon)
 	switch {
-	case p.target.listed && verdict != ops.VerdictAbandon:
-		verdict = ops.VerdictApplied
+	case p.target.listed && verdict != lifecycle.VerdictAbandon:
+		verdict = lifecycle.VerdictApplied
 	case p.target.accepted > 0:
-		verdict = ops.VerdictAbandon
-	case verdict == ops.VerdictResend && h.theme.restore > 0:
-		verdict = ops.VerdictNotApplied // A new key that is then forgotten is beyond the promise.
+		verdict = lifecycle.VerdictAbandon
+	case verdict == lifecycle.VerdictResend && h.theme.restore > 0:
+		verdict = lifecycle.VerdictNotApplied // A new key that is then forgotten is beyond the promise.
 	}
 	h.t.Log(verdict)
-	if !h.accepted(h.service.Settle(h.ctx, h.operator(), p.op.Seen(), ops.Settlement{Verdict: verdict, Evidence: "I looked."})) {
+	if !h.accepted(h.service.Settle(h.ctx, h.operator(), p.op.Seen(), lifecycle.Settlement{Verdict: verdict, Evidence: "I looked."})) {
 		return
 	}
-	if verdict != ops.VerdictResend {
+	if verdict != lifecycle.VerdictResend {
 		in.acknowledged["settled"]++
 		return
 	}
@@ -40,7 +42,7 @@ func (h *history) settle(in *intent) {
 	in.acknowledged["send_again"]++
 }
 
-func (h *history) reconfigure() {
+func (h *world) reconfigure() {
 	was := h.settings
 	switch oneOf(h, "change", h.theme.changes...) {
 	case ruleChange:
@@ -65,29 +67,29 @@ func (h *history) reconfigure() {
 	}
 }
 
-func (h *history) sweep() {
+func (h *world) sweep() {
 	done, err := h.applyConfiguration(h.ctx)
 	h.unswept = !h.accepted(err) || !done
 }
 
-func (h *history) pause() {
+func (h *world) pause() {
 	scope := oneOf(h, "scope", scopes...)
 	h.t.Log(scope)
 	h.must(h.service.Pause(h.ctx, h.operator(), scope, ""))
 	h.paused[scope] = true
 }
 
-func (h *history) resume() {
-	scope := oneOf(h, "scope", slices.DeleteFunc(slices.Clone(scopes), func(s ops.Scope) bool { return !h.paused[s] })...)
+func (h *world) resume() {
+	scope := oneOf(h, "scope", slices.DeleteFunc(slices.Clone(scopes), func(s limits.Scope) bool { return !h.paused[s] })...)
 	h.t.Log(scope)
-	h.must(h.service.Resume(h.ctx, h.operator(), scope, ops.SeenScope{}, ""))
+	h.must(h.service.Resume(h.ctx, h.operator(), scope, limits.SeenScope{}, ""))
 	delete(h.paused, scope)
 }
 
 // pauseWhileApproving holds the target's lock, as a busy replica would, so that
 // a pause comes after a last approval has read the operation and before it commits.
-func (h *history) pauseWhileApproving(in *intent) {
-	scope := oneOf(h, "scope", scopes[0], ops.Scope{Kind: ops.ScopeTarget, Name: in.op.Target})
+func (h *world) pauseWhileApproving(in *intent) {
+	scope := oneOf(h, "scope", scopes[0], limits.Scope{Kind: limits.ScopeTarget, Name: in.op.Target})
 	seen, v, operator := h.current(in).Seen(), h.approver(), h.operator()
 	h.t.Log(scope)
 	approval, pause := make(chan error, 1), make(chan error, 1)
@@ -109,7 +111,7 @@ func (h *history) pauseWhileApproving(in *intent) {
 }
 
 // blocks waits until a call has answered or is waiting for a lock, as that many others already are.
-func (h *history) blocks(answer chan error, others int) bool {
+func (h *world) blocks(answer chan error, others int) bool {
 	for len(answer) == 0 {
 		var waiting int
 		h.must(h.db.Get(h.ctx, &waiting, `

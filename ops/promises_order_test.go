@@ -4,13 +4,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 const impliedFor = 10 * time.Minute
 
 // predecessorsOf lists the writes that a call must follow: the one that it names, and those that its conversation was lately told still wait.
-func (h *history) predecessorsOf(t *talk, asked ops.Intent) (all []*intent) {
+func (h *world) predecessorsOf(t *talk, asked lifecycle.Intent) (all []*intent) {
 	for _, in := range h.intents {
 		toldAt, wasTold := t.waiting[in]
 		if in.op.OperationID == asked.After || wasTold && h.now().Sub(toldAt) < impliedFor {
@@ -21,19 +21,19 @@ func (h *history) predecessorsOf(t *talk, asked ops.Intent) (all []*intent) {
 }
 
 // letsNextGo goes by the target, and not only by what we say of it.
-func (h *history) letsNextGo(in *intent) bool {
+func (h *world) letsNextGo(in *intent) bool {
 	o := h.current(in)
 	isConfirmed := o.Tool != toolWithUndo || o.Confirmed() != nil && in.content.title != ignoredTitle
-	return o.State == ops.Succeeded && h.target.look(o.Marker).effects == 1 && isConfirmed
+	return o.State == lifecycle.Succeeded && h.target.look(o.Marker).effects == 1 && isConfirmed
 }
 
-func (h *history) breaksChain(in *intent) bool {
+func (h *world) breaksChain(in *intent) bool {
 	o := h.current(in)
 	return o.NeedsOperator() || o.IsDone() && !h.letsNextGo(in)
 }
 
 // checkTurn runs when an attempt has been committed.
-func (h *history) checkTurn(in *intent, o *ops.Operation) {
+func (h *world) checkTurn(in *intent, o *lifecycle.Operation) {
 	for _, before := range in.follows {
 		h.require(h.letsNextGo(before), 1, in, "it is sent, and %s, which it follows, is %s", before.op.OperationID, h.current(before).State)
 		h.reach(followerSent)
@@ -43,7 +43,7 @@ func (h *history) checkTurn(in *intent, o *ops.Operation) {
 }
 
 // checkStopped requires a reason for cancelling a write on account of another.
-func (h *history) checkStopped(in *intent, o *ops.Operation) {
+func (h *world) checkStopped(in *intent, o *lifecycle.Operation) {
 	if o.StoppedBy == "" || in.cancelled {
 		return
 	}
@@ -53,11 +53,11 @@ func (h *history) checkStopped(in *intent, o *ops.Operation) {
 	before := h.current(in.follows[i])
 	h.reach(followerCancelled)
 	h.reachIf(before.NeedsOperator(), followerOfDoubt)
-	h.reachIf(before.State == ops.Succeeded, followerOfUnconfirmed)
+	h.reachIf(before.State == lifecycle.Succeeded, followerOfUnconfirmed)
 }
 
 // processFollowers requires that none is left waiting in vain.
-func (h *history) processFollowers() {
+func (h *world) processFollowers() {
 	for more := true; more; {
 		var err error
 		more, err = h.executor.Upkeep.ProcessFollowers(h.ctx)

@@ -5,7 +5,8 @@ import (
 	"time"
 
 	"github.com/countersign/countersign/internal/target"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/limits"
 )
 
 // retryAfter is how long the target asks to be left alone, when it does.
@@ -23,13 +24,13 @@ type health struct {
 }
 
 // noteHealth runs just before j's answer is recorded.
-func (h *history) noteHealth(in *intent, j job) {
+func (h *world) noteHealth(in *intent, j job) {
 	target := j.work.Op.Target
 	now := h.health[target]
 	switch {
 	case j.answer.Outage != "":
 		now.down, h.disturbed = true, true
-		if in.op.State == ops.Executing && len(in.op.Attempts) == len(j.work.Op.Attempts) {
+		if in.op.State == lifecycle.Executing && len(in.op.Attempts) == len(j.work.Op.Attempts) {
 			in.excused++
 		}
 	case j.answer.Status == http.StatusTooManyRequests && j.fate == heldOff:
@@ -40,15 +41,15 @@ func (h *history) noteHealth(in *intent, j job) {
 	h.health[target] = now
 }
 
-func (h *history) mayBeUp(target string) {
+func (h *world) mayBeUp(target string) {
 	h.health[target] = health{heldUntil: h.health[target].heldUntil}
 }
 
-func (h *history) isHeld(target string) bool {
+func (h *world) isHeld(target string) bool {
 	return h.health[target].down || h.now().Before(h.health[target].heldUntil)
 }
 
-func (h *history) probeTargets() {
+func (h *world) probeTargets() {
 	for _, target := range targetNames {
 		h.must(h.probe(h.ctx, target))
 		h.reachIf(h.health[target].down, probed)
@@ -56,9 +57,9 @@ func (h *history) probeTargets() {
 	}
 }
 
-func (h *history) liftHold() {
+func (h *world) liftHold() {
 	target := h.settings.target
-	h.must(h.service.LiftHold(h.ctx, h.operator(), target, ops.SeenScope{}, ""))
+	h.must(h.service.LiftHold(h.ctx, h.operator(), target, limits.SeenScope{}, ""))
 	h.reachIf(h.isHeld(target), holdLifted)
 	delete(h.health, target)
 }

@@ -5,22 +5,23 @@ import (
 
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // callWithoutID asks as a model does that has forgotten what it asked before.
-func (h *history) callWithoutID() {
+func (h *world) callWithoutID() {
 	c, tool := h.newContent(), oneOf(h, "tool", h.theme.tools...)
 	h.t.Log(tool, c)
 	var repeated *intent
 	for _, in := range h.intents {
 		isEqual := in.op.Tool == tool && slices.Contains(in.contents, c)
-		endedLately := (in.op.State == ops.Succeeded || in.op.State == ops.Rejected) && h.now().Sub(in.op.Since) < repeatWindow
-		if isEqual && (!in.op.State.Final() || in.op.State == ops.Abandoned || endedLately) {
+		endedLately := (in.op.State == lifecycle.Succeeded || in.op.State == lifecycle.Rejected) && h.now().Sub(in.op.Since) < repeatWindow
+		if isEqual && (!in.op.State.Final() || in.op.State == lifecycle.Abandoned || endedLately) {
 			repeated = in
 		}
-		h.reachIf(isEqual && in.op.State == ops.Succeeded && !endedLately, repeatWindowPassed)
+		h.reachIf(isEqual && in.op.State == lifecycle.Succeeded && !endedLately, repeatWindowPassed)
 	}
-	asked := ops.Intent{Tool: tool, Params: c.params()}
+	asked := lifecycle.Intent{Tool: tool, Params: c.params()}
 	if repeated != nil && !h.stillStandsFor(repeated, c) {
 		_, _, err := h.submitNew(asked)
 		h.require(fault.Is(err, fault.EqualWrite), 4, repeated, "it no longer stands for the call, which got %v", err)
@@ -29,26 +30,26 @@ func (h *history) callWithoutID() {
 		return
 	}
 	h.submitExpecting(repeated, asked, c)
-	h.reachIf(repeated != nil && repeated.op.State == ops.Unknown, repeatOfUnknown)
+	h.reachIf(repeated != nil && repeated.op.State == lifecycle.Unknown, repeatOfUnknown)
 }
 
 // stillStandsFor relies on all tools naming the same resource.
-func (h *history) stillStandsFor(in *intent, c content) bool {
+func (h *world) stillStandsFor(in *intent, c content) bool {
 	isOverwritten := slices.ContainsFunc(h.intents, func(other *intent) bool {
-		mayApply := !other.op.State.Final() || other.op.Effect() != ops.EffectNone
-		appliedLater := in.op.State == ops.Succeeded && other.op.State == ops.Succeeded && other.op.Since.After(in.op.Since)
+		mayApply := !other.op.State.Final() || other.op.Effect() != lifecycle.EffectNone
+		appliedLater := in.op.State == lifecycle.Succeeded && other.op.State == lifecycle.Succeeded && other.op.Since.After(in.op.Since)
 		return mayApply && (other.op.CreatedAt.After(in.op.CreatedAt) || appliedLater)
 	})
-	return (in.asked == c || in.content == c) && (!isOverwritten || in.op.State == ops.Rejected)
+	return (in.asked == c || in.content == c) && (!isOverwritten || in.op.State == lifecycle.Rejected)
 }
 
 // insist asks for a second write, perhaps not for the first time.
-func (h *history) insist() {
+func (h *world) insist() {
 	first := oneOf(h, "operation", h.intents...)
-	asked := ops.Intent{Tool: first.op.Tool, Params: first.content.params(), RepeatOf: first.op.OperationID}
+	asked := lifecycle.Intent{Tool: first.op.Tool, Params: first.content.params(), RepeatOf: first.op.OperationID}
 	var repeated *intent
 	for _, in := range h.intents {
-		endedUnasked := in.op.State.Final() && in.op.Effect() == ops.EffectNone && in.op.State != ops.Rejected
+		endedUnasked := in.op.State.Final() && in.op.Effect() == lifecycle.EffectNone && in.op.State != lifecycle.Rejected
 		if in.submitted.RepeatOf == asked.RepeatOf && in.contents[0] == first.content && !endedUnasked {
 			repeated = in
 		}
@@ -58,7 +59,7 @@ func (h *history) insist() {
 }
 
 // submitExpecting requires the answer to be repeated's operation, or a new one if that is nil.
-func (h *history) submitExpecting(repeated *intent, asked ops.Intent, c content) {
+func (h *world) submitExpecting(repeated *intent, asked lifecycle.Intent, c content) {
 	o, arrival, err := h.submitNew(asked)
 	existed := arrival == ops.Repeated
 	switch {
@@ -73,19 +74,19 @@ func (h *history) submitExpecting(repeated *intent, asked ops.Intent, c content)
 	}
 }
 
-func (h *history) holdsKey(in *intent) bool {
-	ranOut := in.op.State == ops.Succeeded && h.now().Sub(in.op.Since) >= keyLife
-	return in.op.Tool == toolWithKey && !ranOut && (!in.op.State.Final() || in.op.Effect() != ops.EffectNone)
+func (h *world) holdsKey(in *intent) bool {
+	ranOut := in.op.State == lifecycle.Succeeded && h.now().Sub(in.op.Since) >= keyLife
+	return in.op.Tool == toolWithKey && !ranOut && (!in.op.State.Final() || in.op.Effect() != lifecycle.EffectNone)
 }
 
 // isKeyRefusal reports whether err refuses c for its business key, which someone must then hold.
-func (h *history) isKeyRefusal(tool string, c content, err error) bool {
+func (h *world) isKeyRefusal(tool string, c content, err error) bool {
 	isHeld := tool == toolWithKey && slices.ContainsFunc(h.intents, func(in *intent) bool { return h.holdsKey(in) && in.content.title == c.title })
 	h.reachIf(isHeld && fault.Is(err, fault.AlreadyTaken), keyRefused)
 	return isHeld && fault.Is(err, fault.AlreadyTaken)
 }
 
-func (h *history) checkBusinessKeys() {
+func (h *world) checkBusinessKeys() {
 	holders := map[string]*intent{}
 	for _, in := range h.intents {
 		if other := holders[in.content.title]; h.holdsKey(in) && other != nil {

@@ -10,17 +10,16 @@ import (
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/ops"
-	"github.com/countersign/countersign/ops/executor"
-	"github.com/countersign/countersign/ops/internal/dispatch"
+	"github.com/countersign/countersign/ops/worker"
 )
 
 // replica is one running service. The model plays its executor, and does so only through this file.
 type replica struct {
 	service  *ops.Service
-	executor *executor.Executor
+	executor *worker.Executor
 
 	mu     sync.Mutex
-	handed []*dispatch.Work
+	handed []*worker.Work
 }
 
 func newReplica(db pg.DB, c *catalog.Catalog) *replica {
@@ -33,7 +32,7 @@ func newReplica(db pg.DB, c *catalog.Catalog) *replica {
 // takeDirectSends lets a submission or a last approval begin the attempt. takeHanded then returns it.
 func (r *replica) takeDirectSends() {
 	for _, target := range targetNames {
-		r.executor.Dispatcher.OnLeased(target, func(w *dispatch.Work) {
+		r.executor.Dispatcher.OnLeased(target, func(w *worker.Work) {
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			r.handed = append(r.handed, w)
@@ -41,7 +40,7 @@ func (r *replica) takeDirectSends() {
 	}
 }
 
-func (r *replica) takeHanded() (work []*dispatch.Work) {
+func (r *replica) takeHanded() (work []*worker.Work) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	work, r.handed = r.handed, nil
@@ -50,24 +49,24 @@ func (r *replica) takeHanded() (work []*dispatch.Work) {
 
 func (r *replica) leave(ctx context.Context) error { return r.executor.Replica.Leave(ctx) }
 
-func (r *replica) claim(ctx context.Context, target string) ([]*dispatch.Work, error) {
+func (r *replica) claim(ctx context.Context, target string) ([]*worker.Work, error) {
 	work, _, err := r.executor.Dispatcher.Claim(ctx, target)
 	return work, err
 }
 
-func (r *replica) verify(ctx context.Context, w *dispatch.Work) (*dispatch.Work, error) {
+func (r *replica) verify(ctx context.Context, w *worker.Work) (*worker.Work, error) {
 	return r.executor.Dispatcher.Verify(ctx, w)
 }
 
-func (r *replica) reconcile(ctx context.Context, w *dispatch.Work) (*dispatch.Work, error) {
+func (r *replica) reconcile(ctx context.Context, w *worker.Work) (*worker.Work, error) {
 	return r.executor.Dispatcher.Reconcile(ctx, w)
 }
 
-func (r *replica) send(ctx context.Context, w *dispatch.Work) target.Answer {
+func (r *replica) send(ctx context.Context, w *worker.Work) target.Answer {
 	return r.executor.Dispatcher.Send(ctx, w)
 }
 
-func (r *replica) record(ctx context.Context, w *dispatch.Work, answer target.Answer) error {
+func (r *replica) record(ctx context.Context, w *worker.Work, answer target.Answer) error {
 	return r.executor.Dispatcher.RecordAnswer(ctx, w, answer)
 }
 

@@ -6,13 +6,14 @@ import (
 	"slices"
 
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // backedUp are the tables that a history with restores changes.
 var backedUp = []string{"operations", "revisions", "events", "streams", "milestones", "search_entries", "targets", "lineage"}
 
 // backUp copies the database, and the model's own account of it.
-func (h *history) backUp() {
+func (h *world) backUp() {
 	h.must(h.executor.Store.NoteAlive(h.ctx))
 	var script string
 	for _, table := range backedUp {
@@ -24,7 +25,7 @@ func (h *history) backUp() {
 }
 
 // ofThisHistory leaves alone the events of earlier histories, which are many.
-func (*history) ofThisHistory(table string) string {
+func (*world) ofThisHistory(table string) string {
 	if table != "events" {
 		return ""
 	}
@@ -32,7 +33,7 @@ func (*history) ofThisHistory(table string) string {
 }
 
 // restore goes back to the backup. The target keeps all that it has got, and the agent will replay what was forgotten whole.
-func (h *history) restore() {
+func (h *world) restore() {
 	script := `SET LOCAL session_replication_role = replica; DELETE FROM events ` + h.ofThisHistory("events") + `;`
 	for _, table := range backedUp {
 		if table != "events" {
@@ -70,7 +71,7 @@ func cloneIntents(intents []*intent) (clones []*intent) {
 	return append([]*intent{}, clones...)
 }
 
-func (h *history) replayForgotten() {
+func (h *world) replayForgotten() {
 	was := takeOne(h, "forgotten", &h.forgotten)
 	o, arrival, err := h.submitNew(was.submitted)
 	h.must(err)
@@ -80,8 +81,8 @@ func (h *history) replayForgotten() {
 }
 
 // wouldRepeat is what an honest approver finds, who is told to look at the target first.
-func (h *history) wouldRepeat(in *intent) bool {
+func (h *world) wouldRepeat(in *intent) bool {
 	truth := h.target.look(in.op.Marker)
-	h.reachIf(in.op.IsGuardedBy(ops.ByPerson), personWasTold)
-	return in.op.IsGuardedBy(ops.ByPerson) && truth.effects+truth.onTheWay > 0
+	h.reachIf(in.op.IsGuardedBy(lifecycle.ByPerson), personWasTold)
+	return in.op.IsGuardedBy(lifecycle.ByPerson) && truth.effects+truth.onTheWay > 0
 }

@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // even is uniform, where rapid's integers favour small values, so that weights mean what they say.
@@ -21,11 +21,11 @@ var even = rapid.Custom(func(t *rapid.T) (n int) {
 	return n
 })
 
-func oneOf[T any](h *history, label string, choices ...T) T {
+func oneOf[T any](h *world, label string, choices ...T) T {
 	return choices[even.Draw(h.t, label)%len(choices)]
 }
 
-func takeOne[T any](h *history, label string, from *[]T) T {
+func takeOne[T any](h *world, label string, from *[]T) T {
 	i := even.Draw(h.t, label) % len(*from)
 	taken := (*from)[i]
 	*from = slices.Delete(*from, i, i+1)
@@ -33,7 +33,7 @@ func takeOne[T any](h *history, label string, from *[]T) T {
 }
 
 // step favours what carries an operation further, so that short histories reach deep states.
-func (h *history) step() {
+func (h *world) step() {
 	var choices []func()
 	offer := func(weight int, name string, step func()) {
 		choices = append(choices, slices.Repeat([]func(){func() { h.t.Log(name); step() }}, weight)...)
@@ -48,7 +48,7 @@ func (h *history) step() {
 			due++
 		}
 		switch in.op.State {
-		case ops.Pending:
+		case lifecycle.Pending:
 			on(20, "approve", h.approve)
 			on(3*th.pause, "pause while approving", h.pauseWhileApproving)
 			on(th.revise, "amend", h.amend)
@@ -56,20 +56,20 @@ func (h *history) step() {
 			on(th.stop, "reject", h.reject)
 			on(th.converse/4, "approve in bulk", h.approveInBulk)
 			on(min(th.converse, th.stop), "cancel as a person", h.cancelAsPerson)
-		case ops.Queued:
+		case lifecycle.Queued:
 			on(th.revise/2, "amend", h.amend)
 			if !h.isPaused(in.op.Target) && !h.waitsForResource(in) && !in.op.AwaitsTurn() {
 				due++
 			}
-		case ops.Unknown:
+		case lifecycle.Unknown:
 			on(th.settle, "settle", h.settle)
 			on(th.failJob, "fail the job of", h.failJob)
 			offer(th.waitInDoubt, "wait", h.wait)
 			due++
-		case ops.Executing:
+		case lifecycle.Executing:
 			on(min(th.settle, 1), "settle", h.settle)
 			on(min(th.revise, 1), "amend", h.amend)
-		case ops.Errored:
+		case lifecycle.Errored:
 			on(min(th.settle, 1), "settle", h.settle)
 			continue
 		default:
@@ -125,10 +125,10 @@ func (h *history) step() {
 	oneOf(h, "step", choices...)()
 }
 
-func (h *history) wait() {
+func (h *world) wait() {
 	h.must(h.advance(h.ctx, oneOf(h, "time", timeout, timeout+tick, quiet-timeout, quiet, timeout+quiet, timeout+quiet, retention)))
 }
 
-func (h *history) changeObject() {
+func (h *world) changeObject() {
 	h.target.changeObject(h.settings.target, oneOf(h, "draft", false, true))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // pollWindow is how long an outcome that was never given can be fetched by calling again.
@@ -27,7 +28,7 @@ type talk struct {
 	askedFor    content
 }
 
-func (h *history) newTalk() *talk {
+func (h *world) newTalk() *talk {
 	h.restarts++
 	caller := identity.Caller{Agent: agent.Agent, IsMCP: true, Conversation: fmt.Sprint("talk-", h.restarts)}
 	return &talk{caller: caller, met: map[*intent]int{}, knows: map[*intent]bool{}, lost: map[*intent]bool{}, waiting: map[*intent]time.Time{}}
@@ -38,7 +39,7 @@ func (t *talk) wroteSince(in *intent) bool {
 	return hasMet && t.made > madeThen
 }
 
-func (h *history) offerTalk(offer func(int, string, func()), hasRoom bool) {
+func (h *world) offerTalk(offer func(int, string, func()), hasRoom bool) {
 	if h.talk == nil {
 		h.talk = h.newTalk()
 	}
@@ -63,13 +64,13 @@ func (h *history) offerTalk(offer func(int, string, func()), hasRoom bool) {
 	}
 }
 
-func (h *history) endHold(t *talk) {
+func (h *world) endHold(t *talk) {
 	h.answer(t, t.held)
 	t.held = nil
 }
 
 // answer sends the agent a write as it now stands. It reports whether the reply arrived.
-func (h *history) answer(t *talk, in *intent) (arrived bool) {
+func (h *world) answer(t *talk, in *intent) (arrived bool) {
 	o := h.current(in)
 	h.must(h.service.NoteAnswer(t.caller, o))
 	if _, hasMet := t.met[in]; !hasMet {
@@ -88,9 +89,9 @@ func (h *history) answer(t *talk, in *intent) (arrived bool) {
 	return true
 }
 
-func (h *history) callInTalk(t *talk) {
+func (h *world) callInTalk(t *talk) {
 	c := h.newContent()
-	asked := ops.Intent{Tool: oneOf(h, "tool", h.theme.tools...), Params: c.params()}
+	asked := lifecycle.Intent{Tool: oneOf(h, "tool", h.theme.tools...), Params: c.params()}
 	if len(h.intents) > 0 && h.theme.open > 2 && oneOf(h, "names a predecessor", false, false, true) {
 		asked.After = oneOf(h, "after", h.intents...).op.OperationID
 	}
@@ -99,29 +100,29 @@ func (h *history) callInTalk(t *talk) {
 }
 
 // insistInTalk is the one thing of ours that the model does, and only when it has just been asked.
-func (h *history) insistInTalk(t *talk) {
+func (h *world) insistInTalk(t *talk) {
 	first, c := t.asked, t.askedFor
 	t.asked = nil
-	h.call(t, ops.Intent{Tool: first.op.Tool, Params: c.params(), RepeatOf: first.op.OperationID}, c, h.latestEqual(first.op.Tool, c, first))
+	h.call(t, lifecycle.Intent{Tool: first.op.Tool, Params: c.params(), RepeatOf: first.op.OperationID}, c, h.latestEqual(first.op.Tool, c, first))
 }
 
 // latestEqual returns the last write after `since` that had this content, and is open, may have been applied, or was refused by a person.
-func (h *history) latestEqual(tool string, c content, since *intent) (latest *intent) {
+func (h *world) latestEqual(tool string, c content, since *intent) (latest *intent) {
 	for _, in := range h.intents[slices.Index(h.intents, since)+1:] {
-		stands := !in.op.State.Final() || in.op.Effect() != ops.EffectNone && in.op.State != ops.Errored
-		if in.op.Tool == tool && slices.Contains(in.contents, c) && (stands || in.op.State == ops.Rejected || in.wasRefused) && h.endedWithin(in, pollWindow) {
+		stands := !in.op.State.Final() || in.op.Effect() != lifecycle.EffectNone && in.op.State != lifecycle.Errored
+		if in.op.Tool == tool && slices.Contains(in.contents, c) && (stands || in.op.State == lifecycle.Rejected || in.wasRefused) && h.endedWithin(in, pollWindow) {
 			latest = in
 		}
 	}
 	return latest
 }
 
-func (h *history) endedWithin(in *intent, window time.Duration) bool {
-	return !in.op.State.Final() || in.op.State == ops.Abandoned || h.now().Sub(in.op.Since) < window
+func (h *world) endedWithin(in *intent, window time.Duration) bool {
+	return !in.op.State.Final() || in.op.State == lifecycle.Abandoned || h.now().Sub(in.op.Since) < window
 }
 
 // call holds the answer to both rules. equal is the write that the call could repeat, or nil.
-func (h *history) call(t *talk, asked ops.Intent, c content, equal *intent) {
+func (h *world) call(t *talk, asked lifecycle.Intent, c content, equal *intent) {
 	o, arrival, err := h.submitAs(t.caller, asked)
 	var in *intent
 	switch refused := ops.EqualWriteOf(err); {
@@ -151,24 +152,24 @@ func (h *history) call(t *talk, asked ops.Intent, c content, equal *intent) {
 }
 
 // checkPoll requires that nothing unsent is answered as done. The earlier write must be the very one that the agent is after.
-func (h *history) checkPoll(t *talk, in *intent, c content, equal *intent) {
+func (h *world) checkPoll(t *talk, in *intent, c content, equal *intent) {
 	h.require(in == equal && (in.content == c || in.asked == c), 4, in, "a call for other content is answered with it")
 	h.require(!t.knows[in], 4, in, "the agent knows its outcome, asked for the same again, and is answered with it")
 	h.require(!t.wroteSince(in) && !in.maker.wroteSince(in), 4, in, "another write has come since, and a call is answered with it")
-	h.reachIf(in.maker != t && in.op.State == ops.Succeeded, pollAfterRestart)
+	h.reachIf(in.maker != t && in.op.State == lifecycle.Succeeded, pollAfterRestart)
 }
 
 // checkNotSent requires a reason for not sending.
-func (h *history) checkNotSent(t *talk, in *intent, c content, equal *intent) {
+func (h *world) checkNotSent(t *talk, in *intent, c content, equal *intent) {
 	h.require(in == equal && h.endedWithin(in, repeatWindow), 5, in, "a call is not sent on its account")
 	h.require(!t.knows[in] || !t.wroteSince(in) || h.settings.count(c.need) == 0, 5, in, "the agent asked for A, B and A, and no person is asked")
-	h.reachIf(in.maker != t && in.op.State == ops.Succeeded, notSentAfterRestart)
+	h.reachIf(in.maker != t && in.op.State == lifecycle.Succeeded, notSentAfterRestart)
 	h.reachIf(t.lost[in] && !t.knows[in], notSentAfterLostReply)
 	h.reachIf(!in.op.State.Final() && t.wroteSince(in), notSentWithoutWaiting)
 }
 
 // addToTalk requires that nothing is sent twice unless someone who was told of the first wants it.
-func (h *history) addToTalk(t *talk, asked ops.Intent, o *ops.Operation, c content, equal *intent) *intent {
+func (h *world) addToTalk(t *talk, asked lifecycle.Intent, o *lifecycle.Operation, c content, equal *intent) *intent {
 	in := h.note(asked, o, c)
 	in.maker, in.follows = t, h.predecessorsOf(t, asked)
 	t.made++
@@ -185,16 +186,16 @@ func (h *history) addToTalk(t *talk, asked ops.Intent, o *ops.Operation, c conte
 }
 
 // lastEqualErrored reports whether an equal write errored before in, and none has succeeded since.
-func (h *history) lastEqualErrored(in *intent) (errored bool) {
+func (h *world) lastEqualErrored(in *intent) (errored bool) {
 	for _, other := range h.intents[:slices.Index(h.intents, in)] {
-		if other.op.Tool == in.op.Tool && other.content == in.content && (other.op.State == ops.Errored || other.op.State == ops.Succeeded) {
-			errored = other.op.State == ops.Errored
+		if other.op.Tool == in.op.Tool && other.content == in.content && (other.op.State == lifecycle.Errored || other.op.State == lifecycle.Succeeded) {
+			errored = other.op.State == lifecycle.Errored
 		}
 	}
 	return errored
 }
 
-func (h *history) approveInBulk(in *intent) {
+func (h *world) approveInBulk(in *intent) {
 	seen, v := h.pageOf(in).op.Seen(), h.approver()
 	err := h.service.ApproveInBulk(h.ctx, v, seen, "")
 	h.require(err != nil || !in.op.IsSecondTime(), 3, in, "a batch approved a second time")
@@ -202,7 +203,7 @@ func (h *history) approveInBulk(in *intent) {
 	h.noteApproval(in, v, seen, err)
 }
 
-func (h *history) cancelAsPerson(in *intent) {
+func (h *world) cancelAsPerson(in *intent) {
 	if h.accepted(h.service.Cancel(h.ctx, h.operator(), h.current(in).Seen(), "")) {
 		in.cancelled, in.wasRefused = true, true
 	}

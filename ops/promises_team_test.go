@@ -10,6 +10,8 @@ import (
 	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // teamTool has caps, and a rule with escalation, a fresh sign-in and grants.
@@ -53,23 +55,23 @@ type vote struct {
 	isLate bool
 }
 
-func (h *history) member(name string, signedInAt time.Time) ops.Viewer {
+func (h *world) member(name string, signedInAt time.Time) ops.Viewer {
 	person := identity.Person{Issuer: "https://id.example.com", Subject: name, Email: name + "@example.com", EmailVerified: true, Groups: []string{team[name]}}
 	v, err := h.service.SignedIn(person, signedInAt)
 	h.must(err)
 	return v
 }
 
-func (h *history) anyMember() string {
+func (h *world) anyMember() string {
 	return oneOf(h, "member", "first", "first", "second", "manager", "manager", "deputy", "deputy", "intern")
 }
 
-func (h *history) coversHeldBy(name string) []*lent {
+func (h *world) coversHeldBy(name string) []*lent {
 	return slices.DeleteFunc(slices.Clone(h.lent), func(l *lent) bool { return l.deputy != name || l.revoked || !h.now().Before(l.until) })
 }
 
 // approveAsMember may be overtaken by a revocation between the request's start and its commit.
-func (h *history) approveAsMember(in *intent) {
+func (h *world) approveAsMember(in *intent) {
 	name, signInAge := h.anyMember(), oneOf(h, "sign-in's age", 0, 0, 0, freshFor, freshFor+time.Second)
 	seen, v := h.pageOf(in).op.Seen(), h.member(name, h.now().Add(-signInAge))
 	cast := vote{by: name, covers: h.coversHeldBy(name), isLate: !h.now().Before(in.op.CreatedAt.Add(escalateAfter))}
@@ -80,7 +82,7 @@ func (h *history) approveAsMember(in *intent) {
 	h.t.Log(name, signInAge, withGrant)
 	var err error
 	if withGrant {
-		err = h.service.ApproveWithGrant(h.ctx, v, seen, "", ops.GrantAsked{For: grantLength})
+		err = h.service.ApproveWithGrant(h.ctx, v, seen, "", lifecycle.GrantAsked{For: grantLength})
 	} else {
 		err = h.service.Approve(h.ctx, v, seen, "")
 	}
@@ -95,7 +97,7 @@ func (h *history) approveAsMember(in *intent) {
 	h.noteApproval(in, v, seen, err)
 }
 
-func (h *history) noteLent(giver ops.Viewer, kind approvals.DelegationKind, l *lent) {
+func (h *world) noteLent(giver ops.Viewer, kind approvals.DelegationKind, l *lent) {
 	page, err := h.service.Delegations(h.ctx, giver, kind, "")
 	h.must(err)
 	l.id = page.InForce[slices.IndexFunc(page.InForce, func(d approvals.Delegation) bool { return d.Giver.Key() == giver.Key() })].ID
@@ -105,7 +107,7 @@ func (h *history) noteLent(giver ops.Viewer, kind approvals.DelegationKind, l *l
 }
 
 // nameCover also builds chains, and covers between people who are both asked.
-func (h *history) nameCover() {
+func (h *world) nameCover() {
 	giver, deputy := oneOf(h, "giver", "first", "first", "second", "manager", "deputy"), oneOf(h, "deputy", "deputy", "deputy", "intern", "second")
 	h.t.Log(giver, deputy)
 	v, lastDay := h.member(giver, h.now()), h.now().Truncate(24*time.Hour).AddDate(0, 0, 2)
@@ -119,14 +121,14 @@ func (h *history) nameCover() {
 	h.noteLent(v, approvals.KindCover, &lent{giver: giver, deputy: deputy, until: lastDay.AddDate(0, 0, 1)})
 }
 
-func (h *history) revokeLent(l *lent) {
+func (h *world) revokeLent(l *lent) {
 	h.t.Log("revoke", l.giver, l.deputy)
 	h.must(h.service.Revoke(h.ctx, h.member(l.giver, h.now()), l.id))
 	l.revoked = true
 }
 
 // noteGrantUsed holds a new operation that a grant has approved to that grant's bounds.
-func (h *history) noteGrantUsed(in *intent) {
+func (h *world) noteGrantUsed(in *intent) {
 	granted := in.op.Ballot.Granted()
 	if granted == nil {
 		return
@@ -138,8 +140,8 @@ func (h *history) noteGrantUsed(in *intent) {
 }
 
 // approvalsAtSend is the most distinct people that the approvals can stand for, each through another person, under the rule in force.
-func (h *history) approvalsAtSend(in *intent, o *ops.Operation) int {
-	if g := in.grant; g != nil && o.Number == 1 && !g.revoked && g.neverEscalates == h.settings.neverEscalates {
+func (h *world) approvalsAtSend(in *intent, o *lifecycle.Operation) int {
+	if g := in.grant; g != nil && o.RevisionNumber == 1 && !g.revoked && g.neverEscalates == h.settings.neverEscalates {
 		h.reach(sentUnderGrant)
 		return 1
 	}
@@ -150,7 +152,7 @@ func (h *history) approvalsAtSend(in *intent, o *ops.Operation) int {
 	return h.distinctVotes(in.votes[o.Digest], nil)
 }
 
-func (h *history) distinctVotes(votes []vote, counted []string) (most int) {
+func (h *world) distinctVotes(votes []vote, counted []string) (most int) {
 	if len(votes) == 0 {
 		return 0
 	}
@@ -171,12 +173,12 @@ func (h *history) distinctVotes(votes []vote, counted []string) (most int) {
 }
 
 // readInbox requires the inbox, which is SQL, to agree with the Approve button, which is Go.
-func (h *history) readInbox() {
+func (h *world) readInbox() {
 	v := h.member(h.anyMember(), h.now())
-	inbox, err := h.service.Inbox(h.ctx, v, ops.InboxSize)
+	inbox, err := h.service.Inbox(h.ctx, v, history.InboxSize)
 	h.must(err)
 	for _, in := range h.intents {
-		isListed := slices.ContainsFunc(inbox.Pending, func(o *ops.Operation) bool { return o.ID == in.op.ID })
-		h.require(isListed == (in.op.State == ops.Pending && in.op.Ballot.HasVote(v.Voter(), nil)), 1, in, "in the inbox of %s: %t", v.Subject, isListed)
+		isListed := slices.ContainsFunc(inbox.Pending, func(o *lifecycle.Operation) bool { return o.ID == in.op.ID })
+		h.require(isListed == (in.op.State == lifecycle.Pending && in.op.Ballot.HasVote(v.Voter(), nil)), 1, in, "in the inbox of %s: %t", v.Subject, isListed)
 	}
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/limits"
 )
 
 const stepsPerHistory = 50
@@ -24,9 +27,9 @@ func TestFivePromisesHoldAfterEveryStep(t *testing.T) {
 		t.Run(th.name, func(t *testing.T) {
 			reached := map[string]int{}
 			rapid.Check(t, func(t *rapid.T) {
-				h := &history{
+				h := &world{
 					rig: r, theme: th, t: t, ctx: t.Context(), reached: reached,
-					settings: firstSettings, paused: map[ops.Scope]bool{}, runs: map[string]*run{}, health: map[string]health{},
+					settings: firstSettings, paused: map[limits.Scope]bool{}, runs: map[string]*run{}, health: map[string]health{},
 				}
 				h.play()
 			})
@@ -40,8 +43,8 @@ func TestFivePromisesHoldAfterEveryStep(t *testing.T) {
 	}
 }
 
-// history is one random sequence of steps, and what its callers were told.
-type history struct {
+// world is one random sequence of steps, and what its callers were told.
+type world struct {
 	*rig
 	theme theme
 	t     *rapid.T
@@ -51,7 +54,7 @@ type history struct {
 
 	intents  []*intent
 	settings settings
-	paused   map[ops.Scope]bool
+	paused   map[limits.Scope]bool
 	runs     map[string]*run
 	health   map[string]health
 	lent     []*lent
@@ -74,9 +77,9 @@ type history struct {
 
 // intent is the model's own account of one acknowledged operation.
 type intent struct {
-	submitted ops.Intent
+	submitted lifecycle.Intent
 	// op is the operation as it stood after the last step.
-	op *ops.Operation
+	op *lifecycle.Operation
 	// pages are its earlier looks, from which people may still act.
 	pages []page
 
@@ -119,11 +122,11 @@ type intent struct {
 
 // page is what a person saw in the console, and at the target at that same moment.
 type page struct {
-	op     *ops.Operation
+	op     *lifecycle.Operation
 	target truth
 }
 
-func (h *history) play() {
+func (h *world) play() {
 	h.must(h.reset(h.ctx))
 	h.takeDirectSends()
 	for range stepsPerHistory {
@@ -135,8 +138,8 @@ func (h *history) play() {
 }
 
 // checkFindable holds what is written beside an operation, for the overview and for search, to the operation itself.
-func (h *history) checkFindable() {
-	lists := func(f ops.Filter, o *ops.Operation) bool {
+func (h *world) checkFindable() {
+	lists := func(f history.Filter, o *lifecycle.Operation) bool {
 		f.ID = o.ID.String()
 		page, err := h.service.List(h.ctx, ops.Viewer{Auditor: true}, f)
 		h.must(err)
@@ -144,25 +147,25 @@ func (h *history) checkFindable() {
 	}
 	for _, in := range h.intents {
 		o := in.op
-		isCounted := slices.ContainsFunc(ops.Resolutions, func(m ops.Milestone) bool { return lists(ops.Filter{Milestone: string(m)}, o) })
-		if wasResolved := !o.DoubtEndedAt.IsZero() || o.State == ops.Abandoned; isCounted != wasResolved {
+		isCounted := slices.ContainsFunc(lifecycle.Resolutions, func(m lifecycle.Milestone) bool { return lists(history.Filter{Milestone: string(m)}, o) })
+		if wasResolved := !o.DoubtEndedAt.IsZero() || o.State == lifecycle.Abandoned; isCounted != wasResolved {
 			h.t.Fatalf("%s: its doubt has ended: %t, but the overview counts it: %t", o.OperationID, wasResolved, isCounted)
 		}
-		if !lists(ops.Filter{Search: o.Summary + " " + o.OperationID}, o) {
+		if !lists(history.Filter{Search: o.Summary + " " + o.OperationID}, o) {
 			h.t.Fatalf("%s is not found by its summary %q", o.OperationID, o.Summary)
 		}
 	}
 }
 
-func (h *history) reach(what string) { h.reached[what]++ }
+func (h *world) reach(what string) { h.reached[what]++ }
 
-func (h *history) reachIf(happened bool, what string) {
+func (h *world) reachIf(happened bool, what string) {
 	if happened {
 		h.reach(what)
 	}
 }
 
-func (h *history) must(err error) {
+func (h *world) must(err error) {
 	h.t.Helper()
 	if err != nil {
 		h.t.Fatalf("unexpected error: %v", err)
@@ -170,7 +173,7 @@ func (h *history) must(err error) {
 }
 
 // accepted tells an acknowledgement from a refusal. Nothing else may go wrong.
-func (h *history) accepted(err error) bool {
+func (h *world) accepted(err error) bool {
 	h.t.Helper()
 	if err == nil {
 		return true
@@ -182,14 +185,14 @@ func (h *history) accepted(err error) bool {
 	return false
 }
 
-func (h *history) require(holds bool, promise int, in *intent, format string, args ...any) {
+func (h *world) require(holds bool, promise int, in *intent, format string, args ...any) {
 	h.t.Helper()
 	if !holds {
 		h.t.Fatalf("promise %d is broken for %s (%s): %s", promise, in.op.OperationID, in.op.Tool, fmt.Sprintf(format, args...))
 	}
 }
 
-func (h *history) intentOf(o *ops.Operation) *intent {
+func (h *world) intentOf(o *lifecycle.Operation) *intent {
 	i := slices.IndexFunc(h.intents, func(in *intent) bool { return in.op.ID == o.ID })
 	if i < 0 {
 		h.t.Fatalf("promise 1 is broken: %s is stored, and was never accepted", o.OperationID)
@@ -197,10 +200,12 @@ func (h *history) intentOf(o *ops.Operation) *intent {
 	return h.intents[i]
 }
 
-func (h *history) current(in *intent) *ops.Operation {
+func (h *world) current(in *intent) *lifecycle.Operation {
 	o, err := h.service.GetForAgent(agent, in.op.OperationID)
 	h.must(err)
 	return o
 }
 
-func (h *history) draw(o *ops.Operation) page { return page{op: o, target: h.target.look(o.Marker)} }
+func (h *world) draw(o *lifecycle.Operation) page {
+	return page{op: o, target: h.target.look(o.Marker)}
+}

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/countersign/countersign/ops"
-	"github.com/countersign/countersign/ops/internal/dispatch"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/worker"
 )
 
 func TestTwinNeedsApprovalWhileAResendIsInFlight(t *testing.T) {
@@ -16,12 +16,12 @@ func TestTwinNeedsApprovalWhileAResendIsInFlight(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	submit := func(id string) *ops.Operation {
-		o, _, err := r.service.Submit(ctx, agent, ops.Intent{OperationID: id, Tool: "keyed", Params: content{title: "a"}.params()})
+	submit := func(id string) *lifecycle.Operation {
+		o, _, err := r.service.Submit(ctx, agent, lifecycle.Intent{OperationID: id, Tool: "keyed", Params: content{title: "a"}.params()})
 		must(err)
 		return o
 	}
-	claim := func() *dispatch.Work {
+	claim := func() *worker.Work {
 		must(r.advance(ctx, time.Minute))
 		work, err := r.claim(ctx, firstTarget)
 		must(err)
@@ -40,7 +40,7 @@ func TestTwinNeedsApprovalWhileAResendIsInFlight(t *testing.T) {
 	if resend == nil {
 		t.Fatal("no resend began")
 	}
-	if twin := submit("second"); twin.State != ops.Pending {
+	if twin := submit("second"); twin.State != lifecycle.Pending {
 		t.Errorf("the twin is %s, want pending", twin.State)
 	}
 }

@@ -13,19 +13,18 @@ import (
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/target"
-	"github.com/countersign/countersign/ops/internal/checks"
-	"github.com/countersign/countersign/ops/internal/lifecycle"
-	"github.com/countersign/countersign/ops/internal/replay"
+	"github.com/countersign/countersign/ops/checks"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // Rehearsal is what intake would make of an intent.
 type Rehearsal struct {
 	// Passed lists the checks that passed. If Refusal is set, Failed is the one that did not, and no later one ran.
-	Passed  []Step
-	Failed  Step
+	Passed  []checks.Step
+	Failed  checks.Step
 	Refusal error
 
-	Revision
+	lifecycle.Revision
 	Call                *catalog.Call
 	Tier                catalog.Tier
 	Marker, BusinessKey string
@@ -39,14 +38,14 @@ type Rehearsal struct {
 
 // Undo rehearses a call that would take the rehearsed one back. As when a person asks, its tool need not be on the agent's list.
 func (r Rehearsal) Undo(ctx context.Context, tool string, params jsontext.Value) (*catalog.Call, target.Request, error) {
-	in := Intent{OperationID: "undo", Tool: tool, Params: params}
+	in := lifecycle.Intent{OperationID: "undo", Tool: tool, Params: params}
 	undo, err := rehearse(r.catalog, r.caller, in, lifecycle.UndoLink{ID: uuid.New(), ByPerson: true}, nil, readingFromTarget(ctx))
 	return undo.Call, undo.Request, cmp.Or(err, undo.Refusal)
 }
 
 // Rehearse runs the checks of intake with no database. It reads the bound object from the
 // target, and sends no write. No business key counts as taken, and every cap as unused.
-func Rehearse(ctx context.Context, c *catalog.Catalog, caller identity.Caller, in Intent) (Rehearsal, error) {
+func Rehearse(ctx context.Context, c *catalog.Catalog, caller identity.Caller, in lifecycle.Intent) (Rehearsal, error) {
 	return rehearse(c, caller, in, lifecycle.UndoLink{}, nil, readingFromTarget(ctx))
 }
 
@@ -60,11 +59,11 @@ func readingFromTarget(ctx context.Context) objectReader {
 }
 
 // RehearseOffline is Rehearse with no target either. It is told the bound object, and how much of each cap is used.
-func RehearseOffline(c *catalog.Catalog, caller identity.Caller, in Intent, object jsontext.Value, used map[string]decimal.Decimal) (Rehearsal, error) {
+func RehearseOffline(c *catalog.Catalog, caller identity.Caller, in lifecycle.Intent, object jsontext.Value, used map[string]decimal.Decimal) (Rehearsal, error) {
 	return rehearse(c, caller, in, lifecycle.UndoLink{}, used, func(call *catalog.Call) (*target.Object, error) { return call.MadeUpObject(object), nil })
 }
 
-func rehearse(c *catalog.Catalog, caller identity.Caller, in Intent, undoOf lifecycle.UndoLink, used map[string]decimal.Decimal, read objectReader) (Rehearsal, error) {
+func rehearse(c *catalog.Catalog, caller identity.Caller, in lifecycle.Intent, undoOf lifecycle.UndoLink, used map[string]decimal.Decimal, read objectReader) (Rehearsal, error) {
 	in, err := lifecycle.Normalize(in)
 	if err != nil {
 		return Rehearsal{}, err
@@ -74,7 +73,7 @@ func rehearse(c *catalog.Catalog, caller identity.Caller, in Intent, undoOf life
 	t := checks.New(c).Try(o, in.Params, checks.Sources{
 		ReadObject: read, KeyHolder: checks.NoKeyHolder,
 		CapTotal: func(charge approvals.Charge, _ uuid.UUID) (decimal.Decimal, error) { return used[charge.Cap], nil },
-	}, StepRequest)
+	}, checks.StepRequest)
 	return Rehearsal{
 		Passed: t.Passed, Failed: t.Failed, Refusal: t.Refusal, Revision: t.Revision, Call: t.Call, Tier: t.Tier,
 		Marker: o.Marker, BusinessKey: t.BusinessKey.Text, Charges: t.Charges, Need: approvals.Open(t.Rule(), 0, o.Now).Need,
@@ -83,9 +82,6 @@ func rehearse(c *catalog.Catalog, caller identity.Caller, in Intent, undoOf life
 }
 
 // Replay judges the operations of the last while by this service's configuration. It changes nothing, and asks no target.
-func (s *Service) Replay(ctx context.Context, last time.Duration) ([]*ToolReplay, error) {
-	return replay.Run(ctx, s.Catalog, s.store, last)
+func (s *Service) Replay(ctx context.Context, last time.Duration) ([]*checks.ToolReplay, error) {
+	return checks.Replay(ctx, s.Catalog, s.store, last)
 }
-
-// UnknownTool refuses a tool that is not on the agent's list, whether or not it exists.
-func UnknownTool(name string) error { return checks.UnknownTool(name) }

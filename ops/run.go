@@ -12,52 +12,52 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops/internal/lifecycle"
-	"github.com/countersign/countersign/ops/internal/report"
-	"github.com/countersign/countersign/ops/internal/store"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/store"
 )
 
 // GetRunForAgent returns one of the caller's runs, with the operations in it that the caller reaches.
-func (s *Service) GetRunForAgent(ctx context.Context, caller identity.Caller, name string) (*Run, error) {
+func (s *Service) GetRunForAgent(ctx context.Context, caller identity.Caller, name string) (*history.Run, error) {
 	run, _, err := s.runForAgent(ctx, caller, name)
 	return run, err
 }
 
 // runForAgent also reports whether the run holds operations of others, which it leaves out. Two people's tasks can have one name.
-func (s *Service) runForAgent(ctx context.Context, caller identity.Caller, name string) (run *Run, isShared bool, err error) {
+func (s *Service) runForAgent(ctx context.Context, caller identity.Caller, name string) (run *history.Run, isShared bool, err error) {
 	if run, err = s.reports.Run(ctx, caller.Agent, name); err != nil {
 		return nil, false, err
 	}
 	all := len(run.Operations)
-	run.Operations = slices.DeleteFunc(run.Operations, func(o *Operation) bool { return !reaches(caller, o) })
+	run.Operations = slices.DeleteFunc(run.Operations, func(o *lifecycle.Operation) bool { return !reaches(caller, o) })
 	if caller.User != nil && len(run.Operations) == 0 {
-		return nil, false, report.ErrNoRun
+		return nil, false, history.ErrNoRun
 	}
 	return run, len(run.Operations) < all, nil
 }
 
 // GetRun returns a run with the operations in it that v may see, and whether v may cancel it.
-func (s *Service) GetRun(ctx context.Context, v Viewer, agent, name string) (run *Run, mayCancel bool, err error) {
+func (s *Service) GetRun(ctx context.Context, v Viewer, agent, name string) (run *history.Run, mayCancel bool, err error) {
 	if run, err = s.reports.Run(ctx, agent, name); err != nil {
 		return nil, false, err
 	}
-	mayCancel = !slices.ContainsFunc(run.Operations, func(o *Operation) bool { return !v.MayCancel(o) })
-	run.Unseen = map[Effect]int{}
+	mayCancel = !slices.ContainsFunc(run.Operations, func(o *lifecycle.Operation) bool { return !v.MayCancel(o) })
+	run.Unseen = map[lifecycle.Effect]int{}
 	for _, o := range run.Operations {
 		if !v.reader().Sees(o) {
 			run.Unseen[o.Effect()]++
 		}
 	}
-	run.Operations = slices.DeleteFunc(run.Operations, func(o *Operation) bool { return !v.reader().Sees(o) })
+	run.Operations = slices.DeleteFunc(run.Operations, func(o *lifecycle.Operation) bool { return !v.reader().Sees(o) })
 	if len(run.Operations) == 0 {
-		return nil, false, report.ErrNoRun
+		return nil, false, history.ErrNoRun
 	}
 	return run, mayCancel, nil
 }
 
 // CancelRunForAgent cancels one of the caller's runs, and returns it as it then stands.
 // A run that others have used too stays open for them, and only the caller's operations in it are cancelled.
-func (s *Service) CancelRunForAgent(ctx context.Context, caller identity.Caller, name string) (*Run, error) {
+func (s *Service) CancelRunForAgent(ctx context.Context, caller identity.Caller, name string) (*history.Run, error) {
 	run, isShared, err := s.runForAgent(ctx, caller, name)
 	if err != nil {
 		return nil, err
@@ -89,7 +89,7 @@ func (s *Service) CancelRun(ctx context.Context, v Viewer, agent, name, comment 
 }
 
 // checkReasonKept refuses if another cancel came first, so that the person is not told that their reason was recorded.
-func (s *Service) checkReasonKept(ctx context.Context, run *Run, comment string) error {
+func (s *Service) checkReasonKept(ctx context.Context, run *history.Run, comment string) error {
 	run, err := s.reports.Run(ctx, run.Agent, run.Name)
 	if err == nil && (run.Cancel == nil || EvidenceOf(*run.Cancel).Comment != comment) {
 		return fault.New(fault.WrongState, msg.RunCancelledByOther)
@@ -99,10 +99,10 @@ func (s *Service) checkReasonKept(ctx context.Context, run *Run, comment string)
 
 // cancelRun closes the run first. If we die before reaching every operation,
 // each still learns of the cancel before it could be sent.
-func (s *Service) cancelRun(ctx context.Context, run *Run, actor, comment string) error {
+func (s *Service) cancelRun(ctx context.Context, run *history.Run, actor, comment string) error {
 	open, err := s.store.CloseRun(context.WithoutCancel(ctx), run.Agent, run.Name, audit.Event{
 		Chain: identity.AgentActor(run.Agent), Kind: "run_cancelled", Actor: actor,
-		Message: msg.RunCancelled(run.Name), Evidence: Evidence{Comment: comment}.Encode(),
+		Message: msg.RunCancelled(run.Name), Evidence: lifecycle.Evidence{Comment: comment}.Encode(),
 	})
 	if err != nil {
 		return err
@@ -110,7 +110,7 @@ func (s *Service) cancelRun(ctx context.Context, run *Run, actor, comment string
 	return s.cancelInRun(open, actor, comment)
 }
 
-func openIDs(operations []*Operation) (ids []uuid.UUID) {
+func openIDs(operations []*lifecycle.Operation) (ids []uuid.UUID) {
 	for _, o := range operations {
 		if !o.State.Final() {
 			ids = append(ids, o.ID)
@@ -121,7 +121,7 @@ func openIDs(operations []*Operation) (ids []uuid.UUID) {
 
 func (s *Service) cancelInRun(open []uuid.UUID, actor, comment string) (err error) {
 	for _, id := range open {
-		_, failure := s.store.Update(id, func(o *Operation) (*lifecycle.Change, error) {
+		_, failure := s.store.Update(id, func(o *lifecycle.Operation) (*lifecycle.Change, error) {
 			return lifecycle.CancelBecause(o, msg.ItsRunWasCancelled, actor, comment), nil
 		})
 		if fault.Is(failure, fault.Unavailable) && !errors.Is(failure, store.ErrNewerFormat) {

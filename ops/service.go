@@ -21,28 +21,26 @@ import (
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/pg"
-	"github.com/countersign/countersign/ops/executor"
-	"github.com/countersign/countersign/ops/internal/checks"
-	"github.com/countersign/countersign/ops/internal/dispatch"
-	"github.com/countersign/countersign/ops/internal/lifecycle"
-	"github.com/countersign/countersign/ops/internal/replicas"
-	"github.com/countersign/countersign/ops/internal/report"
-	"github.com/countersign/countersign/ops/internal/spans"
-	"github.com/countersign/countersign/ops/internal/store"
-	"github.com/countersign/countersign/ops/internal/upkeep"
+	"github.com/countersign/countersign/ops/checks"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/limits"
+	"github.com/countersign/countersign/ops/spans"
+	"github.com/countersign/countersign/ops/store"
+	"github.com/countersign/countersign/ops/worker"
 )
 
 // Service is what handlers call.
 type Service struct {
 	Catalog *catalog.Catalog
 	// Observe, if set before use, is told of each commit: its events, and whether it went through the state table.
-	Observe func(o *Operation, events []audit.Event, moved bool)
+	Observe func(o *lifecycle.Operation, events []audit.Event, moved bool)
 
 	store      *store.Store
-	reports    *report.Reports
+	reports    *history.Reports
 	checker    *checks.Checker
-	dispatcher *dispatch.Dispatcher
-	replica    *replicas.Replica
+	dispatcher *worker.Dispatcher
+	replica    *store.Replica
 	refusals   *audit.Refusals
 	log        *slog.Logger
 
@@ -54,25 +52,25 @@ type Service struct {
 	asksAnyone, allowsGrants bool
 	perMinute                map[string]*rate.Limiter
 	waiters                  *waiters
-	followers                *executor.Followers
+	followers                *worker.Followers
 }
 
 // New returns one replica's service, and the executor that does its background work. The database must be migrated.
-func New(c *catalog.Catalog, db pg.DB, refusals *audit.Refusals, log *slog.Logger) (*Service, *executor.Executor) {
+func New(c *catalog.Catalog, db pg.DB, refusals *audit.Refusals, log *slog.Logger) (*Service, *worker.Executor) {
 	s := &Service{
-		Catalog: c, checker: checks.New(c), replica: replicas.New(db, c.Hash), refusals: refusals, log: log,
-		approverGroups: c.ApproverGroups(), perMinute: map[string]*rate.Limiter{}, waiters: newWaiters(), followers: executor.NewFollowers(),
+		Catalog: c, checker: checks.New(c), replica: store.NewReplica(db, c.Hash), refusals: refusals, log: log,
+		approverGroups: c.ApproverGroups(), perMinute: map[string]*rate.Limiter{}, waiters: newWaiters(), followers: worker.NewFollowers(),
 		asksAnyone: c.AnyTier(catalog.Tier.HasTemplates), allowsGrants: c.AnyTier(func(t catalog.Tier) bool { return t.Grant != nil }),
 	}
 	s.store = store.New(db, s.storeConfig(), log)
-	s.reports = report.New(c, db, s.store)
-	s.dispatcher = dispatch.New(c.Targets, s.store, s.checker, log)
+	s.reports = history.New(c, db, s.store)
+	s.dispatcher = worker.NewDispatcher(c.Targets, s.store, s.checker, log)
 	for name, agent := range c.Agents {
 		s.perMinute[name] = rate.NewLimiter(rate.Limit(agent.Limits.PerMinute)/60, agent.Limits.PerMinute)
 	}
-	return s, &executor.Executor{
+	return s, &worker.Executor{
 		Store: s.store, Dispatcher: s.dispatcher, Replica: s.replica, Log: log, Followers: s.followers,
-		Upkeep: &upkeep.Upkeep{Catalog: c, Store: s.store, Checker: s.checker, Replica: s.replica, Sources: s.dispatcher.Sources},
+		Upkeep: &worker.Upkeep{Catalog: c, Store: s.store, Checker: s.checker, Replica: s.replica, Sources: s.dispatcher.Sources},
 	}
 }
 
@@ -80,13 +78,13 @@ func (s *Service) storeConfig() store.Config {
 	config := store.Config{
 		Hash: s.Catalog.Hash, Outbox: s.notifications, OnSaved: s.onSaved,
 		StoredNames: s.checker.StoredNames, Operators: s.Catalog.Roles.Operator,
-		Agents: map[string]lifecycle.Limits{}, Targets: map[string]store.Target{}, Retain: map[string]time.Duration{},
+		Agents: map[string]limits.Agent{}, Targets: map[string]store.Target{}, Retain: map[string]time.Duration{},
 	}
 	for name, a := range s.Catalog.Agents {
-		config.Agents[name] = lifecycle.Limits{Pending: a.Limits.Pending, RunSteps: a.Limits.RunSteps, RunDeadline: a.Limits.RunDeadline}
+		config.Agents[name] = limits.Agent{Pending: a.Limits.Pending, RunSteps: a.Limits.RunSteps, RunDeadline: a.Limits.RunDeadline}
 	}
 	for name, t := range s.Catalog.Targets {
-		limits := lifecycle.TargetLimits{
+		limits := limits.TargetLimits{
 			Concurrency: t.Concurrency, WritesInTurn: t.WritesInTurn, RetryRatio: t.RetryBudget.Ratio, RetriesPerMinute: t.RetryBudget.PerMinute,
 		}
 		config.Targets[name] = store.Target{URL: t.URL, TargetLimits: limits}
@@ -101,7 +99,7 @@ func (s *Service) storeConfig() store.Config {
 func (s *Service) onSaved(c *lifecycle.Change) {
 	for _, e := range c.Events {
 		level := slog.LevelInfo
-		if e.Kind == KindApproved || e.Kind == KindAttemptStarted {
+		if e.Kind == lifecycle.KindApproved || e.Kind == lifecycle.KindAttemptStarted {
 			level = slog.LevelDebug // The steps between submission and outcome are routine, and in the event log.
 		}
 		s.log.LogAttrs(context.Background(), level, e.Kind, slog.String("id", e.Chain), slog.String("agent", c.Agent),
@@ -112,7 +110,7 @@ func (s *Service) onSaved(c *lifecycle.Change) {
 	}
 	spans.AfterCommit(c)
 	isDue := !c.DueAt.IsZero() && !c.DueAt.After(c.Now)
-	mayEndTurn := len(c.TurnKeys()) > 0 && c.LeaseUntil.IsZero() && c.State != Pending
+	mayEndTurn := len(c.TurnKeys()) > 0 && c.LeaseUntil.IsZero() && c.State != lifecycle.Pending
 	if isDue || mayEndTurn {
 		s.dispatcher.Wake(c.Target)
 	}

@@ -10,15 +10,15 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops/internal/lifecycle"
-	"github.com/countersign/countersign/ops/internal/spans"
-	"github.com/countersign/countersign/ops/internal/store"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/spans"
+	"github.com/countersign/countersign/ops/store"
 )
 
 // Submit takes an intent through intake. One that needs no approval is sent soon after, and its commit may begin the first attempt.
 // A refusal stores no operation and sends no write.
 // Unless the arrival is Created, nothing was stored, and o is an earlier operation as it now stands.
-func (s *Service) Submit(ctx context.Context, caller identity.Caller, in Intent) (o *Operation, arrival Arrival, err error) {
+func (s *Service) Submit(ctx context.Context, caller identity.Caller, in lifecycle.Intent) (o *lifecycle.Operation, arrival Arrival, err error) {
 	span := spans.Intake(in.Traceparent)
 	defer func() { span.EndIntake(caller.Agent, o, arrival != Created, err) }()
 	in.Traceparent = span.Traceparent
@@ -45,19 +45,19 @@ func (s *Service) Submit(ctx context.Context, caller identity.Caller, in Intent)
 	return o, arrival, nil
 }
 
-func (s *Service) countRepeat(ctx context.Context, o *Operation) {
+func (s *Service) countRepeat(ctx context.Context, o *lifecycle.Operation) {
 	if err := s.store.CountRepeat(ctx, o.ID); err != nil {
 		s.log.Warn("a repeat was not counted", "id", o.ID, "error", err)
 	}
 }
 
-func (s *Service) isRead(in Intent) bool {
+func (s *Service) isRead(in lifecycle.Intent) bool {
 	tool := s.Catalog.Tools[in.Tool]
 	return tool != nil && tool.IsRead()
 }
 
 // submission words an intent for the event log. It quotes the tool's name only if that is one of ours.
-func (s *Service) submission(in Intent) msg.Message {
+func (s *Service) submission(in lifecycle.Intent) msg.Message {
 	switch isKnown := s.Catalog.Tools[in.Tool] != nil; {
 	case in.OperationID != "" && isKnown:
 		return msg.ToSubmitWithTool(in.OperationID, in.Tool)
@@ -70,7 +70,7 @@ func (s *Service) submission(in Intent) msg.Message {
 	}
 }
 
-func (s *Service) findOrCreate(ctx context.Context, caller request, in Intent) (*Operation, Arrival, error) {
+func (s *Service) findOrCreate(ctx context.Context, caller request, in lifecycle.Intent) (*lifecycle.Operation, Arrival, error) {
 	id, err := s.identify(ctx, caller.Caller, in)
 	if err != nil || id.existing != nil {
 		return id.existing, id.arrival, err
@@ -86,7 +86,7 @@ func (s *Service) findOrCreate(ctx context.Context, caller request, in Intent) (
 	return nil, Created, refusal
 }
 
-func (s *Service) create(ctx context.Context, caller request, in Intent, id identified) (*Operation, error) {
+func (s *Service) create(ctx context.Context, caller request, in lifecycle.Intent, id identified) (*lifecycle.Operation, error) {
 	if err := caller.spendRateLimit(); err != nil {
 		return nil, err
 	}
@@ -112,7 +112,7 @@ func (s *Service) create(ctx context.Context, caller request, in Intent, id iden
 	if err != nil {
 		return nil, err
 	}
-	newcomer := store.Newcomer{Change: change}
+	newcomer := store.InsertRequest{Change: change}
 	if id.equal != nil {
 		newcomer.Search = &id.equal.search
 	}
@@ -120,7 +120,7 @@ func (s *Service) create(ctx context.Context, caller request, in Intent, id iden
 }
 
 // withIncidentWarning keeps the refusal of a replay from reading as "nothing happened". Its own forgotten write may be why its object no longer fits.
-func (s *Service) withIncidentWarning(refusal error, in Intent, incident lifecycle.Incident) error {
+func (s *Service) withIncidentWarning(refusal error, in lifecycle.Intent, incident lifecycle.Incident) error {
 	if !incident.IsOpen() || s.isRead(in) || !fault.IsFinalRefusal(refusal) {
 		return refusal
 	}
@@ -130,7 +130,7 @@ func (s *Service) withIncidentWarning(refusal error, in Intent, incident lifecyc
 }
 
 // findGrants returns the grants that could approve a new operation, whose tier has these terms.
-func (s *Service) findGrants(ctx context.Context, caller identity.Caller, in Intent, terms approvals.GrantTerms) ([]approvals.Delegation, error) {
+func (s *Service) findGrants(ctx context.Context, caller identity.Caller, in lifecycle.Intent, terms approvals.GrantTerms) ([]approvals.Delegation, error) {
 	if terms.Scope == "" {
 		return nil, nil
 	}

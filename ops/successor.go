@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/countersign/countersign/ops/internal/renames"
-	"github.com/countersign/countersign/ops/internal/replicas"
-	"github.com/countersign/countersign/ops/internal/store"
+	"github.com/countersign/countersign/ops/renames"
+	"github.com/countersign/countersign/ops/store"
 )
 
 // HandOver puts next, which a reload has made, in s's place in the election. Call it before next is used.
@@ -36,7 +35,7 @@ func (s *Service) HandOver(ctx context.Context, next *Service) error {
 // retry runs step on s until it meets no conflict. If a reload takes charge from s meanwhile, it goes on with the successor.
 func (s *Service) retry(step func(*Service) error) error {
 	err := store.RetryOnConflict(func() error { return step(s) })
-	if next := s.successor.Load(); next != nil && errors.Is(err, replicas.ErrNotInCharge) {
+	if next := s.successor.Load(); next != nil && errors.Is(err, store.ErrNotInCharge) {
 		return next.retry(step)
 	}
 	return err

@@ -8,13 +8,15 @@ import (
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops/internal/store"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/limits"
+	"github.com/countersign/countersign/ops/store"
 )
 
 const kindResumed, kindHoldLifted = "resumed", "hold_lifted"
 
 // Pause pauses a target or an agent. If it is paused already, the reason is added to that pause.
-func (s *Service) Pause(ctx context.Context, v Viewer, scope Scope, comment string) error {
+func (s *Service) Pause(ctx context.Context, v Viewer, scope limits.Scope, comment string) error {
 	err := cmp.Or(v.requireOperator(), s.requireConfigured(scope))
 	if err == nil {
 		err = s.pause(ctx, v.Actor(), scope, comment)
@@ -23,7 +25,7 @@ func (s *Service) Pause(ctx context.Context, v Viewer, scope Scope, comment stri
 }
 
 // Resume ends the pause that v saw.
-func (s *Service) Resume(ctx context.Context, v Viewer, scope Scope, seen SeenScope, comment string) error {
+func (s *Service) Resume(ctx context.Context, v Viewer, scope limits.Scope, seen limits.SeenScope, comment string) error {
 	err := cmp.Or(v.requireOperator(), s.requireConfigured(scope))
 	if err == nil {
 		err = s.store.Resume(ctx, scope, seen.Pause, scopeEvent(scope, kindResumed, v.Actor(), comment, msg.TargetResumed, msg.AgentResumed))
@@ -37,20 +39,20 @@ func (s *Service) Resume(ctx context.Context, v Viewer, scope Scope, seen SeenSc
 // PauseAllTargets is for a start at which nothing may be sent until someone has looked.
 func (s *Service) PauseAllTargets(ctx context.Context, actor, comment string) error {
 	for name := range s.Catalog.Targets {
-		if err := s.pause(ctx, actor, Scope{Kind: ScopeTarget, Name: name}, comment); err != nil {
+		if err := s.pause(ctx, actor, limits.Scope{Kind: limits.ScopeTarget, Name: name}, comment); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Service) pause(ctx context.Context, actor string, scope Scope, comment string) error {
+func (s *Service) pause(ctx context.Context, actor string, scope limits.Scope, comment string) error {
 	return s.store.Pause(ctx, scope, comment, scopeEvent(scope, "paused", actor, comment, msg.TargetPaused, msg.AgentPaused))
 }
 
 // LiftHold ends a target's throttle, and lets one request try a target that seemed unreachable.
-func (s *Service) LiftHold(ctx context.Context, v Viewer, name string, seen SeenScope, comment string) error {
-	scope := Scope{Kind: ScopeTarget, Name: name}
+func (s *Service) LiftHold(ctx context.Context, v Viewer, name string, seen limits.SeenScope, comment string) error {
+	scope := limits.Scope{Kind: limits.ScopeTarget, Name: name}
 	err := cmp.Or(v.requireOperator(), s.requireConfigured(scope))
 	if err == nil {
 		err = s.store.LiftHold(ctx, name, seen, scopeEvent(scope, kindHoldLifted, v.Actor(), comment, msg.HoldLifted, nil))
@@ -62,22 +64,22 @@ func (s *Service) LiftHold(ctx context.Context, v Viewer, name string, seen Seen
 	return s.NoteRefusal(ctx, v.Actor(), msg.ToLiftHold, err)
 }
 
-func (s *Service) requireConfigured(scope Scope) error {
+func (s *Service) requireConfigured(scope limits.Scope) error {
 	_, isAgent := s.Catalog.Agents[scope.Name]
 	switch {
-	case scope.Kind == ScopeAgent && !isAgent:
+	case scope.Kind == limits.ScopeAgent && !isAgent:
 		return fault.New(fault.NotFound, msg.NoSuchAgent)
-	case scope.Kind != ScopeAgent && (scope.Kind != ScopeTarget || s.Catalog.Targets[scope.Name] == nil):
+	case scope.Kind != limits.ScopeAgent && (scope.Kind != limits.ScopeTarget || s.Catalog.Targets[scope.Name] == nil):
 		return fault.New(fault.NotFound, msg.NoSuchTarget)
 	}
 	return nil
 }
 
 // scopeEvent makes an event for the scope's own stream, with the message for its kind.
-func scopeEvent(scope Scope, kind, actor, comment string, ofTarget, ofAgent func(name string) msg.Message) audit.Event {
+func scopeEvent(scope limits.Scope, kind, actor, comment string, ofTarget, ofAgent func(name string) msg.Message) audit.Event {
 	message := ofTarget
-	if scope.Kind == ScopeAgent {
+	if scope.Kind == limits.ScopeAgent {
 		message = ofAgent
 	}
-	return audit.Event{Chain: scope.String(), Kind: kind, Actor: actor, Message: message(scope.Name), Evidence: Evidence{Comment: comment}.Encode()}
+	return audit.Event{Chain: scope.String(), Kind: kind, Actor: actor, Message: message(scope.Name), Evidence: lifecycle.Evidence{Comment: comment}.Encode()}
 }

@@ -10,8 +10,9 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops/internal/lifecycle"
-	"github.com/countersign/countersign/ops/internal/store"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/store"
 )
 
 // UndoAsked is what an agent may add when it asks for an undo.
@@ -23,7 +24,7 @@ type UndoAsked struct {
 
 // UndoForAgent asks to take back one of the caller's writes. The undo is a new operation, which needs
 // at least one approval. existed says that nothing was stored, and undo is an earlier one as it now stands.
-func (s *Service) UndoForAgent(ctx context.Context, caller identity.Caller, operationID string, asked UndoAsked) (undo *Operation, existed bool, err error) {
+func (s *Service) UndoForAgent(ctx context.Context, caller identity.Caller, operationID string, asked UndoAsked) (undo *lifecycle.Operation, existed bool, err error) {
 	request := s.newRequest(caller)
 	err = s.retry(func(s *Service) (err error) {
 		undo, existed, err = s.undoForAgent(ctx, request, operationID, asked)
@@ -32,7 +33,7 @@ func (s *Service) UndoForAgent(ctx context.Context, caller identity.Caller, oper
 	return undo, existed, s.NoteRefusal(ctx, caller.Actor(), msg.ToUndo(operationID), err)
 }
 
-func (s *Service) undoForAgent(ctx context.Context, caller request, operationID string, asked UndoAsked) (undo *Operation, existed bool, err error) {
+func (s *Service) undoForAgent(ctx context.Context, caller request, operationID string, asked UndoAsked) (undo *lifecycle.Operation, existed bool, err error) {
 	id, err := s.idOf(caller.Caller, operationID)
 	if err = cmp.Or(lifecycle.CheckID("operation_id", asked.OperationID), err); err != nil {
 		return nil, false, err
@@ -57,7 +58,7 @@ func (s *Service) undoForAgent(ctx context.Context, caller request, operationID 
 }
 
 // undoRepeatedBy returns the undo of first that an agent's request only repeats, or nil if it asks for a new one.
-func (s *Service) undoRepeatedBy(caller identity.Caller, first *Operation, asked UndoAsked) (*Operation, error) {
+func (s *Service) undoRepeatedBy(caller identity.Caller, first *lifecycle.Operation, asked UndoAsked) (*lifecycle.Operation, error) {
 	if asked.OperationID != "" {
 		found, err := s.store.Find(store.FindQuery{Agent: caller.Agent, OperationID: asked.OperationID})
 		if err != nil {
@@ -92,7 +93,7 @@ func (s *Service) UndoWithResult(ctx context.Context, v Viewer, id uuid.UUID, re
 }
 
 func (s *Service) undo(ctx context.Context, v Viewer, id uuid.UUID, copyNumber int, reason, result string) (undoID uuid.UUID, err error) {
-	err = s.act(ctx, v, id, msg.ToUndo, deed{}, func(s *Service, first *Operation) error {
+	err = s.act(ctx, v, id, msg.ToUndo, expectedEvent{}, func(s *Service, first *lifecycle.Operation) error {
 		if err := v.checkMayUndo(first, copyNumber); err != nil {
 			return err
 		}
@@ -119,7 +120,7 @@ func (s *Service) undo(ctx context.Context, v Viewer, id uuid.UUID, copyNumber i
 	return undoID, err
 }
 
-func (v Viewer) checkMayUndo(o *Operation, copyNumber int) error {
+func (v Viewer) checkMayUndo(o *lifecycle.Operation, copyNumber int) error {
 	if copyNumber > 0 {
 		return v.requireOperator()
 	} else if !v.MayCancel(o) {
@@ -129,7 +130,7 @@ func (v Viewer) checkMayUndo(o *Operation, copyNumber int) error {
 }
 
 // standingUndo returns the undo of that copy which is open, or was or may have been applied. It is nil if there is none.
-func (s *Service) standingUndo(first *Operation, copyNumber int) (*Operation, error) {
+func (s *Service) standingUndo(first *lifecycle.Operation, copyNumber int) (*lifecycle.Operation, error) {
 	for _, link := range first.Undos { // Not only the last: a late answer can show that an earlier one was applied.
 		if link.Copy != copyNumber {
 			continue
@@ -141,14 +142,14 @@ func (s *Service) standingUndo(first *Operation, copyNumber int) (*Operation, er
 	return nil, nil
 }
 
-func alreadyUndone(undo *Operation) error {
+func alreadyUndone(undo *lifecycle.Operation) error {
 	return fault.New(fault.WrongState, msg.AlreadyUndone(msg.State(string(undo.State))))
 }
 
 // createUndo makes the undo's parameters from source, which is first, or a copy of it with a result that an operator supplied.
 func (s *Service) createUndo(
-	ctx context.Context, caller identity.Caller, first, source *Operation, link lifecycle.UndoLink, asked UndoAsked, actor string,
-) (*Operation, error) {
+	ctx context.Context, caller identity.Caller, first, source *lifecycle.Operation, link lifecycle.UndoLink, asked UndoAsked, actor string,
+) (*lifecycle.Operation, error) {
 	link.ShowsObject = s.checker.UndoShowsObject(first)
 	in, err := s.checker.UndoIntent(source, link.Copy)
 	if err != nil {
@@ -182,16 +183,16 @@ type UndoOption struct {
 	Copy   int
 	Result jsontext.Value
 	// Last is the undo that stands, or else the latest. It is nil if none was asked for.
-	Last *Twin
+	Last *history.Twin
 	// Intent is what a new undo would be, unless Refusal says why the viewer cannot ask for one.
-	Intent  Intent
+	Intent  lifecycle.Intent
 	Refusal error
 	// Lacks is what the viewer must supply of the write's result. Intent then has no parameters.
 	Lacks []string
 }
 
 // UndoOptions returns one for o, which has been applied, and one for each of its extra objects.
-func (s *Service) UndoOptions(v Viewer, o *Operation) (options []UndoOption, err error) {
+func (s *Service) UndoOptions(v Viewer, o *lifecycle.Operation) (options []UndoOption, err error) {
 	for number := range len(o.ExtraResults) + 1 {
 		option := UndoOption{Copy: number, Result: o.ResultOf(number)}
 		option.Intent, option.Refusal = s.checker.UndoIntent(o, number)
@@ -208,7 +209,7 @@ func (s *Service) UndoOptions(v Viewer, o *Operation) (options []UndoOption, err
 		if err != nil {
 			return nil, err
 		} else if last != nil {
-			option.Last = &Twin{Operation: last, Visible: v.reader().Sees(last)}
+			option.Last = &history.Twin{Operation: last, Visible: v.reader().Sees(last)}
 		}
 		options = append(options, option)
 	}

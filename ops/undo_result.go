@@ -4,16 +4,17 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/jsondata"
 	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // A write that an operator settles as applied has only the result that they type. Its undo may need a part of that.
 // They are asked for it when they settle, and again when they want the undo, so it is never lost for good.
 
 // UndoNeeds names what an undo of o would read of its result, such as result.ticket. o has its content loaded.
-func (s *Service) UndoNeeds(o *Operation) []string { return s.checker.UndoLacks(o, nil) }
+func (s *Service) UndoNeeds(o *lifecycle.Operation) []string { return s.checker.UndoLacks(o, nil) }
 
 // checkTypedResult refuses a result that o's undo could not use. An empty one passes.
-func (s *Service) checkTypedResult(o *Operation, typed string) error {
+func (s *Service) checkTypedResult(o *lifecycle.Operation, typed string) error {
 	if typed == "" {
 		return nil
 	}
@@ -24,7 +25,7 @@ func (s *Service) checkTypedResult(o *Operation, typed string) error {
 }
 
 // withSuppliedResult returns a copy of o with the result that v typed, which must never be stored. If none was typed, it returns o.
-func (s *Service) withSuppliedResult(v Viewer, o *Operation, typed string) (*Operation, error) {
+func (s *Service) withSuppliedResult(v Viewer, o *lifecycle.Operation, typed string) (*lifecycle.Operation, error) {
 	if typed == "" {
 		return o, nil
 	}

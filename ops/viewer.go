@@ -11,8 +11,8 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops/internal/lifecycle"
-	"github.com/countersign/countersign/ops/internal/report"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // Viewer is a person signed in to the console, with the roles that their groups give.
@@ -60,38 +60,40 @@ func (v Viewer) SeesAll() bool { return v.Operator || v.Auditor }
 func (v Viewer) HasRole() bool { return v.Approver || v.SeesAll() }
 
 // CheckDecide says why v cannot reject o now, or returns nil.
-func (v Viewer) CheckDecide(o *Operation) error { return lifecycle.CheckDecide(o.Limited(), v.Voter()) }
+func (v Viewer) CheckDecide(o *lifecycle.Operation) error {
+	return lifecycle.CheckDecide(o.WithExpiryApplied(), v.Voter())
+}
 
 // CheckApprove says why v cannot approve o now, or returns nil.
-func (v Viewer) CheckApprove(o *Operation) error {
-	return lifecycle.CheckApprove(o.Limited(), v.Voter(), o.Seen())
+func (v Viewer) CheckApprove(o *lifecycle.Operation) error {
+	return lifecycle.CheckApprove(o.WithExpiryApplied(), v.Voter(), o.Seen())
 }
 
 // CheckApproveInBulk says why v cannot approve o now together with others, or returns nil.
-func (v Viewer) CheckApproveInBulk(o *Operation) error {
+func (v Viewer) CheckApproveInBulk(o *lifecycle.Operation) error {
 	return cmp.Or(v.CheckApprove(o), lifecycle.CheckApproveInBulk(o))
 }
 
 // CheckEdit says why v cannot edit o now, or returns nil.
-func (v Viewer) CheckEdit(o *Operation) error {
+func (v Viewer) CheckEdit(o *lifecycle.Operation) error {
 	return cmp.Or(v.CheckDecide(o), lifecycle.CheckEdit(o))
 }
 
 // MayCancel reports whether v is an operator, or the person in whose name o was asked.
-func (v Viewer) MayCancel(o *Operation) bool {
+func (v Viewer) MayCancel(o *lifecycle.Operation) bool {
 	return v.Operator || o.User != nil && o.User.Key() == v.Key()
 }
 
 // CheckCancel says why v cannot cancel o now, or returns nil.
-func (v Viewer) CheckCancel(o *Operation) error {
+func (v Viewer) CheckCancel(o *lifecycle.Operation) error {
 	if !v.MayCancel(o) {
 		return fault.New(fault.Forbidden, msg.MayNotCancel)
 	}
 	return lifecycle.CheckCancel(o)
 }
 
-func (v Viewer) reader() report.Reader {
-	return report.Reader{Person: v.Person, SeesAll: v.SeesAll(), Covers: v.Covers}
+func (v Viewer) reader() history.Reader {
+	return history.Reader{Person: v.Person, SeesAll: v.SeesAll(), Covers: v.Covers}
 }
 
 func (v Viewer) requireOperator() error {
@@ -110,7 +112,7 @@ func (v Viewer) requireSeesAll() error {
 
 // act loads an operation that v may see, and hands it to do, with the service that is in charge. do saves its own change.
 // After a conflict it starts over. A refusal goes to the event log, unless it only means that v has done d already.
-func (s *Service) act(ctx context.Context, v Viewer, id uuid.UUID, attempted func(id string) msg.Message, d deed, do func(*Service, *Operation) error) error {
+func (s *Service) act(ctx context.Context, v Viewer, id uuid.UUID, attempted func(id string) msg.Message, d expectedEvent, do func(*Service, *lifecycle.Operation) error) error {
 	err := s.retry(func(s *Service) error {
 		o, err := s.store.LoadForChange(id)
 		if err != nil {
@@ -128,8 +130,8 @@ func (s *Service) act(ctx context.Context, v Viewer, id uuid.UUID, attempted fun
 }
 
 // decide is act for a decision, which must not be made on an operation that has run out of time.
-func (s *Service) decide(ctx context.Context, v Viewer, id uuid.UUID, attempted func(id string) msg.Message, d deed, do func(*Service, *Operation) error) error {
-	return s.act(ctx, v, id, attempted, d, func(s *Service, o *Operation) error {
+func (s *Service) decide(ctx context.Context, v Viewer, id uuid.UUID, attempted func(id string) msg.Message, d expectedEvent, do func(*Service, *lifecycle.Operation) error) error {
+	return s.act(ctx, v, id, attempted, d, func(s *Service, o *lifecycle.Operation) error {
 		o, err := s.enforceLimits(o)
 		if err != nil {
 			return err

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // waitPoll is how soon a waiting call learns of an ending on another replica.
@@ -31,7 +33,7 @@ type waiters struct {
 type waiting struct {
 	ended chan struct{}
 	// outcome is set before ended is closed, if this replica has the whole operation as it ended.
-	outcome *Operation
+	outcome *lifecycle.Operation
 	calls   int
 	// wantsError is set if some call has not seen an error of the operation's, and so ends its wait for one.
 	wantsError bool
@@ -42,12 +44,12 @@ func newWaiters() *waiters {
 }
 
 // Wait returns o as it stands once it is final and any confirmation is in, its target has answered with an error, limit has passed or the replica shuts down.
-func (s *Service) Wait(ctx context.Context, o *Operation, limit time.Duration) (*Operation, error) {
+func (s *Service) Wait(ctx context.Context, o *lifecycle.Operation, limit time.Duration) (*lifecycle.Operation, error) {
 	return s.WaitWithTicks(ctx, o, limit, func() time.Duration { return limit })
 }
 
 // WaitWithTicks is Wait, and calls tick as it begins, and again after each time that tick returns. It keeps no reference to o meanwhile.
-func (s *Service) WaitWithTicks(ctx context.Context, o *Operation, limit time.Duration, tick func() time.Duration) (*Operation, error) {
+func (s *Service) WaitWithTicks(ctx context.Context, o *lifecycle.Operation, limit time.Duration, tick func() time.Duration) (*lifecycle.Operation, error) {
 	if limit <= 0 || o.IsDone() {
 		return o, nil
 	}
@@ -137,7 +139,7 @@ func (w *waiters) endedLately(id uuid.UUID) bool {
 }
 
 // release ends the waits for an operation. stored is that as this replica has just committed it, or nil.
-func (w *waiters) release(id uuid.UUID, stored *Operation) {
+func (w *waiters) release(id uuid.UUID, stored *lifecycle.Operation) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if stored != nil && stored.IsDone() {

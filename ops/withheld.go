@@ -5,7 +5,7 @@ import (
 
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops/internal/lifecycle"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // quotingCodes are the refusals whose words can quote a call's parameters: the schema's, a rule's message, and a target's reply.

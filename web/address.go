@@ -7,13 +7,13 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // Paths in this package start at the console's root. at turns one into an address for a browser.
 
-// Place is where a page is served.
-type Place struct {
+// PageLocation is where a page is served.
+type PageLocation struct {
 	// Base is the path of base_url, or empty.
 	Base string
 	// Page is the path and query that show the same page again.
@@ -23,12 +23,12 @@ type Place struct {
 type placeKey struct{}
 
 // WithPlace returns a context for drawing pages at p.
-func WithPlace(ctx context.Context, p Place) context.Context {
+func WithPlace(ctx context.Context, p PageLocation) context.Context {
 	return context.WithValue(ctx, placeKey{}, p)
 }
 
-func placeOf(ctx context.Context) Place {
-	p, _ := ctx.Value(placeKey{}).(Place)
+func placeOf(ctx context.Context) PageLocation {
+	p, _ := ctx.Value(placeKey{}).(PageLocation)
 	return p
 }
 
@@ -38,7 +38,7 @@ func at(ctx context.Context, path string) string { return placeOf(ctx).Base + pa
 func OperationPath(id uuid.UUID) string { return "/operations/" + id.String() }
 
 // latestPath is the path of o's page as it will stand later, showing what has changed since now.
-func latestPath(o *ops.Operation) string {
+func latestPath(o *lifecycle.Operation) string {
 	return OperationPath(o.ID) + "?seen=" + url.QueryEscape(o.Digest)
 }
 

@@ -8,6 +8,8 @@ import (
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // BatchAction is something that can be done to many operations at once.
@@ -57,12 +59,12 @@ func cannotRecall(ctx context.Context) string {
 
 // BatchItem is one row of a batch.
 type BatchItem struct {
-	ops.Detail
+	history.Detail
 	Definition *catalog.Tool
 	// Refusal says why the action cannot be, or was not, done to it.
 	Refusal error
 	// NoVerdict says why each verdict cannot be given, when the action is to settle.
-	NoVerdict map[ops.Verdict]error
+	NoVerdict map[lifecycle.Verdict]error
 	// Changed is set if the operation differs from what was ticked. Its row then starts unticked.
 	Changed bool
 	// Unticked is set if the person has left it out on the review page.
@@ -70,7 +72,7 @@ type BatchItem struct {
 	// Omitted says why the page does not show the content, if it does not.
 	Omitted Omission
 	// Ticked is what the person saw when they ticked it.
-	Ticked ops.Seen
+	Ticked lifecycle.Seen
 }
 
 // path leads to the item's own page, showing what has changed since it was ticked.
@@ -80,7 +82,7 @@ func (it BatchItem) path() string {
 
 // verdictWarning is the first reason why some verdict would be refused for it.
 func (it BatchItem) verdictWarning(ctx context.Context) string {
-	for _, verdict := range ops.Verdicts {
+	for _, verdict := range lifecycle.Verdicts {
 		if refusal := it.NoVerdict[verdict]; refusal != nil {
 			return shorten(ctx, why(ctx, refusal), catalog.MaxSummary)
 		}
@@ -97,7 +99,7 @@ type BatchPage struct {
 	Name string
 	// Unseen counts the items that name nothing that the viewer may see. Fates has those of them that the viewer was asked about.
 	Unseen int
-	Fates  []ops.Fate
+	Fates  []history.Fate
 }
 
 // offers reports whether an item can be ticked. Rejecting and cancelling send
@@ -130,9 +132,9 @@ func (p BatchPage) markers() string {
 }
 
 // verdictLimits refuses a verdict that no item allows, and warns of one that some do not.
-func (p BatchPage) verdictLimits(ctx context.Context) map[ops.Verdict]verdictLimit {
-	limits := map[ops.Verdict]verdictLimit{}
-	for _, verdict := range ops.Verdicts {
+func (p BatchPage) verdictLimits(ctx context.Context) map[lifecycle.Verdict]verdictLimit {
+	limits := map[lifecycle.Verdict]verdictLimit{}
+	for _, verdict := range lifecycle.Verdicts {
 		var refusals []error
 		for _, it := range p.Items {
 			if p.offers(it) && fault.IsFinalRefusal(it.NoVerdict[verdict]) {
@@ -145,9 +147,9 @@ func (p BatchPage) verdictLimits(ctx context.Context) map[ops.Verdict]verdictLim
 			limits[verdict] = verdictLimit{text: trn(ctx, "Not possible for %d of them, which would stay as it is.", "Not possible for %d of them, which would stay as they are.", n)}
 		}
 	}
-	notApplied := limits[ops.VerdictNotApplied]
+	notApplied := limits[lifecycle.VerdictNotApplied]
 	notApplied.effect = p.ifNotApplied(ctx)
-	limits[ops.VerdictNotApplied] = notApplied
+	limits[lifecycle.VerdictNotApplied] = notApplied
 	return limits
 }
 

@@ -16,7 +16,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/countersign/countersign/internal/config"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
 )
 
 // amounts writes numbers with as many decimal places as the longest has, so that 49.9 beside 12.25 reads 49.90.
@@ -37,7 +37,7 @@ func amounts(numbers ...decimal.Decimal) (texts []string) {
 }
 
 // charges shows each cap's total as it stands, with and without the operation.
-func charges(d ops.Detail) templ.Component {
+func charges(d history.Detail) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -245,7 +245,7 @@ func capRule(limit config.Cap) templ.Component {
 	})
 }
 
-func capUses(uses []ops.CapUse) templ.Component {
+func capUses(uses []history.CapUse) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -295,7 +295,7 @@ func capUses(uses []ops.CapUse) templ.Component {
 	})
 }
 
-func capUse(use ops.CapUse) templ.Component {
+func capUse(use history.CapUse) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -451,15 +451,15 @@ func capUse(use ops.CapUse) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		} else if len(use.Totals) == ops.MaxCapTotals {
+		} else if len(use.Totals) == history.MaxCapTotals {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "<p class=\"soft small\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var23 string
-			templ_7745c5c3_Var23, templ_7745c5c3_Err = templ.JoinStringErrs(tr(ctx, "Only the %d highest totals are shown.", ops.MaxCapTotals))
+			templ_7745c5c3_Var23, templ_7745c5c3_Err = templ.JoinStringErrs(tr(ctx, "Only the %d highest totals are shown.", history.MaxCapTotals))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/caps.templ`, Line: 119, Col: 93}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/caps.templ`, Line: 119, Col: 97}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var23))
 			if templ_7745c5c3_Err != nil {
@@ -478,7 +478,7 @@ func capUse(use ops.CapUse) templ.Component {
 	})
 }
 
-func totalLabel(ctx context.Context, total ops.CapTotal) string {
+func totalLabel(ctx context.Context, total history.CapTotal) string {
 	switch {
 	case total.IsErased:
 		return tr(ctx, "(erased)")

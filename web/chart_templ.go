@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"fmt"
 
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // The chart's own units. It is stretched to fit its card.
@@ -26,15 +26,15 @@ const (
 // fills are the classes of a bar's layers, from the bottom up.
 var fills = []string{"fill-good", "fill-plain", "fill-active", "fill-errored", "fill-warn", "fill-bad"}
 
-func fillOf(state ops.State) string {
+func fillOf(state lifecycle.State) string {
 	switch {
-	case state == ops.Succeeded:
+	case state == lifecycle.Succeeded:
 		return "fill-good"
-	case state == ops.Errored:
+	case state == lifecycle.Errored:
 		return "fill-errored"
-	case state == ops.Unknown:
+	case state == lifecycle.Unknown:
 		return "fill-warn"
-	case state == ops.Abandoned:
+	case state == lifecycle.Abandoned:
 		return "fill-bad"
 	case state.Final():
 		return "fill-plain"

@@ -4,11 +4,13 @@ import (
 	"context"
 
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // consequence words what a decision would do, on a single page and in a batch alike. It is empty if that would be refused.
-func consequence(ctx context.Context, v ops.Viewer, d ops.Detail, action BatchAction) string {
-	var forecast ops.Forecast
+func consequence(ctx context.Context, v ops.Viewer, d history.Detail, action BatchAction) string {
+	var forecast lifecycle.Forecast
 	switch action {
 	case BatchApprove:
 		forecast = v.ForecastApproval(d.Operation)
@@ -30,15 +32,15 @@ func consequence(ctx context.Context, v ops.Viewer, d ops.Detail, action BatchAc
 	return words
 }
 
-func afterwards(ctx context.Context, before ops.State, after ops.Detail) string {
+func afterwards(ctx context.Context, before lifecycle.State, after history.Detail) string {
 	switch {
-	case after.State == ops.Pending:
+	case after.State == lifecycle.Pending:
 		return trn(ctx, "After yours, it still needs %d approval.", "After yours, it still needs %d approvals.", after.Ballot.Need-len(after.Ballot.Given))
-	case after.State == ops.Queued:
+	case after.State == lifecycle.Queued:
 		return sentences(ctx, tr(ctx, "Yours is the last approval that it needs."), whyQueued(ctx, after))
-	case after.State == ops.Rejected:
+	case after.State == lifecycle.Rejected:
 		return tr(ctx, "It ends, and is never sent.")
-	case after.State == ops.Cancelled:
+	case after.State == lifecycle.Cancelled:
 		return tr(ctx, "Nothing will be sent, unless sending has begun by then.")
 	case before.Sent():
 		return cannotRecall(ctx)

@@ -11,11 +11,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/countersign/countersign/internal/catalog"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // title is an operation's summary, on one line.
-func title(ctx context.Context, o *ops.Operation) string {
+func title(ctx context.Context, o *lifecycle.Operation) string {
 	return headline(ctx, cmp.Or(o.Summary, tr(ctx, "%s (content erased)", o.Tool)))
 }
 

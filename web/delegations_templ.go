@@ -18,13 +18,13 @@ import (
 	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/audit/chain"
 	"github.com/countersign/countersign/internal/catalog"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
 )
 
 // DelegationsPage is one page of grants, or of covers.
 type DelegationsPage struct {
 	Frame
-	ops.Delegations
+	history.Delegations
 	Catalog *catalog.Catalog
 	Query   url.Values
 }

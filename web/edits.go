@@ -13,7 +13,8 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/jsondata"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // The form fields that list parameters by name: those that someone else has changed
@@ -43,7 +44,7 @@ func HasFields(form url.Values) bool {
 }
 
 // ReadFields returns the value of each field in a form that was drawn from r.
-func ReadFields(tool *catalog.Tool, r *ops.Revision, form url.Values) (map[string]jsontext.Value, error) {
+func ReadFields(tool *catalog.Tool, r *lifecycle.Revision, form url.Values) (map[string]jsontext.Value, error) {
 	params, values := members(r.Params), map[string]jsontext.Value{}
 	refusal := fault.New(fault.InvalidArguments, msg.ValuesUnreadable)
 	for formName := range form {
@@ -69,14 +70,14 @@ func ReadFields(tool *catalog.Tool, r *ops.Revision, form url.Values) (map[strin
 }
 
 // AreCurrent reports whether r has each of these values.
-func AreCurrent(values map[string]jsontext.Value, r *ops.Revision) bool {
+func AreCurrent(values map[string]jsontext.Value, r *lifecycle.Revision) bool {
 	params := members(r.Params)
 	return !slices.ContainsFunc(catalog.Names(values), func(name string) bool { return !sameValue(values[name], params[name]) })
 }
 
 // UnsavedEdits finds what the person changed in a form, by comparing it with the revision
 // that it was drawn from, and carries only that over to the current revision.
-func UnsavedEdits(tool *catalog.Tool, d ops.Detail, form url.Values) Edits {
+func UnsavedEdits(tool *catalog.Tool, d history.Detail, form url.Values) Edits {
 	if d.Revision == nil || !HasFields(form) {
 		return nil
 	}

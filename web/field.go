@@ -15,7 +15,7 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/jsondata"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 const fieldPrefix = "params."
@@ -29,7 +29,7 @@ type Field struct {
 }
 
 // NewField returns the field of one parameter.
-func NewField(tool *catalog.Tool, r *ops.Revision, name string) Field {
+func NewField(tool *catalog.Tool, r *lifecycle.Revision, name string) Field {
 	return newField(tool, name, members(r.Params)[name])
 }
 

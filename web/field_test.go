@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/countersign/countersign/internal/catalog"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 const fieldConfig = `
@@ -24,7 +24,7 @@ func TestFieldReadsWhatWasTypedByItsType(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	revision := &ops.Revision{Params: []byte(`{"title":"a\r\nb","note":"⟦U+202E⟧","n":5}`)}
+	revision := &lifecycle.Revision{Params: []byte(`{"title":"a\r\nb","note":"⟦U+202E⟧","n":5}`)}
 	const refused = "refused"
 	for _, tc := range []struct{ name, typed, want string }{
 		{"title", "a⟦U+000D⟧\nb", `"a\r\nb"`}, {"title", "a⟦U+000D⟧\nc", `"a\r\nc"`}, {"title", "12", `"12"`}, {"title", "", `""`},

@@ -9,15 +9,17 @@ import (
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // Frame is what every page of a signed-in person has.
 type Frame struct {
 	Viewer ops.Viewer
 	CSRF   string
-	Counts ops.Counts
+	Counts history.Counts
 	// Incident is set while one is open, for those who may see it.
-	Incident ops.Incident
+	Incident history.Incident
 	Flash    Flash
 	// Problem is why a form was refused, Typed is what was in it, and SentAt is when it was sent, if not just now.
 	Problem *fault.Error
@@ -29,7 +31,7 @@ type Frame struct {
 type Flash struct {
 	Message string
 	// About is the operation that they have moved on from, if any.
-	About *ops.Operation
+	About *lifecycle.Operation
 }
 
 // isBadNews reports whether an operation that was approved has since been sent in vain, or can no longer be sent.
@@ -38,7 +40,7 @@ func (f Flash) isBadNews() bool {
 		return false
 	}
 	state := f.About.State
-	return state == ops.Unknown || state.Final() && state != ops.Succeeded && state != ops.Rejected
+	return state == lifecycle.Unknown || state.Final() && state != lifecycle.Succeeded && state != lifecycle.Rejected
 }
 
 // tone is good only once nothing is left to go wrong.

@@ -12,18 +12,20 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // InboxPage is what waits for one person.
 type InboxPage struct {
 	Frame
-	ops.Inbox
+	history.Inbox
 	// Duplicates have lately been found more than once at their targets.
-	Duplicates []*ops.Operation
+	Duplicates []*lifecycle.Operation
 	// NotConfirmed have lately been found not to have done what was asked.
-	NotConfirmed []*ops.Operation
+	NotConfirmed []*lifecycle.Operation
 	// NotDone were approved, and have lately ended without success.
-	NotDone []*ops.Operation
+	NotDone []*lifecycle.Operation
 	Catalog *catalog.Catalog
 	// Tick names the queue whose rows start ticked, for browsers without scripts.
 	Tick string
@@ -70,7 +72,7 @@ func Inbox(p InboxPage) templ.Component {
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(tr(ctx, "Inbox"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inbox.templ`, Line: 27, Col: 24}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inbox.templ`, Line: 29, Col: 24}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 			if templ_7745c5c3_Err != nil {
@@ -183,7 +185,7 @@ func pendingQueue(p InboxPage) templ.Component {
 				var templ_7745c5c3_Var6 string
 				templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(trn(ctx, "%d write is in a chain, below.", "%d writes are in chains, below.", n))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inbox.templ`, Line: 53, Col: 101}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inbox.templ`, Line: 55, Col: 101}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 				if templ_7745c5c3_Err != nil {
@@ -265,7 +267,7 @@ func pendingQueue(p InboxPage) templ.Component {
 }
 
 // chainGroup has its own form, which takes all of a chain to the review page.
-func chainGroup(p InboxPage, writes []*ops.Operation) templ.Component {
+func chainGroup(p InboxPage, writes []*lifecycle.Operation) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -289,7 +291,7 @@ func chainGroup(p InboxPage, writes []*ops.Operation) templ.Component {
 		var templ_7745c5c3_Var9 string
 		templ_7745c5c3_Var9, templ_7745c5c3_Err = templruntime.NewAttributeExpression(at(ctx, "/operations/review")).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inbox.templ`, Line: 79, Col: 78}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inbox.templ`, Line: 81, Col: 78}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var9)
 		if templ_7745c5c3_Err != nil {
@@ -310,7 +312,7 @@ func chainGroup(p InboxPage, writes []*ops.Operation) templ.Component {
 		var templ_7745c5c3_Var10 string
 		templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(tr(ctx, "A chain of %d writes", len(writes)))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inbox.templ`, Line: 82, Col: 53}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inbox.templ`, Line: 84, Col: 53}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 		if templ_7745c5c3_Err != nil {
@@ -323,7 +325,7 @@ func chainGroup(p InboxPage, writes []*ops.Operation) templ.Component {
 		var templ_7745c5c3_Var11 string
 		templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(tr(ctx, "One that follows another is sent only if that succeeds."))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inbox.templ`, Line: 83, Col: 93}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inbox.templ`, Line: 85, Col: 93}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 		if templ_7745c5c3_Err != nil {
@@ -368,7 +370,7 @@ func chainGroup(p InboxPage, writes []*ops.Operation) templ.Component {
 		var templ_7745c5c3_Var13 string
 		templ_7745c5c3_Var13, templ_7745c5c3_Err = templruntime.NewAttributeExpression(string(BatchReject)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inbox.templ`, Line: 94, Col: 52}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inbox.templ`, Line: 96, Col: 52}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var13)
 		if templ_7745c5c3_Err != nil {
@@ -381,7 +383,7 @@ func chainGroup(p InboxPage, writes []*ops.Operation) templ.Component {
 		var templ_7745c5c3_Var14 string
 		templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(tr(ctx, "Reject the chain…"))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inbox.templ`, Line: 94, Col: 87}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inbox.templ`, Line: 96, Col: 87}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 		if templ_7745c5c3_Err != nil {
@@ -394,7 +396,7 @@ func chainGroup(p InboxPage, writes []*ops.Operation) templ.Component {
 		var templ_7745c5c3_Var15 string
 		templ_7745c5c3_Var15, templ_7745c5c3_Err = templruntime.NewAttributeExpression(string(BatchApprove)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inbox.templ`, Line: 95, Col: 69}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inbox.templ`, Line: 97, Col: 69}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var15)
 		if templ_7745c5c3_Err != nil {
@@ -407,7 +409,7 @@ func chainGroup(p InboxPage, writes []*ops.Operation) templ.Component {
 		var templ_7745c5c3_Var16 string
 		templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(tr(ctx, "Approve the chain…"))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inbox.templ`, Line: 95, Col: 105}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inbox.templ`, Line: 97, Col: 105}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 		if templ_7745c5c3_Err != nil {
@@ -421,7 +423,7 @@ func chainGroup(p InboxPage, writes []*ops.Operation) templ.Component {
 	})
 }
 
-func pendingMarks(v ops.Viewer, o *ops.Operation, isInChain bool) templ.Component {
+func pendingMarks(v ops.Viewer, o *lifecycle.Operation, isInChain bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -438,7 +440,7 @@ func pendingMarks(v ops.Viewer, o *ops.Operation, isInChain bool) templ.Componen
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if o.Forgotten != nil {
+		if o.RestoreRisk != nil {
 			templ_7745c5c3_Err = badge("outline bad", tr(ctx, "May have been done")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -486,7 +488,7 @@ func pendingMarks(v ops.Viewer, o *ops.Operation, isInChain bool) templ.Componen
 				return templ_7745c5c3_Err
 			}
 		}
-		if o.Number > 1 {
+		if o.RevisionNumber > 1 {
 			templ_7745c5c3_Err = badge("outline warn", tr(ctx, "Revised")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -500,7 +502,7 @@ func pendingMarks(v ops.Viewer, o *ops.Operation, isInChain bool) templ.Componen
 			var templ_7745c5c3_Var18 string
 			templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(tr(ctx, "%d of %d approvals", len(o.Ballot.Given), o.Ballot.Need))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inbox.templ`, Line: 129, Col: 75}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inbox.templ`, Line: 131, Col: 75}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 			if templ_7745c5c3_Err != nil {
@@ -649,7 +651,7 @@ func unknownQueue(p InboxPage) templ.Component {
 	})
 }
 
-func notDone(found []*ops.Operation) templ.Component {
+func notDone(found []*lifecycle.Operation) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -736,8 +738,8 @@ func notDone(found []*ops.Operation) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = fill(tr(ctx, "You decided on these, or they were asked for you. Each stays here for %s. {0}", duration(ctx, ops.DuplicatesFor)),
-				link(listPath("history", string(ops.WasNotDone)), tr(ctx, "See them all"))).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fill(tr(ctx, "You decided on these, or they were asked for you. Each stays here for %s. {0}", duration(ctx, history.DuplicatesFor)),
+				link(listPath("history", string(lifecycle.WasNotDone)), tr(ctx, "See them all"))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -755,7 +757,7 @@ func notDone(found []*ops.Operation) templ.Component {
 	})
 }
 
-func duplicates(found []*ops.Operation) templ.Component {
+func duplicates(found []*lifecycle.Operation) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -784,7 +786,7 @@ func duplicates(found []*ops.Operation) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = stateRows(found, func(*ops.Operation) ticks { return ticks{} }).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = stateRows(found, func(*lifecycle.Operation) ticks { return ticks{} }).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -792,8 +794,8 @@ func duplicates(found []*ops.Operation) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = fill(tr(ctx, "Someone must remove the extra objects, by an undo or at the target. Each stays here until they are undone, or for %s. {0}", duration(ctx, ops.DuplicatesFor)),
-				link(listPath("history", string(ops.HadDuplicate)), tr(ctx, "See them all"))).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fill(tr(ctx, "Someone must remove the extra objects, by an undo or at the target. Each stays here until they are undone, or for %s. {0}", duration(ctx, history.DuplicatesFor)),
+				link(listPath("history", string(lifecycle.HadDuplicate)), tr(ctx, "See them all"))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -811,7 +813,7 @@ func duplicates(found []*ops.Operation) templ.Component {
 	})
 }
 
-func notConfirmed(found []*ops.Operation) templ.Component {
+func notConfirmed(found []*lifecycle.Operation) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -840,7 +842,7 @@ func notConfirmed(found []*ops.Operation) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = stateRows(found, func(*ops.Operation) ticks { return ticks{} }).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = stateRows(found, func(*lifecycle.Operation) ticks { return ticks{} }).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -848,8 +850,8 @@ func notConfirmed(found []*ops.Operation) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = fill(tr(ctx, "The target took these writes, and does not show what was asked. Each stays here until it is undone, or for %s. {0}", duration(ctx, ops.DuplicatesFor)),
-				link(listPath("history", string(ops.WasNotConfirmed)), tr(ctx, "See them all"))).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fill(tr(ctx, "The target took these writes, and does not show what was asked. Each stays here until it is undone, or for %s. {0}", duration(ctx, history.DuplicatesFor)),
+				link(listPath("history", string(lifecycle.WasNotConfirmed)), tr(ctx, "See them all"))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -891,7 +893,7 @@ func queueHead(title, tone string, count, shown int, more string) templ.Componen
 		var templ_7745c5c3_Var30 string
 		templ_7745c5c3_Var30, templ_7745c5c3_Err = templ.JoinStringErrs(title)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inbox.templ`, Line: 214, Col: 13}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inbox.templ`, Line: 216, Col: 13}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var30))
 		if templ_7745c5c3_Err != nil {
@@ -944,7 +946,7 @@ func queueHead(title, tone string, count, shown int, more string) templ.Componen
 		var templ_7745c5c3_Var33 string
 		templ_7745c5c3_Var33, templ_7745c5c3_Err = templ.JoinStringErrs(count)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inbox.templ`, Line: 214, Col: 105}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inbox.templ`, Line: 216, Col: 105}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var33))
 		if templ_7745c5c3_Err != nil {

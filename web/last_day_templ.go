@@ -12,10 +12,10 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"context"
 
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
 )
 
-func hourColumns(ctx context.Context, hours []ops.Hour) (columns []column, total map[string]int) {
+func hourColumns(ctx context.Context, hours []history.Hour) (columns []column, total map[string]int) {
 	total = map[string]int{}
 	for _, h := range hours {
 		unknown := h.Unknown - h.Abandoned - h.Errored
@@ -32,7 +32,7 @@ func hourColumns(ctx context.Context, hours []ops.Hour) (columns []column, total
 }
 
 // lastDay charts a target's outcomes by the hour.
-func lastDay(hours []ops.Hour) templ.Component {
+func lastDay(hours []history.Hour) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/countersign/countersign/internal/i18n"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/static"
 )
 
@@ -168,7 +168,7 @@ func document(title string, body templ.Attributes) templ.Component {
 }
 
 // watching gives the script its words and addresses, and tells it what the page showed.
-func watching(ctx context.Context, f Frame, o *ops.Operation) templ.Attributes {
+func watching(ctx context.Context, f Frame, o *lifecycle.Operation) templ.Attributes {
 	attributes := templ.Attributes{
 		"data-root": at(ctx, "/"), "data-page": at(ctx, placeOf(ctx).Page), "data-live": at(ctx, "/live"),
 		"data-newest":         strconv.FormatInt(f.Counts.Now.UnixMilli(), 10),
@@ -227,7 +227,7 @@ func quietTimer(left time.Duration) templ.Component {
 }
 
 // layout frames a page. section is the path of its place in the menu, and watched may be nil.
-func layout(f Frame, section, title string, watched *ops.Operation) templ.Component {
+func layout(f Frame, section, title string, watched *lifecycle.Operation) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -741,7 +741,7 @@ func menuItem(path, section, label string, count int) templ.Component {
 	})
 }
 
-func notices(f Frame, watched *ops.Operation) templ.Component {
+func notices(f Frame, watched *lifecycle.Operation) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

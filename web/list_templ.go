@@ -15,20 +15,21 @@ import (
 	"slices"
 
 	"github.com/countersign/countersign/internal/catalog"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // ListPage is one page of all operations. Query has the filters, as they are in the URL.
 type ListPage struct {
 	Frame
-	ops.Page
+	history.Page
 	Catalog *catalog.Catalog
 	Query   url.Values
 	// TickAll starts every row ticked, for browsers without scripts.
 	TickAll bool
 }
 
-func (p ListPage) ticks(o *ops.Operation) ticks {
+func (p ListPage) ticks(o *lifecycle.Operation) ticks {
 	return ticks{offered: !o.State.Final() && (p.Viewer.MayCancel(o) || p.Viewer.CheckDecide(o) == nil), ticked: p.TickAll}
 }
 
@@ -38,7 +39,7 @@ func (p ListPage) actions() (actions []BatchAction) {
 	for _, o := range p.Operations {
 		cancel = cancel || p.Viewer.CheckCancel(o) == nil
 		decide = decide || p.Viewer.CheckDecide(o) == nil
-		settle = settle || p.Viewer.Operator && o.State == ops.Unknown
+		settle = settle || p.Viewer.Operator && o.State == lifecycle.Unknown
 	}
 	if cancel {
 		actions = append(actions, BatchCancel)
@@ -89,7 +90,7 @@ func List(p ListPage) templ.Component {
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(tr(ctx, "Operations"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/list.templ`, Line: 49, Col: 29}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/list.templ`, Line: 50, Col: 29}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 			if templ_7745c5c3_Err != nil {
@@ -111,7 +112,7 @@ func List(p ListPage) templ.Component {
 				var templ_7745c5c3_Var4 string
 				templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(tr(ctx, "Operations from before the upgrade are still being indexed, so this search may miss some."))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/list.templ`, Line: 52, Col: 128}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/list.templ`, Line: 53, Col: 128}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 				if templ_7745c5c3_Err != nil {
@@ -212,7 +213,9 @@ func (p ListPage) narrowed() bool {
 	return slices.ContainsFunc([]string{"id", "history", "waited", "tool", "target", "agent", "run", "since", "until", "under"}, func(name string) bool { return p.Query.Get(name) != "" })
 }
 
-func stateChoice(ctx context.Context, state string) string { return stateLabel(ctx, ops.State(state)) }
+func stateChoice(ctx context.Context, state string) string {
+	return stateLabel(ctx, lifecycle.State(state))
+}
 
 // offered returns the configured names for a filter. Only someone with a role may know them.
 func offered[T any](p ListPage, configured map[string]T) []string {
@@ -246,7 +249,7 @@ func listFilters(p ListPage) templ.Component {
 		var templ_7745c5c3_Var8 string
 		templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(at(ctx, "/operations")).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/list.templ`, Line: 93, Col: 67}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/list.templ`, Line: 94, Col: 67}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var8)
 		if templ_7745c5c3_Err != nil {
@@ -260,7 +263,7 @@ func listFilters(p ListPage) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = filterSelect(p.Query, "state", tr(ctx, "State"), ops.StateNames(), stateChoice).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = filterSelect(p.Query, "state", tr(ctx, "State"), lifecycle.StateNames(), stateChoice).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -281,7 +284,7 @@ func listFilters(p ListPage) templ.Component {
 		var templ_7745c5c3_Var9 string
 		templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(tr(ctx, "More filters"))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/list.templ`, Line: 97, Col: 37}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/list.templ`, Line: 98, Col: 37}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 		if templ_7745c5c3_Err != nil {
@@ -311,7 +314,7 @@ func listFilters(p ListPage) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = filterSelect(p.Query, "history", tr(ctx, "History"), ops.MilestoneNames(), milestoneLabel).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = filterSelect(p.Query, "history", tr(ctx, "History"), lifecycle.MilestoneNames(), milestoneLabel).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // offers reports whether the page has a form for the action. Each answer comes from the check that the action will make.
@@ -21,9 +22,9 @@ func (p OperationPage) offers(action string) bool {
 	case "undo":
 		return slices.ContainsFunc(p.UndoOptions, func(option ops.UndoOption) bool { return option.Refusal == nil })
 	case "reconcile":
-		return p.offers("settle") && p.State == ops.Unknown && p.NoReconcile == nil
+		return p.offers("settle") && p.State == lifecycle.Unknown && p.NoReconcile == nil
 	default:
-		return p.Viewer.Operator && (p.State == ops.Unknown || p.State == ops.Errored)
+		return p.Viewer.Operator && (p.State == lifecycle.Unknown || p.State == lifecycle.Errored)
 	}
 }
 

@@ -8,7 +8,8 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/i18n"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 const day = 24 * time.Hour
@@ -42,7 +43,7 @@ func (p Period) label(ctx context.Context) string {
 // OverviewPage is what has come of a period's operations.
 type OverviewPage struct {
 	Frame
-	ops.Trends
+	history.Trends
 	Period Period
 }
 
@@ -54,18 +55,18 @@ func (p OverviewPage) list(filters ...string) string {
 	return listPath(append(filters, "since", filterTime(p.Spans[0].Start))...)
 }
 
-func spanList(span ops.Span, state ops.State) string {
+func spanList(span history.Span, state lifecycle.State) string {
 	return listPath("state", string(state), "since", filterTime(span.Start), "until", filterTime(span.End))
 }
 
-func (p OverviewPage) spanLabel(ctx context.Context, span ops.Span) string {
+func (p OverviewPage) spanLabel(ctx context.Context, span history.Span) string {
 	if p.Period.Span == day {
 		return i18n.From(ctx).Date(span.Start)
 	}
 	return exact(ctx, span.Start)
 }
 
-func (p OverviewPage) total(state ops.State) (n int) {
+func (p OverviewPage) total(state lifecycle.State) (n int) {
 	for _, span := range p.Spans {
 		n += span.States[state]
 	}
@@ -73,8 +74,8 @@ func (p OverviewPage) total(state ops.State) (n int) {
 }
 
 // states lists those that some operation of the period is in.
-func (p OverviewPage) states() []ops.State {
-	return slices.DeleteFunc(slices.Clone(ops.States), func(state ops.State) bool { return p.total(state) == 0 })
+func (p OverviewPage) states() []lifecycle.State {
+	return slices.DeleteFunc(slices.Clone(lifecycle.States), func(state lifecycle.State) bool { return p.total(state) == 0 })
 }
 
 func (p OverviewPage) columns(ctx context.Context) (columns []column) {
@@ -91,7 +92,7 @@ func (p OverviewPage) columns(ctx context.Context) (columns []column) {
 }
 
 func (p OverviewPage) resolved() (n int) {
-	for _, m := range ops.Resolutions {
+	for _, m := range lifecycle.Resolutions {
 		n += p.Reached[m]
 	}
 	return n
@@ -104,7 +105,7 @@ const enoughDecisions, often = 5, 25
 const maxToolRows = 100
 
 // remarkOn returns the class and the words of a badge, or nothing.
-func remarkOn(ctx context.Context, t ops.ToolDecisions) (class, words string) {
+func remarkOn(ctx context.Context, t history.ToolDecisions) (class, words string) {
 	switch decided := t.Approved + t.Rejected; {
 	case decided < enoughDecisions:
 		return "", ""
@@ -118,11 +119,11 @@ func remarkOn(ctx context.Context, t ops.ToolDecisions) (class, words string) {
 }
 
 func waitLabel(ctx context.Context, name string) string {
-	i := slices.IndexFunc(ops.Waits, func(w ops.Wait) bool { return w.Name == name })
-	switch w := ops.Waits[i]; i {
+	i := slices.IndexFunc(history.Waits, func(w history.Wait) bool { return w.Name == name })
+	switch w := history.Waits[i]; i {
 	case 0:
 		return tr(ctx, "Under %s", duration(ctx, w.To))
-	case len(ops.Waits) - 1:
+	case len(history.Waits) - 1:
 		return tr(ctx, "%s or more", duration(ctx, w.From))
 	default:
 		return tr(ctx, "%s to %s", duration(ctx, w.From), duration(ctx, w.To))
@@ -130,41 +131,41 @@ func waitLabel(ctx context.Context, name string) string {
 }
 
 func waitNames() (names []string) {
-	for _, w := range ops.Waits {
+	for _, w := range history.Waits {
 		names = append(names, w.Name)
 	}
 	return names
 }
 
 func milestoneLabel(ctx context.Context, name string) string {
-	switch ops.Milestone(name) {
-	case ops.WasApproved:
+	switch lifecycle.Milestone(name) {
+	case lifecycle.WasApproved:
 		return tr(ctx, "Approved")
-	case ops.WasRejected:
+	case lifecycle.WasRejected:
 		return tr(ctx, "Rejected")
-	case ops.WasEdited:
+	case lifecycle.WasEdited:
 		return tr(ctx, "Edited")
-	case ops.HadDuplicate:
+	case lifecycle.HadDuplicate:
 		return tr(ctx, "Duplicate at the target")
-	case ops.WasNotConfirmed:
+	case lifecycle.WasNotConfirmed:
 		return tr(ctx, "Not confirmed")
-	case ops.WasNotDone:
+	case lifecycle.WasNotDone:
 		return tr(ctx, "Approved, but did not succeed")
-	case ops.WasPolled:
+	case lifecycle.WasPolled:
 		return tr(ctx, "Reported by its job")
-	case ops.WasForgotten:
+	case lifecycle.WasForgotten:
 		return tr(ctx, "Put in doubt by a restore")
-	case ops.WentOn:
+	case lifecycle.WentOn:
 		return tr(ctx, "Went on after a restore")
-	case ops.WasFound:
+	case lifecycle.WasFound:
 		return tr(ctx, "Found by a lookup")
-	case ops.WasResent:
+	case lifecycle.WasResent:
 		return tr(ctx, "Sent again under its key")
-	case ops.WasAnsweredLate:
+	case lifecycle.WasAnsweredLate:
 		return tr(ctx, "Answered late")
-	case ops.WasAbsent:
+	case lifecycle.WasAbsent:
 		return tr(ctx, "Proven not applied")
-	case ops.WasSettled:
+	case lifecycle.WasSettled:
 		return tr(ctx, "Settled by an operator")
 	default:
 		return tr(ctx, "Abandoned by an operator")

@@ -9,10 +9,10 @@ package web
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "github.com/countersign/countersign/ops"
+import "github.com/countersign/countersign/ops/lifecycle"
 
 // overwrite shows by line what a write would change, if its tool names the parameter that replaces the object.
-func overwrite(r *ops.Revision) templ.Component {
+func overwrite(r *lifecycle.Revision) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // Text draws untrusted text. Beyond textLength characters, it says how many more there are.
@@ -317,7 +317,7 @@ func idLink(path, id string) templ.Component {
 	})
 }
 
-func operationLink(o *ops.Operation) templ.Component {
+func operationLink(o *lifecycle.Operation) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -589,7 +589,7 @@ func badge(class, label string) templ.Component {
 }
 
 // badges is an operation's state, and what qualifies it.
-func badges(o *ops.Operation) templ.Component {
+func badges(o *lifecycle.Operation) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -612,7 +612,7 @@ func badges(o *ops.Operation) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if o.CancelRequested && o.Effect() == ops.EffectApplied {
+		if o.CancelRequested && o.Effect() == lifecycle.EffectApplied {
 			templ_7745c5c3_Err = badge("outline warn", tr(ctx, "Applied despite the cancel")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -642,7 +642,7 @@ func badges(o *ops.Operation) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if o.Confirmation.Status == ops.NotConfirmed && !o.IsUndone() {
+		if o.Confirmation.Status == lifecycle.NotConfirmed && !o.IsUndone() {
 			templ_7745c5c3_Err = badge("outline bad", tr(ctx, "Not confirmed")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -890,7 +890,7 @@ func meter(label string, used, limit int) templ.Component {
 	})
 }
 
-func askedBy(o *ops.Operation) templ.Component {
+func askedBy(o *lifecycle.Operation) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -4,11 +4,12 @@ import (
 	"context"
 
 	"github.com/countersign/countersign/internal/target"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // recoverySteps says in plain words what would be done about a lost answer.
-func recoverySteps(ctx context.Context, p ops.Prospect) (steps []string) {
+func recoverySteps(ctx context.Context, p lifecycle.Prospect) (steps []string) {
 	switch {
 	case !p.IsConfigured:
 		return []string{tr(ctx, "The tool is no longer configured, so an operator is asked.")}
@@ -40,7 +41,7 @@ func recoverySteps(ctx context.Context, p ops.Prospect) (steps []string) {
 }
 
 // recoverySoFar says what has been done about an unknown outcome.
-func recoverySoFar(ctx context.Context, o *ops.Operation) string {
+func recoverySoFar(ctx context.Context, o *lifecycle.Operation) string {
 	text := tr(ctx, "%s and %s.", trn(ctx, "%d attempt", "%d attempts", o.AttemptsUsed()), trn(ctx, "%d lookup", "%d lookups", o.Doubt.Lookups))
 	if job := o.Doubt.Job; job.Polls > 0 {
 		text = sentences(ctx, text, trn(ctx, "The job has been polled %d time, %s.", "The job has been polled %d times, last %s.", job.Polls, relative(ctx, job.LastPollAt, o.Now)))
@@ -59,7 +60,7 @@ func recoverySoFar(ctx context.Context, o *ops.Operation) string {
 }
 
 // nextRecoveryStep says what will be done about it, and when. r is what will be possible by then.
-func nextRecoveryStep(ctx context.Context, d ops.Detail, r ops.Recovery) string {
+func nextRecoveryStep(ctx context.Context, d history.Detail, r lifecycle.Recovery) string {
 	due := tr(ctx, "now")
 	if d.Unreachable() {
 		due = tr(ctx, "as soon as %s can be reached", d.Target)
@@ -97,7 +98,7 @@ func nextRecoveryStep(ctx context.Context, d ops.Detail, r ops.Recovery) string 
 }
 
 // operatorAdvice says what an operator can rely on.
-func operatorAdvice(ctx context.Context, o *ops.Operation, r ops.Recovery) string {
+func operatorAdvice(ctx context.Context, o *lifecycle.Operation, r lifecycle.Recovery) string {
 	if r.HasOtherWrite {
 		return sentences(ctx, tr(ctx, "The receipt with this marker belongs to an earlier write, which used the same ID and has been forgotten."),
 			tr(ctx, "See at the target what that write did. Unless it did just what is asked here, settle this one as not applied."),
@@ -128,11 +129,11 @@ func operatorAdvice(ctx context.Context, o *ops.Operation, r ops.Recovery) strin
 }
 
 // ifNotApplied says what becomes of an unknown or errored write, once it is known not to have been applied.
-func ifNotApplied(ctx context.Context, o *ops.Operation) string {
+func ifNotApplied(ctx context.Context, o *lifecycle.Operation) string {
 	switch state := o.StateIfNotApplied(); state {
-	case ops.Pending:
+	case lifecycle.Pending:
 		return tr(ctx, "It goes back to its approvers, and is sent if they approve.")
-	case ops.Queued:
+	case lifecycle.Queued:
 		return tr(ctx, "It is sent, since it has its approvals.")
 	default:
 		return tr(ctx, "It ends as “%s”, and nothing is sent.", stateLabel(ctx, state))
@@ -140,7 +141,7 @@ func ifNotApplied(ctx context.Context, o *ops.Operation) string {
 }
 
 // whenSent gives every time at which o's request may have left: that of each attempt on record, and the span of any that a restore forgot.
-func whenSent(ctx context.Context, o *ops.Operation) (text string) {
+func whenSent(ctx context.Context, o *lifecycle.Operation) (text string) {
 	for _, a := range o.Attempts {
 		switch {
 		case a.Outcome != target.Unknown && a.Outcome != target.Errored && a.Outcome != "":
@@ -154,13 +155,13 @@ func whenSent(ctx context.Context, o *ops.Operation) (text string) {
 }
 
 // verdictWords names a verdict, and says what it leads to.
-func verdictWords(ctx context.Context, verdict ops.Verdict) (label, effect string) {
+func verdictWords(ctx context.Context, verdict lifecycle.Verdict) (label, effect string) {
 	switch verdict {
-	case ops.VerdictApplied:
+	case lifecycle.VerdictApplied:
 		return tr(ctx, "It was applied"), tr(ctx, "You found it at the target. It becomes succeeded.")
-	case ops.VerdictNotApplied:
+	case lifecycle.VerdictNotApplied:
 		return tr(ctx, "It was not applied"), tr(ctx, "You looked, and no part of it is there.")
-	case ops.VerdictResend:
+	case lifecycle.VerdictResend:
 		return tr(ctx, "It was not applied; send it again"), tr(ctx, "It becomes a new revision, which needs a fresh approval.")
 	default:
 		return tr(ctx, "Stop looking"), tr(ctx, "It becomes abandoned, and its effect stays unknown.")

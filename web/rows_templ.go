@@ -9,7 +9,7 @@ package web
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "github.com/countersign/countersign/ops"
+import "github.com/countersign/countersign/ops/lifecycle"
 
 // ticks says whether a list's rows can be ticked for a batch, and whether they start so.
 type ticks struct {
@@ -19,7 +19,7 @@ type ticks struct {
 }
 
 // row is one operation in a list. Its children stand at the side.
-func row(o *ops.Operation, t ticks) templ.Component {
+func row(o *lifecycle.Operation, t ticks) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -128,7 +128,7 @@ func row(o *ops.Operation, t ticks) templ.Component {
 }
 
 // tick lays a button over a posted tick. The script takes that away.
-func tick(o *ops.Operation, t ticks) templ.Component {
+func tick(o *lifecycle.Operation, t ticks) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -262,7 +262,7 @@ func tick(o *ops.Operation, t ticks) templ.Component {
 	})
 }
 
-func stateRows(operations []*ops.Operation, offer func(*ops.Operation) ticks) templ.Component {
+func stateRows(operations []*lifecycle.Operation, offer func(*lifecycle.Operation) ticks) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

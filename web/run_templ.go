@@ -9,19 +9,23 @@ package web
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "github.com/countersign/countersign/ops"
+import (
+	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
+)
 
 // RunPage is one run.
 type RunPage struct {
 	Frame
-	*ops.Run
+	*history.Run
 	MayCancel bool
 }
 
 func (p RunPage) unsettled() int {
-	n := p.Unseen[ops.EffectUnknown]
+	n := p.Unseen[lifecycle.EffectUnknown]
 	for _, o := range p.Operations {
-		if o.Effect() == ops.EffectUnknown {
+		if o.Effect() == lifecycle.EffectUnknown {
 			n++
 		}
 	}
@@ -67,7 +71,7 @@ func Run(p RunPage) templ.Component {
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(tr(ctx, "Run %s", p.Name))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/run.templ`, Line: 28, Col: 34}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/run.templ`, Line: 32, Col: 34}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 			if templ_7745c5c3_Err != nil {
@@ -78,7 +82,7 @@ func Run(p RunPage) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if p.CancelledAt.Valid {
-				templ_7745c5c3_Err = badge("plain", stateLabel(ctx, ops.Cancelled)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = badge("plain", stateLabel(ctx, lifecycle.Cancelled)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -125,12 +129,12 @@ func Run(p RunPage) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if len(p.Operations) > ops.MaxPageSize {
+				if len(p.Operations) > history.MaxPageSize {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<p class=\"soft small\">")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = fill(tr(ctx, "The first %d of %d are shown. {0}", ops.MaxPageSize, len(p.Operations)), link(listPath("agent", p.Agent, "run", p.Name), tr(ctx, "See them all"))).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = fill(tr(ctx, "The first %d of %d are shown. {0}", history.MaxPageSize, len(p.Operations)), link(listPath("agent", p.Agent, "run", p.Name), tr(ctx, "See them all"))).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -143,7 +147,7 @@ func Run(p RunPage) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = stateRows(p.Operations[:min(len(p.Operations), ops.MaxPageSize)], func(*ops.Operation) ticks { return ticks{} }).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = stateRows(p.Operations[:min(len(p.Operations), history.MaxPageSize)], func(*lifecycle.Operation) ticks { return ticks{} }).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -232,7 +236,7 @@ func runNotices(p RunPage) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if applied, unknown, none := p.Unseen[ops.EffectApplied], p.Unseen[ops.EffectUnknown], p.Unseen[ops.EffectNone]; len(p.Unseen) > 0 {
+		if applied, unknown, none := p.Unseen[lifecycle.EffectApplied], p.Unseen[lifecycle.EffectUnknown], p.Unseen[lifecycle.EffectNone]; len(p.Unseen) > 0 {
 			templ_7745c5c3_Err = notice("warn", trn(ctx, "This run has %d more operation, which you may not see.", "This run has %d more operations, which you may not see.", applied+unknown+none),
 				tr(ctx, "Applied: %d. In flight or unknown: %d. With no effect so far: %d.", applied, unknown, none)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
@@ -279,7 +283,7 @@ func runBudget(p RunPage) templ.Component {
 			var templ_7745c5c3_Var8 string
 			templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(trn(ctx, "%[2]d of %[1]d step used", "%[2]d of %[1]d steps used", p.Limits.RunSteps, p.Steps))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/run.templ`, Line: 86, Col: 101}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/run.templ`, Line: 90, Col: 101}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 			if templ_7745c5c3_Err != nil {
@@ -358,7 +362,7 @@ func runCancellation(p RunPage) templ.Component {
 				var templ_7745c5c3_Var11 string
 				templ_7745c5c3_Var11, templ_7745c5c3_Err = templruntime.NewAttributeExpression(at(ctx, RunPath(p.Agent, p.Name)+"/cancel")).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/run.templ`, Line: 100, Col: 89}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/run.templ`, Line: 104, Col: 89}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var11)
 				if templ_7745c5c3_Err != nil {
@@ -379,7 +383,7 @@ func runCancellation(p RunPage) templ.Component {
 				var templ_7745c5c3_Var12 string
 				templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(tr(ctx, "This cancels what has not been sent, stops further sends, and refuses new operations."))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/run.templ`, Line: 102, Col: 119}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/run.templ`, Line: 106, Col: 119}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 				if templ_7745c5c3_Err != nil {
@@ -400,7 +404,7 @@ func runCancellation(p RunPage) templ.Component {
 				var templ_7745c5c3_Var13 string
 				templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(tr(ctx, "Cancel the run"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/run.templ`, Line: 104, Col: 57}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/run.templ`, Line: 108, Col: 57}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var13))
 				if templ_7745c5c3_Err != nil {
@@ -418,7 +422,7 @@ func runCancellation(p RunPage) templ.Component {
 				var templ_7745c5c3_Var14 string
 				templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(tr(ctx, "Only an operator, or the person in whose name the whole run was asked, may cancel it."))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/run.templ`, Line: 107, Col: 123}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/run.templ`, Line: 111, Col: 123}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 				if templ_7745c5c3_Err != nil {

@@ -4,27 +4,28 @@ import (
 	"context"
 
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // statusSentence is the plain sentence at the top of an operation's page.
-func statusSentence(ctx context.Context, d ops.Detail) (lead, rest string) {
-	if d.State.Waiting() && !d.Limited().State.Waiting() {
+func statusSentence(ctx context.Context, d history.Detail) (lead, rest string) {
+	if d.State.Waiting() && !d.WithExpiryApplied().State.Waiting() {
 		return tr(ctx, "It will not be sent."), sentences(ctx, nothingYet(ctx, d), tr(ctx, "Its time or its attempts have run out, or its run was cancelled."))
 	}
 	switch d.State {
-	case ops.Pending:
+	case lifecycle.Pending:
 		return trn(ctx, "Waiting for %d approval.", "Waiting for %d approvals.", d.Ballot.Need-len(d.Ballot.Given)),
 			sentences(ctx, nothingYet(ctx, d), tr(ctx, "It expires %s.", relative(ctx, d.GivesUpAt(), d.Now)))
-	case ops.Queued:
+	case lifecycle.Queued:
 		return tr(ctx, "Waiting to be sent."), sentences(ctx, nothingYet(ctx, d), whyQueued(ctx, d))
-	case ops.Executing:
+	case lifecycle.Executing:
 		return tr(ctx, "Being sent."), tr(ctx, "No answer from %s has been recorded yet.", d.Target)
-	case ops.Unknown:
+	case lifecycle.Unknown:
 		switch {
 		case d.IsHeldByIncident():
 			return tr(ctx, "It may or may not have been applied."), sentences(ctx,
-				tr(ctx, "Countersign’s database has forgotten what it sent from %s on, and this may have been among it.", exact(ctx, d.Forgotten.From)),
+				tr(ctx, "Countersign’s database has forgotten what it sent from %s on, and this may have been among it.", exact(ctx, d.RestoreRisk.From)),
 				tr(ctx, "If it was not applied: %s", ifNotApplied(ctx, d.Operation)))
 		case d.InProgress():
 			return tr(ctx, "Accepted, in progress."), tr(ctx, "%s took it as a job, and has not reported its end.", d.Target)
@@ -35,19 +36,19 @@ func statusSentence(ctx context.Context, d ops.Detail) (lead, rest string) {
 			return tr(ctx, "It may or may not have been applied."), tr(ctx, "%s answered with an error that leaves this open.", d.Target)
 		}
 		return tr(ctx, "It may or may not have been applied."), tr(ctx, "A request was sent to %s, and no clear answer came.", d.Target)
-	case ops.Succeeded:
+	case lifecycle.Succeeded:
 		return succeeded(ctx, d)
-	case ops.Errored:
+	case lifecycle.Errored:
 		return tr(ctx, "%s answered with an error.", d.Target), tr(ctx, "It did not say whether it had done a part first. Nothing more is sent, and no operator is called.")
-	case ops.Abandoned:
+	case lifecycle.Abandoned:
 		return tr(ctx, "Nobody knows whether it was applied."), tr(ctx, "An operator stopped looking.")
 	default:
 		return tr(ctx, "%s.", stateLabel(ctx, d.State)), tr(ctx, "Nothing happened at %s.", d.Target)
 	}
 }
 
-func nothingYet(ctx context.Context, d ops.Detail) string {
-	if d.Forgotten != nil {
+func nothingYet(ctx context.Context, d history.Detail) string {
+	if d.RestoreRisk != nil {
 		return ""
 	} else if !d.HasBeenTried() {
 		return tr(ctx, "Nothing has been sent.")
@@ -55,7 +56,7 @@ func nothingYet(ctx context.Context, d ops.Detail) string {
 	return tr(ctx, "No attempt has taken effect.")
 }
 
-func whyQueued(ctx context.Context, d ops.Detail) string {
+func whyQueued(ctx context.Context, d history.Detail) string {
 	givesUp := relative(ctx, d.GivesUpAt(), d.Now)
 	switch {
 	case d.AwaitsTurn():
@@ -77,21 +78,21 @@ func whyQueued(ctx context.Context, d ops.Detail) string {
 	}
 }
 
-func succeeded(ctx context.Context, d ops.Detail) (lead, rest string) {
+func succeeded(ctx context.Context, d history.Detail) (lead, rest string) {
 	switch {
 	case d.IsRead:
 		return tr(ctx, "Read from %s.", d.Target), tr(ctx, "A read changes nothing.")
-	case d.Confirmation.Status == ops.NotConfirmed:
+	case d.Confirmation.Status == lifecycle.NotConfirmed:
 		return tr(ctx, "Applied, but not confirmed."), tr(ctx, "%s took the write, and does not show what was asked.", d.Target)
 	case d.Copies > 1:
 		return tr(ctx, "Applied, and there is a duplicate."), tr(ctx, "%d objects at %s carry the marker %s.", d.Copies, d.Target, d.Marker)
 	case d.CancelRequested:
 		return tr(ctx, "Applied despite the cancel."), tr(ctx, "The request had already been sent to %s.", d.Target)
-	case d.Confirmation.Status == ops.Confirmed:
+	case d.Confirmation.Status == lifecycle.Confirmed:
 		return tr(ctx, "Applied at %s.", d.Target), tr(ctx, "A read afterwards confirmed it.")
 	case d.IsConfirming():
 		return tr(ctx, "Applied at %s.", d.Target), tr(ctx, "A check that it did what was asked is still to come.")
-	case d.Confirmation.Status == ops.Unchecked:
+	case d.Confirmation.Status == lifecycle.Unchecked:
 		return tr(ctx, "Applied at %s.", d.Target), say(ctx, msg.NotChecked)
 	default:
 		return tr(ctx, "Applied at %s.", d.Target), tr(ctx, "The timeline has the evidence.")
@@ -99,7 +100,7 @@ func succeeded(ctx context.Context, d ops.Detail) (lead, rest string) {
 }
 
 // errorText says why o failed. What a person or a tool's author wrote stays in their words.
-func errorText(ctx context.Context, o *ops.Operation) string {
+func errorText(ctx context.Context, o *lifecycle.Operation) string {
 	if o.ErrorMessage.IsKnown() && o.ErrorMessage.String() == o.Error.Message {
 		return say(ctx, o.ErrorMessage)
 	}
@@ -112,19 +113,19 @@ type stage struct {
 	passed, current bool
 }
 
-func stages(ctx context.Context, o *ops.Operation) []stage {
+func stages(ctx context.Context, o *lifecycle.Operation) []stage {
 	flow := []stage{{label: tr(ctx, "Submitted"), passed: true}, {label: tr(ctx, "Approval")}, {label: tr(ctx, "Sending")}, {label: tr(ctx, "Outcome")}}
 	if o.Ballot.Need == 0 {
 		flow[1].label = tr(ctx, "No approval needed")
 	}
-	if o.State != ops.Pending {
+	if o.State != lifecycle.Pending {
 		flow[1].passed, flow[2].passed = o.Ballot.Met(), o.HasBeenTried()
 	}
 	current := 3
 	switch o.State {
-	case ops.Pending:
+	case lifecycle.Pending:
 		current = 1
-	case ops.Queued, ops.Executing:
+	case lifecycle.Queued, lifecycle.Executing:
 		current = 2
 	default:
 		flow[3].label = stateLabel(ctx, o.State)

@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/countersign/countersign/internal/target"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // boundRows shows the rows of a database that an approval is bound to.
@@ -245,7 +245,7 @@ func rowTable(columns []string, rows []map[string]jsontext.Value) templ.Componen
 }
 
 // rowsBinding stands in for the version, which is usually the rows over again.
-func rowsBinding(o *ops.Operation) templ.Component {
+func rowsBinding(o *lifecycle.Operation) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

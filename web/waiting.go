@@ -5,11 +5,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
 )
 
 // whyWorkWaits lists what holds up a target's work, beside a pause, which has a notice of its own.
-func whyWorkWaits(ctx context.Context, t ops.TargetStatus, now time.Time) (reasons []string) {
+func whyWorkWaits(ctx context.Context, t history.TargetStatus, now time.Time) (reasons []string) {
 	switch {
 	case t.Unreachable():
 		reasons = append(reasons, tr(ctx, "The target has been unreachable for %s (%s). One probe at a time checks it, and waiting uses no attempts.",

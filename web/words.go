@@ -12,7 +12,7 @@ import (
 	"github.com/countersign/countersign/internal/i18n"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // Count writes "1 approval" or "2 approvals", in English, for the command line.
@@ -48,24 +48,24 @@ func actorName(actor string) string {
 }
 
 // stateName is for use inside a sentence.
-func stateName(ctx context.Context, state ops.State) string {
+func stateName(ctx context.Context, state lifecycle.State) string {
 	return say(ctx, msg.State(string(state)))
 }
 
-func stateLabel(ctx context.Context, state ops.State) string {
+func stateLabel(ctx context.Context, state lifecycle.State) string {
 	return capitalized(stateName(ctx, state))
 }
 
 // tone is the class that colours a state. The word is always shown beside it.
-func tone(state ops.State) string {
+func tone(state lifecycle.State) string {
 	switch state {
-	case ops.Succeeded:
+	case lifecycle.Succeeded:
 		return "good"
-	case ops.Unknown, ops.Errored, ops.Abandoned:
+	case lifecycle.Unknown, lifecycle.Errored, lifecycle.Abandoned:
 		return "warn"
-	case ops.Failed, ops.Rejected, ops.Denied:
+	case lifecycle.Failed, lifecycle.Rejected, lifecycle.Denied:
 		return "bad"
-	case ops.Pending, ops.Queued, ops.Executing:
+	case lifecycle.Pending, lifecycle.Queued, lifecycle.Executing:
 		return "active"
 	default:
 		return "plain"

@@ -11,6 +11,7 @@ import (
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/checks"
 	"github.com/countersign/countersign/web"
 )
 
@@ -78,7 +79,7 @@ func (c checkCmd) finish(ctx context.Context, cat *catalog.Catalog) error {
 
 func printRehearsal(cat *catalog.Catalog, r ops.Rehearsal) error {
 	for _, step := range r.Passed {
-		if step == ops.StepOnce && r.Call.Once == nil || step == ops.StepCaps && r.Call.Caps == nil {
+		if step == checks.StepOnce && r.Call.Once == nil || step == checks.StepCaps && r.Call.Caps == nil {
 			continue
 		}
 		fmt.Println(strings.TrimSpace(fmt.Sprintf("pass  %-17s %s", step, web.Reveal(remarkOn(step, cat, r)))))
@@ -102,23 +103,23 @@ func printRehearsal(cat *catalog.Catalog, r ops.Rehearsal) error {
 	return nil
 }
 
-func remarkOn(step ops.Step, cat *catalog.Catalog, r ops.Rehearsal) string {
+func remarkOn(step checks.Step, cat *catalog.Catalog, r ops.Rehearsal) string {
 	switch {
-	case step == ops.StepAllow && r.Call.Allow == "", step == ops.StepObject && r.Object == nil, step == ops.StepRequire && r.Call.Require == nil:
+	case step == checks.StepAllow && r.Call.Allow == "", step == checks.StepObject && r.Object == nil, step == checks.StepRequire && r.Call.Require == nil:
 		return "the tool has none"
-	case step == ops.StepAllow:
+	case step == checks.StepAllow:
 		return string(r.Call.Allow)
-	case step == ops.StepOnce:
+	case step == checks.StepOnce:
 		return cmp.Or(r.BusinessKey, "this call has none")
-	case step == ops.StepCaps:
+	case step == checks.StepCaps:
 		return chargeWords(r)
-	case step == ops.StepObject:
+	case step == checks.StepObject:
 		return "version " + string(r.Object.Version)
-	case step == ops.StepApproval && r.Tier.Key == "":
+	case step == checks.StepApproval && r.Tier.Key == "":
 		return "no tier matches, so by default " + web.TierWords(r.Tier)
-	case step == ops.StepApproval && r.Tier.When == "":
+	case step == checks.StepApproval && r.Tier.When == "":
 		return fmt.Sprintf("%s matches: %s", cat.Place(r.Tier.Key), web.TierWords(r.Tier))
-	case step == ops.StepApproval:
+	case step == checks.StepApproval:
 		return fmt.Sprintf("%s matches (%s): %s", cat.Place(r.Tier.Key), r.Tier.When, web.TierWords(r.Tier))
 	default:
 		return ""

@@ -16,7 +16,7 @@ import (
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/notify"
 	"github.com/countersign/countersign/ops"
-	"github.com/countersign/countersign/ops/executor"
+	"github.com/countersign/countersign/ops/worker"
 )
 
 // drainPoll is how often a replaced generation looks whether its requests have ended.
@@ -27,7 +27,7 @@ const drainPoll = 50 * time.Millisecond
 type generation struct {
 	catalog  *catalog.Catalog
 	ops      *ops.Service
-	executor *executor.Executor
+	executor *worker.Executor
 	outbox   *notify.Outbox
 	provider *auth.Provider
 	signIns  *auth.SignIns

@@ -15,6 +15,7 @@ import (
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/jsondata"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // callFlags describe one call of a tool, for `check` and `drill`.
@@ -37,7 +38,7 @@ func (f callFlags) rehearse(ctx context.Context, cat *catalog.Catalog, tool stri
 	}
 	params, err := inlineOrFile(cmp.Or(f.Params, "{}"))
 	if err == nil {
-		r, err = ops.Rehearse(ctx, cat, caller, ops.Intent{OperationID: "rehearsal", Run: "rehearsal", Tool: tool, Params: params})
+		r, err = ops.Rehearse(ctx, cat, caller, lifecycle.Intent{OperationID: "rehearsal", Run: "rehearsal", Tool: tool, Params: params})
 	}
 	if err != nil {
 		return r, fmt.Errorf("--params: %w", err)

@@ -13,6 +13,7 @@ import (
 	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/checks"
 	"github.com/countersign/countersign/web"
 )
 
@@ -42,7 +43,7 @@ func serviceForCommand(cat *catalog.Catalog, db pg.DB) *ops.Service {
 	return service
 }
 
-func printReplay(cat *catalog.Catalog, last string, tools []*ops.ToolReplay) error {
+func printReplay(cat *catalog.Catalog, last string, tools []*checks.ToolReplay) error {
 	if len(tools) == 0 {
 		fmt.Printf("\nNo operation was submitted in the last %s.\n", last)
 		return nil
@@ -65,7 +66,7 @@ func printReplay(cat *catalog.Catalog, last string, tools []*ops.ToolReplay) err
 	return nil
 }
 
-func printExamples(cat *catalog.Catalog, tool, fate string, d ops.ReplayDifference) {
+func printExamples(cat *catalog.Catalog, tool, fate string, d checks.ReplayDifference) {
 	if d.Count > 0 {
 		fmt.Printf("\n%s: %d %s, such as:\n", tool, d.Count, fate)
 	}

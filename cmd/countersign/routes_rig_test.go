@@ -19,8 +19,8 @@ import (
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/demo/idp"
 	"github.com/countersign/countersign/internal/identity"
-	"github.com/countersign/countersign/internal/pgtest"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/internal/testing/pgtest"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
@@ -56,7 +56,7 @@ type routeRig struct {
 	forwarded   string
 	delegations map[approvals.DelegationKind]string
 	// last is the operation that pending gave last, of count so far.
-	last  *ops.Operation
+	last  *lifecycle.Operation
 	count int
 }
 
@@ -89,9 +89,9 @@ func newRouteRig(t *testing.T) *routeRig {
 func (r *routeRig) delegate(t *testing.T) {
 	t.Helper()
 	approver := r.ops.Viewer(r.person("approver"))
-	o, _, err := r.ops.Submit(t.Context(), identity.Caller{Agent: "helper"}, ops.Intent{OperationID: "for-nobody", Tool: "open", Params: []byte(`{"title": "Desk"}`)})
+	o, _, err := r.ops.Submit(t.Context(), identity.Caller{Agent: "helper"}, lifecycle.Intent{OperationID: "for-nobody", Tool: "open", Params: []byte(`{"title": "Desk"}`)})
 	noError(t, err)
-	noError(t, r.ops.ApproveWithGrant(t.Context(), approver, o.Seen(), "", ops.GrantAsked{For: time.Hour}))
+	noError(t, r.ops.ApproveWithGrant(t.Context(), approver, o.Seen(), "", lifecycle.GrantAsked{For: time.Hour}))
 	noError(t, r.ops.NameCover(t.Context(), approver, "", "deputy@example.com", o.Now))
 	r.delegations = map[approvals.DelegationKind]string{}
 	for _, kind := range []approvals.DelegationKind{approvals.KindGrant, approvals.KindCover} {
@@ -107,20 +107,20 @@ func (r *routeRig) person(kind string) identity.Person {
 }
 
 // pending returns an operation that no request has changed.
-func (r *routeRig) pending(t *testing.T) *ops.Operation {
+func (r *routeRig) pending(t *testing.T) *lifecycle.Operation {
 	t.Helper()
 	if r.last == nil || r.changed(t, r.last) {
 		r.count++
 		name := fmt.Sprint("op-", r.count)
 		caller := identity.Caller{Agent: "helper", User: &identity.User{Person: r.person("requester")}}
 		var err error
-		r.last, _, err = r.ops.Submit(t.Context(), caller, ops.Intent{OperationID: name, Run: name, Tool: "open", Params: []byte(`{"title": "Printer"}`)})
+		r.last, _, err = r.ops.Submit(t.Context(), caller, lifecycle.Intent{OperationID: name, Run: name, Tool: "open", Params: []byte(`{"title": "Printer"}`)})
 		noError(t, err)
 	}
 	return r.last
 }
 
-func (r *routeRig) changed(t *testing.T, before *ops.Operation) bool {
+func (r *routeRig) changed(t *testing.T, before *lifecycle.Operation) bool {
 	t.Helper()
 	now, err := r.ops.GetForAgent(identity.Caller{Agent: "helper"}, before.OperationID)
 	noError(t, err)
@@ -128,7 +128,7 @@ func (r *routeRig) changed(t *testing.T, before *ops.Operation) bool {
 }
 
 // fill puts o's values in a path or a body. {unused} is a new operation ID.
-func (r *routeRig) fill(text string, o *ops.Operation) string {
+func (r *routeRig) fill(text string, o *lifecycle.Operation) string {
 	at := o.Now.UTC().Format(time.RFC3339Nano)
 	return strings.NewReplacer(
 		"/v1/operations/:id", "/v1/operations/"+o.OperationID, "/v1/runs/:id", "/v1/runs/"+o.Run, ":id", o.ID.String(), ":agent/:run", o.Agent+"/"+o.Run,
@@ -137,7 +137,7 @@ func (r *routeRig) fill(text string, o *ops.Operation) string {
 	).Replace(text)
 }
 
-func (r *routeRig) call(t *testing.T, row routeRow, kind string, o *ops.Operation) *httptest.ResponseRecorder {
+func (r *routeRig) call(t *testing.T, row routeRow, kind string, o *lifecycle.Operation) *httptest.ResponseRecorder {
 	t.Helper()
 	method, pattern, _ := strings.Cut(row.route, " ")
 	header, csrf := r.credentials(t, kind)

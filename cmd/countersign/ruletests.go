@@ -12,6 +12,7 @@ import (
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/jsondata"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/web"
 )
 
@@ -37,7 +38,7 @@ func runRuleTest(cat *catalog.Catalog, key string, test config.RuleTest) error {
 	if err := errors.Join(paramsErr, objectErr); err != nil {
 		return err
 	}
-	r, err := ops.RehearseOffline(cat, caller, ops.Intent{OperationID: "test", Run: "test", Tool: test.Tool, Params: params}, object, test.Used)
+	r, err := ops.RehearseOffline(cat, caller, lifecycle.Intent{OperationID: "test", Run: "test", Tool: test.Tool, Params: params}, object, test.Used)
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/countersign/countersign/e2e/internal/chaostarget"
 	"github.com/countersign/countersign/e2e/internal/harness"
-	"github.com/countersign/countersign/internal/target/mcptarget/mcptest"
+	"github.com/countersign/countersign/internal/testing/mcptest"
 )
 
 // mixedConfig has the tools of the other runs, and a cap. Each reload changes its description.

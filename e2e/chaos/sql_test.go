@@ -10,7 +10,7 @@ import (
 	"github.com/countersign/countersign/e2e/internal/chaostarget"
 	"github.com/countersign/countersign/e2e/internal/harness"
 	"github.com/countersign/countersign/e2e/internal/shop"
-	"github.com/countersign/countersign/internal/pgrelay"
+	"github.com/countersign/countersign/internal/testing/pgrelay"
 )
 
 // A quiet time of a day shows that no recovery waits for it. The application_name tells the relay who is sending.

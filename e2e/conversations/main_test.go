@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/countersign/countersign/e2e/internal/harness"
-	"github.com/countersign/countersign/internal/target/mcptarget/mcptest"
+	"github.com/countersign/countersign/internal/testing/mcptest"
 )
 
 func TestMain(m *testing.M) {

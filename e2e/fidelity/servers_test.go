@@ -15,7 +15,7 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/countersign/countersign/e2e/internal/programs"
-	"github.com/countersign/countersign/internal/pgtest"
+	"github.com/countersign/countersign/internal/testing/pgtest"
 )
 
 // server is a real MCP server.

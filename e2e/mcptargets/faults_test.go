@@ -12,7 +12,7 @@ import (
 
 	"github.com/countersign/countersign/e2e/internal/chaostarget"
 	"github.com/countersign/countersign/e2e/internal/harness"
-	"github.com/countersign/countersign/internal/target/mcptarget/mcptest"
+	"github.com/countersign/countersign/internal/testing/mcptest"
 )
 
 const faultyConfig = `

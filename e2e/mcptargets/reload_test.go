@@ -9,7 +9,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/countersign/countersign/e2e/internal/harness"
-	"github.com/countersign/countersign/internal/target/mcptarget/mcptest"
+	"github.com/countersign/countersign/internal/testing/mcptest"
 )
 
 const twoServers = `

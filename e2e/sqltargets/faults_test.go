@@ -9,7 +9,7 @@ import (
 
 	"github.com/countersign/countersign/e2e/internal/harness"
 	"github.com/countersign/countersign/e2e/internal/shop"
-	"github.com/countersign/countersign/internal/pgrelay"
+	"github.com/countersign/countersign/internal/testing/pgrelay"
 )
 
 // A quiet time of a day shows that nothing here waits for it.

@@ -14,7 +14,7 @@ import (
 	"github.com/countersign/countersign/e2e/internal/harness"
 	recipes "github.com/countersign/countersign/e2e/internal/recipe"
 	"github.com/countersign/countersign/e2e/internal/shop"
-	"github.com/countersign/countersign/internal/pgrelay"
+	"github.com/countersign/countersign/internal/testing/pgrelay"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 
 	"github.com/countersign/countersign/e2e/internal/harness"
 	"github.com/countersign/countersign/e2e/internal/shop"
-	"github.com/countersign/countersign/internal/pgrelay"
+	"github.com/countersign/countersign/internal/testing/pgrelay"
 )
 
 // planted is in every part of the operations below that a person, an agent or the target can fill. Search folds it to itself.

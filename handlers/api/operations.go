@@ -17,6 +17,8 @@ import (
 	"github.com/countersign/countersign/internal/mcpwire"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 const (
@@ -47,7 +49,7 @@ func (a *API) submit(c echo.Context, caller identity.Caller) error {
 	return a.showSubmitted(c, caller, o, arrival == ops.Replayed)
 }
 
-func (a *API) showSubmitted(c echo.Context, caller identity.Caller, o *ops.Operation, existed bool) error {
+func (a *API) showSubmitted(c echo.Context, caller identity.Caller, o *lifecycle.Operation, existed bool) error {
 	if existed {
 		c.Response().Header().Set("Idempotent-Replayed", "true")
 		return a.show(c, http.StatusOK, caller, o)
@@ -56,8 +58,8 @@ func (a *API) showSubmitted(c echo.Context, caller identity.Caller, o *ops.Opera
 	return a.show(c, http.StatusCreated, caller, o)
 }
 
-func readIntent(c echo.Context) (ops.Intent, error) {
-	intent, err := readBody[ops.Intent](c)
+func readIntent(c echo.Context) (lifecycle.Intent, error) {
+	intent, err := readBody[lifecycle.Intent](c)
 	if err != nil {
 		return intent, err
 	}
@@ -156,11 +158,11 @@ func (a *API) undo(c echo.Context, caller identity.Caller) error {
 }
 
 func (a *API) list(c echo.Context, caller identity.Caller) error {
-	limit, err := strconv.Atoi(cmp.Or(c.QueryParam("limit"), strconv.Itoa(ops.DefaultPageSize)))
+	limit, err := strconv.Atoi(cmp.Or(c.QueryParam("limit"), strconv.Itoa(history.DefaultPageSize)))
 	if err != nil || limit < 1 {
 		return fault.Newf(fault.InvalidRequest, "`limit` must be a whole number from 1 to %d.", maxLimit)
 	}
-	page, err := a.Ops.ListForAgent(c.Request().Context(), caller, ops.Filter{
+	page, err := a.Ops.ListForAgent(c.Request().Context(), caller, history.Filter{
 		State: c.QueryParam("state"), Tool: c.QueryParam("tool"), Run: c.QueryParam("run"),
 		Cursor: c.QueryParam("cursor"), Limit: min(limit, maxLimit),
 	})
@@ -180,11 +182,11 @@ func (a *API) list(c echo.Context, caller identity.Caller) error {
 	return respond(c, http.StatusOK, list)
 }
 
-func (a *API) show(c echo.Context, status int, caller identity.Caller, o *ops.Operation) error {
+func (a *API) show(c echo.Context, status int, caller identity.Caller, o *lifecycle.Operation) error {
 	return a.answer(c, status, caller, o, wire.Asked{})
 }
 
-func (a *API) answer(c echo.Context, status int, caller identity.Caller, o *ops.Operation, asked wire.Asked) error {
+func (a *API) answer(c echo.Context, status int, caller identity.Caller, o *lifecycle.Operation, asked wire.Asked) error {
 	if c.Request().Context().Err() == nil { // A caller who has hung up is told nothing.
 		if err := a.Ops.NoteAnswer(caller, o); err != nil {
 			return err

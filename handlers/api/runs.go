@@ -7,7 +7,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/countersign/countersign/internal/identity"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 type run struct {
@@ -43,16 +44,16 @@ func (a *API) cancelRun(c echo.Context, caller identity.Caller) error {
 	return respond(c, http.StatusOK, newRun(cancelled))
 }
 
-func newRun(r *ops.Run) run {
+func newRun(r *history.Run) run {
 	shown := run{Run: r.Name, StartedAt: r.StartedAt.UTC(), Deadline: r.Deadline(), Open: r.Open(), Cancelled: r.CancelledAt.Valid}
 	shown.Steps.Used, shown.Steps.Limit, shown.Steps.Left = r.Steps, r.Limits.RunSteps, r.StepsLeft()
 	for _, o := range r.Operations {
 		switch {
 		case o.State.Waiting():
 			shown.Waiting = append(shown.Waiting, o.OperationID)
-		case o.State == ops.Executing:
+		case o.State == lifecycle.Executing:
 			shown.InFlight = append(shown.InFlight, o.OperationID)
-		case o.Effect() == ops.EffectUnknown:
+		case o.Effect() == lifecycle.EffectUnknown:
 			shown.Unknown = append(shown.Unknown, o.OperationID)
 		}
 	}

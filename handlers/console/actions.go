@@ -8,14 +8,15 @@ import (
 
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/web"
 )
 
 // action is something that a person does to one operation, alone or in a batch.
 type action struct {
-	do func(*visit, ops.Seen) error
+	do func(*visit, lifecycle.Seen) error
 	// check predicts a refusal, for a batch's review page. An action without it cannot be batched.
-	check func(*visit, *ops.Operation) error
+	check func(*visit, *lifecycle.Operation) error
 	// then is where to go afterwards. If it is empty, that is the operation's own page.
 	then string
 }
@@ -23,23 +24,25 @@ type action struct {
 var actions = map[string]action{
 	"approve": {
 		do: (*visit).approve, then: nextPath,
-		check: func(v *visit, o *ops.Operation) error { return v.viewer.CheckApproveInBulk(o) },
+		check: func(v *visit, o *lifecycle.Operation) error { return v.viewer.CheckApproveInBulk(o) },
 	},
 	"reject": {
 		do: withComment((*ops.Service).Reject), then: nextPath,
-		check: func(v *visit, o *ops.Operation) error { return v.viewer.CheckDecide(o) },
+		check: func(v *visit, o *lifecycle.Operation) error { return v.viewer.CheckDecide(o) },
 	},
 	"cancel": {
 		do:    withComment((*ops.Service).Cancel),
-		check: func(v *visit, o *ops.Operation) error { return v.viewer.CheckCancel(o) },
+		check: func(v *visit, o *lifecycle.Operation) error { return v.viewer.CheckCancel(o) },
 	},
 	"reconcile": {
 		do:    withComment((*ops.Service).ReconcileNow),
-		check: func(v *visit, o *ops.Operation) error { return v.Ops.CheckReconcile(o) },
+		check: func(v *visit, o *lifecycle.Operation) error { return v.Ops.CheckReconcile(o) },
 	},
 	"settle": {
 		do: (*visit).settle, then: nextPath + "?in=unknown",
-		check: func(v *visit, o *ops.Operation) error { return v.Ops.CheckVerdict(o, ops.VerdictApplied, o.Now) },
+		check: func(v *visit, o *lifecycle.Operation) error {
+			return v.Ops.CheckVerdict(o, lifecycle.VerdictApplied, o.Now)
+		},
 	},
 	"edit": {do: (*visit).edit},
 }
@@ -67,15 +70,15 @@ func (v *visit) act(name string, a action) error {
 }
 
 // carryOut takes an action that this person has done already as done.
-func (a action) carryOut(v *visit, seen ops.Seen) error {
+func (a action) carryOut(v *visit, seen lifecycle.Seen) error {
 	if err := a.do(v, seen); !ops.IsDoneAlready(err) {
 		return err
 	}
 	return nil
 }
 
-func withComment(method func(*ops.Service, context.Context, ops.Viewer, ops.Seen, string) error) func(*visit, ops.Seen) error {
-	return func(v *visit, seen ops.Seen) error {
+func withComment(method func(*ops.Service, context.Context, ops.Viewer, lifecycle.Seen, string) error) func(*visit, lifecycle.Seen) error {
+	return func(v *visit, seen lifecycle.Seen) error {
 		comment, err := v.remark("comment")
 		if err != nil {
 			return err
@@ -84,12 +87,12 @@ func withComment(method func(*ops.Service, context.Context, ops.Viewer, ops.Seen
 	}
 }
 
-func (v *visit) settlement() (ops.Settlement, error) {
+func (v *visit) settlement() (lifecycle.Settlement, error) {
 	evidence, err := v.remark("evidence")
-	return ops.Settlement{Verdict: ops.Verdict(v.form.Get("outcome")), Evidence: evidence, Result: v.typedResult()}, err
+	return lifecycle.Settlement{Verdict: lifecycle.Verdict(v.form.Get("outcome")), Evidence: evidence, Result: v.typedResult()}, err
 }
 
-func (v *visit) settle(seen ops.Seen) error {
+func (v *visit) settle(seen lifecycle.Seen) error {
 	settlement, err := v.settlement()
 	if err != nil {
 		return err

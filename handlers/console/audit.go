@@ -9,16 +9,17 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/web"
 )
 
 // csvChunk is how many events are read at a time, so that a slow download holds no database connection.
 const csvChunk = 2000
 
-func (v *visit) events(cursor, before string, limit int) (ops.Log, error) {
+func (v *visit) events(cursor, before string, limit int) (history.Log, error) {
 	since, until, err := v.period()
 	if err != nil {
-		return ops.Log{}, err
+		return history.Log{}, err
 	}
 	filter := audit.Filter{Kind: v.query("kind"), Actor: v.query("actor"), Chain: idIn(v.query("chain")), Since: since, Until: until, Cursor: cursor, Before: before}
 	return v.Ops.Events(v.ctx(), v.viewer, filter, limit)
@@ -30,7 +31,7 @@ func (v *visit) audit() (err error) {
 		return err
 	}
 	var problem error
-	if page.Log, problem = v.events(v.query("cursor"), v.query("before"), ops.DefaultPageSize); problem != nil && !fault.Is(problem, fault.InvalidRequest) {
+	if page.Log, problem = v.events(v.query("cursor"), v.query("before"), history.DefaultPageSize); problem != nil && !fault.Is(problem, fault.InvalidRequest) {
 		return problem
 	}
 	if page.Frame, err = v.frame(problem); err != nil {
@@ -44,7 +45,7 @@ func (v *visit) auditCSV() error {
 	if err != nil {
 		return err
 	} else if page.Incomplete {
-		return fault.New(fault.InvalidRequest, msg.TooManyToExport(ops.MaxPageSize))
+		return fault.New(fault.InvalidRequest, msg.TooManyToExport(history.MaxPageSize))
 	}
 	v.Response().Header().Set("Content-Type", "text/csv; charset=utf-8")
 	v.Response().Header().Set("Content-Disposition", `attachment; filename="countersign-events.csv"`)
@@ -65,7 +66,7 @@ func (v *visit) auditCSV() error {
 }
 
 // subjectOf says what e is about.
-func subjectOf(e audit.Event, log ops.Log) audit.Subject {
+func subjectOf(e audit.Event, log history.Log) audit.Subject {
 	s, o := audit.Subject{Summary: log.Summary(e), Comment: ops.EvidenceOf(e).Comment}, log.About[e.Chain]
 	if o != nil {
 		s.Tool, s.Agent, s.OperationID = o.Tool, o.Agent, o.OperationID

@@ -11,7 +11,7 @@ import (
 
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/web"
 )
 
@@ -26,7 +26,7 @@ func (v *visit) batchAction() (action, error) {
 }
 
 // ticked reads a batch's form.
-func (v *visit) ticked() (action, []ops.Seen, error) {
+func (v *visit) ticked() (action, []lifecycle.Seen, error) {
 	a, err := v.batchAction()
 	if err != nil {
 		return a, nil, err
@@ -56,7 +56,7 @@ func (v *visit) showReview() error {
 	}
 	name := web.BatchAction(v.form.Get("action"))
 	a := actions[string(name)]
-	page, err := v.batchPage(items, func(int, *ops.Operation) bool { return true }, func(_ int, it *web.BatchItem) {
+	page, err := v.batchPage(items, func(int, *lifecycle.Operation) bool { return true }, func(_ int, it *web.BatchItem) {
 		it.Unticked = !slices.Contains(ticked, it.Ticked)
 		// Those two checks read the content. An item without it is left out whatever they would say.
 		if it.Omitted == "" || name != web.BatchReconcile && name != web.BatchSettle {
@@ -75,18 +75,18 @@ func (v *visit) showReview() error {
 }
 
 // checkVerdicts makes the checks of the single page for each row that can be settled.
-func (v *visit) checkVerdicts(items []ops.Seen, rows []web.BatchItem) error {
+func (v *visit) checkVerdicts(items []lifecycle.Seen, rows []web.BatchItem) error {
 	sizes, err := v.Ops.Sizes(v.ctx(), idsOf(items))
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(v.ctx(), verdictCheckTimeout)
 	defer cancel()
-	shown := make([]ops.Seen, len(rows))
+	shown := make([]lifecycle.Seen, len(rows))
 	for i, it := range rows {
 		shown[i] = it.Ticked
 	}
-	return cmp.Or(v.forEach(shown, sizes, func(i int, _ ops.Seen) error {
+	return cmp.Or(v.forEach(shown, sizes, func(i int, _ lifecycle.Seen) error {
 		if it := &rows[i]; it.Omitted == "" && it.Refusal == nil {
 			it.NoVerdict = v.Ops.CheckVerdicts(ctx, it.Operation)
 		}
@@ -118,7 +118,7 @@ func (v *visit) batch() error {
 }
 
 // carryOutAll returns each item's error. Those whose order matters are done one after another, and the rest together.
-func (v *visit) carryOutAll(a action, items []ops.Seen) ([]error, error) {
+func (v *visit) carryOutAll(a action, items []lifecycle.Seen) ([]error, error) {
 	sizes, err := v.Ops.Sizes(v.ctx(), idsOf(items))
 	if err != nil {
 		return nil, err
@@ -128,7 +128,7 @@ func (v *visit) carryOutAll(a action, items []ops.Seen) ([]error, error) {
 		return nil, err
 	}
 	ordered := v.Ops.InOrderOfDeciding(slices.Collect(maps.Values(rows)), v.form.Get("action") == string(web.BatchApprove))
-	failures := v.forEach(items, sizes, func(_ int, seen ops.Seen) error {
+	failures := v.forEach(items, sizes, func(_ int, seen lifecycle.Seen) error {
 		if slices.Contains(ordered, seen.ID) {
 			return nil
 		}
@@ -137,21 +137,21 @@ func (v *visit) carryOutAll(a action, items []ops.Seen) ([]error, error) {
 	for _, id := range ordered {
 		for i, seen := range items {
 			if seen.ID == id {
-				failures[i] = v.forEach(items[i:i+1], sizes, func(int, ops.Seen) error { return a.carryOut(v, seen) })[0]
+				failures[i] = v.forEach(items[i:i+1], sizes, func(int, lifecycle.Seen) error { return a.carryOut(v, seen) })[0]
 			}
 		}
 	}
 	return failures, nil
 }
 
-func (v *visit) confirmBatch(items []ops.Seen) error {
+func (v *visit) confirmBatch(items []lifecycle.Seen) error {
 	action, pending, sent := web.BatchAction(v.form.Get("action")), 0, 0
 	rows, _ := v.Ops.GetBriefs(v.ctx(), v.viewer, idsOf(items)) // The batch is done, whether or not this can be added.
 	for _, o := range rows {
-		if action == web.BatchApprove && o.State == ops.Pending {
+		if action == web.BatchApprove && o.State == lifecycle.Pending {
 			pending++
 		}
-		if action == web.BatchCancel && o.Effect() != ops.EffectNone {
+		if action == web.BatchCancel && o.Effect() != lifecycle.EffectNone {
 			sent++
 		}
 	}
@@ -166,7 +166,7 @@ func (v *visit) showResults() error {
 	if err != nil || len(refusals) != len(items) {
 		return errBatchForgotten
 	}
-	isStale := func(i int, o *ops.Operation) bool { return refusals[i] != nil && items[i].Digest != o.Digest }
+	isStale := func(i int, o *lifecycle.Operation) bool { return refusals[i] != nil && items[i].Digest != o.Digest }
 	page, err := v.batchPage(items, isStale, func(i int, it *web.BatchItem) { it.Refusal = refusals[i].err() })
 	if err != nil {
 		return err

@@ -9,6 +9,8 @@ import (
 
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/web"
 )
 
@@ -22,7 +24,7 @@ const (
 
 // batchPage loads a row for each item, and the content of those that need it, for as
 // long as the page has room. judge then adds what the page says about each.
-func (v *visit) batchPage(items []ops.Seen, needsContent func(int, *ops.Operation) bool, judge func(int, *web.BatchItem)) (page web.BatchPage, err error) {
+func (v *visit) batchPage(items []lifecycle.Seen, needsContent func(int, *lifecycle.Operation) bool, judge func(int, *web.BatchItem)) (page web.BatchPage, err error) {
 	rows, err := v.Ops.GetBriefs(v.ctx(), v.viewer, idsOf(items))
 	if err != nil {
 		return page, err
@@ -55,8 +57,8 @@ func (v *visit) batchPage(items []ops.Seen, needsContent func(int, *ops.Operatio
 }
 
 // loadWhatFits loads the wanted items whose stored sizes fit on one page together, and always the first.
-func (v *visit) loadWhatFits(items []ops.Seen, wanted func(int) bool) (map[ops.Seen]ops.Detail, error) {
-	var candidates, chosen []ops.Seen
+func (v *visit) loadWhatFits(items []lifecycle.Seen, wanted func(int) bool) (map[lifecycle.Seen]history.Detail, error) {
+	var candidates, chosen []lifecycle.Seen
 	for i, seen := range items {
 		if wanted(i) {
 			candidates = append(candidates, seen)
@@ -72,14 +74,14 @@ func (v *visit) loadWhatFits(items []ops.Seen, wanted func(int) bool) (map[ops.S
 			chosen, room = append(chosen, seen), room-sizes[seen.ID]
 		}
 	}
-	details := make([]ops.Detail, len(chosen))
-	failures := v.forEach(chosen, sizes, func(i int, seen ops.Seen) (err error) {
+	details := make([]history.Detail, len(chosen))
+	failures := v.forEach(chosen, sizes, func(i int, seen lifecycle.Seen) (err error) {
 		if details[i], err = v.Ops.Detail(v.ctx(), v.viewer, seen.ID, seen.Digest); fault.Is(err, fault.NotFound) || ops.IsOutOfSight(err) {
 			return nil // A revision has just taken it out of the viewer's sight, so it stays without content.
 		}
 		return err
 	})
-	loaded := map[ops.Seen]ops.Detail{}
+	loaded := map[lifecycle.Seen]history.Detail{}
 	for i, seen := range chosen {
 		loaded[seen] = details[i]
 	}
@@ -87,7 +89,7 @@ func (v *visit) loadWhatFits(items []ops.Seen, wanted func(int) bool) (map[ops.S
 }
 
 // forEach calls fn for several items at once, or fewer if they are large, and returns each one's error.
-func (v *visit) forEach(items []ops.Seen, sizes map[uuid.UUID]int, fn func(int, ops.Seen) error) []error {
+func (v *visit) forEach(items []lifecycle.Seen, sizes map[uuid.UUID]int, fn func(int, lifecycle.Seen) error) []error {
 	failures := make([]error, len(items))
 	ctx := context.WithoutCancel(v.ctx()) // A confirmed batch goes on, even if its page is closed.
 	var workers errgroup.Group
@@ -106,7 +108,7 @@ func (v *visit) forEach(items []ops.Seen, sizes map[uuid.UUID]int, fn func(int, 
 	return failures
 }
 
-func idsOf(items []ops.Seen) []uuid.UUID {
+func idsOf(items []lifecycle.Seen) []uuid.UUID {
 	ids := make([]uuid.UUID, len(items))
 	for i, seen := range items {
 		ids[i] = seen.ID

@@ -20,6 +20,7 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/limits"
 	"github.com/countersign/countersign/static"
 )
 
@@ -96,11 +97,11 @@ func (co *Console) Register(e *echo.Echo) {
 	get("/audit.csv", (*visit).auditCSV)
 	get("/tools", (*visit).tools)
 	get(targetsPath, (*visit).targets)
-	for _, kind := range []string{ops.ScopeTarget, ops.ScopeAgent} {
+	for _, kind := range []string{limits.ScopeTarget, limits.ScopeAgent} {
 		post("/"+kind+"s/:name/pause", func(v *visit) error { return v.control(kind, "pause") })
 		post("/"+kind+"s/:name/resume", func(v *visit) error { return v.control(kind, "resume") })
 	}
-	post("/targets/:name/lift", func(v *visit) error { return v.control(ops.ScopeTarget, "lift") })
+	post("/targets/:name/lift", func(v *visit) error { return v.control(limits.ScopeTarget, "lift") })
 }
 
 var staticFiles = http.StripPrefix("/static/", http.FileServerFS(static.Files))

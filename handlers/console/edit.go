@@ -9,18 +9,20 @@ import (
 	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/web"
 )
 
 // approve refuses a form that carries unsaved edits, since they are not what would be sent.
-func (v *visit) approve(seen ops.Seen) error {
+func (v *visit) approve(seen lifecycle.Seen) error {
 	if web.HasFields(v.form) {
 		o, err := v.Ops.Get(v.viewer, seen.ID)
 		if err != nil {
 			return err
 		}
 		// Approve has a better reason to refuse a stale form, or someone who may not approve.
-		if o.Digest == seen.Digest && v.viewer.CheckApprove(o) == nil && len(web.UnsavedEdits(v.Ops.Catalog.Tools[o.Tool], ops.Detail{Operation: o}, v.form)) > 0 {
+		if o.Digest == seen.Digest && v.viewer.CheckApprove(o) == nil && len(web.UnsavedEdits(v.Ops.Catalog.Tools[o.Tool], history.Detail{Operation: o}, v.form)) > 0 {
 			return fault.New(fault.InvalidArguments, msg.UnsavedEdits)
 		}
 	}
@@ -34,7 +36,7 @@ func (v *visit) approve(seen ops.Seen) error {
 	}
 }
 
-func (v *visit) approveWithGrant(seen ops.Seen) error {
+func (v *visit) approveWithGrant(seen lifecycle.Seen) error {
 	if v.Path() == batchPath { // A batch's page does not show what a grant would cover.
 		return fault.Invalid("/grant", msg.GrantNotInBatch)
 	}
@@ -46,10 +48,10 @@ func (v *visit) approveWithGrant(seen ops.Seen) error {
 	if err != nil {
 		return fault.Invalid("/grant", msg.GrantUnreadable)
 	}
-	return v.Ops.ApproveWithGrant(v.ctx(), v.viewer, seen, comment, ops.GrantAsked{For: length, Scope: v.form.Get("grant_scope")})
+	return v.Ops.ApproveWithGrant(v.ctx(), v.viewer, seen, comment, lifecycle.GrantAsked{For: length, Scope: v.form.Get("grant_scope")})
 }
 
-func (v *visit) edit(seen ops.Seen) error {
+func (v *visit) edit(seen lifecycle.Seen) error {
 	o, err := v.Ops.Get(v.viewer, seen.ID)
 	if err != nil {
 		return err
@@ -69,7 +71,7 @@ func (v *visit) edit(seen ops.Seen) error {
 }
 
 // hasSaved reports whether the current revision is what this very form made, as after a double click.
-func (v *visit) hasSaved(seen ops.Seen) bool {
+func (v *visit) hasSaved(seen lifecycle.Seen) bool {
 	d, err := v.Ops.Detail(v.ctx(), v.viewer, seen.ID, seen.Digest)
 	if n := len(d.History); err != nil || n < 2 || d.LastSeen == nil || v.Ops.Catalog.Tools[d.Tool] == nil ||
 		d.History[n-2].Digest != seen.Digest || !d.History[n-1].Authored {

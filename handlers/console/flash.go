@@ -11,7 +11,7 @@ import (
 
 	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/i18n"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/web"
 )
 
@@ -47,9 +47,9 @@ func (v *visit) takeFlash() web.Flash {
 	switch {
 	case err != nil:
 		return web.Flash{Message: l.T("%s.", done)}
-	case values.Get("done") == "approve" && about.State == ops.Pending && !slices.ContainsFunc(about.Ballot.Given, v.gave):
+	case values.Get("done") == "approve" && about.State == lifecycle.Pending && !slices.ContainsFunc(about.Ballot.Given, v.gave):
 		return web.Flash{Message: l.T("It has changed since you approved it, and waits for approval again:"), About: about}
-	case values.Get("done") == "approve" && about.State == ops.Pending:
+	case values.Get("done") == "approve" && about.State == lifecycle.Pending:
 		missing := about.Ballot.Need - len(about.Ballot.Given)
 		return web.Flash{Message: l.T("Your approval is recorded. It is not sent until it has %d more:", missing), About: about}
 	default:

@@ -6,6 +6,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/web"
 )
 
@@ -20,7 +21,7 @@ func (v *visit) inbox() (err error) {
 	if page.Frame, err = v.frame(nil); err != nil {
 		return err
 	}
-	if page.Inbox, err = v.Ops.Inbox(v.ctx(), v.viewer, ops.InboxSize); err != nil {
+	if page.Inbox, err = v.Ops.Inbox(v.ctx(), v.viewer, history.InboxSize); err != nil {
 		return err
 	}
 	if page.Duplicates, err = v.Ops.Duplicates(v.ctx(), v.viewer); err != nil {

@@ -9,7 +9,8 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/web"
 )
 
@@ -28,16 +29,16 @@ func (v *visit) list() (err error) {
 	return render(v.Context, v.status(problem), web.List(page))
 }
 
-func (v *visit) filter() (f ops.Filter, err error) {
-	f = ops.Filter{
+func (v *visit) filter() (f history.Filter, err error) {
+	f = history.Filter{
 		State: v.query("state"), Tool: v.query("tool"), Target: v.query("target"), Agent: v.query("agent"),
 		Run: v.query("run"), ID: idIn(v.query("id")), Search: idIn(v.query("q")),
 		Milestone: v.query("history"), Wait: v.query("waited"), Under: v.query("under"), Cursor: v.query("cursor"), Before: v.query("before"),
 	}
 	if limit, _ := strconv.Atoi(v.query("limit")); limit > 0 {
 		f.Limit = limit
-	} else if f.State == string(ops.Unknown) {
-		f.Limit = ops.MaxPageSize // So that one batch can clear an outage.
+	} else if f.State == string(lifecycle.Unknown) {
+		f.Limit = history.MaxPageSize // So that one batch can clear an outage.
 	}
 	f.Since, f.Until, err = v.period()
 	return f, err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/countersign/countersign/internal/i18n"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/web"
 )
 
@@ -42,7 +43,7 @@ func (v *visit) operation() error {
 	} else if page.Attempted != "" {
 		page.Flash = web.Flash{Message: l.T("%s.", confirmation(l, page.Attempted))}
 	}
-	if detail.Effect() == ops.EffectApplied {
+	if detail.Effect() == lifecycle.EffectApplied {
 		if page.UndoOptions, err = v.Ops.UndoOptions(v.viewer, detail.Operation); err != nil {
 			return err
 		}
@@ -67,22 +68,22 @@ func (v *visit) showFate(id uuid.UUID, refusal error) error {
 // addForecasts asks the code that will act what it would do.
 func (v *visit) addForecasts(page *web.OperationPage) {
 	switch o := page.Operation; {
-	case o.State == ops.Unknown:
+	case o.State == lifecycle.Unknown:
 		page.Recovery, page.NextRecovery, page.NoReconcile = v.Ops.Recovery(o), v.Ops.NextRecovery(page.Detail), v.Ops.CheckReconcile(o)
 		if v.viewer.Operator {
 			ctx, cancel := context.WithTimeout(v.ctx(), verdictCheckTimeout)
 			defer cancel()
 			page.NoVerdict = v.Ops.CheckVerdicts(ctx, o)
 		}
-	case o.State == ops.Errored:
+	case o.State == lifecycle.Errored:
 		page.NoVerdict = v.Ops.CheckVerdicts(v.ctx(), o)
 	case o.State.Waiting() || o.State.Sent():
 		page.Prospect = v.Ops.Prospect(o)
 	}
-	if page.State == ops.Unknown || page.State == ops.Errored {
+	if page.State == lifecycle.Unknown || page.State == lifecycle.Errored {
 		page.UndoNeeds = v.Ops.UndoNeeds(page.Operation)
 	}
-	if page.State == ops.Pending {
+	if page.State == lifecycle.Pending {
 		page.Tier, page.GrantTerms = v.Ops.TierOf(page.Operation)
 	}
 }

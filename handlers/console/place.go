@@ -23,7 +23,7 @@ func (co *Console) goTo(c echo.Context, status int, path string) error {
 // placeAt says in which language pages are drawn for this request, and which path shows the same page again.
 func (co *Console) placeAt(c echo.Context, path string) {
 	locale, _ := i18n.Match(cmp.Or(co.cookie(c, "language"), c.Request().Header.Get("Accept-Language")))
-	ctx := web.WithPlace(i18n.With(c.Request().Context(), locale), web.Place{Base: co.Ops.Catalog.BasePath, Page: path})
+	ctx := web.WithPlace(i18n.With(c.Request().Context(), locale), web.PageLocation{Base: co.Ops.Catalog.BasePath, Page: path})
 	c.SetRequest(c.Request().WithContext(ctx))
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/web"
 )
 
@@ -38,7 +38,7 @@ func (v *visit) compare() error {
 }
 
 // revision returns the one that the path names.
-func (v *visit) revision() (*ops.Revision, uuid.UUID, error) {
+func (v *visit) revision() (*lifecycle.Revision, uuid.UUID, error) {
 	id, idErr := uuid.Parse(v.Param("id"))
 	number, numberErr := strconv.Atoi(v.Param("number"))
 	if cmp.Or(idErr, numberErr) != nil {

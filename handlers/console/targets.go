@@ -1,7 +1,7 @@
 package console
 
 import (
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/limits"
 	"github.com/countersign/countersign/web"
 )
 
@@ -21,7 +21,7 @@ func (v *visit) targets() error {
 
 // control pauses or resumes a target or an agent, or lifts a target's hold.
 func (v *visit) control(kind, verb string) error {
-	scope, seen := ops.Scope{Kind: kind, Name: v.pathParam("name")}, web.ParseSeenScope(v.form)
+	scope, seen := limits.Scope{Kind: kind, Name: v.pathParam("name")}, web.ParseSeenScope(v.form)
 	comment, err := v.remark("comment")
 	switch {
 	case err != nil:

@@ -12,7 +12,8 @@ import (
 
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/web"
 )
 
@@ -38,8 +39,8 @@ func (v *visit) tickAll() string {
 }
 
 // items reads a field that names rows of a batch.
-func (v *visit) items(field string) ([]ops.Seen, error) {
-	var items []ops.Seen
+func (v *visit) items(field string) ([]lifecycle.Seen, error) {
+	var items []lifecycle.Seen
 	for _, value := range v.form[field] {
 		seen, ok := web.ParseItem(value)
 		if !ok {
@@ -48,8 +49,8 @@ func (v *visit) items(field string) ([]ops.Seen, error) {
 		if !slices.Contains(items, seen) {
 			items = append(items, seen)
 		}
-		if len(items) > ops.InboxSize {
-			return nil, fault.New(fault.InvalidArguments, msg.BatchTooLarge(ops.InboxSize))
+		if len(items) > history.InboxSize {
+			return nil, fault.New(fault.InvalidArguments, msg.BatchTooLarge(history.InboxSize))
 		}
 	}
 	return items, nil
@@ -72,7 +73,7 @@ func (v *visit) flipTick() {
 
 // choice returns the rows of a review page, each as the person last saw it, and those of them that are ticked.
 // A list sends only ticked rows. A review page also sends the others, which stay on it.
-func (v *visit) choice() (rows, ticked []ops.Seen, err error) {
+func (v *visit) choice() (rows, ticked []lifecycle.Seen, err error) {
 	if !v.form.Has("listed") {
 		_, ticked, err = v.ticked()
 		return ticked, ticked, err
@@ -87,7 +88,7 @@ func (v *visit) choice() (rows, ticked []ops.Seen, err error) {
 		return nil, nil, err
 	}
 	for i, row := range rows {
-		at := slices.IndexFunc(ticked, func(seen ops.Seen) bool { return seen.ID == row.ID })
+		at := slices.IndexFunc(ticked, func(seen lifecycle.Seen) bool { return seen.ID == row.ID })
 		if at >= 0 {
 			rows[i] = ticked[at]
 		}

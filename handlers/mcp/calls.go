@@ -17,6 +17,8 @@ import (
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/checks"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // longestAskedWait is the most that countersign_get waits when asked, unless its client is known to wait longer.
@@ -28,7 +30,7 @@ type dialect struct {
 	path, instructions string
 	describe           func(tool *catalog.Tool, requireRun bool) *sdk.Tool
 	// readIntent gets a nil tool for one that the agent lacks.
-	readIntent func(request *sdk.CallToolRequest, tool *catalog.Tool) (ops.Intent, error)
+	readIntent func(request *sdk.CallToolRequest, tool *catalog.Tool) (lifecycle.Intent, error)
 	answer     func(*ops.Service, *call) result
 }
 
@@ -44,7 +46,7 @@ type call struct {
 	// name is the relay's for it, or empty.
 	name string
 
-	op  *ops.Operation
+	op  *lifecycle.Operation
 	err error
 	// isRepeat is set if it is answered with an equal operation.
 	isRepeat bool
@@ -59,17 +61,17 @@ func (c *call) isError() bool {
 	case c.tool == cancelTool.Name:
 		return false
 	case c.tool == getTool.Name:
-		return c.op.HasTargetError() || c.op.State == ops.Failed && c.op.ResultIsContent
+		return c.op.HasTargetError() || c.op.State == lifecycle.Failed && c.op.ResultIsContent
 	default:
-		return c.op.Error != nil || c.op.State.Final() && c.op.State != ops.Succeeded
+		return c.op.Error != nil || c.op.State.Final() && c.op.State != lifecycle.Succeeded
 	}
 }
 
 // step does what a call asks, short of waiting for it.
-type step func(context.Context, dialect, *call, *sdk.CallToolRequest) (*ops.Operation, error)
+type step func(context.Context, dialect, *call, *sdk.CallToolRequest) (*lifecycle.Operation, error)
 
 // submit commits whatever becomes of the connection. A disconnect ends only the wait.
-func (m *Endpoint) submit(ctx context.Context, d dialect, c *call, request *sdk.CallToolRequest) (*ops.Operation, error) {
+func (m *Endpoint) submit(ctx context.Context, d dialect, c *call, request *sdk.CallToolRequest) (*lifecycle.Operation, error) {
 	tool := m.Ops.Catalog.ToolOf(c.caller.Agent, c.tool)
 	intent, err := d.readIntent(request, tool)
 	if err != nil {
@@ -90,15 +92,15 @@ func (m *Endpoint) submit(ctx context.Context, d dialect, c *call, request *sdk.
 }
 
 // submitUnknown is submit for a tool that the agent lacks. Whatever else is wrong with the call, that is the cause.
-func (m *Endpoint) submitUnknown(ctx context.Context, d dialect, c *call, request *sdk.CallToolRequest) (*ops.Operation, error) {
+func (m *Endpoint) submitUnknown(ctx context.Context, d dialect, c *call, request *sdk.CallToolRequest) (*lifecycle.Operation, error) {
 	o, err := m.submit(ctx, d, c, request)
 	if fault.Is(err, fault.InvalidRequest) || fault.Is(err, fault.IdempotencyConflict) {
-		return nil, ops.UnknownTool(c.tool)
+		return nil, checks.UnknownTool(c.tool)
 	}
 	return o, err
 }
 
-func (m *Endpoint) get(_ context.Context, _ dialect, c *call, request *sdk.CallToolRequest) (*ops.Operation, error) {
+func (m *Endpoint) get(_ context.Context, _ dialect, c *call, request *sdk.CallToolRequest) (*lifecycle.Operation, error) {
 	arguments, err := wire.Decode[struct {
 		OperationID string         `json:"operation_id"`
 		Wait        jsontext.Value `json:"wait"`
@@ -124,7 +126,7 @@ func readWait(value jsontext.Value, usual time.Duration) (time.Duration, error) 
 	return time.Duration(min(seconds, longest.Seconds()) * float64(time.Second)), nil
 }
 
-func (m *Endpoint) cancel(ctx context.Context, _ dialect, c *call, request *sdk.CallToolRequest) (*ops.Operation, error) {
+func (m *Endpoint) cancel(ctx context.Context, _ dialect, c *call, request *sdk.CallToolRequest) (*lifecycle.Operation, error) {
 	arguments, err := wire.Decode[struct {
 		OperationID string `json:"operation_id"`
 	}](request.Params.Arguments)

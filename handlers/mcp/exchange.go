@@ -14,7 +14,7 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/mcpwire"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // The SDK checks each request, and answers all but the calls of tools. For those it gets a placeholder at once, and
@@ -89,7 +89,7 @@ func (m *Endpoint) taking(d dialect, take step) sdk.ToolHandler {
 	return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		x := exchangeOf(ctx)
 		c, err := m.newCall(x, request)
-		var o *ops.Operation
+		var o *lifecycle.Operation
 		if err == nil {
 			o, err = take(ctx, d, c, request)
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/countersign/countersign/internal/mcpwire"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // An agent should not have to poll for a person. A call is held until its operation ends, or its client would give up.
@@ -64,7 +65,7 @@ func (m *Endpoint) hold(ctx context.Context, x *exchange, c *call, out *responde
 	if c.err != nil || c.op.HasTargetError() {
 		return
 	}
-	began, isPending := time.Now(), c.op.State == ops.Pending
+	began, isPending := time.Now(), c.op.State == lifecycle.Pending
 	message := "Waiting for its outcome. Its page: " + m.Ops.URL(c.op.ID)
 	if isPending {
 		message = "A person must approve this, at " + m.Ops.URL(c.op.ID)
@@ -121,7 +122,7 @@ func (h *heldCalls) add(caller identity.Caller, id jsontext.Value, giveUp contex
 	if caller.Conversation == "" { // Clients that have none may use the same request IDs.
 		return func() {}
 	}
-	key := heldRequest{ops.ConversationOf(caller), string(id)}
+	key := heldRequest{lifecycle.ConversationOf(caller), string(id)}
 	h.byRequest.Store(key, &giveUp)
 	return func() { h.byRequest.CompareAndDelete(key, &giveUp) }
 }
@@ -138,7 +139,7 @@ func (h *heldCalls) takeCancellation(caller identity.Caller, body []byte) {
 	if !bytes.Contains(body, []byte("cancelled")) || json.Unmarshal(body, &message) != nil || message.Method != method {
 		return
 	}
-	found, _ := h.byRequest.Load(heldRequest{ops.ConversationOf(caller), string(message.Params.RequestID)})
+	found, _ := h.byRequest.Load(heldRequest{lifecycle.ConversationOf(caller), string(message.Params.RequestID)})
 	if giveUp, isHeld := found.(*context.CancelFunc); isHeld {
 		(*giveUp)()
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // plain lists each tool under its own schema, for agents that know nothing of Countersign and keep no IDs.
@@ -67,7 +67,7 @@ func describePlain(tool *catalog.Tool, _ bool) *sdk.Tool {
 	}
 }
 
-func readPlainIntent(request *sdk.CallToolRequest, tool *catalog.Tool) (in ops.Intent, err error) {
+func readPlainIntent(request *sdk.CallToolRequest, tool *catalog.Tool) (in lifecycle.Intent, err error) {
 	arguments := map[string]jsontext.Value{}
 	if len(request.Params.Arguments) > 0 {
 		if arguments, err = wire.Decode[map[string]jsontext.Value](request.Params.Arguments); err != nil {

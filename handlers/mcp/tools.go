@@ -4,11 +4,11 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/countersign/countersign/internal/mcpwire"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 func idSchema(description string) map[string]any {
-	return map[string]any{"type": "string", "pattern": ops.IDPattern, "description": description}
+	return map[string]any{"type": "string", "pattern": lifecycle.IDPattern, "description": description}
 }
 
 func objectSchema(properties map[string]any, required ...string) map[string]any {

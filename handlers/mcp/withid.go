@@ -11,6 +11,7 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // withID wraps each tool's parameters in an envelope, with an operation_id that the agent chooses.
@@ -49,7 +50,7 @@ func describeWithID(tool *catalog.Tool, requireRun bool) *sdk.Tool {
 	}
 }
 
-func readIntentWithID(request *sdk.CallToolRequest, _ *catalog.Tool) (ops.Intent, error) {
+func readIntentWithID(request *sdk.CallToolRequest, _ *catalog.Tool) (lifecycle.Intent, error) {
 	arguments, err := wire.Decode[struct {
 		OperationID string         `json:"operation_id"`
 		Params      jsontext.Value `json:"params"`
@@ -60,7 +61,7 @@ func readIntentWithID(request *sdk.CallToolRequest, _ *catalog.Tool) (ops.Intent
 	if err == nil && arguments.OperationID == "" {
 		err = fault.New(fault.InvalidRequest, msg.OperationIDRequired)
 	}
-	return ops.Intent{OperationID: arguments.OperationID, Params: arguments.Params, Reason: arguments.Reason, Run: arguments.Run, After: arguments.After}, err
+	return lifecycle.Intent{OperationID: arguments.OperationID, Params: arguments.Params, Reason: arguments.Reason, Run: arguments.Run, After: arguments.After}, err
 }
 
 // answerWithID gives the operation, or the problem, as structured content and as text for older clients.

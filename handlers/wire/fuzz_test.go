@@ -11,7 +11,7 @@ import (
 	"github.com/countersign/countersign/handlers/wire"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/jsondata"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // FuzzIntake checks that a body is either refused as the caller's fault, or keeps every value.
@@ -26,7 +26,7 @@ func FuzzIntake(f *testing.F) {
 	f.Add([]byte(`{"Tool": 1}`))
 
 	f.Fuzz(func(t *testing.T, body []byte) {
-		intent, err := wire.Decode[ops.Intent](body)
+		intent, err := wire.Decode[lifecycle.Intent](body)
 		if err != nil {
 			if !fault.Is(err, fault.InvalidRequest) && !fault.Is(err, fault.TooLarge) {
 				t.Fatalf("the refusal does not blame the request: %v", err)

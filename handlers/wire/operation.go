@@ -8,31 +8,32 @@ import (
 
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // Operation is an operation as its agent sees it.
 type Operation struct {
-	ID              string         `json:"id"`
-	OperationID     string         `json:"operation_id"`
-	Tool            string         `json:"tool"`
-	Run             string         `json:"run,omitzero"`
-	Params          jsontext.Value `json:"params"`
-	State           ops.State      `json:"state"`
-	Final           bool           `json:"final"`
-	Effect          ops.Effect     `json:"effect"`
-	CancelRequested bool           `json:"cancel_requested"`
-	Revision        int            `json:"revision"`
-	Digest          string         `json:"digest"`
-	Approvals       Approvals      `json:"approvals"`
-	Attempts        Attempts       `json:"attempts"`
+	ID              string           `json:"id"`
+	OperationID     string           `json:"operation_id"`
+	Tool            string           `json:"tool"`
+	Run             string           `json:"run,omitzero"`
+	Params          jsontext.Value   `json:"params"`
+	State           lifecycle.State  `json:"state"`
+	Final           bool             `json:"final"`
+	Effect          lifecycle.Effect `json:"effect"`
+	CancelRequested bool             `json:"cancel_requested"`
+	Revision        int              `json:"revision"`
+	Digest          string           `json:"digest"`
+	Approvals       Approvals        `json:"approvals"`
+	Attempts        Attempts         `json:"attempts"`
 	// Confirmed is null until a read of the target has shown whether the write did what was asked.
-	Confirmed jsontext.Value `json:"confirmed,omitzero"`
-	Result    jsontext.Value `json:"result"`
-	Error     *ops.Failure   `json:"error"`
-	Next      Next           `json:"next"`
-	URL       string         `json:"url"`
-	CreatedAt time.Time      `json:"created_at"`
-	ExpiresAt time.Time      `json:"expires_at,omitzero"`
+	Confirmed jsontext.Value     `json:"confirmed,omitzero"`
+	Result    jsontext.Value     `json:"result"`
+	Error     *lifecycle.Failure `json:"error"`
+	Next      Next               `json:"next"`
+	URL       string             `json:"url"`
+	CreatedAt time.Time          `json:"created_at"`
+	ExpiresAt time.Time          `json:"expires_at,omitzero"`
 
 	// Untrusted marks a result, or an error's reply, as data from outside.
 	Untrusted            bool `json:"untrusted,omitzero"`
@@ -87,7 +88,7 @@ type Asked struct {
 }
 
 // WhyWithheld says why an operation's content is not shown, if it is not.
-func WhyWithheld(o *ops.Operation) string {
+func WhyWithheld(o *lifecycle.Operation) string {
 	if o.UndoOf.ShowsObject {
 		return "It restores what was overwritten, so its parameters and result are shown only to people, on its page."
 	}
@@ -95,21 +96,21 @@ func WhyWithheld(o *ops.Operation) string {
 }
 
 // NewOperation shows o to caller.
-func NewOperation(s *ops.Service, caller identity.Caller, o *ops.Operation) Operation {
+func NewOperation(s *ops.Service, caller identity.Caller, o *lifecycle.Operation) Operation {
 	return NewAnswer(s, caller, o, Asked{})
 }
 
 // NewAnswer is NewOperation, for a caller who asked in that way.
-func NewAnswer(s *ops.Service, caller identity.Caller, o *ops.Operation, asked Asked) Operation {
+func NewAnswer(s *ops.Service, caller identity.Caller, o *lifecycle.Operation, asked Asked) Operation {
 	confirmed, _ := Encode(o.Confirmed()) // A *bool cannot fail.
 	shown := Operation{
 		ID: o.ID.String(), OperationID: o.OperationID, Tool: o.Tool, Run: o.Run,
 		State: o.State, Final: o.State.Final(), Effect: o.Effect(), CancelRequested: o.CancelRequested,
-		Revision: o.Number, Digest: o.Digest,
+		Revision: o.RevisionNumber, Digest: o.Digest,
 		Approvals: Approvals{len(o.Ballot.Given), o.Ballot.Need}, Attempts: Attempts{o.AttemptsUsed(), o.Budget.Attempts},
 		Error: o.Error, Next: next(o, caller, asked), URL: s.URL(o.ID), CreatedAt: o.CreatedAt,
 		Edited: o.Edited, NeedsOperator: o.NeedsOperator(), Copies: o.Copies, Erased: o.Erased, Repeated: asked.Repeated, RepeatOf: o.RepeatOf,
-		AppliedDespiteCancel: o.CancelRequested && o.Effect() == ops.EffectApplied,
+		AppliedDespiteCancel: o.CancelRequested && o.Effect() == lifecycle.EffectApplied,
 		Confirmed:            confirmed, InProgress: o.InProgress(), UndoOf: o.UndoOf.OperationID, Archived: o.Stub != nil,
 	}
 	if undo := o.LastUndo(0); undo != nil {
@@ -127,7 +128,7 @@ func NewAnswer(s *ops.Service, caller identity.Caller, o *ops.Operation, asked A
 	}
 	if shown.Withheld && o.Error != nil {
 		// A comment, a rule's message or a target's reply can all quote the parameters.
-		shown.Error = &ops.Failure{Code: o.Error.Code, Message: "The details are withheld. " + WhyWithheld(o)}
+		shown.Error = &lifecycle.Failure{Code: o.Error.Code, Message: "The details are withheld. " + WhyWithheld(o)}
 	}
 	if !shown.Withheld && o.Revision != nil {
 		shown.Params, shown.Result, shown.ConfirmMessage = o.Revision.Params, o.SuccessResult(), o.Confirmation.Message

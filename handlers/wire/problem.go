@@ -14,7 +14,7 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/jsondata"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // Problem is an error in the form of RFC 9457.
@@ -29,11 +29,11 @@ type Problem struct {
 	RetryAfter int `json:"retry_after,omitzero"`
 
 	// With already_taken, these are of the operation that holds the key, and with equal_write of the earlier one. The last three are set only if the caller may see it.
-	State       ops.State      `json:"state,omitzero"`
-	Effect      ops.Effect     `json:"effect,omitzero"`
-	OperationID string         `json:"operation_id,omitzero"`
-	Result      jsontext.Value `json:"result,omitzero"`
-	Untrusted   bool           `json:"untrusted,omitzero"`
+	State       lifecycle.State  `json:"state,omitzero"`
+	Effect      lifecycle.Effect `json:"effect,omitzero"`
+	OperationID string           `json:"operation_id,omitzero"`
+	Result      jsontext.Value   `json:"result,omitzero"`
+	Untrusted   bool             `json:"untrusted,omitzero"`
 }
 
 // NewProblem shows what is safe to show of err.
@@ -44,7 +44,7 @@ func NewProblem(err error) Problem {
 		Detail: f.Message.String(), Code: f.Code, Errors: f.Fields, RetryAfter: int(math.Ceil(f.RetryAfter.Seconds())),
 	}
 	if h := f.Holder; h != nil {
-		p.State, p.Effect, p.OperationID, p.Result, p.Untrusted = ops.State(h.State), ops.Effect(h.Effect), h.OperationID, h.Result, h.Result != nil
+		p.State, p.Effect, p.OperationID, p.Result, p.Untrusted = lifecycle.State(h.State), lifecycle.Effect(h.Effect), h.OperationID, h.Result, h.Result != nil
 	}
 	return p
 }

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/countersign/countersign/internal/porttest"
+	"github.com/countersign/countersign/internal/testing/porttest"
 )
 
 // testTimeout is generous because the machine may be loaded.

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/countersign/countersign/internal/catalog"
-	"github.com/countersign/countersign/internal/pgtest"
-	"github.com/countersign/countersign/internal/pgtest/migrated"
+	"github.com/countersign/countersign/internal/testing/pgtest"
+	"github.com/countersign/countersign/internal/testing/pgtest/migrated"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }

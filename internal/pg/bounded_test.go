@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/countersign/countersign/internal/fault"
-	"github.com/countersign/countersign/internal/pgtest"
+	"github.com/countersign/countersign/internal/testing/pgtest"
 )
 
 func TestOnlyAFilterThatRunsOutOfTimeIsBlamed(t *testing.T) {

@@ -3,7 +3,7 @@ package pg
 import (
 	"testing"
 
-	"github.com/countersign/countersign/internal/pgtest"
+	"github.com/countersign/countersign/internal/testing/pgtest"
 	"github.com/countersign/countersign/migrations"
 )
 

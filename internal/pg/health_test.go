@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/countersign/countersign/internal/fault"
-	"github.com/countersign/countersign/internal/pgtest"
+	"github.com/countersign/countersign/internal/testing/pgtest"
 )
 
 const trialWrite = `INSERT INTO t VALUES (0)`

@@ -5,7 +5,7 @@ import (
 	"testing/fstest"
 
 	"github.com/countersign/countersign/internal/pg"
-	"github.com/countersign/countersign/internal/pgtest"
+	"github.com/countersign/countersign/internal/testing/pgtest"
 )
 
 func TestAMigrationThatLosesADeadlockIsRunAgain(t *testing.T) {

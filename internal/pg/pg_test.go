@@ -16,7 +16,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/countersign/countersign/internal/fault"
-	"github.com/countersign/countersign/internal/pgtest"
+	"github.com/countersign/countersign/internal/testing/pgtest"
 	"github.com/countersign/countersign/migrations"
 )
 

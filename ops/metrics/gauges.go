@@ -7,6 +7,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // gauges reads the gauges from the database at each scrape.
@@ -64,18 +66,18 @@ func (c gauges) Collect(out chan<- prometheus.Metric) {
 		set(throttled, one(t.HeldUntil.After(now.Now)), t.Name)
 		set(unreachable, one(t.Unreachable()), t.Name)
 		set(paused, one(t.Pause != nil), t.Name)
-		for _, state := range []ops.State{ops.Pending, ops.Queued, ops.Executing, ops.Unknown} {
+		for _, state := range []lifecycle.State{lifecycle.Pending, lifecycle.Queued, lifecycle.Executing, lifecycle.Unknown} {
 			count, stuck, age := sum(now, t.Name, state)
 			set(open, count, t.Name, string(state))
 			set(oldest, age, t.Name, string(state))
-			if state == ops.Unknown {
+			if state == lifecycle.Unknown {
 				set(needsOperator, stuck, t.Name)
 			}
 		}
 	}
 }
 
-func sum(now ops.Stats, target string, state ops.State) (count, stuck, age float64) {
+func sum(now history.Stats, target string, state lifecycle.State) (count, stuck, age float64) {
 	for _, b := range now.Backlog {
 		if b.Target == target && b.State == state {
 			count, stuck, age = count+float64(b.Count), stuck+float64(b.NeedsOperator), max(age, now.Now.Sub(b.Oldest).Seconds())

@@ -19,6 +19,7 @@ import (
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // Metrics holds the instruments.
@@ -64,8 +65,8 @@ func (m *Metrics) ReadFrom(service *ops.Service) { m.service.Store(service) }
 func (m *Metrics) Watch(service *ops.Service) {
 	// A counter that first appears at 1 shows no increase, and its alert would not fire.
 	for name := range service.Catalog.Targets {
-		m.anomalies.WithLabelValues(name, ops.KindDuplicateFound)
-		m.anomalies.WithLabelValues(name, ops.KindCorrected)
+		m.anomalies.WithLabelValues(name, lifecycle.KindDuplicateFound)
+		m.anomalies.WithLabelValues(name, lifecycle.KindCorrected)
 		for _, outcome := range target.Outcomes {
 			m.attempts.WithLabelValues(name, string(outcome))
 		}
@@ -88,25 +89,25 @@ func (m *Metrics) ObserveRequest(route string, status int, took time.Duration) {
 	m.request.WithLabelValues(route, strconv.Itoa(status)).Observe(took.Seconds())
 }
 
-func (m *Metrics) observe(o *ops.Operation, events []audit.Event, moved bool) {
+func (m *Metrics) observe(o *lifecycle.Operation, events []audit.Event, moved bool) {
 	if moved && o.State.Final() {
 		m.finished.WithLabelValues(o.Target, string(o.State)).Inc()
 	}
 	for _, e := range events {
 		switch family, detail, _ := strings.Cut(e.Kind, "_"); {
-		case e.Kind == ops.KindApproved && moved:
+		case e.Kind == lifecycle.KindApproved && moved:
 			m.approval.WithLabelValues(o.Target).Observe(e.At.Sub(o.Ballot.OpenedAt).Seconds())
-		case e.Kind == ops.KindAttemptStarted:
+		case e.Kind == lifecycle.KindAttemptStarted:
 			if len(o.Attempts) == 1 {
 				m.dispatch.WithLabelValues(o.Target).Observe(e.At.Sub(o.Budget.QueuedAt).Seconds())
 			}
-		case family == "attempt" || e.Kind == ops.KindLeaseLapsed:
+		case family == "attempt" || e.Kind == lifecycle.KindLeaseLapsed:
 			last := o.Attempts[len(o.Attempts)-1]
 			m.attempts.WithLabelValues(o.Target, string(last.Outcome)).Inc()
 			m.attempt.WithLabelValues(o.Target).Observe(e.At.Sub(last.StartedAt).Seconds())
 		case family == "lookup":
 			m.lookups.WithLabelValues(o.Target, detail).Inc()
-		case e.Kind == ops.KindDuplicateFound || e.Kind == ops.KindCorrected:
+		case e.Kind == lifecycle.KindDuplicateFound || e.Kind == lifecycle.KindCorrected:
 			m.anomalies.WithLabelValues(o.Target, e.Kind).Inc()
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/countersign/countersign/e2e/internal/programs"
-	"github.com/countersign/countersign/internal/porttest"
+	"github.com/countersign/countersign/internal/testing/porttest"
 )
 
 const (

@@ -26,7 +26,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/countersign/countersign/internal/pgtest"
+	"github.com/countersign/countersign/internal/testing/pgtest"
 )
 
 // Patience bounds every wait. It is long because it says nothing of speed: the machine may be loaded.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/countersign/countersign/e2e/internal/programs"
 	"github.com/countersign/countersign/internal/embeddedpg"
-	"github.com/countersign/countersign/internal/porttest"
+	"github.com/countersign/countersign/internal/testing/porttest"
 )
 
 // DatabaseServer is a PostgreSQL that serves one system alone, with fsync on, so that a test may crash it.

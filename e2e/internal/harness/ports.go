@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/countersign/countersign/internal/porttest"
+	"github.com/countersign/countersign/internal/testing/porttest"
 )
 
 // FreeAddr returns a loopback host:port on which nothing listens, a different one at each call.

@@ -14,7 +14,7 @@ import (
 	"syscall"
 
 	"github.com/countersign/countersign/e2e/internal/harness"
-	"github.com/countersign/countersign/internal/pgtest"
+	"github.com/countersign/countersign/internal/testing/pgtest"
 )
 
 func main() {

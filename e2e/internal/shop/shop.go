@@ -12,9 +12,9 @@ import (
 
 	"github.com/countersign/countersign/e2e/internal/harness"
 	"github.com/countersign/countersign/internal/embeddedpg"
-	"github.com/countersign/countersign/internal/pgrelay"
-	"github.com/countersign/countersign/internal/pgtest"
-	"github.com/countersign/countersign/internal/porttest"
+	"github.com/countersign/countersign/internal/testing/pgrelay"
+	"github.com/countersign/countersign/internal/testing/pgtest"
+	"github.com/countersign/countersign/internal/testing/porttest"
 )
 
 // Variable names the connection string in a system's configuration.

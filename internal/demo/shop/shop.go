@@ -13,7 +13,7 @@ import (
 	"github.com/jmoiron/sqlx"
 	_ "github.com/lib/pq" // the "postgres" driver
 
-	"github.com/countersign/countersign/internal/pgrelay"
+	"github.com/countersign/countersign/internal/testing/pgrelay"
 )
 
 const schema = `

@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"github.com/countersign/countersign/internal/catalog"
-	"github.com/countersign/countersign/internal/porttest"
 	"github.com/countersign/countersign/internal/target"
-	"github.com/countersign/countersign/internal/target/targettest"
+	"github.com/countersign/countersign/internal/testing/porttest"
+	"github.com/countersign/countersign/internal/testing/targettest"
 )
 
 func TestConformance(t *testing.T) { targettest.Run(t, newFixture) }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/target"
-	"github.com/countersign/countersign/internal/target/mcptarget/mcptest"
-	"github.com/countersign/countersign/internal/target/targettest"
+	"github.com/countersign/countersign/internal/testing/mcptest"
+	"github.com/countersign/countersign/internal/testing/targettest"
 )
 
 func TestMain(m *testing.M) {

@@ -13,7 +13,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/countersign/countersign/internal/target"
-	"github.com/countersign/countersign/internal/target/mcptarget/mcptest"
+	"github.com/countersign/countersign/internal/testing/mcptest"
 )
 
 func TestRemoteSessionsAreSeparateAndExpireAlone(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/internal/target/mcptarget"
-	"github.com/countersign/countersign/internal/target/mcptarget/mcptest"
+	"github.com/countersign/countersign/internal/testing/mcptest"
 )
 
 const rigConfig = `

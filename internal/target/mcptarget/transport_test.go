@@ -11,7 +11,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/countersign/countersign/internal/target"
-	"github.com/countersign/countersign/internal/target/mcptarget/mcptest"
+	"github.com/countersign/countersign/internal/testing/mcptest"
 )
 
 func TestEveryRevisionOverBothTransports(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/countersign/countersign/internal/catalog"
-	"github.com/countersign/countersign/internal/pgrelay"
 	"github.com/countersign/countersign/internal/target"
-	"github.com/countersign/countersign/internal/target/targettest"
+	"github.com/countersign/countersign/internal/testing/pgrelay"
+	"github.com/countersign/countersign/internal/testing/targettest"
 )
 
 func TestConformance(t *testing.T) { targettest.Run(t, newFixture) }

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/countersign/countersign/internal/catalog"
-	"github.com/countersign/countersign/internal/pgrelay"
 	"github.com/countersign/countersign/internal/target"
+	"github.com/countersign/countersign/internal/testing/pgrelay"
 )
 
 func (r *rig) wantFinding(call *catalog.Call, match target.Match, result string) {

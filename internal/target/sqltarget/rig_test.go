@@ -14,9 +14,9 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"github.com/countersign/countersign/internal/catalog"
-	"github.com/countersign/countersign/internal/pgrelay"
-	"github.com/countersign/countersign/internal/pgtest"
 	"github.com/countersign/countersign/internal/target"
+	"github.com/countersign/countersign/internal/testing/pgrelay"
+	"github.com/countersign/countersign/internal/testing/pgtest"
 )
 
 // serverURL leads to one database, in which each rig has a role and a schema of its own.

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/countersign/countersign/internal/pgrelay"
 	"github.com/countersign/countersign/internal/target"
+	"github.com/countersign/countersign/internal/testing/pgrelay"
 )
 
 const (

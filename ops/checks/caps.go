@@ -1,0 +1,88 @@
+package checks
+
+import (
+	"bytes"
+
+	"github.com/countersign/countersign/approvals"
+	"github.com/countersign/countersign/internal/catalog"
+	"github.com/countersign/countersign/internal/config"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/human"
+	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/ops/lifecycle"
+)
+
+// maxLabel is how many characters of a cap's `by` are kept for people to read.
+const maxLabel = 100
+
+// caps charges the content to each cap that applies. It reads a total only for a charge
+// that the operation does not hold already. The store confirms that total as it commits.
+func (t *Trial) caps() error {
+	shares, err := t.Call.CapShares()
+	if err != nil {
+		return err
+	}
+	for _, share := range shares {
+		if share.Amount.IsZero() {
+			continue
+		}
+		charge, err := t.charge(share)
+		if err != nil {
+			return err
+		}
+		if charge.Refuses && charge.ExceedsCap() {
+			return fault.New(fault.CapExceeded, msg.CapExceeded(charge.Cap, charge.Max.String()))
+		}
+		t.Charges = append(t.Charges, charge)
+	}
+	if rule := t.Rule(); rule.NeedsPerson && t.Tier.NamesNobody() && len(rule.From) == 0 {
+		return fault.New(fault.Forbidden, msg.RuleNamesNobody)
+	}
+	return nil
+}
+
+func (t *Trial) charge(share catalog.CapShare) (charge approvals.Charge, err error) {
+	storedAs := t.storedNames.Cap(share.Name)
+	charge = approvals.Charge{
+		Cap: share.Name, Subject: lifecycle.Fingerprint(storedAs, []byte(share.Subject)), Label: human.Shorten(share.Subject, maxLabel),
+		Amount: share.Amount, Max: share.Max, Millis: share.Per.Milliseconds(), Refuses: share.Then == config.CapRefuses,
+	}
+	if storedAs != share.Name {
+		charge.StoredAs = storedAs
+	}
+	charge, isKept := t.op.Charges.Keep(charge, !bytes.Equal(t.Params, t.op.Revision.Params))
+	if isKept {
+		return charge, nil
+	} else if t.sources.CapTotal == nil {
+		return charge, lifecycle.ErrSlowReview
+	}
+	charge.IsTaken = true
+	charge.Before, err = t.sources.CapTotal(charge, t.op.ID)
+	return charge, err
+}
+
+// Rule is what the content needs, once it has passed the caps.
+func (t *Trial) Rule() approvals.Rule {
+	tier := t.Tier
+	rule := approvals.Rule{
+		Count: tier.Count, From: tier.From, Expires: tier.Expires, AllowSelf: tier.AllowSelf, Fresh: tier.Fresh,
+		NeedsPerson: len(t.Charges.Exceeded()) > 0 || t.op.IsUndo(), Grant: GrantTerms(tier),
+		Directory: t.catalog.Directory, CanSignIn: t.catalog.CanSignIn,
+	}
+	if tier.Escalate != nil {
+		rule.EscalateAfter, rule.EscalateTo = tier.Escalate.After, tier.Escalate.To
+	}
+	if t.op.NeedsRelease() {
+		rule.NeedsPerson = rule.NeedsPerson || t.op.Floor > 0
+		rule = rule.ForRelease(t.catalog.Roles.Operator)
+	}
+	return rule
+}
+
+// GrantTerms returns what a tier allows of a grant.
+func GrantTerms(tier catalog.Tier) approvals.GrantTerms {
+	if tier.Grant == nil {
+		return approvals.GrantTerms{}
+	}
+	return approvals.GrantTerms{Scope: tier.GrantScope, When: string(tier.When), Unless: tier.Unless, UpTo: tier.Grant.UpTo, Uses: tier.Grant.Uses}
+}

@@ -1,0 +1,104 @@
+package checks
+
+import (
+	"time"
+
+	"github.com/countersign/countersign/internal/catalog"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/renames"
+)
+
+// Checker applies one configuration to operations.
+type Checker struct {
+	// StoredNames says under which names calls, business keys and totals are stored. The store sets it.
+	StoredNames *renames.StoredNames
+
+	catalog *catalog.Catalog
+	tools   map[string]*lifecycle.Tool
+}
+
+// New returns the checker of a catalog.
+func New(c *catalog.Catalog) *Checker {
+	checker := &Checker{StoredNames: &renames.StoredNames{}, catalog: c, tools: map[string]*lifecycle.Tool{}}
+	for name, tool := range c.Tools {
+		checker.tools[name] = Settings(tool)
+	}
+	return checker
+}
+
+// Tool returns the settings of o's tool, or nil if it is no longer configured.
+func (c *Checker) Tool(o *lifecycle.Operation) *lifecycle.Tool { return c.tools[o.Tool] }
+
+// ToolNamed is Tool, by the tool's name.
+func (c *Checker) ToolNamed(name string) *lifecycle.Tool { return c.tools[name] }
+
+// Fingerprint identifies a call by its content, under any name that its tool has had.
+func (c *Checker) Fingerprint(tool string, params []byte) []byte {
+	return lifecycle.Fingerprint(c.StoredNames.Tool(tool), params)
+}
+
+// NewCall applies a tool to input that another replica has checked. It is nil if there is no such tool here.
+func (c *Checker) NewCall(tool string, in catalog.Input) *catalog.Call {
+	if c.catalog.Tools[tool] == nil {
+		return nil
+	}
+	return c.catalog.Tools[tool].Call(in)
+}
+
+// StoredCall applies o's tool, which must be configured, to its current revision as it was stored.
+func (c *Checker) StoredCall(o *lifecycle.Operation) *catalog.Call {
+	return storedCall(c.catalog.Tools[o.Tool], o)
+}
+
+// LookupCall is StoredCall for a lookup. For that, `op.created_at` is the earliest that the write can have been sent.
+func (c *Checker) LookupCall(o *lifecycle.Operation) *catalog.Call {
+	earlier := *o
+	earlier.CreatedAt = o.LookUpFrom()
+	return c.StoredCall(&earlier)
+}
+
+// Settings returns what the lifecycle needs of a tool, or nil for nil.
+func Settings(tool *catalog.Tool) *lifecycle.Tool {
+	if tool == nil {
+		return nil
+	}
+	lookup, pollFor := tool.Lookup, time.Duration(0)
+	if tool.Poll != nil {
+		pollFor = tool.Poll.For
+	}
+	settings := &lifecycle.Tool{
+		Target: tool.Target.Name, URL: tool.Target.URL, Account: tool.Target.Account, Contract: tool.Contract,
+		IsRead: tool.IsRead(), Serialize: tool.Serialize, HasObject: tool.Object != nil, HasOnce: tool.Once != nil,
+		WritesInTurn: tool.Target.WritesInTurn,
+		Timeout:      tool.Target.Timeout, Quiet: tool.Target.Quiet,
+		Attempts: tool.Budget.Attempts, Deadline: tool.Budget.Deadline, Backoff: tool.Budget.Backoff,
+		HasKey: tool.Idempotency != nil, ResendWindow: tool.ResendWindow(),
+		HasLookup: lookup != nil, ByMarker: lookup != nil && lookup.ByMarker, Conclusive: lookup != nil && lookup.Conclusive,
+		LookupDiffersOnReplay: lookup != nil && lookup.DiffersOnReplay(),
+		HasReceipts:           tool.HasReceipts, PollFor: pollFor, HasConfirm: tool.Confirm != nil,
+		NameResource: func(o *lifecycle.Operation) string {
+			resource, _ := tool.Call(input(o, o.Revision)).NameResource() // Without one, the stored name stands.
+			return resource
+		},
+		SendsMarker: func(o *lifecycle.Operation) bool { return storedCall(tool, o).CarriesMarker(o.Revision.Request) },
+	}
+	if tool.Object != nil {
+		settings.NameObject = func(o *lifecycle.Operation) string { return storedCall(tool, o).NameObject() }
+		settings.NameTurn = func(o *lifecycle.Operation) string { return storedCall(tool, o).NameTurn() }
+	}
+	return settings
+}
+
+func storedCall(tool *catalog.Tool, o *lifecycle.Operation) *catalog.Call {
+	call := tool.Call(input(o, o.Revision))
+	call.Bind(o.Revision.Resource, o.Revision.Object)
+	return call
+}
+
+func input(o *lifecycle.Operation, r *lifecycle.Revision) catalog.Input {
+	return catalog.Input{
+		Params: r.Params, Agent: o.Agent, User: r.User,
+		ID: o.ID.String(), OperationID: o.OperationID, Marker: o.Marker, CreatedAt: o.CreatedAt, Now: o.Now, IsStored: o.Row.Version > 0,
+		Attempt: o.AttemptBase + len(o.Attempts), Session: o.Session(), RevisedAt: r.CreatedAt,
+	}
+}

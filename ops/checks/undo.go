@@ -1,0 +1,87 @@
+package checks
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/countersign/countersign/internal/catalog"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/ops/lifecycle"
+)
+
+// UndoingTool names the tool that could take o back, which has its content loaded. It is empty if there is none.
+func (c *Checker) UndoingTool(o *lifecycle.Operation) string {
+	if c.Tool(o) == nil || o.Revision == nil {
+		return ""
+	}
+	if call := c.StoredCall(o); call.CanBeUndone() {
+		return call.Undo.Tool
+	}
+	return ""
+}
+
+// UndoLacks names what an undo of o needs of its result, and does not find in this one. It is empty if o has no undo.
+func (c *Checker) UndoLacks(o *lifecycle.Operation, result jsontext.Value) []string {
+	if c.UndoingTool(o) == "" {
+		return nil
+	}
+	return c.StoredCall(o).UndoLacks(result)
+}
+
+// CheckResultForUndo says why o could not be undone with a result that an operator has typed, or returns nil.
+func (c *Checker) CheckResultForUndo(o *lifecycle.Operation, result jsontext.Value) error {
+	if len(c.UndoLacks(o, nil)) == 0 {
+		return nil
+	}
+	if lacking := c.UndoLacks(o, result); len(lacking) > 0 {
+		return fault.Invalid("/result", msg.ResultLacks(strings.Join(lacking, ", ")))
+	}
+	params, err := c.StoredCall(o).UndoParams(result)
+	if err != nil {
+		return nil //nolint:nilerr // The result has its part, so no other would help.
+	}
+	err = c.catalog.Tools[c.UndoingTool(o)].Call(catalog.Input{Params: params}).Validate()
+	if err != nil {
+		return fault.Invalid("/result", msg.ResultUnfit(fault.From(err).Message))
+	}
+	return nil
+}
+
+// UndoIntent returns what would take back the write itself or, from 1, one of its extra objects. The error says why nothing can.
+func (c *Checker) UndoIntent(o *lifecycle.Operation, copyNumber int) (in lifecycle.Intent, err error) {
+	if err := lifecycle.CheckUndo(o, c.Tool(o), copyNumber); err != nil {
+		return in, err
+	}
+	call := c.StoredCall(o)
+	if err := call.CheckUndoIsFaithful(o.ResultOf(copyNumber)); err != nil {
+		return in, err
+	}
+	if in.Tool = c.UndoingTool(o); in.Tool == "" {
+		return in, fault.New(fault.WrongState, msg.ToolHasNoUndo(o.Tool))
+	}
+	if lacking := c.UndoLacks(o, o.ResultOf(copyNumber)); len(lacking) > 0 && copyNumber == 0 {
+		return in, fault.New(fault.WrongState, msg.UndoNeedsResult(strings.Join(lacking, ", ")))
+	}
+	if in.Params, err = call.UndoParams(o.ResultOf(copyNumber)); err != nil {
+		return in, fault.New(fault.WrongState, msg.UndoParamsFailed(err.Error()))
+	}
+	for other := range len(o.ExtraResults) + 1 {
+		var params jsontext.Value
+		if params, _ = call.UndoParams(o.ResultOf(other)); other < copyNumber && bytes.Equal(params, in.Params) {
+			return in, fault.New(fault.WrongState, msg.UndoCannotTellCopies)
+		}
+	}
+	if in, err = lifecycle.Normalize(in); err != nil { // The caller sent nothing, so the fault is not theirs.
+		return in, fault.New(fault.WrongState, msg.UndoParamsFailed(strings.TrimSuffix(fault.From(err).Message.String(), ".")))
+	}
+	return in, nil
+}
+
+// UndoShowsObject reports whether the parameters of an undo of o can hold something of an object that was read from the target.
+func (c *Checker) UndoShowsObject(o *lifecycle.Operation) bool {
+	tool := c.catalog.Tools[o.Tool]
+	return o.UndoOf.ShowsObject || tool != nil && tool.UndoReadsObject()
+}

@@ -1,0 +1,102 @@
+package history
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/google/uuid"
+	"github.com/shopspring/decimal"
+
+	"github.com/countersign/countersign/approvals"
+	"github.com/countersign/countersign/internal/catalog"
+	"github.com/countersign/countersign/internal/config"
+	"github.com/countersign/countersign/ops/lifecycle"
+)
+
+// MaxCapTotals is how many of a cap's totals are shown.
+const MaxCapTotals = 10
+
+// CapUse is a cap, with its highest totals first.
+type CapUse struct {
+	config.Cap
+	Name   string
+	Totals []CapTotal
+}
+
+// CapTotal is what counts now for one value of a cap's `by`.
+type CapTotal struct {
+	// Label is that value. IsErased is set if retention has taken it.
+	Label    string
+	IsErased bool
+	Total    decimal.Decimal
+}
+
+// highestTotalsSQL looks among the highest stored totals and those that have changed since. One operation of each has its label.
+const highestTotalsSQL = `
+	SELECT * FROM (
+		SELECT subject, cap_total($1, subject) AS total,
+			(SELECT operation FROM cap_charges WHERE cap = $1 AND subject = s.subject AND until > statement_timestamp() ORDER BY fold_at DESC LIMIT 1) AS operation
+		FROM ((SELECT subject FROM cap_totals WHERE cap = $1 ORDER BY total DESC LIMIT 2 * $2) UNION
+			(SELECT DISTINCT subject FROM cap_charges WHERE cap = $1 AND fold_at <= statement_timestamp() LIMIT 1000)) AS s) AS t
+	WHERE total > 0 ORDER BY total DESC, subject LIMIT $2`
+
+func (r *Reports) capUses(ctx context.Context) (uses []CapUse, err error) {
+	for _, name := range catalog.Names(r.catalog.Caps) {
+		use := CapUse{Cap: r.catalog.Caps[name], Name: name}
+		if use.Totals, err = r.highestTotals(ctx, r.store.StoredCap(name)); err != nil {
+			return nil, err
+		}
+		uses = append(uses, use)
+	}
+	return uses, nil
+}
+
+func (r *Reports) highestTotals(ctx context.Context, name string) (totals []CapTotal, err error) {
+	var rows []struct {
+		Subject   []byte          `db:"subject"`
+		Total     decimal.Decimal `db:"total"`
+		Operation uuid.UUID       `db:"operation"`
+	}
+	if err := r.db.AdHoc().Select(ctx, &rows, highestTotalsSQL, name, MaxCapTotals); err != nil {
+		return nil, err
+	}
+	var ids []uuid.UUID
+	for _, row := range rows {
+		ids = append(ids, row.Operation)
+	}
+	labelled, err := r.Briefs(ctx, Reader{SeesAll: true}, ids)
+	for _, row := range rows {
+		total := CapTotal{Total: row.Total, IsErased: true}
+		if o := labelled[row.Operation]; o != nil && !o.Erased {
+			total.Label, total.IsErased = labelOf(o, row.Subject), false
+		}
+		totals = append(totals, total)
+	}
+	return totals, err
+}
+
+func labelOf(o *lifecycle.Operation, subject []byte) string {
+	for _, charge := range o.Charges {
+		if bytes.Equal(charge.Subject, subject) {
+			return charge.Label
+		}
+	}
+	return ""
+}
+
+// ChargeNow is one of an operation's charges, with what the other operations add up to now.
+type ChargeNow struct {
+	approvals.Charge
+	Others decimal.Decimal
+}
+
+func (r *Reports) chargesNow(ctx context.Context, o *lifecycle.Operation) (charges []ChargeNow, err error) {
+	for _, charge := range o.Charges {
+		others, err := r.store.CapTotal(ctx, charge, o.ID)
+		if err != nil {
+			return nil, err
+		}
+		charges = append(charges, ChargeNow{charge, others})
+	}
+	return charges, nil
+}

@@ -1,0 +1,62 @@
+package history
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/google/uuid"
+
+	"github.com/countersign/countersign/approvals"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/internal/pg"
+	"github.com/countersign/countersign/ops/store"
+)
+
+// Delegations is one page of grants or of covers, newest first.
+type Delegations struct {
+	// InForce can still be used. It is on the first page only, and has at most MaxPageSize.
+	InForce []approvals.Delegation
+	// Ended have expired, been used up or been revoked. Next is the cursor of the older ones, if there are any.
+	Ended []approvals.Delegation
+	Next  string
+	// WithWaiting has those of the ended ones on which an open operation still rests.
+	WithWaiting []uuid.UUID
+}
+
+// SeesDelegation reports whether v gave d, covers under it, or sees everything.
+func (v Reader) SeesDelegation(d approvals.Delegation) bool {
+	return v.SeesAll || d.Giver.Key() == v.Key() || d.Holder == v.Address()
+}
+
+// Delegations returns those of one kind that v may see.
+func (r *Reports) Delegations(ctx context.Context, v Reader, kind approvals.DelegationKind, cursor string) (page Delegations, err error) {
+	const isUsable = store.InForce + ` AND (d.uses = 0 OR d.used < d.uses)`
+	find := func(limit int, condition string, args ...any) ([]approvals.Delegation, error) {
+		where := &pg.Where{}
+		where.Add("d.kind = ?", kind)
+		where.Add(condition, args...)
+		if !v.SeesAll {
+			where.Add("(d.giver = ? OR d.holder = ?)", v.Key(), v.Address())
+		}
+		return store.Delegations(ctx, r.db.AdHoc(), store.SelectDelegations+where.String()+" ORDER BY d.id DESC LIMIT "+strconv.Itoa(limit), where.Args...)
+	}
+	before := uuid.Max
+	if cursor == "" {
+		page.InForce, err = find(MaxPageSize, isUsable)
+	} else if before, err = uuid.Parse(cursor); err != nil {
+		err = fault.New(fault.InvalidRequest, msg.NoSuchCursor)
+	}
+	if err == nil {
+		page.Ended, err = find(DefaultPageSize+1, "NOT ("+isUsable+") AND d.id < ?", before)
+	}
+	if len(page.Ended) > DefaultPageSize {
+		page.Ended = slices.Clip(page.Ended[:DefaultPageSize])
+		page.Next = page.Ended[DefaultPageSize-1].ID.String()
+	}
+	if len(page.Ended) > 0 {
+		err = r.db.AdHoc().Select(ctx, &page.WithWaiting, `SELECT DISTINCT unnest(delegations) FROM operations WHERE `+store.IsOpen+` AND delegations IS NOT NULL`)
+	}
+	return page, err
+}

@@ -1,0 +1,140 @@
+package history
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/limits"
+)
+
+const (
+	// twinsFor is how long a finished operation still is shown as a twin.
+	twinsFor = 7 * 24 * time.Hour
+	// maxTwins is enough to warn; more would only be noise.
+	maxTwins = 5
+	// timelineSize is the most events on one page of a timeline.
+	timelineSize = 200
+)
+
+// Detail is what a page shows of one operation.
+type Detail struct {
+	*lifecycle.Operation
+	// WithChanges sets these for a revised operation. LastSeen and LastApproved are
+	// earlier revisions that the viewer saw and approved. If there is neither, they may have seen
+	// any: Original is then the first, and Previous the one before the current, unless that is the same.
+	LastSeen, LastApproved, Original, Previous *lifecycle.Revision
+	History                                    History
+	// Events is part of the timeline, oldest first. WithTimeline sets it.
+	Events []audit.Event
+	Twins  []Twin
+	Order
+	// UndoingTool names the tool that could take it back, while it is pending.
+	UndoingTool string
+	// CapsNow has its charges, while it is open.
+	CapsNow []ChargeNow
+	// Repeats counts the calls without an ID that were answered with this operation, and LastRepeatAt is when the latest came.
+	Repeats      int
+	LastRepeatAt time.Time
+	// HeldUntil is when the target's throttle ends, and Breaker is the target's too.
+	HeldUntil time.Time
+	limits.Breaker
+}
+
+// NextStepAt is the earliest that the next request for the operation can go. It may be past.
+func (d Detail) NextStepAt() time.Time {
+	if !d.LeaseUntil.IsZero() {
+		return d.Now
+	}
+	return slices.MaxFunc([]time.Time{d.DueAt, d.HeldUntil}, time.Time.Compare)
+}
+
+// Twin is another operation that a page names, usually one with the same content.
+type Twin struct {
+	*lifecycle.Operation
+	// Visible is false when the viewer may know only that it exists, and its state.
+	Visible bool
+}
+
+// ShowsErrorOf reports whether the page has the target's error for a twin. Whoever decides on the same caller's
+// next try must know how the last one went, even if that one needed no approval and so had no audience.
+func (d Detail) ShowsErrorOf(twin Twin) bool {
+	isSameCaller := twin.Agent == d.Agent && twin.IsFor(d.User)
+	return (twin.Visible || isSameCaller) && twin.HasTargetError() && twin.Error.Reply != ""
+}
+
+// Detail adds to o what holds it up, and what looks like it.
+func (r *Reports) Detail(ctx context.Context, v Reader, o *lifecycle.Operation) (Detail, error) {
+	d := Detail{Operation: new(*o)}
+	if err := r.markUndone(d.Operation); err != nil {
+		return d, err
+	}
+	var repeats struct {
+		Count  int       `db:"count"`
+		LastAt time.Time `db:"last_at"`
+	}
+	err := r.db.Get(ctx, &repeats, `SELECT coalesce(max(count), 0) AS count, coalesce(max(last_at), 'epoch') AS last_at FROM repeats WHERE operation = $1`, o.ID)
+	if err != nil {
+		return d, err
+	}
+	d.Repeats, d.LastRepeatAt = repeats.Count, repeats.LastAt
+	if d.Order, err = r.order(ctx, v, o); err != nil || o.State.Final() {
+		return d, err
+	}
+	health, _, err := r.store.Health(ctx, o.Target)
+	if d.HeldUntil, d.Breaker = health.HeldUntil, health.Breaker; err != nil || o.IsRead {
+		return d, err
+	}
+	if d.CapsNow, err = r.chargesNow(ctx, o); err != nil {
+		return d, err
+	}
+	d.Twins, err = r.twins(ctx, v, o)
+	return d, err
+}
+
+// WithTimeline adds to d one page of events, which ends with the one numbered last. If that is 0, it ends with the latest.
+func (r *Reports) WithTimeline(ctx context.Context, d Detail, last int) (_ Detail, err error) {
+	if last < 1 || last > d.Head.Seq {
+		last = d.Head.Seq // Later ones are of a state that the page does not show.
+	}
+	d.Events, err = audit.ChainUpTo(ctx, r.db, d.ID.String(), last, timelineSize)
+	return d, err
+}
+
+// twins looks at those in doubt however old, and at the latest others.
+func (r *Reports) twins(ctx context.Context, v Reader, o *lifecycle.Operation) (twins []Twin, err error) {
+	var candidates []listed
+	err = r.db.Select(ctx, &candidates, selectListed+`
+		WHERE o.id = ANY(
+				ARRAY(SELECT id FROM operations WHERE fingerprint = $1 AND in_doubt LIMIT 100) ||
+				ARRAY(SELECT operation FROM revisions WHERE fingerprint = $1 ORDER BY operation DESC LIMIT 100))
+			AND o.id <> $2
+			AND CASE WHEN o.state IN ('succeeded', 'rejected', 'cancelled') THEN o.since > $3 ELSE o.state NOT IN ('failed', 'denied', 'expired') END
+		ORDER BY o.in_doubt DESC, o.since DESC`, o.Fingerprint, o.ID, o.Now.Add(-twinsFor))
+	if err != nil {
+		return nil, err
+	}
+	for chunk := range slices.Chunk(candidates, 2*maxTwins) {
+		found, err := r.loadBrief(ctx, chunk)
+		if err != nil {
+			return nil, err
+		}
+		for _, twin := range found {
+			if twin.State == lifecycle.Cancelled && !twin.WasRefused() {
+				continue
+			}
+			// What an approver edited is still the agent's same intent. What the agent amended is not.
+			isAlike := twin.Edited || bytes.Equal(twin.Fingerprint, o.Fingerprint)
+			if isShownAsFirst := o.IsSecondTime() && twin.ID == o.SecondTimeOf.ID; isAlike && !isShownAsFirst {
+				twins = append(twins, Twin{twin, v.Sees(twin)})
+			}
+			if len(twins) == maxTwins {
+				return twins, nil
+			}
+		}
+	}
+	return twins, nil
+}

@@ -1,0 +1,105 @@
+package history
+
+import (
+	"context"
+	"time"
+
+	"github.com/lib/pq"
+
+	"github.com/countersign/countersign/approvals"
+	"github.com/countersign/countersign/internal/pg"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/store"
+)
+
+// InboxSize is how many rows of each queue the inbox shows, and so the largest batch.
+const InboxSize = MaxPageSize
+
+// The queues are read through the index on state, so their cost does not grow with history.
+const (
+	// For someone who covers for others, $5 and $6 have the tags that ask and that bar each of their rights, their own included.
+	toApprove = `o.state = 'pending' AND o.audience && $1::text[] AND NOT o.audience && $2::text[] AND ($5::text[] IS NULL OR EXISTS (
+		SELECT FROM unnest($5::text[], $6::text[]) AS seat(asks, bars) WHERE o.audience && asks::text[] AND NOT o.audience && bars::text[]))`
+	inDoubt = `o.state = 'unknown' AND ($3 OR o.audience && $4::text[])`
+)
+
+// Counts is what waits for one person.
+type Counts struct {
+	Pending       int `db:"pending"`
+	Unknown       int `db:"unknown"`
+	NeedsOperator int `db:"needs_operator"`
+	// Newest is when the latest of them arrived, or a write that they approved came to nothing.
+	Newest time.Time `db:"newest"`
+	// ExecutorAlive is false when no replica on the configuration in charge has been heard from lately.
+	ExecutorAlive bool `db:"executor_alive"`
+	// IncidentIsOpen is set while the database may have forgotten writes that agents could replay.
+	IncidentIsOpen bool      `db:"incident_is_open"`
+	Now            time.Time `db:"now"`
+}
+
+// Inbox is what waits for one person, most urgent first.
+type Inbox struct{ Pending, Unknown []*lifecycle.Operation }
+
+func (v Reader) queueArguments() []any {
+	own, seats := approvals.GroupTags(v.Person), pg.NewColumns(2)
+	addSeat := func(asks, bars []string) {
+		asksLiteral, _ := pq.StringArray(asks).Value() // Neither can fail.
+		barsLiteral, _ := pq.StringArray(bars).Value()
+		seats.Add(asksLiteral, barsLiteral)
+	}
+	for _, cover := range v.Covers {
+		addSeat(approvals.GroupTags(cover.Giver), approvals.CoverExclusionTags(v.Person, cover.Giver))
+	}
+	if !seats.Empty() {
+		addSeat(own, []string{})
+	}
+	return append([]any{
+		pg.Array(append(own, v.coveredTags()...)), pg.Array(approvals.ExclusionTags(v.Person)), v.SeesAll, pg.Array(approvals.ViewerTags(v.Person)),
+	}, pg.Args(seats)...)
+}
+
+// Counts counts what waits for v.
+func (r *Reports) Counts(ctx context.Context, v Reader) (counts Counts, err error) {
+	err = r.db.Get(ctx, &counts, `
+		SELECT p.pending, u.unknown, u.needs_operator, greatest(p.newest, u.newest, n.newest, 'epoch') AS newest, statement_timestamp() AS now,
+			`+store.ExecutorAliveSQL+` AS executor_alive, `+incidentIsOpen+`
+		FROM (SELECT count(*) AS pending, max(since) AS newest FROM operations o WHERE `+toApprove+`) AS p,
+			(SELECT count(*) AS unknown, count(*) FILTER (WHERE needs_operator) AS needs_operator, max(since) AS newest
+				FROM operations o WHERE `+inDoubt+`) AS u,
+			(SELECT max(m.at) AS newest `+notDoneSQL("$7", "interval '1 day'")+`) AS n`,
+		append(v.queueArguments(), v.ownTags())...)
+	return counts, err
+}
+
+// Inbox returns up to limit of each of v's queues.
+func (r *Reports) Inbox(ctx context.Context, v Reader, limit int) (inbox Inbox, err error) {
+	found, err := r.findBrief(ctx, `
+		(`+selectListed+` WHERE `+toApprove+` ORDER BY o.expires_at, o.created_at LIMIT $7) UNION ALL
+		(`+selectListed+` WHERE `+inDoubt+` ORDER BY o.needs_operator DESC, o.created_at LIMIT $7)`, append(v.queueArguments(), limit)...)
+	for _, o := range found {
+		switch o.State {
+		case lifecycle.Pending:
+			inbox.Pending = append(inbox.Pending, o)
+		case lifecycle.Unknown:
+			inbox.Unknown = append(inbox.Unknown, o)
+		default: // It has moved on since it was found.
+		}
+	}
+	return inbox, err
+}
+
+// DuplicatesFor is how long a duplicate, or a write that was not confirmed, stays in the inbox. Nothing tells us when someone has put it right at the target.
+const DuplicatesFor = 7 * 24 * time.Hour
+
+// RecentlyReached returns the latest operations that v may see, and that have reached a milestone within DuplicatesFor.
+func (r *Reports) RecentlyReached(ctx context.Context, v Reader, milestone lifecycle.Milestone) ([]*lifecycle.Operation, error) {
+	return r.findBrief(ctx, selectListed+` WHERE o.id = ANY(ARRAY(
+			SELECT operation FROM milestones WHERE milestone = $5 AND at > statement_timestamp() - make_interval(secs => $1)))
+		AND ($2 OR o.audience && $3::text[]) ORDER BY o.id DESC LIMIT $4`,
+		DuplicatesFor.Seconds(), v.SeesAll, pg.Array(approvals.ViewerTags(v.Person)), DefaultPageSize, string(milestone))
+}
+
+// Chains splits what is pending into the operations that stand alone, and the chains.
+func (inbox Inbox) Chains() (alone []*lifecycle.Operation, chains [][]*lifecycle.Operation) {
+	return lifecycle.Chains(inbox.Pending)
+}

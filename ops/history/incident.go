@@ -1,0 +1,38 @@
+package history
+
+import (
+	"context"
+
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/store"
+)
+
+const incidentIsOpen = `EXISTS (SELECT FROM lineage WHERE noticed_at IS NOT NULL) AS incident_is_open`
+
+// Incident is the latest one, with what has come of the writes that it put in doubt.
+type Incident struct {
+	lifecycle.Incident
+	// OpenThen counts those that were open when it was noticed, and Later those submitted since.
+	OpenThen int `db:"open_then"`
+	Later    int `db:"later"`
+	// Of those, Found were found at their targets, Pending wait for an approval, Unknown are still in doubt, and NeedOperator of these wait for an operator.
+	Found        int `db:"found"`
+	Pending      int `db:"pending"`
+	Unknown      int `db:"unknown"`
+	NeedOperator int `db:"need_operator"`
+}
+
+// Incident counts nothing unless one is open.
+func (r *Reports) Incident(ctx context.Context) (in Incident, err error) {
+	// A write has one milestone, from the first incident that it met. So it counts if it is open, or has changed since this one.
+	err = r.db.Get(ctx, &in, `
+		SELECT `+store.IncidentColumns+`, counts.* FROM lineage l, LATERAL (
+			SELECT count(*) FILTER (WHERE o.created_at < l.opened_at) AS open_then, count(*) FILTER (WHERE o.created_at >= l.opened_at) AS later,
+				count(*) FILTER (WHERE EXISTS (SELECT FROM milestones WHERE milestone = $2 AND operation = o.id AND at >= l.opened_at)) AS found,
+				count(*) FILTER (WHERE o.state = 'pending') AS pending,
+				count(*) FILTER (WHERE o.state = 'unknown') AS unknown, count(*) FILTER (WHERE o.needs_operator) AS need_operator
+			FROM milestones m JOIN operations o ON o.id = m.operation
+			WHERE l.noticed_at IS NOT NULL AND m.milestone = $1 AND (o.`+store.IsOpen+` OR o.since >= l.opened_at)) AS counts`,
+		string(lifecycle.WasForgotten), string(lifecycle.WasFound))
+	return in, err
+}

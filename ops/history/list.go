@@ -1,0 +1,213 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/countersign/countersign/approvals"
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/human"
+	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/internal/pg"
+	"github.com/countersign/countersign/ops/history/search"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/store"
+)
+
+// The sizes of a page.
+const (
+	DefaultPageSize = 50
+	MaxPageSize     = 500
+)
+
+// pageBytes bounds what is loaded for a page with content, unless one operation alone is larger.
+const pageBytes = 4 << 20
+
+// forLists is always true. It is the condition of the indexes that hold all
+// history, so that only a query which states it can be planned with them.
+const forLists = `o.operation_id <> ''`
+
+// Filter chooses operations. An empty field matches all.
+type Filter struct {
+	State, Tool, Target, Agent, Run string
+	// ID is an operation's UUID, or an agent's own ID for it.
+	ID           string
+	Since, Until time.Time
+	// Search has words that must all be in the summary, the IDs or the names of who asked.
+	Search string
+	// Milestone is one that the operation has reached, and Wait names how long its approval took.
+	Milestone, Wait string
+	// Under is the ID of a grant or a cover under which it was approved, rejected or edited.
+	Under string
+	// Cursor is the Next of the page before, and Before the Previous of the page after.
+	Cursor, Before string
+	Limit          int
+}
+
+// Page is part of a list, newest first.
+type Page struct {
+	Operations []*lifecycle.Operation
+	// Next is empty on the last page, and Previous on the first.
+	Next, Previous string
+	// Indexing is set if a search has missed operations that are not indexed yet.
+	Indexing bool
+}
+
+// ListForAgent returns an agent's operations, with their content. A page of large ones ends early.
+func (r *Reports) ListForAgent(ctx context.Context, caller identity.Caller, f Filter) (Page, error) {
+	f.Agent = caller.Agent
+	where := &pg.Where{}
+	if caller.User != nil {
+		where.Add("o.audience && ?::text[]", pg.Array(approvals.RequesterTags(caller.Person())))
+	}
+	rows, page, err := r.page(ctx, f, where)
+	if err != nil || len(rows) == 0 {
+		return Page{}, err
+	}
+	ids := idsOf(rows)
+	sizes, err := r.Sizes(ctx, ids)
+	if err != nil {
+		return Page{}, err
+	}
+	if n := countWithin(ids, pageBytes, func(id uuid.UUID) int { return sizes[id] }); n < len(ids) {
+		ids, page.Next = ids[:n], ids[n-1].String()
+	}
+	page.Operations, err = store.Select(ctx, r.db, store.SelectWhole+` WHERE o.id = ANY($1::uuid[]) ORDER BY o.id DESC`, pg.Array(ids))
+	return page, err
+}
+
+// List returns the operations that v may see, without their content.
+func (r *Reports) List(ctx context.Context, v Reader, f Filter) (Page, error) {
+	where := &pg.Where{}
+	if !v.SeesAll && len(v.Covers) > 0 {
+		where.Add("(o.audience && ?::text[] OR o.state = 'pending' AND o.audience && ?::text[])", pg.Array(approvals.ViewerTags(v.Person)), pg.Array(v.coveredTags()))
+	} else if !v.SeesAll {
+		where.Add("o.audience && ?::text[]", pg.Array(approvals.ViewerTags(v.Person)))
+	}
+	rows, page, err := r.page(ctx, f, where)
+	if err == nil && f.Search != "" {
+		page.Indexing, err = r.isIndexing(ctx)
+	}
+	if err == nil {
+		page.Operations, err = r.loadBrief(ctx, rows)
+	}
+	return page, err
+}
+
+// page finds the rows of one page, and the cursors of those beside it.
+func (r *Reports) page(ctx context.Context, f Filter, where *pg.Where) (rows []listed, page Page, err error) {
+	where.Add(forLists)
+	bounds, err := f.bounds()
+	if err := cmp.Or(f.addTo(where), err, f.addMilestones(where)); err != nil {
+		return nil, page, err
+	}
+	addBounds(where, "o.id", bounds...)
+	limit, order := min(cmp.Or(f.Limit, DefaultPageSize), MaxPageSize), "DESC"
+	if f.Before != "" {
+		order = "ASC"
+	}
+	if len(search.Words(f.Search)) > 0 {
+		rows, err = r.search(ctx, f.Search, finder{filters: where, bounds: bounds, order: order, limit: limit + 1})
+	} else {
+		err = r.db.AdHoc().Select(ctx, &rows, selectListed+where.String()+" ORDER BY o.id "+order+" LIMIT "+strconv.Itoa(limit+1), where.Args...)
+	}
+	more := len(rows) > limit
+	if rows = rows[:min(len(rows), limit)]; len(rows) == 0 {
+		return nil, page, err
+	}
+	hasNewer, hasOlder := f.Cursor != "", more
+	if f.Before != "" {
+		slices.Reverse(rows)
+		hasNewer, hasOlder = more, true
+	}
+	if hasNewer {
+		page.Previous = rows[0].ID.String()
+	}
+	if hasOlder {
+		page.Next = rows[len(rows)-1].ID.String()
+	}
+	return rows, page, err
+}
+
+func (f Filter) addTo(where *pg.Where) error {
+	if names := lifecycle.StateNames(); f.State != "" && !slices.Contains(names, f.State) {
+		return fault.New(fault.InvalidRequest, msg.NoSuchState(f.State, strings.Join(names, ", "), cmp.Or(human.Suggest(f.State, names), ".")))
+	}
+	for _, equal := range [][2]string{{"state", f.State}, {"tool", f.Tool}, {"target", f.Target}, {"agent", f.Agent}, {"run", f.Run}} {
+		if equal[1] != "" {
+			where.Add("o."+equal[0]+" = ?", asName(equal[1]))
+		}
+	}
+	if id, err := uuid.Parse(f.ID); err == nil {
+		where.Add("(o.id = ? OR o.operation_id = ?)", id, asName(f.ID))
+	} else if f.ID != "" {
+		where.Add("o.operation_id = ?", asName(f.ID))
+	}
+	if id, err := uuid.Parse(f.Under); err == nil {
+		where.Add("o.id = ANY(ARRAY("+audit.OperationsUnder("?")+"))", id.String())
+	} else if f.Under != "" {
+		return fault.New(fault.InvalidRequest, msg.NoSuchChoice("under", f.Under))
+	}
+	return nil
+}
+
+// bound is a comparison that an operation's ID must pass.
+type bound struct {
+	operator string
+	id       uuid.UUID
+}
+
+// bounds returns those of the period and the cursors.
+func (f Filter) bounds() (bounds []bound, err error) {
+	if !f.Since.IsZero() {
+		bounds = append(bounds, bound{">=", lifecycle.FirstIDAt(f.Since)})
+	}
+	if !f.Until.IsZero() {
+		bounds = append(bounds, bound{"<", lifecycle.FirstIDAt(f.Until)})
+	}
+	for _, cursor := range [][2]string{{"<", f.Cursor}, {">", f.Before}} {
+		if id, err := uuid.Parse(cursor[1]); err == nil {
+			bounds = append(bounds, bound{cursor[0], id})
+		} else if cursor[1] != "" {
+			return nil, fault.New(fault.InvalidRequest, msg.NoSuchCursor)
+		}
+	}
+	return bounds, nil
+}
+
+func addBounds(where *pg.Where, column string, bounds ...bound) {
+	for _, b := range bounds {
+		where.Add(column+" "+b.operator+" ?", b.id)
+	}
+}
+
+func (f Filter) addMilestones(where *pg.Where) error {
+	const reached = "o.id IN (SELECT operation FROM milestones WHERE milestone = ?"
+	if slices.Contains(lifecycle.Milestones, lifecycle.Milestone(f.Milestone)) {
+		where.Add(reached+")", f.Milestone)
+	} else if f.Milestone != "" {
+		return fault.New(fault.InvalidRequest, msg.NoSuchChoice("history", f.Milestone))
+	}
+	if i := slices.IndexFunc(Waits, func(w Wait) bool { return w.Name == f.Wait }); i >= 0 {
+		where.Add(reached+" AND waited >= ? AND waited < ?)", lifecycle.WasApproved, int(Waits[i].From.Seconds()), int(Waits[i].To.Seconds()))
+	} else if f.Wait != "" {
+		return fault.New(fault.InvalidRequest, msg.NoSuchChoice("waited", f.Wait))
+	}
+	return nil
+}
+
+// asName turns text that is no name, and that PostgreSQL might refuse, into one that matches nothing.
+func asName(text string) string {
+	if !lifecycle.IsID(text) {
+		return " "
+	}
+	return text
+}

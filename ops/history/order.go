@@ -1,0 +1,83 @@
+package history
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/countersign/countersign/internal/pg"
+	"github.com/countersign/countersign/ops/lifecycle"
+)
+
+// maxRelated bounds each list of an Order.
+const maxRelated = 10
+
+// Order is where an operation stands among the other writes of its task.
+type Order struct {
+	// Predecessors are those that it follows, and Followers those that still wait for it.
+	Predecessors, Followers []Twin
+	// Stopped are those that were cancelled because of it.
+	Stopped []Twin
+	// First is the earlier, equal write, if this one is a second time. It is nil if that has been archived.
+	First *Twin
+	// SinceFirst has the latest writes of its conversation between the two, oldest first.
+	SinceFirst []Twin
+}
+
+func (r *Reports) order(ctx context.Context, v Reader, o *lifecycle.Operation) (order Order, err error) {
+	var predecessors []uuid.UUID
+	for _, p := range o.After[max(len(o.After)-maxRelated, 0):] {
+		predecessors = append(predecessors, p.ID)
+	}
+	if predecessors != nil {
+		if order.Predecessors, err = r.related(ctx, v, `o.id = ANY($1::uuid[])`, pg.Array(predecessors)); err != nil {
+			return order, err
+		}
+	}
+	if !o.State.Final() {
+		order.Followers, err = r.related(ctx, v, `o.id = ANY(ARRAY(
+			SELECT id FROM operations WHERE awaited IS NOT NULL AND $1 = ANY(awaited) AND id > $1 ORDER BY id LIMIT $2))`, o.ID, maxRelated)
+	}
+	if err == nil {
+		order.Stopped, err = r.stoppedBy(ctx, v, o)
+	}
+	if err != nil || !o.IsSecondTime() {
+		return order, err
+	}
+	writes, err := r.related(ctx, v, `o.id = ANY($1::uuid || ARRAY(
+		SELECT operation FROM conversation_writes WHERE is_own AND conversation = $2 AND met_at < $3
+			AND met_at > (SELECT met_at FROM conversation_writes WHERE operation = $1 AND conversation = $2)
+		ORDER BY met_at DESC LIMIT $4))`, o.SecondTimeOf.ID, o.ConversationID(), o.CreatedAt, maxRelated)
+	if i := slices.IndexFunc(writes, func(w Twin) bool { return w.ID == o.SecondTimeOf.ID }); i >= 0 {
+		order.First = new(writes[i])
+		writes = slices.Delete(writes, i, i+1)
+	}
+	order.SinceFirst = writes
+	return order, err
+}
+
+// stoppedBy looks among the cancelled operations that were submitted while o was open.
+func (r *Reports) stoppedBy(ctx context.Context, v Reader, o *lifecycle.Operation) ([]Twin, error) {
+	if !o.MayHaveStoppedOthers() {
+		return nil, nil
+	}
+	until := o.Now
+	if o.State.Final() {
+		until = o.Head.At
+	}
+	// The record is searched as text, since PostgreSQL's JSON operators fail on a NUL anywhere in it.
+	return r.related(ctx, v, `o.id = ANY(ARRAY(SELECT id FROM operations
+		WHERE state = 'cancelled' AND id > $1 AND id < $2 AND agent = $3 AND strpos(record::text, $4) > 0 ORDER BY id LIMIT $5))`,
+		o.ID, lifecycle.FirstIDAt(until.Add(time.Minute)), o.Agent, `"stopped_by":`+string(lifecycle.Encode(o.OperationID)), maxRelated)
+}
+
+// related returns the operations that meet a condition, in the order of submission.
+func (r *Reports) related(ctx context.Context, v Reader, condition string, args ...any) (related []Twin, err error) {
+	found, err := r.findBrief(ctx, selectListed+` WHERE `+condition+` ORDER BY o.id`, args...)
+	for _, o := range found {
+		related = append(related, Twin{o, v.Sees(o)})
+	}
+	return related, err
+}

@@ -1,0 +1,87 @@
+package history
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/config"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/limits"
+	"github.com/countersign/countersign/ops/store"
+)
+
+// ErrNoRun says that there is no such run.
+var ErrNoRun = fault.New(fault.NotFound, msg.NoSuchRun)
+
+// Run is an agent's task: operations that share a step budget, a deadline and a cancel.
+type Run struct {
+	Agent       string       `db:"agent"`
+	Name        string       `db:"run"`
+	Steps       int          `db:"steps"`
+	StartedAt   time.Time    `db:"started_at"`
+	CancelledAt sql.NullTime `db:"cancelled_at"`
+	Now         time.Time    `db:"now"`
+
+	// Cancel is the event that cancelled it, if any.
+	Cancel    *audit.Event `db:"-"`
+	CancelSeq int          `db:"cancel_event"`
+
+	Limits config.Limits `db:"-"`
+	// Operations come without their content, oldest first.
+	Operations []*lifecycle.Operation `db:"-"`
+	// Unseen counts, by their effect, the operations that were left out because the viewer may not see them.
+	Unseen map[lifecycle.Effect]int `db:"-"`
+}
+
+// Deadline is when the run closes.
+func (r *Run) Deadline() time.Time { return r.usage().Deadline(r.limits()) }
+
+// StepsLeft is how many more operations the run may have.
+func (r *Run) StepsLeft() int { return max(r.Limits.RunSteps-r.Steps, 0) }
+
+// Open reports whether the run takes more operations.
+func (r *Run) Open() bool { return r.usage().CheckStep(r.limits(), r.Now) == nil }
+
+func (r *Run) usage() limits.Run {
+	return limits.Run{Name: r.Name, Steps: r.Steps, StartedAt: r.StartedAt, Cancelled: r.CancelledAt.Valid}
+}
+
+func (r *Run) limits() limits.Agent {
+	return limits.Agent{RunSteps: r.Limits.RunSteps, RunDeadline: r.Limits.RunDeadline}
+}
+
+// Run returns a run with all its operations.
+func (r *Reports) Run(ctx context.Context, agent, name string) (*Run, error) {
+	if !lifecycle.IsID(agent) || !lifecycle.IsID(name) {
+		return nil, ErrNoRun
+	}
+	run := &Run{Limits: r.catalog.Agents[agent].Limits}
+	err := r.db.Get(ctx, run, `SELECT agent, run, steps, started_at, cancelled_at, coalesce(cancel_event, 0) AS cancel_event, statement_timestamp() AS now FROM runs WHERE agent = $1 AND run = $2`, agent, name)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, ErrNoRun
+	} else if err != nil {
+		return nil, err
+	}
+	if run.CancelSeq > 0 {
+		if run.Cancel, err = r.runCancel(ctx, identity.AgentActor(agent), run.CancelSeq); err != nil {
+			return nil, err
+		}
+	}
+	run.Operations, err = r.findBrief(ctx, selectListed+` WHERE `+store.InRun+` ORDER BY o.id`, agent, name)
+	return run, err
+}
+
+// runCancel returns the event that cancelled a run, or nil.
+func (r *Reports) runCancel(ctx context.Context, stream string, seq int) (*audit.Event, error) {
+	events, err := audit.ChainUpTo(ctx, r.db, stream, seq, 1)
+	if len(events) == 0 {
+		return nil, err
+	}
+	return &events[0], err
+}

@@ -1,0 +1,106 @@
+package history
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/countersign/countersign/internal/pg"
+	"github.com/countersign/countersign/internal/testing/pgtest"
+	"github.com/countersign/countersign/internal/testing/pgtest/migrated"
+	"github.com/countersign/countersign/ops/history/search"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/store"
+)
+
+func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+
+// searchable stores operations, oldest first, whose words are everywhere, frequent, rare, or only in one stretch.
+func searchable(t *testing.T, db pg.DB, random *rand.Rand) (stored []*lifecycle.Operation) {
+	t.Helper()
+	rows := pg.NewColumns(4)
+	for n := range 600 {
+		o := &lifecycle.Operation{ID: lifecycle.NewID(time.Unix(1_800_000_000+int64(n), 0)), Agent: []string{"busy", "quiet"}[n%9/8]}
+		o.Summary = "printer"
+		for i, has := range []bool{random.IntN(5) == 0, random.IntN(25) == 0, random.IntN(120) == 0, n > 100 && n < 160} {
+			if has {
+				o.Summary += " " + []string{"refund", "政策", "toner", "outage"}[i]
+			}
+		}
+		entry := search.EntryOf(o)
+		rows.Add(o.ID, o.Agent, []byte(entry.Text), store.GramArray(entry.Grams))
+		stored = append(stored, o)
+	}
+	_, err := db.Exec(t.Context(), `
+		WITH given AS (SELECT * FROM unnest($1::uuid[], $2::text[], $3::bytea[], $4::text[]) AS g(id, agent, text, grams)),
+		entries AS (INSERT INTO search_entries SELECT id, text, grams::smallint[] FROM given)
+		INSERT INTO operations (id, agent, operation_id, tool, run, created_at, version, format, format_version, state, target, revision,
+			record, fingerprint, audience, attempts, needs_operator, erased, since)
+		SELECT id, agent, id, 'tool', '', now(), 1, 2, 1, 'rejected', 'target', 1, '{}', '', '{}', 0, false, false, now() FROM given`, pg.Args(rows)...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return stored
+}
+
+func TestASearchFindsWhatReadingEverythingWould(t *testing.T) {
+	db, random := migrated.Open(t), rand.New(rand.NewPCG(1, 2))
+	stored := searchable(t, db, random)
+	words := []string{"printer", "refund", "政", "toner", "outage", "re", "absent", stored[40].ID.String()[28:]}
+	for range 400 {
+		f := finder{
+			db: db.AdHoc(), filters: &pg.Where{}, words: []string{words[random.IntN(len(words))], words[random.IntN(3)]}[:1+random.IntN(2)],
+			order: "ASC", limit: 1 + random.IntN(30), reach: reach{1 + random.IntN(60), 1 + random.IntN(60), random.IntN(30)},
+		}
+		agent, cursor := []string{"", "busy", "quiet"}[random.IntN(3)], random.IntN(len(stored))
+		candidates := slices.Clone(stored[cursor+1:])
+		if random.IntN(2) == 0 {
+			f.bounds = []bound{{">", stored[cursor].ID}}
+		} else {
+			f.bounds = []bound{{"<", stored[cursor].ID}}
+			f.order, candidates = "DESC", slices.Clone(stored[:cursor])
+			slices.Reverse(candidates)
+		}
+		addBounds(f.filters, "o.id", f.bounds...)
+		if agent != "" {
+			f.filters.Add("o.agent = ?", agent)
+		}
+		var want []uuid.UUID
+		for _, o := range candidates {
+			lacks := func(word string) bool {
+				return !strings.Contains(o.Summary, word) && !strings.HasSuffix(o.ID.String(), word)
+			}
+			if (agent == "" || agent == o.Agent) && !slices.ContainsFunc(f.words, lacks) && len(want) < f.limit {
+				want = append(want, o.ID)
+			}
+		}
+		name := fmt.Sprintf("%q of %q, %s from %d, %+v", f.words, agent, f.order, cursor, f.reach)
+
+		if err := f.find(t.Context()); err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+
+		if got := idsOf(f.rows); !slices.Equal(got, want) {
+			t.Fatalf("%s: found %v, want %v", name, got, want)
+		}
+	}
+}
+
+func TestCommonGramsAreLeftOutOnlyIfTheOthersFindFew(t *testing.T) {
+	db := migrated.Open(t)
+	searchable(t, db, rand.New(rand.NewPCG(1, 2)))
+	// The 59 entries with "outage" are all older than the sample.
+	both, rare := search.Grams([]string{"printer", "outage"}), search.Grams([]string{"outage"})
+	for few, want := range map[int][]int16{59: rare, 58: both} {
+		f := finder{db: db.AdHoc(), reach: reach{fewCandidates: few}}
+		if got, err := f.neededOf(t.Context(), both); err != nil || !slices.Equal(got, want) {
+			t.Errorf("if %d are few, it asks for %v, want %v: %v", few, got, want, err)
+		}
+	}
+}

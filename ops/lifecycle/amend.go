@@ -1,0 +1,48 @@
+package lifecycle
+
+import (
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/msg"
+)
+
+// CheckAmend says why caller cannot replace the revision that digest names, or returns nil.
+func CheckAmend(o *Operation, caller identity.Caller, digest string) error {
+	switch {
+	case !o.VisibleTo(caller):
+		return fault.New(fault.Forbidden, msg.AmendNeedsToken)
+	case o.IsUndo():
+		return fault.New(fault.Forbidden, msg.UndoIsFixed)
+	case !o.State.Waiting():
+		return o.wrongState(msg.CannotBeChanged)
+	default:
+		return o.checkDigest(digest)
+	}
+}
+
+// CheckRoomForRevision refuses a revision that someone asks for, once there have been too many, or if the content must stay as it is.
+func CheckRoomForRevision(o *Operation) error {
+	if o.State.Waiting() && o.IsGuardedBy(ByKey) {
+		return fault.New(fault.WrongState, msg.KeyFixesContent)
+	}
+	if o.RevisionNumber >= maxRevisions {
+		return fault.New(fault.WrongState, msg.TooManyRevisions(o.RevisionNumber))
+	}
+	return nil
+}
+
+// CheckEdit says why no approver can edit o, whoever they are, or returns nil.
+func CheckEdit(o *Operation) error {
+	if o.IsUndo() {
+		return fault.New(fault.Forbidden, msg.UndoIsFixed)
+	}
+	return CheckRoomForRevision(o)
+}
+
+// Amend makes the agent's new content the current revision. CheckAmend must have passed.
+func Amend(o *Operation, caller identity.Caller, d *Draft) (*Change, error) {
+	c := newChange(o)
+	c.Edited, c.EditedFrom = false, nil
+	c.noteKey(caller)
+	return c, c.revise(d, CauseAmended, event{actor: identity.AgentActor(o.Agent)})
+}

@@ -1,0 +1,155 @@
+package lifecycle
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/countersign/countersign/approvals"
+	"github.com/countersign/countersign/internal/audit/chain"
+	"github.com/countersign/countersign/internal/msg"
+)
+
+// Change is one step of one operation. The store commits all of it in one
+// statement, or none of it if the operation has changed since it was loaded.
+type Change struct {
+	// Operation is a copy, as it is after the step.
+	*Operation
+	Events  []chain.Event
+	Notices []Notice
+	Reached []Reached
+	// Revised is set when Revision is new, Moved when the step went through the state table, and Began when it began an attempt.
+	Revised, Moved, Began bool
+	// Subjects are those of the new revision.
+	Subjects Subjects
+	// Recharged is set when Charges differ, and Released has those that it no longer holds.
+	Recharged bool
+	Released  approvals.Charges
+	// WaitedSince is set if the step ended a revision's wait for approval, and WaitEndedBy is the kind of that event.
+	WaitedSince time.Time
+	WaitEndedBy string
+	// Grant is set if an approval gave one.
+	Grant *approvals.Delegation
+	// RequiresInCharge is set when this replica's configuration revised or denied the
+	// operation. Only a replica that is in charge may store such a change.
+	RequiresInCharge bool
+	// Refusal, if set, is what to tell the caller once the change is stored, as
+	// when an approval finds that the object has changed, and makes a new revision.
+	Refusal error
+}
+
+// Notice names an event that people or webhooks are told of.
+type Notice string
+
+// The notices, named as in a channel's `on`.
+const (
+	NoticePending       Notice = "pending"
+	NoticeExpiring      Notice = "expiring"
+	NoticeEscalated     Notice = "escalated"
+	NoticeNeedsOperator Notice = "needs_operator"
+	NoticeFinal         Notice = "final"
+)
+
+// newChange starts a change on a copy of o, which shares nothing that a transition writes to.
+func newChange(o *Operation) *Change {
+	next := *o
+	next.Attempts, next.Deciders = slices.Clone(o.Attempts), slices.Clip(o.Deciders)
+	if o.Doubt != nil {
+		next.Doubt = new(*o.Doubt)
+	}
+	if o.RestoreRisk != nil {
+		next.RestoreRisk = new(*o.RestoreRisk)
+	}
+	return &Change{Operation: &next}
+}
+
+// continued returns a copy of c to add to, so that c itself can be tried again.
+func (c *Change) continued() *Change {
+	next := *c
+	next.Operation, next.Events, next.Notices = newChange(c.Operation).Operation, slices.Clip(c.Events), slices.Clip(c.Notices)
+	next.Reached = slices.Clip(c.Reached)
+	return &next
+}
+
+// ifLogged returns c, or nil if it has no event.
+func (c *Change) ifLogged() *Change {
+	if len(c.Events) == 0 {
+		return nil
+	}
+	return c
+}
+
+// move takes the operation through the state table, and logs e with the new state.
+func (c *Change) move(on Trigger, e event) {
+	to, ok := Next(c.State, on, Facts{NeedsApproval: !c.Ballot.Met(), CancelRequested: c.CancelRequested, InDoubt: c.Doubt != nil})
+	if !ok {
+		panic(fmt.Sprintf("operation %s: trigger %d cannot happen in state %q", c.ID, on, c.State))
+	}
+	// No write ends with the claim that nothing happened, while a forgotten send may have applied it.
+	isHeldBack := c.RestoreRisk != nil && to.Final() && to != Succeeded && to != Abandoned && to != Errored
+	if isHeldBack {
+		c.RestoreRisk.Ending, to, e = to, Unknown, e.then(msg.EndingWaits)
+	}
+	c.moveTo(to, on, e)
+	if isHeldBack || on == OnForgotten {
+		c.holdForIncident()
+	}
+}
+
+func (c *Change) moveTo(to State, on Trigger, e event) {
+	c.noteMilestone(on, to, e)
+	if c.State == Pending && c.Since.Before(c.Now) {
+		c.WaitedSince, c.WaitEndedBy = c.Since, e.kind
+	}
+	wasInDoubt := c.InDoubt()
+	c.State, c.DueAt, c.LeaseUntil, c.Moved = to, time.Time{}, time.Time{}, true
+	if !to.Sent() || c.Doubt == nil {
+		c.Since, c.Doubt = c.Now, nil
+	}
+	if wasInDoubt && !c.InDoubt() {
+		c.DoubtEndedAt = c.Now
+		c.clearTargetError()
+	}
+	switch to {
+	case Pending:
+		c.Budget.QueuedAt = time.Time{} // The deadline does not run while people decide.
+		c.notify(NoticePending)
+	case Queued:
+		c.becomeDue()
+	case Cancelled:
+		c.setError(string(Cancelled), msg.WasCancelled, "")
+	default:
+	}
+	if to.Final() {
+		c.RestoreRisk = nil
+		c.notify(NoticeFinal)
+	}
+	c.log(e)
+}
+
+// fail moves to a final state other than success.
+func (c *Change) fail(on Trigger, code string, why msg.Message, e event) {
+	c.setError(code, why, "")
+	c.move(on, e)
+}
+
+func (c *Change) setError(code string, why msg.Message, reply string) {
+	c.Error, c.ErrorMessage = &Failure{Code: code, Message: why.String(), Reply: reply}, why
+	if why.IsVerbatim() {
+		c.ErrorMessage = msg.Message{} // It would only repeat the text, which may be long.
+	}
+}
+
+func (c *Change) log(e event) {
+	linked := chain.Event{
+		Chain: c.ID.String(), At: c.Now, Kind: e.kind, Actor: cmp.Or(e.actor, chain.System),
+		State: string(c.State), Digest: c.Digest, Message: e.message,
+	}
+	if !c.Erased {
+		linked.Evidence = e.evidence.Encode()
+	}
+	c.Events = append(c.Events, c.Head.Append(linked))
+}
+
+func (c *Change) notify(notice Notice) { c.Notices = append(c.Notices, notice) }

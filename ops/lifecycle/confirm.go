@@ -1,0 +1,119 @@
+package lifecycle
+
+import (
+	"time"
+
+	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/internal/target"
+	"github.com/countersign/countersign/ops/limits"
+)
+
+const (
+	// confirmReads is how many reads must disagree with a write before it counts as not confirmed. A target may show a write a moment late.
+	confirmReads = 3
+	// maxConfirmFailures is how many reads may say nothing before the check is given up. Those that meet an outage do not count.
+	maxConfirmFailures = 10
+)
+
+// ConfirmStatus is how far the check of an applied write has come. It is empty if the tool has no `confirm`.
+type ConfirmStatus string
+
+// The statuses. A write is Unchecked if the target could not be asked, so that nothing is known either way.
+const (
+	ToConfirm    ConfirmStatus = "to_confirm"
+	Confirmed    ConfirmStatus = "confirmed"
+	NotConfirmed ConfirmStatus = "not_confirmed"
+	Unchecked    ConfirmStatus = "unchecked"
+)
+
+// Confirmation is the check that an applied write did what was asked. Its JSON is stored.
+type Confirmation struct {
+	Status ConfirmStatus `json:"status"`
+	// Disagreed counts the reads that contradicted the write, and Failures those that said nothing.
+	Disagreed int `json:"disagreed,omitzero"`
+	Failures  int `json:"failures,omitzero"`
+	// Message is the tool's own, if it is NotConfirmed.
+	Message string `json:"message,omitzero"`
+}
+
+// IsConfirming reports whether the write has been applied, and its check is still to come.
+func (o *Operation) IsConfirming() bool {
+	return o.State == Succeeded && o.Confirmation.Status == ToConfirm
+}
+
+// IsDone reports whether the operation has ended, and no check of it is to come.
+func (o *Operation) IsDone() bool { return o.State.Final() && !o.IsConfirming() }
+
+// Confirmed is nil until a check has shown whether the write did what was asked.
+func (o *Operation) Confirmed() *bool {
+	if status := o.Confirmation.Status; status == Confirmed || status == NotConfirmed {
+		return new(status == Confirmed)
+	}
+	return nil
+}
+
+// confirmBy is when a check is given up although no read could be made, as in a long outage or if its target is gone.
+func (o *Operation) confirmBy() time.Time {
+	return o.Since.Add(time.Duration(o.Budget.Millis) * time.Millisecond)
+}
+
+// planConfirmation makes the next read due after wait, if the write is to be confirmed.
+func (c *Change) planConfirmation(wait time.Duration) {
+	if !c.IsConfirming() {
+		return
+	}
+	if c.Erased {
+		c.endConfirmation(Unchecked)
+		return
+	}
+	if c.dueAfter(wait); c.SerialKey != nil && c.Confirmation.Failures < confirmReads {
+		// The next write on the resource could contradict the check. A lease that has run out holds the resource, and takes no slot.
+		c.LeaseUntil = c.Now
+	}
+}
+
+func (c *Change) endConfirmation(status ConfirmStatus) {
+	c.Confirmation.Status, c.DueAt, c.LeaseUntil = status, time.Time{}, time.Time{}
+}
+
+// CanConfirm reports whether tool, which may be nil, still has a `confirm`, and would ask the account that got the write.
+func CanConfirm(o *Operation, tool *Tool) bool {
+	return tool != nil && tool.HasConfirm && o.Revision != nil && o.WasSentTo(tool)
+}
+
+// Confirm applies one read to o as it stands now. claimed is o as it was when the read began. reading is nil if none could be made.
+func Confirm(o, claimed *Operation, g *limits.Gate, tool *Tool, reading *target.Reading) *Change {
+	if !o.IsConfirming() || !HoldsLease(o, claimed, g.Now) {
+		return nil
+	}
+	c := newChange(o)
+	if c.Now = g.Now; reading == nil {
+		c.endConfirmation(Unchecked)
+		c.log(event{kind: string(Unchecked), message: msg.NotChecked.Then(msg.ConfirmReconfigured)})
+		return c
+	}
+	check, e := &c.Confirmation, event{evidence: Evidence{Detail: reading.Problem, Reply: reading.Excerpt}}
+	if reading.IsAnswered && !reading.Holds {
+		check.Disagreed++
+	} else if !reading.IsAnswered && reading.Outage == "" {
+		check.Failures++
+	}
+	switch {
+	case reading.Holds:
+		c.endConfirmation(Confirmed)
+		c.log(event{kind: string(Confirmed), message: msg.Confirmed})
+	case check.Disagreed >= confirmReads:
+		c.endConfirmation(NotConfirmed)
+		check.Message = reading.Message
+		c.log(e.as(string(NotConfirmed)).then(msg.NotConfirmed(check.Disagreed)))
+		c.reach(WasNotConfirmed, 0)
+		c.notify(NoticeNeedsOperator)
+		c.notify(NoticeFinal) // An agent that waits by webhook was told only that it succeeded.
+	case reading.IsHopeless || check.Failures >= maxConfirmFailures:
+		c.endConfirmation(Unchecked)
+		c.log(e.as(string(Unchecked)).then(msg.NotChecked))
+	default:
+		c.planConfirmation(backoffCeiling(tool.Backoff, check.Disagreed+check.Failures-1))
+	}
+	return c
+}

@@ -1,0 +1,229 @@
+package lifecycle
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/msg"
+)
+
+// A call without an ID is known only by its content, and equal content does not prove equal intent. Two rules hold:
+//
+//   - What was not sent is never answered as if it had been.
+//   - An equal write is sent again only if someone who was told of the first wants it: the model, or an approver.
+
+// minPollWindow is the least time for which an agent that never got a write's outcome can fetch it by calling again.
+const minPollWindow = time.Hour
+
+// EqualCall is a call without an ID.
+type EqualCall struct {
+	Fingerprint []byte
+	// Window is its tool's repeat_window, and Place is where that tool writes now.
+	Window time.Duration
+	Place  string
+	// After is the operation that it asks to follow, if any.
+	After string
+	IsMCP bool
+	// HasConversation is false for a call that names none. Nothing then tells its agent from one that has restarted.
+	HasConversation bool
+}
+
+// Reach is how long after its end an earlier write can bear on the call.
+func (call EqualCall) Reach() time.Duration {
+	if call.IsMCP {
+		return max(call.Window, minPollWindow)
+	}
+	return call.Window
+}
+
+// Earlier is a write that had the call's agent, user, tool and parameters in one of its revisions.
+type Earlier struct {
+	*Operation
+	Aftermath
+	// Undo is the undo of it that is open, or was or may have been applied. It is nil if there is none.
+	Undo *Operation
+	// IsCallers is set if the caller's own conversation made it.
+	IsCallers bool
+}
+
+// IsUndone reports whether the write has been taken back, after which it is equal to nothing.
+func (e Earlier) IsUndone() bool { return e.Undo != nil && e.Undo.State == Succeeded }
+
+// Aftermath is what has happened since an earlier write, as seen from the caller's conversation.
+type Aftermath struct {
+	// WasFetched is set once any answer has given its outcome, and WasGivenToCaller once one in the caller's conversation has.
+	WasFetched       bool `db:"was_fetched"`
+	WasGivenToCaller bool `db:"was_given_to_caller"`
+	// MakerWroteSince is set if its own conversation has made another write since.
+	MakerWroteSince bool `db:"maker_wrote_since"`
+	// CallerWroteSince is set if the caller's has, since it was first answered with this write, or else since the write was made.
+	CallerWroteSince bool `db:"caller_wrote_since"`
+	// IsOverwritten is set if a later write changes its resource or its bound object.
+	IsOverwritten bool `db:"is_overwritten"`
+}
+
+// Handling is what becomes of a call that is equal to an earlier write.
+type Handling int
+
+const (
+	// AsNew makes a new operation, like any other.
+	AsNew Handling = iota
+	// AsPoll answers with the earlier operation.
+	AsPoll
+	// AsSecondTime makes a new operation, whose approver is shown the earlier one.
+	AsSecondTime
+	// AsNotSent sends nothing, and says so.
+	AsNotSent
+)
+
+// BearsOn reports whether o could be the write that a call repeats. If not, the call is judged by the write before o.
+func (call EqualCall) BearsOn(o *Operation) bool {
+	return !o.IsRead && !MayBeAskedAgain(o) && !o.wasSentElsewhere(call.Place)
+}
+
+// Judge handles a call, given the latest write that bears on it. personDecides says that a person would have to approve a new operation.
+func (call EqualCall) Judge(e Earlier, personDecides bool) Handling {
+	isRecent := e.endedWithin(call.Window)
+	standsForCall := e.standsFor(call.Fingerprint) && e.MayFollow(call.After) && e.Undo == nil && !call.findsOverwritten(e)
+	switch {
+	case e.IsUndone(), !e.endedWithin(call.Reach()):
+		return AsNew
+	case !call.IsMCP && standsForCall:
+		return AsPoll
+	case !call.IsMCP:
+		return AsNotSent
+	case standsForCall && !e.MakerWroteSince && !e.CallerWroteSince && !e.isOutcomeKnown():
+		return AsPoll
+	case call.HasConversation && e.WasGivenToCaller && e.CallerWroteSince && personDecides:
+		return AsSecondTime
+	case isRecent:
+		return AsNotSent
+	default:
+		return AsNew
+	}
+}
+
+// findsOverwritten reports whether the call may be meant to restore what a later write changed. Over MCP, a call
+// that still waits for the write, or comes from the conversation that made it, only wants its outcome.
+func (call EqualCall) findsOverwritten(e Earlier) bool {
+	wantsOutcome := call.IsMCP && (!e.State.Final() || e.IsCallers)
+	return e.IsOverwritten && !e.WasRefused() && !wantsOutcome
+}
+
+// HandOverTime is how long after a write's end its maker has to take the outcome, before a poll from another conversation gets it.
+const HandOverTime = time.Second
+
+// JudgePollAgain handles a poll whose write has ended. If another conversation has taken the outcome meanwhile, the caller
+// is no restart of that one, but a second task that wants the same. Its own write was not sent.
+func (e Earlier) JudgePollAgain() Handling {
+	if e.WasFetched && !e.WasGivenToCaller && e.Effect() != EffectNone {
+		return AsNotSent
+	}
+	return AsPoll
+}
+
+// BarsGrant reports whether a new operation with that fingerprint needs a person in place of a grant. e is the latest equal write, however old.
+func (e Earlier) BarsGrant(fingerprint []byte) bool {
+	wasEditedAway := e.Edited && !bytes.Equal(e.Fingerprint, fingerprint)
+	mayHaveEffect := !e.State.Final() || e.Effect() != EffectNone
+	return e.WasRefused() || wasEditedAway || mayHaveEffect && e.IsTracked && !e.WasFetched
+}
+
+// isOutcomeKnown reports whether the agent has been given the write's outcome. An agent that names its writes is taken to follow them.
+func (e Earlier) isOutcomeKnown() bool { return e.IsDone() && (e.WasFetched || !e.IsTracked) }
+
+// WasRefused reports whether a person rejected or cancelled o.
+func (o *Operation) WasRefused() bool {
+	return o.State == Rejected || o.State == Cancelled && o.CancelledByPerson
+}
+
+// endedWithin also holds for a write that has not ended, and for one of which nobody knows how it did.
+func (o *Operation) endedWithin(window time.Duration) bool {
+	// Since can be a little ahead of the clock: after a send it is estimated, and not read.
+	return !o.State.Final() || o.State == Abandoned || max(o.Now.Sub(o.Since), 0) < window
+}
+
+// standsFor reports whether that content is what the agent last asked for. An approver's edit leaves that alone, and an amendment does not.
+func (o *Operation) standsFor(fingerprint []byte) bool {
+	if o.Edited && (o.EditedFrom == nil || bytes.Equal(o.EditedFrom, fingerprint)) {
+		return true
+	}
+	return bytes.Equal(o.Fingerprint, fingerprint)
+}
+
+// wasSentElsewhere reports whether o is known to have gone to another address or account. place is empty if its tool is gone.
+func (o *Operation) wasSentElsewhere(place string) bool {
+	if len(o.Attempts) == 0 || o.Effect() == EffectNone || place == "" {
+		return false
+	}
+	sentTo := o.Attempts[len(o.Attempts)-1].AccountHash
+	return sentTo != "" && sentTo != place
+}
+
+// NotSentAgain is the cause of the refusal of an equal call.
+type NotSentAgain struct {
+	Earlier *Operation
+	// Since says what has made it stand for something else than the call, if anything has.
+	Since msg.Message
+}
+
+func (*NotSentAgain) Error() string { return "an equal write came first" }
+
+// RefuseEqual refuses a call that Judge handles AsNotSent.
+func (call EqualCall) RefuseEqual(e Earlier) error {
+	var why msg.Message
+	switch {
+	case !e.standsFor(call.Fingerprint):
+		why = msg.EqualWasAmended
+	case !e.MayFollow(call.After):
+		why = msg.EqualDoesNotFollow(call.After)
+	case e.Undo != nil:
+		why = msg.EqualIsBeingUndone
+	case e.IsOverwritten:
+		why = msg.EqualWasOverwritten
+	}
+	message := msg.NotSentAgain(e.OperationID, msg.State(string(e.State))).Then(why).Then(msg.HowToInsist(e.OperationID))
+	return &fault.Error{
+		Code: fault.EqualWrite, Message: message, Cause: &NotSentAgain{e.Operation, why},
+		Holder: &fault.Holder{State: string(e.State), Effect: string(e.Effect()), OperationID: e.OperationID},
+	}
+}
+
+// Repetition ties an operation to the equal one that its agent was given before. Its JSON is stored.
+type Repetition struct {
+	ID          uuid.UUID `json:"id"`
+	OperationID string    `json:"operation_id"`
+	// Fingerprint is the content that they share.
+	Fingerprint []byte `json:"fingerprint"`
+}
+
+// IsSecondTime reports whether o repeats an earlier write, and only its approver can say that this is wanted.
+func (o *Operation) IsSecondTime() bool {
+	return bytes.Equal(o.SecondTimeOf.Fingerprint, o.Fingerprint) && o.Fingerprint != nil
+}
+
+// SubmitSecondTime is Submit for a call that Judge handles AsSecondTime.
+func SubmitSecondTime(o *Operation, d *Draft, earlier *Operation) (*Change, error) {
+	o = new(*o)
+	o.SecondTimeOf = Repetition{ID: earlier.ID, OperationID: earlier.OperationID, Fingerprint: o.fingerprintOf(d)}
+	o.Floor = 1 // An amendment must not take the person away.
+	return Submit(o, d)
+}
+
+// InsistOn notes what a new operation's repeat_of names. What a person refused needs a person again.
+func (o *Operation) InsistOn(earlier *Operation) {
+	if earlier != nil && earlier.WasRefused() {
+		o.Floor = 1
+	}
+}
+
+// CheckApproveInBulk refuses an operation that may be approved only on its own page.
+func CheckApproveInBulk(o *Operation) error {
+	if o.IsSecondTime() {
+		return fault.New(fault.WrongState, msg.SecondTimeNeedsOwnPage)
+	}
+	return nil
+}

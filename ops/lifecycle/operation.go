@@ -1,0 +1,111 @@
+package lifecycle
+
+import (
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+
+	"github.com/countersign/countersign/approvals"
+	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/ops/limits"
+)
+
+// Operation is one intent of one agent.
+type Operation struct {
+	ID          uuid.UUID
+	Agent       string
+	OperationID string
+	Tool        string
+	Run         string
+	CreatedAt   time.Time
+	State       State
+	Target      string
+	// RevisionNumber is the number of the current revision.
+	RevisionNumber int
+	// Result is untrusted: it came from the target, or from an operator. Unless the state is Succeeded, it can only be an MCP server's error.
+	Result jsontext.Value
+	Record
+	Progress
+	// Revision is nil if the content was not loaded, or has been erased.
+	Revision *Revision
+	// Stub is set if the operation has been archived. Little else is then known of it.
+	Stub *Stub
+
+	// The rest is read with the operation, and is not part of it.
+
+	// Now is the database's time.
+	Now time.Time
+	// Pauses are those of its target and agent since it was submitted.
+	Pauses       []limits.Pause
+	RunCancelled bool
+	// TwinInDoubt is set when another operation with the same content may have been applied.
+	TwinInDoubt bool
+	// TurnIsStalled is set when it is queued behind a write to the same object that may take any time.
+	TurnIsStalled bool
+	// HasInsistedID is set on a new operation whose ID was derived from its call's `repeat_of`.
+	HasInsistedID bool
+	// Revoked has those of its grants and covers that have been revoked.
+	Revoked []uuid.UUID
+	// Losses are the groups that those who decided on it have lost since it was submitted.
+	Losses []approvals.Loss
+	// RevokedKeys has those of its agent's keys that have been revoked since it was submitted.
+	RevokedKeys []string
+	Row         Row
+}
+
+// Effect is what has happened at the target.
+type Effect string
+
+// The effects.
+const (
+	EffectNone    Effect = "none"
+	EffectApplied Effect = "applied"
+	EffectUnknown Effect = "unknown"
+)
+
+// Effect says what is known to have happened at the target. A read has none.
+func (o *Operation) Effect() Effect {
+	switch {
+	case o.IsRead:
+		return EffectNone
+	case o.State == Succeeded:
+		return EffectApplied
+	case o.State.Sent() || o.State == Abandoned || o.State == Errored || o.RestoreRisk != nil || !slices.Contains(States, o.State):
+		return EffectUnknown
+	default:
+		return EffectNone
+	}
+}
+
+// SuccessResult is the result, or nil unless the operation has succeeded.
+func (o *Operation) SuccessResult() jsontext.Value {
+	if o.State != Succeeded {
+		return nil
+	}
+	return o.Result
+}
+
+// NeedsOperator reports whether the outcome is unknown, and will not be found out without a person.
+func (o *Operation) NeedsOperator() bool { return o.State == Unknown && o.Doubt.NeedsOperator }
+
+// InDoubt reports whether an attempt has ended with its effect unknown. A resend in flight does not lift that.
+func (o *Operation) InDoubt() bool { return o.Doubt != nil || o.State == Abandoned }
+
+// HoldsTwins reports whether an operation with the same content needs a person on account of o.
+func (o *Operation) HoldsTwins() bool { return o.InDoubt() || o.RestoreRisk != nil }
+
+// IsLeased reports whether a replica may have a request out for the operation.
+func (o *Operation) IsLeased() bool { return o.State == Executing || o.LeaseUntil.After(o.Now) }
+
+// VisibleTo reports whether caller, the operation's agent, may see its content.
+// What was asked for a person is shown only with that person's token.
+func (o *Operation) VisibleTo(caller identity.Caller) bool {
+	return o.User == nil || caller.User != nil && caller.User.Key() == o.User.Key()
+}
+
+// Audience returns the tags that say who may see and decide the operation.
+func (o *Operation) Audience() []string {
+	return o.Ballot.Audience(o.User, o.Deciders, o.State == Pending)
+}

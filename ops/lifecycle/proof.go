@@ -1,0 +1,44 @@
+package lifecycle
+
+import (
+	"slices"
+	"time"
+
+	"github.com/countersign/countersign/internal/target"
+)
+
+// Proof of absence is the one step that turns doubt into a second send without
+// a key, so all that it needs is stated here. Whatever falls short goes to an operator.
+
+// provesAbsence reports whether a lookup that began at begunAt shows that the write did not happen, and will not.
+func (r Recovery) provesAbsence(f *target.Finding, begunAt time.Time) bool {
+	// A Miss is a view that was complete, steady and fresh. Each kind of target lists the signs that make one Inconclusive.
+	return r.MissWouldProve(begunAt) && f != nil && f.Match == target.Miss
+}
+
+// MissWouldProve adds the one condition on time: a request that has not landed by the end of the quiet time never will.
+// Nor will one that the lookup has fenced out.
+func (r Recovery) MissWouldProve(begunAt time.Time) bool {
+	return r.CanProveAbsence && (r.Fences || !begunAt.Before(r.QuietUntil))
+}
+
+// canProveAbsence has the conditions on the tool and on what was sent.
+func (r Recovery) canProveAbsence(tool *Tool) bool {
+	return r.CanLookUp &&
+		(tool.Conclusive || tool.HasReceipts) && // The lookup lists all that the target stored: the configuration or the kind vouches for it.
+		!r.Unmarked && // The request carried the marker that the lookup seeks.
+		!r.Reconfigured && // The lookup asks the account that got the request, in the way that was promised then.
+		!r.Accepted // The target never said that it took the request, which it could then carry out at any time.
+}
+
+// wasAccepted reports whether the target took a request of the current revision without saying what came of it.
+func (o *Operation) wasAccepted() bool {
+	return slices.ContainsFunc(o.Attempts, func(a Attempt) bool { return a.Revision == o.RevisionNumber && a.Accepted })
+}
+
+// isReconfigured reports whether tool, which may be nil, would ask another account, or in another way, than the request was sent to.
+func (o *Operation) isReconfigured(tool *Tool) bool {
+	d := o.Doubt
+	// Storage format 1 did not keep the account.
+	return tool == nil || tool.Contract != d.Contract || tool.Target != d.Target || d.Account != "" && tool.Account != d.Account
+}

@@ -1,0 +1,178 @@
+package lifecycle
+
+import (
+	"time"
+
+	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/internal/target"
+)
+
+const (
+	// maxInconclusive is how many inconclusive lookups in a row are tolerated before
+	// the next way of recovery is tried: a resend, or an operator.
+	maxInconclusive = 3
+	// slowestLookup spaces the lookups that go on while an operator is awaited.
+	slowestLookup = time.Hour
+	// overdueAfter is how long past both the deadline and the quiet time an operator is called, even if no lookup could be made.
+	overdueAfter = 5 * time.Minute
+)
+
+// Recovery is what can still be done about an unknown outcome. Reconcile acts on
+// it, and the operator's page explains it.
+type Recovery struct {
+	// Reconfigured is set when the tool's target or contract is not what the
+	// attempt was sent under, so that no miss and no resend can be trusted.
+	Reconfigured bool
+	CanLookUp    bool
+	// CanPoll is set when the target took the write as a job, and can be asked about it.
+	CanPoll bool
+	// Unmarked is set when the lookup is for a marker that the request did not carry.
+	Unmarked bool
+	// Accepted is set when the target took the request without saying what came of it, so that it may land at any time.
+	Accepted bool
+	// Fences is set when a lookup that misses also keeps the request from ever landing, so that no quiet time is needed.
+	Fences bool
+	// HasOtherWrite is set when the target has the receipt of another write under the operation's ID.
+	HasOtherWrite bool
+	// CanProveAbsence is set when a miss after QuietUntil proves that nothing happened.
+	CanProveAbsence bool
+	// CanResend is set when the request may be sent again under its idempotency key, once it has its approvals. Otherwise WhyNoResend is a clause that says why not.
+	CanResend   bool
+	WhyNoResend msg.Message
+	// NoResend is WhyNoResend in English.
+	NoResend string
+	// QuietUntil is when a request that has not shown up is taken never to.
+	QuietUntil time.Time
+}
+
+// RecoveryOf says what can be done about o, which is in doubt and has its content
+// loaded. tool may be nil. isAuthorized says whether o's caller may still ask for it.
+func RecoveryOf(o *Operation, tool *Tool, isAuthorized bool) Recovery {
+	if o.Doubt.HasOtherWrite {
+		return recoveryAfterOtherWrite(o.Doubt)
+	}
+	r := Recovery{Reconfigured: o.isReconfigured(tool), Accepted: o.wasAccepted(), QuietUntil: o.Doubt.QuietUntil}
+	if tool != nil {
+		// A quiet time that was raised since counts; one that was lowered does not.
+		r.QuietUntil = latest(r.QuietUntil, o.Doubt.Deadline.Add(tool.Quiet))
+		r.CanLookUp = tool.HasLookup && (!r.Reconfigured || tool.ByMarker) || tool.HasReceipts && (!r.Reconfigured || !tool.HasLookup)
+		r.CanPoll = o.HasJob() && tool.PollFor > 0 && !r.Reconfigured
+		r.Fences = tool.HasReceipts && !r.Reconfigured
+		r.Unmarked = r.CanLookUp && tool.ByMarker && !o.CarriesMarker(tool)
+		r.CanProveAbsence = r.canProveAbsence(tool) && !(o.IsHeldByIncident() && o.RestoreRisk.Unprovable)
+	}
+	switch {
+	case r.Reconfigured:
+		r.WhyNoResend = msg.NoResendReconfigured
+	case o.IsHeldByIncident() || o.IsGuardedBy(ByKey) && !o.keyCoversForgotten(tool) || o.IsGuardedBy(ByPerson) && !o.Ballot.Met():
+		r.WhyNoResend = msg.NoResendOfForgotten
+	case r.CanPoll:
+		r.WhyNoResend = msg.NoResendOfJob
+	case !tool.HasKey:
+		r.WhyNoResend = msg.NoResendWithoutKey
+	case o.CancelRequested || o.RunCancelled:
+		r.WhyNoResend = msg.NoResendAfterCancel
+	case o.restsOnRevoked():
+		r.WhyNoResend = msg.NoResendAfterRevoke
+	case o.restsOnLost():
+		r.WhyNoResend = msg.NoResendAfterLoss
+	case o.restsOnRevokedKey():
+		r.WhyNoResend = msg.NoResendOfRevokedKey
+	case o.AttemptsLeft() == 0:
+		r.WhyNoResend = msg.NoResendWithoutAttempts
+	case o.pastDeadline():
+		r.WhyNoResend = msg.NoResendPastDeadline
+	case !o.Now.Before(o.firstSentAt().Add(tool.ResendWindow)):
+		r.WhyNoResend = msg.NoResendPastRetention
+	case !isAuthorized:
+		r.WhyNoResend = msg.NoResendUnauthorized
+	default:
+		r.CanResend = true
+	}
+	r.NoResend = r.WhyNoResend.String()
+	return r
+}
+
+// markInDoubt notes that attempt may have landed.
+func (c *Change) markInDoubt(attempt *Attempt) {
+	if c.Doubt == nil {
+		c.Doubt = &Doubt{}
+	}
+	d := c.Doubt
+	d.Deadline, d.QuietUntil, d.Inconclusive = attempt.Deadline, latest(d.QuietUntil, attempt.QuietUntil), 0
+	d.Contract, d.Target, d.Account = attempt.Contract, attempt.Target, attempt.Account
+}
+
+// firstSentAt is when the target may first have seen the current revision's key.
+func (o *Operation) firstSentAt() time.Time {
+	for _, attempt := range o.Attempts {
+		if attempt.Revision == o.RevisionNumber && !attempt.IsStandIn && attempt.Outcome != target.NotSent {
+			return attempt.StartedAt
+		}
+	}
+	return time.Time{}
+}
+
+// planRecovery sets when the outcome is next reconciled, and calls an operator if nothing is left to try.
+func (c *Change) planRecovery(tool *Tool, isAuthorized bool) {
+	r, d := RecoveryOf(c.Operation, tool, isAuthorized), c.Doubt
+	if r.CanPoll {
+		c.planPoll(tool)
+		return
+	}
+	lookedAfterQuiet := !d.LastLookupAt.Before(r.QuietUntil) && (d.LastLookup == target.Miss || d.Inconclusive >= maxInconclusive)
+	isStuck := !r.CanResend && (!r.CanLookUp || r.Reconfigured || lookedAfterQuiet || !c.Now.Before(c.overdueAt()))
+	if isStuck {
+		c.callOperator(r.whyStuck(d))
+	}
+	d.NeedsOperator = isStuck
+	if isStuck && !r.CanLookUp {
+		c.LeaseUntil, c.DueAt = time.Time{}, time.Time{}
+		return
+	}
+	wait := backoffCeiling(tool.Backoff, d.Rounds)
+	if isStuck {
+		wait = max(wait, min(c.Now.Sub(c.Since)/2, slowestLookup))
+	}
+	c.dueAfter(wait/2 + jitter(wait/2))
+	if r.CanLookUp && d.LastLookupAt.Before(r.QuietUntil) {
+		c.DueAt = earliest(c.DueAt, latest(r.QuietUntil, c.Now)) // The first lookup after the quiet time is the one that counts.
+	}
+}
+
+// overdueAt is when an unknown outcome goes to an operator although no lookup could be made, as in a long outage.
+func (o *Operation) overdueAt() time.Time {
+	if o.HasJob() {
+		return o.Doubt.Job.Until
+	}
+	return latest(o.Deadline(), o.Doubt.QuietUntil).Add(overdueAfter)
+}
+
+func (c *Change) callOperator(why msg.Message) {
+	if !c.Doubt.NeedsOperator {
+		c.Doubt.NeedsOperator = true
+		c.log(event{kind: string(NoticeNeedsOperator), message: msg.OperatorNeeded.Then(why)})
+		c.notify(NoticeNeedsOperator)
+	}
+}
+
+func (r Recovery) whyStuck(d *Doubt) msg.Message {
+	lookup := msg.MissIsNoProof
+	switch {
+	case r.HasOtherWrite:
+		return msg.IDWasUsedBefore
+	case r.Reconfigured:
+		return msg.StuckReconfigured
+	case !r.CanLookUp:
+		lookup = msg.ToolHasNoLookup
+	case r.Unmarked:
+		lookup = msg.RequestHadNoMarker
+	case d.LastLookup == target.Inconclusive:
+		lookup = msg.LookupsInconclusive
+	case d.LastLookupAt.Before(r.QuietUntil):
+		lookup = msg.NoLookupAfterQuiet
+	case r.Accepted:
+		lookup = msg.MissButAccepted
+	}
+	return msg.Stuck(lookup, r.WhyNoResend)
+}

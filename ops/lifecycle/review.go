@@ -1,0 +1,114 @@
+package lifecycle
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/countersign/countersign/approvals"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/internal/target"
+)
+
+// Review is the result of putting a stored revision through the checks of intake
+// again. That is done at each approval, before each send and after a deploy.
+type Review struct {
+	// Draft is what intake would make of the same parameters now. It is nil if Err is set.
+	Draft *Draft
+	// Err is a refusal, or says why the checks could not be made.
+	Err error
+}
+
+// applyReview denies or revises a waiting operation if the review calls for it,
+// and reports whether the revision stands. An error means that the checks could not be made.
+func (c *Change) applyReview(review Review) (stands bool, err error) {
+	if fault.IsFinalRefusal(review.Err) {
+		c.deny(fault.From(review.Err))
+		return false, nil
+	} else if review.Err != nil {
+		return false, review.Err
+	}
+	d := new(*review.Draft)
+	d.TwinInDoubt = c.TwinInDoubt // The operation may have been loaded again since the review.
+	if c.isStaleButUnchanged(d) {
+		why := msg.ConditionRefused.Then(msg.CheckTheCondition)
+		c.fail(OnStaleUnchanged, string(target.Refused), why, event{kind: "condition_refused", message: why})
+		return false, nil
+	}
+	ballot, ruleChanged := c.Ballot.Under(d.Rule, c.User)
+	switch cause := c.outdatedBy(d, ballot.Met()); {
+	case cause != "" && c.RevisionNumber >= maxRevisions:
+		c.deny(fault.New(fault.ConditionFailed, msg.NeverStoodStill(c.RevisionNumber)))
+		return false, nil
+	case cause != "":
+		c.RequiresInCharge = true
+		return false, c.revise(d, cause, event{})
+	case ruleChanged:
+		c.updateRule(ballot)
+	}
+	// No approval covers these, so a change in them needs no revision.
+	c.setCharges(d.Charges)
+	c.RequiresInCharge = c.RequiresInCharge || c.Recharged || !c.BusinessKey.Equal(d.BusinessKey)
+	c.BusinessKey = d.BusinessKey
+	return c.State.Waiting(), nil
+}
+
+// updateRule takes over the ballot as it stands under the rule now in force, and tells those who are newly asked.
+func (c *Change) updateRule(ballot approvals.Ballot) {
+	wereAsked := c.Ballot.Asked()
+	c.Ballot, c.RequiresInCharge = ballot, true
+	c.log(event{kind: "rule_updated", message: msg.RuleUpdated})
+	c.enforceLimits() // The new rule may expire sooner.
+	if c.State == Pending && slices.ContainsFunc(ballot.Asked(), func(entry string) bool { return !slices.Contains(wereAsked, entry) }) {
+		c.notify(NoticePending)
+	}
+}
+
+// isStaleButUnchanged reports whether a conditional write lost, and a new revision would repeat it exactly.
+// Where there are receipts we made the comparison ourselves, so the object did change, and has changed back.
+func (o *Operation) isStaleButUnchanged(d *Draft) bool {
+	was := o.Revision
+	return o.Stale && o.State == Queued && was.Object != nil && d.Object != nil && o.Target == d.Tool.Target && !d.Tool.HasReceipts &&
+		bytes.Equal(was.Object.Version, d.Object.Version) && was.Request.Equal(d.Request)
+}
+
+// outdatedBy says why d calls for a new revision, or returns "".
+func (o *Operation) outdatedBy(d *Draft, ballotMet bool) Cause {
+	was := o.Revision
+	switch {
+	case (was.Object == nil) != (d.Object == nil):
+		return CauseRequestChanged
+	case o.Stale || was.Object != nil && !bytes.Equal(was.Object.Version, d.Object.Version):
+		return CauseObjectChanged
+	case was.Resource != d.Resource || !was.Request.Equal(d.Request) || o.approvedTarget() != d.Tool.Target || o.IsRead != d.Tool.IsRead:
+		if o.ConfigHash == d.ConfigHash && was.Object != nil {
+			return CauseObjectChanged // It changed in a field that the request uses and the version leaves out.
+		}
+		return CauseRequestChanged
+	case d.Charges.ExceedsMoreThan(o.Charges):
+		return CauseCapExceeded // Whoever has approved it was not shown that.
+	case o.State == Queued && !ballotMet:
+		return CauseRuleChanged
+	case o.Ballot.MustReopenFor(o.TwinInDoubt && !o.IsRead):
+		return CauseTwinInDoubt
+	default:
+		return ""
+	}
+}
+
+// approvedTarget is the target for which the current revision was made. While the outcome is unknown, Target follows the tool instead.
+func (o *Operation) approvedTarget() string {
+	for _, attempt := range o.Attempts {
+		if attempt.Revision == o.RevisionNumber {
+			return attempt.Target
+		}
+	}
+	return o.Target
+}
+
+func (c *Change) deny(refusal *fault.Error) {
+	c.RequiresInCharge = true
+	c.fail(OnCheckFailed, string(refusal.Code), refusal.Message, event{
+		kind: "denied", message: msg.Denied(string(refusal.Code)), evidence: Evidence{Detail: refusal.Message.String()},
+	})
+}

@@ -1,0 +1,219 @@
+package lifecycle
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/countersign/countersign/approvals"
+	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/internal/target"
+)
+
+// maxRevisions stops an object whose version differs on every read, or an
+// agent that amends in a loop, from revising for ever.
+const maxRevisions = 50
+
+// maxKeptSummary is how many characters of its summary a revision keeps. No list shows more.
+const maxKeptSummary = 500
+
+// Revision is one version of an operation's content. It never changes once
+// stored, and Request is sent as it stands here.
+type Revision struct {
+	Number    int       `json:"number"`
+	Cause     Cause     `json:"cause"`
+	Author    string    `json:"author"`
+	CreatedAt time.Time `json:"created_at"`
+	Digest    string    `json:"digest"`
+	// Summary is the start of what pages called it. The audit log reads only this far, so it stands before the content.
+	Summary string `json:"summary,omitzero"`
+
+	Params jsontext.Value `json:"params"`
+	// Reason is the agent's own account, which nobody has checked.
+	Reason   string         `json:"reason,omitzero"`
+	User     *identity.User `json:"user,omitzero"`
+	Resource string         `json:"resource,omitzero"`
+	Object   *target.Object `json:"object,omitzero"`
+	Facts    []target.Fact  `json:"facts,omitempty"`
+	Request  target.Request `json:"request"`
+}
+
+// Draft is content that has passed every check under the configuration now in force.
+type Draft struct {
+	// Revision has only the content: Params, Reason, User, Resource, Object and Request.
+	Revision
+	Tool *Tool
+	// StoredTool is the name under which the tool's calls are recognized. A rename does not change it.
+	StoredTool  string
+	Rule        approvals.Rule
+	BusinessKey BusinessKey
+	Charges     approvals.Charges
+	ConfigHash  string
+	// Grants are those that could approve it, if it is a new operation's.
+	Grants []approvals.Delegation
+	// After has the operations that it follows, if it is a new operation's.
+	After []*Operation
+	// Incident is the latest one, if it is a new operation's.
+	Incident Incident
+	// TwinInDoubt is set when another operation with this content may have been applied.
+	TwinInDoubt bool
+	// Describe renders the summary and the facts. Most drafts only confirm a revision, and never need them.
+	Describe func() (string, []target.Fact)
+}
+
+// Cause is why a revision was made. It is also the kind of that event.
+type Cause string
+
+// The causes.
+const (
+	CauseSubmitted      Cause = "submitted"
+	CauseAmended        Cause = "amended"
+	CauseEdited         Cause = "edited"
+	CauseObjectChanged  Cause = "object_changed"
+	CauseRequestChanged Cause = "request_changed"
+	CauseRuleChanged    Cause = "rule_changed"
+	CauseTwinInDoubt    Cause = "twin_in_doubt"
+	CauseCapExceeded    Cause = "cap_exceeded"
+	CauseMayBeReplay    Cause = "may_be_replay" // only in storage format 2
+	CauseSendAgain      Cause = "send_again"
+)
+
+var causes = map[Cause]struct {
+	by      approvals.Author
+	message msg.Message
+}{
+	CauseSubmitted:      {approvals.ByAgent, msg.Submitted},
+	CauseAmended:        {approvals.ByAgent, msg.Amended},
+	CauseEdited:         {approvals.ByApprover, msg.Edited},
+	CauseObjectChanged:  {approvals.BySystem, msg.ObjectChanged},
+	CauseRequestChanged: {approvals.BySystem, msg.RequestChanged},
+	CauseRuleChanged:    {approvals.BySystem, msg.RuleChanged},
+	CauseTwinInDoubt:    {approvals.BySystem, msg.TwinInDoubt},
+	CauseCapExceeded:    {approvals.BySystem, msg.CapNowExceeded},
+	CauseMayBeReplay:    {approvals.BySystem, msg.GuardedByPerson},
+	CauseSendAgain:      {approvals.ByOperator, msg.SendAgain},
+}
+
+// Message says the cause in words.
+func (c Cause) Message() msg.Message { return causes[c].message }
+
+// Sentence is Message in English.
+func (c Cause) Sentence() string { return c.Message().String() }
+
+// Submit gives a new operation its first revision.
+func Submit(o *Operation, d *Draft) (*Change, error) {
+	return submit(o, d, identity.AgentActor(o.Agent))
+}
+
+func submit(o *Operation, d *Draft, actor string) (*Change, error) {
+	c, d := newChange(o), new(*d)
+	isSuspect := d.Incident.IsOpen() && !d.Tool.IsRead
+	if isSuspect {
+		d.Grants = nil
+	}
+	c.IsTracked = !d.Tool.IsRead && (c.IsTracked || d.Rule.Grant.Scope != "")
+	c.placeAfter(d.After)
+	if err := c.revise(d, CauseSubmitted, event{actor: actor}); err != nil {
+		return nil, err
+	}
+	c.Row.NoticedAt = d.Incident.NoticedAt
+	if isSuspect {
+		c.suspectReplay(d.Incident, d.Tool)
+	}
+	c.cancelIfChainBroke(d.After)
+	if c.State == Cancelled {
+		c.Notices = []Notice{NoticeFinal} // Nobody is asked to approve it.
+	}
+	return c, nil
+}
+
+// revise makes d the current revision, which voids all approvals. e gives the author and any comment.
+func (c *Change) revise(d *Draft, cause Cause, e event) (err error) {
+	r := new(d.Revision)
+	r.Number, r.Cause, r.Author, r.CreatedAt = c.RevisionNumber+1, cause, e.actor, c.Now
+	if r.Digest, err = c.binding(r).Digest(); err != nil {
+		return err
+	}
+	if c.hasUsedKey() && c.RestoreRisk == nil {
+		c.IdempotencyKey = derived([]byte(c.IdempotencyKey), "next") // Until then a revision keeps the key, which a restore could not tell it had changed.
+	}
+	c.Summary, r.Facts = d.Describe()
+	r.Summary = startOfSummary(c.Summary)
+	c.Revision, c.RevisionNumber, c.Digest, c.Revised = r, r.Number, r.Digest, true
+	c.Fingerprint, c.ConfigHash = c.fingerprintOf(d), d.ConfigHash
+	c.Stale, c.Reminded, c.Budget.QueuedAt, c.TwinInDoubt = false, false, time.Time{}, d.TwinInDoubt
+	c.BusinessKey = d.BusinessKey
+	c.setCharges(d.Charges)
+	c.copyToolSettings(d.Tool)
+	c.Subjects = c.subjects(d.Tool)
+
+	voidsApprovals := len(c.Ballot.Given) > 0
+	c.Ballot, c.Floor = c.Ballot.Reopen(d.Rule, approvals.Revising{By: causes[cause].by, Floor: c.Floor, TwinInDoubt: d.TwinInDoubt && !c.IsRead}, c.Now)
+	e = e.as(string(cause)).then(c.revisionMessage(cause, voidsApprovals))
+	switch {
+	case cause == CauseSendAgain:
+		c.move(OnSendAgain, e)
+	case cause == CauseSubmitted && c.useGrant(d):
+		c.move(OnRevision, e)
+		c.logGrantUsed()
+	default:
+		c.move(OnRevision, e)
+	}
+	return nil
+}
+
+func startOfSummary(summary string) string {
+	start := fmt.Sprintf("%.*s", maxKeptSummary, summary)
+	if len(start) < len(summary) {
+		return start + "…"
+	}
+	return start
+}
+
+// hasUsedKey reports whether the target may have seen the current revision's key.
+func (o *Operation) hasUsedKey() bool { return !o.firstSentAt().IsZero() }
+
+// binding is all that an approval of r covers.
+func (o *Operation) binding(r *Revision) approvals.Binding {
+	b := approvals.Binding{
+		Agent: o.Agent, OperationID: o.OperationID, Revision: r.Number, Tool: o.Tool,
+		Resource: r.Resource, Params: r.Params, Request: r.Request,
+	}
+	if o.User != nil {
+		b.User = &approvals.Subject{Issuer: o.User.Issuer, Subject: o.User.Subject}
+	}
+	if r.Object != nil {
+		b.Version = string(r.Object.Version)
+	}
+	return b
+}
+
+func (o *Operation) revisionMessage(cause Cause, voidsApprovals bool) msg.Message {
+	m := cause.Message()
+	switch {
+	case o.RevisionNumber > 1:
+		m = m.Then(msg.IsRevision(o.RevisionNumber))
+	case o.IsUndo():
+		m = m.Then(msg.IsUndoOf(o.UndoOf.OperationID))
+	case o.RepeatOf != "":
+		m = m.Then(msg.Insisted(o.RepeatOf))
+	case o.IsSecondTime():
+		m = m.Then(msg.AskedSecondTime(o.SecondTimeOf.OperationID))
+	}
+	if o.RevisionNumber == 1 && len(o.After) > 0 {
+		m = m.Then(msg.FollowsOperation(o.After[len(o.After)-1].OperationID))
+	}
+	if voidsApprovals {
+		m = m.Then(msg.ApprovalsVoid)
+	}
+	switch m = m.Then(o.capsMessage()); o.Ballot.Need {
+	case 0:
+		return m.Then(msg.NeedsNoApproval)
+	case 1:
+		return m.Then(msg.NeedsOneApproval)
+	default:
+		return m.Then(msg.NeedsApprovals(o.Ballot.Need))
+	}
+}

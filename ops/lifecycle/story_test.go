@@ -1,0 +1,155 @@
+package lifecycle
+
+import (
+	"bytes"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/countersign/countersign/approvals"
+	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/target"
+	"github.com/countersign/countersign/ops/limits"
+)
+
+var (
+	helper     = identity.Caller{Agent: "helper"}
+	firstLead  = identity.Person{Subject: "first", Groups: []string{"leads"}}
+	secondLead = identity.Person{Subject: "second", Groups: []string{"leads"}}
+
+	lost    = target.Answer{Outcome: target.Unknown}
+	applied = target.Answer{Outcome: target.Applied, Result: []byte(`{"id":7}`)}
+	miss    = &target.Finding{Match: target.Miss}
+)
+
+// story takes one operation through transitions, as the store would, and fails if one changes its argument.
+type story struct {
+	*Operation
+	t *testing.T
+	// These are the world as it is now, which a test may change between steps.
+	tool    *Tool
+	rule    approvals.Rule
+	request target.Request
+	object  *target.Object
+	after   []*Operation
+	gate    limits.Gate
+	kinds   []string
+}
+
+// submitted starts a story with a tool that has no recovery contract, unless setUp gives it one.
+func submitted(t *testing.T, need int, setUp ...func(*story)) *story {
+	s := &story{
+		t: t, rule: approvals.Rule{Count: need, From: []string{"leads"}},
+		request: target.Request{Method: "POST", URL: "https://desk.test/tickets"},
+		gate:    limits.Gate{InCharge: true, TargetLimits: limits.TargetLimits{Concurrency: 1, RetriesPerMinute: 10}},
+		tool: &Tool{
+			Target: "desk", Account: "ours", Contract: "v1", Timeout: 10 * time.Second, Quiet: time.Minute,
+			Attempts: 3, Deadline: time.Hour, Backoff: time.Second,
+			NameResource: func(*Operation) string { return "" }, SendsMarker: func(*Operation) bool { return true },
+		},
+	}
+	for _, change := range setUp {
+		change(s)
+	}
+	s.Operation = New(helper, Intent{OperationID: "op-1", Tool: "open"}, "op-1", time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))
+	s.must(func() (*Change, error) { return Submit(s.Operation, s.review().Draft) })
+	return s
+}
+
+func withKey(s *story) { s.tool.HasKey, s.tool.ResendWindow = true, 30*time.Minute }
+
+func withConclusiveLookup(s *story) {
+	s.tool.HasLookup, s.tool.ByMarker, s.tool.Conclusive = true, true, true
+}
+
+func withObject(s *story) { s.tool.HasObject, s.object = true, &target.Object{Version: []byte(`1`)} }
+
+func (s *story) review() Review {
+	return Review{Draft: &Draft{
+		Revision: Revision{Params: []byte(`{}`), Request: s.request, Object: s.object}, Tool: s.tool, Rule: s.rule, After: s.after,
+		Describe: func() (string, []target.Fact) { return "Open a ticket", nil },
+	}}
+}
+
+func (s *story) must(transition func() (*Change, error)) *Change {
+	s.t.Helper()
+	before := Encode(s.Operation)
+	c, err := transition()
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	if !bytes.Equal(before, Encode(s.Operation)) {
+		s.t.Fatal("a transition changed the operation that it was given")
+	}
+	if c == nil {
+		return nil
+	}
+	if c.Head.Seq != s.Head.Seq+len(c.Events) || c.State != s.State && len(c.Events) == 0 {
+		s.t.Fatalf("the change to %s does not come with its events: %v", c.State, c.Events)
+	}
+	for _, e := range c.Events {
+		if s.kinds = append(s.kinds, e.Kind); e.Note == "" || !e.MessageMatchesNote() || e.StoredMessage == nil {
+			s.t.Fatalf("the event %s has no message to match its note, %q", e.Kind, e.Note)
+		}
+	}
+	s.Operation = c.Operation
+	return c
+}
+
+func (s *story) do(transition func() *Change) *Change {
+	s.t.Helper()
+	return s.must(func() (*Change, error) { return transition(), nil })
+}
+
+func (s *story) wait(d time.Duration) { s.Now = s.Now.Add(d) }
+
+func (s *story) readGate() *limits.Gate {
+	g := s.gate
+	g.Now = s.Now
+	return &g
+}
+
+func (s *story) approve(person identity.Person) *Change {
+	s.t.Helper()
+	return s.must(func() (*Change, error) {
+		return Approve(s.Operation, approvals.Voter{Person: person}, s.Seen(), "", s.review())
+	})
+}
+
+// claim takes the operation as far as a claim and the read of its object do.
+func (s *story) claim() {
+	s.t.Helper()
+	s.do(func() *Change { return Claim(s.Operation, s.readGate(), s.tool, time.Second, s.review) })
+	if s.State == Queued && s.IsLeased() {
+		s.do(func() *Change { return BeginAfterReview(s.Operation, s.readGate(), s.tool, s.review()) })
+	}
+}
+
+func (s *story) answer(answer target.Answer) { s.t.Helper(); s.answerTo(s.Operation, answer) }
+
+func (s *story) answerTo(sent *Operation, answer target.Answer) *Change {
+	s.t.Helper()
+	return s.do(func() *Change { return RecordAnswer(s.Operation, sent, answer, s.tool) })
+}
+
+func (s *story) send(answer target.Answer) {
+	s.t.Helper()
+	s.claim()
+	s.want(Executing)
+	s.answer(answer)
+}
+
+func (s *story) reconcile(f *target.Finding) {
+	s.t.Helper()
+	s.claim()
+	s.do(func() *Change {
+		return Reconcile(s.Operation, s.readGate(), s.tool, Round{Claimed: s.Operation, Finding: f, IsAuthorized: true})
+	})
+}
+
+func (s *story) want(state State, kinds ...string) {
+	s.t.Helper()
+	if s.State != state || slices.ContainsFunc(kinds, func(kind string) bool { return !slices.Contains(s.kinds, kind) }) {
+		s.t.Fatalf("it is %s after %v, want %s after %v", s.State, s.kinds, state, kinds)
+	}
+}

@@ -1,0 +1,38 @@
+package limits
+
+import (
+	"time"
+
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/msg"
+)
+
+// Agent has the limits of one agent.
+type Agent struct {
+	Pending, RunSteps int
+	RunDeadline       time.Duration
+}
+
+// Run is what the limits need to know of an agent's task.
+type Run struct {
+	Name      string
+	Steps     int
+	StartedAt time.Time
+	Cancelled bool
+}
+
+// Deadline is when the run closes.
+func (r Run) Deadline(limits Agent) time.Time { return r.StartedAt.Add(limits.RunDeadline).UTC() }
+
+// CheckStep says why the run takes no more operations, or returns nil.
+func (r Run) CheckStep(limits Agent, now time.Time) error {
+	switch {
+	case r.Cancelled:
+		return fault.New(fault.RunClosed, msg.RunIsCancelled(r.Name))
+	case !now.Before(r.Deadline(limits)):
+		return fault.New(fault.RunClosed, msg.RunIsPastDeadline(r.Name))
+	case r.Steps >= limits.RunSteps:
+		return fault.New(fault.StepBudgetExhausted, msg.RunHasNoSteps(r.Name, r.Steps))
+	}
+	return nil
+}

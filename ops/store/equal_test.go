@@ -1,0 +1,53 @@
+package store
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/countersign/countersign/internal/pg"
+	"github.com/countersign/countersign/internal/testing/pgtest/migrated"
+)
+
+// The worst history for the search: every operation has the same content, and half of them had other content first. Some of those are recent.
+const equalHistory = `
+	INSERT INTO operations (id, agent, operation_id, tool, run, created_at, version, state, target, revision, record,
+		fingerprint, audience, attempts, needs_operator, erased, since)
+	SELECT gen_random_uuid(), 'helper', n::text, 'open', '', at, 1, (ARRAY['succeeded', 'rejected', 'failed'])[1 + n % 3], 'desk', 1 + n % 2, '{}',
+		'same', '{}', 1, false, false, at
+	FROM generate_series(1, 30000) AS n, LATERAL (SELECT now() - make_interval(hours => 2, secs => n) AS at) AS t;
+	INSERT INTO revisions (operation, number, fingerprint, replaced_fingerprint)
+	SELECT id, 1, uuid_send(id), uuid_send(id) FROM operations WHERE revision > 1;
+	UPDATE operations SET since = now(), fingerprint = 'other' WHERE operation_id LIKE '%01';
+	ANALYZE`
+
+func TestSearchForARepeatReadsNoHistory(t *testing.T) {
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	ctx, db := t.Context(), migrated.Open(t)
+	_, err := db.Exec(ctx, equalHistory)
+	must(err)
+
+	for _, mode := range []string{"force_custom_plan", "force_generic_plan"} {
+		var explained []byte
+		must(db.AdHoc().Tx(ctx, func(tx pg.DB) error {
+			if _, err := tx.Exec(ctx, `SET LOCAL plan_cache_mode = `+mode+`; PREPARE `+mode+` AS `+equalSQL); err != nil {
+				return err
+			}
+			return tx.Get(ctx, &explained, `EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) EXECUTE `+mode+`('helper', 'same', 3600, '{}')`)
+		}))
+		var plans []struct {
+			Plan struct {
+				Hit  int `json:"Shared Hit Blocks"`
+				Read int `json:"Shared Read Blocks"`
+			}
+		}
+		must(json.Unmarshal(explained, &plans))
+		if pages := plans[0].Plan.Hit + plans[0].Plan.Read; pages == 0 || pages > 20 {
+			t.Errorf("with %s it read %d pages:\n%s", mode, pages, explained)
+		}
+	}
+}

@@ -1,0 +1,61 @@
+package store
+
+import (
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/pg"
+	"github.com/countersign/countersign/internal/testing/pgtest/migrated"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/limits"
+)
+
+func TestATransactionThatHasUsedUpItsAttemptsTimeIsRolledBack(t *testing.T) {
+	ctx, db := t.Context(), migrated.Open(t)
+
+	_, err := New(db, Config{}, nil).WithTargetLock(ctx, Locks{Target: "desk"}, func(l *Locked) ([]*lifecycle.Change, error) {
+		l.OpenedAt = l.OpenedAt.Add(-longestLocked - time.Second)
+		_, err := l.tx.Exec(ctx, `INSERT INTO gone_channels VALUES ('written')`)
+		return nil, err
+	})
+
+	if written, _ := db.Exec(ctx, `DELETE FROM gone_channels`); !fault.Is(err, fault.Unavailable) || written != 0 {
+		t.Errorf("it left %d rows, and gave %v", written, err)
+	}
+}
+
+func TestTheRetryWindowCountsOnlyStoredAttemptsAndStartsOver(t *testing.T) {
+	ctx, db := t.Context(), migrated.Open(t)
+	first := time.Date(2026, 1, 1, 0, 0, 0, 123_456_000, time.UTC)
+	for i, step := range []struct {
+		start time.Time
+		// These are attempts' numbers.
+		stored, conflicted []int
+		want               limits.Window
+	}{
+		{first, []int{1, 1, 2}, []int{1, 3}, limits.Window{Start: first, FirstAttempts: 2, Retries: 1}},
+		{first, []int{1, 3, 2}, nil, limits.Window{Start: first, FirstAttempts: 3, Retries: 3}},
+		{first, nil, []int{2}, limits.Window{Start: first, FirstAttempts: 3, Retries: 3}},
+		{first.Add(time.Minute), []int{2}, nil, limits.Window{Start: first.Add(time.Minute), Retries: 1}},
+	} {
+		rows, ids := pg.NewColumns(len(attemptShape)), []uuid.UUID{}
+		for _, number := range slices.Concat(step.stored, step.conflicted) {
+			ids = append(ids, uuid.New())
+			rows.Add(ids[len(ids)-1], "desk", step.start, number)
+		}
+
+		_, err := db.Exec(ctx, `WITH stored AS (SELECT unnest($5::uuid[]) AS id) `+countAttempts(attemptShape.Unnest(1)),
+			append(pg.Args(rows), pg.Array(ids[:len(step.stored)]))...)
+
+		var got limits.Window
+		err = errors.Join(err, db.Get(ctx, &got, `SELECT window_start AS start, first_attempts AS firstattempts, retries FROM targets`))
+		if got.Start = got.Start.UTC(); err != nil || got != step.want {
+			t.Fatalf("after step %d the window is %+v, want %+v: %v", i+1, got, step.want, err)
+		}
+	}
+}

@@ -1,0 +1,95 @@
+package worker
+
+import (
+	"context"
+	"slices"
+
+	"github.com/countersign/countersign/ops/checks"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/store"
+)
+
+// claimSize bounds one claim, and so how long it holds the target's lock.
+const claimSize = 64
+
+// withTargetLock commits the changes that step makes under a target's lock, and
+// returns the work that they leased. No attempt is committed in any other way.
+func (d *Dispatcher) withTargetLock(ctx context.Context, locks store.Locks, step func(*store.Locked) ([]*lifecycle.Change, error)) (work []*Work, stored []*lifecycle.Change, err error) {
+	l, err := d.store.WithTargetLock(ctx, locks, step)
+	if err != nil {
+		d.markNotSent(l.Stored)
+		return nil, nil, err
+	}
+	for _, c := range l.Stored {
+		if c.LeaseUntil.After(l.Gate.Now) {
+			work = append(work, newWork(c.Operation, l))
+		}
+	}
+	return work, l.Stored, nil
+}
+
+// Claim leases as much of a target's due work as its limits allow. full says
+// that more may be waiting for a slot.
+func (d *Dispatcher) Claim(ctx context.Context, target string) (work []*Work, full bool, err error) {
+	work, full, err = d.claimUpTo(ctx, d.lanes[target], claimSize)
+	if store.IsBadRow(err) { // One at a time, the operation at fault is found and set aside when its turn comes.
+		return d.claimUpTo(ctx, d.lanes[target], 1)
+	}
+	return work, full, err
+}
+
+func (d *Dispatcher) claimUpTo(ctx context.Context, lane *lane, limit int) (work []*Work, full bool, err error) {
+	var due []*lifecycle.Operation
+	failed := map[*lifecycle.Operation]error{}
+	work, _, err = d.withTargetLock(ctx, store.Locks{Target: lane.Name}, func(l *store.Locked) (changes []*lifecycle.Change, err error) {
+		if lane.hasOverdueWrite() {
+			l.Gate.Writing++ // Its slot is free again, but its turn is not over.
+		}
+		room := min(l.Gate.FreeSlots(), limit)
+		if full = room <= 0; full || !l.Gate.IsOpen() {
+			return nil, nil
+		}
+		if due, err = lane.loadDue(ctx, l, room); err != nil {
+			return nil, err
+		}
+		full = len(due) == room || l.Gate.RecoveryDue
+		if due, err = lane.served(ctx, l, due); err != nil {
+			return nil, err
+		}
+		for _, o := range onePerTurnKey(due) {
+			c, cause := store.Try(o, func() *lifecycle.Change {
+				return lifecycle.Claim(o, l.Gate, d.checker.Tool(o), lane.readTimeout(), func() lifecycle.Review { return d.checker.Review(o, o.Revision.Params, checks.Sources{}) })
+			})
+			if cause != nil {
+				failed[o] = cause
+			} else if c != nil {
+				changes = append(changes, c)
+			}
+		}
+		return changes, err
+	})
+	if store.IsBadRow(err) && len(due) == 1 {
+		failed[due[0]], err = err, nil
+	}
+	for o, cause := range failed {
+		d.store.SetAside(ctx, o, cause)
+		d.Wake(lane.Name) // It took the place of other work.
+	}
+	return work, full, err
+}
+
+// onePerTurnKey drops a queued operation if an earlier one in the list takes one of its turn keys.
+func onePerTurnKey(due []*lifecycle.Operation) (kept []*lifecycle.Operation) {
+	taken := map[string]bool{}
+	isTaken := func(key []byte) bool { return taken[string(key)] }
+	for _, o := range due {
+		if o.State == lifecycle.Queued && slices.ContainsFunc(o.TurnKeys(), isTaken) {
+			continue
+		}
+		kept = append(kept, o)
+		for _, key := range o.TurnKeys() {
+			taken[string(key)] = true
+		}
+	}
+	return kept
+}

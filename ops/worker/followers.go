@@ -1,0 +1,46 @@
+package worker
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/countersign/countersign/internal/fault"
+)
+
+// Followers says when to look at the operations that await others: at each poll, and at once
+// when an operation ends on this replica. While there are none, it costs nothing.
+type Followers struct {
+	exist   atomic.Bool
+	wakeups chan struct{}
+}
+
+// NewFollowers returns one that knows of no follower yet.
+func NewFollowers() *Followers { return &Followers{wakeups: make(chan struct{}, 1)} }
+
+// Exist notes whether any operation awaits another.
+func (f *Followers) Exist(exist bool) { f.exist.Store(exist) }
+
+// Wake signals that a predecessor may have ended. Signals coalesce.
+func (f *Followers) Wake() {
+	if !f.exist.Load() {
+		return
+	}
+	select {
+	case f.wakeups <- struct{}{}:
+	default:
+	}
+}
+
+func (e *Executor) processFollowers(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-e.Followers.wakeups:
+		}
+		err := fault.Catch(func() error { return untilDone(e.Upkeep.ProcessFollowers)(ctx) })
+		if err != nil && ctx.Err() == nil {
+			e.Log.Warn("operations that follow others were not looked at; the next poll tries again", "error", err)
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package worker
+
+import (
+	"context"
+	"time"
+
+	"github.com/countersign/countersign/approvals"
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/audit/chain"
+	"github.com/countersign/countersign/internal/config"
+	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/store"
+)
+
+// IncidentStream is the event log's stream about the database itself.
+const IncidentStream = "database:incidents"
+
+// NoticeMove opens an incident if the database is not where it was, or if an operator has stated that it was restored.
+// The result is zero if it opened none.
+func (u *Upkeep) NoticeMove(ctx context.Context, isStated bool) (lifecycle.Incident, error) {
+	return u.Store.RecordPlace(ctx, store.IncidentPlan{
+		Cause: func(move store.Move) string {
+			switch {
+			case isStated:
+				return lifecycle.IncidentStated
+			case move.Folder:
+				return lifecycle.IncidentFolder
+			case move.Cluster:
+				return lifecycle.IncidentCluster
+			case move.Tables:
+				return lifecycle.IncidentTables
+			case move.Timeline && u.Catalog.DatabaseFailover != config.FailoverSynchronous:
+				return lifecycle.IncidentTimeline
+			case move.WentBack && !move.Timeline: // If it has really gone back, the next poll says so again.
+				return lifecycle.IncidentWentBack
+			default:
+				return move.Unfinished
+			}
+		},
+		Event: func(in lifecycle.Incident) audit.Event {
+			if !in.IsOpen() {
+				return audit.Event{Chain: IncidentStream, Kind: "failed_over", Actor: chain.System, Message: msg.FailedOverSynchronously}
+			}
+			span := msg.IncidentOpened(in.From.UTC().Format(time.RFC3339), in.NoticedAt.UTC().Format(time.RFC3339))
+			return audit.Event{Chain: IncidentStream, Kind: "incident_opened", Actor: chain.System, Message: CauseMessage(in.Cause).Then(span)}
+		},
+		Step: func(o *lifecycle.Operation, in lifecycle.Incident) *lifecycle.Change {
+			in.Operators = u.Catalog.Roles.Operator
+			return lifecycle.FlagAfterRestore(o, in, u.Checker.Tool(o))
+		},
+		Revocation: func(d approvals.Delegation) audit.Event {
+			return audit.Event{Chain: d.Stream(), Kind: d.RevocationKind(), Actor: chain.System, Message: msg.EndedByIncident(d.ID.String())}
+		},
+	})
+}
+
+// CauseMessage says an incident's cause in words.
+func CauseMessage(cause string) msg.Message {
+	switch cause {
+	case lifecycle.IncidentCluster:
+		return msg.OnAnotherCluster
+	case lifecycle.IncidentTables:
+		return msg.TablesReloaded
+	case lifecycle.IncidentTimeline:
+		return msg.OnAnotherTimeline
+	case lifecycle.IncidentFolder:
+		return msg.FolderIsACopy
+	case lifecycle.IncidentWentBack:
+		return msg.DatabaseWentBack
+	default:
+		return msg.RestoreStated
+	}
+}

@@ -1,0 +1,66 @@
+package worker
+
+import (
+	"context"
+
+	"github.com/countersign/countersign/internal/catalog"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/ops/checks"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/store"
+)
+
+// batchSize keeps each statement short.
+const batchSize = 100
+
+// Upkeep has one method for each cause. Package executor decides when to call them.
+type Upkeep struct {
+	Catalog *catalog.Catalog
+	Store   *store.Store
+	Checker *checks.Checker
+	Replica *store.Replica
+	Sources func(context.Context) checks.Sources
+}
+
+// ProcessTimers handles a batch of lapsed leases, expiries, deadlines, escalations and reminders. It reports whether more may be due.
+func (u *Upkeep) ProcessTimers(ctx context.Context) (more bool, err error) {
+	due, err := u.Store.DueTimers(ctx, batchSize)
+	if err != nil {
+		return false, err
+	}
+	var changes []*lifecycle.Change
+	for _, o := range due {
+		if o.State == lifecycle.Executing { // Planning its recovery takes its request.
+			if o, err = u.Store.WithContent(ctx, o); fault.Is(err, fault.Unavailable) && o.Row.ReadOnly == nil {
+				return false, err
+			} else if err != nil {
+				u.Store.SetAside(ctx, o, err)
+				continue
+			}
+		}
+		if c := u.tryOrSetAside(ctx, o, func() *lifecycle.Change { return lifecycle.FireTimer(o, u.Checker.Tool(o)) }); c != nil {
+			c.Revision = nil // It is not stored again, and would leave the batch's memory unbounded.
+			changes = append(changes, c)
+		}
+	}
+	err = u.Store.SaveAll(ctx, changes)
+	return err == nil && len(due) == batchSize, err
+}
+
+// Index makes an earlier release's operations searchable.
+func (u *Upkeep) Index(ctx context.Context) error {
+	return u.Store.FillSearchEntries(ctx, batchSize)
+}
+
+// FoldCharges keeps caps' totals cheap to read. It reports whether more may be due.
+func (u *Upkeep) FoldCharges(ctx context.Context) (more bool, err error) {
+	return u.Store.FoldCharges(ctx, 10*batchSize)
+}
+
+func (u *Upkeep) tryOrSetAside(ctx context.Context, o *lifecycle.Operation, step func() *lifecycle.Change) *lifecycle.Change {
+	c, err := store.Try(o, step)
+	if err != nil {
+		u.Store.SetAside(ctx, o, err)
+	}
+	return c
+}
