@@ -84,7 +84,9 @@ frameworks-python:
 	go test -tags frameworks -count=1 -timeout $(TIMEOUT) -parallel $(PARALLEL) $(TESTFLAGS) ./e2e/frameworks/python
 
 # Takes about ten minutes, and wants the machine to itself. BENCHFLAGS=-h lists its parts.
+bench: export PATH := $(TOOLS)/../../bench/node_modules/.bin:$(PATH)
 bench:
+	@bash .ci/tools bench
 	cd bench && go run . $(BENCHFLAGS)
 
 .PHONY: client-typescript frameworks-js

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -82,22 +81,30 @@ func (g *gateway) start(ctx context.Context, r *rig, binary, databaseURL string,
 		return err
 	}
 	g.cleanUp = append(g.cleanUp, func() { _ = provider.Close() })
-	path := filepath.Join(r.dir, "countersign.yaml")
 	source := fmt.Sprintf(configuration, g.address(), g.metrics, databaseURL, provider.Issuer(), r.sink.URL, workers)
-	serve := append([]string{"serve", "--config", path}, flags...)
-	if err := errors.Join(os.WriteFile(path, []byte(source), 0o600), g.launch(ctx, r.dir, binary, serve...)); err != nil {
-		return err
-	}
-	key, err := exec.CommandContext(ctx, binary, "keys", "create", "helper", "--config", path).Output()
+	key, err := g.serve(ctx, r, binary, source, flags...)
 	if err != nil {
 		return err
 	}
-	g.agent = http.Header{"Authorization": {"Bearer " + strings.TrimSpace(string(key))}}
+	g.agent = http.Header{"Authorization": {"Bearer " + key}}
 	if g.operator, _, err = g.signIn("operator"); err != nil {
 		return err
 	}
 	g.approver, g.csrf, err = g.signIn("approver")
 	return err
+}
+
+// serve starts a build of Countersign with a configuration, and returns a key of its agent.
+func (e *engine) serve(ctx context.Context, r *rig, binary, source string, flags ...string) (string, error) {
+	path := filepath.Join(r.dir, "countersign.yaml")
+	if err := os.WriteFile(path, []byte(source), 0o600); err != nil {
+		return "", err
+	}
+	if err := e.launch(ctx, r.dir, binary, append([]string{"serve", "--config", path}, flags...)...); err != nil {
+		return "", err
+	}
+	key, err := exec.CommandContext(ctx, binary, "keys", "create", "helper", "--config", path).Output()
+	return strings.TrimSpace(string(key)), err
 }
 
 var (

@@ -9,8 +9,7 @@ import (
 )
 
 const (
-	latencySamples = 500
-	latencyWarmUp  = 20
+	latencyWarmUp = 20
 	// rest lets an engine fall idle between its steps.
 	rest = 10 * time.Millisecond
 )
@@ -18,7 +17,7 @@ const (
 // measureLatency gives the engines turns, sample by sample, so that they meet the same
 // noise. River goes alone, because its polling would keep the machine from being idle.
 func measureLatency(ctx context.Context, r *rig) error {
-	fmt.Printf("\nApproval to the request's arrival, idle: %d samples\n", latencySamples)
+	fmt.Printf("\nApproval to the request's arrival, idle: %d samples\n", *sampleCount)
 	names := strings.Split(*contenders, ",")
 	if err := compareLatency(ctx, r, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "river" })); err != nil {
 		return err
@@ -37,7 +36,7 @@ func compareLatency(ctx context.Context, r *rig, names []string) (err error) {
 		}
 		defer engines[i].stop()
 	}
-	for n := range latencyWarmUp + latencySamples {
+	for n := range latencyWarmUp + *sampleCount {
 		for i, e := range engines {
 			sample, err := approvalToArrival(ctx, r, e, n)
 			if err != nil {

@@ -18,11 +18,12 @@ import (
 )
 
 var (
-	operations = flag.Int("operations", 10_000, "operations in each round of throughput")
-	rounds     = flag.Int("rounds", 5, "rounds of throughput, of which the median counts")
-	history    = flag.Int("history", 1_000_000, "stored operations for the larger measurement of pages")
-	only       = flag.String("only", "throughput,latency,resources,pages,mcp", "the parts to run; there is also profile")
-	contenders = flag.String("engines", "countersign,river,dbos", "the engines to compare; an absolute path is another build of Countersign")
+	operations  = flag.Int("operations", 10_000, "operations in each round of throughput")
+	rounds      = flag.Int("rounds", 5, "rounds of throughput, of which the median counts")
+	sampleCount = flag.Int("samples", 500, "operations that are timed or counted one at a time")
+	history     = flag.Int("history", 1_000_000, "stored operations for the larger measurement of pages")
+	only        = flag.String("only", "throughput,cost,trips,latency,resources,pages,mcp", "the parts to run; there is also profile")
+	contenders  = flag.String("engines", "countersign,river,dbos", "the engines to compare; an absolute path is another build of Countersign")
 )
 
 // longest bounds a whole run. Most of a long one goes into storing the history.
@@ -57,7 +58,10 @@ func run() error {
 	for _, part := range []struct {
 		name    string
 		measure func(context.Context, *rig) error
-	}{{"throughput", measureThroughput}, {"latency", measureLatency}, {"resources", measureResources}, {"pages", measurePages}, {"mcp", measureMCP}, {"profile", profile}} {
+	}{
+		{"throughput", measureThroughput}, {"cost", measureCost}, {"trips", measureTrips}, {"latency", measureLatency},
+		{"resources", measureResources}, {"pages", measurePages}, {"mcp", measureMCP}, {"profile", profile},
+	} {
 		if slices.Contains(strings.Split(*only, ","), part.name) {
 			if err := part.measure(ctx, r); err != nil {
 				return fmt.Errorf("%s: %w", part.name, err)

@@ -2,17 +2,17 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log"
 	"net/http"
-	"os"
 	"os/exec"
-	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/countersign/countersign/internal/testing/porttest"
 )
 
 // mcpConfiguration raises only the limit that would cap the load. The event log cannot be turned off.
@@ -43,47 +43,96 @@ func serveMCP() {
 	}
 }
 
-// measureMCP has the official client read from the server directly and through /mcp/plain, in turns.
+// reader is the official client, connected to the server in one way.
+type reader struct {
+	name    string
+	session *sdk.ClientSession
+	samples []time.Duration
+}
+
+// measureMCP reads from the server directly, through mcp-proxy and through /mcp/plain, in turns.
 func measureMCP(ctx context.Context, r *rig) error {
-	self, err := os.Executable()
+	session, err := connect(ctx, &sdk.CommandTransport{Command: exec.CommandContext(ctx, r.self, "mcp-server")})
 	if err != nil {
 		return err
 	}
-	names, transports := []string{"directly"}, []sdk.Transport{&sdk.CommandTransport{Command: exec.CommandContext(ctx, self, "mcp-server")}}
+	defer session.Close()
+	direct := &reader{name: "directly", session: session}
+
+	proxy, session, err := startProxy(ctx, r)
+	if err != nil {
+		return err
+	}
+	defer proxy.stop()
+	proxied := &reader{name: "mcp-proxy", session: session}
+
+	readers := []*reader{direct, proxied}
 	for name := range strings.SplitSeq(*contenders, ",") {
 		if r.buildOf(name) == "" {
 			continue
 		}
-		e, databaseURL, err := r.newEngine(ctx)
+		e, session, err := startFronted(ctx, r, r.buildOf(name))
 		if err != nil {
 			return err
 		}
 		defer e.stop()
-		fronted, err := startFronted(ctx, r, r.buildOf(name), e, fmt.Sprintf(mcpConfiguration, e.address(), databaseURL, self))
-		if err != nil {
-			return err
-		}
-		names, transports = append(names, name), append(transports, fronted)
+		readers = append(readers, &reader{name: name, session: session})
 	}
-	samples, err := timeReads(ctx, transports...)
-	if err != nil {
+	if err := timeReads(ctx, readers); err != nil {
 		return err
 	}
-	fmt.Printf("\nA read of 1 KiB from an MCP server over stdio, idle: %d samples\n", latencySamples)
-	for i, name := range names {
-		p50 := percentile(samples[i], 50)
-		fmt.Printf("  %-12s p50 %5.1f ms  p99 %5.1f ms  added at p50 %5.1f ms\n", name, ms(p50), ms(percentile(samples[i], 99)), ms(p50-percentile(samples[0], 50)))
+	fmt.Printf("\nA read of 1 KiB from an MCP server over stdio, idle: %d samples\n", *sampleCount)
+	for _, reader := range readers {
+		p50 := ms(percentile(reader.samples, 50))
+		fmt.Printf("  %-12s p50 %5.2f ms  p99 %5.2f ms  %.2f x mcp-proxy at p50\n",
+			reader.name, p50, ms(percentile(reader.samples, 99)), p50/ms(percentile(proxied.samples, 50)))
 	}
 	return nil
 }
 
-func startFronted(ctx context.Context, r *rig, binary string, e *engine, source string) (sdk.Transport, error) {
-	path := filepath.Join(r.dir, "mcp.yaml")
-	if err := errors.Join(os.WriteFile(path, []byte(source), 0o600), e.launch(ctx, r.dir, binary, "serve", "--config", path)); err != nil {
-		return nil, err
+// startProxy puts npm's mcp-proxy, which keeps no record, in front of the server.
+func startProxy(ctx context.Context, r *rig) (*engine, *sdk.ClientSession, error) {
+	port, err := porttest.Free()
+	if err != nil {
+		return nil, nil, err
 	}
-	key, err := exec.CommandContext(ctx, binary, "keys", "create", "helper", "--config", path).Output()
-	return &sdk.StreamableClientTransport{Endpoint: e.url + "/mcp/plain", HTTPClient: &http.Client{Transport: bearer(strings.TrimSpace(string(key)))}}, err
+	e := &engine{url: fmt.Sprintf("http://127.0.0.1:%d", port), readyPath: "/ping"}
+	err = e.launch(ctx, r.dir, "mcp-proxy",
+		"--host", "127.0.0.1", "--port", strconv.Itoa(port), "--server", "stream", "--", r.self, "mcp-server")
+	if err != nil {
+		e.stop()
+		return nil, nil, err
+	}
+	return e.connect(ctx, "/mcp", client)
+}
+
+// startFronted puts a build of Countersign in front of the server.
+func startFronted(ctx context.Context, r *rig, binary string) (*engine, *sdk.ClientSession, error) {
+	e, databaseURL, err := r.newEngine(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	key, err := e.serve(ctx, r, binary, fmt.Sprintf(mcpConfiguration, e.address(), databaseURL, r.self))
+	if err != nil {
+		e.stop()
+		return nil, nil, err
+	}
+	return e.connect(ctx, "/mcp/plain", &http.Client{Transport: bearer(key)})
+}
+
+// connect opens a session that ends with the engine. If it cannot, it stops the engine.
+func (e *engine) connect(ctx context.Context, path string, with *http.Client) (*engine, *sdk.ClientSession, error) {
+	session, err := connect(ctx, &sdk.StreamableClientTransport{Endpoint: e.url + path, HTTPClient: with})
+	if err != nil {
+		e.stop()
+		return nil, nil, err
+	}
+	e.cleanUp = append(e.cleanUp, func() { _ = session.Close() })
+	return e, session, nil
+}
+
+func connect(ctx context.Context, transport sdk.Transport) (*sdk.ClientSession, error) {
+	return sdk.NewClient(&sdk.Implementation{Name: "bench", Version: "1"}, nil).Connect(ctx, transport, nil)
 }
 
 type bearer string
@@ -94,39 +143,30 @@ func (key bearer) RoundTrip(request *http.Request) (*http.Response, error) {
 	return client.Transport.RoundTrip(request)
 }
 
-// timeReads returns the samples of each transport, without the warm-up.
-func timeReads(ctx context.Context, transports ...sdk.Transport) (samples [][]time.Duration, err error) {
-	sessions := make([]*sdk.ClientSession, len(transports))
-	for i, transport := range transports {
-		if sessions[i], err = sdk.NewClient(&sdk.Implementation{Name: "bench", Version: "1"}, nil).Connect(ctx, transport, nil); err != nil {
-			return nil, err
-		}
-		defer sessions[i].Close()
-	}
-	samples = make([][]time.Duration, len(sessions))
-	for n := range latencyWarmUp + latencySamples {
-		for i, session := range sessions {
-			took, err := timeRead(ctx, session, n)
-			if err != nil {
-				return nil, err
-			} else if n >= latencyWarmUp {
-				samples[i] = append(samples[i], took)
+func timeReads(ctx context.Context, readers []*reader) error {
+	for n := range latencyWarmUp + *sampleCount {
+		for _, reader := range readers {
+			time.Sleep(rest)
+			start := time.Now()
+			if err := read(ctx, reader.session, n); err != nil {
+				return fmt.Errorf("%s: %w", reader.name, err)
+			}
+			if n >= latencyWarmUp {
+				reader.samples = append(reader.samples, time.Since(start))
 			}
 		}
 	}
-	return samples, nil
+	return nil
 }
 
-func timeRead(ctx context.Context, session *sdk.ClientSession, n int) (time.Duration, error) {
-	time.Sleep(rest)
-	start := time.Now()
-	result, err := session.CallTool(ctx, &sdk.CallToolParams{Name: "read", Arguments: map[string]any{"path": fmt.Sprint(n)}})
-	took := time.Since(start)
+func read(ctx context.Context, session *sdk.ClientSession, n int) error {
+	call := &sdk.CallToolParams{Name: "read", Arguments: map[string]any{"path": strconv.Itoa(n)}}
+	result, err := session.CallTool(ctx, call)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	if text, _ := result.Content[0].(*sdk.TextContent); text == nil || text.Text != fileText {
-		return 0, fmt.Errorf("the read gave %+v", result.Content[0])
+		return fmt.Errorf("the read gave %+v", result.Content[0])
 	}
-	return took, nil
+	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"runtime"
 	"time"
 
@@ -57,8 +56,7 @@ func (r *rig) start(ctx context.Context, name string) (*engine, error) {
 			return err
 		}, err
 	}
-	self, _ := os.Executable()
-	if err := e.launch(ctx, r.dir, self, "peer", name, e.address(), databaseURL, r.sink.URL); err != nil {
+	if err := e.launch(ctx, r.dir, r.self, "peer", name, e.address(), databaseURL, r.sink.URL); err != nil {
 		e.stop()
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -25,12 +26,16 @@ import (
 // rig is what every engine shares: the database server and the sink.
 type rig struct {
 	dir, binary, version string
-	postgres             *embeddedpg.Server
-	sink                 *httptest.Server
-	received             atomic.Int64
+	// self is this program, which is also each peer and the MCP server.
+	self     string
+	postgres *embeddedpg.Server
+	sink     *httptest.Server
+	received atomic.Int64
 	// arrivals gets the time of each request at the sink, if anyone is listening.
 	arrivals  chan time.Time
 	databases int
+	// relay, if there is one, is each new engine's way to the database.
+	relay *relay
 }
 
 var client = &http.Client{
@@ -42,6 +47,9 @@ func newRig(ctx context.Context) (r *rig, err error) {
 	r = &rig{arrivals: make(chan time.Time, 1)}
 	r.sink = httptest.NewServer(http.HandlerFunc(r.receive))
 	if r.dir, err = os.MkdirTemp("", "countersign-bench-"); err != nil {
+		return r, err
+	}
+	if r.self, err = os.Executable(); err != nil {
 		return r, err
 	}
 	r.binary = filepath.Join(r.dir, "countersign")
@@ -101,7 +109,7 @@ func (r *rig) withAdmin(fn func(*sql.DB) error) error {
 
 // engine is one contender, running in a process of its own on a new database.
 type engine struct {
-	url string
+	url, readyPath string
 	// submit returns what approves the operation.
 	submit func(ctx context.Context, id string) (approve func() error, err error)
 	// recorded counts the operations whose result is stored.
@@ -125,10 +133,15 @@ func (r *rig) newEngine(ctx context.Context) (e *engine, databaseURL string, err
 	if err := admin("CREATE DATABASE " + name); err != nil {
 		return nil, "", err
 	}
-	e, databaseURL = &engine{url: fmt.Sprintf("http://127.0.0.1:%d", port)}, r.postgres.TCPURL(name)
+	e, databaseURL = &engine{url: fmt.Sprintf("http://127.0.0.1:%d", port), readyPath: "/readyz"}, r.postgres.TCPURL(name)
 	// Dropping it keeps its vacuuming out of the next engine's time.
 	e.cleanUp = append(e.cleanUp, func() { _ = e.db.Close(); _ = admin("DROP DATABASE " + name + " WITH (FORCE)") })
 	e.db, err = sql.Open("postgres", databaseURL)
+	if r.relay != nil {
+		through, _ := url.Parse(databaseURL)
+		through.Host = r.relay.Addr().String()
+		databaseURL = through.String()
+	}
 	return e, databaseURL, err
 }
 
@@ -145,7 +158,7 @@ func (e *engine) launch(ctx context.Context, dir, program string, args ...string
 	}
 	e.cleanUp = append(e.cleanUp, func() { _ = e.process.Process.Signal(syscall.SIGTERM); _ = e.process.Wait() })
 	for range 600 {
-		if _, err = call(ctx, http.MethodGet, e.url+"/readyz", "", nil); err == nil {
+		if _, err = call(ctx, http.MethodGet, e.url+e.readyPath, "", nil); err == nil {
 			return nil
 		}
 		time.Sleep(50 * time.Millisecond)

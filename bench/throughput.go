@@ -12,10 +12,10 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-const (
-	clients = 32
-	warmUp  = 1000
-)
+const clients = 32
+
+// warmUp is how many operations go before those that count.
+func warmUp() int { return *operations / 10 }
 
 // measureThroughput takes turns between the engines, so that a slow spell of the machine falls on all alike.
 func measureThroughput(ctx context.Context, r *rig) error {
@@ -31,7 +31,11 @@ func measureThroughput(ctx context.Context, r *rig) error {
 		}
 	}
 	for _, name := range names {
-		fmt.Printf("  %-12s median %5.0f  of %.0f\n", name, percentile(rates[name], 50), rates[name])
+		fmt.Printf("  %-12s median %5.0f  of %.0f", name, percentile(rates[name], 50), rates[name])
+		if name != names[0] {
+			fmt.Printf("  (%s: %.2f x)", names[0], percentile(rates[names[0]], 50)/percentile(rates[name], 50))
+		}
+		fmt.Println()
 	}
 	return nil
 }
@@ -42,11 +46,11 @@ func throughputOf(ctx context.Context, r *rig, name string) (float64, error) {
 		return 0, err
 	}
 	defer e.stop()
-	if err := drive(ctx, r, e, 0, warmUp); err != nil {
+	if err := drive(ctx, r, e, 0, warmUp()); err != nil {
 		return 0, err
 	}
 	start := time.Now()
-	err = drive(ctx, r, e, warmUp, *operations)
+	err = drive(ctx, r, e, warmUp(), *operations)
 	return float64(*operations) / time.Since(start).Seconds(), err
 }
 
