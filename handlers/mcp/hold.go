@@ -1,13 +1,11 @@
 package mcp
 
 import (
-	"bytes"
 	"context"
 	"net/http"
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
@@ -22,7 +20,8 @@ import (
 // An agent should not have to poll for a person. A call is held until its operation ends, or its client would give up.
 
 const (
-	// streamAfter is how long a call is held in silence, unless it waits for a person. Most end sooner, and are answered in plain JSON.
+	// streamAfter is how long a call is held in silence, unless it waits for a person.
+	// Most end sooner, and are answered in plain JSON.
 	streamAfter = time.Second
 	// keepAliveEvery is well within the minute after which proxies close a silent connection.
 	keepAliveEvery = 8 * time.Second
@@ -30,15 +29,15 @@ const (
 
 var errStopping = fault.New(fault.Unavailable, msg.Stopping.Then(msg.SafeToRepeat)).After(time.Second)
 
-// answerCalls holds each call, and sends the SDK's reply with their answers in place of the placeholders.
-func (m *Endpoint) answerCalls(w http.ResponseWriter, r *http.Request, d dialect, x *exchange, reply envelopes, calls []*call) error {
-	ctx, giveUp := context.WithCancel(r.Context())
+// answerCalls holds each call, and then sends all the responses.
+func (m *Endpoint) answerCalls(ctx context.Context, w http.ResponseWriter, x *exchange) error {
+	ctx, giveUp := context.WithCancel(ctx)
 	defer giveUp()
-	out := &responder{w: w, mayStream: acceptsStream(r.Header)}
-	if !reply.isBatch {
-		defer held.add(x.caller, reply.messages[0].ID, giveUp)()
+	out := &responder{w: w, mayStream: acceptsStream(x.header)}
+	if !x.isBatch {
+		defer held.add(x.caller, x.calls[0].id, giveUp)()
 	}
-	for _, c := range calls {
+	for _, c := range x.calls {
 		m.hold(ctx, x, c, out)
 		if c.err == nil && c.isRepeat {
 			c.err = m.Ops.CheckPoll(ctx, c.caller, c.op)
@@ -52,12 +51,15 @@ func (m *Endpoint) answerCalls(w http.ResponseWriter, r *http.Request, d dialect
 			return nil
 		}
 	}
-	results := make([]result, len(calls))
-	for i, c := range calls {
+	for _, c := range x.calls {
 		m.noteAnswer(c)
-		results[i] = d.answer(m.Ops, c).fittedTo(r.Header.Get("Mcp-Protocol-Version"))
+		answer := x.answer(m.Ops, c).fittedTo(x.header.Get(mcpwire.RevisionHeader), m.Version)
+		x.responses = append(x.responses, response{Version: "2.0", ID: c.id, Result: answer})
 	}
-	return out.answer(reply.filledWith(results))
+	if x.isBatch {
+		return out.answer(x.responses)
+	}
+	return out.answer(x.responses[0])
 }
 
 // hold waits for a call's operation, and keeps the connection alive meanwhile.
@@ -88,7 +90,7 @@ func (m *Endpoint) hold(ctx context.Context, x *exchange, c *call, out *responde
 	}
 }
 
-// noteAnswer stores what the call's conversation is about to be told. If that fails, the call is answered with the failure.
+// noteAnswer stores what the conversation is about to be told. If that fails, the call is answered with the failure.
 func (m *Endpoint) noteAnswer(c *call) {
 	about := c.op
 	if refused := ops.EqualWriteOf(c.err); refused != nil {
@@ -106,7 +108,7 @@ func (m *Endpoint) noteAnswer(c *call) {
 	}
 }
 
-// heldCalls lets a client's cancellation end a hold. Some clients leave the connection open, and would never read the answer.
+// heldCalls lets a cancellation end a hold. Some clients leave the connection open, and would never read the answer.
 type heldCalls struct{ byRequest sync.Map }
 
 // held is the process's, since a hold outlasts the Endpoint that a reload replaces.
@@ -127,19 +129,9 @@ func (h *heldCalls) add(caller identity.Caller, id jsontext.Value, giveUp contex
 	return func() { h.byRequest.CompareAndDelete(key, &giveUp) }
 }
 
-// takeCancellation ends the hold that a message cancels, if it is such a message. The operation goes on.
-func (h *heldCalls) takeCancellation(caller identity.Caller, body []byte) {
-	const method = "notifications/cancelled"
-	var message struct {
-		Method string `json:"method"`
-		Params struct {
-			RequestID jsontext.Value `json:"requestId"`
-		} `json:"params"`
-	}
-	if !bytes.Contains(body, []byte("cancelled")) || json.Unmarshal(body, &message) != nil || message.Method != method {
-		return
-	}
-	found, _ := h.byRequest.Load(heldRequest{lifecycle.ConversationOf(caller), string(message.Params.RequestID)})
+// cancel ends the hold of the call with that ID, if there is one. The operation goes on.
+func (h *heldCalls) cancel(caller identity.Caller, id jsontext.Value) {
+	found, _ := h.byRequest.Load(heldRequest{lifecycle.ConversationOf(caller), string(id)})
 	if giveUp, isHeld := found.(*context.CancelFunc); isHeld {
 		(*giveUp)()
 	}

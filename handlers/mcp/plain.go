@@ -37,20 +37,19 @@ const (
 )
 
 var addedArguments = map[string]any{
-	reasonArgument: map[string]any{"type": "string", "description": "Why, in a sentence, for the person who approves."},
-	repeatOfArgument: map[string]any{
-		"type":        "string",
-		"description": "Leave this out, unless an answer said that this call repeats an earlier one and you really want a second. Then give the ID from that answer.",
-	},
+	reasonArgument: reasonProperty,
+	repeatOfArgument: textSchema("Leave this out, unless an answer said that this call repeats an earlier one " +
+		"and you really want a second. Then give the ID from that answer."),
 }
 
 // describePlain publishes no output schema, since an answer that waits for a person could not meet one.
 func describePlain(tool *catalog.Tool, _ bool) *sdk.Tool {
 	input, defs := tool.Schema.Embeddable()
-	if input["type"] = "object"; defs != nil {
+	input["type"] = "object"
+	if defs != nil {
 		input["$defs"] = defs
 	}
-	if tool.Schema.Dialect != "" { // Only where the author wrote it: MCP assumes this draft, and not every client takes the keyword.
+	if tool.Schema.Dialect != "" { // MCP assumes a draft, and not every client takes the keyword.
 		input["$schema"] = tool.Schema.Dialect
 	}
 	properties := map[string]any{}
@@ -60,17 +59,16 @@ func describePlain(tool *catalog.Tool, _ bool) *sdk.Tool {
 	own, _ := input["properties"].(map[string]any)
 	maps.Copy(properties, own)
 	input["properties"] = properties
-	return &sdk.Tool{
-		Name: tool.Name, Description: tool.Description, InputSchema: input,
-		// A write is not idempotent here: once its repeat_window has passed, an equal call writes again.
-		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: tool.IsRead(), DestructiveHint: new(!tool.IsRead()), IdempotentHint: tool.IsRead(), OpenWorldHint: new(true)},
-	}
+	// A write is not idempotent here: once its repeat_window has passed, an equal call writes again.
+	hints := annotations(tool, tool.IsRead())
+	return &sdk.Tool{Name: tool.Name, Description: tool.Description, InputSchema: input, Annotations: hints}
 }
 
-func readPlainIntent(request *sdk.CallToolRequest, tool *catalog.Tool) (in lifecycle.Intent, err error) {
+func readPlainIntent(p *params, tool *catalog.Tool) (in lifecycle.Intent, err error) {
 	arguments := map[string]jsontext.Value{}
-	if len(request.Params.Arguments) > 0 {
-		if arguments, err = wire.Decode[map[string]jsontext.Value](request.Params.Arguments); err != nil {
+	if len(p.Arguments) > 0 {
+		arguments, err = wire.Decode[map[string]jsontext.Value](p.Arguments)
+		if err != nil {
 			return in, err
 		}
 	}
@@ -79,15 +77,18 @@ func readPlainIntent(request *sdk.CallToolRequest, tool *catalog.Tool) (in lifec
 		declared, _ = tool.Schema.Declared()
 	}
 	for name, into := range map[string]*string{reasonArgument: &in.Reason, repeatOfArgument: &in.RepeatOf} {
-		if value, given := arguments[name]; given && !slices.Contains(declared, name) { // A tool's own parameter of that name stays its own.
-			if json.Unmarshal(value, into) != nil {
-				return in, fault.Newf(fault.InvalidRequest, "`%s` must be a string.", name)
-			}
-			delete(arguments, name)
+		value, isGiven := arguments[name]
+		if !isGiven || slices.Contains(declared, name) { // A tool's own parameter of that name stays its own.
+			continue
 		}
+		if json.Unmarshal(value, into) != nil {
+			return in, fault.Newf(fault.InvalidRequest, "`%s` must be a string.", name)
+		}
+		delete(arguments, name)
 	}
 	for key, into := range map[string]*string{operationIDMeta: &in.OperationID, runMeta: &in.Run, afterMeta: &in.After} {
-		if *into, err = metaText(request, key); err != nil {
+		*into, err = p.metaText(key)
+		if err != nil {
 			return in, err
 		}
 	}

@@ -1,7 +1,7 @@
 package mcp
 
 import (
-	"fmt"
+	"io"
 	"net/http"
 	"strconv"
 	"time"
@@ -13,7 +13,8 @@ import (
 // writeTimeout bounds each write. It takes the place of the server's own limit, which a hold can outlast.
 const writeTimeout = time.Minute
 
-// responder answers in plain JSON, unless it has had to begin an event stream. It ignores a failed write: the caller has then hung up.
+// responder answers in plain JSON, unless it has had to begin an event stream.
+// It ignores a failed write: the caller has then hung up.
 type responder struct {
 	w                      http.ResponseWriter
 	mayStream, isStreaming bool
@@ -27,15 +28,14 @@ func (r *responder) keepAlive(c *call, waited time.Duration, message string) {
 	r.allowWrite()
 	if !r.isStreaming {
 		r.isStreaming = true
-		r.w.Header().Set("Content-Type", eventStream)
+		r.w.Header().Set("Content-Type", mcpwire.EventStream)
 		r.w.Header().Set("X-Accel-Buffering", "no") // Otherwise nginx holds the events back.
 		r.w.Header().Set(mcpwire.WaitHeader, strconv.Itoa(int(c.wait.Seconds())))
 	}
 	if c.progressToken == nil {
-		_, _ = fmt.Fprint(r.w, ": waiting\n\n")
+		_, _ = io.WriteString(r.w, ": waiting\n\n")
 	} else {
-		params := map[string]any{"progressToken": c.progressToken, "progress": int(waited.Seconds()), "message": message}
-		r.writeEvent(encode(map[string]any{"jsonrpc": "2.0", "method": "notifications/progress", "params": params}))
+		r.writeEvent(encode(mcpwire.Progress(c.progressToken, int(waited.Seconds()), message)))
 	}
 	_ = http.NewResponseController(r.w).Flush()
 }
@@ -51,6 +51,7 @@ func (r *responder) answer(response any) error {
 		return nil
 	}
 	r.w.Header().Set("Content-Type", "application/json")
+	r.w.Header().Set("Content-Length", strconv.Itoa(len(encoded)))
 	_, _ = r.w.Write(encoded)
 	return nil
 }
@@ -64,9 +65,9 @@ func (r *responder) giveNoAnswer() {
 }
 
 func (r *responder) writeEvent(data []byte) {
-	for _, part := range [][]byte{[]byte("event: message\ndata: "), data, []byte("\n\n")} {
-		_, _ = r.w.Write(part)
-	}
+	_, _ = io.WriteString(r.w, "event: message\ndata: ")
+	_, _ = r.w.Write(data)
+	_, _ = io.WriteString(r.w, "\n\n")
 }
 
 func (r *responder) allowWrite() {

@@ -5,12 +5,11 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/countersign/countersign/handlers/wire"
+	"github.com/countersign/countersign/internal/mcpwire"
 )
-
-// statelessRevision is the first whose results state their type, and whose structured content need not be an object. Revisions sort as text.
-const statelessRevision = "2026-07-28"
 
 // result is the answer to a call of a tool. What a server gave stays in the bytes that were stored.
 type result struct {
@@ -34,7 +33,7 @@ func (r *result) addText(text string) {
 	}{"text", text}))
 }
 
-// addNote adds words of ours that the model must get. Some clients show it only the structured content, if there is any.
+// addNote adds words that the model must get. Some clients show it only the structured content, if there is any.
 func (r *result) addNote(note string) {
 	r.addText(note)
 	if r.Structured == nil {
@@ -53,68 +52,21 @@ func asObject(value jsontext.Value) jsontext.Value {
 	return encode(map[string]jsontext.Value{"result": value})
 }
 
-// fittedTo returns r as a client of that revision can read it.
-func (r result) fittedTo(revision string) result {
-	if revision >= statelessRevision {
-		r.Type = "complete"
+// fittedTo returns r as a client of that revision can read it. version is ours.
+func (r result) fittedTo(revision, version string) result {
+	if revision == mcpwire.StatelessRevision {
+		meta := map[string]any{sdk.MetaKeyServerInfo: mcpwire.ServerInfo(version)}
+		maps.Copy(meta, r.Meta)
+		r.Type, r.Meta = "complete", meta
 	} else if r.Structured != nil {
-		r.Structured = asObject(r.Structured)
+		r.Structured = asObject(r.Structured) // Older revisions allow nothing else.
 	}
 	return r
 }
 
-// envelope is one response of the SDK's.
-type envelope struct {
+// response is the JSON-RPC message that carries a result.
+type response struct {
 	Version string         `json:"jsonrpc"`
 	ID      jsontext.Value `json:"id"`
-	Result  jsontext.Value `json:"result,omitzero"`
-	Error   jsontext.Value `json:"error,omitzero"`
-}
-
-// envelopes are the SDK's reply to an exchange.
-type envelopes struct {
-	messages []envelope
-	isBatch  bool
-}
-
-func readEnvelopes(reply []byte) (e envelopes, err error) {
-	if e.isBatch = jsontext.Value(reply).Kind() == '['; e.isBatch {
-		err = json.Unmarshal(reply, &e.messages)
-		return e, err
-	}
-	e.messages = make([]envelope, 1)
-	err = json.Unmarshal(reply, &e.messages[0])
-	return e, err
-}
-
-// filledWith returns the reply with each placeholder replaced by the result at its position.
-func (e envelopes) filledWith(results []result) any {
-	responses := make([]any, len(e.messages))
-	for i, message := range e.messages {
-		responses[i] = message.filledWith(results)
-	}
-	if e.isBatch {
-		return responses
-	}
-	return responses[0]
-}
-
-func (e envelope) filledWith(results []result) any {
-	var placeholder struct {
-		Meta map[string]any `json:"_meta"`
-	}
-	_ = json.Unmarshal(e.Result, &placeholder) // Anything else stays as it is.
-	position, isPlaceholder := placeholder.Meta[placeholderMeta].(float64)
-	if !isPlaceholder {
-		return e
-	}
-	answer := results[int(position)]
-	delete(placeholder.Meta, placeholderMeta)
-	maps.Copy(placeholder.Meta, answer.Meta) // The SDK may have added to it.
-	answer.Meta = placeholder.Meta
-	return struct {
-		Version string         `json:"jsonrpc"`
-		ID      jsontext.Value `json:"id"`
-		Result  result         `json:"result"`
-	}{e.Version, e.ID, answer}
+	Result  result         `json:"result"`
 }
