@@ -49,7 +49,7 @@ func TestBallotCountsEachEligiblePersonOnce(t *testing.T) {
 		{lead("second", ""), "", true},
 	} {
 		var refusal fault.Code
-		if err := ballot.Approve(step.person, &user, opened); err != nil {
+		if err := ballot.Vote(approvals.Voter{Person: step.person}, &user, opened); err != nil {
 			refusal = fault.From(err).Code
 		}
 		if refusal != step.refusal || ballot.Met() != step.met {
@@ -63,7 +63,7 @@ func TestBallotCountsEachEligiblePersonOnce(t *testing.T) {
 
 func TestChangedRuleNeverLoosensABallot(t *testing.T) {
 	ballot := approvals.Open(twoLeads, 0, opened)
-	if err := ballot.Approve(lead("first", ""), nil, opened); err != nil {
+	if err := ballot.Vote(approvals.Voter{Person: lead("first", "")}, nil, opened); err != nil {
 		t.Fatal(err)
 	}
 	for _, c := range []struct {

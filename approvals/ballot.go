@@ -29,7 +29,7 @@ type Rule struct {
 	// Fresh is how lately an approver must have signed in, or 0.
 	Fresh time.Duration
 	Grant GrantTerms
-	// NeedsPerson is set when the operation exceeds a cap, is an undo, or may repeat a forgotten write. Someone must then see it, whatever Count or a grant says.
+	// NeedsPerson overrules Count and grants. It is set for an undo, an exceeded cap, and a write after a restore.
 	NeedsPerson bool
 	// Directory says what groups the people in the configuration have now.
 	Directory identity.Directory
@@ -84,7 +84,6 @@ func Open(rule Rule, floor int, now time.Time) Ballot {
 	return b
 }
 
-// Met reports whether enough people have approved.
 func (b Ballot) Met() bool { return len(b.Given) >= b.Need }
 
 // Lapsed reports whether the ballot has expired, met or not.
@@ -93,9 +92,4 @@ func (b Ballot) Lapsed(now time.Time) bool { return !b.ExpiresAt.IsZero() && !no
 // RemindAt is when to tell approvers that the ballot is about to expire.
 func (b Ballot) RemindAt() time.Time {
 	return b.ExpiresAt.Add(-min(reminderLead, b.ExpiresAt.Sub(b.OpenedAt)/4))
-}
-
-// Approve is Vote for a person who covers for nobody, and whose time of sign-in is not known.
-func (b *Ballot) Approve(person identity.Person, user *identity.Person, now time.Time) error {
-	return b.Vote(Voter{Person: person}, user, now)
 }

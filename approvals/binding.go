@@ -26,8 +26,7 @@ type Binding struct {
 	Revision    int            `json:"revision"`
 	Tool        string         `json:"tool"`
 	User        *Subject       `json:"user"`
-	// Version is the object's version as JSON text. As a number, RFC 8785 could
-	// round two large versions to one.
+	// Version is the object's version as JSON text. As a number, RFC 8785 could round two large versions to one.
 	Version string `json:"version"`
 }
 

@@ -6,10 +6,15 @@ import (
 	"slices"
 
 	"github.com/shopspring/decimal"
+
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/msg"
 )
 
-// Charge is what one operation counts for under one cap. It is a reservation: it is judged against
-// the total once, when it is taken, and what others take later does not push it past the cap.
+// Charge is what one operation counts for under one cap. It is a reservation: it is judged against the total once, when
+// it is taken, and what others take later does not push it past the cap.
+//
+// This file has the rules of caps. Package checks only renders a call's amounts, and the store only keeps the totals.
 type Charge struct {
 	Cap string `json:"cap"`
 	// StoredAs is set if the cap's totals are stored under another name, as after a rename.
@@ -30,10 +35,8 @@ type Charge struct {
 	IsTaken bool `json:"-"`
 }
 
-// ExceedsCap reports whether the charge took its total past the cap.
 func (c Charge) ExceedsCap() bool { return c.Before.Add(c.Amount).GreaterThan(c.Max) }
 
-// StoredCap is the name under which the charge's total is stored.
 func (c Charge) StoredCap() string { return cmp.Or(c.StoredAs, c.Cap) }
 
 // SameTotal reports whether both count towards one total.
@@ -48,22 +51,41 @@ func (c Charge) sameTerms(other Charge) bool {
 // Charges are one operation's.
 type Charges []Charge
 
-// Keep returns wanted in the place that the operation holds already, if it is no larger and the cap
-// no lower. Otherwise wanted must be taken anew.
-// isRevised says that someone has changed the parameters, which may now fit.
-func (held Charges) Keep(wanted Charge, isRevised bool) (_ Charge, isKept bool) {
-	i := slices.IndexFunc(held, wanted.SameTotal)
-	if i < 0 {
-		return wanted, false
+// Reserve returns the charges that take the place of held. It reads a total only for a charge that is not held
+// already, and refuses one that exceeds a cap which refuses. isRevised says that someone has changed the parameters.
+func (held Charges) Reserve(
+	wanted Charges, isRevised bool, readTotal func(Charge) (decimal.Decimal, error),
+) (reserved Charges, err error) {
+	for _, charge := range wanted {
+		if charge.Amount.IsZero() {
+			continue
+		}
+		if i := slices.IndexFunc(held, charge.SameTotal); i >= 0 && held[i].hasRoomFor(charge, isRevised) {
+			charge.Before = held[i].Before
+		} else {
+			charge.IsTaken = true
+			charge.Before, err = readTotal(charge)
+		}
+		if err != nil {
+			return reserved, err
+		}
+		if charge.Refuses && charge.ExceedsCap() {
+			return reserved, fault.New(fault.CapExceeded, msg.CapExceeded(charge.Cap, charge.Max.String()))
+		}
+		reserved = append(reserved, charge)
 	}
-	wanted.Before = held[i].Before
-	if held[i].ExceedsCap() {
-		return wanted, !isRevised && wanted.sameTerms(held[i])
-	}
-	return wanted, wanted.Amount.LessThanOrEqual(held[i].Amount) && wanted.Max.GreaterThanOrEqual(held[i].Max)
+	return reserved, nil
 }
 
-// Exceeded names the caps that the charges exceed.
+// hasRoomFor reports whether wanted can keep c's reservation: it is no larger, and the cap is no lower. A charge that
+// exceeded its cap is taken anew after any change, since it may now fit.
+func (c Charge) hasRoomFor(wanted Charge, isRevised bool) bool {
+	if c.ExceedsCap() {
+		return !isRevised && wanted.sameTerms(c)
+	}
+	return wanted.Amount.LessThanOrEqual(c.Amount) && wanted.Max.GreaterThanOrEqual(c.Max)
+}
+
 func (held Charges) Exceeded() (caps []string) {
 	for _, c := range held {
 		if c.ExceedsCap() {
@@ -88,7 +110,17 @@ func (held Charges) Equal(other Charges) bool {
 	})
 }
 
-// Without returns those of the charges whose total none of the others counts towards.
+// Without returns the charges to totals that none of the others counts towards.
 func (held Charges) Without(others Charges) Charges {
-	return slices.DeleteFunc(slices.Clone(held), func(c Charge) bool { return slices.ContainsFunc(others, c.SameTotal) })
+	isShared := func(c Charge) bool { return slices.ContainsFunc(others, c.SameTotal) }
+	return slices.DeleteFunc(slices.Clone(held), isShared)
+}
+
+// WithoutLabels returns the charges as retention leaves them.
+func (held Charges) WithoutLabels() Charges {
+	held = slices.Clone(held)
+	for i := range held {
+		held[i].Label = ""
+	}
+	return held
 }

@@ -13,7 +13,6 @@ import (
 // Author is who causes a new revision.
 type Author int
 
-// The authors.
 const (
 	// BySystem is Countersign itself, after the object, the request or the rule has changed.
 	BySystem Author = iota
@@ -44,18 +43,18 @@ func (b Ballot) Reopen(rule Rule, r Revising, now time.Time) (next Ballot, floor
 		floor = max(floor, b.Need) // Otherwise the agent could amend the edit away, and the approvers with it.
 	}
 	if r.By == ByAgent {
-		return Open(rule, floor, now).after(b), floor
+		return Open(rule, floor, now).withAskedBefore(b), floor
 	}
 	next = Open(rule, max(floor, b.Need), now)
-	// The wait goes on through an edit or a changed object, or whoever it escalated to could not approve their own edit.
+	// An escalation outlasts an edit or a changed object, so that whoever it reached can approve their own edit.
 	if r.By != ByOperator && (!b.Met() || b.Escalation.IsDone) {
 		next.Escalation = next.Escalation.continuing(b.Escalation)
 	}
-	return next.after(b), floor
+	return next.withAskedBefore(b), floor
 }
 
-// after notes on b who was asked by the earlier ballot, or by one before that, and no longer is.
-func (b Ballot) after(earlier Ballot) Ballot {
+// withAskedBefore notes who was asked by the earlier ballot, or by one before that, and no longer is.
+func (b Ballot) withAskedBefore(earlier Ballot) Ballot {
 	b.AskedBefore = nil
 	for _, entry := range slices.Concat(earlier.AskedBefore, earlier.Asked()) {
 		if !slices.Contains(b.Asked(), entry) && !slices.Contains(b.AskedBefore, entry) {
@@ -70,9 +69,8 @@ func (b Ballot) MustReopenFor(twinInDoubt bool) bool {
 	return twinInDoubt && b.IsUnseen()
 }
 
-// Under returns the ballot as it stands under the rule now in force, and
-// whether that differs. Approvals by people who no longer qualify are dropped.
-// The count never falls and the expiry never moves out, so that no change of
+// Under returns the ballot as it stands under the rule now in force, and whether that differs. Approvals by people who
+// no longer qualify are dropped. The count never falls and the expiry never moves out, so that no change of
 // configuration releases a write by itself.
 func (b Ballot) Under(rule Rule, user *identity.Person) (Ballot, bool) {
 	next := Open(rule, b.Need, b.OpenedAt)
@@ -85,10 +83,12 @@ func (b Ballot) Under(rule Rule, user *identity.Person) (Ballot, bool) {
 			next.Given = append(next.Given, approval)
 		}
 	}
-	same := next.Need == b.Need && next.ExpiresAt.Equal(b.ExpiresAt) && len(next.Given) == len(b.Given) && (b.Need == 0 || next.asksAlike(b))
-	return next.after(b), !same
+	same := next.Need == b.Need && next.ExpiresAt.Equal(b.ExpiresAt) && len(next.Given) == len(b.Given) &&
+		(b.Need == 0 || next.asksAlike(b))
+	return next.withAskedBefore(b), !same
 }
 
 func (b Ballot) asksAlike(other Ballot) bool {
-	return b.AllowSelf == other.AllowSelf && slices.Equal(b.From, other.From) && b.FreshMillis == other.FreshMillis && b.Escalation.sameTerms(other.Escalation)
+	return b.AllowSelf == other.AllowSelf && slices.Equal(b.From, other.From) && b.FreshMillis == other.FreshMillis &&
+		b.Escalation.Millis == other.Escalation.Millis && slices.Equal(b.Escalation.To, other.Escalation.To)
 }

@@ -33,13 +33,13 @@ func TestInboxTagsAgreeWithTheCheck(t *testing.T) {
 	user := lead("user", "user@example.com")
 	for _, allowSelf := range []bool{false, true} {
 		ballot := approvals.Open(approvals.Rule{Count: 2, From: []string{"leads"}, AllowSelf: allowSelf}, 0, opened)
-		if err := ballot.Approve(lead("first", ""), &user, opened); err != nil {
+		if err := ballot.Vote(approvals.Voter{Person: lead("first", "")}, &user, opened); err != nil {
 			t.Fatal(err)
 		}
 		inAudience := func(tag string) bool { return slices.Contains(ballot.Audience(&user, nil, true), tag) }
 		for _, person := range []identity.Person{{Subject: "outsider"}, user, lead("alias", "USER@example.com"), lead("first", ""), lead("second", "")} {
 			inInbox := slices.ContainsFunc(approvals.GroupTags(person), inAudience) && !slices.ContainsFunc(approvals.ExclusionTags(person), inAudience)
-			if err := ballot.CheckApprove(person, &user); inInbox != (err == nil) {
+			if err := ballot.CheckVote(approvals.Voter{Person: person}, &user, opened); inInbox != (err == nil) {
 				t.Errorf("%s: in the inbox: %t; the check says %v", person.Subject, inInbox, err)
 			}
 		}

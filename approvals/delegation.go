@@ -29,7 +29,7 @@ type Delegation struct {
 	// Holder says who may use it: for a cover the deputy's address, and for a grant what GrantHolder gives.
 	Holder string `json:"holder"`
 
-	// These describe a grant. Origin is the operation with whose approval it was given, and the rest are as in GrantTerms.
+	// These describe a grant. Origin is the operation with whose approval it was given.
 	Origin uuid.UUID        `json:"origin,omitzero"`
 	Agent  string           `json:"agent,omitzero"`
 	User   *identity.Person `json:"user,omitzero"`
@@ -44,11 +44,11 @@ type Delegation struct {
 	Used      int       `json:"-"`
 	RevokedAt time.Time `json:"-"`
 	RevokedBy string    `json:"-"`
-	// VouchedUntil is when the provider's word on the giver runs out. It is zero if the configuration names them.
+	// VouchedUntil is when the giver's groups, as the provider gave them, go stale. It is zero for a configured person.
 	VouchedUntil time.Time `json:"-"`
-	// CanAskAgain is set if the giver's refresh token is stored, so that this word is renewed.
+	// CanAskAgain is set if the giver's refresh token is stored, so that the provider can be asked again.
 	CanAskAgain bool `json:"-"`
-	// ConfirmedUntil is how long a cover goes on without it, on the word of the operator ConfirmedBy.
+	// ConfirmedUntil is how long the operator ConfirmedBy has let a cover go on with stale groups.
 	ConfirmedUntil time.Time `json:"-"`
 	ConfirmedBy    string    `json:"-"`
 }
@@ -76,7 +76,6 @@ const NoCover = "none"
 // Stamp changes when a cover is replaced, or given another end. A form carries it, to say what its page showed.
 func (d Delegation) Stamp() string { return d.ID.String() + " " + d.ExpiresAt.Format(time.RFC3339) }
 
-// IsLive reports whether it is neither revoked, expired nor used up.
 func (d Delegation) IsLive(now time.Time) bool {
 	return d.RevokedAt.IsZero() && now.Before(d.ExpiresAt) && (d.Kind == KindCover || d.Used < d.Uses)
 }
@@ -91,14 +90,16 @@ func (b Ballot) Delegations() (ids []uuid.UUID) {
 	return ids
 }
 
-// WithoutRevoked returns the ballot without the approvals given under these delegations, and whether it had any.
-func (b Ballot) WithoutRevoked(revoked []uuid.UUID) (Ballot, bool) {
-	if len(revoked) == 0 {
-		return b, false
+// WithoutRevoked returns the ballot without the approvals given under these delegations.
+func (b Ballot) WithoutRevoked(revoked []uuid.UUID) Ballot {
+	return b.without(func(a Approval) bool { return slices.Contains(revoked, a.Under) })
+}
+
+func (b Ballot) without(isVoid func(Approval) bool) Ballot {
+	if slices.ContainsFunc(b.Given, isVoid) {
+		b.Given = slices.DeleteFunc(slices.Clone(b.Given), isVoid)
 	}
-	had := len(b.Given)
-	b.Given = slices.DeleteFunc(slices.Clone(b.Given), func(a Approval) bool { return slices.Contains(revoked, a.Under) })
-	return b, len(b.Given) < had
+	return b
 }
 
 // Stream names the delegation's own stream in the event log.

@@ -9,9 +9,8 @@ import (
 	"github.com/countersign/countersign/internal/msg"
 )
 
-// Who may see and decide an operation is stated once, as tags that the operation
-// and the person share. The checks here compare them in Go. Lists compare the same
-// tags in SQL, so the inbox and the Approve button cannot disagree.
+// Who may see and decide an operation is stated once, as tags that the operation and the person share. The checks here
+// compare them in Go. Lists compare the same tags in SQL, so the inbox and the Approve button cannot disagree.
 const (
 	groupPrefix     = "in:"  // may decide it
 	personPrefix    = "id:"  // asked for it, or has decided it
@@ -53,9 +52,10 @@ func RequesterTags(user *identity.Person) []string {
 // anyone, and deciders has the keys of all who have decided any revision.
 func (b Ballot) Audience(user *identity.Person, deciders []string, isPending bool) []string {
 	tags := append(prefixed(personPrefix, deciders...), prefixed(groupPrefix, b.Asked()...)...)
-	tags = append(tags, RequesterTags(user)...)
+	tags = append(tags, RequesterTags(user)...) // Never nil, which would be stored as NULL.
 	if isPending {
-		tags = append(append(tags, b.givenTags()...), b.selfTags(user)...) // Never nil, which would be stored as NULL.
+		tags = append(tags, b.givenTags()...)
+		tags = append(tags, b.selfTags(user)...)
 	}
 	if isPending && b.AllowSelf && user != nil {
 		tags = append(tags, namesOf(requesterPrefix, *user)...)
@@ -68,8 +68,7 @@ func InAudience(person identity.Person, audience []string) bool {
 	return overlap(ViewerTags(person), audience)
 }
 
-// CheckDecide says why person cannot approve or reject, or returns nil. user is
-// whom the agent acts for, if anyone.
+// CheckDecide says why person cannot approve or reject, or returns nil. user is whom the agent acts for, if anyone.
 func (b Ballot) CheckDecide(person identity.Person, user *identity.Person) error {
 	switch {
 	case !person.In(b.mayDecide()):
@@ -80,11 +79,6 @@ func (b Ballot) CheckDecide(person identity.Person, user *identity.Person) error
 	return nil
 }
 
-// CheckApprove is CheckDecide, and also counts each person once.
-func (b Ballot) CheckApprove(person identity.Person, user *identity.Person) error {
-	return b.checkHasVote(Voter{Person: person}, user)
-}
-
 func (b Ballot) hasApproved(person identity.Person) bool {
 	return overlap(ExclusionTags(person), b.givenTags())
 }
@@ -93,25 +87,31 @@ func isRequester(person identity.Person, user *identity.Person) bool {
 	return user != nil && overlap(ExclusionTags(person), ExclusionTags(*user))
 }
 
-// givenTags bar all who have had a part in an approval. One verified address is one person, however they sign in.
+// givenTags exclude all who have had a part in an approval.
 func (b Ballot) givenTags() (tags []string) {
 	for _, approval := range b.Given {
-		for _, person := range []*identity.Person{&approval.By, approval.For} {
-			if person != nil {
-				tags = append(tags, exclusionPrefix+person.Key())
-			}
-			if person != nil && person.Address() != "" {
-				tags = append(tags, exclusionPrefix+strings.ToLower(person.Email))
-			} else if person != nil && person.Email != "" { // A provider may leave out email_verified for someone who also has a link.
-				byLink, _ := identity.Directory{}.Find(person.Email)
-				tags = append(tags, exclusionPrefix+byLink.Key())
-			}
+		tags = append(tags, voterTags(approval.By)...)
+		if approval.For != nil {
+			tags = append(tags, voterTags(*approval.For)...)
 		}
 	}
 	return tags
 }
 
-// selfTags bar the person for whom the agent acts, under any name that they are known by.
+// voterTags name a person who has voted. One verified address is one person, however they sign in.
+func voterTags(person identity.Person) []string {
+	switch {
+	case person.Address() != "":
+		return prefixed(exclusionPrefix, person.Key(), strings.ToLower(person.Email))
+	case person.Email != "": // A provider may leave out email_verified for someone who also has a link.
+		byLink, _ := identity.Directory{}.Find(person.Email)
+		return prefixed(exclusionPrefix, person.Key(), byLink.Key())
+	default:
+		return prefixed(exclusionPrefix, person.Key())
+	}
+}
+
+// selfTags exclude the person for whom the agent acts, under any name that they are known by.
 func (b Ballot) selfTags(user *identity.Person) []string {
 	if user == nil || b.AllowSelf {
 		return nil

@@ -14,15 +14,10 @@ type Escalation struct {
 	IsDone bool      `json:"is_done,omitzero"`
 }
 
-// At is when the wait is over.
 func (e Escalation) At() time.Time { return e.Since.Add(time.Duration(e.Millis) * time.Millisecond) }
 
 // IsZero reports whether the ballot never escalates.
 func (e Escalation) IsZero() bool { return len(e.To) == 0 }
-
-func (e Escalation) sameTerms(other Escalation) bool {
-	return e.Millis == other.Millis && slices.Equal(e.To, other.To)
-}
 
 // continuing returns e with the time that has been waited under earlier.
 func (e Escalation) continuing(earlier Escalation) Escalation {
@@ -38,16 +33,6 @@ func (b Ballot) EscalatesAt() time.Time {
 		return time.Time{}
 	}
 	return b.Escalation.At()
-}
-
-// Escalate asks the further people if it is time to, and reports whether it did.
-func (b *Ballot) Escalate(now time.Time) bool {
-	at := b.EscalatesAt()
-	if at.IsZero() || now.Before(at) {
-		return false
-	}
-	b.Escalation.IsDone = true
-	return true
 }
 
 // Asked lists the groups and addresses that may decide now. It is empty if no approval is needed.

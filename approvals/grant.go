@@ -11,7 +11,8 @@ import (
 
 // GrantTerms are what a tier allows of a grant. They are zero if it allows none.
 type GrantTerms struct {
-	// Scope identifies the tool's configuration and the tier. For people to read, When is the tier's condition, and Unless has those of the tiers before it.
+	// Scope identifies the tool's configuration and the tier. When is the tier's condition, and Unless has those of
+	// the tiers before it. Those two are only for people to read.
 	Scope, When string
 	Unless      []string
 	UpTo        time.Duration
@@ -41,22 +42,20 @@ func (b Ballot) CheckGrant(person identity.Person, terms GrantTerms, length time
 	return nil
 }
 
-// TakesGrant reports whether a grant may stand in for the approval of a new operation under rule.
-// floor is what Reopen returned: above zero, a twin calls for a person. So does a cap that is exceeded.
+// TakesGrant reports whether a grant may approve a new operation under rule. floor is what Reopen returned.
 func (b Ballot) TakesGrant(rule Rule, floor int) bool {
 	return rule.Grant.Scope != "" && !rule.NeedsPerson && floor == 0 && b.Need == 1
 }
 
-// UseGrant meets the ballot with the first of the grants whose giver could approve it, and reports whether there was one. TakesGrant must hold.
-func (b *Ballot) UseGrant(grants []Delegation, rule Rule, user *identity.Person, now time.Time) bool {
+// UseGrant meets the ballot with the first grant whose giver could approve it, if any. TakesGrant must hold.
+func (b *Ballot) UseGrant(grants []Delegation, rule Rule, user *identity.Person, now time.Time) {
 	for _, grant := range grants {
 		giver := rule.Directory.Refresh(grant.Giver)
-		if grant.IsLive(now) && grant.Scope == rule.Grant.Scope && b.CheckApprove(giver, user) == nil {
+		if grant.IsLive(now) && grant.Scope == rule.Grant.Scope && b.HasVote(Voter{Person: giver}, user) {
 			b.Given = []Approval{{By: b.withRelevantGroups(giver), At: now, Under: grant.ID, GrantScope: grant.Scope}}
-			return true
+			return
 		}
 	}
-	return false
 }
 
 // Granted returns the approval that a grant gave, or nil.

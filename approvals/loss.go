@@ -7,7 +7,7 @@ import (
 	"github.com/countersign/countersign/internal/identity"
 )
 
-// Loss says that a person was found to have lost a group or an address. An empty Membership stands for all of them.
+// Loss says that a person has lost a group or an address. An empty Membership means all of them.
 type Loss struct {
 	// Person is their key.
 	Person     string    `json:"person"`
@@ -15,29 +15,29 @@ type Loss struct {
 	At         time.Time `json:"lost_at"`
 }
 
-// WithoutLost returns the ballot without the approvals that rest on what has been lost since, and whether it had any.
-// Such an approval stays void even if the person gets it back.
-func (b Ballot) WithoutLost(losses []Loss) (Ballot, bool) {
+// WithoutLost returns the ballot without the approvals whose givers have since lost the right to give them. Such an
+// approval stays void even if the person gets that right back.
+func (b Ballot) WithoutLost(losses []Loss) Ballot {
 	if len(losses) == 0 {
-		return b, false
+		return b
 	}
-	had := len(b.Given)
-	b.Given = slices.DeleteFunc(slices.Clone(b.Given), func(a Approval) bool {
+	return b.without(func(a Approval) bool {
 		if a.For == nil {
 			return hasLostAll(a.By, b.Asked(), a.At, losses)
 		}
-		return hasLostAll(*a.For, b.Asked(), a.At, losses) || hasLostAll(a.By, []string{"email:" + a.By.Address()}, a.At, losses)
+		address := []string{"email:" + a.By.Address()} // A cover names its deputy by address.
+		return hasLostAll(*a.For, b.Asked(), a.At, losses) || hasLostAll(a.By, address, a.At, losses)
 	})
-	return b, len(b.Given) < had
 }
 
-// hasLostAll reports whether person, as they were at that time, has lost something since, and has none of the entries left.
-func hasLostAll(person identity.Person, entries []string, at time.Time, losses []Loss) bool {
+// hasLostAll reports whether person has lost a membership since that time, and has none of the entries left.
+func hasLostAll(person identity.Person, entries []string, since time.Time, losses []Loss) bool {
 	had := person.Memberships()
-	left := slices.DeleteFunc(slices.Clone(had), func(membership string) bool {
-		return slices.ContainsFunc(losses, func(loss Loss) bool {
-			return loss.Person == person.Key() && loss.At.After(at) && (loss.Membership == "" || loss.Membership == membership)
-		})
-	})
+	left := slices.Clone(had)
+	for _, loss := range losses {
+		if loss.Person == person.Key() && loss.At.After(since) {
+			left = slices.DeleteFunc(left, func(m string) bool { return loss.Membership == "" || loss.Membership == m })
+		}
+	}
 	return len(left) < len(had) && !overlap(left, entries)
 }

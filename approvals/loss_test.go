@@ -35,8 +35,8 @@ func TestAnApprovalIsVoidOnceAllThatItRestsOnIsLost(t *testing.T) {
 		"a group of the deputy's":     {covered, lost(deputy, time.Second, "finance"), false},
 	} {
 		ballot := approvals.Ballot{Need: 1, From: []string{"finance", "leads"}, Given: []approvals.Approval{c.approval}}
-		if after, hadAny := ballot.WithoutLost(c.losses); hadAny != c.isVoid || after.Met() == c.isVoid {
-			t.Errorf("%s: void is %t, and %d approvals are left", name, hadAny, len(after.Given))
+		if after := ballot.WithoutLost(c.losses); after.Met() == c.isVoid {
+			t.Errorf("%s: %d approvals are left", name, len(after.Given))
 		}
 	}
 }

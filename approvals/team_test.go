@@ -73,8 +73,12 @@ func TestEscalationOutlastsAnEditAndNotAnAmendment(t *testing.T) {
 	rule, boss := twoLeads, member("boss", "managers")
 	rule.EscalateAfter, rule.EscalateTo = 10*time.Minute, []string{"managers"}
 	ballot, later := approvals.Open(rule, 0, opened), opened.Add(10*time.Minute)
-	if ballot.Escalate(later.Add(-1)) || ballot.CheckDecide(boss, nil) == nil || !ballot.Escalate(later) || ballot.Escalate(later) {
-		t.Fatal("it does not escalate once, on time")
+	if !ballot.EscalatesAt().Equal(later) || ballot.CheckDecide(boss, nil) == nil {
+		t.Fatal("it does not escalate on time")
+	}
+	ballot.Escalation.IsDone = true
+	if !ballot.EscalatesAt().IsZero() || ballot.BeforeEscalation().CheckDecide(boss, nil) == nil {
+		t.Fatal("it would escalate again, or the manager could always decide")
 	}
 	for by, mayDecide := range map[approvals.Author]bool{approvals.ByApprover: true, approvals.BySystem: true, approvals.ByAgent: false, approvals.ByOperator: false} {
 		if next, _ := ballot.Reopen(rule, approvals.Revising{By: by}, later); (next.CheckDecide(boss, nil) == nil) != mayDecide {
@@ -85,6 +89,10 @@ func TestEscalationOutlastsAnEditAndNotAnAmendment(t *testing.T) {
 	if next, _ := ballot.Under(rule, nil); next.CheckDecide(boss, nil) == nil || !next.EscalatesAt().Equal(opened.Add(20*time.Minute)) {
 		t.Errorf("under a longer wait, it is %+v", next.Escalation)
 	}
+}
+
+func totalOf(total int64) func(approvals.Charge) (decimal.Decimal, error) {
+	return func(approvals.Charge) (decimal.Decimal, error) { return decimal.NewFromInt(total), nil }
 }
 
 func TestAChargeKeepsItsRoomOnlyIfItIsNoLargerAndTheCapNoLower(t *testing.T) {
@@ -105,8 +113,9 @@ func TestAChargeKeepsItsRoomOnlyIfItIsNoLargerAndTheCapNoLower(t *testing.T) {
 		"over, and amended":        {over, charge(0, 50, 500), true, false},
 		"over, under a higher cap": {over, charge(0, 50, 600), false, false},
 	} {
-		if got, isKept := (approvals.Charges{c.held}).Keep(c.wanted, c.isRevised); isKept != c.isKept || isKept && got.ExceedsCap() != c.held.ExceedsCap() {
-			t.Errorf("%s: got %+v, kept: %t", name, got, isKept)
+		got, err := approvals.Charges{c.held}.Reserve(approvals.Charges{c.wanted}, c.isRevised, totalOf(0))
+		if err != nil || got[0].IsTaken == c.isKept || c.isKept && got[0].ExceedsCap() != c.held.ExceedsCap() {
+			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}
 }

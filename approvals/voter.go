@@ -24,7 +24,7 @@ type Voter struct {
 	Covers []Delegation
 }
 
-// CoverFor returns the cover under which v would decide, or nil if that is in their own right. The error says why they cannot decide at all.
+// CoverFor returns the cover under which v would decide, or nil if they need none. An error says why they cannot.
 func (b Ballot) CoverFor(v Voter, user *identity.Person) (*Delegation, error) {
 	refusal := b.CheckDecide(v.Person, user)
 	if refusal == nil {
@@ -60,7 +60,6 @@ func (b Ballot) checkHasVote(v Voter, user *identity.Person) error {
 	return err
 }
 
-// Fresh is how lately an approver must have signed in, or 0.
 func (b Ballot) Fresh() time.Duration { return time.Duration(b.FreshMillis) * time.Millisecond }
 
 func (b Ballot) checkFresh(signedInAt, now time.Time) error {
@@ -89,7 +88,7 @@ func (b *Ballot) Vote(v Voter, user *identity.Person, now time.Time) error {
 func (b Ballot) withRelevantGroups(person identity.Person) identity.Person {
 	person.Groups = slices.DeleteFunc(slices.Clone(person.Groups), func(group string) bool {
 		group = identity.Normalize(group)
-		return !slices.Contains(b.Asked(), group) && !slices.Contains(b.Asked(), identity.OnlyIn("email:"+person.Address(), group))
+		return !overlap(b.Asked(), []string{group, identity.OnlyIn("email:"+person.Address(), group)})
 	})
 	return person
 }
@@ -109,7 +108,7 @@ func (b Ballot) stillCounts(a Approval, rule Rule, user *identity.Person) bool {
 	return b.CheckVote(v, user, a.At) == nil
 }
 
-// CheckCover says why a cover cannot be given now, or returns nil. It ends with its last day, which can add a day to MaxCover.
+// CheckCover says why a cover cannot be given, or returns nil. It lasts to the end of its last day.
 func (d Delegation) CheckCover(now time.Time) error {
 	switch {
 	case strings.EqualFold(d.Holder, d.Giver.Email):

@@ -3,6 +3,8 @@ package checks
 import (
 	"bytes"
 
+	"github.com/shopspring/decimal"
+
 	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/config"
@@ -15,25 +17,20 @@ import (
 // maxLabel is how many characters of a cap's `by` are kept for people to read.
 const maxLabel = 100
 
-// caps charges the content to each cap that applies. It reads a total only for a charge
-// that the operation does not hold already. The store confirms that total as it commits.
+// caps charges the content to each cap that applies. The rules are in approvals.Charges.Reserve.
 func (t *Trial) caps() error {
 	shares, err := t.Call.CapShares()
 	if err != nil {
 		return err
 	}
+	var wanted approvals.Charges
 	for _, share := range shares {
-		if share.Amount.IsZero() {
-			continue
-		}
-		charge, err := t.charge(share)
-		if err != nil {
-			return err
-		}
-		if charge.Refuses && charge.ExceedsCap() {
-			return fault.New(fault.CapExceeded, msg.CapExceeded(charge.Cap, charge.Max.String()))
-		}
-		t.Charges = append(t.Charges, charge)
+		wanted = append(wanted, t.charge(share))
+	}
+	isRevised := !bytes.Equal(t.Params, t.op.Revision.Params)
+	t.Charges, err = t.op.Charges.Reserve(wanted, isRevised, t.readTotal)
+	if err != nil {
+		return err
 	}
 	if rule := t.Rule(); rule.NeedsPerson && t.Tier.NamesNobody() && len(rule.From) == 0 {
 		return fault.New(fault.Forbidden, msg.RuleNamesNobody)
@@ -41,24 +38,24 @@ func (t *Trial) caps() error {
 	return nil
 }
 
-func (t *Trial) charge(share catalog.CapShare) (charge approvals.Charge, err error) {
+func (t *Trial) charge(share catalog.CapShare) approvals.Charge {
 	storedAs := t.storedNames.Cap(share.Name)
-	charge = approvals.Charge{
-		Cap: share.Name, Subject: lifecycle.Fingerprint(storedAs, []byte(share.Subject)), Label: human.Shorten(share.Subject, maxLabel),
-		Amount: share.Amount, Max: share.Max, Millis: share.Per.Milliseconds(), Refuses: share.Then == config.CapRefuses,
+	charge := approvals.Charge{
+		Cap: share.Name, Subject: lifecycle.Fingerprint(storedAs, []byte(share.Subject)),
+		Label: human.Shorten(share.Subject, maxLabel), Amount: share.Amount,
+		Max: share.Max, Millis: share.Per.Milliseconds(), Refuses: share.Then == config.CapRefuses,
 	}
 	if storedAs != share.Name {
 		charge.StoredAs = storedAs
 	}
-	charge, isKept := t.op.Charges.Keep(charge, !bytes.Equal(t.Params, t.op.Revision.Params))
-	if isKept {
-		return charge, nil
-	} else if t.sources.CapTotal == nil {
-		return charge, lifecycle.ErrSlowReview
+	return charge
+}
+
+func (t *Trial) readTotal(charge approvals.Charge) (decimal.Decimal, error) {
+	if t.sources.CapTotal == nil {
+		return decimal.Zero, lifecycle.ErrSlowReview
 	}
-	charge.IsTaken = true
-	charge.Before, err = t.sources.CapTotal(charge, t.op.ID)
-	return charge, err
+	return t.sources.CapTotal(charge, t.op.ID)
 }
 
 // Rule is what the content needs, once it has passed the caps.
@@ -79,10 +76,12 @@ func (t *Trial) Rule() approvals.Rule {
 	return rule
 }
 
-// GrantTerms returns what a tier allows of a grant.
 func GrantTerms(tier catalog.Tier) approvals.GrantTerms {
 	if tier.Grant == nil {
 		return approvals.GrantTerms{}
 	}
-	return approvals.GrantTerms{Scope: tier.GrantScope, When: string(tier.When), Unless: tier.Unless, UpTo: tier.Grant.UpTo, Uses: tier.Grant.Uses}
+	return approvals.GrantTerms{
+		Scope: tier.GrantScope, When: string(tier.When), Unless: tier.Unless,
+		UpTo: tier.Grant.UpTo, Uses: tier.Grant.Uses,
+	}
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/countersign/countersign/ops/renames"
 )
 
-// Step names one check.
 type Step string
 
 // The checks, in order.
@@ -38,9 +37,9 @@ var steps = []struct {
 	Step
 	run func(*Trial) error
 }{
-	{StepTool, (*Trial).tool}, {StepSchema, (*Trial).schema}, {StepAllow, (*Trial).allow}, {StepObject, (*Trial).object},
-	{StepOnce, (*Trial).once}, {StepRequire, (*Trial).require}, {StepApproval, (*Trial).approval}, {StepCaps, (*Trial).caps},
-	{StepRequest, (*Trial).request},
+	{StepTool, (*Trial).tool}, {StepSchema, (*Trial).schema}, {StepAllow, (*Trial).allow},
+	{StepObject, (*Trial).object}, {StepOnce, (*Trial).once}, {StepRequire, (*Trial).require},
+	{StepApproval, (*Trial).approval}, {StepCaps, (*Trial).caps}, {StepRequest, (*Trial).request},
 }
 
 // Sources are what the checks must ask. ReadObject may be nil if the tool has no object.
@@ -64,8 +63,9 @@ func (c *Checker) Review(o *lifecycle.Operation, params jsontext.Value, sources 
 		return lifecycle.Review{Err: t.Refusal}
 	}
 	return lifecycle.Review{Draft: &lifecycle.Draft{
-		Revision: t.Revision, BusinessKey: t.BusinessKey, Tool: c.tools[o.Tool], ConfigHash: c.catalog.Hash, TwinInDoubt: o.TwinInDoubt,
-		StoredTool: c.StoredNames.Tool(o.Tool), Rule: t.Rule(), Charges: t.Charges,
+		Revision: t.Revision, BusinessKey: t.BusinessKey, Rule: t.Rule(), Charges: t.Charges,
+		Tool: c.tools[o.Tool], StoredTool: c.StoredNames.Tool(o.Tool),
+		ConfigHash: c.catalog.Hash, TwinInDoubt: o.TwinInDoubt,
 		Describe: func() (string, []target.Fact) {
 			summary, facts, _ := t.Call.Describe() // Its problems are for `countersign check`.
 			return summary, facts
@@ -105,11 +105,13 @@ func (c *Checker) Try(o *lifecycle.Operation, params jsontext.Value, sources Sou
 		catalog:  c.catalog, storedNames: c.StoredNames, op: o, sources: sources,
 	}
 	for _, step := range steps {
-		if t.Refusal = step.run(t); t.Refusal != nil {
+		t.Refusal = step.run(t)
+		if t.Refusal != nil {
 			t.Failed = step.Step
 			break
 		}
-		if t.Passed = append(t.Passed, step.Step); step.Step == last {
+		t.Passed = append(t.Passed, step.Step)
+		if step.Step == last {
 			break
 		}
 	}
@@ -168,7 +170,8 @@ func (t *Trial) once() error {
 	}
 	if t.BusinessKey.Equal(t.op.BusinessKey) {
 		return nil
-	} else if t.sources.KeyHolder == nil {
+	}
+	if t.sources.KeyHolder == nil {
 		return lifecycle.ErrSlowReview
 	}
 	holder, err := t.sources.KeyHolder(t.BusinessKey.Hash, t.op.ID)

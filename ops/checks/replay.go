@@ -40,14 +40,15 @@ type ReplayExample struct {
 }
 
 func (d *ReplayDifference) add(e ReplayExample) {
-	if d.Count++; len(d.Examples) < maxExamples {
+	d.Count++
+	if len(d.Examples) < maxExamples {
 		e.Revision, e.Result = nil, nil // They may be large.
 		d.Examples = append(d.Examples, e)
 	}
 }
 
-// Replay judges each operation of the last while in its current revision, with its object as it was read then.
-// It takes them in order, so that caps fill as they would have, and begins earlier by the longest `per` for their sake.
+// Replay judges each recent operation in its current revision, with its object as it was read then. It takes them in
+// order, so that caps fill as they would have, and begins earlier by the longest `per` of any cap.
 func Replay(ctx context.Context, c *catalog.Catalog, s *store.Store, last time.Duration) ([]*ToolReplay, error) {
 	now, err := s.Now(ctx)
 	if err != nil {
@@ -65,7 +66,8 @@ func Replay(ctx context.Context, c *catalog.Catalog, s *store.Store, last time.D
 		e := j.judge(o)
 		if o.CreatedAt.Before(since) {
 			continue
-		} else if tools[o.Tool] == nil {
+		}
+		if tools[o.Tool] == nil {
 			tools[o.Tool] = &ToolReplay{Name: o.Tool}
 		}
 		tools[o.Tool].add(e)
@@ -123,6 +125,6 @@ func (j *judge) judge(o *lifecycle.Operation) ReplayExample {
 	for _, charge := range t.Charges {
 		j.totals.add(charge, o.CountsUntil(charge))
 	}
-	// What an edit or a twin added was not the rule's doing, and would be added again.
+	// The floor comes from an edit or a twin, so it would apply under any rule.
 	return ReplayExample{Operation: o, Would: approvals.Open(t.Rule(), o.Floor, anew.Now)}
 }

@@ -36,7 +36,8 @@ func (t *totals) add(charge approvals.Charge, until time.Time) {
 func (t *totals) advance(now time.Time) {
 	for len(t.endings) > 0 && !t.endings[0].at.After(now) {
 		e, _ := heap.Pop(&t.endings).(ending)
-		if t.bySubject[e.subject] = t.bySubject[e.subject].Sub(e.amount); t.bySubject[e.subject].IsZero() {
+		t.bySubject[e.subject] = t.bySubject[e.subject].Sub(e.amount)
+		if t.bySubject[e.subject].IsZero() {
 			delete(t.bySubject, e.subject)
 		}
 	}

@@ -1,8 +1,6 @@
 package checks
 
 import (
-	"time"
-
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/ops/renames"
@@ -17,7 +15,6 @@ type Checker struct {
 	tools   map[string]*lifecycle.Tool
 }
 
-// New returns the checker of a catalog.
 func New(c *catalog.Catalog) *Checker {
 	checker := &Checker{StoredNames: &renames.StoredNames{}, catalog: c, tools: map[string]*lifecycle.Tool{}}
 	for name, tool := range c.Tools {
@@ -29,7 +26,6 @@ func New(c *catalog.Catalog) *Checker {
 // Tool returns the settings of o's tool, or nil if it is no longer configured.
 func (c *Checker) Tool(o *lifecycle.Operation) *lifecycle.Tool { return c.tools[o.Tool] }
 
-// ToolNamed is Tool, by the tool's name.
 func (c *Checker) ToolNamed(name string) *lifecycle.Tool { return c.tools[name] }
 
 // Fingerprint identifies a call by its content, under any name that its tool has had.
@@ -50,7 +46,7 @@ func (c *Checker) StoredCall(o *lifecycle.Operation) *catalog.Call {
 	return storedCall(c.catalog.Tools[o.Tool], o)
 }
 
-// LookupCall is StoredCall for a lookup. For that, `op.created_at` is the earliest that the write can have been sent.
+// LookupCall is StoredCall for a lookup, whose `op.created_at` is the earliest that the write can have been sent.
 func (c *Checker) LookupCall(o *lifecycle.Operation) *catalog.Call {
 	earlier := *o
 	earlier.CreatedAt = o.LookUpFrom()
@@ -62,31 +58,33 @@ func Settings(tool *catalog.Tool) *lifecycle.Tool {
 	if tool == nil {
 		return nil
 	}
-	lookup, pollFor := tool.Lookup, time.Duration(0)
-	if tool.Poll != nil {
-		pollFor = tool.Poll.For
-	}
-	settings := &lifecycle.Tool{
-		Target: tool.Target.Name, URL: tool.Target.URL, Account: tool.Target.Account, Contract: tool.Contract,
-		IsRead: tool.IsRead(), Serialize: tool.Serialize, HasObject: tool.Object != nil, HasOnce: tool.Once != nil,
-		WritesInTurn: tool.Target.WritesInTurn,
-		Timeout:      tool.Target.Timeout, Quiet: tool.Target.Quiet,
+	at := tool.Target
+	s := &lifecycle.Tool{
+		Target: at.Name, URL: at.URL, Account: at.Account,
+		Timeout: at.Timeout, Quiet: at.Quiet, WritesInTurn: at.WritesInTurn,
 		Attempts: tool.Budget.Attempts, Deadline: tool.Budget.Deadline, Backoff: tool.Budget.Backoff,
-		HasKey: tool.Idempotency != nil, ResendWindow: tool.ResendWindow(),
-		HasLookup: lookup != nil, ByMarker: lookup != nil && lookup.ByMarker, Conclusive: lookup != nil && lookup.Conclusive,
-		LookupDiffersOnReplay: lookup != nil && lookup.DiffersOnReplay(),
-		HasReceipts:           tool.HasReceipts, PollFor: pollFor, HasConfirm: tool.Confirm != nil,
+		IsRead: tool.IsRead(), Serialize: tool.Serialize, HasOnce: tool.Once != nil, HasConfirm: tool.Confirm != nil,
+		Contract: tool.Contract, HasKey: tool.Idempotency != nil, ResendWindow: tool.ResendWindow(),
+		HasReceipts: tool.HasReceipts,
 		NameResource: func(o *lifecycle.Operation) string {
 			resource, _ := tool.Call(input(o, o.Revision)).NameResource() // Without one, the stored name stands.
 			return resource
 		},
 		SendsMarker: func(o *lifecycle.Operation) bool { return storedCall(tool, o).CarriesMarker(o.Revision.Request) },
 	}
-	if tool.Object != nil {
-		settings.NameObject = func(o *lifecycle.Operation) string { return storedCall(tool, o).NameObject() }
-		settings.NameTurn = func(o *lifecycle.Operation) string { return storedCall(tool, o).NameTurn() }
+	if lookup := tool.Lookup; lookup != nil {
+		s.HasLookup, s.ByMarker, s.Conclusive = true, lookup.ByMarker, lookup.Conclusive
+		s.LookupDiffersOnReplay = lookup.DiffersOnReplay()
 	}
-	return settings
+	if tool.Poll != nil {
+		s.PollFor = tool.Poll.For
+	}
+	if tool.Object != nil {
+		s.HasObject = true
+		s.NameObject = func(o *lifecycle.Operation) string { return storedCall(tool, o).NameObject() }
+		s.NameTurn = func(o *lifecycle.Operation) string { return storedCall(tool, o).NameTurn() }
+	}
+	return s
 }
 
 func storedCall(tool *catalog.Tool, o *lifecycle.Operation) *catalog.Call {
@@ -97,8 +95,8 @@ func storedCall(tool *catalog.Tool, o *lifecycle.Operation) *catalog.Call {
 
 func input(o *lifecycle.Operation, r *lifecycle.Revision) catalog.Input {
 	return catalog.Input{
-		Params: r.Params, Agent: o.Agent, User: r.User,
-		ID: o.ID.String(), OperationID: o.OperationID, Marker: o.Marker, CreatedAt: o.CreatedAt, Now: o.Now, IsStored: o.Row.Version > 0,
-		Attempt: o.AttemptBase + len(o.Attempts), Session: o.Session(), RevisedAt: r.CreatedAt,
+		Params: r.Params, Agent: o.Agent, User: r.User, Session: o.Session(),
+		ID: o.ID.String(), OperationID: o.OperationID, Marker: o.Marker, Attempt: o.AttemptBase + len(o.Attempts),
+		CreatedAt: o.CreatedAt, RevisedAt: r.CreatedAt, Now: o.Now, IsStored: o.Row.Version > 0,
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/countersign/countersign/ops/lifecycle"
 )
 
-// UndoingTool names the tool that could take o back, which has its content loaded. It is empty if there is none.
+// UndoingTool names the tool that could take o back. It is empty if there is none.
 func (c *Checker) UndoingTool(o *lifecycle.Operation) string {
 	if c.Tool(o) == nil || o.Revision == nil {
 		return ""
@@ -23,7 +23,7 @@ func (c *Checker) UndoingTool(o *lifecycle.Operation) string {
 	return ""
 }
 
-// UndoLacks names what an undo of o needs of its result, and does not find in this one. It is empty if o has no undo.
+// UndoLacks names the fields that an undo of o needs, and that this result lacks.
 func (c *Checker) UndoLacks(o *lifecycle.Operation, result jsontext.Value) []string {
 	if c.UndoingTool(o) == "" {
 		return nil
@@ -50,37 +50,40 @@ func (c *Checker) CheckResultForUndo(o *lifecycle.Operation, result jsontext.Val
 	return nil
 }
 
-// UndoIntent returns what would take back the write itself or, from 1, one of its extra objects. The error says why nothing can.
+// UndoIntent returns what would take back the write itself or, from 1, one of its extra objects.
 func (c *Checker) UndoIntent(o *lifecycle.Operation, copyNumber int) (in lifecycle.Intent, err error) {
 	if err := lifecycle.CheckUndo(o, c.Tool(o), copyNumber); err != nil {
 		return in, err
 	}
-	call := c.StoredCall(o)
-	if err := call.CheckUndoIsFaithful(o.ResultOf(copyNumber)); err != nil {
+	call, result := c.StoredCall(o), o.ResultOf(copyNumber)
+	if err := call.CheckUndoIsFaithful(result); err != nil {
 		return in, err
 	}
-	if in.Tool = c.UndoingTool(o); in.Tool == "" {
+	in.Tool = c.UndoingTool(o)
+	if in.Tool == "" {
 		return in, fault.New(fault.WrongState, msg.ToolHasNoUndo(o.Tool))
 	}
-	if lacking := c.UndoLacks(o, o.ResultOf(copyNumber)); len(lacking) > 0 && copyNumber == 0 {
+	if lacking := call.UndoLacks(result); len(lacking) > 0 && copyNumber == 0 {
 		return in, fault.New(fault.WrongState, msg.UndoNeedsResult(strings.Join(lacking, ", ")))
 	}
-	if in.Params, err = call.UndoParams(o.ResultOf(copyNumber)); err != nil {
+	in.Params, err = call.UndoParams(result)
+	if err != nil {
 		return in, fault.New(fault.WrongState, msg.UndoParamsFailed(err.Error()))
 	}
-	for other := range len(o.ExtraResults) + 1 {
-		var params jsontext.Value
-		if params, _ = call.UndoParams(o.ResultOf(other)); other < copyNumber && bytes.Equal(params, in.Params) {
+	for earlier := range copyNumber {
+		if params, _ := call.UndoParams(o.ResultOf(earlier)); bytes.Equal(params, in.Params) {
 			return in, fault.New(fault.WrongState, msg.UndoCannotTellCopies)
 		}
 	}
-	if in, err = lifecycle.Normalize(in); err != nil { // The caller sent nothing, so the fault is not theirs.
-		return in, fault.New(fault.WrongState, msg.UndoParamsFailed(strings.TrimSuffix(fault.From(err).Message.String(), ".")))
+	in, err = lifecycle.Normalize(in)
+	if err != nil { // The caller sent nothing, so the fault is not theirs.
+		problem := strings.TrimSuffix(fault.From(err).Message.String(), ".")
+		return in, fault.New(fault.WrongState, msg.UndoParamsFailed(problem))
 	}
 	return in, nil
 }
 
-// UndoShowsObject reports whether the parameters of an undo of o can hold something of an object that was read from the target.
+// UndoShowsObject reports whether the parameters of an undo of o can hold part of the bound object.
 func (c *Checker) UndoShowsObject(o *lifecycle.Operation) bool {
 	tool := c.catalog.Tools[o.Tool]
 	return o.UndoOf.ShowsObject || tool != nil && tool.UndoReadsObject()

@@ -1,10 +1,18 @@
 package lifecycle
 
 import (
+	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
 )
+
+// Edits is set while the parameters are an approver's edit. An amendment, which is the agent's own, clears it.
+type Edits struct {
+	Edited bool `json:"edited,omitzero"`
+	// EditedFrom is the fingerprint of what the agent had asked for.
+	EditedFrom []byte `json:"edited_from,omitzero"`
+}
 
 // CheckAmend says why caller cannot replace the revision that digest names, or returns nil.
 func CheckAmend(o *Operation, caller identity.Caller, digest string) error {
@@ -20,7 +28,7 @@ func CheckAmend(o *Operation, caller identity.Caller, digest string) error {
 	}
 }
 
-// CheckRoomForRevision refuses a revision that someone asks for, once there have been too many, or if the content must stay as it is.
+// CheckRoomForRevision refuses another revision once there are too many, or if the content must stay as it is.
 func CheckRoomForRevision(o *Operation) error {
 	if o.State.Waiting() && o.IsGuardedBy(ByKey) {
 		return fault.New(fault.WrongState, msg.KeyFixesContent)
@@ -42,7 +50,16 @@ func CheckEdit(o *Operation) error {
 // Amend makes the agent's new content the current revision. CheckAmend must have passed.
 func Amend(o *Operation, caller identity.Caller, d *Draft) (*Change, error) {
 	c := newChange(o)
-	c.Edited, c.EditedFrom = false, nil
-	c.noteKey(caller)
+	c.Edits = Edits{}
+	c.recordAgentKey(caller)
 	return c, c.revise(d, CauseAmended, event{actor: identity.AgentActor(o.Agent)})
+}
+
+// Edit makes an approver's content the current revision. CheckDecide and CheckSeen must have passed.
+func Edit(o *Operation, v approvals.Voter, d *Draft) (*Change, error) {
+	c := newChange(o)
+	if !c.Edited {
+		c.Edits = Edits{Edited: true, EditedFrom: c.Fingerprint}
+	}
+	return c, c.revise(d, CauseEdited, c.decision(v, ""))
 }

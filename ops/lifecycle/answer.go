@@ -18,38 +18,43 @@ const kindLateAnswer = "late_answer"
 // RecordAnswer takes the answer to the last attempt of sent, which is o as its
 // sender claimed it. Recording the same answer twice changes nothing. tool may be nil.
 func RecordAnswer(o, sent *Operation, answer target.Answer, tool *Tool) *Change {
-	number := len(sent.Attempts)
-	// If the sender's commit was lost, another replica's attempt may have the same number. The start tells them apart.
-	if len(o.Attempts) < number || !o.Attempts[number-1].StartedAt.Equal(sent.Attempts[number-1].StartedAt) || o.Attempts[number-1].Answered {
+	if !o.awaitsAnswerTo(sent) {
 		return nil
 	}
-	c := newChange(o)
+	c, number := newChange(o), len(sent.Attempts)
 	answer.Outcome = c.outcomeOf(answer, tool)
 	attempt := &c.Attempts[number-1]
-	attempt.Answered, attempt.Status, attempt.Accepted = true, answer.Status, answer.Accepted && !c.IsRead
+	attempt.Answered = true
+	attempt.Status = answer.Status
+	attempt.Accepted = answer.Accepted && !c.IsRead
+	if c.IsRead && answer.Outcome == target.Applied {
+		answer.Excerpt = "" // The reply is stored as the result.
+	}
 	e := answerEvent(countUsed(c.Attempts[:number]), answer)
-	switch inTime := c.State == Executing && number == len(c.Attempts); {
+	inTime := c.State == Executing && number == len(c.Attempts)
+	switch {
 	case answer.Outcome == target.Applied:
 		attempt.Outcome = target.Applied
-		wasSucceeded := c.State == Succeeded
 		c.succeed(answer.Result, e, !inTime)
-		if !wasSucceeded {
+		if o.State != Succeeded {
 			c.ResultIsContent = answer.IsContent
 		}
 	case inTime && answer.Finding != nil && answer.Finding.Match == target.Hit:
 		attempt.Outcome = answer.Outcome
 		c.log(e)
-		c.found(*answer.Finding, tool)
+		c.recordHit(*answer.Finding, tool)
 	case inTime && c.isFree(answer):
-		attempt.Free, e = true, e.then(msg.DoesNotCount)
+		attempt.Free = true
+		e = e.then(msg.DoesNotCount)
 		if answer.StaleToken {
-			answer.Outcome, e = target.Retry, e.then(msg.NextHasNewToken)
+			answer.Outcome = target.Retry
+			e = e.then(msg.NextHasNewToken)
 		}
 		c.endAttempt(answer, tool, e)
 	case inTime:
 		c.endAttempt(answer, tool, e)
 	case attempt.Accepted && c.State != Succeeded:
-		c.acceptedLate(number, answer, tool, e.as(kindLateAnswer).then(msg.LateShowsAccepted))
+		c.recordLateAcceptance(number, answer, tool, e.as(kindLateAnswer).then(msg.LateShowsAccepted))
 	default:
 		attempt.Outcome = cmp.Or(attempt.Outcome, answer.Outcome)
 		c.log(e.as(kindLateAnswer).then(msg.LateChangesNothing))
@@ -57,7 +62,14 @@ func RecordAnswer(o, sent *Operation, answer target.Answer, tool *Tool) *Change 
 	return c
 }
 
-// isFree reports whether the attempt that ends with answer says nothing about the operation, and so should not count.
+// awaitsAnswerTo reports whether o has the last attempt of sent, with no answer yet. If the sender's commit was lost,
+// another replica's attempt may have the same number, so the start times are compared.
+func (o *Operation) awaitsAnswerTo(sent *Operation) bool {
+	i := len(sent.Attempts) - 1
+	return i < len(o.Attempts) && o.Attempts[i].StartedAt.Equal(sent.Attempts[i].StartedAt) && !o.Attempts[i].Answered
+}
+
+// isFree reports whether the answer says nothing about the operation, so that its attempt does not count.
 func (o *Operation) isFree(answer target.Answer) bool {
 	renewedToken := func(a Attempt) bool { return a.Free && !a.IsStandIn && a.Outcome != target.NotSent }
 	switch {
@@ -70,8 +82,8 @@ func (o *Operation) isFree(answer target.Answer) bool {
 	}
 }
 
-// acceptedLate takes a late answer which shows that the request may still be carried out, whatever was concluded meanwhile.
-func (c *Change) acceptedLate(number int, answer target.Answer, tool *Tool, e event) {
+// recordLateAcceptance takes a late answer which shows that the target may still carry out the request.
+func (c *Change) recordLateAcceptance(number int, answer target.Answer, tool *Tool, e event) {
 	attempt := &c.Attempts[number-1]
 	switch isCurrent := attempt.Revision == c.RevisionNumber; {
 	case isCurrent && c.State == Queued:
@@ -81,7 +93,8 @@ func (c *Change) acceptedLate(number int, answer target.Answer, tool *Tool, e ev
 		c.planRecovery(tool, true)
 	case isCurrent && c.Doubt != nil:
 		c.log(e)
-		if c.followJob(number, answer, tool); c.State == Unknown && c.HasJob() && !c.IsLeased() {
+		c.followJob(number, answer, tool)
+		if c.State == Unknown && c.HasJob() && !c.IsLeased() {
 			c.planRecovery(tool, true)
 		}
 	default:
@@ -100,7 +113,7 @@ func (c *Change) succeed(result jsontext.Value, e event, isLate bool) {
 		return
 	}
 	if isLate {
-		e = e.as(KindCorrected).then(msg.CorrectsState(msg.State(string(c.State))))
+		e = e.as(KindCorrected).then(msg.CorrectsState(c.State.message()))
 	}
 	if c.IsHeldByIncident() {
 		e = e.then(msg.AppliedWhileForgotten)
@@ -118,7 +131,7 @@ func (c *Change) succeed(result jsontext.Value, e event, isLate bool) {
 
 // endAttempt ends the attempt in flight with anything but success. tool may be nil.
 func (c *Change) endAttempt(answer target.Answer, tool *Tool, e event) {
-	attempt := &c.Attempts[len(c.Attempts)-1]
+	attempt := c.lastAttempt()
 	attempt.Outcome = answer.Outcome
 	if c.Doubt != nil && answer.Outcome != target.Unknown {
 		e = e.then(msg.SaysNothingOfEarlier)
@@ -158,18 +171,19 @@ func (c *Change) endAttempt(answer target.Answer, tool *Tool, e event) {
 	case Queued:
 		c.Stale = answer.Outcome == target.Stale
 		c.retryLater(answer, tool)
-	default:
 	}
 }
 
 func (c *Change) retryLater(answer target.Answer, tool *Tool) {
 	if c.AttemptsLeft() == 0 {
 		c.enforceLimits()
-		c.setError(c.Error.Code, c.ErrorMessage.Then(answerEvent(c.AttemptsUsed(), answer).message), cmp.Or(answer.Message, answer.Excerpt, answer.Problem))
+		why := c.ErrorMessage.Then(answerEvent(c.AttemptsUsed(), answer).message)
+		c.setError(c.Error.Code, why, cmp.Or(answer.Message, answer.Excerpt, answer.Problem))
 		c.keepErrorContent(answer)
-	} else if !c.Stale && tool != nil && !c.Attempts[len(c.Attempts)-1].Free {
+	} else if !c.Stale && tool != nil && !c.lastAttempt().Free {
 		wait := jitter(backoffCeiling(tool.Backoff, c.AttemptsUsed()-1))
-		if answer.RetryAfter > answer.Throttle { // A throttle holds the whole target instead, where an operator can lift it.
+		// A throttle holds the whole target instead, where an operator can lift it.
+		if answer.RetryAfter > answer.Throttle {
 			wait = max(wait, answer.RetryAfter)
 		}
 		c.dueAfter(wait)
@@ -204,4 +218,9 @@ func answerEvent(number int, answer target.Answer) event {
 		kind: "attempt_" + string(answer.Outcome), message: message,
 		evidence: Evidence{Detail: cmp.Or(answer.Message, answer.Problem), Reply: answer.Excerpt},
 	}
+}
+
+// endAttemptUnanswered ends the attempt in flight, whose sender has not reported and may have sent anything.
+func (c *Change) endAttemptUnanswered(tool *Tool, why msg.Message) {
+	c.endAttempt(target.Answer{Outcome: target.Unknown}, tool, event{kind: KindLeaseLapsed, message: why})
 }

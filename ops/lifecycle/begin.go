@@ -6,6 +6,7 @@ import (
 
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/ops/limits"
 )
 
@@ -16,11 +17,39 @@ const (
 	lookupTimeouts = 3
 )
 
-// tryBegin is the only way to begin an attempt. The caller has just seen the
-// checks pass. Nothing may be sent until the change is known to be stored.
-// If no attempt begins, the operation has ended or goes on waiting.
+// Attempt is one try at sending.
+type Attempt struct {
+	Revision  int       `json:"revision"`
+	StartedAt time.Time `json:"started_at"`
+	// Nothing is sent after Deadline, and nothing is taken to land after QuietUntil.
+	Deadline   time.Time `json:"deadline"`
+	QuietUntil time.Time `json:"quiet_until"`
+	// Contract identifies the target's URL and the recovery contract that it was sent under.
+	Contract string `json:"contract"`
+	// Target and Account say where it was sent.
+	Target  string `json:"target,omitzero"`
+	Account string `json:"account,omitzero"`
+	// AccountHash is a hash of the address and the account.
+	AccountHash string `json:"place,omitzero"`
+	// BaseLength is how much of the request's URL was the target's own.
+	BaseLength int `json:"base_length,omitzero"`
+	// Outcome is empty while the attempt is in flight.
+	Outcome target.Outcome `json:"outcome,omitzero"`
+	Status  int            `json:"status,omitzero"`
+	// Answered is set once the sender has reported, as opposed to its lease lapsing.
+	Answered bool `json:"answered,omitzero"`
+	// Accepted is set when the target took the request without saying what came of it.
+	Accepted bool `json:"accepted,omitzero"`
+	// Free is set when it does not count against the budget: the target was unreachable, or our token had expired.
+	Free bool `json:"free,omitzero"`
+	// IsStandIn is set if it stands for any sends that the database has forgotten.
+	IsStandIn bool `json:"stand_in,omitzero"`
+}
+
+// tryBegin is the only way to begin an attempt. The caller has just seen the checks pass. Nothing may be sent until the
+// change is known to be stored. If no attempt begins, the operation has ended or goes on waiting.
 func (c *Change) tryBegin(g *limits.Gate, tool *Tool) {
-	if !c.mayPass(g) {
+	if !c.passesGate(g) {
 		return
 	}
 	claimed := *c.Operation
@@ -29,8 +58,8 @@ func (c *Change) tryBegin(g *limits.Gate, tool *Tool) {
 	if c.State.Final() || !c.Ballot.Met() || c.IsHeldByIncident() {
 		return
 	}
-	if c.State == Queued && c.IsGuardedBy(ByKey) && !c.keyCoversForgotten(tool) {
-		c.RestoreRisk.IsNew = false // Whoever has approved it was told that the key would cover it.
+	if c.State == Queued && c.hasLostKeyGuard(tool) {
+		c.RestoreRisk.IsNew = false // Its approvers relied on the key, so now an operator must decide.
 		c.move(OnForgotten, event{kind: kindForgotten, message: msg.KeyNoLongerGuards})
 		return
 	}
@@ -38,55 +67,58 @@ func (c *Change) tryBegin(g *limits.Gate, tool *Tool) {
 		return // It was claimed without regard to these keys, and must come due again.
 	}
 	hadSlot := c.IsLeased()
-	attempt := c.addAttempt(tool)
+	c.addAttempt(tool)
 	e := event{kind: KindAttemptStarted, message: msg.AttemptBegan(c.AttemptsUsed(), c.Budget.Attempts)}
 	if c.Doubt != nil {
 		e = e.then(msg.RepeatsUnderKey)
 	}
 	c.move(OnSend, e)
-	c.Began, c.SentUnder = true, c.Delegations()
-	c.lease(g, hadSlot, attempt.leaseEnd(c.Now))
+	c.Began = true
+	c.SentUnder = c.Delegations()
+	c.lease(g, hadSlot, c.lastAttempt().leaseEnd(c.Now))
 	g.CountAttempt(c.AttemptsUsed())
 }
 
-// addAttempt records an attempt that begins now, and returns it.
-func (c *Change) addAttempt(tool *Tool) Attempt {
+func (c *Change) addAttempt(tool *Tool) {
 	deadline := c.Now.Add(tool.Timeout)
 	c.Attempts = append(c.Attempts, Attempt{
 		Revision: c.RevisionNumber, StartedAt: c.Now, Deadline: deadline, QuietUntil: deadline.Add(tool.Quiet),
-		Contract: tool.Contract, Target: tool.Target, Account: tool.Account, AccountHash: tool.AccountHash(), BaseLength: len(tool.URL),
+		Contract: tool.Contract, Target: tool.Target, Account: tool.Account,
+		AccountHash: tool.AccountHash(), BaseLength: len(tool.URL),
 	})
-	return c.Attempts[len(c.Attempts)-1]
 }
 
-// CanBeginAtOnce reports whether the commit of an approval or a submission could also begin the
-// first attempt, which spares a write and a claim. Either has just run every check,
-// so it can unless an object, a resource, a grant, a cover or its turn must be checked under the target's lock.
-func CanBeginAtOnce(queuing *Change, tool *Tool) bool {
-	return queuing.Refusal == nil && queuing.State == Queued && len(queuing.Attempts) == 0 &&
-		!tool.HasObject && !tool.Serialize && len(queuing.Ballot.Delegations()) == 0 &&
-		!queuing.AwaitsTurn() && (tool.IsRead || !tool.WritesInTurn)
+func (o *Operation) lastAttempt() *Attempt { return &o.Attempts[len(o.Attempts)-1] }
+
+// CanBeginAtOnce reports whether the commit that queues an operation can also begin its first attempt. Every check has
+// just run, so it can, unless something must be checked under the target's lock.
+func CanBeginAtOnce(queued *Change, tool *Tool) bool {
+	return queued.Refusal == nil && queued.State == Queued && len(queued.Attempts) == 0 &&
+		!tool.HasObject && !tool.Serialize && len(queued.Ballot.Delegations()) == 0 &&
+		!queued.AwaitsTurn() && (tool.IsRead || !tool.WritesInTurn)
 }
 
 // BeginAtOnce adds the first attempt to such a change, unless other work is waiting for a slot.
-func BeginAtOnce(queuing *Change, g *limits.Gate, tool *Tool) *Change {
-	c := queuing.continued()
-	if c.Now = g.Now; !g.Backlog {
+func BeginAtOnce(queued *Change, g *limits.Gate, tool *Tool) *Change {
+	c := queued.clone()
+	c.Now = g.Now
+	if !g.Backlog {
 		c.tryBegin(g, tool)
 	}
 	return c
 }
 
-// Claim takes an operation that is due. An unknown outcome gets a lease for a lookup, and an applied write
-// for its confirmation. A queued one is reviewed and begun at once, or gets a lease if its review would
-// take too long to do under the lock.
+// Claim takes an operation that is due. An unknown outcome gets a lease for a lookup, and an applied write for its
+// confirmation. A queued one is reviewed and begun, or gets a lease if its review is too slow to do under the lock.
 func Claim(o *Operation, g *limits.Gate, tool *Tool, timeout time.Duration, review func() Review) *Change {
 	c := newChange(o)
-	if c.Now = g.Now; c.State == Unknown || c.State == Succeeded {
+	c.Now = g.Now
+	if c.State == Unknown || c.State == Succeeded {
 		c.reserve(g, lookupTimeouts*timeout)
 		return c
 	}
-	if c.enforceLimits(); c.State != Queued || !c.mayPass(g) {
+	c.enforceLimits()
+	if c.State != Queued || !c.passesGate(g) {
 		return c.ifLogged()
 	}
 	if c.Row.IsLarge() || tool != nil && tool.HasObject {
@@ -99,16 +131,17 @@ func Claim(o *Operation, g *limits.Gate, tool *Tool, timeout time.Duration, revi
 	return c
 }
 
-// ErrSlowReview ends a review under a target's lock, if it would have to ask for a business key's holder or a cap's total.
+// ErrSlowReview ends a review under a target's lock that would have to read a business key's holder or a cap's total.
 var ErrSlowReview = errors.New("the review must ask the database")
 
 // BeginAfterReview goes on with a queued operation that Claim gave a lease for its review.
 func BeginAfterReview(o *Operation, g *limits.Gate, tool *Tool, review Review) *Change {
 	c := newChange(o)
 	c.Now = g.Now
-	switch c.enforceLimits(); {
+	c.enforceLimits()
+	switch {
 	case c.State != Queued:
-	case !c.mayPass(g):
+	case !c.passesGate(g):
 		c.dueAfter(0)
 	default:
 		c.beginIfReviewPasses(g, tool, review)
@@ -125,7 +158,8 @@ func (c *Change) beginIfReviewPasses(g *limits.Gate, tool *Tool, review Review) 
 	if !stands {
 		return
 	}
-	if c.tryBegin(g, tool); c.State == Queued {
+	c.tryBegin(g, tool)
+	if c.State == Queued {
 		c.dueAfter(0)
 	}
 }
@@ -141,32 +175,6 @@ func (c *Change) postpone(cause error, tool *Tool) {
 	if tool.HasObject {
 		why = msg.WaitsForObject
 	}
-	c.log(event{kind: "send_postponed", message: why, evidence: Evidence{Detail: fault.From(cause).Message.String()}})
-}
-
-// reserve takes a slot, and the resource if it is serialized, for a read that
-// must come before any send. If the lease runs out, the work is simply due again.
-func (c *Change) reserve(g *limits.Gate, allowed time.Duration) {
-	c.lease(g, false, c.Now.Add(allowed))
-	c.DueAt = c.LeaseUntil
-}
-
-// dueAfter gives up any reservation, and makes the operation due after wait.
-func (c *Change) dueAfter(wait time.Duration) {
-	c.LeaseUntil, c.DueAt = time.Time{}, c.Now.Add(wait)
-}
-
-// GiveUpLease makes o due at once, if it is still under the lease that claimed was given for a read. A replica that stops has cut that read short.
-func GiveUpLease(o, claimed *Operation) *Change {
-	if o.State == Executing || !HoldsLease(o, claimed, o.Now) {
-		return nil
-	}
-	c := newChange(o)
-	c.dueAfter(0)
-	return c
-}
-
-// HoldsLease reports whether o, loaded just now, is still under the lease that claimed was given.
-func HoldsLease(o, claimed *Operation, now time.Time) bool {
-	return o.State == claimed.State && o.LeaseUntil.Equal(claimed.LeaseUntil) && o.LeaseUntil.After(now)
+	detail := fault.From(cause).Message.String()
+	c.log(event{kind: "send_postponed", message: why, evidence: Evidence{Detail: detail}})
 }

@@ -38,7 +38,6 @@ func (o *Operation) HasBeenTried() bool {
 	return slices.ContainsFunc(o.Attempts, func(a Attempt) bool { return !a.IsStandIn })
 }
 
-// AttemptsLeft is how many more tries the operation may have, over all its revisions.
 func (o *Operation) AttemptsLeft() int { return max(o.Budget.Attempts-o.AttemptsUsed(), 0) }
 
 // Paused reports whether the operation's target or agent is paused.
@@ -64,7 +63,8 @@ func (o *Operation) extendByPauses(from, deadline time.Time) time.Time {
 	for _, pause := range o.Pauses {
 		start, end := latest(pause.StartedAt, from), earliest(pause.EndedAt, o.Now)
 		if end.After(start) && start.Before(deadline) {
-			deadline, from = deadline.Add(end.Sub(start)), end
+			deadline = deadline.Add(end.Sub(start))
+			from = end
 		}
 	}
 	return deadline
@@ -87,9 +87,7 @@ func (c *Change) enforceLimits() {
 	if c.RunCancelled {
 		c.cancel(event{message: msg.ItsRunWasCancelled})
 	}
-	if c.TurnIsStalled && c.State == Queued && !c.Budget.QueuedAt.IsZero() {
-		c.Budget.QueuedAt = c.Now // Its deadline is for its own tries, and it could make none.
-	}
+	c.restartDeadlineIfStalled()
 	switch {
 	case !c.State.Waiting():
 	case c.AttemptsLeft() == 0:
@@ -104,6 +102,13 @@ func (c *Change) enforceLimits() {
 		c.spendBudget("deadline_exceeded", msg.DeadlinePassed)
 	default:
 		c.voidRevoked()
+	}
+}
+
+// restartDeadlineIfStalled keeps the deadline for the operation's own attempts: it can make none until its turn comes.
+func (c *Change) restartDeadlineIfStalled() {
+	if c.TurnIsStalled && c.State == Queued && !c.Budget.QueuedAt.IsZero() {
+		c.Budget.QueuedAt = c.Now
 	}
 }
 

@@ -21,13 +21,12 @@ type BusinessKey struct {
 	IsFreed bool `json:"freed,omitzero"`
 }
 
-// Equal reports whether both are the same key, or both are none.
 func (k BusinessKey) Equal(other BusinessKey) bool { return bytes.Equal(k.Hash, other.Hash) }
 
-// HeldKey returns the hash of the key that o holds, or nil, and when the hold runs out, or zero if it does not.
+// HeldKey returns the hash of the key that o holds, or nil. until is zero unless the hold runs out.
 func HeldKey(o *Operation) (hash []byte, until time.Time) {
 	switch {
-	case o.State.Final() && o.Effect() == EffectNone, o.BusinessKey.IsFreed:
+	case !o.mayHaveEffect(), o.BusinessKey.IsFreed:
 		return nil, time.Time{}
 	case o.State == Succeeded && o.BusinessKey.Millis > 0:
 		return o.BusinessKey.Hash, o.Since.Add(time.Duration(o.BusinessKey.Millis) * time.Millisecond)
@@ -36,7 +35,7 @@ func HeldKey(o *Operation) (hash []byte, until time.Time) {
 	}
 }
 
-// FreeKeyIfUndone frees o's key if these undos, which have worked, have taken back every object that it made. Otherwise it returns nil.
+// FreeKeyIfUndone frees o's key if the undos that worked have taken back every object that it made. If not, it is nil.
 func FreeKeyIfUndone(o *Operation, worked []UndoLink) *Change {
 	isGone := map[int]bool{}
 	for _, link := range worked {
@@ -54,7 +53,7 @@ func FreeKeyIfUndone(o *Operation, worked []UndoLink) *Change {
 
 // RefuseTakenKey refuses o, because holder has its key. It names the holder only if o's caller may see it.
 func RefuseTakenKey(o, holder *Operation) error {
-	refusal := fault.New(fault.AlreadyTaken, msg.AlreadyTaken(msg.State(string(holder.State))))
+	refusal := fault.New(fault.AlreadyTaken, msg.AlreadyTaken(holder.State.message()))
 	refusal.Holder = &fault.Holder{State: string(holder.State), Effect: string(holder.Effect())}
 	if holder.Agent == o.Agent && holder.IsFor(o.User) && !holder.UndoOf.ShowsObject {
 		refusal.Holder.OperationID, refusal.Holder.Result = holder.OperationID, holder.SuccessResult()

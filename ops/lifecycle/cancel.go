@@ -6,6 +6,13 @@ import (
 	"github.com/countersign/countersign/internal/msg"
 )
 
+// Cancellation records a request to cancel.
+type Cancellation struct {
+	CancelRequested bool `json:"cancel_requested,omitzero"`
+	// CancelledByPerson is set if the request was neither the agent's nor ours.
+	CancelledByPerson bool `json:"cancelled_by_person,omitzero"`
+}
+
 // CheckCancel says why a cancel would change nothing, or returns nil.
 func CheckCancel(o *Operation) error {
 	switch {

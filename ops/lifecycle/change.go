@@ -19,7 +19,7 @@ type Change struct {
 	Events  []chain.Event
 	Notices []Notice
 	Reached []Reached
-	// Revised is set when Revision is new, Moved when the step went through the state table, and Began when it began an attempt.
+	// Revised is set when Revision is new, Moved when the step went through Next, and Began when it began an attempt.
 	Revised, Moved, Began bool
 	// Subjects are those of the new revision.
 	Subjects Subjects
@@ -54,7 +54,7 @@ const (
 // newChange starts a change on a copy of o, which shares nothing that a transition writes to.
 func newChange(o *Operation) *Change {
 	next := *o
-	next.Attempts, next.Deciders = slices.Clone(o.Attempts), slices.Clip(o.Deciders)
+	next.Attempts = slices.Clone(o.Attempts)
 	if o.Doubt != nil {
 		next.Doubt = new(*o.Doubt)
 	}
@@ -64,11 +64,11 @@ func newChange(o *Operation) *Change {
 	return &Change{Operation: &next}
 }
 
-// continued returns a copy of c to add to, so that c itself can be tried again.
-func (c *Change) continued() *Change {
+// clone returns a copy of c to add to, so that c itself can be tried again.
+func (c *Change) clone() *Change {
 	next := *c
-	next.Operation, next.Events, next.Notices = newChange(c.Operation).Operation, slices.Clip(c.Events), slices.Clip(c.Notices)
-	next.Reached = slices.Clip(c.Reached)
+	next.Operation = newChange(c.Operation).Operation
+	next.Events, next.Notices, next.Reached = slices.Clip(c.Events), slices.Clip(c.Notices), slices.Clip(c.Reached)
 	return &next
 }
 
@@ -82,36 +82,47 @@ func (c *Change) ifLogged() *Change {
 
 // move takes the operation through the state table, and logs e with the new state.
 func (c *Change) move(on Trigger, e event) {
-	to, ok := Next(c.State, on, Facts{NeedsApproval: !c.Ballot.Met(), CancelRequested: c.CancelRequested, InDoubt: c.Doubt != nil})
-	if !ok {
-		panic(fmt.Sprintf("operation %s: trigger %d cannot happen in state %q", c.ID, on, c.State))
-	}
-	// No write ends with the claim that nothing happened, while a forgotten send may have applied it.
-	isHeldBack := c.RestoreRisk != nil && to.Final() && to != Succeeded && to != Abandoned && to != Errored
-	if isHeldBack {
-		c.RestoreRisk.Ending, to, e = to, Unknown, e.then(msg.EndingWaits)
-	}
-	c.moveTo(to, on, e)
-	if isHeldBack || on == OnForgotten {
-		c.holdForIncident()
-	}
+	c.moveGiven(on, e, Facts{
+		NeedsApproval: !c.Ballot.Met(), CancelRequested: c.CancelRequested,
+		InDoubt: c.Doubt != nil, HasRestoreRisk: c.RestoreRisk != nil,
+	})
 }
 
-func (c *Change) moveTo(to State, on Trigger, e event) {
+// moveGiven is the only function that assigns an operation's state.
+func (c *Change) moveGiven(on Trigger, e event, facts Facts) {
+	to, deferred := Next(c.State, on, facts)
+	if to == "" {
+		panic(fmt.Sprintf("operation %s: trigger %d cannot happen in state %q", c.ID, on, c.State))
+	}
+	if deferred != "" {
+		c.RestoreRisk.Ending = deferred
+		e = e.then(msg.EndingWaits)
+	}
 	c.noteMilestone(on, to, e)
 	if c.State == Pending && c.Since.Before(c.Now) {
 		c.WaitedSince, c.WaitEndedBy = c.Since, e.kind
 	}
 	wasInDoubt := c.InDoubt()
-	c.State, c.DueAt, c.LeaseUntil, c.Moved = to, time.Time{}, time.Time{}, true
-	if !to.Sent() || c.Doubt == nil {
+	c.State = to
+	c.enterState(wasInDoubt)
+	c.log(e)
+	if deferred != "" || on == OnForgotten {
+		c.holdForIncident()
+	}
+}
+
+// enterState does what goes with the state that has just been assigned.
+func (c *Change) enterState(wasInDoubt bool) {
+	c.Moved = true
+	c.unschedule()
+	if !c.State.Sent() || c.Doubt == nil {
 		c.Since, c.Doubt = c.Now, nil
 	}
 	if wasInDoubt && !c.InDoubt() {
 		c.DoubtEndedAt = c.Now
 		c.clearTargetError()
 	}
-	switch to {
+	switch c.State {
 	case Pending:
 		c.Budget.QueuedAt = time.Time{} // The deadline does not run while people decide.
 		c.notify(NoticePending)
@@ -119,13 +130,11 @@ func (c *Change) moveTo(to State, on Trigger, e event) {
 		c.becomeDue()
 	case Cancelled:
 		c.setError(string(Cancelled), msg.WasCancelled, "")
-	default:
 	}
-	if to.Final() {
+	if c.State.Final() {
 		c.RestoreRisk = nil
 		c.notify(NoticeFinal)
 	}
-	c.log(e)
 }
 
 // fail moves to a final state other than success.

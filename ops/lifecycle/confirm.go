@@ -9,9 +9,11 @@ import (
 )
 
 const (
-	// confirmReads is how many reads must disagree with a write before it counts as not confirmed. A target may show a write a moment late.
+	// confirmReads is how many reads must disagree with a write before it counts as not confirmed. A target may show a
+	// write a moment late.
 	confirmReads = 3
-	// maxConfirmFailures is how many reads may say nothing before the check is given up. Those that meet an outage do not count.
+	// maxConfirmFailures is how many reads may say nothing before the check is given up. Those that meet an outage do
+	// not count.
 	maxConfirmFailures = 10
 )
 
@@ -26,7 +28,7 @@ const (
 	Unchecked    ConfirmStatus = "unchecked"
 )
 
-// Confirmation is the check that an applied write did what was asked. Its JSON is stored.
+// Confirmation is the check that an applied write did what was asked.
 type Confirmation struct {
 	Status ConfirmStatus `json:"status"`
 	// Disagreed counts the reads that contradicted the write, and Failures those that said nothing.
@@ -52,7 +54,7 @@ func (o *Operation) Confirmed() *bool {
 	return nil
 }
 
-// confirmBy is when a check is given up although no read could be made, as in a long outage or if its target is gone.
+// confirmBy is when the check is given up although no read could be made, as in a long outage.
 func (o *Operation) confirmBy() time.Time {
 	return o.Since.Add(time.Duration(o.Budget.Millis) * time.Millisecond)
 }
@@ -66,28 +68,31 @@ func (c *Change) planConfirmation(wait time.Duration) {
 		c.endConfirmation(Unchecked)
 		return
 	}
-	if c.dueAfter(wait); c.SerialKey != nil && c.Confirmation.Failures < confirmReads {
-		// The next write on the resource could contradict the check. A lease that has run out holds the resource, and takes no slot.
+	c.dueAfter(wait)
+	if c.SerialKey != nil && c.Confirmation.Failures < confirmReads {
+		// The next write could contradict the check. An expired lease holds the resource, and takes no slot.
 		c.LeaseUntil = c.Now
 	}
 }
 
 func (c *Change) endConfirmation(status ConfirmStatus) {
-	c.Confirmation.Status, c.DueAt, c.LeaseUntil = status, time.Time{}, time.Time{}
+	c.Confirmation.Status = status
+	c.unschedule()
 }
 
-// CanConfirm reports whether tool, which may be nil, still has a `confirm`, and would ask the account that got the write.
+// CanConfirm reports whether tool, which may be nil, still has a `confirm`, and asks the account that got the write.
 func CanConfirm(o *Operation, tool *Tool) bool {
 	return tool != nil && tool.HasConfirm && o.Revision != nil && o.WasSentTo(tool)
 }
 
-// Confirm applies one read to o as it stands now. claimed is o as it was when the read began. reading is nil if none could be made.
+// Confirm applies one read to o. claimed is o as it was when the read began. reading is nil if none could be made.
 func Confirm(o, claimed *Operation, g *limits.Gate, tool *Tool, reading *target.Reading) *Change {
 	if !o.IsConfirming() || !HoldsLease(o, claimed, g.Now) {
 		return nil
 	}
 	c := newChange(o)
-	if c.Now = g.Now; reading == nil {
+	c.Now = g.Now
+	if reading == nil {
 		c.endConfirmation(Unchecked)
 		c.log(event{kind: string(Unchecked), message: msg.NotChecked.Then(msg.ConfirmReconfigured)})
 		return c

@@ -1,6 +1,8 @@
 package lifecycle
 
 import (
+	"time"
+
 	"github.com/google/uuid"
 
 	"github.com/countersign/countersign/internal/identity"
@@ -10,6 +12,14 @@ import (
 // A conversation is what one MCP client does while it is connected. It belongs to one agent and user.
 // Their calls that name no conversation share an unnamed one, in which nothing follows from the order of calls.
 
+// Origin is the conversation that an operation comes from.
+type Origin struct {
+	// Conversation is zero unless it is a named one.
+	Conversation uuid.UUID `json:"conversation,omitzero"`
+	// IsTracked is set if we note what the agent is told: when the write came over MCP, or its rule allows a grant.
+	IsTracked bool `json:"tracked,omitzero"`
+}
+
 // ConversationOf identifies the caller's conversation, named or not.
 func ConversationOf(caller identity.Caller) uuid.UUID {
 	return conversationID(caller.Agent, caller.Person(), caller.Conversation)
@@ -17,14 +27,9 @@ func ConversationOf(caller identity.Caller) uuid.UUID {
 
 // conversationID is a hash, so that nobody can join another's conversation by giving its name.
 func conversationID(agent string, user *identity.Person, name string) uuid.UUID {
-	userKey := ""
-	if user != nil {
-		userKey = user.Key()
-	}
-	return uuid.UUID(Fingerprint(agent, []byte(userKey+"\x00"+name))[:len(uuid.Nil)])
+	return uuid.UUID(Fingerprint(agent, []byte(userKey(user)+"\x00"+name))[:len(uuid.Nil)])
 }
 
-// ConversationID identifies the conversation in which o was made, named or not.
 func (o *Operation) ConversationID() uuid.UUID {
 	if o.Conversation != uuid.Nil {
 		return o.Conversation
@@ -40,7 +45,6 @@ func (o *Operation) Session() target.Session {
 	return target.Session{ID: o.ConversationID().String(), Owner: conversationID(o.Agent, o.User, "").String()}
 }
 
-// SessionID is the ID of o's Session.
 func (o *Operation) SessionID() uuid.UUID {
 	if id, err := uuid.Parse(o.UndoOf.Session.ID); err == nil {
 		return id
@@ -69,5 +73,34 @@ func TellingOf(o *Operation) Told {
 		return ToldTrouble
 	default:
 		return ToldWaiting
+	}
+}
+
+const (
+	// sessionIdleLimit is how long a session outlasts its last call, if its client never says goodbye.
+	sessionIdleLimit = 30 * time.Minute
+	// crowdedIdleLimit takes its place for the longest idle one, when another conversation would find no room.
+	crowdedIdleLimit = 10 * time.Second
+)
+
+// SessionUse is what is known of a session that this replica has with a target.
+type SessionUse struct {
+	// IdleFor is 0 during a call.
+	IdleFor time.Duration
+	// IsLost is set if another replica has taken it over, and HasEnded if its conversation is over.
+	IsLost, HasEnded, HasOpenWork bool
+}
+
+// ShouldEnd reports whether the session should be closed. needsRoom is set while there is no room for another.
+func (s SessionUse) ShouldEnd(needsRoom bool) bool {
+	switch {
+	case s.IdleFor == 0:
+		return false
+	case s.IsLost:
+		return true
+	case s.HasOpenWork:
+		return false
+	default:
+		return s.HasEnded || s.IdleFor >= sessionIdleLimit || needsRoom && s.IdleFor >= crowdedIdleLimit
 	}
 }

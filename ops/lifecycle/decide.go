@@ -3,11 +3,26 @@ package lifecycle
 import (
 	"cmp"
 	"slices"
+	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/countersign/countersign/approvals"
+	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
 )
+
+// Decisions are what people have decided, and must still decide.
+type Decisions struct {
+	// Ballot is the current revision's. Reminded is set once its approvers have been told that it will expire.
+	Ballot   approvals.Ballot `json:"ballot"`
+	Reminded bool             `json:"reminded,omitzero"`
+	// Floor is the fewest approvals that any further revision needs, the agent's own amendments included.
+	Floor int `json:"floor,omitzero"`
+	// Deciders has the keys of all who approved, rejected or edited any revision, or whose approval caused one.
+	Deciders []string `json:"deciders,omitempty"`
+}
 
 // CheckDecide says why v cannot reject or edit o now, or returns nil.
 func CheckDecide(o *Operation, v approvals.Voter) error {
@@ -37,17 +52,18 @@ func Approve(o *Operation, v approvals.Voter, seen Seen, comment string, review 
 		return nil, err
 	}
 	if !stands {
-		c.involve(v.Person) // The new revision may not ask them, and they must still see what came of it.
+		c.addDecider(v.Person) // The new revision may not ask them, and they must still see what came of it.
 		c.Refusal = cmp.Or(c.checkDigest(seen.Digest), c.wrongState(msg.CannotBeApproved))
 		return c, nil
 	}
-	if c.Refusal = c.Ballot.CheckVote(v, c.User, c.Now); c.Refusal != nil {
-		return c, nil // The review found a rule under which they do not qualify.
-	}
-	return c, c.countApproval(v, comment)
+	c.Refusal = c.countApproval(v, comment) // The review may have found a rule under which they do not qualify.
+	return c, nil
 }
 
 func (c *Change) countApproval(v approvals.Voter, comment string) error {
+	if err := c.Ballot.CheckVote(v, c.User, c.Now); err != nil {
+		return err
+	}
 	e := c.decision(v, comment).as(KindApproved)
 	if err := c.Ballot.Vote(v, c.User, c.Now); err != nil {
 		return err
@@ -75,28 +91,53 @@ func Reject(o *Operation, v approvals.Voter, seen Seen, comment string) (*Change
 	return c, nil
 }
 
-// Edit makes an approver's content the current revision. CheckDecide and CheckSeen must have passed.
-func Edit(o *Operation, v approvals.Voter, d *Draft) (*Change, error) {
-	c := newChange(o)
-	if !c.Edited {
-		c.Edited, c.EditedFrom = true, c.Fingerprint
-	}
-	return c, c.revise(d, CauseEdited, c.decision(v, ""))
-}
-
-// decision starts the event of v's decision, and notes who was involved: v, and anyone in whose place they decide.
+// decision starts the event of v's decision, and adds v to the deciders, with anyone whom they cover for.
 func (c *Change) decision(v approvals.Voter, comment string) event {
 	e := event{actor: v.Actor(), evidence: Evidence{Comment: comment}}
-	c.involve(v.Person)
+	c.addDecider(v.Person)
 	if cover, _ := c.Ballot.CoverFor(v, c.User); cover != nil {
-		c.involve(cover.Giver)
+		c.addDecider(cover.Giver)
 		e.message = msg.InPlaceOf(cover.Giver.Label(), cover.ID.String())
 	}
 	return e
 }
 
-func (c *Change) involve(person identity.Person) {
+func (c *Change) addDecider(person identity.Person) {
 	if !slices.Contains(c.Deciders, person.Key()) {
-		c.Deciders = append(c.Deciders, person.Key())
+		c.Deciders = append(slices.Clip(c.Deciders), person.Key())
 	}
+}
+
+// Seen is what a page showed when a person acted on it.
+type Seen struct {
+	ID      uuid.UUID
+	Digest  string
+	Attempt int
+	// At is when the page was drawn.
+	At time.Time
+}
+
+func (o *Operation) Seen() Seen {
+	return Seen{ID: o.ID, Digest: o.Digest, Attempt: len(o.Attempts), At: o.Now}
+}
+
+// CheckSeen refuses an action from a page that showed another revision.
+func CheckSeen(o *Operation, seen Seen) error { return o.checkDigest(seen.Digest) }
+
+func (o *Operation) checkAttempt(seen Seen) error {
+	if seen.Attempt != len(o.Attempts) {
+		return fault.New(fault.StaleDigest, msg.StaleAttempt)
+	}
+	return o.checkDigest(seen.Digest)
+}
+
+func (o *Operation) checkDigest(digest string) error {
+	if digest != o.Digest {
+		return fault.New(fault.StaleDigest, msg.StaleDigest(o.RevisionNumber))
+	}
+	return nil
+}
+
+func (o *Operation) wrongState(cannot func(state msg.Message) msg.Message) error {
+	return fault.New(fault.WrongState, cannot(o.State.message()))
 }

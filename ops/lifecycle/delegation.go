@@ -12,6 +12,14 @@ import (
 	"github.com/countersign/countersign/internal/msg"
 )
 
+// Authority lists what an operation has relied on that can be revoked.
+type Authority struct {
+	// SentUnder has the grants and covers on which any attempt relied.
+	SentUnder []uuid.UUID `json:"sent_under,omitempty"`
+	// AgentKeys has the IDs of the agent's keys with which it was submitted or amended.
+	AgentKeys []string `json:"agent_keys,omitempty"`
+}
+
 // GrantAsked is the grant that an approver wants to give with an approval.
 type GrantAsked struct {
 	For time.Duration
@@ -24,46 +32,38 @@ func GiveGrant(c *Change, person identity.Person, rule approvals.Rule, asked Gra
 	terms := rule.Grant
 	if err := c.Ballot.CheckGrant(person, terms, asked.For); err != nil {
 		return err
-	} else if asked.Scope != "" && asked.Scope != terms.Scope {
+	}
+	if asked.Scope != "" && asked.Scope != terms.Scope {
 		return fault.New(fault.StaleDigest, msg.GrantTermsChanged)
 	}
 	c.Grant = &approvals.Delegation{
 		ID: NewID(c.Now), Kind: approvals.KindGrant, Giver: person, GivenAt: c.Now, ExpiresAt: c.Now.Add(asked.For),
-		Holder: approvals.GrantHolder(c.Agent, c.User, terms), Scope: terms.Scope, When: terms.When, Unless: terms.Unless, Uses: terms.Uses,
-		Origin: c.ID, Agent: c.Agent, User: c.User, Tool: c.Tool,
+		Scope: terms.Scope, When: terms.When, Unless: terms.Unless, Uses: terms.Uses,
+		Holder: approvals.GrantHolder(c.Agent, c.User, terms), Origin: c.ID, Agent: c.Agent, User: c.User, Tool: c.Tool,
 	}
-	c.log(event{kind: KindGrantGiven, actor: person.Actor(), message: msg.GrantGiven(c.Grant.ID.String(), terms.Uses, c.Grant.ExpiresAt.Format(time.RFC3339))})
+	given := msg.GrantGiven(c.Grant.ID.String(), terms.Uses, c.Grant.ExpiresAt.Format(time.RFC3339))
+	c.log(event{kind: KindGrantGiven, actor: person.Actor(), message: given})
 	return nil
 }
 
-// useGrant meets a new operation's ballot with one of the draft's grants, if it can.
-func (c *Change) useGrant(d *Draft) bool {
-	return c.Ballot.TakesGrant(d.Rule, c.Floor) && c.Ballot.UseGrant(d.Grants, d.Rule, c.User, c.Now)
-}
-
-func (c *Change) logGrantUsed() {
-	granted := c.Ballot.Granted()
-	c.involve(granted.By)
-	c.log(event{kind: "grant_used", message: msg.GrantUsed(granted.Under.String(), granted.By.Label())})
-}
-
-// voidRevoked takes from a waiting operation the authority that has been revoked: a grant, a cover, an approver's own, or the key
-// on which alone it would go. Its content is unchanged, so it needs no new revision.
+// voidRevoked drops a waiting operation's approvals whose grant, cover or group has been revoked, and asks for a
+// person if the agent's key has been. The content is unchanged, so there is no new revision.
 func (c *Change) voidRevoked() {
 	e := event{kind: "approval_voided"}
 	switch {
-	case c.restsOnRevokedKey():
-		c.Ballot, c.Floor = c.Ballot.ForPerson(c.Now), max(c.Floor, 1)
+	case c.usesRevokedKey():
+		c.Ballot = c.Ballot.ForPerson(c.Now)
+		c.Floor = max(c.Floor, 1)
 		e.message = msg.KeyRevokedAsksAPerson
-	case c.restsOnRevoked():
-		c.Ballot, _ = c.Ballot.WithoutRevoked(c.Revoked)
+	case c.usesRevokedDelegation():
+		c.Ballot = c.Ballot.WithoutRevoked(c.Revoked)
 		e.message = msg.ApprovalVoided
-	case c.restsOnLost():
+	case c.approverLostAccess():
 		e.message = msg.ApproverHasLost
 	default:
 		return
 	}
-	c.Ballot, _ = c.Ballot.WithoutLost(c.Losses)
+	c.Ballot = c.Ballot.WithoutLost(c.Losses)
 	if c.State == Queued {
 		c.move(OnApprovalVoid, e)
 	} else {
@@ -71,25 +71,23 @@ func (c *Change) voidRevoked() {
 	}
 }
 
-// restsOnRevokedKey reports whether no person has approved the operation, and a key that submitted or amended it has been revoked.
-func (o *Operation) restsOnRevokedKey() bool {
+// usesRevokedKey reports whether no person has approved the operation, and its agent's key has been revoked.
+func (o *Operation) usesRevokedKey() bool {
 	isRevoked := func(id string) bool { return slices.Contains(o.RevokedKeys, id) }
 	return o.Ballot.IsUnseen() && slices.ContainsFunc(o.AgentKeys, isRevoked)
 }
 
-// restsOnRevoked reports whether one of the approvals was given under a grant or cover that has been revoked.
-func (o *Operation) restsOnRevoked() bool {
-	_, hasAny := o.Ballot.WithoutRevoked(o.Revoked)
-	return hasAny
+// usesRevokedDelegation reports whether an approval was given under a grant or cover that is now revoked.
+func (o *Operation) usesRevokedDelegation() bool {
+	return len(o.Ballot.WithoutRevoked(o.Revoked).Given) < len(o.Ballot.Given)
 }
 
-// restsOnLost reports whether someone behind one of the approvals has since lost the right to give it.
-func (o *Operation) restsOnLost() bool {
-	_, hasAny := o.Ballot.WithoutLost(o.Losses)
-	return hasAny
+// approverLostAccess reports whether someone behind an approval has since lost the right to give it.
+func (o *Operation) approverLostAccess() bool {
+	return len(o.Ballot.WithoutLost(o.Losses).Given) < len(o.Ballot.Given)
 }
 
-// Delegations lists the grants and covers on which the operation's approvals rest, or on which an attempt of it did.
+// Delegations lists the grants and covers on which the current approvals, or any attempt, relied.
 func (o *Operation) Delegations() []uuid.UUID {
 	ids := slices.Clip(o.SentUnder)
 	for _, id := range o.Ballot.Delegations() {
@@ -98,4 +96,11 @@ func (o *Operation) Delegations() []uuid.UUID {
 		}
 	}
 	return ids
+}
+
+// recordAgentKey remembers the key that caller used, if any, so that revoking it can cancel the operation.
+func (o *Operation) recordAgentKey(caller identity.Caller) {
+	if caller.KeyID != "" && !slices.Contains(o.AgentKeys, caller.KeyID) {
+		o.AgentKeys = append(slices.Clip(o.AgentKeys), caller.KeyID)
+	}
 }

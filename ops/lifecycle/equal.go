@@ -18,10 +18,20 @@ import (
 // minPollWindow is the least time for which an agent that never got a write's outcome can fetch it by calling again.
 const minPollWindow = time.Hour
 
+// Repeats relate an operation to others with the same content.
+type Repeats struct {
+	// Fingerprint identifies the tool and the parameters of the current revision.
+	Fingerprint []byte `json:"fingerprint"`
+	// RepeatOf is the agent's ID of an equal operation, if it explicitly asked for another.
+	RepeatOf string `json:"repeat_of,omitzero"`
+	// SecondTimeOf is set if it asked again without saying so. The approver is then shown the first write.
+	SecondTimeOf Repetition `json:"second_time_of,omitzero"`
+}
+
 // EqualCall is a call without an ID.
 type EqualCall struct {
 	Fingerprint []byte
-	// Window is its tool's repeat_window, and Place is where that tool writes now.
+	// Window is its tool's repeat_window, and Place is that tool's AccountHash now.
 	Window time.Duration
 	Place  string
 	// After is the operation that it asks to follow, if any.
@@ -31,7 +41,7 @@ type EqualCall struct {
 	HasConversation bool
 }
 
-// Reach is how long after its end an earlier write can bear on the call.
+// Reach is how long after its end an earlier write can affect how the call is handled.
 func (call EqualCall) Reach() time.Duration {
 	if call.IsMCP {
 		return max(call.Window, minPollWindow)
@@ -54,12 +64,14 @@ func (e Earlier) IsUndone() bool { return e.Undo != nil && e.Undo.State == Succe
 
 // Aftermath is what has happened since an earlier write, as seen from the caller's conversation.
 type Aftermath struct {
-	// WasFetched is set once any answer has given its outcome, and WasGivenToCaller once one in the caller's conversation has.
+	// WasFetched is set once any answer has given its outcome, and WasGivenToCaller once one in the caller's
+	// conversation has.
 	WasFetched       bool `db:"was_fetched"`
 	WasGivenToCaller bool `db:"was_given_to_caller"`
 	// MakerWroteSince is set if its own conversation has made another write since.
 	MakerWroteSince bool `db:"maker_wrote_since"`
-	// CallerWroteSince is set if the caller's has, since it was first answered with this write, or else since the write was made.
+	// CallerWroteSince is set if the caller's has, since it was first answered with this write, or else since the write
+	// was made.
 	CallerWroteSince bool `db:"caller_wrote_since"`
 	// IsOverwritten is set if a later write changes its resource or its bound object.
 	IsOverwritten bool `db:"is_overwritten"`
@@ -79,23 +91,24 @@ const (
 	AsNotSent
 )
 
-// BearsOn reports whether o could be the write that a call repeats. If not, the call is judged by the write before o.
+// BearsOn reports whether the call could be a repeat of o. If not, the write before o is considered.
 func (call EqualCall) BearsOn(o *Operation) bool {
-	return !o.IsRead && !MayBeAskedAgain(o) && !o.wasSentElsewhere(call.Place)
+	return !o.IsRead && !MayBeAskedAgain(o) && !o.wasSentToOtherAccount(call.Place)
 }
 
-// Judge handles a call, given the latest write that bears on it. personDecides says that a person would have to approve a new operation.
+// Judge handles a call, given the latest write that it could repeat. personDecides says that a new operation would need
+// a person's approval.
 func (call EqualCall) Judge(e Earlier, personDecides bool) Handling {
 	isRecent := e.endedWithin(call.Window)
-	standsForCall := e.standsFor(call.Fingerprint) && e.MayFollow(call.After) && e.Undo == nil && !call.findsOverwritten(e)
+	answersCall := e.wasAskedWith(call.Fingerprint) && e.MayFollow(call.After) && e.Undo == nil && !call.findsOverwritten(e)
 	switch {
 	case e.IsUndone(), !e.endedWithin(call.Reach()):
 		return AsNew
-	case !call.IsMCP && standsForCall:
+	case !call.IsMCP && answersCall:
 		return AsPoll
 	case !call.IsMCP:
 		return AsNotSent
-	case standsForCall && !e.MakerWroteSince && !e.CallerWroteSince && !e.isOutcomeKnown():
+	case answersCall && !e.MakerWroteSince && !e.CallerWroteSince && !e.isOutcomeKnown():
 		return AsPoll
 	case call.HasConversation && e.WasGivenToCaller && e.CallerWroteSince && personDecides:
 		return AsSecondTime
@@ -113,11 +126,11 @@ func (call EqualCall) findsOverwritten(e Earlier) bool {
 	return e.IsOverwritten && !e.WasRefused() && !wantsOutcome
 }
 
-// HandOverTime is how long after a write's end its maker has to take the outcome, before a poll from another conversation gets it.
+// HandOverTime is how long a write's own conversation has to fetch its outcome, before another's poll gets it.
 const HandOverTime = time.Second
 
-// JudgePollAgain handles a poll whose write has ended. If another conversation has taken the outcome meanwhile, the caller
-// is no restart of that one, but a second task that wants the same. Its own write was not sent.
+// JudgePollAgain handles a poll whose write has ended. If another conversation has fetched the outcome meanwhile, the
+// caller is not a restart of that one. It is a second task, whose own write was not sent.
 func (e Earlier) JudgePollAgain() Handling {
 	if e.WasFetched && !e.WasGivenToCaller && e.Effect() != EffectNone {
 		return AsNotSent
@@ -125,14 +138,14 @@ func (e Earlier) JudgePollAgain() Handling {
 	return AsPoll
 }
 
-// BarsGrant reports whether a new operation with that fingerprint needs a person in place of a grant. e is the latest equal write, however old.
+// BarsGrant reports whether a new write with that fingerprint needs a person, even if a grant would cover it. e is the
+// latest equal write, however old.
 func (e Earlier) BarsGrant(fingerprint []byte) bool {
 	wasEditedAway := e.Edited && !bytes.Equal(e.Fingerprint, fingerprint)
-	mayHaveEffect := !e.State.Final() || e.Effect() != EffectNone
-	return e.WasRefused() || wasEditedAway || mayHaveEffect && e.IsTracked && !e.WasFetched
+	return e.WasRefused() || wasEditedAway || e.mayHaveEffect() && e.IsTracked && !e.WasFetched
 }
 
-// isOutcomeKnown reports whether the agent has been given the write's outcome. An agent that names its writes is taken to follow them.
+// isOutcomeKnown reports whether the agent has been given the outcome. One that is not tracked is taken to know.
 func (e Earlier) isOutcomeKnown() bool { return e.IsDone() && (e.WasFetched || !e.IsTracked) }
 
 // WasRefused reports whether a person rejected or cancelled o.
@@ -140,33 +153,33 @@ func (o *Operation) WasRefused() bool {
 	return o.State == Rejected || o.State == Cancelled && o.CancelledByPerson
 }
 
-// endedWithin also holds for a write that has not ended, and for one of which nobody knows how it did.
+// endedWithin also holds for a write that has not ended, or was abandoned.
 func (o *Operation) endedWithin(window time.Duration) bool {
-	// Since can be a little ahead of the clock: after a send it is estimated, and not read.
+	// After a send, Since is an estimate, and can be a little ahead of the clock.
 	return !o.State.Final() || o.State == Abandoned || max(o.Now.Sub(o.Since), 0) < window
 }
 
-// standsFor reports whether that content is what the agent last asked for. An approver's edit leaves that alone, and an amendment does not.
-func (o *Operation) standsFor(fingerprint []byte) bool {
+// wasAskedWith reports whether the agent last asked for that content. An approver's edit does not change that.
+func (o *Operation) wasAskedWith(fingerprint []byte) bool {
 	if o.Edited && (o.EditedFrom == nil || bytes.Equal(o.EditedFrom, fingerprint)) {
 		return true
 	}
 	return bytes.Equal(o.Fingerprint, fingerprint)
 }
 
-// wasSentElsewhere reports whether o is known to have gone to another address or account. place is empty if its tool is gone.
-func (o *Operation) wasSentElsewhere(place string) bool {
-	if len(o.Attempts) == 0 || o.Effect() == EffectNone || place == "" {
+// wasSentToOtherAccount is false if that is not known. accountHash is empty if the tool is gone.
+func (o *Operation) wasSentToOtherAccount(accountHash string) bool {
+	if len(o.Attempts) == 0 || o.Effect() == EffectNone || accountHash == "" {
 		return false
 	}
-	sentTo := o.Attempts[len(o.Attempts)-1].AccountHash
-	return sentTo != "" && sentTo != place
+	sentTo := o.lastAttempt().AccountHash
+	return sentTo != "" && sentTo != accountHash
 }
 
 // NotSentAgain is the cause of the refusal of an equal call.
 type NotSentAgain struct {
 	Earlier *Operation
-	// Since says what has made it stand for something else than the call, if anything has.
+	// Since says what has happened to it, so that it no longer answers the call. It may be zero.
 	Since msg.Message
 }
 
@@ -176,7 +189,7 @@ func (*NotSentAgain) Error() string { return "an equal write came first" }
 func (call EqualCall) RefuseEqual(e Earlier) error {
 	var why msg.Message
 	switch {
-	case !e.standsFor(call.Fingerprint):
+	case !e.wasAskedWith(call.Fingerprint):
 		why = msg.EqualWasAmended
 	case !e.MayFollow(call.After):
 		why = msg.EqualDoesNotFollow(call.After)
@@ -185,14 +198,14 @@ func (call EqualCall) RefuseEqual(e Earlier) error {
 	case e.IsOverwritten:
 		why = msg.EqualWasOverwritten
 	}
-	message := msg.NotSentAgain(e.OperationID, msg.State(string(e.State))).Then(why).Then(msg.HowToInsist(e.OperationID))
+	message := msg.NotSentAgain(e.OperationID, e.State.message()).Then(why).Then(msg.HowToInsist(e.OperationID))
 	return &fault.Error{
 		Code: fault.EqualWrite, Message: message, Cause: &NotSentAgain{e.Operation, why},
 		Holder: &fault.Holder{State: string(e.State), Effect: string(e.Effect()), OperationID: e.OperationID},
 	}
 }
 
-// Repetition ties an operation to the equal one that its agent was given before. Its JSON is stored.
+// Repetition ties an operation to the equal one that its agent was given before.
 type Repetition struct {
 	ID          uuid.UUID `json:"id"`
 	OperationID string    `json:"operation_id"`
@@ -213,7 +226,7 @@ func SubmitSecondTime(o *Operation, d *Draft, earlier *Operation) (*Change, erro
 	return Submit(o, d)
 }
 
-// InsistOn notes what a new operation's repeat_of names. What a person refused needs a person again.
+// InsistOn takes what a new operation's repeat_of names. What a person refused needs a person again.
 func (o *Operation) InsistOn(earlier *Operation) {
 	if earlier != nil && earlier.WasRefused() {
 		o.Floor = 1
@@ -226,4 +239,9 @@ func CheckApproveInBulk(o *Operation) error {
 		return fault.New(fault.WrongState, msg.SecondTimeNeedsOwnPage)
 	}
 	return nil
+}
+
+// MayBeAskedAgain reports whether o has ended without being applied, and without anybody saying no.
+func MayBeAskedAgain(o *Operation) bool {
+	return o.State == Errored || !o.mayHaveEffect() && !o.WasRefused()
 }

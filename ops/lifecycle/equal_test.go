@@ -10,9 +10,9 @@ var asked, other = []byte("asked"), []byte("other")
 // earlier returns an equal write over MCP that reached its state that long ago.
 func earlier(state State, age time.Duration, changes ...func(*Earlier)) Earlier {
 	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	e := Earlier{Operation: &Operation{State: state, Now: now, Record: Record{
-		Since: now.Add(-age), Fingerprint: asked, IsTracked: true, Attempts: []Attempt{{AccountHash: "here"}},
-	}}}
+	e := Earlier{Operation: &Operation{}}
+	e.State, e.Now, e.Since = state, now, now.Add(-age)
+	e.Fingerprint, e.IsTracked, e.Attempts = asked, true, []Attempt{{AccountHash: "here"}}
 	for _, change := range changes {
 		change(&e)
 	}

@@ -21,7 +21,7 @@ func WantsLookupFirst(answer target.Answer, tool *Tool) bool {
 	return answer.Outcome == target.Errored && answer.ByDefault && tool != nil && tool.HasLookup && !tool.HasOnce
 }
 
-// outcomeOf is how an answer counts for o. A tool with a business key must know its effect, so its errors go on to recovery.
+// outcomeOf is how an answer counts for o. A write with a business key must know its effect, so it is reconciled.
 func (o *Operation) outcomeOf(answer target.Answer, tool *Tool) target.Outcome {
 	switch {
 	case answer.Outcome != target.Errored:

@@ -43,8 +43,7 @@ func (e event) as(kind string) event {
 	return e
 }
 
-// Evidence is the part of an event that people, agents or targets wrote. It is
-// untrusted, and retention erases it.
+// Evidence is the part of an event that people, agents or targets wrote. It is untrusted, and retention erases it.
 type Evidence struct {
 	// Comment is a person's words.
 	Comment string `json:"comment,omitzero"`

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"time"
 
+	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
 )
@@ -17,7 +18,7 @@ func (o *Operation) at(t time.Time) *Change {
 	return c
 }
 
-// WithExpiryApplied returns o as it stands once an expiry, a spent budget or a run's cancel is applied, whether or not a timer has stored that yet.
+// WithExpiryApplied returns o with the limits enforced, whether or not a timer has stored that yet.
 func (o *Operation) WithExpiryApplied() *Operation {
 	if change := EnforceLimits(o); change != nil {
 		return change.Operation
@@ -28,7 +29,7 @@ func (o *Operation) WithExpiryApplied() *Operation {
 // EndsUnsentBy reports whether o, which is waiting, would have ended by t if it had not been sent.
 func (o *Operation) EndsUnsentBy(t time.Time) bool { return o.at(t).WithExpiryApplied().State.Final() }
 
-// GivesUpAt is when o, which is waiting, ends if it has not been sent. It is zero if only a pause's end would set that.
+// GivesUpAt is when o, which is waiting, ends if it has not been sent. It may be zero during a pause.
 func (o *Operation) GivesUpAt() time.Time {
 	if o.Paused() {
 		return o.Ballot.ExpiresAt
@@ -59,7 +60,7 @@ type Prospect struct {
 	Fences bool
 	// ResendFor is how long it could be sent again under its idempotency key, or 0.
 	ResendFor time.Duration
-	// ProvesAbsence is set if a miss after Quiet proves that nothing happened, and SendsAfterProof if it could then still be sent.
+	// ProvesAbsence is set if a miss after Quiet proves that nothing happened, and SendsAfterProof if a send follows.
 	ProvesAbsence, SendsAfterProof bool
 	Quiet                          time.Duration
 }
@@ -75,22 +76,20 @@ func ProspectOf(o *Operation, tool *Tool) Prospect {
 		c.Budget.QueuedAt = earliest(c.Budget.QueuedAt, c.Now)
 		c.addAttempt(tool)
 	}
-	c.markInDoubt(&c.Attempts[len(c.Attempts)-1])
+	c.markInDoubt(c.lastAttempt())
 	r := RecoveryOf(c.Operation, tool, true)
-	p := Prospect{
-		IsConfigured: true, IsRead: tool.IsRead, Retries: tool.IsRead && c.AttemptsLeft() > 0,
-		LooksUp: r.CanLookUp && !r.Unmarked, ByMarker: tool.ByMarker, ProvesAbsence: r.CanProveAbsence, Quiet: tool.Quiet,
-		Fences: r.Fences,
-	}
-	if r.CanResend {
-		p.ResendFor = earliest(c.Deadline(), c.firstSentAt().Add(tool.ResendWindow)).Sub(c.Now)
-	}
-	c.State, c.Doubt = Queued, nil
 	provenAt := r.QuietUntil
 	if r.Fences {
 		provenAt = c.Now
 	}
-	p.SendsAfterProof = p.ProvesAbsence && !c.CancelRequested && !c.EndsUnsentBy(provenAt)
+	p := Prospect{
+		IsConfigured: true, IsRead: tool.IsRead, Retries: tool.IsRead && c.AttemptsLeft() > 0,
+		LooksUp: r.CanLookUp && !r.Unmarked, ByMarker: tool.ByMarker, Fences: r.Fences, Quiet: tool.Quiet,
+		ProvesAbsence: r.CanProveAbsence, SendsAfterProof: r.CanProveAbsence && c.couldSendAt(provenAt),
+	}
+	if r.CanResend {
+		p.ResendFor = earliest(c.Deadline(), c.firstSentAt().Add(tool.ResendWindow)).Sub(c.Now)
+	}
 	return p
 }
 
@@ -108,4 +107,50 @@ func checkResendWouldLast(o *Operation) error {
 		return fault.New(fault.WrongState, msg.ResendWouldEnd)
 	}
 	return nil
+}
+
+// couldSendAt reports whether the limits would still allow an attempt at t, were the operation queued.
+func (o *Operation) couldSendAt(t time.Time) bool {
+	c := o.at(t)
+	c.restartDeadlineIfStalled()
+	isCancelled := c.CancelRequested || c.RunCancelled
+	return !isCancelled && c.AttemptsLeft() > 0 && !c.Ballot.Lapsed(c.Now) && !c.pastDeadline()
+}
+
+// MayHaveStoppedOthers reports whether a follower of o could have been cancelled because of it.
+func (o *Operation) MayHaveStoppedOthers() bool {
+	_, stopsNow := o.whyFollowersStop("")
+	return stopsNow || o.InDoubt() || !o.DoubtEndedAt.IsZero()
+}
+
+// Forecast is what a decision would do if it were made now, and the operation passed its checks again.
+type Forecast struct {
+	// After is the operation as it would then stand. It is nil if the decision would be refused.
+	After *Operation
+	// StopsFollowers is set if whatever follows the operation would be cancelled.
+	StopsFollowers bool
+}
+
+func forecastOf(c *Change, err error) Forecast {
+	if c == nil || err != nil {
+		return Forecast{}
+	}
+	_, stopsFollowers := c.whyFollowersStop("")
+	return Forecast{After: c.Operation, StopsFollowers: stopsFollowers}
+}
+
+func ForecastApproval(o *Operation, v approvals.Voter) Forecast {
+	if CheckApprove(o, v, o.Seen()) != nil {
+		return Forecast{}
+	}
+	c := newChange(o)
+	return forecastOf(c, c.countApproval(v, ""))
+}
+
+func ForecastRejection(o *Operation, v approvals.Voter) Forecast {
+	return forecastOf(Reject(o, v, o.Seen(), ""))
+}
+
+func ForecastCancel(o *Operation, actor string) Forecast {
+	return forecastOf(Cancel(o, actor, ""), nil)
 }

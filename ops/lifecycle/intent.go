@@ -2,11 +2,14 @@ package lifecycle
 
 import (
 	"cmp"
+	"crypto/rand"
 	"regexp"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/jsondata"
 	"github.com/countersign/countersign/internal/msg"
 )
@@ -40,12 +43,12 @@ var (
 	validTraceparent = regexp.MustCompile(`^00-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}$`)
 )
 
-// IsID reports whether text fits IDPattern.
 func IsID(text string) bool { return validID.MatchString(text) }
 
 // Normalize checks an intent's form, and returns it with canonical parameters.
 func Normalize(in Intent) (_ Intent, err error) {
-	malformedID := cmp.Or(CheckID("operation_id", in.OperationID), CheckID("run", in.Run), CheckID("repeat_of", in.RepeatOf), CheckID("after", in.After))
+	malformedID := cmp.Or(CheckID("operation_id", in.OperationID), CheckID("run", in.Run),
+		CheckID("repeat_of", in.RepeatOf), CheckID("after", in.After))
 	switch {
 	case malformedID != nil:
 		return in, malformedID
@@ -73,4 +76,25 @@ func CheckID(field, id string) error {
 	default:
 		return nil
 	}
+}
+
+// New returns an operation that has no state yet. Its Revision holds only what the checks start from.
+// operationID is the intent's, or ours if it has none.
+func New(caller identity.Caller, in Intent, operationID string, now time.Time) *Operation {
+	o := &Operation{Revision: &Revision{Reason: in.Reason, User: caller.User}}
+	o.ID, o.CreatedAt, o.Now = NewID(now), now, now
+	o.Agent, o.OperationID = caller.Agent, operationID
+	o.Tool, o.Run, o.Traceparent, o.RepeatOf = in.Tool, in.Run, in.Traceparent, in.RepeatOf
+	o.Identifiers = Identifiers{Marker: rand.Text(), IdempotencyKey: rand.Text(), HasOurID: in.OperationID == ""}
+	o.recordAgentKey(caller)
+	o.IsTracked = caller.IsMCP
+	o.HasInsistedID = o.HasOurID && in.RepeatOf != "" && !caller.IsMCP
+	if caller.Conversation != "" {
+		o.Conversation = ConversationOf(caller)
+	}
+	if caller.User != nil {
+		o.User = new(caller.User.Person)
+		o.User.Groups = nil // They are in the revision, which retention erases.
+	}
+	return o
 }

@@ -12,7 +12,7 @@ import (
 
 const kindJobDone, kindJobFailed = "job_done", "job_failed"
 
-// Job is a write that the target has accepted, and reports on when it is asked. Its JSON is stored.
+// Job is a write that the target has accepted, and reports on when it is asked.
 type Job struct {
 	// Accepted is the reply that accepted it, and Attempt the number of the attempt that got it, from 1.
 	Accepted jsontext.Value `json:"accepted"`
@@ -30,48 +30,59 @@ type Job struct {
 // HasJob reports whether the outcome is unknown because the target took the write as a job.
 func (o *Operation) HasJob() bool { return o.Doubt != nil && o.Doubt.Job.Accepted != nil }
 
-// InProgress reports whether that job was under way when the target last spoke, and has not outrun its time.
+// InProgress reports whether that job was running at the last poll, and is not overdue.
 func (o *Operation) InProgress() bool {
 	return o.State == Unknown && o.HasJob() && !o.Doubt.Job.Unreadable && !o.Doubt.NeedsOperator
 }
 
-// followJob keeps the job, if the answer to the attempt with that number names one. The operation is in doubt.
+// followJob keeps the job, if the answer to the attempt with that number names one.
 func (c *Change) followJob(number int, answer target.Answer, tool *Tool) {
 	if answer.Job != nil && tool != nil {
-		c.Doubt.Job = Job{Accepted: answer.Job, Attempt: number, Until: c.Now.Add(tool.PollFor), NotBefore: c.Now.Add(answer.RetryAfter)}
 		c.Doubt.Rounds = 0
+		c.Doubt.Job = Job{
+			Accepted: answer.Job, Attempt: number,
+			Until: c.Now.Add(tool.PollFor), NotBefore: c.Now.Add(answer.RetryAfter),
+		}
 	}
 }
 
-// applyPoll takes a report that does not say that the job is done. It reports whether that has ended the operation.
-func (c *Change) applyPoll(report target.Answer) (hasEnded bool) {
-	job, e := &c.Doubt.Job, event{evidence: Evidence{Detail: cmp.Or(report.Message, report.Problem), Reply: report.Excerpt}}
-	switch {
-	case report.Outcome == target.Refused && c.onlyDoubtIs(job.Attempt):
-		c.Attempts[job.Attempt-1].Outcome, report.Status = target.Refused, 0
-		c.move(OnJobFailed, e.as(kindJobFailed).then(msg.JobFailed))
-		if c.State == Failed {
-			c.setRefusal(report)
-		}
-		return true
-	case report.Outcome == target.Refused:
-		c.log(e.as(kindJobFailed).then(msg.JobFailed).then(msg.SaysNothingOfEarlier))
-		*job = Job{}
-		return false
-	case job.Polls > 0 && job.Unreadable != report.Accepted && !c.Doubt.Asked, job.Polls > loggedLookups && !c.Doubt.Asked:
-		// Not logged, unless an operator asked: this poll says what the last did, or there have been too many.
-	case report.Accepted:
+// applyPoll takes any report but that the job is done. A job that has failed may end the operation.
+func (c *Change) applyPoll(report target.Answer) {
+	job := &c.Doubt.Job
+	e := event{evidence: Evidence{Detail: cmp.Or(report.Message, report.Problem), Reply: report.Excerpt}}
+	if report.Outcome == target.Refused {
+		c.jobFailed(report, e.as(kindJobFailed).then(msg.JobFailed))
+		return
+	}
+	isNews := job.Polls == 0 || job.Unreadable == report.Accepted
+	shouldLog := c.Doubt.Asked || isNews && job.Polls <= loggedLookups
+	if shouldLog && report.Accepted {
 		c.log(e.as("job_running").then(msg.JobRunning))
-	default:
+	} else if shouldLog {
 		c.log(e.as("job_unreadable").then(msg.JobUnreadable))
 	}
 	job.Polls++
-	job.LastPollAt, job.Unreadable, job.NotBefore = c.Now, !report.Accepted, c.Now.Add(report.RetryAfter)
-	return false
+	job.Unreadable = !report.Accepted
+	job.LastPollAt, job.NotBefore = c.Now, c.Now.Add(report.RetryAfter)
 }
 
-// onlyDoubtIs reports whether no other attempt than the one with that number may have landed.
-func (o *Operation) onlyDoubtIs(number int) bool {
+func (c *Change) jobFailed(report target.Answer, e event) {
+	number := c.Doubt.Job.Attempt
+	if !c.isOnlyAttemptInDoubt(number) {
+		c.log(e.then(msg.SaysNothingOfEarlier))
+		c.Doubt.Job = Job{}
+		return
+	}
+	c.Attempts[number-1].Outcome = target.Refused
+	c.move(OnJobFailed, e)
+	if c.State == Failed {
+		report.Status = 0 // It is the poll's status, not the write's.
+		c.setRefusal(report)
+	}
+}
+
+// isOnlyAttemptInDoubt reports whether no other attempt than the one with that number may have landed.
+func (o *Operation) isOnlyAttemptInDoubt(number int) bool {
 	for i, a := range o.Attempts {
 		mayHaveLanded := a.Accepted || a.Outcome == target.Unknown && !a.StartedAt.Before(o.DoubtEndedAt)
 		if i+1 != number && a.Revision == o.RevisionNumber && mayHaveLanded {
@@ -82,19 +93,17 @@ func (o *Operation) onlyDoubtIs(number int) bool {
 }
 
 func (c *Change) jobDone(report target.Answer) {
-	c.succeed(report.Result, event{kind: kindJobDone, message: msg.JobDone, evidence: Evidence{Detail: report.Problem, Reply: report.Excerpt}}, !c.State.Sent())
+	e := event{kind: kindJobDone, evidence: Evidence{Detail: report.Problem, Reply: report.Excerpt}}
+	c.succeed(report.Result, e.then(msg.JobDone), !c.State.Sent())
 }
 
-// planPoll sets when the job is next asked about, and calls an operator once its time is over. Polls go on after that.
+// planPoll sets when the job is next polled, and calls an operator once it is overdue. Polls go on after that.
 func (c *Change) planPoll(tool *Tool) {
-	job := c.Doubt.Job
-	wait := backoffCeiling(tool.Backoff, c.Doubt.Rounds)
-	if c.Now.Before(job.Until) {
+	if c.Now.Before(c.Doubt.Job.Until) {
 		c.Doubt.NeedsOperator = false
 	} else {
 		c.callOperator(msg.JobOverdue)
-		wait = max(wait, min(c.Now.Sub(c.Since)/2, slowestLookup))
 	}
-	c.dueAfter(wait/2 + jitter(wait/2))
-	c.DueAt = latest(c.DueAt, job.NotBefore)
+	c.planNextRound(tool)
+	c.DueAt = latest(c.DueAt, c.Doubt.Job.NotBefore)
 }

@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -24,7 +23,7 @@ type Operation struct {
 	Target      string
 	// RevisionNumber is the number of the current revision.
 	RevisionNumber int
-	// Result is untrusted: it came from the target, or from an operator. Unless the state is Succeeded, it can only be an MCP server's error.
+	// Result is untrusted. In any state but Succeeded, it can only be an MCP server's error.
 	Result jsontext.Value
 	Record
 	Progress
@@ -58,7 +57,6 @@ type Operation struct {
 // Effect is what has happened at the target.
 type Effect string
 
-// The effects.
 const (
 	EffectNone    Effect = "none"
 	EffectApplied Effect = "applied"
@@ -72,12 +70,15 @@ func (o *Operation) Effect() Effect {
 		return EffectNone
 	case o.State == Succeeded:
 		return EffectApplied
-	case o.State.Sent() || o.State == Abandoned || o.State == Errored || o.RestoreRisk != nil || !slices.Contains(States, o.State):
-		return EffectUnknown
-	default:
+	case o.RestoreRisk == nil && (o.State.Waiting() || o.State.meansNothingHappened()):
 		return EffectNone
+	default:
+		return EffectUnknown
 	}
 }
+
+// mayHaveEffect reports whether the write is still open, or was or may have been applied.
+func (o *Operation) mayHaveEffect() bool { return !o.State.Final() || o.Effect() != EffectNone }
 
 // SuccessResult is the result, or nil unless the operation has succeeded.
 func (o *Operation) SuccessResult() jsontext.Value {
@@ -105,7 +106,23 @@ func (o *Operation) VisibleTo(caller identity.Caller) bool {
 	return o.User == nil || caller.User != nil && caller.User.Key() == o.User.Key()
 }
 
+// userKey is empty for nobody.
+func userKey(user *identity.Person) string {
+	if user == nil {
+		return ""
+	}
+	return user.Key()
+}
+
 // Audience returns the tags that say who may see and decide the operation.
 func (o *Operation) Audience() []string {
 	return o.Ballot.Audience(o.User, o.Deciders, o.State == Pending)
+}
+
+// IsFor reports whether o was asked for this person, or for nobody if user is nil.
+func (o *Operation) IsFor(user *identity.Person) bool {
+	if o.Stub != nil {
+		return o.Stub.Requester == RequesterHash(user)
+	}
+	return userKey(o.User) == userKey(user)
 }

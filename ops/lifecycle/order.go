@@ -13,10 +13,17 @@ import (
 // A write can follow others. It is approved by itself, and sent only once they have all succeeded.
 // If one of them ends any other way, or comes to need an operator, it is cancelled.
 
-// ImpliedFor is how long after an agent was told that a write still waits its conversation's next writes follow that one.
+// ImpliedFor is how long a conversation's new writes follow one that it was told is still waiting.
 const ImpliedFor = 10 * time.Minute
 
-// Predecessor is an operation that another follows. Its JSON is stored.
+// Ordering says which operations a write follows.
+type Ordering struct {
+	After []Predecessor `json:"after,omitempty"`
+	// StoppedBy is the agent's ID of the predecessor because of which the write was cancelled.
+	StoppedBy string `json:"stopped_by,omitzero"`
+}
+
+// Predecessor is an operation that another follows.
 type Predecessor struct {
 	ID           uuid.UUID `json:"id"`
 	OperationID  string    `json:"operation_id"`
@@ -36,23 +43,22 @@ func (o *Operation) Awaited() (ids []uuid.UUID) {
 // AwaitsTurn reports whether o may not be sent yet, because of an operation that it follows.
 func (o *Operation) AwaitsTurn() bool { return len(o.Awaited()) > 0 }
 
-// Follows reports whether o directly follows the operation with that ID.
 func (o *Operation) Follows(id uuid.UUID) bool {
 	return slices.ContainsFunc(o.After, func(p Predecessor) bool { return p.ID == id })
 }
 
-// IsFollowedByAny reports whether one of the others directly follows o.
 func (o *Operation) IsFollowedByAny(others []*Operation) bool {
 	return slices.ContainsFunc(others, func(other *Operation) bool { return other.Follows(o.ID) })
 }
 
-// MayFollow reports whether a call with that `after`, which may be empty, can be the one that made o. A stub does not say.
+// MayFollow reports whether o could come from a call with that `after`, which may be empty.
 func (o *Operation) MayFollow(after string) bool {
-	return after == "" || o.Stub != nil || slices.ContainsFunc(o.After, func(p Predecessor) bool { return p.OperationID == after })
+	isNamed := func(p Predecessor) bool { return p.OperationID == after }
+	return after == "" || o.Stub != nil || slices.ContainsFunc(o.After, isNamed)
 }
 
-// Implied returns the writes that a conversation's next one follows, given those of which it was lately told
-// that they still wait. It leaves out any that another of them follows, since to wait for the later one is enough.
+// Implied returns the writes that a conversation's next one follows, given those that it was lately told are waiting.
+// It leaves out any that another of them follows, since to wait for the later one is enough.
 func Implied(waiting []*Operation) (last []*Operation) {
 	for _, o := range waiting {
 		if !o.IsFollowedByAny(waiting) {
@@ -62,26 +68,26 @@ func Implied(waiting []*Operation) (last []*Operation) {
 	return last
 }
 
-// letsNextGo reports whether o has succeeded, and is confirmed if its tool checks.
-func (o *Operation) letsNextGo() bool {
+// unblocksFollowers reports whether o has succeeded, and is confirmed if its tool checks.
+func (o *Operation) unblocksFollowers() bool {
 	return o.State == Succeeded && (o.Confirmation.Status == "" || o.Confirmation.Status == Confirmed)
 }
 
-// whyNextIsCancelled says why nothing may follow o. isCancelled is false while something still may.
-func (o *Operation) whyNextIsCancelled(name string) (why msg.Message, isCancelled bool) {
+// whyFollowersStop says why nothing may follow o. isCancelled is false while something still may.
+func (o *Operation) whyFollowersStop(name string) (why msg.Message, isCancelled bool) {
 	switch {
 	case o.NeedsOperator() && !o.IsHeldByIncident(): // After a restore it may never have been sent, and can still go.
 		return msg.FollowsOneInDoubt(name), true
-	case !o.IsDone() || o.letsNextGo():
+	case !o.IsDone() || o.unblocksFollowers():
 		return why, false
 	case o.State == Succeeded:
 		return msg.FollowsUnconfirmed(name), true
 	default:
-		return msg.FollowsOneThatEnded(name, msg.State(string(o.State))), true
+		return msg.FollowsOneThatEnded(name, o.State.message()), true
 	}
 }
 
-// Follow acts on what has become of the operations that o awaits. It lets o go once they have all succeeded, or cancels it.
+// Follow lets o go once all that it awaits have succeeded, or cancels it if one of them cannot.
 func Follow(o *Operation, predecessors []*Operation) *Change {
 	c := newChange(o)
 	c.cancelIfChainBroke(predecessors)
@@ -94,10 +100,9 @@ func Follow(o *Operation, predecessors []*Operation) *Change {
 	return c.ifLogged()
 }
 
-// placeAfter makes a new operation follow these.
 func (c *Change) placeAfter(predecessors []*Operation) {
 	for _, p := range predecessors {
-		c.After = append(c.After, Predecessor{ID: p.ID, OperationID: p.OperationID, HasSucceeded: p.letsNextGo()})
+		c.After = append(c.After, Predecessor{ID: p.ID, OperationID: p.OperationID, HasSucceeded: p.unblocksFollowers()})
 	}
 }
 
@@ -105,7 +110,7 @@ func (c *Change) placeAfter(predecessors []*Operation) {
 func (c *Change) noteSuccesses(predecessors []*Operation) (names []string) {
 	c.After = slices.Clone(c.After)
 	for _, p := range predecessors {
-		if link := c.awaitedLink(p.ID); link != nil && p.letsNextGo() {
+		if link := c.awaitedLink(p.ID); link != nil && p.unblocksFollowers() {
 			link.HasSucceeded = true
 			names = append(names, link.OperationID)
 		}
@@ -119,7 +124,7 @@ func (c *Change) cancelIfChainBroke(predecessors []*Operation) {
 		if link == nil {
 			continue
 		}
-		if why, isCancelled := p.whyNextIsCancelled(link.OperationID); isCancelled {
+		if why, isCancelled := p.whyFollowersStop(link.OperationID); isCancelled {
 			c.StoppedBy = link.OperationID
 			c.cancel(event{message: why})
 			c.setError(string(Cancelled), why.Then(msg.WasCancelled), "")
@@ -178,5 +183,4 @@ func Chains(operations []*Operation) (alone []*Operation, chains [][]*Operation)
 	return alone, chains
 }
 
-// BySubmission compares operations by when they were submitted.
 func BySubmission(a, b *Operation) int { return bytes.Compare(a.ID[:], b.ID[:]) }

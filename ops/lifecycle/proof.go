@@ -10,9 +10,9 @@ import (
 // Proof of absence is the one step that turns doubt into a second send without
 // a key, so all that it needs is stated here. Whatever falls short goes to an operator.
 
-// provesAbsence reports whether a lookup that began at begunAt shows that the write did not happen, and will not.
+// provesAbsence reports whether a lookup begun at begunAt shows that the write did not happen, and will not.
 func (r Recovery) provesAbsence(f *target.Finding, begunAt time.Time) bool {
-	// A Miss is a view that was complete, steady and fresh. Each kind of target lists the signs that make one Inconclusive.
+	// A target reports a Miss only for a view that was complete, steady and fresh.
 	return r.MissWouldProve(begunAt) && f != nil && f.Match == target.Miss
 }
 
@@ -25,7 +25,7 @@ func (r Recovery) MissWouldProve(begunAt time.Time) bool {
 // canProveAbsence has the conditions on the tool and on what was sent.
 func (r Recovery) canProveAbsence(tool *Tool) bool {
 	return r.CanLookUp &&
-		(tool.Conclusive || tool.HasReceipts) && // The lookup lists all that the target stored: the configuration or the kind vouches for it.
+		(tool.Conclusive || tool.HasReceipts) && // The lookup lists all that the target stored.
 		!r.Unmarked && // The request carried the marker that the lookup seeks.
 		!r.Reconfigured && // The lookup asks the account that got the request, in the way that was promised then.
 		!r.Accepted // The target never said that it took the request, which it could then carry out at any time.
@@ -33,12 +33,12 @@ func (r Recovery) canProveAbsence(tool *Tool) bool {
 
 // wasAccepted reports whether the target took a request of the current revision without saying what came of it.
 func (o *Operation) wasAccepted() bool {
-	return slices.ContainsFunc(o.Attempts, func(a Attempt) bool { return a.Revision == o.RevisionNumber && a.Accepted })
+	return slices.ContainsFunc(o.Attempts, func(a Attempt) bool { return a.Accepted && a.Revision == o.RevisionNumber })
 }
 
-// isReconfigured reports whether tool, which may be nil, would ask another account, or in another way, than the request was sent to.
+// isReconfigured reports whether tool, which may be nil, has another account or contract than the request had.
 func (o *Operation) isReconfigured(tool *Tool) bool {
 	d := o.Doubt
-	// Storage format 1 did not keep the account.
-	return tool == nil || tool.Contract != d.Contract || tool.Target != d.Target || d.Account != "" && tool.Account != d.Account
+	return tool == nil || tool.Contract != d.Contract || tool.Target != d.Target ||
+		d.Account != "" && tool.Account != d.Account // The first release did not store the account.
 }

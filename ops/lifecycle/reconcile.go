@@ -3,6 +3,8 @@ package lifecycle
 import (
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/ops/limits"
@@ -25,38 +27,53 @@ type Round struct {
 	IsAuthorized bool
 }
 
-// WantsLookup reports whether a round should make one, after its poll. While a job is under way and in time, only its own end counts.
+// WantsLookup reports whether a lookup should follow the poll. None does while a job is running and not overdue.
 func (round Round) WantsLookup() bool {
 	report := round.Report
-	return report == nil || report.Outcome == target.Unknown && report.Outage == "" && report.Throttle == 0 && (!report.Accepted || round.Claimed.NeedsOperator())
+	if report == nil {
+		return true
+	}
+	wasAnswered := report.Outage == "" && report.Throttle == 0
+	return report.Outcome == target.Unknown && wasAnswered && (!report.Accepted || round.Claimed.NeedsOperator())
 }
 
 // Reconcile applies a round to o as it stands now. A job's end or a hit settles it. Otherwise it
 // takes the next way of recovery: a resend under the key, proof of absence, or an operator.
 func Reconcile(o *Operation, g *limits.Gate, tool *Tool, round Round) *Change {
-	c, f := newChange(o), round.Finding
+	c, f, report := newChange(o), round.Finding, round.Report
 	c.Now = g.Now
 	// A finding is void once another attempt has been made, unless it shows the marker.
 	isUnchanged := c.State == Unknown && len(c.Attempts) == len(round.Claimed.Attempts)
 	switch {
-	case round.Report != nil && round.Report.Outcome == target.Applied && c.State != Succeeded:
-		c.jobDone(*round.Report)
+	case report != nil && report.Outcome == target.Applied && c.State != Succeeded:
+		c.jobDone(*report)
 	case f != nil && f.Match == target.Hit && (isUnchanged || (tool.ByMarker || f.ByReceipt) && c.State != Succeeded):
-		c.found(*f, tool)
+		c.recordHit(*f, tool)
 	case !isUnchanged || !HoldsLease(o, round.Claimed, g.Now):
 		return nil
-	case f != nil && f.Outage != "" && tool.Target == c.Target, round.Report != nil && round.Report.Outage != "":
+	case f != nil && f.Outage != "" && tool.Target == c.Target, report != nil && report.Outage != "":
 		c.dueAfter(0) // The target was not asked. Its circuit breaker decides when it can be.
 	case f != nil && f.IsOtherWrite:
-		c.foundOtherWrite(*f, tool)
-	case round.Report != nil && c.Doubt.Job.Attempt == round.Claimed.Doubt.Job.Attempt && c.applyPoll(*round.Report):
+		c.recordOtherWrite(*f, tool)
 	default:
-		c.notFound(g, tool, round)
+		if report != nil && c.Doubt.Job.Attempt == round.Claimed.Doubt.Job.Attempt {
+			c.applyPoll(*report)
+		}
+		if !c.Moved {
+			c.tryRecovery(g, tool, round)
+		}
 	}
 	return c
 }
 
-func (c *Change) found(f target.Finding, tool *Tool) {
+// Duplicates is set if a lookup found the marker on more than one object.
+type Duplicates struct {
+	// Copies is their number. ExtraResults are the results of the first few after the one that gave Result.
+	Copies       int              `json:"copies,omitzero"`
+	ExtraResults []jsontext.Value `json:"extra_results,omitempty"`
+}
+
+func (c *Change) recordHit(f target.Finding, tool *Tool) {
 	e := event{kind: kindLookupHit, message: msg.FoundByState, evidence: Evidence{Detail: f.Problem, Reply: f.Excerpt}}
 	if f.ByReceipt {
 		e.message = msg.FoundByReceipt
@@ -65,7 +82,8 @@ func (c *Change) found(f target.Finding, tool *Tool) {
 	}
 	c.succeed(f.Result, e, !c.State.Sent())
 	if f.Hits > 1 && tool.ByMarker {
-		if c.Copies = f.Hits; !c.Erased {
+		c.Copies = f.Hits
+		if !c.Erased {
 			c.ExtraResults = f.ExtraResults
 		}
 		c.log(event{kind: KindDuplicateFound, message: msg.DuplicateFound(f.Hits)})
@@ -74,64 +92,96 @@ func (c *Change) found(f target.Finding, tool *Tool) {
 	}
 }
 
-func (c *Change) notFound(g *limits.Gate, tool *Tool, round Round) {
+// tryRecovery tries the next way of recovery, after a round that has not settled the outcome.
+func (c *Change) tryRecovery(g *limits.Gate, tool *Tool, round Round) {
 	c.enforceLimits()
-	r, d, f, begunAt := RecoveryOf(c.Operation, tool, round.IsAuthorized), c.Doubt, round.Finding, round.Claimed.Now
+	r := RecoveryOf(c.Operation, tool, round.IsAuthorized)
+	f, begunAt := round.Finding, round.Claimed.Now
 	if f != nil {
-		c.noteLookup(*f, begunAt, r)
+		c.recordLookup(*f, begunAt, r)
 	}
-	d.Rounds++
-	d.Asked = false
-	lookupHadItsTurn := f == nil || f.Match == target.Miss || d.Inconclusive >= maxInconclusive
+	c.Doubt.Rounds++
+	c.Doubt.Asked = false
+	isAbsent := r.provesAbsence(f, begunAt)
+	isLookupOver := f == nil || f.Match == target.Miss || c.Doubt.Inconclusive >= maxInconclusive
 	switch {
 	case !r.CanResend:
-	case !c.Ballot.Met() && lookupHadItsTurn && g.InCharge && !r.provesAbsence(f, begunAt):
+	case !c.Ballot.Met() && isLookupOver && g.InCharge && !isAbsent:
 		c.askBeforeResend()
 		return
 	case !c.Ballot.Met():
-	case tool.Target == c.Target && lookupHadItsTurn:
+	case tool.Target == c.Target && isLookupOver:
 		c.tryBegin(g, tool)
 	case g.InCharge:
-		c.Target = tool.Target // If its tool has moved away and back, g is another target's gate. The next round has the right one.
+		// The tool may have moved away and back, so that g is another target's gate. The next round has the right one.
+		c.Target = tool.Target
 	}
+	var guard Guard
+	if c.IsHeldByIncident() && g.InCharge && isLookupOver {
+		guard = c.bestGuard(tool)
+	}
+	lookedAfterQuiet := f == nil || !begunAt.Before(r.QuietUntil)
 	switch {
 	case c.Began:
-	case g.InCharge && r.provesAbsence(f, begunAt):
-		e := event{kind: kindAbsenceProven, message: msg.AbsenceProven}
-		if r.Fences {
-			e.message = msg.FencedOut
-		}
-		if c.IsHeldByIncident() {
-			c.clearForgotten(e)
-			return
-		}
-		c.move(OnAbsenceProven, e)
-		c.enforceLimits()
-	case c.IsHeldByIncident() && g.InCharge && lookupHadItsTurn && c.resumeIfDeduplicated(tool, f == nil || !begunAt.Before(r.QuietUntil)):
+	case g.InCharge && isAbsent:
+		c.recordAbsence(r)
+	case guard == ByKey, guard == ByPerson && lookedAfterQuiet:
+		c.resumeUnder(guard)
 	default:
 		c.planRecovery(tool, round.IsAuthorized)
 	}
 }
 
-func (c *Change) noteLookup(f target.Finding, begunAt time.Time, r Recovery) {
+func (c *Change) recordAbsence(r Recovery) {
+	e := event{kind: kindAbsenceProven, message: msg.AbsenceProven}
+	if r.Fences {
+		e.message = msg.FencedOut
+	}
+	if c.IsHeldByIncident() {
+		c.clearRisk(e)
+		return
+	}
+	c.move(OnAbsenceProven, e)
+	c.enforceLimits()
+}
+
+func (c *Change) recordLookup(f target.Finding, begunAt time.Time, r Recovery) {
 	d := c.Doubt
 	isAfterQuiet := !begunAt.Before(r.QuietUntil)
 	isNews := f.Match != d.LastLookup || isAfterQuiet && d.LastLookupAt.Before(r.QuietUntil)
 	d.Lookups++
 	d.LastLookup, d.LastLookupAt = f.Match, begunAt
-	message := msg.LookupInconclusive
+	e := event{kind: "lookup_" + string(f.Match), evidence: Evidence{Detail: f.Problem, Reply: f.Excerpt}}
 	switch {
 	case f.Match == target.Inconclusive:
 		d.Inconclusive++
+		e.message = msg.LookupInconclusive
 	case r.Fences:
-		d.Inconclusive, message = 0, msg.NoReceipt
+		d.Inconclusive = 0
+		e.message = msg.NoReceipt
 	default:
-		d.Inconclusive, message = 0, msg.LookupMissed(f.Pages, f.Items)
+		d.Inconclusive = 0
+		e.message = msg.LookupMissed(f.Pages, f.Items)
 		if !isAfterQuiet || r.Accepted {
-			message = message.Then(msg.CouldStillLand)
+			e = e.then(msg.CouldStillLand)
 		}
 	}
 	if isNews || d.Asked || d.Lookups <= loggedLookups {
-		c.log(event{kind: "lookup_" + string(f.Match), message: message, evidence: Evidence{Detail: f.Problem, Reply: f.Excerpt}})
+		c.log(e)
 	}
+}
+
+// recordOtherWrite takes a lookup that found another write under the operation's ID, as can happen after a restore. No
+// further lookup would change that, so an operator is asked at once.
+func (c *Change) recordOtherWrite(f target.Finding, tool *Tool) {
+	d := c.Doubt
+	d.Lookups++
+	d.LastLookup, d.LastLookupAt = f.Match, c.Now
+	d.Asked, d.HasOtherWrite = false, true
+	if c.IsHeldByIncident() && c.RestoreRisk.Ending == "" { // If it was not applied, it cannot go on.
+		c.RestoreRisk.Ending = Failed
+		c.setError(string(target.Refused), msg.IDWasUsedBefore, "")
+	}
+	c.log(event{kind: "lookup_" + string(f.Match), message: msg.ReceiptIsAnothers, evidence: Evidence{Detail: f.Problem}})
+	c.planRecovery(tool, true)
 }

@@ -13,9 +13,34 @@ const (
 	maxInconclusive = 3
 	// slowestLookup spaces the lookups that go on while an operator is awaited.
 	slowestLookup = time.Hour
-	// overdueAfter is how long past both the deadline and the quiet time an operator is called, even if no lookup could be made.
+	// overdueAfter is how long past both the deadline and the quiet time an operator is called, even if no lookup could
+	// be made.
 	overdueAfter = 5 * time.Minute
 )
+
+// Doubt is what is known while an attempt's outcome is not.
+type Doubt struct {
+	// These are of the latest attempt that may have landed.
+	Deadline   time.Time `json:"deadline"`
+	QuietUntil time.Time `json:"quiet_until"`
+	Contract   string    `json:"contract"`
+	Target     string    `json:"target,omitzero"`
+	Account    string    `json:"account,omitzero"`
+
+	Job Job `json:"job,omitzero"`
+	// Rounds counts the rounds of reconciliation, for their backoff.
+	Rounds       int          `json:"rounds,omitzero"`
+	Lookups      int          `json:"lookups,omitzero"`
+	LastLookup   target.Match `json:"last_lookup,omitzero"`
+	LastLookupAt time.Time    `json:"last_lookup_at,omitzero"`
+	// Inconclusive counts the latest lookups in a row that were so.
+	Inconclusive int `json:"inconclusive,omitzero"`
+	// HasOtherWrite is set once a lookup has found the receipt of another write under the operation's ID.
+	HasOtherWrite bool `json:"other_write,omitzero"`
+	// Asked is set from an operator's "reconcile now" until it is done.
+	Asked         bool `json:"asked,omitzero"`
+	NeedsOperator bool `json:"needs_operator,omitzero"`
+}
 
 // Recovery is what can still be done about an unknown outcome. Reconcile acts on
 // it, and the operator's page explains it.
@@ -28,19 +53,17 @@ type Recovery struct {
 	CanPoll bool
 	// Unmarked is set when the lookup is for a marker that the request did not carry.
 	Unmarked bool
-	// Accepted is set when the target took the request without saying what came of it, so that it may land at any time.
+	// Accepted is set when the target took the request without giving an outcome. It may then land at any time.
 	Accepted bool
-	// Fences is set when a lookup that misses also keeps the request from ever landing, so that no quiet time is needed.
+	// Fences is set when a lookup that misses also keeps the request from ever landing.
 	Fences bool
 	// HasOtherWrite is set when the target has the receipt of another write under the operation's ID.
 	HasOtherWrite bool
 	// CanProveAbsence is set when a miss after QuietUntil proves that nothing happened.
 	CanProveAbsence bool
-	// CanResend is set when the request may be sent again under its idempotency key, once it has its approvals. Otherwise WhyNoResend is a clause that says why not.
+	// CanResend is set when the request, once approved, may be sent again under its idempotency key.
 	CanResend   bool
 	WhyNoResend msg.Message
-	// NoResend is WhyNoResend in English.
-	NoResend string
 	// QuietUntil is when a request that has not shown up is taken never to.
 	QuietUntil time.Time
 }
@@ -49,13 +72,15 @@ type Recovery struct {
 // loaded. tool may be nil. isAuthorized says whether o's caller may still ask for it.
 func RecoveryOf(o *Operation, tool *Tool, isAuthorized bool) Recovery {
 	if o.Doubt.HasOtherWrite {
-		return recoveryAfterOtherWrite(o.Doubt)
+		// Nothing is left to try. No quiet time is needed, since the other write's receipt stops every attempt.
+		return Recovery{HasOtherWrite: true, QuietUntil: o.Doubt.LastLookupAt}
 	}
 	r := Recovery{Reconfigured: o.isReconfigured(tool), Accepted: o.wasAccepted(), QuietUntil: o.Doubt.QuietUntil}
 	if tool != nil {
 		// A quiet time that was raised since counts; one that was lowered does not.
 		r.QuietUntil = latest(r.QuietUntil, o.Doubt.Deadline.Add(tool.Quiet))
-		r.CanLookUp = tool.HasLookup && (!r.Reconfigured || tool.ByMarker) || tool.HasReceipts && (!r.Reconfigured || !tool.HasLookup)
+		r.CanLookUp = tool.HasLookup && (!r.Reconfigured || tool.ByMarker) ||
+			tool.HasReceipts && (!r.Reconfigured || !tool.HasLookup)
 		r.CanPoll = o.HasJob() && tool.PollFor > 0 && !r.Reconfigured
 		r.Fences = tool.HasReceipts && !r.Reconfigured
 		r.Unmarked = r.CanLookUp && tool.ByMarker && !o.CarriesMarker(tool)
@@ -64,7 +89,7 @@ func RecoveryOf(o *Operation, tool *Tool, isAuthorized bool) Recovery {
 	switch {
 	case r.Reconfigured:
 		r.WhyNoResend = msg.NoResendReconfigured
-	case o.IsHeldByIncident() || o.IsGuardedBy(ByKey) && !o.keyCoversForgotten(tool) || o.IsGuardedBy(ByPerson) && !o.Ballot.Met():
+	case o.IsHeldByIncident(), o.hasLostKeyGuard(tool), o.IsGuardedBy(ByPerson) && !o.Ballot.Met():
 		r.WhyNoResend = msg.NoResendOfForgotten
 	case r.CanPoll:
 		r.WhyNoResend = msg.NoResendOfJob
@@ -72,11 +97,11 @@ func RecoveryOf(o *Operation, tool *Tool, isAuthorized bool) Recovery {
 		r.WhyNoResend = msg.NoResendWithoutKey
 	case o.CancelRequested || o.RunCancelled:
 		r.WhyNoResend = msg.NoResendAfterCancel
-	case o.restsOnRevoked():
+	case o.usesRevokedDelegation():
 		r.WhyNoResend = msg.NoResendAfterRevoke
-	case o.restsOnLost():
+	case o.approverLostAccess():
 		r.WhyNoResend = msg.NoResendAfterLoss
-	case o.restsOnRevokedKey():
+	case o.usesRevokedKey():
 		r.WhyNoResend = msg.NoResendOfRevokedKey
 	case o.AttemptsLeft() == 0:
 		r.WhyNoResend = msg.NoResendWithoutAttempts
@@ -89,7 +114,6 @@ func RecoveryOf(o *Operation, tool *Tool, isAuthorized bool) Recovery {
 	default:
 		r.CanResend = true
 	}
-	r.NoResend = r.WhyNoResend.String()
 	return r
 }
 
@@ -99,7 +123,8 @@ func (c *Change) markInDoubt(attempt *Attempt) {
 		c.Doubt = &Doubt{}
 	}
 	d := c.Doubt
-	d.Deadline, d.QuietUntil, d.Inconclusive = attempt.Deadline, latest(d.QuietUntil, attempt.QuietUntil), 0
+	d.Deadline, d.QuietUntil = attempt.Deadline, latest(d.QuietUntil, attempt.QuietUntil)
+	d.Inconclusive = 0
 	d.Contract, d.Target, d.Account = attempt.Contract, attempt.Target, attempt.Account
 }
 
@@ -120,24 +145,31 @@ func (c *Change) planRecovery(tool *Tool, isAuthorized bool) {
 		c.planPoll(tool)
 		return
 	}
-	lookedAfterQuiet := !d.LastLookupAt.Before(r.QuietUntil) && (d.LastLookup == target.Miss || d.Inconclusive >= maxInconclusive)
+	isLookupOver := d.LastLookup == target.Miss || d.Inconclusive >= maxInconclusive
+	lookedAfterQuiet := isLookupOver && !d.LastLookupAt.Before(r.QuietUntil)
 	isStuck := !r.CanResend && (!r.CanLookUp || r.Reconfigured || lookedAfterQuiet || !c.Now.Before(c.overdueAt()))
 	if isStuck {
 		c.callOperator(r.whyStuck(d))
 	}
 	d.NeedsOperator = isStuck
 	if isStuck && !r.CanLookUp {
-		c.LeaseUntil, c.DueAt = time.Time{}, time.Time{}
+		c.unschedule()
 		return
 	}
-	wait := backoffCeiling(tool.Backoff, d.Rounds)
-	if isStuck {
+	c.planNextRound(tool)
+	if r.CanLookUp && d.LastLookupAt.Before(r.QuietUntil) {
+		// The first lookup after the quiet time is the one that counts.
+		c.DueAt = earliest(c.DueAt, latest(r.QuietUntil, c.Now))
+	}
+}
+
+// planNextRound backs off, and further still while an operator is awaited.
+func (c *Change) planNextRound(tool *Tool) {
+	wait := backoffCeiling(tool.Backoff, c.Doubt.Rounds)
+	if c.Doubt.NeedsOperator {
 		wait = max(wait, min(c.Now.Sub(c.Since)/2, slowestLookup))
 	}
 	c.dueAfter(wait/2 + jitter(wait/2))
-	if r.CanLookUp && d.LastLookupAt.Before(r.QuietUntil) {
-		c.DueAt = earliest(c.DueAt, latest(r.QuietUntil, c.Now)) // The first lookup after the quiet time is the one that counts.
-	}
 }
 
 // overdueAt is when an unknown outcome goes to an operator although no lookup could be made, as in a long outage.

@@ -5,11 +5,12 @@ import (
 	"github.com/countersign/countersign/internal/msg"
 )
 
-// forgotten.go asks whether a write has been applied already. This file asks whether it is still wanted: the
-// forgotten time may have held a cancel, a rejection, a pause, a revocation, or writes that used up a cap or a business key.
-// Nothing can prove that it did not, so every write of an incident waits for an approval that is given after it was noticed.
+// restore.go asks whether a write has been applied already. This file asks whether it is still wanted: the forgotten
+// time may have held a cancel, a rejection, a pause, a revocation, or writes that used up a cap or a business key.
+// Nothing can prove that it did not, so every write of an incident waits for an approval that is given after it was
+// noticed.
 
-// Release is set on a write that an incident has sent back for approval. Its JSON is stored.
+// Release is set on a write that an incident has sent back for approval.
 type Release struct {
 	// Incident is 0 once an operator has stated that it lost nothing.
 	Incident int `json:"incident"`
@@ -18,8 +19,8 @@ type Release struct {
 	Ballot   approvals.Ballot `json:"ballot"`
 }
 
-// NeedsRelease reports whether an incident has made the write need a person, whatever its rule says.
-// An incident that was closed under storage format 2 noted that only for a write that may be a repeat.
+// NeedsRelease reports whether an incident has made the write need a person, whatever its rule says. Writes of older
+// incidents have only the guard.
 func (o *Operation) NeedsRelease() bool { return o.Release != nil || o.IsGuardedBy(ByPerson) }
 
 // AwaitsRelease reports whether the approvals that the write waits for are asked on account of an incident.
@@ -47,14 +48,14 @@ func (c *Change) putApprovalsBack() {
 	}
 }
 
-// askBeforeResend is for a write whose own answer was lost before an incident, and which could now be resent under its key.
-// It waits for its approval like any other that a key guards. Its doubt is not the incident's, so "nothing was lost" does not end it.
+// askBeforeResend asks for approval of a resend under the key, for a write whose answer was lost before an incident.
+// That doubt is not the incident's, so "nothing was lost" does not end it.
 func (c *Change) askBeforeResend() {
 	if c.RestoreRisk == nil {
 		c.RestoreRisk = &RestoreRisk{From: c.firstSentAt()}
 	}
-	c.RestoreRisk.Incident, c.RestoreRisk.StandIn, c.RestoreRisk.Guard = 0, len(c.Attempts), ByKey
-	c.goOn(event{kind: kindWentOn, message: msg.GuardedByKey})
+	c.RestoreRisk.Incident, c.RestoreRisk.StandIn = 0, len(c.Attempts)
+	c.resumeUnder(ByKey)
 }
 
 // NothingWasLost applies an operator's word that the incident with that number forgot nothing.
@@ -69,14 +70,14 @@ func NothingWasLost(o *Operation, incident int, actor string) *Change {
 		c.putApprovalsBack()
 	}
 	if isInDoubt && c.IsHeldByIncident() {
-		c.clearForgotten(e)
+		c.clearRisk(e)
 		return c
 	}
 	if isInDoubt {
-		c.dropForgotten()
+		c.dropRisk()
 	}
 	if c.State == Pending && c.Ballot.Met() {
-		c.goOn(e.then(msg.GoesOn))
+		c.resume(e.then(msg.GoesOn))
 	} else {
 		c.log(e)
 	}

@@ -28,7 +28,7 @@ func TestWriteThatIsProvenAbsentWaitsForAnApprovalFromAfterTheRestore(t *testing
 		s.wait(2 * time.Minute)
 		s.reconcile(miss)
 		s.want(Pending, kindAbsenceProven)
-		if isAsked := s.Ballot.CheckApprove(operator, nil) == nil; isAsked != (need == 0) || s.Effect() != EffectNone {
+		if isAsked := s.Ballot.CheckDecide(operator, nil) == nil; isAsked != (need == 0) || s.Effect() != EffectNone {
 			t.Errorf("with %d approvals needed, the operator is asked: %t; its effect is %s", need, isAsked, s.Effect())
 		}
 		s.approve(mayRelease)

@@ -19,13 +19,22 @@ type Review struct {
 	Err error
 }
 
+// LastReview says whether the current revision needs another review.
+type LastReview struct {
+	// ConfigHash is the hash of the configuration under which it was last checked.
+	ConfigHash string `json:"config"`
+	// Stale is set when the target refused it because the object had changed. A new revision must come before any send.
+	Stale bool `json:"stale,omitzero"`
+}
+
 // applyReview denies or revises a waiting operation if the review calls for it,
 // and reports whether the revision stands. An error means that the checks could not be made.
 func (c *Change) applyReview(review Review) (stands bool, err error) {
 	if fault.IsFinalRefusal(review.Err) {
 		c.deny(fault.From(review.Err))
 		return false, nil
-	} else if review.Err != nil {
+	}
+	if review.Err != nil {
 		return false, review.Err
 	}
 	d := new(*review.Draft)
@@ -56,10 +65,12 @@ func (c *Change) applyReview(review Review) (stands bool, err error) {
 // updateRule takes over the ballot as it stands under the rule now in force, and tells those who are newly asked.
 func (c *Change) updateRule(ballot approvals.Ballot) {
 	wereAsked := c.Ballot.Asked()
-	c.Ballot, c.RequiresInCharge = ballot, true
+	c.Ballot = ballot
+	c.RequiresInCharge = true
 	c.log(event{kind: "rule_updated", message: msg.RuleUpdated})
 	c.enforceLimits() // The new rule may expire sooner.
-	if c.State == Pending && slices.ContainsFunc(ballot.Asked(), func(entry string) bool { return !slices.Contains(wereAsked, entry) }) {
+	isNew := func(entry string) bool { return !slices.Contains(wereAsked, entry) }
+	if c.State == Pending && slices.ContainsFunc(ballot.Asked(), isNew) {
 		c.notify(NoticePending)
 	}
 }
@@ -68,8 +79,11 @@ func (c *Change) updateRule(ballot approvals.Ballot) {
 // Where there are receipts we made the comparison ourselves, so the object did change, and has changed back.
 func (o *Operation) isStaleButUnchanged(d *Draft) bool {
 	was := o.Revision
-	return o.Stale && o.State == Queued && was.Object != nil && d.Object != nil && o.Target == d.Tool.Target && !d.Tool.HasReceipts &&
-		bytes.Equal(was.Object.Version, d.Object.Version) && was.Request.Equal(d.Request)
+	if !o.Stale || o.State != Queued || was.Object == nil || d.Object == nil || d.Tool.HasReceipts {
+		return false
+	}
+	isSameVersion := bytes.Equal(was.Object.Version, d.Object.Version)
+	return isSameVersion && o.Target == d.Tool.Target && was.Request.Equal(d.Request)
 }
 
 // outdatedBy says why d calls for a new revision, or returns "".
@@ -80,13 +94,14 @@ func (o *Operation) outdatedBy(d *Draft, ballotMet bool) Cause {
 		return CauseRequestChanged
 	case o.Stale || was.Object != nil && !bytes.Equal(was.Object.Version, d.Object.Version):
 		return CauseObjectChanged
-	case was.Resource != d.Resource || !was.Request.Equal(d.Request) || o.approvedTarget() != d.Tool.Target || o.IsRead != d.Tool.IsRead:
+	case was.Resource != d.Resource, !was.Request.Equal(d.Request),
+		o.approvedTarget() != d.Tool.Target, o.IsRead != d.Tool.IsRead:
 		if o.ConfigHash == d.ConfigHash && was.Object != nil {
 			return CauseObjectChanged // It changed in a field that the request uses and the version leaves out.
 		}
 		return CauseRequestChanged
 	case d.Charges.ExceedsMoreThan(o.Charges):
-		return CauseCapExceeded // Whoever has approved it was not shown that.
+		return CauseCapExceeded // The approvals were given before the cap was exceeded.
 	case o.State == Queued && !ballotMet:
 		return CauseRuleChanged
 	case o.Ballot.MustReopenFor(o.TwinInDoubt && !o.IsRead):
@@ -96,7 +111,7 @@ func (o *Operation) outdatedBy(d *Draft, ballotMet bool) Cause {
 	}
 }
 
-// approvedTarget is the target for which the current revision was made. While the outcome is unknown, Target follows the tool instead.
+// approvedTarget is the target for which the revision was made. Target follows the tool while in doubt.
 func (o *Operation) approvedTarget() string {
 	for _, attempt := range o.Attempts {
 		if attempt.Revision == o.RevisionNumber {
@@ -108,7 +123,7 @@ func (o *Operation) approvedTarget() string {
 
 func (c *Change) deny(refusal *fault.Error) {
 	c.RequiresInCharge = true
-	c.fail(OnCheckFailed, string(refusal.Code), refusal.Message, event{
-		kind: "denied", message: msg.Denied(string(refusal.Code)), evidence: Evidence{Detail: refusal.Message.String()},
-	})
+	code := string(refusal.Code)
+	e := event{kind: "denied", message: msg.Denied(code), evidence: Evidence{Detail: refusal.Message.String()}}
+	c.fail(OnCheckFailed, code, refusal.Message, e)
 }

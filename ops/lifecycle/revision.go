@@ -66,7 +66,6 @@ type Draft struct {
 // Cause is why a revision was made. It is also the kind of that event.
 type Cause string
 
-// The causes.
 const (
 	CauseSubmitted      Cause = "submitted"
 	CauseAmended        Cause = "amended"
@@ -76,7 +75,7 @@ const (
 	CauseRuleChanged    Cause = "rule_changed"
 	CauseTwinInDoubt    Cause = "twin_in_doubt"
 	CauseCapExceeded    Cause = "cap_exceeded"
-	CauseMayBeReplay    Cause = "may_be_replay" // only in storage format 2
+	CauseMayBeReplay    Cause = "may_be_replay" // no longer made, but stored revisions have it
 	CauseSendAgain      Cause = "send_again"
 )
 
@@ -96,11 +95,7 @@ var causes = map[Cause]struct {
 	CauseSendAgain:      {approvals.ByOperator, msg.SendAgain},
 }
 
-// Message says the cause in words.
 func (c Cause) Message() msg.Message { return causes[c].message }
-
-// Sentence is Message in English.
-func (c Cause) Sentence() string { return c.Message().String() }
 
 // Submit gives a new operation its first revision.
 func Submit(o *Operation, d *Draft) (*Change, error) {
@@ -109,8 +104,8 @@ func Submit(o *Operation, d *Draft) (*Change, error) {
 
 func submit(o *Operation, d *Draft, actor string) (*Change, error) {
 	c, d := newChange(o), new(*d)
-	isSuspect := d.Incident.IsOpen() && !d.Tool.IsRead
-	if isSuspect {
+	mayBeReplay := d.Incident.IsOpen() && !d.Tool.IsRead
+	if mayBeReplay {
 		d.Grants = nil
 	}
 	c.IsTracked = !d.Tool.IsRead && (c.IsTracked || d.Rule.Grant.Scope != "")
@@ -119,8 +114,8 @@ func submit(o *Operation, d *Draft, actor string) (*Change, error) {
 		return nil, err
 	}
 	c.Row.NoticedAt = d.Incident.NoticedAt
-	if isSuspect {
-		c.suspectReplay(d.Incident, d.Tool)
+	if mayBeReplay {
+		c.flagPossibleReplay(d.Incident, d.Tool)
 	}
 	c.cancelIfChainBroke(d.After)
 	if c.State == Cancelled {
@@ -133,33 +128,42 @@ func submit(o *Operation, d *Draft, actor string) (*Change, error) {
 func (c *Change) revise(d *Draft, cause Cause, e event) (err error) {
 	r := new(d.Revision)
 	r.Number, r.Cause, r.Author, r.CreatedAt = c.RevisionNumber+1, cause, e.actor, c.Now
-	if r.Digest, err = c.binding(r).Digest(); err != nil {
+	r.Digest, err = c.binding(r).Digest()
+	if err != nil {
 		return err
 	}
-	if c.hasUsedKey() && c.RestoreRisk == nil {
-		c.IdempotencyKey = derived([]byte(c.IdempotencyKey), "next") // Until then a revision keeps the key, which a restore could not tell it had changed.
+	// The key is kept until the target may have seen it. After a restore, we could not tell that it had changed.
+	if !c.firstSentAt().IsZero() && c.RestoreRisk == nil {
+		c.IdempotencyKey = derived([]byte(c.IdempotencyKey), "next")
 	}
 	c.Summary, r.Facts = d.Describe()
 	r.Summary = startOfSummary(c.Summary)
-	c.Revision, c.RevisionNumber, c.Digest, c.Revised = r, r.Number, r.Digest, true
-	c.Fingerprint, c.ConfigHash = c.fingerprintOf(d), d.ConfigHash
-	c.Stale, c.Reminded, c.Budget.QueuedAt, c.TwinInDoubt = false, false, time.Time{}, d.TwinInDoubt
-	c.BusinessKey = d.BusinessKey
+	c.Revised = true
+	c.Revision, c.RevisionNumber, c.Digest = r, r.Number, r.Digest
+	c.Fingerprint = c.fingerprintOf(d)
+	c.LastReview = LastReview{ConfigHash: d.ConfigHash}
+	c.Budget.QueuedAt = time.Time{}
+	c.TwinInDoubt, c.BusinessKey = d.TwinInDoubt, d.BusinessKey
 	c.setCharges(d.Charges)
 	c.copyToolSettings(d.Tool)
 	c.Subjects = c.subjects(d.Tool)
 
 	voidsApprovals := len(c.Ballot.Given) > 0
-	c.Ballot, c.Floor = c.Ballot.Reopen(d.Rule, approvals.Revising{By: causes[cause].by, Floor: c.Floor, TwinInDoubt: d.TwinInDoubt && !c.IsRead}, c.Now)
+	revising := approvals.Revising{By: causes[cause].by, Floor: c.Floor, TwinInDoubt: d.TwinInDoubt && !c.IsRead}
+	c.Ballot, c.Floor = c.Ballot.Reopen(d.Rule, revising, c.Now)
+	c.Reminded = false
 	e = e.as(string(cause)).then(c.revisionMessage(cause, voidsApprovals))
-	switch {
-	case cause == CauseSendAgain:
+	if cause == CauseSendAgain {
 		c.move(OnSendAgain, e)
-	case cause == CauseSubmitted && c.useGrant(d):
-		c.move(OnRevision, e)
-		c.logGrantUsed()
-	default:
-		c.move(OnRevision, e)
+		return nil
+	}
+	if cause == CauseSubmitted && c.Ballot.TakesGrant(d.Rule, c.Floor) {
+		c.Ballot.UseGrant(d.Grants, d.Rule, c.User, c.Now)
+	}
+	c.move(OnRevision, e)
+	if granted := c.Ballot.Granted(); granted != nil {
+		c.addDecider(granted.By)
+		c.log(event{kind: "grant_used", message: msg.GrantUsed(granted.Under.String(), granted.By.Label())})
 	}
 	return nil
 }
@@ -171,9 +175,6 @@ func startOfSummary(summary string) string {
 	}
 	return start
 }
-
-// hasUsedKey reports whether the target may have seen the current revision's key.
-func (o *Operation) hasUsedKey() bool { return !o.firstSentAt().IsZero() }
 
 // binding is all that an approval of r covers.
 func (o *Operation) binding(r *Revision) approvals.Binding {
@@ -208,7 +209,10 @@ func (o *Operation) revisionMessage(cause Cause, voidsApprovals bool) msg.Messag
 	if voidsApprovals {
 		m = m.Then(msg.ApprovalsVoid)
 	}
-	switch m = m.Then(o.capsMessage()); o.Ballot.Need {
+	for _, name := range o.Charges.Exceeded() {
+		m = m.Then(msg.ExceedsCap(name)) // It has no amount, since retention cannot erase an event's words.
+	}
+	switch o.Ballot.Need {
 	case 0:
 		return m.Then(msg.NeedsNoApproval)
 	case 1:

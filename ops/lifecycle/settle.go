@@ -25,7 +25,6 @@ const (
 	VerdictAbandon    Verdict = "abandon"
 )
 
-// Verdicts lists them all.
 var Verdicts = []Verdict{VerdictApplied, VerdictNotApplied, VerdictResend, VerdictAbandon}
 
 // Settlement is a verdict and what it rests on.
@@ -36,7 +35,6 @@ type Settlement struct {
 	Result string
 }
 
-// Validate checks that the settlement is complete.
 func (in Settlement) Validate() error {
 	switch {
 	case !slices.Contains(Verdicts, in.Verdict):
@@ -66,12 +64,12 @@ func CheckVerdict(o *Operation, tool *Tool, verdict Verdict, seenAt time.Time) e
 		return nil
 	}
 	r := RecoveryOf(o, tool, true)
-	switch quietUntil := r.QuietUntil; {
+	switch {
 	case r.CanPoll && !o.NeedsOperator():
 		return fault.New(fault.WrongState, msg.JobIsUnderWay)
-	case o.Now.Before(quietUntil):
+	case o.Now.Before(r.QuietUntil):
 		return fault.New(fault.WrongState, msg.TooEarlyToSettle)
-	case seenAt.Before(quietUntil) || seenAt.After(o.Now):
+	case seenAt.Before(r.QuietUntil) || seenAt.After(o.Now):
 		return fault.New(fault.StaleDigest, msg.PageDrawnTooEarly)
 	case verdict == VerdictResend && o.RestoreRisk != nil && o.RestoreRisk.Ending == Rejected:
 		return fault.New(fault.WrongState, msg.RejectionStands)
@@ -87,7 +85,7 @@ func CheckVerdict(o *Operation, tool *Tool, verdict Verdict, seenAt time.Time) e
 	return nil
 }
 
-// checkVerdictOnError asks for no quiet time, since the target has answered. The page must only have shown that answer.
+// checkVerdictOnError needs no quiet time, since the target has answered. The page must only have shown that answer.
 func checkVerdictOnError(o *Operation, verdict Verdict, seenAt time.Time) error {
 	switch {
 	case verdict == VerdictResend || verdict == VerdictAbandon:
@@ -104,18 +102,19 @@ func CheckSettle(o *Operation, tool *Tool, seen Seen, in Settlement) error {
 	return cmp.Or(in.Validate(), o.checkAttempt(seen), CheckVerdict(o, tool, in.Verdict, seen.At))
 }
 
-// Settle ends an unknown outcome, or says what came of a write that errored, on an operator's evidence. CheckSettle must have
-// passed. again is needed only for VerdictResend: the same parameters, checked anew.
+// Settle applies an operator's verdict on a write that is unknown or errored. CheckSettle must have passed. again is
+// needed only for VerdictResend: the same parameters, checked anew.
 func Settle(o *Operation, actor string, in Settlement, again *Draft) (*Change, error) {
 	c, e := newChange(o), event{kind: KindSettled, actor: actor, evidence: Evidence{Comment: in.Evidence}}
 	if c.State == Errored {
 		c.clearTargetError()
 	}
 	if in.Verdict == VerdictNotApplied && c.IsHeldByIncident() {
-		c.clearForgotten(e.then(msg.SettledNotApplied))
+		c.clearRisk(e.then(msg.SettledNotApplied))
 		return c, nil
-	} else if in.Verdict != VerdictApplied {
-		c.dropForgotten()
+	}
+	if in.Verdict != VerdictApplied {
+		c.dropRisk()
 	}
 	switch in.Verdict {
 	case VerdictApplied:
@@ -134,7 +133,7 @@ func Settle(o *Operation, actor string, in Settlement, again *Draft) (*Change, e
 	return c, nil
 }
 
-// Produced reports whether this settlement is what logged an event of that kind and state, and gave o its result.
+// Produced reports whether an event of that kind and state, and o's result, came from this settlement.
 func (in Settlement) Produced(o *Operation, kind string, state State) bool {
 	switch in.Verdict {
 	case VerdictApplied:
@@ -171,6 +170,7 @@ func ReconcileNow(o *Operation, actor, comment string) *Change {
 	if !c.IsLeased() {
 		c.dueAfter(0)
 	}
-	c.log(event{kind: KindReconcileRequested, actor: actor, message: msg.ReconcileRequested, evidence: Evidence{Comment: comment}})
+	e := event{kind: KindReconcileRequested, actor: actor, evidence: Evidence{Comment: comment}}
+	c.log(e.then(msg.ReconcileRequested))
 	return c
 }

@@ -1,12 +1,15 @@
 package lifecycle
 
-import "slices"
+import (
+	"cmp"
+
+	"github.com/countersign/countersign/internal/msg"
+)
 
 // State is where an operation stands.
 type State string
 
-// The states. Failed, Rejected, Denied, Expired and Cancelled all mean that
-// nothing happened at the target.
+// The states. Failed, Rejected, Denied, Expired and Cancelled all mean that nothing happened at the target.
 const (
 	Pending   State = "pending"
 	Queued    State = "queued"
@@ -25,7 +28,6 @@ const (
 // States lists every state, open ones first.
 var States = []State{Pending, Queued, Executing, Unknown, Succeeded, Errored, Failed, Rejected, Denied, Expired, Cancelled, Abandoned}
 
-// StateNames lists the same as text.
 func StateNames() []string {
 	names := make([]string, len(States))
 	for i, state := range States {
@@ -40,15 +42,19 @@ func (s State) Waiting() bool { return s == Pending || s == Queued }
 // Sent reports whether a request is in flight, or its outcome is being sought.
 func (s State) Sent() bool { return s == Executing || s == Unknown }
 
+func (s State) message() msg.Message { return msg.State(string(s)) }
+
 // Final reports whether the operation has ended. Only proof that its write was applied,
 // or an operator's finding about one that errored, can still change it.
-// A state that only a newer version knows is not taken for an ending.
-func (s State) Final() bool { return !s.Waiting() && !s.Sent() && slices.Contains(States, s) }
+func (s State) Final() bool { return s != "" && !s.Waiting() && !s.Sent() }
+
+func (s State) meansNothingHappened() bool {
+	return s == Failed || s == Rejected || s == Denied || s == Expired || s == Cancelled
+}
 
 // Trigger is something that can happen to an operation.
 type Trigger int
 
-// The triggers.
 const (
 	OnRevision Trigger = iota // intake, or a new revision
 	OnQuorum                  // the last needed approval
@@ -71,7 +77,7 @@ const (
 	OnApprovalVoid   // a revocation or an incident has made the write need an approval
 	OnJobFailed      // the target reports that the job which it accepted has ended with no effect
 	OnForgotten      // the database may have forgotten a send
-	OnResume         // it did not, or that would do no harm
+	OnResume         // no forgotten send applied the write, or a guard makes a repeat harmless
 	OnErrored        // the target answered with an error, and did not say whether it had done a part
 )
 
@@ -81,56 +87,68 @@ type Facts struct {
 	CancelRequested bool
 	// InDoubt is set while an earlier attempt's outcome is unknown.
 	InDoubt bool
+	// HasRestoreRisk is set while a send that the database has forgotten may have applied the write.
+	HasRestoreRisk bool
+	// Deferred is what an earlier call of Next returned as deferred, once that risk has been ruled out.
+	Deferred State
 }
 
-// Next is the state table. Every change of state goes through it. ok is false
-// if the trigger cannot happen in that state.
-func Next(from State, on Trigger, f Facts) (to State, ok bool) {
-	asAtIntake := Queued
+// Next is the state table. Every change of state goes through it. to is empty if the trigger cannot happen.
+//
+// A write with a restore risk cannot end with the claim that nothing happened. It goes to Unknown instead, and that
+// ending is returned as deferred.
+func Next(from State, on Trigger, f Facts) (to, deferred State) {
+	switch {
+	case on == OnApplied && from != "":
+		return Succeeded, ""
+	case on == OnForgotten && (from.Waiting() || from.Sent()):
+		return Unknown, ""
+	}
+	to = f.transitionsFrom(from)[on]
+	if f.HasRestoreRisk && to.meansNothingHappened() {
+		return Unknown, to
+	}
+	return to, ""
+}
+
+func (f Facts) transitionsFrom(from State) map[Trigger]State {
+	waiting := Queued
 	if f.NeedsApproval {
-		asAtIntake = Pending
+		waiting = Pending
 	}
-	// Once it is known that nothing happened, a requested cancel wins.
-	nothingHappened := func(then State) State {
-		if f.CancelRequested {
-			return Cancelled
-		}
-		return then
-	}
-	var row map[Trigger]State
 	switch {
 	case from == "":
-		return asAtIntake, on == OnRevision
-	case on == OnApplied:
-		return Succeeded, true
-	case on == OnForgotten:
-		return Unknown, !from.Final()
+		return map[Trigger]State{OnRevision: waiting}
 	case from == Pending:
-		row = map[Trigger]State{
-			OnRevision: asAtIntake, OnQuorum: Queued, OnRejection: Rejected, OnResume: asAtIntake,
+		return map[Trigger]State{
+			OnRevision: waiting, OnResume: waiting, OnQuorum: Queued, OnRejection: Rejected,
 			OnCancel: Cancelled, OnExpiry: Expired, OnCheckFailed: Denied, OnBudgetSpent: Failed,
 		}
 	case from == Queued:
-		row = map[Trigger]State{
-			OnRevision: asAtIntake, OnSend: Executing, OnStaleUnchanged: Failed, OnLateAcceptance: Unknown, OnApprovalVoid: Pending,
+		return map[Trigger]State{
+			OnRevision: waiting, OnApprovalVoid: Pending, OnSend: Executing, OnLateAcceptance: Unknown,
 			OnCancel: Cancelled, OnExpiry: Expired, OnCheckFailed: Denied, OnBudgetSpent: Failed,
+			OnStaleUnchanged: Failed,
 		}
-	case from == Executing && f.InDoubt: // Unknown is sticky: this attempt says nothing about the earlier one.
-		row = map[Trigger]State{OnRefused: Unknown, OnNotTaken: Unknown, OnUnclear: Unknown, OnErrored: Unknown}
+	case from == Executing && f.InDoubt: // This attempt says nothing about the earlier one.
+		return map[Trigger]State{OnRefused: Unknown, OnNotTaken: Unknown, OnUnclear: Unknown, OnErrored: Unknown}
+	case from == Executing && f.CancelRequested: // A requested cancel wins once it is known that nothing happened.
+		return map[Trigger]State{OnRefused: Cancelled, OnNotTaken: Cancelled, OnUnclear: Unknown, OnErrored: Errored}
 	case from == Executing:
-		row = map[Trigger]State{OnRefused: nothingHappened(Failed), OnNotTaken: nothingHappened(Queued), OnUnclear: Unknown, OnErrored: Errored}
-	case from == Errored:
-		row = map[Trigger]State{OnNotApplied: Failed}
+		return map[Trigger]State{OnRefused: Failed, OnNotTaken: Queued, OnUnclear: Unknown, OnErrored: Errored}
+	case from == Unknown && f.CancelRequested:
+		return map[Trigger]State{
+			OnAbsenceProven: Cancelled, OnNotApplied: Cancelled, OnJobFailed: Cancelled, OnSendAgain: Cancelled,
+			OnResume: cmp.Or(f.Deferred, Cancelled), OnAbandon: Abandoned,
+		}
 	case from == Unknown:
-		row = map[Trigger]State{
-			OnAbsenceProven: nothingHappened(asAtIntake), OnNotApplied: nothingHappened(Failed),
-			OnSendAgain: nothingHappened(Pending), OnAbandon: Abandoned, OnJobFailed: nothingHappened(Failed),
-			OnResume: nothingHappened(asAtIntake),
+		return map[Trigger]State{
+			OnAbsenceProven: waiting, OnNotApplied: Failed, OnJobFailed: Failed, OnSendAgain: Pending,
+			OnResume: cmp.Or(f.Deferred, waiting), OnAbandon: Abandoned, OnSend: Executing,
 		}
-		if !f.CancelRequested {
-			row[OnSend] = Executing
-		}
+	case from == Errored:
+		return map[Trigger]State{OnNotApplied: Failed}
+	default:
+		return nil
 	}
-	to, ok = row[on]
-	return to, ok
 }

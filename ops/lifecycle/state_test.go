@@ -1,13 +1,21 @@
 package lifecycle
 
-import "testing"
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
 
 func everyCase(visit func(from State, on Trigger, f Facts, to State)) {
 	for _, from := range States {
 		for on := OnRevision; on <= OnErrored; on++ {
-			for bits := range 8 {
-				f := Facts{NeedsApproval: bits&1 != 0, CancelRequested: bits&2 != 0, InDoubt: bits&4 != 0}
-				if to, ok := Next(from, on, f); ok {
+			for bits := range 16 {
+				f := Facts{NeedsApproval: bits&1 != 0, CancelRequested: bits&2 != 0, InDoubt: bits&4 != 0, HasRestoreRisk: bits&8 != 0}
+				if to, _ := Next(from, on, f); to != "" {
 					visit(from, on, f, to)
 				}
 			}
@@ -16,8 +24,8 @@ func everyCase(visit func(from State, on Trigger, f Facts, to State)) {
 }
 
 func TestOnlyEvidenceOfTheEffectChangesAFinalState(t *testing.T) {
-	everyCase(func(from State, on Trigger, _ Facts, to State) {
-		isSettledError := from == Errored && on == OnNotApplied && to == Failed
+	everyCase(func(from State, on Trigger, f Facts, to State) {
+		isSettledError := from == Errored && on == OnNotApplied && (to == Failed || f.HasRestoreRisk)
 		if from.Final() && !isSettledError && (on != OnApplied || to != Succeeded) {
 			t.Errorf("%s goes to %s on trigger %d", from, to, on)
 		}
@@ -62,4 +70,62 @@ func TestEveryStateCanBeReached(t *testing.T) {
 	if len(reached) != len(States) {
 		t.Errorf("reached only %v", reached)
 	}
+}
+
+func TestARestoreRiskDefersEveryClaimThatNothingHappened(t *testing.T) {
+	everyCase(func(from State, on Trigger, f Facts, usual State) {
+		if f.HasRestoreRisk {
+			return
+		}
+		f.HasRestoreRisk = true
+		to, deferred := Next(from, on, f)
+		if !usual.meansNothingHappened() {
+			if to != usual || deferred != "" {
+				t.Errorf("with the risk, %s goes to %s on trigger %d, and not to %s", from, to, on, usual)
+			}
+			return
+		}
+		resumed, _ := Next(to, OnResume, Facts{CancelRequested: f.CancelRequested, Deferred: deferred})
+		if to != Unknown || resumed != usual {
+			t.Errorf("%s goes to %s on trigger %d and then to %s, want unknown and %s", from, to, on, resumed, usual)
+		}
+	})
+}
+
+// The store and the history are left out: they only fill in a state as they load it.
+func TestOnlyOneFunctionAssignsAState(t *testing.T) {
+	var assigners []string
+	for _, dir := range []string{".", "..", "../checks", "../worker"} {
+		paths, _ := filepath.Glob(dir + "/*.go")
+		for _, path := range paths {
+			if strings.HasSuffix(path, "_test.go") {
+				continue
+			}
+			file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, decl := range file.Decls {
+				if function, ok := decl.(*ast.FuncDecl); ok && assignsState(function) {
+					assigners = append(assigners, path+": "+function.Name.Name)
+				}
+			}
+		}
+	}
+	if !slices.Equal(assigners, []string{"change.go: moveGiven"}) {
+		t.Errorf("a State is assigned in %q; add a trigger to Next, and call move", assigners)
+	}
+}
+
+func assignsState(function *ast.FuncDecl) bool {
+	isState := func(e ast.Expr) bool {
+		field, ok := e.(*ast.SelectorExpr)
+		return ok && field.Sel.Name == "State"
+	}
+	for node := range ast.Preorder(function) {
+		if assignment, ok := node.(*ast.AssignStmt); ok && slices.ContainsFunc(assignment.Lhs, isState) {
+			return true
+		}
+	}
+	return false
 }

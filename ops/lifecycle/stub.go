@@ -10,7 +10,7 @@ import (
 	"github.com/countersign/countersign/internal/identity"
 )
 
-// ContentHashSize is how much of each revision's fingerprint a Stub keeps. It is only ever compared with calls under the same ID.
+// ContentHashSize is how much of each fingerprint a Stub keeps. It is only compared with calls under the same ID.
 const ContentHashSize = 8
 
 // Stub is what stays of an archived operation's content: enough to tell a replay from a conflict.
@@ -29,12 +29,7 @@ func ShortHash(text string) int64 {
 }
 
 // RequesterHash is ShortHash of a person, who may be nil.
-func RequesterHash(user *identity.Person) int64 {
-	if user == nil {
-		return 0
-	}
-	return ShortHash(user.Key())
-}
+func RequesterHash(user *identity.Person) int64 { return ShortHash(userKey(user)) }
 
 // StubName is what a stub is found by, in place of its agent and ID.
 func StubName(agent, operationID string) uuid.UUID {
@@ -43,7 +38,12 @@ func StubName(agent, operationID string) uuid.UUID {
 
 // HadContent reports whether any revision had this fingerprint.
 func (s *Stub) HadContent(fingerprint []byte) bool {
-	return slices.ContainsFunc(slices.Collect(slices.Chunk(s.Contents, ContentHashSize)), func(kept []byte) bool { return bytes.HasPrefix(fingerprint, kept) })
+	for kept := range slices.Chunk(s.Contents, ContentHashSize) {
+		if bytes.HasPrefix(fingerprint, kept) {
+			return true
+		}
+	}
+	return false
 }
 
 // BarsGrantOnceArchived is BarsGrant for a write that is about to be archived. One that

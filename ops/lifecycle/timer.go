@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/internal/target"
 )
 
 // pausedTimer is the least time between looks at a paused operation, whose deadline keeps moving.
@@ -52,27 +51,29 @@ func (o *Operation) escalationAt() time.Time {
 // escalation or a reminder. It always gives a change, since at the least the timer moves.
 func FireTimer(o *Operation, tool *Tool) *Change {
 	c := newChange(o)
-	if c.State == Executing && !c.Now.Before(c.LeaseUntil) {
-		// The sender has not reported in time, and may have sent anything.
-		c.endAttempt(target.Answer{Outcome: target.Unknown}, tool, event{kind: KindLeaseLapsed, message: msg.LeaseRanOut(c.AttemptsUsed())})
+	if c.State == Executing && c.hasReached(c.LeaseUntil) {
+		c.endAttemptUnanswered(tool, msg.LeaseRanOut(c.AttemptsUsed()))
 	}
 	c.enforceLimits()
-	if c.IsConfirming() && !c.Now.Before(c.confirmBy()) {
+	if c.IsConfirming() && c.hasReached(c.confirmBy()) {
 		c.endConfirmation(Unchecked)
 		c.log(event{kind: string(Unchecked), message: msg.NotChecked})
 	}
-	if isOverdue := c.State == Unknown && !c.Now.Before(c.overdueAt()); isOverdue && c.HasJob() {
+	if isOverdue := c.State == Unknown && c.hasReached(c.overdueAt()); isOverdue && c.HasJob() {
 		c.callOperator(msg.JobOverdue)
 	} else if isOverdue {
 		c.callOperator(msg.Overdue)
 	}
-	if c.State == Pending && c.Ballot.Escalate(c.Now) {
+	if at := c.escalationAt(); !at.IsZero() && c.hasReached(at) {
+		c.Ballot.Escalation.IsDone = true
 		c.log(event{kind: string(NoticeEscalated), message: msg.Escalated(strings.Join(c.Ballot.Escalation.To, ", "))})
 		c.notify(NoticeEscalated)
 	}
-	if at := c.reminderAt(); !at.IsZero() && !c.Now.Before(at) {
+	if at := c.reminderAt(); !at.IsZero() && c.hasReached(at) {
 		c.Reminded = true
 		c.notify(NoticeExpiring)
 	}
 	return c
 }
+
+func (o *Operation) hasReached(t time.Time) bool { return !o.Now.Before(t) }

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// Tool is the settings of a tool and its target that the rules depend on, as
-// they are configured now. A nil Tool is one that has been removed.
+// Tool has the settings of a tool and its target that the rules read. This package cannot import the catalog, which
+// does I/O, so checks.Settings copies them here. A nil Tool is one that has been removed.
 type Tool struct {
 	// URL is the target's address.
 	Target, URL string
@@ -26,16 +26,17 @@ type Tool struct {
 	Attempts          int
 	Deadline, Backoff time.Duration
 
-	// HasKey is set when the target takes an idempotency key. A resend under it is safe for ResendWindow after the first send.
+	// HasKey is set when the target takes an idempotency key. A resend under it is safe for ResendWindow after the
+	// first send.
 	HasKey       bool
 	ResendWindow time.Duration
 
 	HasLookup bool
-	// ByMarker is set when a match identifies this very operation. Conclusive is set when the lookup lists all that the target stored.
+	// ByMarker is set when a match identifies this very operation, and Conclusive when the lookup lists everything.
 	ByMarker, Conclusive bool
 	// LookupDiffersOnReplay is set when what the lookup asks or matches depends on the bound object or on our own ID.
 	LookupDiffersOnReplay bool
-	// HasReceipts is set when the target commits a receipt with each write. A lookup finds that, or else fences the write out.
+	// HasReceipts is set when each write commits with a receipt. A lookup finds that, or fences the write out.
 	HasReceipts bool
 	// PollFor is how long a job is followed before an operator is asked. It is 0 if the tool has no `poll`.
 	PollFor    time.Duration
@@ -67,10 +68,11 @@ func (t *Tool) AccountHash() string {
 	return hex.EncodeToString(Fingerprint(t.URL, []byte(t.Account))[:12])
 }
 
-// WasSentTo reports whether o, which has been sent and has its content loaded, went to the address and the account that tool has now.
+// WasSentTo reports whether o went to the address and the account that tool has now. o has been sent, and has content.
 func (o *Operation) WasSentTo(tool *Tool) bool {
-	last := o.Attempts[len(o.Attempts)-1] // Storage format 1 kept neither its base nor its account.
-	return o.isAddressedTo(tool) && (last.BaseLength == 0 || last.BaseLength == len(tool.URL)) && (last.Account == "" || last.Account == tool.Account)
+	last := o.lastAttempt() // The first release stored neither its base nor its account.
+	isSameBase := last.BaseLength == 0 || last.BaseLength == len(tool.URL)
+	return o.isAddressedTo(tool) && isSameBase && (last.Account == "" || last.Account == tool.Account)
 }
 
 func (o *Operation) isAddressedTo(tool *Tool) bool {
@@ -81,10 +83,11 @@ func (o *Operation) isAddressedTo(tool *Tool) bool {
 func (c *Change) copyToolSettings(tool *Tool) {
 	c.Target, c.IsRead = tool.Target, tool.IsRead
 	c.Budget.Attempts, c.Budget.Millis = tool.Attempts, tool.Deadline.Milliseconds()
-	if c.Confirmation = (Confirmation{}); tool.HasConfirm {
+	c.Confirmation = Confirmation{}
+	if tool.HasConfirm {
 		c.Confirmation.Status = ToConfirm
 	}
-	c.SerialKey, c.ObjectKey = nil, nil
+	c.Turn = Turn{}
 	c.setTurnKeys(tool, tool.Target)
 }
 

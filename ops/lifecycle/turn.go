@@ -6,10 +6,15 @@ import (
 	"slices"
 )
 
-// Writes that share a turn key go one at a time, in the order of submission. Each is then checked against
-// the object as the one before it left it. A write has a key for its bound object, and one for its resource if its tool says `serialize`.
+// Turn has an operation's turn keys. Writes that share one go one at a time, in the order of submission, so that each
+// is checked against the object as the one before it left it.
+type Turn struct {
+	// SerialKey names the resource, if the tool says `serialize`. ObjectKey names the bound object.
+	SerialKey []byte `json:"serial_key,omitzero"`
+	ObjectKey []byte `json:"object_key,omitzero"`
+}
 
-// TurnKeys returns o's keys. The store's claim leaves out an operation while another holds one of them, or waits for it and came first.
+// TurnKeys returns o's keys. No claim takes o while another operation holds one, or is ahead in line for it.
 func (o *Operation) TurnKeys() (keys [][]byte) {
 	for _, key := range [][]byte{o.SerialKey, o.ObjectKey} {
 		if key != nil {
@@ -28,10 +33,9 @@ func (o *Operation) SharesTurnWithAny(others []*Operation) bool {
 	})
 }
 
-// TakesTurns reports whether the tool's operations have a turn key.
 func (t *Tool) TakesTurns() bool { return t.Serialize || t.NameTurn != nil && !t.IsRead }
 
-// setTurnKeys names the resource and the object at that target as the tool does now, which for a write already sent may not be as they were stored.
+// setTurnKeys names the resource and the object as the tool does now. The stored names may be out of date.
 func (c *Change) setTurnKeys(tool *Tool, target string) {
 	if tool.Serialize {
 		resource := cmp.Or(tool.NameResource(c.Operation), c.Revision.Resource)

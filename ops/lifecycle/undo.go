@@ -17,7 +17,13 @@ import (
 // maxUndos bounds how often an undo of one operation may be asked for.
 const maxUndos = 50
 
-// UndoLink ties an operation to its undo, or an undo to its operation. Its JSON is stored.
+// Undoing links an undo to the operation that it takes back, and an operation to the undos that were asked for.
+type Undoing struct {
+	UndoOf UndoLink   `json:"undo_of,omitzero"`
+	Undos  []UndoLink `json:"undos,omitempty"`
+}
+
+// UndoLink ties an operation to its undo, or an undo to its operation.
 type UndoLink struct {
 	ID          uuid.UUID `json:"id"`
 	OperationID string    `json:"operation_id"`
@@ -25,18 +31,17 @@ type UndoLink struct {
 	Copy int `json:"copy,omitzero"`
 	// ByPerson is set if a person asked for the undo, and not the agent.
 	ByPerson bool `json:"by_person,omitzero"`
-	// Place is where the undoing tool wrote when the undo was asked for. Anywhere else, its parameters would name another object.
+	// Place is the undoing tool's AccountHash at the time. In another account, the parameters name another object.
 	Place string `json:"place,omitzero"`
 	// Session is the write's, in which the undo must run whoever asked for it.
 	Session target.Session `json:"session,omitzero"`
-	// ShowsObject is set if the undo's parameters were made from the bound object. Its content is then withheld from the agent,
-	// which may be allowed to write the object and not to read it.
+	// ShowsObject is set if the undo's parameters were made from the bound object. Its content is then withheld from
+	// the agent, which may be allowed to write the object and not to read it.
 	ShowsObject bool `json:"shows_object,omitzero"`
 	// HasWorked is set, only for showing, on an entry of Undos that has taken its object back.
 	HasWorked bool `json:"-"`
 }
 
-// IsUndo reports whether the operation takes back another.
 func (o *Operation) IsUndo() bool { return o.UndoOf.ID != uuid.Nil }
 
 // LastUndo returns the latest undo that was asked for of that copy, or nil.
@@ -49,7 +54,7 @@ func (o *Operation) LastUndo(copyNumber int) (last *UndoLink) {
 	return last
 }
 
-// CopyIsUndone reports whether the write itself, or from 1 an extra object, has been taken back. Only package report fills that in.
+// CopyIsUndone reports whether the write itself, or from 1 an extra object, has been taken back.
 func (o *Operation) CopyIsUndone(copyNumber int) bool {
 	return slices.ContainsFunc(o.Undos, func(link UndoLink) bool { return link.Copy == copyNumber && link.HasWorked })
 }
@@ -68,8 +73,8 @@ func (o *Operation) CopiesLeft() int {
 // IsUndone reports whether all that the write made has been taken back.
 func (o *Operation) IsUndone() bool { return o.CopiesLeft() == 0 }
 
-// StandsAsUndo reports whether an undo is open, or was or may have been applied, and so keeps another from being asked for.
-func (o *Operation) StandsAsUndo() bool { return !o.State.Final() || o.Effect() != EffectNone }
+// StandsAsUndo reports whether o, which is an undo, keeps another from being asked for.
+func (o *Operation) StandsAsUndo() bool { return o.mayHaveEffect() }
 
 // ResultOf returns the result of the write itself, or of one of its extra objects.
 func (o *Operation) ResultOf(copyNumber int) jsontext.Value {
@@ -79,7 +84,7 @@ func (o *Operation) ResultOf(copyNumber int) jsontext.Value {
 	return o.ExtraResults[copyNumber-1]
 }
 
-// CheckUndo says why that copy of o cannot be undone, as far as o itself and its tool's settings tell, or returns nil. tool may be nil.
+// CheckUndo says why that copy of o cannot be undone, or returns nil. tool may be nil.
 func CheckUndo(o *Operation, tool *Tool, copyNumber int) error {
 	var why msg.Message
 	switch {
@@ -105,11 +110,13 @@ func CheckUndo(o *Operation, tool *Tool, copyNumber int) error {
 
 // SubmitUndo gives a new undo its first revision, and notes it on the operation that it takes back.
 func SubmitUndo(undo, first *Operation, d *Draft, actor string) (submitted, noted *Change, err error) {
-	noted = newChange(first)
-	link, e := undo.UndoOf, event{kind: "undo_asked", actor: actor, message: msg.UndoAsked(undo.OperationID)}
-	if link.ID, link.OperationID = undo.ID, undo.OperationID; link.Copy > 0 {
+	link := undo.UndoOf
+	link.ID, link.OperationID = undo.ID, undo.OperationID
+	e := event{kind: "undo_asked", actor: actor, message: msg.UndoAsked(undo.OperationID)}
+	if link.Copy > 0 {
 		e.message = msg.UndoOfCopyAsked(link.Copy, undo.OperationID)
 	}
+	noted = newChange(first)
 	noted.Undos = append(slices.Clip(noted.Undos), link)
 	noted.log(e)
 	undo = new(*undo)

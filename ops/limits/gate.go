@@ -1,10 +1,9 @@
-// Package limits has the rules that span operations: a target's slots and circuit breaker, pauses, and an agent's limits.
-// It does no I/O. Package store reads their state under a lock, or checks it again in the statement that relies on it.
+// Package limits has the rules that span operations: a target's slots and circuit breaker, pauses, and an agent's
+// limits. It does no I/O. Package store reads their state under a lock, or checks it again in the statement that relies
+// on it.
 package limits
 
-import (
-	"time"
-)
+import "time"
 
 // RetryWindow is the period over which a target's retry budget is counted.
 const RetryWindow = time.Minute
@@ -29,7 +28,6 @@ type Gate struct {
 	Window               Window
 }
 
-// TargetLimits are a target's configured limits.
 type TargetLimits struct {
 	Concurrency int
 	// WritesInTurn allows one write at a time, however many slots are free.
@@ -65,7 +63,6 @@ func (g *Gate) CountAttempt(number int) {
 // IsOpen reports whether this replica may make any request to the target.
 func (g *Gate) IsOpen() bool { return g.InCharge && !g.Held(g.Now) }
 
-// FreeSlots is how many more requests may be out to the target.
 func (g *Gate) FreeSlots() int {
 	if g.Recovering() {
 		return 1 - g.Leased
@@ -73,12 +70,10 @@ func (g *Gate) FreeSlots() int {
 	return g.Concurrency - g.Leased
 }
 
-// RetryAllowance is how many retries the current window allows.
 func (g *Gate) RetryAllowance() int {
 	return int(g.RetryRatio*float64(g.Window.FirstAttempts)) + g.RetriesPerMinute
 }
 
-// HasRetries reports whether the current window allows another retry.
 func (g *Gate) HasRetries() bool { return g.Window.Retries < g.RetryAllowance() }
 
 // TakesWrite reports whether the writes under way leave room for another.

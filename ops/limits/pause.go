@@ -14,7 +14,6 @@ import (
 // Scope is what a pause holds: one target or one agent.
 type Scope struct{ Kind, Name string }
 
-// The kinds of Scope.
 const (
 	ScopeTarget = "target"
 	ScopeAgent  = "agent"
@@ -34,10 +33,8 @@ type Pause struct {
 	AddedReasons string `json:"-" db:"added_reasons"`
 }
 
-// MaxPauseReasons bounds the reasons of one pause.
 const MaxPauseReasons = 20
 
-// PauseReason is one operator's reason for a pause.
 type PauseReason struct {
 	At      time.Time `json:"at"`
 	Actor   string    `json:"actor"`
@@ -53,7 +50,8 @@ func (p *Pause) Reasons() []PauseReason {
 
 // HasReason reports whether pausing again would say nothing new.
 func (p *Pause) HasReason(actor, comment string) bool {
-	return slices.ContainsFunc(p.Reasons(), func(r PauseReason) bool { return r.Actor == actor && (comment == "" || r.Comment == comment) })
+	isSame := func(r PauseReason) bool { return r.Actor == actor && (comment == "" || r.Comment == comment) }
+	return slices.ContainsFunc(p.Reasons(), isSame)
 }
 
 // Version changes with each new pause and each added reason.
@@ -70,7 +68,6 @@ type SeenScope struct {
 	HeldUntil time.Time
 }
 
-// CheckRoomForReason refuses another reason once there are too many.
 func (p Pause) CheckRoomForReason() error {
 	if len(p.Reasons()) >= MaxPauseReasons {
 		return fault.New(fault.WrongState, msg.TooManyPauseReasons(MaxPauseReasons))

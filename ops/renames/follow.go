@@ -7,15 +7,17 @@ import (
 
 // Follow returns next, with the state of each target, tool and cap stored under the name that it had before.
 func Follow(before, next Outline) Outline {
-	next.Targets = follow(before.Targets, next.Targets, isUnchanged, all(isAlike, sharesTool), isAlike, hasSameName)
-	next.Caps = follow(before.Caps, next.Caps, isUnchanged, isAlike, all(hasSameName, hasSameMeasure),
-		all(wasThere, hasSameMeasure, sharesTool, hasSamePeriod), all(wasThere, hasSameMeasure, sharesTool))
+	next.Targets = follow(before.Targets, next.Targets, isUnchanged, all(hasSameLikeness, sharesTool),
+		hasSameLikeness, hasSameName)
+	next.Caps = follow(before.Caps, next.Caps, isUnchanged, hasSameLikeness, all(hasSameName, hasSameMeasure),
+		all(wasPresent, hasSameMeasure, sharesTool, hasSamePeriod), all(wasPresent, hasSameMeasure, sharesTool))
 	targets := storedNames(next.Targets)
 	next.Tools, next.Keys = slices.Clone(next.Tools), slices.Clone(next.Keys)
 	for i := range next.Tools {
 		next.Tools[i].Target = targets[next.Tools[i].Target]
 	}
-	next.Tools = follow(before.Tools, next.Tools, isUnchanged, hasSameName, all(isAlike, hasSameDefinition), isAlike)
+	next.Tools = follow(before.Tools, next.Tools, isUnchanged, hasSameName,
+		all(hasSameLikeness, hasSameDefinition), hasSameLikeness)
 	for i := range next.Keys {
 		key := &next.Keys[i]
 		key.Target = targets[key.Target]
@@ -29,11 +31,13 @@ func Follow(before, next Outline) Outline {
 	return next
 }
 
-// These are the signs that a holder of the next configuration is one that there was before, from the surest down.
+// Each matcher is a sign that an entry of the next configuration is one of the last. The surest come first.
 
-func isUnchanged(was, is Holder) bool { return hasSameName(was, is) && isAlike(was, is) }
+func isUnchanged(was, is Holder) bool { return hasSameName(was, is) && hasSameLikeness(was, is) }
 
-func isAlike(was, is Holder) bool { return was.Likeness == is.Likeness && was.Target == is.Target }
+func hasSameLikeness(was, is Holder) bool {
+	return was.Likeness == is.Likeness && was.Target == is.Target
+}
 
 func hasSameName(was, is Holder) bool { return was.Name == is.Name }
 
@@ -43,17 +47,17 @@ func hasSameMeasure(was, is Holder) bool { return was.Measure == is.Measure }
 
 func hasSamePeriod(was, is Holder) bool { return was.Per == is.Per }
 
-func wasThere(was, _ Holder) bool { return !was.IsGone }
+func wasPresent(was, _ Holder) bool { return !was.IsGone }
 
 func sharesTool(was, is Holder) bool {
 	return slices.ContainsFunc(is.Tools, func(tool string) bool { return slices.Contains(was.Tools, tool) })
 }
 
-type sign func(was, is Holder) bool
+type matcher func(was, is Holder) bool
 
-func all(signs ...sign) sign {
+func all(matchers ...matcher) matcher {
 	return func(was, is Holder) bool {
-		return !slices.ContainsFunc(signs, func(holds sign) bool { return !holds(was, is) })
+		return !slices.ContainsFunc(matchers, func(holds matcher) bool { return !holds(was, is) })
 	}
 }
 
@@ -73,21 +77,23 @@ func pointersTo(holders []Holder) (pointers []*Holder) {
 	return pointers
 }
 
-// follow returns next, and after it those of before that it has no successor for. A sign counts only where it leaves no choice.
-// Two never share a stored name: targets with one address may be different accounts, which only their secrets tell apart.
-func follow(before, next []Holder, signs ...sign) []Holder {
+// follow returns next, and then those of before that have no successor. A matcher counts only if it leaves no choice.
+// No two share a stored name: targets with one address may be different accounts, told apart only by their secrets.
+func follow(before, next []Holder, matchers ...matcher) []Holder {
 	next = slices.Clone(next)
 	left, unmatched := pointersTo(slices.Clone(before)), pointersTo(next)
-	for _, sure := range signs {
-		for _, isSame := range []sign{all(wasThere, sure), sure} {
+	for _, matches := range matchers {
+		for _, isSame := range []matcher{all(wasPresent, matches), matches} {
 			for _, is := range slices.Clone(unmatched) {
 				from := onlyMatch(left, func(was *Holder) bool { return isSame(*was, *is) })
 				if from < 0 {
 					continue
 				}
-				if to := onlyMatch(unmatched, func(other *Holder) bool { return isSame(*left[from], *other) }); to >= 0 {
+				to := onlyMatch(unmatched, func(other *Holder) bool { return isSame(*left[from], *other) })
+				if to >= 0 {
 					is.StoredAs = left[from].StoredAs
-					left, unmatched = slices.Delete(left, from, from+1), slices.Delete(unmatched, to, to+1)
+					left = slices.Delete(left, from, from+1)
+					unmatched = slices.Delete(unmatched, to, to+1)
 				}
 			}
 		}

@@ -1,8 +1,9 @@
 // Package renames keeps a change of configuration from making Countersign forget what was done. It has no I/O.
 //
-// Business keys, totals and pauses are stored under names from the configuration. So each configuration is compared with the one
-// before it. A target, a tool or a cap that has only been renamed keeps the name under which its state is stored. Where a change may be
-// a rename, but that cannot be known, it is refused for as long as there is state to lose.
+// Business keys, totals and pauses are stored under names from the configuration. So each configuration is compared
+// with the one before it. A target, a tool or a cap that has only been renamed keeps the name under which its state is
+// stored. Where a change may be a rename, but that cannot be known, it is refused for as long as there is state to
+// lose.
 package renames
 
 import (
@@ -24,7 +25,7 @@ type Outline struct {
 	Agents []Agent `json:"agents"`
 }
 
-// Holder is a target, which holds business keys; a tool, by which equal writes are recognized; or a cap, which holds totals.
+// Holder is a target, a tool or a cap. Business keys, fingerprints and totals are stored under their names.
 type Holder struct {
 	Name string `json:"name"`
 	// StoredAs is the name under which those are stored.
@@ -58,10 +59,9 @@ type Key struct {
 	MadeBy []string `json:"made_by,omitempty"`
 }
 
-// Agent is an agent.
 type Agent struct {
 	Name string `json:"name"`
-	// SignsInAs has its `subject` and `client_id`, which go on working under another name. It is empty if it has only keys.
+	// SignsInAs has its `subject` and `client_id`, if any. Those go on working under another name.
 	SignsInAs string   `json:"signs_in_as,omitzero"`
 	Tools     []string `json:"tools,omitempty"`
 }
@@ -82,7 +82,8 @@ func OutlineOf(c *catalog.Catalog) (o Outline) {
 			})
 		}
 		if wording := tool.KeyWording(); wording != "" {
-			o.Keys = append(o.Keys, Key{Tool: name, Target: tool.Target.Name, Wording: wording, IsByAgent: tool.KeyReads("agent")})
+			key := Key{Tool: name, Target: tool.Target.Name, Wording: wording, IsByAgent: tool.KeyReads("agent")}
+			o.Keys = append(o.Keys, key)
 		}
 		for _, limit := range tool.Caps {
 			o.addCap(limit, name)
@@ -100,8 +101,8 @@ func (o *Outline) addCap(limit *catalog.Cap, tool string) {
 	if i < 0 {
 		i = len(o.Caps)
 		o.Caps = append(o.Caps, Holder{
-			Name: limit.Name, StoredAs: limit.Name, Likeness: limit.Likeness(), Measure: limit.Measure(), Per: limit.Per.String(),
-			IsByAgent: limit.ByReads("agent"), IsByResource: limit.ByReads("resource"),
+			Name: limit.Name, StoredAs: limit.Name, Likeness: limit.Likeness(), Measure: limit.Measure(),
+			Per: limit.Per.String(), IsByAgent: limit.ByReads("agent"), IsByResource: limit.ByReads("resource"),
 		})
 	}
 	o.Caps[i].Tools = append(o.Caps[i].Tools, tool)

@@ -64,7 +64,7 @@ func Intake(traceparent string) Span {
 	return start(traceparent, "intake", trace.WithSpanKind(trace.SpanKindServer))
 }
 
-// EndIntake takes what the submission returned. Of an error it keeps only the code, since the words can quote a parameter.
+// EndIntake keeps only the code of an error, since its words can quote a parameter.
 func (s Span) EndIntake(agent string, o *lifecycle.Operation, existed bool, err error) {
 	switch {
 	case err != nil:
@@ -78,14 +78,12 @@ func (s Span) EndIntake(agent string, o *lifecycle.Operation, existed bool, err 
 }
 
 // Attempt begins the span of o's latest attempt.
-func Attempt(o *lifecycle.Operation) Span { return attempt(o) }
-
-func attempt(o *lifecycle.Operation, options ...trace.SpanStartOption) Span {
-	options = append(options, trace.WithSpanKind(trace.SpanKindClient), trace.WithAttributes(attribute.Int("countersign.attempt", len(o.Attempts))))
+func Attempt(o *lifecycle.Operation, options ...trace.SpanStartOption) Span {
+	number := attribute.Int("countersign.attempt", len(o.Attempts))
+	options = append(options, trace.WithSpanKind(trace.SpanKindClient), trace.WithAttributes(number))
 	return start(o.Traceparent, "attempt", options...).describe(o)
 }
 
-// EndAttempt takes what the target's client reported.
 func (s Span) EndAttempt(outcome target.Outcome) { s.end(string(outcome), outcome != target.Applied) }
 
 // Read begins the span of a "lookup", a "poll" or a "confirm".
@@ -93,13 +91,11 @@ func Read(o *lifecycle.Operation, name string) Span {
 	return start(o.Traceparent, name, trace.WithSpanKind(trace.SpanKindClient)).describe(o)
 }
 
-// EndLookup takes what the lookup found.
 func (s Span) EndLookup(match target.Match) { s.end(string(match), match == target.Inconclusive) }
 
 // EndPoll takes what is known of the job. One that is still running is no error.
 func (s Span) EndPoll(outcome target.Outcome) { s.end(string(outcome), outcome == target.Refused) }
 
-// EndConfirm takes what was read back.
 func (s Span) EndConfirm(r *target.Reading) {
 	switch {
 	case !r.IsAnswered:
@@ -115,11 +111,13 @@ func (s Span) EndConfirm(r *target.Reading) {
 // a wait for approval, and an attempt whose replica never reported.
 func AfterCommit(c *lifecycle.Change) {
 	if !c.WaitedSince.IsZero() {
-		start(c.Traceparent, "approval", trace.WithTimestamp(c.WaitedSince)).describe(c.Operation).end(c.WaitEndedBy, false, trace.WithTimestamp(c.Now))
+		wait := start(c.Traceparent, "approval", trace.WithTimestamp(c.WaitedSince))
+		wait.describe(c.Operation).end(c.WaitEndedBy, false, trace.WithTimestamp(c.Now))
 	}
 	for _, e := range c.Events {
 		if e.Kind == lifecycle.KindLeaseLapsed {
-			attempt(c.Operation, trace.WithTimestamp(c.Attempts[len(c.Attempts)-1].StartedAt)).end(e.Kind, true, trace.WithTimestamp(c.Now))
+			startedAt := c.Attempts[len(c.Attempts)-1].StartedAt
+			Attempt(c.Operation, trace.WithTimestamp(startedAt)).end(e.Kind, true, trace.WithTimestamp(c.Now))
 		}
 	}
 }

@@ -10,8 +10,9 @@ import (
 // When our own database is restored, or fails over to a standby that was behind, it forgets sends. A write
 // that was open then, or is submitted before the incident is closed, may have been applied in the forgotten time.
 //
-// Such a write gets a stand-in attempt whose outcome is unknown, so that it is looked up like any other lost
-// answer. If it was not applied it goes on, to the approval that release.go asks for. If that cannot be shown, it may go on under a Guard.
+// Such a write gets a stand-in attempt whose outcome is unknown, so that it is looked up like any other lost answer. If
+// it was not applied it goes on, to the approval that release.go asks for. If that cannot be shown, it may go on under
+// a Guard.
 
 const kindForgotten, kindWentOn = "forgotten", "went_on"
 
@@ -60,28 +61,39 @@ func (g Guard) message() msg.Message {
 	return msg.GuardedByKey
 }
 
-// RestoreRisk is set on a write that may have been applied in a forgotten time. Its JSON is stored.
+// Restore is what incidents have left on a write.
+type Restore struct {
+	RestoreRisk *RestoreRisk `json:"forgotten,omitzero"`
+	Release     *Release     `json:"release,omitzero"`
+	// AttemptBase is added to an attempt's number for a target that keeps receipts.
+	AttemptBase int `json:"attempt_base,omitzero"`
+}
+
+// RestoreRisk is set on a write that may have been applied in a forgotten time.
 type RestoreRisk struct {
 	Incident int `json:"incident"`
 	// From is the earliest that it can have been sent, and StandIn the number of the attempt that stands for that.
 	From    time.Time `json:"from"`
 	StandIn int       `json:"stand_in"`
-	// IsNew is set if it was submitted after the incident was noticed. It is then most likely no replay at all.
+	// IsNew is set if it was submitted after the incident was noticed. It is then probably not a replay.
 	IsNew bool `json:"new,omitzero"`
-	// OtherKey is set if a forgotten send had another marker and key. Unprovable is set if a lookup could miss one for any reason.
+	// OtherKey is set if a forgotten send had another marker and key, and Unprovable if a lookup could miss it.
 	OtherKey   bool  `json:"other_key,omitzero"`
 	Unprovable bool  `json:"unprovable,omitzero"`
 	Guard      Guard `json:"guard,omitzero"`
-	// Ending is the state in which it would have ended with no effect, had that been known.
+	// Ending is the final state that Next has deferred until the risk is ruled out.
 	Ending State `json:"ending,omitzero"`
 }
 
 // IsHeldByIncident reports whether the outcome is unknown only because of what the database may have forgotten.
 func (o *Operation) IsHeldByIncident() bool { return o.RestoreRisk != nil && o.RestoreRisk.Guard == "" }
 
-// IsGuardedBy reports whether the operation goes on under that guard.
 func (o *Operation) IsGuardedBy(guard Guard) bool {
 	return o.RestoreRisk != nil && o.RestoreRisk.Guard == guard
+}
+
+func (o *Operation) hasLostKeyGuard(tool *Tool) bool {
+	return o.IsGuardedBy(ByKey) && !o.keyDeduplicates(tool)
 }
 
 // LookUpFrom is the earliest that the write can have been sent.
@@ -92,24 +104,26 @@ func (o *Operation) LookUpFrom() time.Time {
 	return o.CreatedAt
 }
 
-// FlagAfterRestore puts in doubt an operation that was open when the incident was noticed. It has its content loaded. tool may be nil.
+// FlagAfterRestore puts in doubt an operation that was open when the incident was noticed. tool may be nil.
 func FlagAfterRestore(o *Operation, in Incident, tool *Tool) *Change {
 	if o.IsRead {
 		return nil
 	}
 	c, e := newChange(o), event{kind: kindForgotten, message: msg.MayHaveBeenSent}
 	if c.State == Executing {
-		c.endAttempt(target.Answer{Outcome: target.Unknown}, tool, event{kind: KindLeaseLapsed, message: msg.AnswerMayBeForgotten})
+		c.endAttemptUnanswered(tool, msg.AnswerMayBeForgotten)
 	}
 	if c.State != Unknown || c.IsHeldByIncident() {
-		c.suspect(in, tool, false, e)
+		c.flagRisk(in, tool, false, e)
 		return c
 	}
+	// An attempt of its own is in doubt already. It may have been sent again since, so it needs a new quiet time.
 	c.setApprovalsAside(in)
-	// It is in doubt already, over an attempt of its own. It may have been sent again since, and so needs a new quiet time.
-	standIn := c.addStandIn(in, tool)
+	c.addStandIn(in, tool)
+	standIn := c.lastAttempt()
 	standIn.Accepted = tool != nil && tool.PollFor > 0
-	c.Doubt.Deadline, c.Doubt.QuietUntil = standIn.Deadline, latest(c.Doubt.QuietUntil, standIn.QuietUntil)
+	c.Doubt.Deadline = standIn.Deadline
+	c.Doubt.QuietUntil = latest(c.Doubt.QuietUntil, standIn.QuietUntil)
 	if c.RestoreRisk != nil {
 		c.RestoreRisk.IsNew = false
 	}
@@ -118,46 +132,50 @@ func FlagAfterRestore(o *Operation, in Incident, tool *Tool) *Change {
 	return c
 }
 
-// suspectReplay is Suspect for a new operation.
-func (c *Change) suspectReplay(in Incident, tool *Tool) {
-	c.suspect(in, tool, true, event{kind: kindForgotten, message: msg.MayBeReplay})
+// flagPossibleReplay is flagRisk for an operation that is submitted during an incident.
+func (c *Change) flagPossibleReplay(in Incident, tool *Tool) {
+	c.flagRisk(in, tool, true, event{kind: kindForgotten, message: msg.MayBeReplay})
 	if c.State == Unknown {
 		c.Notices = nil // Nobody is asked to approve it yet.
 	}
 }
 
-// hasRandomID reports whether a replay of o's call would get another ID. Only the API derives one from `repeat_of`.
-func (o *Operation) hasRandomID() bool { return o.HasOurID && !o.HasInsistedID }
-
-func (c *Change) suspect(in Incident, tool *Tool, isNew bool, e event) {
+// flagRisk gives the write a restore risk. It is held for a lookup, or goes on under a guard if none is possible.
+func (c *Change) flagRisk(in Incident, tool *Tool, isNew bool, e event) {
 	c.setApprovalsAside(in)
 	c.addStandIn(in, tool)
 	if c.RestoreRisk == nil {
-		c.RestoreRisk = &RestoreRisk{Incident: in.Number, From: in.From, OtherKey: isNew && (in.LostSecret || c.hasRandomID())}
+		// A replay gets another ID if we chose this one at random. Only the API derives one, from `repeat_of`.
+		hasRandomID := c.HasOurID && !c.HasInsistedID
+		c.RestoreRisk = &RestoreRisk{From: in.From, OtherKey: isNew && (in.LostSecret || hasRandomID)}
+		c.RestoreRisk.Incident = in.Number
 	}
-	f := c.RestoreRisk
-	f.StandIn, f.IsNew, f.Guard = len(c.Attempts), isNew, ""
-	// A job may be carried out at any time. A replay has a new UUID, and is bound to the object as it is after its own write.
-	f.Unprovable = f.Unprovable || f.OtherKey || tool == nil || tool.PollFor > 0 || isNew && tool.LookupDiffersOnReplay
-	if canLookUp := tool != nil && (tool.HasLookup || tool.HasReceipts) && !f.OtherKey; !canLookUp && c.State != Unknown {
-		f.Guard = c.bestGuard(tool)
+	risk := c.RestoreRisk
+	risk.StandIn, risk.IsNew, risk.Guard = len(c.Attempts), isNew, ""
+	// A job may be carried out at any time. A replay has a new UUID, and sees the object as its own write left it.
+	if risk.OtherKey || tool == nil || tool.PollFor > 0 || isNew && tool.LookupDiffersOnReplay {
+		risk.Unprovable = true
+	}
+	canLookUp := tool != nil && (tool.HasLookup || tool.HasReceipts) && !risk.OtherKey
+	if !canLookUp && c.State != Unknown {
+		risk.Guard = c.bestGuard(tool)
 	}
 	e = e.then(msg.NeedsRelease)
 	switch {
-	case f.Guard == "":
+	case risk.Guard == "":
 		c.move(OnForgotten, e)
 	case c.State == Queued:
-		c.move(OnApprovalVoid, e.then(f.Guard.message()))
+		c.move(OnApprovalVoid, e.then(risk.Guard.message()))
 	default:
-		c.log(e.then(f.Guard.message()))
+		c.log(e.then(risk.Guard.message()))
 	}
 }
 
 // addStandIn records an attempt that stands for any that were forgotten. It spends nothing of the budget.
-func (c *Change) addStandIn(in Incident, tool *Tool) *Attempt {
+func (c *Change) addStandIn(in Incident, tool *Tool) {
 	a := Attempt{
-		Revision: c.RevisionNumber, StartedAt: in.From, Deadline: in.NoticedAt, QuietUntil: in.NoticedAt, Target: c.Target,
-		Outcome: target.Unknown, Answered: true, Free: true, IsStandIn: true,
+		Revision: c.RevisionNumber, StartedAt: in.From, Deadline: in.NoticedAt, QuietUntil: in.NoticedAt,
+		Target: c.Target, Outcome: target.Unknown, Answered: true, Free: true, IsStandIn: true,
 	}
 	if tool != nil {
 		a.Deadline = in.NoticedAt.Add(tool.Timeout)
@@ -166,11 +184,10 @@ func (c *Change) addStandIn(in Incident, tool *Tool) *Attempt {
 	if tool != nil && tool.Target == c.Target && c.isAddressedTo(tool) { // Otherwise it counts as reconfigured.
 		a.Contract, a.Account, a.BaseLength = tool.Contract, tool.Account, len(tool.URL)
 	}
-	// A receipt's fence stops attempts up to a number. The clock gives one above those of all that were forgotten.
+	// A receipt's fence stops attempts up to a number. The clock gives a number above those of all forgotten attempts.
 	c.AttemptBase = max(c.AttemptBase, int(in.NoticedAt.Sub(attemptEpoch).Seconds()))
 	c.Attempts = append(c.Attempts, a)
 	c.reach(WasForgotten, 0)
-	return &c.Attempts[len(c.Attempts)-1]
 }
 
 // attemptEpoch keeps those numbers within a receipt's 32 bits until 2093.
@@ -181,7 +198,7 @@ func (o *Operation) bestGuard(tool *Tool) Guard {
 	switch {
 	case tool == nil || o.RestoreRisk.Ending != "" || o.CancelRequested:
 		return ""
-	case o.keyCoversForgotten(tool):
+	case o.keyDeduplicates(tool):
 		return ByKey
 	case o.RestoreRisk.IsNew:
 		return ByPerson
@@ -190,49 +207,43 @@ func (o *Operation) bestGuard(tool *Tool) Guard {
 	}
 }
 
-// keyCoversForgotten reports whether the target would still take a send for a repeat of a forgotten one.
-func (o *Operation) keyCoversForgotten(tool *Tool) bool {
-	f := o.RestoreRisk
-	standIn := o.Attempts[f.StandIn-1]
-	isSamePlace := standIn.Contract == tool.Contract && standIn.Target == tool.Target && standIn.Account == tool.Account
-	return tool.HasKey && !f.OtherKey && isSamePlace && o.Now.Before(earliest(f.From, o.firstSentAt()).Add(tool.ResendWindow))
+// keyDeduplicates reports whether the target would still take a send as a repeat of a forgotten one.
+func (o *Operation) keyDeduplicates(tool *Tool) bool {
+	risk := o.RestoreRisk
+	standIn := o.Attempts[risk.StandIn-1]
+	sameAccount := standIn.Contract == tool.Contract && standIn.Target == tool.Target && standIn.Account == tool.Account
+	keyExpiresAt := earliest(risk.From, o.firstSentAt()).Add(tool.ResendWindow)
+	return tool.HasKey && !risk.OtherKey && sameAccount && o.Now.Before(keyExpiresAt)
 }
 
-// holdForIncident follows a move to Unknown for the forgotten time alone. The next round of reconciliation decides what can be done.
+// holdForIncident follows a move to Unknown for a restore risk. The next round of reconciliation takes it on.
 func (c *Change) holdForIncident() {
 	c.RestoreRisk.Guard, c.Doubt = "", nil
 	c.markInDoubt(&c.Attempts[c.RestoreRisk.StandIn-1])
 	c.dueAfter(0)
 }
 
-// resumeIfDeduplicated lets a held write go on after a round that did not find it, if a guard allows that. It reports whether one did.
-func (c *Change) resumeIfDeduplicated(tool *Tool, lookedAfterQuiet bool) bool {
-	guard := c.bestGuard(tool)
-	if guard == "" || guard == ByPerson && !lookedAfterQuiet {
-		return false
-	}
+// resumeUnder lets a held write go on under a guard.
+func (c *Change) resumeUnder(guard Guard) {
 	c.RestoreRisk.Guard = guard
-	c.goOn(event{kind: kindWentOn, message: guard.message()})
-	return true
+	c.resume(event{kind: kindWentOn, message: guard.message()})
 }
 
-// clearForgotten notes that nothing was applied in the forgotten time. A held write goes on from where it was.
-func (c *Change) clearForgotten(e event) {
-	f, wasHeld := c.RestoreRisk, c.IsHeldByIncident()
-	c.dropForgotten()
+// clearRisk releases a held write, now that it is known that no forgotten send applied it.
+func (c *Change) clearRisk(e event) {
+	deferred := c.RestoreRisk.Ending
+	c.dropRisk()
 	switch {
-	case !wasHeld:
-		c.log(e)
-	case f.Ending != "":
-		c.moveTo(f.Ending, OnResume, e)
+	case deferred != "":
+		c.moveGiven(OnResume, e, Facts{Deferred: deferred})
 	case c.CancelRequested:
 		c.move(OnResume, e.then(msg.Cancelled))
 	default:
-		c.goOn(e.then(msg.GoesOn))
+		c.resume(e.then(msg.GoesOn))
 	}
 }
 
-func (c *Change) dropForgotten() {
+func (c *Change) dropRisk() {
 	if c.RestoreRisk == nil {
 		return
 	}
@@ -244,8 +255,8 @@ func (c *Change) dropForgotten() {
 	c.RestoreRisk = nil
 }
 
-// goOn gives the write a new deadline, since it could not be sent while it was held.
-func (c *Change) goOn(e event) {
+// resume gives the write a new deadline, since it could not be sent while it was held.
+func (c *Change) resume(e event) {
 	c.Budget.QueuedAt = time.Time{}
 	c.move(OnResume, e)
 	c.enforceLimits()
