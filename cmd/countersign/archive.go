@@ -86,10 +86,11 @@ func (c archiveCmd) write(ctx context.Context, service *ops.Service, before time
 }
 
 func (c archiveCmd) verify(ctx context.Context, file *os.File, before time.Time) (*audit.Archive, error) {
-	from, show, count := bufio.NewReader(file), newProgress(), 0
+	from := bufio.NewReader(file)
 	if !audit.IsArchive(from) {
 		return nil, fmt.Errorf("%s exists, and is no archive; choose another name", c.File)
 	}
+	show, count := newProgress(), 0
 	archive, err := audit.VerifyArchive(from, func(heads []audit.ChainHead) error {
 		count += len(heads)
 		show("Verified: %d", count)
@@ -109,12 +110,15 @@ func (c archiveCmd) verify(ctx context.Context, file *os.File, before time.Time)
 }
 
 func (c archiveCmd) remove(ctx context.Context, service *ops.Service, file *os.File, verified *audit.Archive) error {
-	show, seen, removed, unknown, actor := newProgress(), 0, 0, 0, commandActor()
+	var seen, removed, unknown int
+show, actor := newProgress(), commandActor()
 	_, err := file.Seek(0, io.SeekStart)
 	if err == nil {
 		_, err = audit.VerifyArchive(file, func(heads []audit.ChainHead) error {
 			count, missing, err := service.RemoveArchived(ctx, heads, verified.Trailer.Digest, actor)
-			seen, removed, unknown = seen+len(heads), removed+count, unknown+missing
+seen += len(heads)
+removed += count
+unknown += missing
 			show("Removed: %d of %d", seen, verified.Chains)
 			return err
 		})
@@ -133,7 +137,7 @@ func (c archiveCmd) remove(ctx context.Context, service *ops.Service, file *os.F
 	return nil
 }
 
-// newProgress returns what prints a line on standard error, at most once in two seconds.
+// newProgress returns a function that prints a line on standard error, at most once in two seconds.
 func newProgress() func(format string, args ...any) {
 	sometimes := rate.Sometimes{Interval: 2 * time.Second}
 	return func(format string, args ...any) {

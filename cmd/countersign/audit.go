@@ -52,7 +52,8 @@ type auditVerifyCmd struct {
 func (c auditVerifyCmd) Run(ctx context.Context, path configPath) error {
 	if c.File == "" && (c.Digest != "" || c.Compare) {
 		return errors.New("--digest and --compare need --file")
-	} else if c.File != "" && !c.Compare {
+	}
+	if c.File != "" && !c.Compare {
 		return c.verifyFile(ctx, nil)
 	}
 	return withDatabase(ctx, path, func(_ *config.File, db pg.DB) error {

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 
+	"github.com/countersign/countersign/internal/auth"
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/ops"
@@ -30,14 +32,15 @@ func (c checkCmd) Run(ctx context.Context, path configPath) error {
 	cat, err := catalog.Compile(file)
 	if err == nil {
 		defer cat.Close()
-		if !c.Offline && c.Tool == "" && c.Replay == "" {
+	}
+	if err == nil && c.Tool == "" {
+		mayConnect := !c.Offline && c.Replay == ""
+		if mayConnect {
 			checkServers(ctx, cat)
 			cat.CheckDatabases(ctx)
 		}
-		if c.Tool == "" {
-			checkProvider(cat, !c.Offline && c.Replay == "")
-			_ = preflight(cat) // finish reports its errors.
-		}
+		checkProvider(cat, mayConnect)
+		_ = preflight(cat) // finish reports its errors.
 	}
 	for _, warning := range file.Warnings.Condensed() {
 		fmt.Fprintln(os.Stderr, "warning:", web.Reveal(warning))
@@ -77,63 +80,43 @@ func (c checkCmd) finish(ctx context.Context, cat *catalog.Catalog) error {
 	return errors.Join(failures, replay(ctx, cat, c.Replay))
 }
 
-func printRehearsal(cat *catalog.Catalog, r ops.Rehearsal) error {
-	for _, step := range r.Passed {
-		if step == checks.StepOnce && r.Call.Once == nil || step == checks.StepCaps && r.Call.Caps == nil {
-			continue
-		}
-		fmt.Println(strings.TrimSpace(fmt.Sprintf("pass  %-17s %s", step, web.Reveal(remarkOn(step, cat, r)))))
-	}
-	if r.Refusal != nil {
-		fmt.Printf("FAIL  %-17s %s\n", r.Failed, web.Reveal(r.Refusal.Error()))
-		return fmt.Errorf("the call would be refused as %s", fault.From(r.Refusal).Code)
-	}
-	summary, facts, problems := r.Call.Describe()
-	fmt.Printf("\n%s\n", web.Reveal(summary))
-	for _, fact := range facts {
-		fmt.Printf("  %s: %s\n", fact.Label, web.Reveal(fact.Value))
-	}
-	fmt.Printf("\n%s\n", web.Reveal(r.Request.String()))
-	if r.Call.Lookup != nil && r.Call.Lookup.ByMarker && !r.Call.CarriesMarker(r.Request) {
-		problems = append(problems, errors.New("this request carries no marker, so the lookup could never find it"))
-	}
-	for _, problem := range problems {
-		fmt.Fprintln(os.Stderr, "warning:", web.Reveal(problem.Error()))
-	}
-	return nil
+
+
+
+
+// preflight makes the checks that a compiled configuration must also pass before agents may use it.
+// `check`, a start and a reload all make them. The other commands do not, so that a failure cannot keep a key from being revoked.
+func preflight(cat *catalog.Catalog) error {
+	cat.CheckServerFolders()
+	runRuleTests(cat)
+	return cat.Err()
 }
 
-func remarkOn(step checks.Step, cat *catalog.Catalog, r ops.Rehearsal) string {
-	switch {
-	case step == checks.StepAllow && r.Call.Allow == "", step == checks.StepObject && r.Object == nil, step == checks.StepRequire && r.Call.Require == nil:
-		return "the tool has none"
-	case step == checks.StepAllow:
-		return string(r.Call.Allow)
-	case step == checks.StepOnce:
-		return cmp.Or(r.BusinessKey, "this call has none")
-	case step == checks.StepCaps:
-		return chargeWords(r)
-	case step == checks.StepObject:
-		return "version " + string(r.Object.Version)
-	case step == checks.StepApproval && r.Tier.Key == "":
-		return "no tier matches, so by default " + web.TierWords(r.Tier)
-	case step == checks.StepApproval && r.Tier.When == "":
-		return fmt.Sprintf("%s matches: %s", cat.Place(r.Tier.Key), web.TierWords(r.Tier))
-	case step == checks.StepApproval:
-		return fmt.Sprintf("%s matches (%s): %s", cat.Place(r.Tier.Key), r.Tier.When, web.TierWords(r.Tier))
-	default:
-		return ""
+
+// checkProvider warns of what the sign-in provider may be unable to do. With mayConnect, it reads the discovery document if a tier has `fresh`.
+func checkProvider(cat *catalog.Catalog, mayConnect bool) {
+	provider := auth.NewProvider(cat.OIDC, cat.BaseURL)
+	advice := []string{provider.SignOutAdvice()}
+	if cat.AnyTier(func(t catalog.Tier) bool { return t.Fresh > 0 }) {
+		advice = append(advice, provider.FreshAdvice(mayConnect))
+	}
+	for _, text := range advice {
+		if text != "" {
+			cat.Warnf("oidc.issuer", "%s", text)
+		}
 	}
 }
 
-func chargeWords(r ops.Rehearsal) string {
-	var words []string
-	for _, charge := range r.Charges {
-		counts := fmt.Sprintf("counts %s towards %s, of %s", charge.Amount, charge.Cap, charge.Max)
-		if charge.ExceedsCap() {
-			counts += ", and so needs a person"
-		}
-		words = append(words, counts)
+// checkServers compares the tools with each MCP server's. A server whose token cannot be read gets a warning, like
+// one that is down.
+func checkServers(ctx context.Context, cat *catalog.Catalog) {
+	needsTokens := false
+	for _, t := range cat.Targets {
+		needsTokens = needsTokens || t.MCP != nil && t.HasRefreshToken()
 	}
-	return cmp.Or(strings.Join(words, "; "), "this call counts towards none")
+	check := sync.OnceValue(func() error { cat.CheckServers(ctx); return nil })
+	if err := withTokens(ctx, cat, needsTokens, check); err != nil {
+		cat.Warnf("database_url", "%v", err)
+		_ = check()
+	}
 }

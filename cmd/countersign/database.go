@@ -26,15 +26,6 @@ func openDatabase(ctx context.Context, url string) (pg.DB, error) {
 	return db, nil
 }
 
-// logDatabase says how the database is reached, and warns of settings under which it can lose a commit.
-func logDatabase(ctx context.Context, db pg.DB, log *slog.Logger) error {
-	log.Info("connected to PostgreSQL", "mode", db.Mode())
-	unsafe, err := db.UnsafeSettings(ctx)
-	for _, name := range unsafe {
-		log.Warn("PostgreSQL's " + name + " is off, so a crash can lose acknowledged work and cause a second send; turn it on")
-	}
-	return err
-}
 
 // sectionsWithSecrets may have errors, such as an unset variable, that do not concern a command which uses only the database.
 var sectionsWithSecrets = []string{"oidc", "targets", "notify", "tools", "caps", "tests"}
@@ -79,4 +70,28 @@ func commandActor() string {
 		return "cli:" + account.Username
 	}
 	return "cli"
+}
+
+// withPrivateDatabase starts the embedded PostgreSQL, and stops it after run. If the database ends first, run's
+// context is cancelled, since nobody else would restart it.
+func withPrivateDatabase(
+	ctx context.Context, options embeddedpg.Options, run func(context.Context, *embeddedpg.Server) error,
+) error {
+	server, err := embeddedpg.Start(ctx, options)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		<-server.Done()
+		cancel()
+	}()
+	err = run(ctx, server)
+	select {
+	case <-server.Done():
+		err = errors.Join(err, errors.New("the embedded PostgreSQL ended; see postgres.log in data_dir"))
+	default:
+	}
+	return errors.Join(err, server.Stop())
 }

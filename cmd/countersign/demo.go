@@ -29,41 +29,28 @@ func (c demoCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	standIns, err := demo.Start("http://" + listener.Addr().String())
-	if err != nil {
-		return err
-	}
 	log, flushLog := newLogger(slog.LevelWarn)
 	defer flushLog()
-	err = withTemporaryDatabase(ctx, log, func(ctx context.Context, server *embeddedpg.Server) error {
-		stopShop, err := standIns.StartShop(ctx, server.TCPURL("postgres"))
-		if err != nil {
-			return err
-		}
-		return errors.Join(serveDemo(ctx, standIns, server.URL(), listener, log), stopShop())
-	})
-	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
-		err = nil // Ctrl-C during the start.
-	}
-	return errors.Join(err, standIns.Close())
-}
-
-func withTemporaryDatabase(ctx context.Context, log *slog.Logger, run func(context.Context, *embeddedpg.Server) error) (err error) {
-	dir, err := os.MkdirTemp("", "countersign-demo-")
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	port, err := demo.FreePort()
 	if err != nil {
 		return err
 	}
-	server, err := embeddedpg.Start(ctx, embeddedpg.Options{Dir: dir, Log: log, TCPPort: port})
+	dir, err := os.MkdirTemp("", "countersign-demo-")
 	if err != nil {
 		return err
 	}
-	err = whileRunning(ctx, server, func(ctx context.Context) error { return run(ctx, server) })
-	return errors.Join(err, server.Stop())
+	err = withPrivateDatabase(ctx, embeddedpg.Options{Dir: dir, Log: log, TCPPort: port},
+		func(ctx context.Context, server *embeddedpg.Server) error {
+			standIns, err := demo.Start(ctx, "http://"+listener.Addr().String(), server.TCPURL("postgres"))
+			if err != nil {
+				return err
+			}
+			return errors.Join(serveDemo(ctx, standIns, server.URL(), listener, log), standIns.Close())
+		})
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		err = nil // Ctrl-C during the start.
+	}
+	return errors.Join(err, os.RemoveAll(dir))
 }
 
 func serveDemo(ctx context.Context, standIns *demo.Demo, databaseURL string, listener net.Listener, log *slog.Logger) error {

@@ -8,6 +8,8 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"reflect"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,6 +20,7 @@ import (
 	"github.com/countersign/countersign/internal/auth"
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/internal/tokens"
 	"github.com/countersign/countersign/ops"
@@ -27,7 +30,7 @@ import (
 // drainTimeout is how long requests in progress get to finish at shutdown.
 const drainTimeout = 15 * time.Second
 
-// gateway is one replica, wired together. It has what outlasts a reload.
+// gateway is one replica, wired together. It holds everything that a reload does not replace.
 type gateway struct {
 	db       pg.DB
 	log      *slog.Logger
@@ -52,10 +55,19 @@ func newGateway(ctx context.Context, cat *catalog.Catalog, databaseURL string, l
 	if err != nil {
 		return nil, err
 	}
-	if err := logDatabase(ctx, db, log); err != nil {
+	log.Info("connected to PostgreSQL", "mode", db.Mode())
+	unsafe, err := db.UnsafeSettings(ctx)
+	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	g := &gateway{db: db, log: log, keys: auth.NewKeys(db), tokens: tokens.New(db, cat.KeySource()), refusals: audit.NewRefusals(db, log)}
+	for _, name := range unsafe {
+		log.Warn("PostgreSQL's " + name +
+			" is off, so a crash can lose acknowledged work and cause a second send; turn it on")
+	}
+	g := &gateway{
+		db: db, log: log,
+		keys: auth.NewKeys(db), tokens: tokens.New(db, cat.KeySource()), refusals: audit.NewRefusals(db, log),
+	}
 	g.current = g.newGeneration(cat, auth.NewProvider(cat.OIDC, cat.BaseURL))
 	return g, nil
 }
@@ -93,17 +105,6 @@ func (g *gateway) serve(ctx context.Context, listener net.Listener, reloads <-ch
 	return err
 }
 
-// replace starts next, and has it take all requests from now on.
-func (g *gateway) replace(ctx context.Context, next *generation) {
-	if g.metrics != nil {
-		g.metrics.ReadFrom(next.ops)
-	}
-	g.generations.Go(func() { next.run(ctx) })
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	close(g.current.replaced)
-	g.current = next
-}
 
 // ServeHTTP hands a request to the current generation, which keeps it to its end.
 func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -145,4 +146,81 @@ func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler,
 		return server.Close()
 	}
 	return nil
+}
+
+
+// reloadOnRequest reloads once for each request, until ctx ends.
+func (g *gateway) reloadOnRequest(ctx context.Context, requests <-chan os.Signal) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-requests:
+		}
+		if err := g.reload(ctx); err != nil {
+			g.log.Error("the configuration was not reloaded, and the running one stays", "error", err)
+		}
+	}
+}
+
+// reload reads the configuration again, and replaces the current generation with one that runs it.
+func (g *gateway) reload(ctx context.Context) error {
+	old := g.current
+	cat, needRestart, err := old.catalog.LoadSuccessor()
+	if err != nil {
+		return err
+	}
+	if err := preflight(cat); err != nil {
+		cat.Close()
+		return err
+	}
+	provider := old.provider // It has the provider's keys, and the provider may be down.
+	if !reflect.DeepEqual(cat.OIDC, old.catalog.OIDC) || cat.BaseURL != old.catalog.BaseURL {
+		provider = auth.NewProvider(cat.OIDC, cat.BaseURL)
+	}
+	next := g.newGeneration(cat, provider)
+	if g.metrics != nil {
+		g.metrics.Watch(next.ops)
+	}
+	next.handler = g.server(next).Handler()
+	if err := old.ops.HandOver(ctx, next.ops); err != nil {
+		cat.Close()
+		return err
+	}
+	if err := next.executor.Upkeep.EndOutdatedAuthority(ctx); err != nil {
+		g.log.Warn("the authority of people who were removed is refused, and will be ended for good at the next try", "error", err)
+	}
+	g.replace(ctx, next)
+	g.logReload(ctx, cat, needRestart)
+	return nil
+}
+
+// replace starts next, and has it take all requests from now on.
+func (g *gateway) replace(ctx context.Context, next *generation) {
+	if g.metrics != nil {
+		g.metrics.ReadFrom(next.ops)
+	}
+	g.generations.Go(func() { next.run(ctx) })
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	close(g.current.replaced)
+	g.current = next
+}
+
+func (g *gateway) logReload(ctx context.Context, cat *catalog.Catalog, needRestart []string) {
+	for _, warning := range cat.Warnings.Condensed() {
+		g.log.Warn(warning)
+	}
+	if len(needRestart) > 0 {
+		g.log.Warn("these settings have changed, and keep their running values until a restart: " + strings.Join(needRestart, ", "))
+	}
+	err := g.db.Tx(ctx, func(tx pg.DB) error {
+		return audit.Write(ctx, tx, audit.Event{
+Chain: "configuration:reloads", Kind: "reloaded", Actor: commandActor(), Message: msg.Reloaded(cat.Hash),
+})
+	})
+	if err != nil {
+		g.log.Warn("the reload is not in the event log", "error", err)
+	}
+	g.log.Info("the configuration was reloaded", "hash", cat.Hash)
 }

@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -15,6 +17,7 @@ import (
 	"github.com/countersign/countersign/internal/auth"
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/notify"
+	"github.com/countersign/countersign/internal/tokens"
 	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/worker"
 )
@@ -30,7 +33,6 @@ type generation struct {
 	executor *worker.Executor
 	outbox   *notify.Outbox
 	provider *auth.Provider
-	signIns  *auth.SignIns
 	givers   *auth.Givers
 	log      *slog.Logger
 	handler  http.Handler
@@ -41,7 +43,7 @@ type generation struct {
 }
 
 func (g *gateway) newGeneration(cat *catalog.Catalog, provider *auth.Provider) *generation {
-	gen := &generation{catalog: cat, provider: provider, signIns: auth.NewSignIns(g.db, cat.OIDC, cat.Directory), log: g.log, replaced: make(chan struct{})}
+	gen := &generation{catalog: cat, provider: provider, log: g.log, replaced: make(chan struct{})}
 	cat.UseTokens(g.tokens)
 	gen.givers = &auth.Givers{DB: g.db, Tokens: g.tokens, Provider: provider, Log: g.log}
 	gen.ops, gen.executor = ops.New(cat, g.db, g.refusals, g.log)
@@ -52,10 +54,11 @@ func (g *gateway) newGeneration(cat *catalog.Catalog, provider *auth.Provider) *
 func (g *gateway) server(gen *generation) *handlers.Server {
 	cat := gen.catalog
 	agents := &auth.Agents{Configured: cat.Agents, Keys: g.keys, Provider: gen.provider, Refusals: g.refusals}
+	signIns := auth.NewSignIns(g.db, cat.OIDC, cat.Directory)
 	server := &handlers.Server{
 		API:     &api.API{Ops: gen.ops, Agents: agents},
 		MCP:     &mcp.Endpoint{Ops: gen.ops, Agents: agents, Version: buildVersion(), Log: g.log},
-		Console: &console.Console{Ops: gen.ops, Provider: gen.provider, SignIns: gen.signIns, Givers: gen.givers},
+		Console: &console.Console{Ops: gen.ops, Provider: gen.provider, SignIns: signIns, Givers: gen.givers},
 		Ready:   g.ready,
 		Log:     g.log,
 	}
@@ -93,5 +96,30 @@ func (gen *generation) run(process context.Context) {
 func waitUntil(ctx context.Context, isDone func() bool) {
 	for !isDone() && ctx.Err() == nil {
 		time.Sleep(drainPoll)
+	}
+}
+
+
+// tendTokens asks the provider about those who have lent authority, and deletes the tokens that are no longer wanted, until ctx ends.
+// It logs a failure once, and not at each try.
+func (gen *generation) tendTokens(ctx context.Context) {
+	var last error
+	for ctx.Err() == nil {
+		err := gen.catalog.RetainTokens(ctx, gen.givers.Tokens)
+		if err == nil {
+			err = gen.givers.AskAgain(ctx)
+		}
+		switch {
+		case err == nil, ctx.Err() != nil, fmt.Sprint(err) == fmt.Sprint(last):
+		case errors.Is(err, tokens.ErrOtherKey):
+			gen.log.Error("this replica touches no stored token", "error", err)
+		default:
+			gen.log.Warn("a background step is failing, and will be tried again", "step", "tend tokens", "error", err)
+		}
+		last = err
+		select {
+		case <-ctx.Done():
+		case <-time.After(gen.givers.Interval()):
+		}
 	}
 }

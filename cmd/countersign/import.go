@@ -47,7 +47,8 @@ func (c importOpenAPICmd) Run() error {
 	if err != nil {
 		return err
 	}
-	result, err := openapi.Import(source, openapi.Options{Target: c.Target, URL: c.URL, Only: c.Only, Headers: c.Header})
+	options := openapi.Options{Target: c.Target, URL: c.URL, Only: c.Only, Headers: c.Header}
+	result, err := openapi.Import(source, options)
 	if err != nil {
 		return fmt.Errorf("cannot import %s: %w", c.File, err)
 	}

@@ -11,11 +11,14 @@ import (
 
 	"github.com/countersign/countersign/internal/auth"
 	"github.com/countersign/countersign/internal/catalog"
+	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/jsondata"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/checks"
 	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/web"
 )
 
 // callFlags describe one call of a tool, for `check` and `drill`.
@@ -38,7 +41,8 @@ func (f callFlags) rehearse(ctx context.Context, cat *catalog.Catalog, tool stri
 	}
 	params, err := inlineOrFile(cmp.Or(f.Params, "{}"))
 	if err == nil {
-		r, err = ops.Rehearse(ctx, cat, caller, lifecycle.Intent{OperationID: "rehearsal", Run: "rehearsal", Tool: tool, Params: params})
+		intent := lifecycle.Intent{OperationID: "rehearsal", Run: "rehearsal", Tool: tool, Params: params}
+		r, err = ops.Rehearse(ctx, cat, caller, intent)
 	}
 	if err != nil {
 		return r, fmt.Errorf("--params: %w", err)
@@ -84,4 +88,67 @@ func inlineOrFile(value string) ([]byte, error) {
 		return human.Normalize(content), err
 	}
 	return []byte(value), nil
+}
+
+func printRehearsal(cat *catalog.Catalog, r ops.Rehearsal) error {
+	for _, step := range r.Passed {
+		if step == checks.StepOnce && r.Call.Once == nil || step == checks.StepCaps && r.Call.Caps == nil {
+			continue
+		}
+		fmt.Println(strings.TrimSpace(fmt.Sprintf("pass  %-17s %s", step, web.Reveal(remarkOn(step, cat, r)))))
+	}
+	if r.Refusal != nil {
+		fmt.Printf("FAIL  %-17s %s\n", r.Failed, web.Reveal(r.Refusal.Error()))
+		return fmt.Errorf("the call would be refused as %s", fault.From(r.Refusal).Code)
+	}
+	summary, facts, problems := r.Call.Describe()
+	fmt.Printf("\n%s\n", web.Reveal(summary))
+	for _, fact := range facts {
+		fmt.Printf("  %s: %s\n", fact.Label, web.Reveal(fact.Value))
+	}
+	fmt.Printf("\n%s\n", web.Reveal(r.Request.String()))
+	if r.Call.Lookup != nil && r.Call.Lookup.ByMarker && !r.Call.CarriesMarker(r.Request) {
+		problems = append(problems, errors.New("this request carries no marker, so the lookup could never find it"))
+	}
+	for _, problem := range problems {
+		fmt.Fprintln(os.Stderr, "warning:", web.Reveal(problem.Error()))
+	}
+	return nil
+}
+
+func remarkOn(step checks.Step, cat *catalog.Catalog, r ops.Rehearsal) string {
+	switch {
+	case step == checks.StepAllow && r.Call.Allow == "",
+step == checks.StepObject && r.Object == nil,
+step == checks.StepRequire && r.Call.Require == nil:
+		return "the tool has none"
+	case step == checks.StepAllow:
+		return string(r.Call.Allow)
+	case step == checks.StepOnce:
+		return cmp.Or(r.BusinessKey, "this call has none")
+	case step == checks.StepCaps:
+		return chargeWords(r)
+	case step == checks.StepObject:
+		return "version " + string(r.Object.Version)
+	case step == checks.StepApproval && r.Tier.Key == "":
+		return "no tier matches, so by default " + web.TierWords(r.Tier)
+	case step == checks.StepApproval && r.Tier.When == "":
+		return fmt.Sprintf("%s matches: %s", cat.Place(r.Tier.Key), web.TierWords(r.Tier))
+	case step == checks.StepApproval:
+		return fmt.Sprintf("%s matches (%s): %s", cat.Place(r.Tier.Key), r.Tier.When, web.TierWords(r.Tier))
+	default:
+		return ""
+	}
+}
+
+func chargeWords(r ops.Rehearsal) string {
+	var words []string
+	for _, charge := range r.Charges {
+		counts := fmt.Sprintf("counts %s towards %s, of %s", charge.Amount, charge.Cap, charge.Max)
+		if charge.ExceedsCap() {
+			counts += ", and so needs a person"
+		}
+		words = append(words, counts)
+	}
+	return cmp.Or(strings.Join(words, "; "), "this call counts towards none")
 }

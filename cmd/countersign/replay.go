@@ -17,12 +17,13 @@ import (
 	"github.com/countersign/countersign/web"
 )
 
-// replay prints what cat's rules would have made of the operations of the last while.
+// replay prints what cat's rules would have made of the operations of the last period.
 func replay(ctx context.Context, cat *catalog.Catalog, last string) error {
 	period, err := human.ParseDuration(last)
 	if err != nil {
 		return fmt.Errorf("--replay: %w", err)
-	} else if period <= 0 {
+	}
+	if period <= 0 {
 		return fmt.Errorf("--replay: %q must be more than zero", last)
 	}
 	return onDatabase(ctx, cat.File, pg.Open, func(db pg.DB) error { // A check must not migrate the database under a running release.

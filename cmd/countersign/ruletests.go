@@ -38,7 +38,8 @@ func runRuleTest(cat *catalog.Catalog, key string, test config.RuleTest) error {
 	if err := errors.Join(paramsErr, objectErr); err != nil {
 		return err
 	}
-	r, err := ops.RehearseOffline(cat, caller, lifecycle.Intent{OperationID: "test", Run: "test", Tool: test.Tool, Params: params}, object, test.Used)
+	intent := lifecycle.Intent{OperationID: "test", Run: "test", Tool: test.Tool, Params: params}
+	r, err := ops.RehearseOffline(cat, caller, intent, object, test.Used)
 	if err != nil {
 		return err
 	}
@@ -53,7 +54,8 @@ func callerOfTest(cat *catalog.Catalog, test config.RuleTest) (identity.Caller, 
 	switch user := test.User.(type) {
 	case nil:
 	case string:
-		if flags.User = user; strings.HasPrefix(user, "@") {
+		flags.User = user
+		if strings.HasPrefix(user, "@") {
 			return identity.Caller{}, fmt.Errorf("user: %q is not a mail address", user)
 		}
 	case map[string]any:
@@ -66,20 +68,18 @@ func callerOfTest(cat *catalog.Catalog, test config.RuleTest) (identity.Caller, 
 }
 
 func compareRehearsal(cat *catalog.Catalog, r ops.Rehearsal, expect config.Expectation) error {
+	from := sortedSet(expect.From, identity.Normalize)
 	wanted := "to be refused as " + expect.Refused
-	from := make([]string, len(expect.From))
-	for i, entry := range expect.From {
-		from[i] = identity.Normalize(entry)
-	}
-	if from = slices.Compact(slices.Sorted(slices.Values(from))); expect.Approvals != nil {
+	if expect.Approvals != nil {
 		wanted = "to need " + approvalWords(*expect.Approvals, from)
 	}
+	hasApprovers := expect.From == nil || slices.Equal(from, sortedSet(r.Tier.From, withoutCondition))
 	switch {
 	case r.Refusal != nil && string(fault.From(r.Refusal).Code) == expect.Refused:
 		return nil
 	case r.Refusal != nil:
 		return fmt.Errorf("expected %s, but it is refused as %s: %w", wanted, fault.From(r.Refusal).Code, r.Refusal)
-	case expect.Approvals != nil && r.Need == *expect.Approvals && (expect.From == nil || slices.Equal(from, withoutConditions(r.Tier.From))):
+	case expect.Approvals != nil && r.Need == *expect.Approvals && hasApprovers:
 		return nil
 	}
 	because := "no tier matches"
@@ -92,19 +92,26 @@ func compareRehearsal(cat *catalog.Catalog, r ops.Rehearsal, expect config.Expec
 	return fmt.Errorf("expected %s, but it needs %s: %s", wanted, approvalWords(r.Need, r.Tier.From), because)
 }
 
-// withoutConditions gives the entries as a test names them.
-func withoutConditions(entries []string) (plain []string) {
+// sortedSet converts each entry, and returns the distinct results in order.
+func sortedSet(entries []string, convert func(string) string) (set []string) {
 	for _, entry := range entries {
-		entry, _ = identity.SplitCondition(entry)
-		plain = append(plain, entry)
+		set = append(set, convert(entry))
 	}
-	return slices.Compact(slices.Sorted(slices.Values(plain)))
+	slices.Sort(set)
+	return slices.Compact(set)
+}
+
+// withoutCondition gives an approver's entry as a test names it.
+func withoutCondition(entry string) string {
+	plain, _ := identity.SplitCondition(entry)
+	return plain
 }
 
 func approvalWords(count int, from []string) string {
 	if count == 0 {
 		return "no approval"
-	} else if len(from) == 0 {
+	}
+	if len(from) == 0 {
 		return web.Count(count, "approval")
 	}
 	return web.Count(count, "approval") + " from " + strings.Join(from, " or ")

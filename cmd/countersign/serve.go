@@ -47,13 +47,10 @@ func (c serveCmd) Run(ctx context.Context, path configPath) error {
 	if cat.DatabaseURL != "" {
 		return c.serve(ctx, cat, cat.DatabaseURL, listener, reloads, log)
 	}
-	server, err := embeddedpg.Start(ctx, embeddedpg.Options{Dir: cat.DataDir, Log: log})
-	if err != nil {
-		return err
-	}
-	return errors.Join(whileRunning(ctx, server, func(ctx context.Context) error {
-		return c.serve(ctx, cat, server.URL(), listener, reloads, log)
-	}), server.Stop())
+	return withPrivateDatabase(ctx, embeddedpg.Options{Dir: cat.DataDir, Log: log},
+		func(ctx context.Context, server *embeddedpg.Server) error {
+			return c.serve(ctx, cat, server.URL(), listener, reloads, log)
+		})
 }
 
 func (c serveCmd) serve(ctx context.Context, cat *catalog.Catalog, databaseURL string, listener net.Listener, reloads <-chan os.Signal, log *slog.Logger) error {
@@ -77,19 +74,3 @@ func (c serveCmd) serve(ctx context.Context, cat *catalog.Catalog, databaseURL s
 	return g.serve(ctx, listener, reloads)
 }
 
-// whileRunning stops run if the private database ends, since nobody else would restart it.
-func whileRunning(ctx context.Context, server *embeddedpg.Server, run func(context.Context) error) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	go func() {
-		<-server.Done()
-		cancel()
-	}()
-	err := run(ctx)
-	select {
-	case <-server.Done():
-		return errors.Join(err, errors.New("the embedded PostgreSQL ended; see postgres.log in data_dir"))
-	default:
-		return err
-	}
-}

@@ -23,22 +23,14 @@ type tokensCmd struct {
 type forgetTokensCmd struct{}
 
 func (forgetTokensCmd) Run(ctx context.Context, path configPath) error {
-	var count int64
-	err := withDatabase(ctx, path, func(_ *config.File, db pg.DB) error {
-		return db.Tx(ctx, func(tx pg.DB) (err error) {
-			count, err = tokens.Forget(ctx, tx)
-			if err != nil {
-				return err
-			}
-			return audit.Write(ctx, tx, audit.Event{
-				Chain: "configuration:tokens", Kind: "tokens_forgotten", Actor: commandActor(), Message: msg.TokensForgotten(int(count)),
-			})
-		})
+	return withDatabase(ctx, path, func(_ *config.File, db pg.DB) error {
+		count, err := tokens.Forget(ctx, db, commandActor())
+		if err == nil {
+			fmt.Printf("Deleted %s. Configure a new oauth2.refresh_token where the provider had replaced it.\n",
+				web.Count(count, "token"))
+		}
+		return err
 	})
-	if err == nil {
-		fmt.Printf("Deleted %s. Configure a new oauth2.refresh_token where the provider had replaced it.\n", web.Count(int(count), "token"))
-	}
-	return err
 }
 
 // withTokens runs a command that reaches a target, with the token store if isNeeded. A refresh token that the command
@@ -62,7 +54,8 @@ func openForTokens(ctx context.Context, url string) (pg.DB, error) {
 		return db, fmt.Errorf("oauth2.refresh_token is kept in the database: %w", err)
 	}
 	var has struct{ Operations, Tokens bool }
-	err = db.Get(ctx, &has, `SELECT to_regclass('operations') IS NOT NULL AS operations, to_regclass('tokens') IS NOT NULL AS tokens`)
+	err = db.Get(ctx, &has, `
+		SELECT to_regclass('operations') IS NOT NULL AS operations, to_regclass('tokens') IS NOT NULL AS tokens`)
 	if err == nil && !has.Operations {
 		err = db.Migrate(ctx, migrations.Files)
 	} else if err == nil && !has.Tokens {
@@ -80,18 +73,7 @@ func toolNeedsTokens(cat *catalog.Catalog, name string) bool {
 	if tool == nil {
 		return false
 	}
-	return tool.Target.HasRefreshToken() || tool.Undo != nil && cat.Tools[tool.Undo.Tool].Target.HasRefreshToken()
+	return tool.Target.HasRefreshToken() ||
+ tool.Undo != nil && cat.Tools[tool.Undo.Tool].Target.HasRefreshToken()
 }
 
-// checkServers compares the tools with each MCP server's. One whose token cannot be had gets a warning like one that is down.
-func checkServers(ctx context.Context, cat *catalog.Catalog) {
-	needsTokens := false
-	for _, t := range cat.Targets {
-		needsTokens = needsTokens || t.MCP != nil && t.HasRefreshToken()
-	}
-	check := sync.OnceValue(func() error { cat.CheckServers(ctx); return nil })
-	if err := withTokens(ctx, cat, needsTokens, check); err != nil {
-		cat.Warnf("database_url", "%v", err)
-		_ = check()
-	}
-}

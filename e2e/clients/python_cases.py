@@ -1,7 +1,5 @@
 """The Python side of python_test.go. The first argument names a case, and the others are its arguments."""
 
-import contextlib
-import importlib.util
 import inspect
 import json
 import os
@@ -131,36 +129,39 @@ def outcome():
         print("no answer")
 
 
-def released_example():
-    path = Path(__file__).resolve().parents[2] / "examples/python/countersign.py"
-    spec = importlib.util.spec_from_file_location("example", path)
-    sys.modules["example"] = module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-
 def redirected():
     same(raised(Refused, client.get, "one").code, "302")
     same(raised(Refused, client.cancel, "one").code, "302")
-    example = released_example()
-    with contextlib.suppress(example.Refused):
-        example.Client(client.url, client.key).cancel("one")
 
 
 def drop_in():
-    example = released_example()
-    for name, released in vars(example).items():
-        if getattr(released, "__module__", "") == "example" and not name.startswith("_"):
-            assert name in countersign.__all__, name
-    for name in ("__init__", "submit", "wait", "cancel"):
-        old, new = (list(inspect.signature(getattr(m.Client, name)).parameters.values()) for m in (example, countersign))
-        same([(p.name, p.kind, p.default) for p in new[: len(old)]], [(p.name, p.kind, p.default) for p in old])
-    for conversation in ("chat-42", "thread/1 a", "", "é", "x" * 61, "x" * 129):
-        same(countersign.run_name(conversation), example.run_name(conversation))
-        for call in ("call_01", "t:0"):
-            same(countersign.operation_id(conversation, call), example.operation_id(conversation, call))
+    """A program that was written for the first release's one-file client works, and derives the same IDs."""
+    for name in ("Client", "Next", "NoAnswer", "Operation", "Refused", "operation_id", "run_name"):
+        assert name in countersign.__all__, name
+    for name, released in {
+        "__init__": "self url key user_token=None patience=60",
+        "submit": "self operation_id tool params *reason='' *run=''",
+        "wait": "self operation_id seconds",
+        "cancel": "self operation_id",
+    }.items():
+        parameters = [
+            ("*" if p.kind == p.KEYWORD_ONLY else "") + p.name + ("" if p.default is p.empty else f"={p.default!r}")
+            for p in inspect.signature(getattr(Client, name)).parameters.values()
+        ]
+        same(parameters[: len(released.split())], released.split())
+    for conversation, starts in {
+        "chat-42": ["chat-42", "chat-42:call_01", "7a3bf5f6389124eb"],
+        "thread/1 a": ["0b269e7bfe6a02e7", "f2793dd5ae903797", "6bd9f5e3af475788"],
+        "": ["e3b0c44298fc1c14", "d0b984216aaa1515", "09af3e21f15d69c7"],
+        "é": ["4a99557e4033c353", "e24a15156873be10", "aee483301a3dd498"],
+        "x" * 61: ["x" * 16, "9aa879a2ceb43d17", "98f3e155552b5922"],
+        "x" * 129: ["0ec9eb33e74510bc", "ca332e46a4bd32db", "5d4aed9a833ac1a5"],
+    }.items():
+        ids = [countersign.run_name(conversation), *(countersign.operation_id(conversation, call) for call in ("call_01", "t:0"))]
+        same([each[:16] for each in ids], starts)
+        assert all(len(each) == 64 or each.startswith(conversation) for each in ids), ids
 
-    sys.path.append(str(Path(example.__file__).parent))
+    sys.path.append(str(Path(__file__).resolve().parents[2] / "examples/python"))
     import agent
 
     assert agent.Client is Client

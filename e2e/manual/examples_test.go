@@ -16,10 +16,17 @@ import (
 	"github.com/countersign/countersign/e2e/internal/programs"
 )
 
+// runPython runs Python with the client package on its path.
+func runPython(t *testing.T, address, key string, args ...string) []byte {
+	t.Helper()
+	command := []string{"PYTHONPATH=../../clients/python", programs.Find(t, "python3")}
+	return harness.RunAsAgent(t, address, key, "env", append(command, args...)...)
+}
+
 // runPythonExample checks that the agent's call and its repeat both got the same success.
 func runPythonExample(t *testing.T, address, key string) {
 	t.Helper()
-	output := harness.RunAsAgent(t, address, key, programs.Find(t, "python3"), "../../examples/python/agent.py")
+	output := runPython(t, address, key, "../../examples/python/agent.py")
 	first, second, _ := strings.Cut(strings.TrimSpace(string(output)), "\n")
 	if first != second || !strings.Contains(first, `"state": "succeeded"`) {
 		t.Errorf("agent.py printed:\n%s", output)
@@ -86,7 +93,7 @@ func TestExamplePythonClientResubmitsWhenItsFirstAnswerIsLost(t *testing.T) {
 func TestExamplePythonClientTakesUntidyKeysAndIDs(t *testing.T) {
 	t.Parallel()
 	sys, agent := helpdesk.Start(t)
-	output := harness.RunAsAgent(t, sys.URL, agent.Key+"\n", programs.Find(t, "python3"), "-B", "-c", `
+	output := runPython(t, sys.URL, agent.Key+"\n", "-c", `
 import os, sys
 sys.path.insert(0, "../../examples/python")
 from agent import Client, Refused, handle

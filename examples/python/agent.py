@@ -1,10 +1,8 @@
 """Handle a model's tool call through Countersign.
 
-Start `countersign demo`, set COUNTERSIGN_URL and COUNTERSIGN_KEY from what it
-prints, and run this file as often as you like: it opens one ticket.
+Install the client with `pip install ./clients/python`. Start `countersign demo`, set COUNTERSIGN_URL and
+COUNTERSIGN_KEY from what it prints, and run this file as often as you like: it opens one ticket.
 """
-
-from __future__ import annotations
 
 import json
 import os
@@ -21,14 +19,13 @@ def handle(client: Client, conversation_id: str, tool_call: dict[str, Any]) -> s
     except Refused as refusal:
         return json.dumps({"refused": str(refusal)})
     operation = client.wait(stable_id, seconds=20)
-    return json.dumps(
-        {"state": operation["state"], "result": operation["result"], "error": operation["error"], "next": operation["next"]}
-    )
+    return json.dumps({name: operation.get(name) for name in ("state", "result", "error", "next")})
 
 
 if __name__ == "__main__":
     gateway = Client(os.environ["COUNTERSIGN_URL"], os.environ["COUNTERSIGN_KEY"])
-    call = {"id": "call_01", "name": "create_ticket", "input": {"queue": "facilities", "title": "The kitchen tap drips"}}
+    ticket = {"queue": "facilities", "title": "The kitchen tap drips"}
+    call = {"id": "call_01", "name": "create_ticket", "input": ticket}
     print(handle(gateway, "chat-42", call))
     # A framework that crashed and resumed from its saved call makes the same call again, and gets the same ticket.
     print(handle(gateway, "chat-42", call))

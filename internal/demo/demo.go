@@ -1,20 +1,23 @@
 // Package demo is everything around Countersign that `countersign demo` needs: a sign-in provider, a
-// ticket service, an MCP server, a configuration that joins them, and sample operations. The gateway meets them only
+// ticket service, an MCP server, a database, a configuration that joins them, and sample operations. The gateway meets them only
 // over HTTP, as it would real ones.
 package demo
 
 import (
+	"context"
 	"crypto/rand"
-	_ "embed"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"strings"
 	"time"
+	_ "embed"
 
 	"github.com/countersign/countersign/internal/demo/idp"
 	"github.com/countersign/countersign/internal/demo/shop"
+	"github.com/countersign/countersign/internal/demo/site"
 	"github.com/countersign/countersign/internal/demo/tickets"
 	"github.com/countersign/countersign/internal/demo/wiki"
 )
@@ -27,55 +30,62 @@ var config string
 
 // Demo is the running stand-ins.
 type Demo struct {
-	consoleURL, ticketsURL     string
-	clientSecret, ticketsToken string
+	consoleURL, ticketsURL, wikiURL, shopURL string
+	clientSecret, ticketsToken, wikiToken string
 
-	provider      *idp.Provider
-	tickets       *tickets.Service
-	ticketsServer *http.Server
-	wiki          *wiki.Server
-
-	shop    *shop.Shop
-	shopURL string
+	provider *idp.Provider
+	tickets  *tickets.Service
+	shop     *shop.Shop
+	running  []io.Closer
 }
 
-// Start runs the stand-ins on loopback, for a gateway that will be at consoleURL.
-func Start(consoleURL string) (*Demo, error) {
-	d := &Demo{consoleURL: consoleURL, clientSecret: rand.Text(), ticketsToken: rand.Text()}
-	var err error
-	d.provider, err = idp.Start(idp.Options{
-		ClientID:     "countersign",
-		ClientSecret: d.clientSecret,
-		RedirectURIs: []string{consoleURL + "/auth/callback"},
-		Personas:     personas,
-	})
-	if err != nil {
-		return nil, err
-	}
-	if err := d.startTickets(); err != nil {
-		return nil, errors.Join(err, d.provider.Close())
-	}
-	if d.wiki, err = wiki.Start(consoleURL); err != nil {
-		return nil, errors.Join(err, d.provider.Close(), d.ticketsServer.Close())
+// Start runs the stand-ins on loopback, for a gateway that will be at consoleURL. The shop's database is created on
+// the server at adminURL.
+func Start(ctx context.Context, consoleURL, adminURL string) (*Demo, error) {
+	d := &Demo{consoleURL: consoleURL, clientSecret: rand.Text(), ticketsToken: rand.Text(), wikiToken: rand.Text()}
+	if err := d.start(ctx, adminURL); err != nil {
+		return nil, errors.Join(fmt.Errorf("start the demo's services: %w", err), d.Close())
 	}
 	return d, nil
 }
 
-func (d *Demo) startTickets() error {
-	listener, err := net.Listen("tcp", anyPort)
+func (d *Demo) start(ctx context.Context, adminURL string) (err error) {
+	d.provider, err = idp.Start(idp.Options{
+		ClientID:     "countersign",
+		ClientSecret: d.clientSecret,
+		RedirectURIs: []string{d.consoleURL + "/auth/callback"},
+		Personas:     personas,
+	})
 	if err != nil {
-		return fmt.Errorf("start the ticket service: %w", err)
+		return err
 	}
-	d.ticketsURL = "http://" + listener.Addr().String()
+	d.running = append(d.running, d.provider)
+	if d.shop, err = shop.Start(ctx, adminURL, d.consoleURL); err != nil {
+		return err
+	}
+	d.running = append(d.running, d.shop)
 	d.tickets = tickets.New(d.ticketsToken, d.consoleURL, existingTickets...)
-	d.ticketsServer = &http.Server{Handler: d.tickets.Handler(), ReadHeaderTimeout: 10 * time.Second}
-	go func() { _ = d.ticketsServer.Serve(listener) }()
+	for url, handler := range map[*string]http.Handler{
+		&d.shopURL:    d.shop.Handler(),
+		&d.ticketsURL: d.tickets.Handler(),
+		&d.wikiURL:    wiki.Handler(d.wikiToken, d.consoleURL),
+	} {
+		server, err := site.Serve(http.NewCrossOriginProtection().Handler(handler))
+		if err != nil {
+			return err
+		}
+		*url = server.URL
+		d.running = append(d.running, server)
+	}
 	return nil
 }
 
 // Close stops the stand-ins.
-func (d *Demo) Close() error {
-	return errors.Join(d.provider.Close(), d.ticketsServer.Close(), d.wiki.Close())
+func (d *Demo) Close() (err error) {
+	for _, service := range d.running {
+		err = errors.Join(err, service.Close())
+	}
+	return err
 }
 
 // Config is the gateway's configuration, as YAML.
@@ -86,8 +96,8 @@ func (d *Demo) Config() []byte {
 		"${CLIENT_SECRET}", d.clientSecret,
 		"${TICKETS_URL}", d.ticketsURL,
 		"${TICKETS_TOKEN}", d.ticketsToken,
-		"${WIKI_URL}", d.wiki.URL,
-		"${WIKI_TOKEN}", d.wiki.Token,
+		"${WIKI_URL}", d.wikiURL,
+		"${WIKI_TOKEN}", d.wikiToken,
 		"${SHOP_DATABASE_URL}", d.shop.URL,
 	).Replace(config))
 }
@@ -118,5 +128,5 @@ Shop database: %[5]s
 Lose the answer to a COMMIT there, or add a row, then approve the new price of tea.
 
 Ctrl-C stops everything and deletes the demo's data.
-`, d.consoleURL, key, d.ticketsURL, d.wiki.URL, d.shopURL)
+`, d.consoleURL, key, d.ticketsURL, d.wikiURL, d.shopURL)
 }

@@ -1,30 +1,37 @@
 package demo
 
 import (
+	"cmp"
 	"fmt"
 	"net"
+
+	"github.com/countersign/countersign/internal/demo/site"
 )
 
-const anyPort = "127.0.0.1:0"
 
 // Listen opens the console's port. It refuses an address that is not loopback, since the demo's
 // sign-in asks for no password. Without an address it takes preferred, or a free port if that is taken.
 func Listen(addr, preferred string) (net.Listener, error) {
-	if addr != "" {
-		return listenOnLoopback(addr)
-	}
-	if listener, err := listenOnLoopback(preferred); err == nil {
-		return listener, nil
-	}
-	return listenOnLoopback(anyPort)
-}
-
-func listenOnLoopback(addr string) (net.Listener, error) {
-	if err := checkLoopback(addr); err != nil {
+	wanted := cmp.Or(addr, preferred)
+	if err := checkLoopback(wanted); err != nil {
 		return nil, err
 	}
-	return net.Listen("tcp", addr)
+	listener, err := net.Listen("tcp", wanted)
+	if err != nil && addr == "" {
+		return net.Listen("tcp", site.AnyPort)
+	}
+	return listener, err
 }
+
+// FreePort returns a port on loopback for the private PostgreSQL, at which the shop's relay reaches it.
+func FreePort() (int, error) {
+	listener, err := net.Listen("tcp", site.AnyPort)
+	if err != nil {
+		return 0, err
+	}
+	return listener.Addr().(*net.TCPAddr).Port, listener.Close()
+}
+
 
 func checkLoopback(addr string) error {
 	host, _, err := net.SplitHostPort(addr)

@@ -1,6 +1,10 @@
 package demo
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/countersign/countersign/internal/demo/site"
+)
 
 func TestOnlyLoopbackAddressesPass(t *testing.T) {
 	for addr, want := range map[string]bool{
@@ -14,13 +18,13 @@ func TestOnlyLoopbackAddressesPass(t *testing.T) {
 }
 
 func TestTakenPortIsReplacedOnlyIfNobodyAskedForIt(t *testing.T) {
-	taken, err := Listen(anyPort, "")
+	taken, err := Listen(site.AnyPort, "")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer func() { _ = taken.Close() }()
 
-	if _, err := Listen(taken.Addr().String(), anyPort); err == nil {
+	if _, err := Listen(taken.Addr().String(), site.AnyPort); err == nil {
 		t.Error("a port that was asked for was replaced")
 	}
 	other, err := Listen("", taken.Addr().String())

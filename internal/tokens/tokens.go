@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/pg"
 )
 
@@ -179,7 +181,17 @@ func (s *Store) Retain(ctx context.Context, prefix string, names []string, unwan
 	return err
 }
 
-// Forget deletes every token, whatever its key, and returns how many there were.
-func Forget(ctx context.Context, db pg.DB) (count int64, err error) {
-	return db.Exec(ctx, `DELETE FROM tokens WHERE sealed IS NOT NULL`)
+// Forget deletes every token, whatever its key, and logs that actor did so. It returns how many there were.
+func Forget(ctx context.Context, db pg.DB, actor string) (count int, err error) {
+	err = db.Tx(ctx, func(tx pg.DB) error {
+		deleted, err := tx.Exec(ctx, `DELETE FROM tokens WHERE sealed IS NOT NULL`)
+		if err != nil {
+			return err
+		}
+		count = int(deleted)
+		return audit.Write(ctx, tx, audit.Event{
+			Chain: "configuration:tokens", Kind: "tokens_forgotten", Actor: actor, Message: msg.TokensForgotten(count),
+		})
+	})
+	return count, err
 }

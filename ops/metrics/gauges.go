@@ -38,6 +38,8 @@ var (
 	pendingLimit   = gauge("agent_pending_limit", "The limit on those.", "agent")
 )
 
+var openStates = []lifecycle.State{lifecycle.Pending, lifecycle.Queued, lifecycle.Executing, lifecycle.Unknown}
+
 // Describe names nothing, so that registering does not need the database.
 func (gauges) Describe(chan<- *prometheus.Desc) {}
 
@@ -45,29 +47,29 @@ func (c gauges) Collect(out chan<- prometheus.Metric) {
 	set := func(desc *prometheus.Desc, value float64, labels ...string) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
 	}
-	now, err := c.service.Load().Stats(context.Background())
-	set(databaseUp, one(err == nil))
+	stats, err := c.service.Load().Stats(context.Background())
+	set(databaseUp, fromBool(err == nil))
 	if err != nil {
 		return
 	}
-	set(executorAlive, one(now.ExecutorAlive))
-	set(incidentOpen, one(now.IncidentIsOpen))
-	set(undelivered, float64(now.Undelivered))
-	set(setAside, float64(now.SetAsideTotal()))
-	for _, a := range now.Agents {
+	set(executorAlive, fromBool(stats.ExecutorAlive))
+	set(incidentOpen, fromBool(stats.IncidentIsOpen))
+	set(undelivered, float64(stats.Undelivered))
+	set(setAside, float64(stats.SetAsideTotal()))
+	for _, a := range stats.Agents {
 		set(pending, float64(a.Pending), a.Name)
 		set(pendingLimit, float64(a.Limit), a.Name)
 	}
-	for _, t := range now.Targets {
+	for _, t := range stats.Targets {
 		set(inFlight, float64(t.InFlight), t.Name)
 		set(concurrency, float64(t.Concurrency), t.Name)
 		set(retries, float64(t.Retries), t.Name)
 		set(retryAllowance, float64(t.RetryAllowance), t.Name)
-		set(throttled, one(t.HeldUntil.After(now.Now)), t.Name)
-		set(unreachable, one(t.Unreachable()), t.Name)
-		set(paused, one(t.Pause != nil), t.Name)
-		for _, state := range []lifecycle.State{lifecycle.Pending, lifecycle.Queued, lifecycle.Executing, lifecycle.Unknown} {
-			count, stuck, age := sum(now, t.Name, state)
+		set(throttled, fromBool(t.HeldUntil.After(stats.Now)), t.Name)
+		set(unreachable, fromBool(t.Unreachable()), t.Name)
+		set(paused, fromBool(t.Pause != nil), t.Name)
+		for _, state := range openStates {
+			count, stuck, age := backlogOf(stats, t.Name, state)
 			set(open, count, t.Name, string(state))
 			set(oldest, age, t.Name, string(state))
 			if state == lifecycle.Unknown {
@@ -77,16 +79,18 @@ func (c gauges) Collect(out chan<- prometheus.Metric) {
 	}
 }
 
-func sum(now history.Stats, target string, state lifecycle.State) (count, stuck, age float64) {
-	for _, b := range now.Backlog {
+func backlogOf(stats history.Stats, target string, state lifecycle.State) (count, stuck, age float64) {
+	for _, b := range stats.Backlog {
 		if b.Target == target && b.State == state {
-			count, stuck, age = count+float64(b.Count), stuck+float64(b.NeedsOperator), max(age, now.Now.Sub(b.Oldest).Seconds())
+count += float64(b.Count)
+stuck += float64(b.NeedsOperator)
+age = max(age, stats.Now.Sub(b.Oldest).Seconds())
 		}
 	}
 	return count, stuck, age
 }
 
-func one(condition bool) float64 {
+func fromBool(condition bool) float64 {
 	if condition {
 		return 1
 	}

@@ -1,4 +1,4 @@
-"""IDs from a framework's own. These never change, and agree with the one-file example: saved calls depend on them."""
+"""IDs from a framework's own. These never change, because saved calls depend on them."""
 
 import hashlib
 import json

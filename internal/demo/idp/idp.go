@@ -6,17 +6,24 @@
 package idp
 
 import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
+	"github.com/go-jose/go-jose/v4/jwt"
 
-	"github.com/countersign/countersign/internal/demo/theme"
+	"github.com/countersign/countersign/internal/demo/site"
 )
 
 // Options describe the provider's one client and the people who can sign in to it.
@@ -30,43 +37,32 @@ type Options struct {
 // Provider is a running provider. Its methods are safe for concurrent use.
 type Provider struct {
 	options       Options
-	issuer        string
-	server        *http.Server
+	server *site.Server
 	key           atomic.Pointer[jose.JSONWebKey]
 	omitGroups    atomic.Bool
 	down          atomic.Bool
 	noUserInfo    atomic.Bool
 	offersRefresh atomic.Bool
 
-	mu      sync.Mutex
-	codes   map[string]grant
-	access  map[string]grant
-	refresh map[string]grant
+	mu sync.Mutex
+	// grants has the codes and the tokens that were issued, by their secret.
+	grants map[string]grant
 	// groups has those that have changed, by subject.
 	groups map[string][]string
 }
 
 // Start serves a provider on a free loopback port until Close.
-func Start(options Options) (*Provider, error) {
-	p := &Provider{
-		options: options, groups: map[string][]string{},
-		codes: map[string]grant{}, access: map[string]grant{}, refresh: map[string]grant{},
-	}
+func Start(options Options) (p *Provider, err error) {
+	p = &Provider{options: options, groups: map[string][]string{}, grants: map[string]grant{}}
 	if err := p.RotateKey(); err != nil {
 		return nil, err
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return nil, fmt.Errorf("start the sign-in provider: %w", err)
-	}
-	p.issuer = "http://" + listener.Addr().String()
-	p.server = &http.Server{Handler: p.routes(), ReadHeaderTimeout: 10 * time.Second}
-	go func() { _ = p.server.Serve(listener) }()
-	return p, nil
+	p.server, err = site.Serve(p.routes())
+	return p, err
 }
 
 // Issuer is the provider's URL, with no trailing slash.
-func (p *Provider) Issuer() string { return p.issuer }
+func (p *Provider) Issuer() string { return p.server.URL }
 
 // Close stops the provider and drops its connections.
 func (p *Provider) Close() error { return p.server.Close() }
@@ -80,6 +76,37 @@ func (p *Provider) RefuseUserInfo(refuse bool) { p.noUserInfo.Store(refuse) }
 // SetDown makes every request fail with 503, or ends that.
 func (p *Provider) SetDown(down bool) { p.down.Store(down) }
 
+// OfferRefreshTokens gives a refresh token to each sign-in that asks for offline_access. Each use replaces it.
+func (p *Provider) OfferRefreshTokens() { p.offersRefresh.Store(true) }
+
+// SetGroups changes a persona's groups.
+func (p *Provider) SetGroups(subject string, groups ...string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.groups[subject] = groups
+}
+
+// RevokeRefreshTokens ends a persona's, as disabling their account would.
+func (p *Provider) RevokeRefreshTokens(subject string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	maps.DeleteFunc(p.grants, func(_ string, g grant) bool {
+return g.kind == refreshGrant && g.persona.Subject == subject
+})
+}
+
+// RefreshTokens returns those that are good now.
+func (p *Provider) RefreshTokens() (tokens []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+for secret, g := range p.grants {
+if g.kind == refreshGrant {
+tokens = append(tokens, secret)
+}
+}
+return tokens
+}
+
 func (p *Provider) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /.well-known/openid-configuration", p.discovery)
@@ -88,7 +115,6 @@ func (p *Provider) routes() http.Handler {
 	mux.HandleFunc("POST /authorize", p.pick)
 	mux.HandleFunc("POST /token", p.token)
 	mux.HandleFunc("GET /userinfo", p.userinfo)
-	mux.HandleFunc("GET /theme.css", theme.Serve)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if p.down.Load() {
 			http.Error(w, "The provider is down.", http.StatusServiceUnavailable)
@@ -101,11 +127,11 @@ func (p *Provider) routes() http.Handler {
 
 func (p *Provider) discovery(w http.ResponseWriter, _ *http.Request) {
 	writeJSON(w, http.StatusOK, map[string]any{
-		"issuer":                                p.issuer,
-		"authorization_endpoint":                p.issuer + "/authorize",
-		"token_endpoint":                        p.issuer + "/token",
-		"userinfo_endpoint":                     p.issuer + "/userinfo",
-		"jwks_uri":                              p.issuer + "/jwks",
+		"issuer":                                p.Issuer(),
+		"authorization_endpoint":                p.Issuer() + "/authorize",
+		"token_endpoint":                        p.Issuer() + "/token",
+		"userinfo_endpoint":                     p.Issuer() + "/userinfo",
+		"jwks_uri":                              p.Issuer() + "/jwks",
 		"scopes_supported":                      []string{"openid", "profile", "email", "groups", offlineScope},
 		"response_types_supported":              []string{"code"},
 		"grant_types_supported":                 []string{"authorization_code", "refresh_token"},
@@ -120,4 +146,77 @@ func writeJSON(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(body)
+}
+
+
+// Persona is someone who can be picked on the sign-in page.
+type Persona struct {
+	Subject string
+	Name    string
+	Email   string
+	Groups  []string
+	// Claims are laid over the claims made from the fields above. A nil value removes a claim.
+	Claims map[string]any
+	// Description is one line on the sign-in page.
+	Description string
+}
+
+// Identity returns the claims that say who the persona is, as userinfo gives them.
+func (p Persona) Identity() map[string]any {
+	return overlay(map[string]any{
+		"sub":            p.Subject,
+		"name":           p.Name,
+		"email":          p.Email,
+		"email_verified": p.Email != "",
+		"groups":         append([]string{}, p.Groups...),
+	}, p.Claims)
+}
+
+// Initials are the first letters of the name's first two words.
+func (p Persona) Initials() string {
+	var letters []rune
+	for word := range strings.FieldsSeq(strings.ToUpper(p.Name)) {
+		letters = append(letters, []rune(word)[0])
+	}
+	return string(letters[:min(2, len(letters))])
+}
+
+// overlay writes top into base, where a nil value deletes, and returns base.
+func overlay(base, top map[string]any) map[string]any {
+	maps.Copy(base, top)
+	maps.DeleteFunc(base, func(_ string, value any) bool { return value == nil })
+	return base
+}
+
+
+const (
+	// An elliptic key takes microseconds to make, so every test can have a provider of its own.
+	algorithm     = jose.ES256
+	tokenLifetime = time.Hour
+)
+
+// RotateKey signs with a new key from now on, and withdraws the old one from the key set.
+func (p *Provider) RotateKey() error {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return fmt.Errorf("make a signing key: %w", err)
+	}
+	p.key.Store(&jose.JSONWebKey{Key: key, KeyID: rand.Text(), Algorithm: string(algorithm), Use: "sig"})
+	return nil
+}
+
+// Mint signs a JWT. The claims are laid over a valid iss, iat and exp; a nil value removes a claim.
+func (p *Provider) Mint(claims map[string]any) (string, error) {
+	key := jose.SigningKey{Algorithm: algorithm, Key: p.key.Load()}
+	signer, err := jose.NewSigner(key, new(jose.SignerOptions).WithType("JWT"))
+	if err != nil {
+		return "", fmt.Errorf("make a signer: %w", err)
+	}
+	now := time.Now()
+	standard := map[string]any{"iss": p.Issuer(), "iat": now.Unix(), "exp": now.Add(tokenLifetime).Unix()}
+	return jwt.Signed(signer).Claims(overlay(standard, claims)).Serialize()
+}
+
+func (p *Provider) jwks(w http.ResponseWriter, _ *http.Request) {
+	writeJSON(w, http.StatusOK, jose.JSONWebKeySet{Keys: []jose.JSONWebKey{p.key.Load().Public()}})
 }

@@ -7,19 +7,25 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"html/template"
+	"net/http"
 	"net/url"
 	"sync/atomic"
+	_ "embed"
 
 	"github.com/jmoiron/sqlx"
 	_ "github.com/lib/pq" // the "postgres" driver
 
+	"github.com/countersign/countersign/internal/demo/site"
 	"github.com/countersign/countersign/internal/testing/pgrelay"
 )
 
 const schema = `
-	CREATE TABLE products (id serial PRIMARY KEY, name text NOT NULL, category text NOT NULL, price numeric(10,2) NOT NULL CHECK (price > 0));
+	CREATE TABLE products (id serial PRIMARY KEY, name text NOT NULL, category text NOT NULL,
+		price numeric(10,2) NOT NULL CHECK (price > 0));
 	INSERT INTO products (name, category, price) VALUES
-		('Assam', 'tea', 4.00), ('Sencha', 'tea', 5.50), ('Rooibos', 'tea', 3.20), ('Mug', 'cups', 9.00), ('Tea bowl', 'cups', 14.00)`
+		('Assam', 'tea', 4.00), ('Sencha', 'tea', 5.50), ('Rooibos', 'tea', 3.20),
+		('Mug', 'cups', 9.00), ('Tea bowl', 'cups', 14.00)`
 
 // Shop is the running stand-in.
 type Shop struct {
@@ -42,7 +48,8 @@ func Start(ctx context.Context, adminURL, consoleURL string) (*Shop, error) {
 	if s.db, err = sqlx.Open("postgres", address.String()); err != nil {
 		return nil, err
 	}
-	if _, err = s.db.ExecContext(ctx, schema); err == nil {
+	_, err = s.db.ExecContext(ctx, schema)
+	if err == nil {
 		s.relay, err = pgrelay.Start(address.Host, s.decide)
 	}
 	if err != nil {
@@ -63,7 +70,8 @@ func createDatabase(ctx context.Context, adminURL string) (*url.URL, error) {
 		return nil, err
 	}
 	password := rand.Text()
-	if _, err = admin.ExecContext(ctx, fmt.Sprintf(`CREATE ROLE shop LOGIN PASSWORD '%s'`, password)); err == nil {
+	_, err = admin.ExecContext(ctx, fmt.Sprintf(`CREATE ROLE shop LOGIN PASSWORD '%s'`, password))
+	if err == nil {
 		_, err = admin.ExecContext(ctx, `CREATE DATABASE shop OWNER shop`)
 	}
 	address.User, address.Path = url.UserPassword("shop", password), "/shop"
@@ -78,4 +86,44 @@ func (s *Shop) decide(statement pgrelay.Statement) pgrelay.Fault {
 		return pgrelay.CutAfter
 	}
 	return pgrelay.None
+}
+
+
+//go:embed page.html
+var page string
+
+
+
+// Handler serves the shop's page.
+func (s *Shop) Handler() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /{$}", s.showPage)
+	mux.HandleFunc("POST /switch", s.flipSwitch)
+	mux.HandleFunc("POST /add", s.addTea)
+	return mux
+}
+
+func (s *Shop) showPage(w http.ResponseWriter, r *http.Request) {
+	var products []struct{ ID, Name, Category, Price string }
+	err := s.db.SelectContext(r.Context(), &products, `SELECT id, name, category, price FROM products ORDER BY id`)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	site.Render(w, page, map[string]any{"ConsoleURL": s.consoleURL, "LoseNext": s.loseNext.Load(), "Products": products})
+}
+
+func (s *Shop) flipSwitch(w http.ResponseWriter, r *http.Request) {
+	s.loseNext.Store(r.PostFormValue("lose") == "true")
+	http.Redirect(w, r, "/", http.StatusSeeOther)
+}
+
+// addTea is another writer, which Countersign knows nothing of.
+func (s *Shop) addTea(w http.ResponseWriter, r *http.Request) {
+	const insert = `INSERT INTO products (name, category, price) VALUES ('Rare oolong', 'tea', 48.00)`
+	if _, err := s.db.ExecContext(r.Context(), insert); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	http.Redirect(w, r, "/", http.StatusSeeOther)
 }

@@ -5,11 +5,14 @@ package tickets
 
 import (
 	"fmt"
+	"html/template"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
+	_ "embed"
 
-	"github.com/countersign/countersign/internal/demo/theme"
+	"github.com/countersign/countersign/internal/demo/site"
 )
 
 // Ticket is a ticket as the API gives it.
@@ -66,13 +69,12 @@ func (s *Service) Handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", s.showPage)
 	mux.HandleFunc("POST /switch", s.flipSwitch)
-	mux.HandleFunc("GET /theme.css", theme.Serve)
 	mux.Handle("GET /api/tickets", s.endpoint(s.search))
 	mux.Handle("POST /api/tickets", s.endpoint(s.create))
 	mux.Handle("GET /api/tickets/{id}", s.endpoint(s.withTicket(get)))
 	mux.Handle("PATCH /api/tickets/{id}", s.endpoint(s.withTicket(update)))
 	mux.Handle("POST /api/tickets/{id}/notes", s.endpoint(s.withTicket(addNote)))
-	return http.NewCrossOriginProtection().Handler(mux)
+	return mux
 }
 
 // LoseNextAnswer makes the service store the next write and then drop its connection. A search misses
@@ -87,4 +89,32 @@ func (s *Service) open(ticket Ticket) *Ticket {
 	ticket.ID, ticket.Status = len(s.tickets)+1, "open"
 	s.tickets = append(s.tickets, &ticket)
 	return &ticket
+}
+
+
+// visibleLag keeps an outcome unknown for long enough that a person sees it in the console.
+const visibleLag = 5 * time.Second
+
+//go:embed page.html
+var page string
+
+
+func (s *Service) showPage(w http.ResponseWriter, _ *http.Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	newestFirst := slices.Clone(s.tickets)
+	slices.Reverse(newestFirst)
+	site.Render(w, page, map[string]any{
+		"ConsoleURL": s.consoleURL, "LoseNext": s.loseNext, "DropNext": s.dropNext, "Tickets": newestFirst,
+	})
+}
+
+
+// flipSwitch turns the other switch off, since one write cannot meet both faults.
+func (s *Service) flipSwitch(w http.ResponseWriter, r *http.Request) {
+	lose, drop := r.PostFormValue("lose") == "true", r.PostFormValue("drop") == "true"
+	s.mu.Lock()
+	s.loseNext, s.dropNext, s.searchLag = lose, drop, visibleLag
+	s.mu.Unlock()
+	http.Redirect(w, r, "/", http.StatusSeeOther)
 }

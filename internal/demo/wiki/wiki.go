@@ -7,15 +7,18 @@ import (
 	"crypto/rand"
 	"crypto/subtle"
 	"fmt"
+	"html/template"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"sync"
 	"time"
+	_ "embed"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/countersign/countersign/internal/demo/theme"
+	"github.com/countersign/countersign/internal/demo/site"
 )
 
 // Laptops is the text of the one page that exists at the start.
@@ -37,13 +40,9 @@ Hand it in on your last day.
 // downtime keeps an outcome unknown for long enough that a person sees it in the console.
 const downtime = 5 * time.Second
 
-// Server holds pages in memory.
-type Server struct {
-	// URL is that of its page. MCP is at /mcp, and needs Token.
-	URL, Token string
-
-	consoleURL string
-	http       *http.Server
+// wiki holds pages in memory.
+type wiki struct {
+	token, consoleURL string
 
 	mu        sync.Mutex
 	pages     map[string]entry
@@ -57,33 +56,25 @@ type entry struct {
 	Crashed bool
 }
 
-// Start serves on loopback. Its page links to the console.
-func Start(consoleURL string) (*Server, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return nil, fmt.Errorf("start the wiki: %w", err)
-	}
-	s := &Server{URL: "http://" + listener.Addr().String(), Token: rand.Text(), consoleURL: consoleURL, pages: map[string]entry{"laptops": {Text: Laptops}}}
+// Handler serves a new wiki: its page, which links to the console, at /, and MCP, which needs the token, at /mcp.
+func Handler(token, consoleURL string) http.Handler {
+	s := &wiki{token: token, consoleURL: consoleURL, pages: map[string]entry{"laptops": {Text: Laptops}}}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", s.showPage)
 	mux.HandleFunc("POST /switch", s.flipSwitch)
-	mux.HandleFunc("GET /theme.css", theme.Serve)
 	mux.Handle("/mcp", s.endpoint())
-	s.http = &http.Server{Handler: http.NewCrossOriginProtection().Handler(mux), ReadHeaderTimeout: 10 * time.Second}
-	go func() { _ = s.http.Serve(listener) }()
-	return s, nil
+	return mux
 }
 
-// Close stops the server.
-func (s *Server) Close() error { return s.http.Close() }
 
-func (s *Server) endpoint() http.HandlerFunc {
+func (s *wiki) endpoint() http.HandlerFunc {
 	server := sdk.NewServer(&sdk.Implementation{Name: "wiki", Version: "1"}, nil)
 	sdk.AddTool(server, &sdk.Tool{Name: "read_page", Description: "Read a wiki page."}, s.read)
 	sdk.AddTool(server, &sdk.Tool{Name: "write_page", Description: "Create a wiki page, or replace its text."}, s.write)
-	protocol := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{Stateless: true, JSONResponse: true})
+	options := &sdk.StreamableHTTPOptions{Stateless: true, JSONResponse: true}
+	protocol := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, options)
 	return func(w http.ResponseWriter, r *http.Request) {
-		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+s.Token)) != 1 {
+		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+s.token)) != 1 {
 			http.Error(w, "The wiki needs its token.", http.StatusUnauthorized)
 			return
 		}
@@ -97,7 +88,7 @@ func (s *Server) endpoint() http.HandlerFunc {
 	}
 }
 
-func (s *Server) dropIfDown() {
+func (s *wiki) dropIfDown() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if time.Now().Before(s.downUntil) {
@@ -114,17 +105,17 @@ type pageText struct {
 	Text string `json:"text"`
 }
 
-func (s *Server) read(_ context.Context, _ *sdk.CallToolRequest, in pageName) (*sdk.CallToolResult, any, error) {
+func (s *wiki) read(_ context.Context, _ *sdk.CallToolRequest, in pageName) (*sdk.CallToolResult, any, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	page, exists := s.pages[in.Name]
+	found, exists := s.pages[in.Name]
 	if !exists {
 		return nil, nil, fmt.Errorf("No page is named %q.", in.Name)
 	}
-	return textResult(page.Text), nil, nil
+	return textResult(found.Text), nil, nil
 }
 
-func (s *Server) write(_ context.Context, _ *sdk.CallToolRequest, in pageText) (*sdk.CallToolResult, any, error) {
+func (s *wiki) write(_ context.Context, _ *sdk.CallToolRequest, in pageText) (*sdk.CallToolResult, any, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.pages[in.Name] = entry{Text: in.Text, Writes: s.pages[in.Name].Writes + 1, Crashed: s.crashNext}
@@ -136,4 +127,23 @@ func (s *Server) write(_ context.Context, _ *sdk.CallToolRequest, in pageText) (
 
 func textResult(text string) *sdk.CallToolResult {
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}
+}
+
+
+//go:embed page.html
+var page string
+
+
+func (s *wiki) showPage(w http.ResponseWriter, _ *http.Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	site.Render(w, page, map[string]any{"ConsoleURL": s.consoleURL, "CrashNext": s.crashNext, "Pages": s.pages})
+}
+
+func (s *wiki) flipSwitch(w http.ResponseWriter, r *http.Request) {
+	crash := r.PostFormValue("crash") == "true"
+	s.mu.Lock()
+	s.crashNext = crash
+	s.mu.Unlock()
+	http.Redirect(w, r, "/", http.StatusSeeOther)
 }
