@@ -111,14 +111,14 @@ func (c archiveCmd) verify(ctx context.Context, file *os.File, before time.Time)
 
 func (c archiveCmd) remove(ctx context.Context, service *ops.Service, file *os.File, verified *audit.Archive) error {
 	var seen, removed, unknown int
-show, actor := newProgress(), commandActor()
+	show, actor := newProgress(), commandActor()
 	_, err := file.Seek(0, io.SeekStart)
 	if err == nil {
 		_, err = audit.VerifyArchive(file, func(heads []audit.ChainHead) error {
 			count, missing, err := service.RemoveArchived(ctx, heads, verified.Trailer.Digest, actor)
-seen += len(heads)
-removed += count
-unknown += missing
+			seen += len(heads)
+			removed += count
+			unknown += missing
 			show("Removed: %d of %d", seen, verified.Chains)
 			return err
 		})

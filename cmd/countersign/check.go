@@ -1,19 +1,14 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"sync"
 
 	"github.com/countersign/countersign/internal/auth"
 	"github.com/countersign/countersign/internal/catalog"
-	"github.com/countersign/countersign/internal/fault"
-	"github.com/countersign/countersign/ops"
-	"github.com/countersign/countersign/ops/checks"
 	"github.com/countersign/countersign/web"
 )
 
@@ -80,10 +75,6 @@ func (c checkCmd) finish(ctx context.Context, cat *catalog.Catalog) error {
 	return errors.Join(failures, replay(ctx, cat, c.Replay))
 }
 
-
-
-
-
 // preflight makes the checks that a compiled configuration must also pass before agents may use it.
 // `check`, a start and a reload all make them. The other commands do not, so that a failure cannot keep a key from being revoked.
 func preflight(cat *catalog.Catalog) error {
@@ -91,7 +82,6 @@ func preflight(cat *catalog.Catalog) error {
 	runRuleTests(cat)
 	return cat.Err()
 }
-
 
 // checkProvider warns of what the sign-in provider may be unable to do. With mayConnect, it reads the discovery document if a tier has `fresh`.
 func checkProvider(cat *catalog.Catalog, mayConnect bool) {

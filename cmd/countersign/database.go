@@ -26,7 +26,6 @@ func openDatabase(ctx context.Context, url string) (pg.DB, error) {
 	return db, nil
 }
 
-
 // sectionsWithSecrets may have errors, such as an unset variable, that do not concern a command which uses only the database.
 var sectionsWithSecrets = []string{"oidc", "targets", "notify", "tools", "caps", "tests"}
 

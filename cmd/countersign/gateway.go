@@ -105,7 +105,6 @@ func (g *gateway) serve(ctx context.Context, listener net.Listener, reloads <-ch
 	return err
 }
 
-
 // ServeHTTP hands a request to the current generation, which keeps it to its end.
 func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	g.mu.RLock()
@@ -147,7 +146,6 @@ func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler,
 	}
 	return nil
 }
-
 
 // reloadOnRequest reloads once for each request, until ctx ends.
 func (g *gateway) reloadOnRequest(ctx context.Context, requests <-chan os.Signal) {
@@ -216,8 +214,8 @@ func (g *gateway) logReload(ctx context.Context, cat *catalog.Catalog, needResta
 	}
 	err := g.db.Tx(ctx, func(tx pg.DB) error {
 		return audit.Write(ctx, tx, audit.Event{
-Chain: "configuration:reloads", Kind: "reloaded", Actor: commandActor(), Message: msg.Reloaded(cat.Hash),
-})
+			Chain: "configuration:reloads", Kind: "reloaded", Actor: commandActor(), Message: msg.Reloaded(cat.Hash),
+		})
 	})
 	if err != nil {
 		g.log.Warn("the reload is not in the event log", "error", err)

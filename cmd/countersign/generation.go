@@ -99,7 +99,6 @@ func waitUntil(ctx context.Context, isDone func() bool) {
 	}
 }
 
-
 // tendTokens asks the provider about those who have lent authority, and deletes the tokens that are no longer wanted, until ctx ends.
 // It logs a failure once, and not at each try.
 func (gen *generation) tendTokens(ctx context.Context) {

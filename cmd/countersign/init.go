@@ -24,7 +24,8 @@ type initCmd struct {
 func (c initCmd) Run(path configPath) (err error) {
 	content := examples.Starter
 	if c.Recipe != "" {
-		if content, err = examples.WithRecipe(c.Recipe); err != nil {
+		content, err = examples.WithRecipe(c.Recipe)
+		if err != nil {
 			return err
 		}
 	}

@@ -33,7 +33,6 @@ func untilHangUp(ctx context.Context) (context.Context, context.CancelFunc) {
 // where by default it ends the process. Child processes would inherit signal.Ignore.
 func surviveClosedOutput() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
-
 const (
 	// gcPercent is high because the live heap is usually a few megabytes. At Go's
 	// default of 100, the collector would run dozens of times a second under load.
@@ -52,7 +51,6 @@ func tuneGC() {
 		debug.SetMemoryLimit(softMemoryLimit)
 	}
 }
-
 
 // newLogger logs to standard error, with repeated warnings and errors counted. flush writes the last counts.
 func newLogger(level slog.Level) (logger *slog.Logger, flush func()) {

@@ -119,8 +119,8 @@ func printRehearsal(cat *catalog.Catalog, r ops.Rehearsal) error {
 func remarkOn(step checks.Step, cat *catalog.Catalog, r ops.Rehearsal) string {
 	switch {
 	case step == checks.StepAllow && r.Call.Allow == "",
-step == checks.StepObject && r.Object == nil,
-step == checks.StepRequire && r.Call.Require == nil:
+		step == checks.StepObject && r.Object == nil,
+		step == checks.StepRequire && r.Call.Require == nil:
 		return "the tool has none"
 	case step == checks.StepAllow:
 		return string(r.Call.Allow)

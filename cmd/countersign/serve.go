@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -73,4 +72,3 @@ func (c serveCmd) serve(ctx context.Context, cat *catalog.Catalog, databaseURL s
 	log.Info("serving", "url", cat.BaseURL, "listen", listener.Addr().String())
 	return g.serve(ctx, listener, reloads)
 }
-

@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
-	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/config"
-	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/internal/tokens"
 	"github.com/countersign/countersign/migrations"
@@ -74,6 +71,5 @@ func toolNeedsTokens(cat *catalog.Catalog, name string) bool {
 		return false
 	}
 	return tool.Target.HasRefreshToken() ||
- tool.Undo != nil && cat.Tools[tool.Undo.Tool].Target.HasRefreshToken()
+		tool.Undo != nil && cat.Tools[tool.Undo.Tool].Target.HasRefreshToken()
 }
-

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"time"
 
+	"github.com/coreos/go-oidc/v3/oidc"
 	"github.com/go-json-experiment/json"
 	"golang.org/x/oauth2"
 
@@ -18,8 +20,8 @@ import (
 	"github.com/countersign/countersign/internal/tokens"
 )
 
-// Givers keeps the provider's word on people whose grant or cover outlasts their sign-in. That word is good for
-// max_age. Their refresh token is stored for as long as they lend authority, and the provider is asked again with it.
+// Givers keeps the groups current of people whose grant or cover outlasts their sign-in. What the provider says of a
+// person is trusted for max_age, so their refresh token is stored while they lend authority, and is used to ask again.
 type Givers struct {
 	DB       pg.DB
 	Tokens   *tokens.Store
@@ -65,7 +67,7 @@ func (g *Givers) keepToken(ctx context.Context, cookie string, person identity.P
 	return err
 }
 
-// Interval is how often to call AskAgain. A provider that is down gets several tries before its last word runs out.
+// Interval is how often to call AskAgain. A provider that is down gets several tries before its last answer expires.
 func (g *Givers) Interval() time.Duration {
 	if g.Provider.config == nil {
 		return time.Minute
@@ -73,7 +75,7 @@ func (g *Givers) Interval() time.Duration {
 	return min(max(g.Provider.config.MaxAge/16, 100*time.Millisecond), time.Minute)
 }
 
-// AskAgain asks the provider about each giver on whom its word is in its last quarter. It deletes the tokens of those who lend nothing.
+// AskAgain asks the provider about each giver whose last answer is in the final quarter of max_age. It deletes the tokens of those who lend nothing.
 func (g *Givers) AskAgain(ctx context.Context) error {
 	source := g.Provider.config.Source()
 	var wanted []string
@@ -161,4 +163,55 @@ func (g *Givers) withdraw(ctx context.Context, person identity.Person) error {
 		return err
 	}
 	return g.Tokens.Delete(ctx, tokens.PersonPrefix+person.Key())
+}
+
+// refresh spends a person's refresh token. Its error quotes nothing of the reply but its status and code.
+func (p *Provider) refresh(ctx context.Context, refreshToken string) (*oauth2.Token, error) {
+	discovered, err := p.discover()
+	if err != nil {
+		return nil, err
+	}
+	ctx = oidc.ClientContext(ctx, &http.Client{Transport: p.client.Transport}) // The caller sets a longer time limit than the client's.
+	granted, err := p.endpoint.Ask(func(style oauth2.AuthStyle) (*oauth2.Token, error) {
+		return p.oauth(discovered, style).TokenSource(ctx, &oauth2.Token{RefreshToken: refreshToken}).Token()
+	})
+	if tokens.IsSpent(err) {
+		return nil, errNotVouched
+	}
+	if refusal, isAnswer := errors.AsType[*oauth2.RetrieveError](err); isAnswer {
+		return nil, fmt.Errorf("the token endpoint answered %d %.60s", refusal.Response.StatusCode, refusal.ErrorCode)
+	}
+	return granted, err
+}
+
+// errNotVouched says that the provider refuses a person's refresh token. They may have been disabled, or it may have run out.
+var errNotVouched = errors.New("the provider refused the refresh token")
+
+// personOf returns who a refresh says that known is now. A provider need not send an ID token with it.
+func (p *Provider) personOf(ctx context.Context, granted *oauth2.Token, known identity.Person) (identity.Person, error) {
+	discovered, err := p.discover()
+	if err != nil {
+		return known, err
+	}
+	ctx = oidc.ClientContext(ctx, p.client)
+	raw, _ := granted.Extra("id_token").(string)
+	if raw == "" {
+		info, isRead := userInfo(ctx, discovered, granted, known.Subject)
+		if !isRead {
+			return known, errors.New("the provider sent no ID token, and its userinfo could not be read")
+		}
+		return info.person(known.Issuer, p.config.GroupsClaim), nil
+	}
+	id, err := p.verify(ctx, raw, "ID token")
+	if err != nil {
+		return known, err
+	}
+	if id.user.Key() != known.Key() || !p.isOurs(id) {
+		return known, errors.New("the ID token is another person's, or another client's")
+	}
+	person := p.completeFromUserInfo(ctx, discovered, granted, id)
+	if person.GroupsUnread {
+		return known, errors.New("the provider's userinfo could not be read")
+	}
+	return person, nil
 }

@@ -20,7 +20,7 @@ const (
 
 var errLinkUnusable = fault.New(fault.Unauthenticated, msg.LinkUnusable)
 
-// CreateLink returns the token of a link that signs person in, once. They are one whom the configuration names.
+// CreateLink returns the token of a link that signs person in, once. The configuration must name them.
 func CreateLink(ctx context.Context, db pg.DB, person identity.Person, actor string) (string, error) {
 	token := randomHex(32)
 	return token, db.Tx(ctx, func(tx pg.DB) error {
@@ -61,7 +61,8 @@ func (s *SignIns) personOfLink(ctx context.Context, db pg.DB, query, link string
 	var addresses []string
 	if err := db.Select(ctx, &addresses, query, hash(link)); err != nil {
 		return identity.Person{}, err
-	} else if len(addresses) == 0 {
+	}
+	if len(addresses) == 0 {
 		return identity.Person{}, errLinkUnusable
 	}
 	person, isNamed := s.directory.Find(addresses[0])

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -63,7 +64,8 @@ func (p *Provider) BeginLogin(demands Demands) (Login, string, error) {
 		IsForFreshness: demands.MaxAge > 0, IsLasting: demands.Lasting,
 	}
 	client := p.oauth(discovered, oauth2.AuthStyleAutoDetect)
-	if demands.Lasting && slices.Contains(discovered.Scopes, oidc.ScopeOfflineAccess) && !slices.Contains(client.Scopes, oidc.ScopeOfflineAccess) {
+	offersOffline := slices.Contains(discovered.Scopes, oidc.ScopeOfflineAccess)
+	if demands.Lasting && offersOffline && !slices.Contains(client.Scopes, oidc.ScopeOfflineAccess) {
 		client.Scopes = append(slices.Clip(client.Scopes), oidc.ScopeOfflineAccess)
 	}
 	options := append(p.optionsFor(demands), oidc.Nonce(login.Nonce), oauth2.S256ChallengeOption(login.Verifier))
@@ -123,6 +125,16 @@ func (p *Provider) FinishLogin(ctx context.Context, login Login, code string) (P
 	return Proof{Person: person, At: id.claims.authTime(), IDToken: raw, RefreshToken: lastingToken(granted, login)}, nil
 }
 
+// lastingToken returns the refresh token of a sign-in, unless it ends with the person's session at the provider.
+// Keycloak gives such a token to every sign-in, with its lifetime.
+func lastingToken(granted *oauth2.Token, login Login) string {
+	lifetime, _ := granted.Extra("refresh_expires_in").(float64)
+	if lifetime > 0 && !login.IsLasting {
+		return ""
+	}
+	return granted.RefreshToken
+}
+
 func exchangeRefused(refusal *oauth2.RetrieveError) error {
 	why := msg.ExchangeRefused(cmp.Or(refusal.ErrorCode, refusal.Response.Status))
 	if refusal.ErrorCode == "invalid_client" || refusal.ErrorCode == "unauthorized_client" {
@@ -169,7 +181,7 @@ func (p *Provider) completeFromUserInfo(ctx context.Context, discovered *discove
 	}
 	if person.Email == "" {
 		person.Email, person.EmailVerified = extra.Email, extra.EmailVerified
-	} else if !saysIfVerified && identity.Normalize("email:"+extra.Email) == identity.Normalize("email:"+person.Email) {
+	} else if !saysIfVerified && identity.NormalizeAddress(extra.Email) == identity.NormalizeAddress(person.Email) {
 		person.EmailVerified = extra.EmailVerified
 	}
 	person.Name = cmp.Or(person.Name, extra.Name)
@@ -197,4 +209,33 @@ func (p *Provider) oauth(discovered *discovery, style oauth2.AuthStyle) *oauth2.
 		ClientID: p.config.ClientID, ClientSecret: p.config.ClientSecret,
 		Endpoint: endpoint, RedirectURL: p.baseURL + CallbackPath, Scopes: scopes,
 	}
+}
+
+// SignedOutPath is the page that a sign-out leads to.
+const SignedOutPath = "/auth/signed-out"
+
+// maxTokenHint keeps the address of a sign-out within what proxies accept. Without the hint, a provider asks the person to confirm.
+const maxTokenHint = 3500
+
+// EndSessionURL returns where a browser ends its session at the provider, or "" if the provider has no such address or cannot be reached.
+//
+// It names no post_logout_redirect_uri, since a provider refuses one that was not registered.
+// Amazon Cognito requires a logout_uri in its place, which other providers ignore.
+func (p *Provider) EndSessionURL(idToken string) string {
+	discovered, err := p.discover()
+	if err != nil {
+		return ""
+	}
+	address, err := url.Parse(discovered.EndSession)
+	if err != nil || address.Scheme != "https" && address.Scheme != "http" {
+		return ""
+	}
+	query := address.Query()
+	query.Set("client_id", p.config.ClientID)
+	query.Set("logout_uri", p.baseURL+SignedOutPath)
+	if idToken != "" && len(idToken) <= maxTokenHint {
+		query.Set("id_token_hint", idToken)
+	}
+	address.RawQuery = query.Encode()
+	return address.String()
 }

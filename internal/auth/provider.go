@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -59,7 +60,9 @@ type metadata struct {
 
 // NewProvider returns the provider that cfg names. With a nil cfg, every use of it is refused.
 func NewProvider(cfg *config.OIDC, baseURL string) *Provider {
-	client := &http.Client{Timeout: providerTimeout, Transport: newBoundedTransport()}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxResponseHeaderBytes = maxHeaderBytes
+	client := &http.Client{Timeout: providerTimeout, Transport: boundedTransport{next: transport}}
 	return &Provider{config: cfg, baseURL: baseURL, client: client, exchanges: semaphore.NewWeighted(32)}
 }
 
@@ -109,7 +112,9 @@ func (p *Provider) fetch() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys := oidc.ClientContext(context.Background(), &http.Client{Timeout: providerTimeout, Transport: rateLimitedTransport{p.client.Transport, rate.NewLimiter(2, 10)}})
+	// go-oidc fetches the key set for each token with a bad signature, so those fetches are limited.
+	limited := boundedTransport{p.client.Transport, rate.NewLimiter(2, 10)}
+	keys := oidc.ClientContext(context.Background(), &http.Client{Timeout: providerTimeout, Transport: limited})
 	verifier := provider.VerifierContext(keys, &oidc.Config{SkipClientIDCheck: true})
 	found := &discovery{Provider: provider, verifier: verifier, at: time.Now()}
 	_ = provider.Claims(&found.metadata) // A sign-in can do without any of it.
@@ -144,7 +149,8 @@ func (p *Provider) verify(ctx context.Context, raw, what string) (*token, error)
 	if err != nil {
 		return nil, fault.New(fault.Unauthenticated, msg.TokenClaimsUnreadable(what))
 	}
-	return &token{verified, c, identity.User{Person: c.person(verified.Issuer, p.config.GroupsClaim), Claims: rawClaims}}, nil
+	user := identity.User{Person: c.person(verified.Issuer, p.config.GroupsClaim), Claims: rawClaims}
+	return &token{verified, c, user}, nil
 }
 
 func providerDown(cause error) error {
@@ -152,4 +158,41 @@ func providerDown(cause error) error {
 		Code: fault.Unavailable, Message: msg.ProviderDown,
 		RetryAfter: 5 * time.Second, Cause: fmt.Errorf("%.500s", cause.Error()), // go-oidc quotes the whole reply.
 	}
+}
+
+// The limits on one reply from the provider. Real ones are a few kilobytes.
+const (
+	maxReplyBytes  = 1 << 20
+	maxHeaderBytes = 256 << 10
+)
+
+// boundedTransport fails the read of a reply that is over maxReplyBytes once decompressed.
+type boundedTransport struct {
+	next http.RoundTripper
+	// limiter, if set, spaces the requests.
+	limiter *rate.Limiter
+}
+
+func (t boundedTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	if t.limiter != nil {
+		if err := t.limiter.Wait(r.Context()); err != nil {
+			return nil, err
+		}
+	}
+	response, err := t.next.RoundTrip(r)
+	if err == nil {
+		response.Body = boundedBody{http.MaxBytesReader(nil, response.Body, maxReplyBytes)}
+	}
+	return response, err
+}
+
+// boundedBody rewords the error of http.MaxBytesReader, which speaks of a request.
+type boundedBody struct{ io.ReadCloser }
+
+func (b boundedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		err = errors.New("the provider's reply is larger than 1 MiB")
+	}
+	return n, err
 }

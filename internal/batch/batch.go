@@ -7,6 +7,7 @@ package batch
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/countersign/countersign/internal/fault"
@@ -51,7 +52,7 @@ func NewSized[In, Out any](run func(context.Context, []In) ([]Out, error), size 
 func (b *Batcher[In, Out]) Do(input In) (Out, error) {
 	g, position, isFirst := b.join(input)
 	if isFirst {
-		b.runInTurn(b.next())
+		b.runInTurn()
 	}
 	<-g.done
 	if g.err != nil {
@@ -66,21 +67,25 @@ func (b *Batcher[In, Out]) join(input In) (_ *group[In, Out], position int, isFi
 	size := b.size(input)
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if n := len(b.waiting); n == 0 || len(b.waiting[n-1].inputs) == maxInputs || b.waiting[n-1].bytes+size > maxBytes {
+	n := len(b.waiting)
+	if n == 0 || len(b.waiting[n-1].inputs) == maxInputs || b.waiting[n-1].bytes+size > maxBytes {
 		b.waiting = append(b.waiting, &group[In, Out]{done: make(chan struct{})})
 	}
 	g := b.waiting[len(b.waiting)-1]
-	g.inputs, g.bytes = append(g.inputs, input), g.bytes+size
-	isFirst, b.running = !b.running, true
+	g.inputs = append(g.inputs, input)
+	g.bytes += size
+	isFirst = !b.running
+	b.running = true
 	return g, len(g.inputs) - 1, isFirst
 }
 
-// runInTurn runs g on the caller's goroutine, which spares a lone caller two hand-overs. Later batches get another.
-func (b *Batcher[In, Out]) runInTurn(g *group[In, Out]) {
-	b.runOne(g)
-	if g = b.next(); g != nil {
+// runInTurn runs the first batch on the caller's goroutine, which spares a lone caller two context switches.
+// A new goroutine runs the batches that have gathered meanwhile.
+func (b *Batcher[In, Out]) runInTurn() {
+	b.runOne(b.next())
+	if first := b.next(); first != nil {
 		go func() {
-			for ; g != nil; g = b.next() {
+			for g := first; g != nil; g = b.next() {
 				b.runOne(g)
 			}
 		}()
@@ -99,10 +104,10 @@ func (b *Batcher[In, Out]) next() *group[In, Out] {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if len(b.waiting) == 0 {
-		b.waiting, b.running = nil, false
+		b.running = false
 		return nil
 	}
 	g := b.waiting[0]
-	b.waiting[0], b.waiting = nil, b.waiting[1:]
+	b.waiting = slices.Delete(b.waiting, 0, 1)
 	return g
 }

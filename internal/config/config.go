@@ -6,7 +6,12 @@
 // from another: they are secret, or may differ between equal replicas.
 package config
 
-import "time"
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+	"time"
+)
 
 // Config is the whole file.
 type Config struct {
@@ -59,6 +64,21 @@ func DefaultOIDC() *OIDC {
 func (o *OIDC) setDefaults() {
 	o.Scopes, o.GroupsClaim = []string{"openid", "profile", "email"}, "groups"
 	o.IdleTimeout, o.MaxAge = 2*time.Hour, 12*time.Hour
+}
+
+// Source identifies the settings that say who a person is and which groups they have. It is empty if o is nil.
+// Another client may be given other subjects and roles, and another claim holds other groups.
+func (o *OIDC) Source() string {
+	if o == nil {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(strings.TrimRight(o.Issuer, "/") + "\x00" + o.ClientID + "\x00" + o.GroupsClaim))
+	return hex.EncodeToString(sum[:12])
+}
+
+// IsIssuer reports whether issuer is the configured one, with or without a trailing slash. o may be nil.
+func (o *OIDC) IsIssuer(issuer string) bool {
+	return o != nil && strings.TrimRight(issuer, "/") == strings.TrimRight(o.Issuer, "/")
 }
 
 // Roles lists, for each role, group names and email:ADDRESS entries.

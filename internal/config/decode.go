@@ -96,9 +96,11 @@ func (d *decoder) textAt(node *yaml.Node) string {
 
 func (d *decoder) decodeStruct(node *yaml.Node, into reflect.Value, at location) {
 	// A struct with a short form may be written as the value of that one key.
-	if short, ok := into.Addr().Interface().(interface{ shortForm() string }); ok && node.Kind == yaml.ScalarNode {
-		name := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: short.shortForm(), Line: node.Line, Column: node.Column}
-		node = &yaml.Node{Kind: yaml.MappingNode, Tag: "!!map", Content: []*yaml.Node{name, node}, Line: node.Line, Column: node.Column}
+	short, hasShortForm := into.Addr().Interface().(interface{ shortForm() string })
+	if hasShortForm && node.Kind == yaml.ScalarNode {
+		name := *node
+		name.Tag, name.Value = "!!str", short.shortForm()
+		node = &yaml.Node{Kind: yaml.MappingNode, Tag: "!!map", Content: []*yaml.Node{&name, node}}
 	}
 	entries := d.entries(node, at)
 	var names, missing []string
@@ -117,7 +119,9 @@ func (d *decoder) decodeStruct(node *yaml.Node, into reflect.Value, at location)
 		child.literal = child.literal || slices.Contains(options, "literal")
 		child.zero = slices.Contains(options, "zero")
 		d.decode(entries[found].value, into.Field(i), child)
-		if field := into.Field(i); slices.Contains(options, "required") && isEmpty(field) {
+		field := into.Field(i)
+		hasLength := field.Kind() == reflect.String || field.Kind() == reflect.Slice
+		if slices.Contains(options, "required") && hasLength && field.Len() == 0 {
 			d.file.Errorf(child.key, "cannot be empty")
 		}
 	}
@@ -142,10 +146,6 @@ func (d *decoder) reportUnknownKey(at location, name string, known []string) {
 	key := at.child(name[:end]).key
 	d.file.positions[key] = d.file.positions[at.child(name).key]
 	d.file.Errorf(key, "needs a colon and a space before its value")
-}
-
-func isEmpty(v reflect.Value) bool {
-	return (v.Kind() == reflect.String || v.Kind() == reflect.Slice) && v.Len() == 0
 }
 
 func (d *decoder) decodeMap(node *yaml.Node, into reflect.Value, at location) {
@@ -212,3 +212,58 @@ func setDefaults(value reflect.Value) {
 		v.setDefaults()
 	}
 }
+
+type entry struct {
+	name  string
+	value *yaml.Node
+}
+
+// entries lists a mapping's keys, with those merged in by "<<" last.
+func (d *decoder) entries(node *yaml.Node, at location) []entry {
+	if node.Kind != yaml.MappingNode || at.depth > maxDepth {
+		if !isNull(node) {
+			d.file.Errorf(at.key, "expected keys and values here")
+		}
+		return nil
+	}
+	var found []entry
+	var merged []*yaml.Node
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, value := resolve(pair[0]), resolve(pair[1])
+		switch {
+		case key.Tag == "!!merge" && value.Kind == yaml.SequenceNode:
+			merged = append(merged, value.Content...)
+		case key.Tag == "!!merge":
+			merged = append(merged, value)
+		case hasEntry(found, key.Value):
+			d.file.Errorf(at.child(key.Value).key, "given twice; the second is on line %d", key.Line)
+		default:
+			found = append(found, entry{key.Value, value})
+			if _, own := d.file.positions[at.child(key.Value).key]; !own {
+				d.file.positions[at.child(key.Value).key] = position{key.Line, key.Column}
+			}
+		}
+	}
+	at.depth++
+	for _, source := range merged {
+		for _, e := range d.entries(resolve(source), at) {
+			if !hasEntry(found, e.name) {
+				found = append(found, e)
+			}
+		}
+	}
+	return found
+}
+
+func hasEntry(entries []entry, name string) bool {
+	return slices.ContainsFunc(entries, func(e entry) bool { return e.name == name })
+}
+
+func resolve(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+func isNull(node *yaml.Node) bool { return node.Tag == "!!null" }

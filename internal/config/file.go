@@ -36,7 +36,10 @@ type File struct {
 type position struct{ line, column int }
 
 func newFile(name string) *File {
-	return &File{Name: name, positions: map[string]position{"": {line: 1}}, interpolated: map[string][]string{}, includedFrom: map[string]string{}}
+	return &File{
+		Name: name, positions: map[string]position{"": {line: 1}},
+		interpolated: map[string][]string{}, includedFrom: map[string]string{},
+	}
 }
 
 // Parse reads source, and the files that it includes, as far as it can. What is wrong is in the result's Errors.
@@ -65,7 +68,8 @@ func (f *File) parseYAML(source []byte) *yaml.Node {
 	parser := yaml.NewDecoder(bytes.NewReader(source))
 	err := parser.Decode(&document)
 	if err == nil {
-		if err = parser.Decode(&second); errors.Is(err, io.EOF) {
+		err = parser.Decode(&second)
+		if errors.Is(err, io.EOF) {
 			return document.Content[0]
 		}
 	}
@@ -114,9 +118,7 @@ func (f *File) Err() error { return f.ErrOutside() }
 
 // ErrOutside is Err for a command that does not need the given sections.
 func (f *File) ErrOutside(sections ...string) error {
-	found := slices.DeleteFunc(slices.Clone(f.Errors), func(p Problem) bool {
-		return slices.ContainsFunc(sections, func(section string) bool { return within(p.Key, section) })
-	})
+	found := slices.DeleteFunc(slices.Clone(f.Errors), func(p Problem) bool { return withinAny(p.Key, sections) })
 	if len(found) == 0 {
 		return nil
 	}
@@ -169,4 +171,8 @@ func (f *File) Path(path string) string {
 
 func within(key, parent string) bool {
 	return key == parent || strings.HasPrefix(key, parent+".") || strings.HasPrefix(key, parent+"[")
+}
+
+func withinAny(key string, parents []string) bool {
+	return slices.ContainsFunc(parents, func(parent string) bool { return within(key, parent) })
 }

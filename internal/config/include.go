@@ -115,7 +115,8 @@ func (f *File) refuseMainKeys(d decoder, root *yaml.Node) {
 	}
 	entries := d.entries(root, location{})
 	for field := range reflect.TypeFor[Config]().Fields() {
-		if key, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); hasEntry(entries, key) && !slices.Contains(includable, key) {
+		key, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+		if hasEntry(entries, key) && !slices.Contains(includable, key) {
 			f.Errorf(key, "belongs in the main file; an included file may have %s", strings.Join(includable, ", "))
 		}
 	}
@@ -136,11 +137,9 @@ func (in *includer) merge(included *File) {
 	}
 	for key, at := range included.positions {
 		section, _, isNamed := strings.Cut(key, ".")
-		if isNamed && slices.Contains(includable, section) && !slices.ContainsFunc(twice, func(name string) bool { return within(key, name) }) {
+		if isNamed && slices.Contains(includable, section) && !withinAny(key, twice) {
 			in.positions[key], in.includedFrom[key] = at, included.Name
-			if values := included.interpolated[key]; values != nil {
-				in.interpolated[key] = values
-			}
+			in.interpolated[key] = included.interpolated[key]
 		}
 	}
 	in.appendTests(included)

@@ -43,7 +43,8 @@ const mostAlike = 10
 func (ps Problems) Condensed() (lines []string) {
 	alike := map[string]int{}
 	for _, p := range ps {
-		if alike[p.Cause]++; alike[p.Cause] <= mostAlike {
+		alike[p.Cause]++
+		if alike[p.Cause] <= mostAlike {
 			lines = append(lines, p.String())
 		}
 	}

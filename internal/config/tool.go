@@ -1,6 +1,8 @@
 package config
 
-import "time"
+import (
+	"time"
+)
 
 // Tool is one thing that an agent may ask of a target.
 type Tool struct {
@@ -135,3 +137,65 @@ type Budget struct {
 }
 
 func (b *Budget) setDefaults() { *b = Budget{Attempts: 3, Deadline: time.Hour, Backoff: time.Second} }
+
+// Action is what a tool sends for one purpose: the write or read itself, the
+// read of its object, or its lookup. The target's kind decides which member is set.
+type Action struct {
+	Request *Request
+	Call    *Call
+	SQL     *SQL
+}
+
+// Action is the tool's own write or read.
+func (t Tool) Action() Action { return Action{t.Request, t.Call, t.SQL} }
+
+// Action reads the object.
+func (o Object) Action() Action { return Action{o.Request, o.Call, o.SQL} }
+
+// Action looks for the write.
+func (l Lookup) Action() Action { return Action{l.Request, l.Call, l.SQL} }
+
+// Call is the template of a call to one of an MCP server's tools.
+type Call struct {
+	Tool      string `yaml:"tool,required"`
+	Arguments any    `yaml:"arguments"`
+}
+
+// SQL is a statement, which is never a template, and the templates of its bind parameters.
+type SQL struct {
+	Statement string `yaml:"statement,required"`
+	Args      []any  `yaml:"args"`
+	MaxRows   int    `yaml:"max_rows"`
+}
+
+// Poll says how to follow a write that the target has accepted as a job.
+type Poll struct {
+	// Request is nil to ask the Location of the reply that accepted it.
+	Request  *Request      `yaml:"request"`
+	Outcomes []Outcome     `yaml:"outcomes,required"`
+	Result   any           `yaml:"result"`
+	For      time.Duration `yaml:"for"`
+}
+
+func (p *Poll) setDefaults() { p.For = time.Hour }
+
+// Confirm says how to check that an applied write did what was asked.
+type Confirm struct {
+	Request *Request `yaml:"request"`
+	Call    *Call    `yaml:"call"`
+	SQL     *SQL     `yaml:"sql"`
+	Check   Expr     `yaml:"check"`
+	// Absent takes the place of Check for a write that removes the object.
+	Absent  bool   `yaml:"absent"`
+	Message string `yaml:"message"`
+}
+
+// Action reads what the write should have changed.
+func (c Confirm) Action() Action { return Action{c.Request, c.Call, c.SQL} }
+
+// Undo names the tool that takes a write back, with the templates of its parameters.
+type Undo struct {
+	Tool   string `yaml:"tool,required"`
+	Params any    `yaml:"params"`
+	When   Expr   `yaml:"when"`
+}

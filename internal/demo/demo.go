@@ -6,14 +6,12 @@ package demo
 import (
 	"context"
 	"crypto/rand"
+	_ "embed"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"strings"
-	"time"
-	_ "embed"
 
 	"github.com/countersign/countersign/internal/demo/idp"
 	"github.com/countersign/countersign/internal/demo/shop"
@@ -31,7 +29,7 @@ var config string
 // Demo is the running stand-ins.
 type Demo struct {
 	consoleURL, ticketsURL, wikiURL, shopURL string
-	clientSecret, ticketsToken, wikiToken string
+	clientSecret, ticketsToken, wikiToken    string
 
 	provider *idp.Provider
 	tickets  *tickets.Service
@@ -60,7 +58,8 @@ func (d *Demo) start(ctx context.Context, adminURL string) (err error) {
 		return err
 	}
 	d.running = append(d.running, d.provider)
-	if d.shop, err = shop.Start(ctx, adminURL, d.consoleURL); err != nil {
+	d.shop, err = shop.Start(ctx, adminURL, d.consoleURL)
+	if err != nil {
 		return err
 	}
 	d.running = append(d.running, d.shop)

@@ -8,7 +8,6 @@ import (
 	"github.com/countersign/countersign/internal/demo/site"
 )
 
-
 // Listen opens the console's port. It refuses an address that is not loopback, since the demo's
 // sign-in asks for no password. Without an address it takes preferred, or a free port if that is taken.
 func Listen(addr, preferred string) (net.Listener, error) {
@@ -31,7 +30,6 @@ func FreePort() (int, error) {
 	}
 	return listener.Addr().(*net.TCPAddr).Port, listener.Close()
 }
-
 
 func checkLoopback(addr string) error {
 	host, _, err := net.SplitHostPort(addr)

@@ -105,7 +105,6 @@ var samples = []sample{
 	},
 }
 
-
 const (
 	// sampleTimeout only keeps a broken demo from hanging; a sample takes milliseconds.
 	sampleTimeout = time.Minute
@@ -169,4 +168,3 @@ func (d *Demo) post(ctx context.Context, key string, s sample) (state string, er
 	err = json.NewDecoder(response.Body).Decode(&operation)
 	return operation.State, err
 }
-

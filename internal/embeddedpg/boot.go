@@ -1,6 +1,7 @@
 package embeddedpg
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -27,7 +28,8 @@ func (s *Server) boot(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("check whether the data is a copy: %w", err)
 	}
-	if s.process, err = c.launch("postgres", s.arguments(c, folderID)...); err != nil {
+	s.process, err = c.launch("postgres", s.arguments(c, folderID)...)
+	if err != nil {
 		return err
 	}
 	if err := c.recordPostmaster(s.process.pid()); err != nil {
@@ -47,11 +49,9 @@ func (s *Server) prepare(ctx context.Context, c *cluster) error {
 	if err != nil {
 		return err
 	}
-	from := s.opts.sources
-	if from == nil {
-		from = defaultSources()
-	}
-	if c.binaries, err = from.find(ctx, major, c.account, s.opts.Log); err != nil {
+	from := cmp.Or(s.opts.sources, defaultSources())
+	c.binaries, err = from.find(ctx, major, c.account, s.opts.Log)
+	if err != nil {
 		return err
 	}
 	s.onStop(c.binaries.release)

@@ -24,7 +24,7 @@ const (
 type cluster struct {
 	dir      *os.File
 	log      *os.File
-	lock     *lock
+	lock     *os.File
 	account  account
 	binaries binaries
 }
@@ -33,7 +33,8 @@ type cluster struct {
 // a moment if its owner was killed, and opens the folder for the next.
 func (s *Server) openCluster(ctx context.Context) (_ *cluster, err error) {
 	c := &cluster{}
-	if c.lock, err = acquire(ctx, s.path(serverLock), startTimeout); err != nil {
+	c.lock, err = acquire(ctx, s.path(serverLock), startTimeout)
+	if err != nil {
 		return nil, fmt.Errorf("wait for the previous server to stop: %w", err)
 	}
 	defer func() {
@@ -44,32 +45,31 @@ func (s *Server) openCluster(ctx context.Context) (_ *cluster, err error) {
 	if err := os.MkdirAll(s.path(clusterDir), 0o700); err != nil {
 		return nil, err
 	}
-	if c.account, err = accountFor(s.path(clusterDir)); err != nil {
+	c.account, err = accountFor(s.path(clusterDir))
+	if err != nil {
 		return nil, err
 	}
-	if c.dir, err = os.Open(s.path(clusterDir)); err != nil {
+	c.dir, err = os.Open(s.path(clusterDir))
+	if err != nil {
 		return nil, err
 	}
 	// A restored copy may have lost the mode that keeps the socket private.
 	if err := c.dir.Chmod(0o700); err != nil {
 		return nil, err
 	}
-	c.log, err = rotate(s.path(logFile))
-	return c, err
-}
-
-func rotate(path string) (*os.File, error) {
-	if err := os.Rename(path, path+".old"); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	logPath := s.path(logFile)
+	if err := os.Rename(logPath, logPath+".old"); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
+	c.log, err = os.OpenFile(logPath, os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
+	return c, err
 }
 
 // close drops this process's handles. PostgreSQL keeps those it inherited.
 func (c *cluster) close() {
 	_ = c.dir.Close()
 	_ = c.log.Close()
-	c.lock.release()
+	_ = c.lock.Close()
 }
 
 func (c *cluster) path(names ...string) string {
@@ -129,17 +129,17 @@ func (c *cluster) initialize(ctx context.Context, durable bool) error {
 }
 
 func (c *cluster) recordPostmaster(pid int) error {
-	if _, err := c.lock.file.WriteAt(fmt.Appendf(nil, "%-10d\n", pid), 0); err != nil {
+	if _, err := c.lock.WriteAt(fmt.Appendf(nil, "%-10d\n", pid), 0); err != nil {
 		return err
 	}
-	return syscall.Fsync(int(c.lock.file.Fd()))
+	return syscall.Fsync(int(c.lock.Fd()))
 }
 
 // removeStalePIDFiles removes the PID files of the last server started here. Holding serverLock proves that
 // server dead, but PostgreSQL would refuse to start if its PID had been reused, as is usual in a restarted
 // container. The files of a server that somebody started by hand are left alone.
 func (c *cluster) removeStalePIDFiles() error {
-	dead := firstLine(c.lock.file.Name())
+	dead := firstLine(c.lock.Name())
 	names, err := fs.Glob(os.DirFS(c.path()), ".s.PGSQL.*.lock")
 	if err != nil || dead == "" {
 		return err

@@ -30,10 +30,8 @@ const (
 
 var errLocked = errors.New("locked by another process")
 
-type lock struct{ file *os.File }
-
-// acquire locks path, or fails with errLocked once timeout has run out.
-func acquire(ctx context.Context, path string, timeout time.Duration) (*lock, error) {
+// acquire locks path, or fails with errLocked once timeout has run out. Closing the file unlocks it.
+func acquire(ctx context.Context, path string, timeout time.Duration) (*os.File, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|syscall.O_NOFOLLOW, 0o600)
 	if err != nil {
 		return nil, err
@@ -49,10 +47,8 @@ func acquire(ctx context.Context, path string, timeout time.Duration) (*lock, er
 		_ = file.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return &lock{file}, nil
+	return file, nil
 }
-
-func (l *lock) release() { _ = l.file.Close() }
 
 // poll calls try until it is done or timeout runs out, and returns its last error.
 func poll(ctx context.Context, timeout time.Duration, try func() (done bool, err error)) error {

@@ -45,7 +45,7 @@ func (c *cluster) launch(name string, args ...string) (*process, error) {
 	args = append([]string{"-c", watchdogScript, "countersign-postgres", filepath.Join(c.binaries.dir, name)}, args...)
 	cmd := c.account.command(context.Background(), "/bin/sh", args...)
 	cmd.Stdout, cmd.Stderr = c.log, c.log
-	cmd.ExtraFiles = []*os.File{c.dir, c.lock.file, watched}
+	cmd.ExtraFiles = []*os.File{c.dir, c.lock, watched}
 	if err := cmd.Start(); err != nil {
 		_ = lifeline.Close()
 		return nil, fmt.Errorf("run %s: %w", name, err)

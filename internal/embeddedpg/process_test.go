@@ -106,7 +106,7 @@ func TestNoOrphanOutlivesAKilledOwner(t *testing.T) {
 	// Every PostgreSQL process holds this lock for as long as it lives.
 	free, err := acquire(t.Context(), filepath.Join(dir, serverLock), testTimeout)
 	must(t, err)
-	free.release()
+	_ = free.Close()
 	if _, err := os.Stat(filepath.Join(dir, clusterDir, dataDir, "postmaster.pid")); err == nil {
 		t.Fatal("the server did not shut down cleanly")
 	}
@@ -139,7 +139,7 @@ func TestItRestartsAfterThePostmasterIsKilledAndItsIDReused(t *testing.T) {
 	stranger := as.command(t.Context(), "sleep", "600")
 	must(t, stranger.Start())
 	t.Cleanup(func() { _ = stranger.Wait() })
-	for _, path := range []string{first.path(serverLock), first.path(clusterDir, dataDir, "postmaster.pid")} {
+	for _, path := range []string{first.path(serverLock), first.path(filepath.Join(clusterDir, dataDir, "postmaster.pid"))} {
 		text, err := os.ReadFile(path)
 		must(t, err)
 		reused := strings.Replace(string(text), strconv.Itoa(dead), strconv.Itoa(stranger.Process.Pid), 1)

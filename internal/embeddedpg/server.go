@@ -20,12 +20,14 @@
 package embeddedpg
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -78,7 +80,7 @@ func Start(ctx context.Context, opts Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer starting.release()
+	defer starting.Close()
 
 	if err := s.lockAndBoot(ctx, ownerGrace); err != nil {
 		return nil, err
@@ -103,9 +105,9 @@ func Attach(ctx context.Context, opts Options) (*Server, error) {
 		return err == nil, err
 	})
 	if err != nil || s.process == nil {
-		starting.release()
+		_ = starting.Close()
 	} else {
-		s.cleanups = append([]func(){starting.release}, s.cleanups...)
+		s.cleanups = slices.Insert(s.cleanups, 0, func() { _ = starting.Close() }) // It runs last.
 	}
 	if err != nil {
 		return nil, err
@@ -138,43 +140,28 @@ func (s *Server) shutDown(sig syscall.Signal) error {
 		if s.process != nil {
 			s.stopErr = s.process.stop(sig)
 		}
-		s.cleanUp()
+		for _, cleanup := range slices.Backward(s.cleanups) {
+			cleanup()
+		}
 	})
 	return s.stopErr
 }
 
 func (s *Server) onStop(cleanup func()) { s.cleanups = append(s.cleanups, cleanup) }
 
-func (s *Server) cleanUp() {
-	for i := len(s.cleanups) - 1; i >= 0; i-- {
-		s.cleanups[i]()
-	}
-	s.cleanups = nil
-}
-
-func (s *Server) path(names ...string) string {
-	return filepath.Join(append([]string{s.opts.Dir}, names...)...)
-}
+func (s *Server) path(name string) string { return filepath.Join(s.opts.Dir, name) }
 
 // lockForStart prepares the directory and waits for the right to start a server in it.
-func lockForStart(ctx context.Context, opts Options) (*Server, *lock, error) {
+func lockForStart(ctx context.Context, opts Options) (*Server, *os.File, error) {
 	if opts.Dir == "" {
 		return nil, nil, errors.New("embedded PostgreSQL: no directory given")
 	}
 	dir, err := filepath.Abs(opts.Dir)
-	if err == nil {
-		err = os.MkdirAll(dir, 0o700)
-	}
-	if err != nil {
-		return nil, nil, fmt.Errorf("embedded PostgreSQL: %w", err)
-	}
-	if err := checkEnvironment(); err != nil {
+	if err := cmp.Or(err, os.MkdirAll(opts.Dir, 0o700), checkEnvironment()); err != nil {
 		return nil, nil, fmt.Errorf("embedded PostgreSQL: %w", err)
 	}
 	opts.Dir = dir
-	if opts.Log == nil {
-		opts.Log = slog.New(slog.DiscardHandler)
-	}
+	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
 	s := &Server{opts: opts}
 
 	starting, err := acquire(ctx, s.path(startLock), ownerGrace)
@@ -195,7 +182,7 @@ func (s *Server) lockAndBoot(ctx context.Context, timeout time.Duration) error {
 		return fmt.Errorf("%w in %s: stop it, or use another directory", ErrInUse, s.opts.Dir)
 	}
 	if err == nil {
-		s.onStop(owner.release)
+		s.onStop(func() { _ = owner.Close() })
 		err = s.boot(ctx)
 	}
 	if err != nil {

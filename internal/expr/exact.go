@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/big"
 	"regexp"
-	"slices"
 	"sync"
 
 	"cel.dev/cel-go/cel"
@@ -56,10 +55,11 @@ var standardFuncs = sync.OnceValue(func() map[string]*functions.Overload {
 
 // callStandard calls CEL's own implementation of a function.
 func callStandard(name string, args []ref.Val) ref.Val {
+	_, isRational := args[0].(rational)
 	switch f := standardFuncs()[name]; {
 	case types.IsError(args[0]):
 		return args[0]
-	case f.OperandTrait != 0 && !args[0].Type().HasTrait(f.OperandTrait), isRational(args[0]):
+	case f.OperandTrait != 0 && !args[0].Type().HasTrait(f.OperandTrait), isRational:
 		return types.NoSuchOverloadErr()
 	case len(args) == 1 && f.Unary != nil:
 		return f.Unary(args[0])
@@ -102,9 +102,7 @@ func divideWhole(args ...ref.Val) ref.Val {
 }
 
 // exactly plans a program with exact literals and functions.
-func exactly(checked *cel.Ast) cel.ProgramOption {
-	names, _, _ := inspect(checked)
-	readsReply := slices.ContainsFunc(names, func(name string) bool { return slices.Contains(replyNames, name) })
+func exactly(checked *cel.Ast, readsReply bool) cel.ProgramOption {
 	return cel.CustomDecoratorV2(func(step interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
 		switch step := step.(type) {
 		case interpreter.InterpretableConst:

@@ -6,6 +6,7 @@ package expr
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -22,6 +23,23 @@ const costLimit = 1_000_000
 
 // Vars holds the values of the names that expressions use.
 type Vars = map[string]any
+
+// Lazy is a value in Vars that takes too much memory to keep decoded. It is called for each evaluation that uses
+// it. Such evaluations hold lazyMu, so that only one at a time has its values in memory.
+type Lazy func() any
+
+var lazyMu sync.Mutex
+
+// Resolve calls use with a value from Vars, loading it under lazyMu if it is Lazy.
+// use must not evaluate an expression, which could deadlock.
+func Resolve(value any, use func(any)) {
+	if load, isLazy := value.(Lazy); isLazy {
+		lazyMu.Lock()
+		defer lazyMu.Unlock()
+		value = load()
+	}
+	use(value)
+}
 
 var baseEnv = sync.OnceValues(func() (*cel.Env, error) {
 	return cel.NewEnv(
@@ -64,6 +82,7 @@ type Expr struct {
 	Origins     []string
 	Comparisons []Comparison
 	names       []string
+	paths       [][]any
 	output      *cel.Type
 	program     cel.Program
 }
@@ -78,15 +97,14 @@ func (s Scope) Compile(source string) (*Expr, error) {
 	if issues.Err() != nil {
 		return nil, s.explain(source, issues.Errors()[0].Message)
 	}
-	program, err := env.Program(checked, exactly(checked), cel.CostLimit(costLimit), cel.EvalOptions(cel.OptOptimize))
+	e := &Expr{Source: source, output: checked.OutputType()}
+	e.inspect(checked.NativeRep())
+	exact := exactly(checked, slices.ContainsFunc(replyNames, e.Reads))
+	e.program, err = env.Program(checked, exact, cel.CostLimit(costLimit), cel.EvalOptions(cel.OptOptimize))
 	if err != nil {
 		return nil, fmt.Errorf("in `%s`: %w", source, err)
 	}
-	names, uses, comparisons := inspect(checked)
-	return &Expr{
-		Source: source, Uses: uses, Origins: originsOf(checked.NativeRep().Expr()), Comparisons: comparisons,
-		names: names, output: checked.OutputType(), program: program,
-	}, nil
+	return e, nil
 }
 
 func (s Scope) explain(source, message string) error {
@@ -148,7 +166,17 @@ func (e *Expr) Eval(vars Vars) (data any, present bool, err error) {
 }
 
 func (e *Expr) run(vars Vars) (value ref.Val, present bool, err error) {
-	value, err = e.evaluate(vars)
+	if slices.ContainsFunc(e.names, func(name string) bool { _, isLazy := vars[name].(Lazy); return isLazy }) {
+		lazyMu.Lock()
+		defer lazyMu.Unlock()
+		vars = maps.Clone(vars)
+		for name, value := range vars {
+			if load, isLazy := value.(Lazy); isLazy {
+				vars[name] = (func() any)(load) // CEL calls it on first use, and puts the result in its place.
+			}
+		}
+	}
+	value, _, err = e.program.Eval(vars)
 	if err != nil && strings.HasPrefix(err.Error(), "no such overload") {
 		err = fmt.Errorf("%w (the types do not fit together; convert a value with double(), int() or string())", err)
 	}

@@ -4,11 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
-	"cel.dev/cel-go/common/ast"
-	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
 )
 
@@ -84,63 +81,4 @@ func isGarbled(value any) bool {
 		}
 	}
 	return false
-}
-
-// pathCache caches Paths by source. Only the configuration is ever compiled, so it stays small.
-var pathCache sync.Map
-
-// Paths lists the values that the expression selects, each as a name followed
-// by keys and indexes: `object.tags[0]` gives "object", "tags" and int64(0).
-func (e *Expr) Paths() (paths [][]any) {
-	if e == nil {
-		return nil
-	}
-	if known, ok := pathCache.Load(e.Source); ok {
-		paths, _ = known.([][]any)
-		return paths
-	}
-	env, _ := baseEnv() // Neither call can fail, since both succeeded when e was compiled.
-	parsed, _ := env.Parse(e.Source)
-	for _, name := range ast.MatchDescendants(ast.NavigateAST(parsed.NativeRep()), ast.KindMatcher(ast.IdentKind)) {
-		if path := pathFrom(name); path != nil {
-			paths = append(paths, path)
-		}
-	}
-	pathCache.Store(e.Source, paths)
-	return paths
-}
-
-// pathFrom follows the selections that are applied to a name. It returns nil inside has(), which reads no value.
-func pathFrom(e ast.NavigableExpr) []any {
-	path := []any{e.AsIdent()}
-	for parent, ok := e.Parent(); ok; parent, ok = e.Parent() {
-		switch call := parent.AsCall(); {
-		case parent.Kind() == ast.SelectKind && parent.AsSelect().IsTestOnly():
-			return nil
-		case parent.Kind() == ast.SelectKind:
-			path = append(path, parent.AsSelect().FieldName())
-		case slices.Contains([]string{operators.OptSelect, operators.Index, operators.OptIndex}, call.FunctionName()) &&
-			call.Args()[0].ID() == e.ID() && call.Args()[1].Kind() == ast.LiteralKind:
-			path = append(path, call.Args()[1].AsLiteral().Value())
-		default:
-			return path
-		}
-		e = parent
-	}
-	return path
-}
-
-// TreeExprs lists the expressions in a tree that RenderTree takes.
-func TreeExprs(tree any) (exprs []*Expr) {
-	switch node := tree.(type) {
-	case *Template:
-		return node.Exprs
-	case map[string]any:
-		return TreeExprs(slices.Collect(maps.Values(node)))
-	case []any:
-		for _, child := range node {
-			exprs = append(exprs, TreeExprs(child)...)
-		}
-	}
-	return exprs
 }

@@ -3,10 +3,11 @@ package expr
 import (
 	"slices"
 
-	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common"
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/parser"
 )
 
 // Comparison is a test of whether a field equals a literal.
@@ -15,18 +16,54 @@ type Comparison struct {
 	Use, Type string
 }
 
-// inspect finds the names that an expression reads, the fields that it selects, and the literals that it compares them with.
-func inspect(checked *cel.Ast) (names, uses []string, comparisons []Comparison) {
-	ast.PreOrderVisit(checked.NativeRep().Expr(), ast.NewExprVisitor(func(e ast.Expr) {
-		if e.Kind() == ast.IdentKind {
-			names = append(names, e.AsIdent())
+// inspect records the names that the expression reads, what it selects from them, and what it compares that with.
+func (e *Expr) inspect(checked *ast.AST) {
+	e.Origins = originsOf(checked.Expr())
+	for _, node := range ast.MatchDescendants(ast.NavigateAST(checked), ast.AllMatcher()) {
+		if use := selection(node); use != "" {
+			e.Uses = append(e.Uses, use)
 		}
-		if use := selection(e); use != "" {
-			uses = append(uses, use)
+		e.Comparisons = append(e.Comparisons, comparisonsOf(node)...)
+		if node.Kind() != ast.IdentKind {
+			continue
 		}
-		comparisons = append(comparisons, comparisonsOf(e)...)
-	}))
-	return names, uses, comparisons
+		e.names = append(e.names, node.AsIdent())
+		if path := pathFrom(node); path != nil {
+			e.paths = append(e.paths, path)
+		}
+	}
+}
+
+// Paths lists the values that the expression selects, each as a name followed by keys and indexes:
+// `object.tags[0]` gives "object", "tags" and int64(0). A nil expression selects none.
+func (e *Expr) Paths() [][]any {
+	if e == nil {
+		return nil
+	}
+	return e.paths
+}
+
+// selectors are the operators that pick a member or an item.
+var selectors = []string{operators.OptSelect, operators.Index, operators.OptIndex}
+
+// pathFrom follows the selections that are applied to a name. It returns nil inside has(), which reads no value.
+func pathFrom(e ast.NavigableExpr) []any {
+	path := []any{e.AsIdent()}
+	for parent, ok := e.Parent(); ok; parent, ok = e.Parent() {
+		switch call := parent.AsCall(); {
+		case parent.Kind() == ast.SelectKind && parent.AsSelect().IsTestOnly():
+			return nil
+		case parent.Kind() == ast.SelectKind:
+			path = append(path, parent.AsSelect().FieldName())
+		case slices.Contains(selectors, call.FunctionName()) &&
+			call.Args()[0].ID() == e.ID() && call.Args()[1].Kind() == ast.LiteralKind:
+			path = append(path, call.Args()[1].AsLiteral().Value())
+		default:
+			return path
+		}
+		e = parent
+	}
+	return path
 }
 
 // selection recognizes name.field, name.?field, name["field"] and name[?"field"].
@@ -34,7 +71,7 @@ func selection(e ast.Expr) string {
 	if e.Kind() == ast.SelectKind && e.AsSelect().Operand().AsIdent() != "" {
 		return e.AsSelect().Operand().AsIdent() + "." + e.AsSelect().FieldName()
 	}
-	if call := e.AsCall(); slices.Contains([]string{operators.OptSelect, operators.Index, operators.OptIndex}, call.FunctionName()) {
+	if call := e.AsCall(); slices.Contains(selectors, call.FunctionName()) {
 		if field, ok := call.Args()[1].AsLiteral().(types.String); ok && call.Args()[0].AsIdent() != "" {
 			return call.Args()[0].AsIdent() + "." + string(field)
 		}
@@ -71,4 +108,63 @@ func jsonType(literal ast.Expr) string {
 	default:
 		return ""
 	}
+}
+
+// originsOf lists the names, such as "params", and the fields, such as "op.id", from which an expression's value can be made.
+// What only chooses among other values is left out: the condition of `?:`, and an index.
+func originsOf(e ast.Expr) (origins []string) {
+	if field := selection(e); field != "" {
+		return []string{field}
+	}
+	var parts []ast.Expr
+	switch e.Kind() {
+	case ast.IdentKind:
+		return []string{e.AsIdent()}
+	case ast.SelectKind:
+		return originsOf(e.AsSelect().Operand())
+	case ast.ListKind:
+		parts = e.AsList().Elements()
+	case ast.MapKind:
+		for _, entry := range e.AsMap().Entries() {
+			parts = append(parts, entry.AsMapEntry().Key(), entry.AsMapEntry().Value())
+		}
+	case ast.StructKind:
+		for _, field := range e.AsStruct().Fields() {
+			parts = append(parts, field.AsStructField().Value())
+		}
+	case ast.ComprehensionKind:
+		loop := e.AsComprehension()
+		parts = append(parts, loop.IterRange(), loop.AccuInit(), loop.LoopStep(), loop.Result())
+	case ast.CallKind:
+		parts = valueArguments(e.AsCall())
+	}
+	for _, part := range parts {
+		origins = append(origins, originsOf(part)...)
+	}
+	return origins
+}
+
+func valueArguments(call ast.CallExpr) []ast.Expr {
+	switch name := call.FunctionName(); {
+	case name == operators.Conditional:
+		return call.Args()[1:]
+	case name == operators.Index, name == operators.OptIndex:
+		return call.Args()[:1]
+	case call.IsMemberFunction():
+		return append(slices.Clone(call.Args()), call.Target())
+	default:
+		return call.Args()
+	}
+}
+
+// Canonical gives the expression without the spaces, quotation marks, brackets and comments that its author chose. A nil one gives "".
+func (e *Expr) Canonical() string {
+	if e == nil {
+		return ""
+	}
+	// None of these can fail, since the source has been compiled.
+	p, _ := parser.NewParser(parser.EnableOptionalSyntax(true))
+	parsed, _ := p.Parse(common.NewTextSource(e.Source))
+	text, _ := parser.Unparse(parsed.Expr(), parsed.SourceInfo())
+	return text
 }

@@ -49,11 +49,6 @@ func (r rational) ConvertToType(to ref.Type) ref.Val {
 	return types.NewErr("type conversion error from 'double' to '%s'", to.TypeName())
 }
 
-func isRational(value ref.Val) bool {
-	_, is := value.(rational)
-	return is
-}
-
 // toRat returns the exact value of a number, which the caller must not change. It is nil for anything else.
 func toRat(value ref.Val) *big.Rat {
 	switch v := value.(type) {
@@ -105,15 +100,6 @@ func parseNumber(text string) ref.Val {
 	}
 	number, _ := new(big.Rat).SetString(text)
 	return fromRat(number)
-}
-
-// plainDigits spells a number with no exponent. It fails for one whose digits never end.
-func plainDigits(number *big.Rat) (string, error) {
-	places, ends := number.FloatPrec()
-	if !ends {
-		return "", errors.New("the digits of a quotient never end; say how to round it, as in round(x / 3.0, 2)")
-	}
-	return number.FloatString(places), nil
 }
 
 // adapter gives CEL the numbers in JSON data, at any depth, with all their digits.

@@ -2,6 +2,8 @@ package expr
 
 import (
 	"errors"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -67,6 +69,16 @@ func closingBraces(source string) int {
 // Literal returns the template's own text, without its expressions.
 func (t *Template) Literal() string { return strings.Join(t.literals, "") }
 
+// Canonical gives the template with each of its expressions in canonical form.
+func (t *Template) Canonical() string {
+	var out strings.Builder
+	out.WriteString(t.literals[0])
+	for i, e := range t.Exprs {
+		out.WriteString("{{ " + e.Canonical() + " }}" + t.literals[i+1])
+	}
+	return out.String()
+}
+
 // Render returns text or, if the template is exactly one expression, that
 // expression's value with its type. An empty optional there is not present.
 func (t *Template) Render(vars Vars) (data any, present bool, err error) {
@@ -97,7 +109,7 @@ func (t *Template) Bytes(vars Vars) (content []byte, hasBytes bool, err error) {
 		if err != nil || data == nil && len(t.Exprs) == 1 && t.Literal() == "" {
 			return nil, false, err
 		}
-		content = append(append(content, Format(data)...), t.literals[i+1]...)
+		content = append(content, Format(data)+t.literals[i+1]...)
 	}
 	return content, hasBytes, nil
 }
@@ -146,9 +158,11 @@ func RenderTree(tree any, vars Vars) (data any, present bool, err error) {
 	case map[string]any:
 		rendered := make(map[string]any, len(node))
 		for key, child := range node {
-			if data, present, err = RenderTree(child, vars); err != nil {
+			data, present, err := RenderTree(child, vars)
+			if err != nil {
 				return nil, false, err
-			} else if present {
+			}
+			if present {
 				rendered[key] = data
 			}
 		}
@@ -156,9 +170,11 @@ func RenderTree(tree any, vars Vars) (data any, present bool, err error) {
 	case []any:
 		rendered := make([]any, 0, len(node))
 		for _, child := range node {
-			if data, present, err = RenderTree(child, vars); err != nil {
+			data, present, err := RenderTree(child, vars)
+			if err != nil {
 				return nil, false, err
-			} else if present {
+			}
+			if present {
 				rendered = append(rendered, data)
 			}
 		}
@@ -166,4 +182,19 @@ func RenderTree(tree any, vars Vars) (data any, present bool, err error) {
 	default:
 		return tree, true, nil
 	}
+}
+
+// TreeExprs lists the expressions in a tree that RenderTree takes.
+func TreeExprs(tree any) (exprs []*Expr) {
+	switch node := tree.(type) {
+	case *Template:
+		return node.Exprs
+	case map[string]any:
+		return TreeExprs(slices.Collect(maps.Values(node)))
+	case []any:
+		for _, child := range node {
+			exprs = append(exprs, TreeExprs(child)...)
+		}
+	}
+	return exprs
 }

@@ -6,6 +6,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"time"
 
 	"github.com/countersign/countersign/internal/msg"
@@ -119,7 +120,8 @@ func (e *Error) After(wait time.Duration) *Error {
 
 // Invalid refuses one value, named by its JSON pointer.
 func Invalid(pointer string, message msg.Message) *Error {
-	return &Error{Code: InvalidArguments, Message: message, Fields: []Field{{Pointer: pointer, Message: message.String(), Hint: &message}}}
+	field := Field{Pointer: pointer, Message: message.String(), Hint: &message}
+	return &Error{Code: InvalidArguments, Message: message, Fields: []Field{field}}
 }
 
 // From returns the refusal inside err, or an Internal one that hides it.
@@ -144,4 +146,22 @@ func IsFinalRefusal(err error) bool {
 // IsClientError reports whether err is answered with a 4xx status.
 func IsClientError(err error) bool {
 	return err != nil && From(err).Code.Status() < 500
+}
+
+// Panic is a bug that Catch kept from ending the process.
+type Panic struct {
+	Value any
+	Stack []byte
+}
+
+func (p *Panic) Error() string { return fmt.Sprintf("panic: %v", p.Value) }
+
+// Catch runs fn, and returns a panic in it as a *Panic.
+func Catch(fn func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = &Panic{Value: value, Stack: debug.Stack()}
+		}
+	}()
+	return fn()
 }

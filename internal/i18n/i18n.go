@@ -41,7 +41,8 @@ func load() ([]*Locale, language.Matcher) {
 		messages := gotext.NewPoFS(files)
 		messages.ParseFile(path)
 		tag := language.MustParse(strings.TrimSuffix(strings.TrimPrefix(path, "locales/"), ".po"))
-		locales, tags = append(locales, &Locale{Tag: tag, Name: messages.Headers.Get("X-Language-Name"), messages: messages}), append(tags, tag)
+		locales = append(locales, &Locale{Tag: tag, Name: messages.Headers.Get("X-Language-Name"), messages: messages})
+		tags = append(tags, tag)
 	}
 	return locales, language.NewMatcher(tags)
 }

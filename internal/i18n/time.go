@@ -32,7 +32,9 @@ func (l *Locale) Duration(d time.Duration) string {
 func (l *Locale) About(d time.Duration) string {
 	// A page is drawn a moment after the event, when a day is 23:59:59.
 	for _, step := range []struct{ unit, from, slack time.Duration }{
-		{day, 3 * day, time.Minute}, {time.Hour, 2 * time.Hour, 30 * time.Second}, {time.Minute, 2 * time.Minute, time.Second},
+		{day, 3 * day, time.Minute},
+		{time.Hour, 2 * time.Hour, 30 * time.Second},
+		{time.Minute, 2 * time.Minute, time.Second},
 	} {
 		if d+step.slack >= step.from || (d-step.unit).Abs() <= step.slack {
 			return l.count(d+step.slack, step.unit)

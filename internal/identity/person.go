@@ -6,8 +6,9 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"net/url"
-	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Person is someone whom the provider vouched for, or whom the configuration names.
@@ -63,45 +64,31 @@ func ActorLabel(actor string) string {
 	return strings.TrimPrefix(actor, "agent:")
 }
 
-// Memberships lists the normalized entries of a role or rule that match the
-// person: their groups, and their address if it is verified, by itself and with each group as its condition.
-func (p Person) Memberships() []string {
-	var memberships []string
-	for _, group := range p.Groups {
-		// Whoever can name a group must not be able to pose as an address.
-		group = Normalize(group)
-		if !strings.HasPrefix(group, "email:") {
-			memberships = append(memberships, group)
-		}
-	}
-	if p.EmailVerified && p.Email != "" {
-		memberships = append(memberships, addressEntries(p.Email, memberships)...)
-	}
-	return memberships
+// Caller is an authenticated agent.
+type Caller struct {
+	Agent string
+	// KeyID names the agent's key. It is empty if the credential is a token.
+	KeyID string
+	// User is nil when the agent acts for nobody.
+	User *User
+	// IsMCP is set for a call over MCP. Conversation is then the name that its client gave, or empty.
+	IsMCP        bool
+	Conversation string
 }
 
-// StorableMemberships is Memberships without those that PostgreSQL's text cannot hold.
-func (p Person) StorableMemberships() []string {
-	return slices.DeleteFunc(p.Memberships(), func(entry string) bool { return strings.ContainsRune(entry, 0) })
-}
+// Actor names the caller in the event log.
+func (c Caller) Actor() string { return AgentActor(c.Agent) }
 
-// In reports whether the person matches any of the normalized entries.
-func (p Person) In(entries []string) bool {
-	return slices.ContainsFunc(p.Memberships(), func(m string) bool { return slices.Contains(entries, m) })
-}
-
-// Normalize makes equal entries compare equal. Keycloak's "/leads" is "leads",
-// but its "/europe/leads" is not. An address ignores ASCII case only, so that
-// no other letter can fold into someone else's.
-func Normalize(entry string) string {
-	address, ok := strings.CutPrefix(entry, "email:")
-	if !ok {
-		return strings.TrimPrefix(entry, "/")
+// Person is whom the agent acts for, or nil.
+func (c Caller) Person() *Person {
+	if c.User == nil {
+		return nil
 	}
-	return "email:" + strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' {
-			return r - 'A' + 'a'
-		}
-		return r
-	}, strings.TrimSpace(address))
+	return &c.User.Person
+}
+
+// User is a person for whom an agent acts, with the claims of their token.
+type User struct {
+	Person
+	Claims jsontext.Value `json:"claims"`
 }

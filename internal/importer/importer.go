@@ -27,7 +27,6 @@ func (r *Result) LeaveOut(what string, why error) {
 	r.LeftOut = append(r.LeftOut, what+": "+OneLine(why.Error()))
 }
 
-// Notef records a note.
 func (r *Result) Notef(format string, args ...any) {
 	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }
@@ -68,7 +67,8 @@ func (r *Result) Add(tool Tool, standIn Mapping) error {
 	written.Set("params", tool.Params)
 	written = append(written, tool.Action...)
 
-	alone := Result{Targets: Mapping{{Key: tool.Target, Value: standIn}}, Tools: Mapping{{Key: tool.Name, Value: written}}}
+	alone := Result{Targets: Mapping{{Key: tool.Target, Value: standIn}}}
+	alone.Tools.Set(tool.Name, written)
 	if err := alone.check("tools." + tool.Name + "."); err != nil {
 		return err
 	}

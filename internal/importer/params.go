@@ -14,6 +14,13 @@ import (
 // properties, an object that declares none is told to take any.
 func Adapt(source any) any { return adapt(source, false) }
 
+var (
+	// refiningKeywords hold schemas that add to the description of the same value.
+	refiningKeywords = strings.Fields(`allOf not if then else dependentSchemas dependencies`)
+	// openingKeywords can allow properties that `properties` does not name.
+	openingKeywords = strings.Fields(`additionalProperties unevaluatedProperties patternProperties allOf anyOf oneOf $ref`)
+)
+
 // adapt leaves an object as it is if isPartial: other schemas describe the same value.
 func adapt(source any, isPartial bool) any {
 	s, ok := source.(map[string]any)
@@ -23,14 +30,18 @@ func adapt(source any, isPartial bool) any {
 	properties, _ := s["properties"].(map[string]any)
 	s = schema.MapChildren(s, func(keyword string, child any) any {
 		isChoice := keyword == "anyOf" || keyword == "oneOf"
-		isRefinement := slices.Contains([]string{"allOf", "not", "if", "then", "else", "dependentSchemas", "dependencies"}, keyword)
+		isRefinement := slices.Contains(refiningKeywords, keyword)
 		return adapt(child, isRefinement || isChoice && (isPartial || len(properties) > 0))
 	})
 	maps.DeleteFunc(s, func(keyword string, value any) bool {
 		text, isText := value.(string)
-		return !schema.IsKeyword(keyword) || keyword == "$schema" || keyword == "format" && !schema.IsKnownFormat(text) || keyword == "id" && !isText
+		return !schema.IsKeyword(keyword) || keyword == "$schema" ||
+			keyword == "format" && !schema.IsKnownFormat(text) || keyword == "id" && !isText
 	})
-	if !isPartial && isObject(s) && !setsAny(s, "additionalProperties", "unevaluatedProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref") {
+	types, _ := s["type"].([]any)
+	isObject := s["type"] == "object" || slices.Contains(types, any("object")) || s["properties"] != nil
+	isSet := func(keyword string) bool { return s[keyword] != nil }
+	if !isPartial && isObject && !slices.ContainsFunc(openingKeywords, isSet) {
 		allowUndeclared(s)
 	}
 	return s
@@ -49,15 +60,6 @@ func allowUndeclared(object map[string]any) {
 			properties[name] = map[string]any{}
 		}
 	}
-}
-
-func isObject(s map[string]any) bool {
-	types, _ := s["type"].([]any)
-	return s["type"] == "object" || slices.Contains(types, any("object")) || s["properties"] != nil
-}
-
-func setsAny(s map[string]any, keywords ...string) bool {
-	return slices.ContainsFunc(keywords, func(keyword string) bool { return s[keyword] != nil })
 }
 
 // keywordOrder is the order in which people write keywords. Any others go at the "*".
@@ -95,7 +97,8 @@ func inOrder(values map[string]any, order []string) Mapping {
 		return slices.Index(order, "*")
 	}
 	sorted := Mapping{}
-	for _, key := range slices.SortedFunc(maps.Keys(values), func(a, b string) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a, b)) }) {
+	byRank := func(a, b string) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a, b)) }
+	for _, key := range slices.SortedFunc(maps.Keys(values), byRank) {
 		sorted.Set(key, values[key])
 	}
 	return sorted

@@ -3,7 +3,6 @@ package importer
 import (
 	"bytes"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -61,11 +60,7 @@ func toNode(value any, depth int) (node *yaml.Node, width int) {
 		}
 		return node, width
 	case map[string]any:
-		sorted := Mapping{}
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			sorted.Set(key, value[key])
-		}
-		return toNode(sorted, depth)
+		return toNode(inOrder(value, nil), depth)
 	case []any:
 		return collection(yaml.SequenceNode, value, depth)
 	case string:
@@ -87,7 +82,8 @@ func collection(kind yaml.Kind, children []any, depth int) (node *yaml.Node, wid
 	isWords := kind == yaml.SequenceNode // A long list of short values is still easier to read on one line.
 	for _, child := range children {
 		childNode, childWidth := toNode(child, depth+1)
-		node.Content, width = append(node.Content, childNode), width+childWidth+len(", ")
+		node.Content = append(node.Content, childNode)
+		width += childWidth + len(", ")
 		isWords = isWords && childNode.Kind == yaml.ScalarNode && childWidth < lineWidth/2
 	}
 	if depth >= inlineDepth && (isWords || 2*depth+width <= lineWidth) {

@@ -97,7 +97,8 @@ func decodeObject(decoder *limitedDecoder) (any, error) {
 			return nil, err
 		}
 		name := token.String()
-		if object[name], err = decodeValue(decoder); err != nil {
+		object[name], err = decodeValue(decoder)
+		if err != nil {
 			return nil, err
 		}
 	}

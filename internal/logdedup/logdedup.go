@@ -20,7 +20,7 @@ const (
 
 // Handler collapses repeated warnings and errors. Records of lower levels pass through.
 type Handler struct {
-	next slog.Handler
+	slog.Handler
 	// floods is shared with the handlers that WithAttrs and WithGroup return.
 	floods *floods
 }
@@ -44,30 +44,22 @@ type flood struct {
 
 // New returns a Handler that writes to next. Call Flush before the process ends.
 func New(next slog.Handler) *Handler {
-	return &Handler{next: next, floods: &floods{byKey: map[key]*flood{}}}
+	return &Handler{Handler: next, floods: &floods{byKey: map[key]*flood{}}}
 }
 
-// Enabled implements slog.Handler.
-func (h *Handler) Enabled(ctx context.Context, level slog.Level) bool {
-	return h.next.Enabled(ctx, level)
-}
-
-// WithAttrs implements slog.Handler.
 func (h *Handler) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return &Handler{h.next.WithAttrs(attrs), h.floods}
+	return &Handler{h.Handler.WithAttrs(attrs), h.floods}
 }
 
-// WithGroup implements slog.Handler.
 func (h *Handler) WithGroup(name string) slog.Handler {
-	return &Handler{h.next.WithGroup(name), h.floods}
+	return &Handler{h.Handler.WithGroup(name), h.floods}
 }
 
-// Handle implements slog.Handler.
 func (h *Handler) Handle(ctx context.Context, record slog.Record) error {
-	if record.Level >= slog.LevelWarn && h.floods.suppress(record, h.next) {
+	if record.Level >= slog.LevelWarn && h.floods.suppress(record, h.Handler) {
 		return nil
 	}
-	return h.next.Handle(ctx, record)
+	return h.Handler.Handle(ctx, record)
 }
 
 // Flush writes the counts that are not yet written.
@@ -94,7 +86,8 @@ func (all *floods) suppress(record slog.Record, handler slog.Handler) bool {
 		f.written++
 		return false
 	}
-	f.suppressed, f.latest, f.handler = f.suppressed+1, record.Clone(), handler
+	f.suppressed++
+	f.latest, f.handler = record.Clone(), handler
 	return true
 }
 

@@ -232,3 +232,59 @@ var (
 	FollowsOneInDoubt    = define1[string]("follows_one_in_doubt", "It was to follow the operation %s, whose outcome is unknown and needs an operator.")
 	OutcomeErrored       = define("outcome_errored", "was answered with an error")
 )
+
+// Tokens, covers and lost authority.
+var (
+	TokensForgotten   = define1[int]("tokens_forgotten", "The stored OAuth tokens were deleted: %d in all.")
+	NotVouchedFor     = define1[string]("not_vouched_for", "The sign-in provider refused to vouch for %s again. Their grants and cover have stopped.")
+	CoverConfirmed    = define3[string, string, string]("cover_confirmed", "The cover %s may go on with the groups of %s, until %s.")
+	ToConfirmCover    = define1[string]("to_confirm_cover", "confirm the cover %s")
+	MayNotConfirm     = define("may_not_confirm", "Only an operator who neither gave this cover nor holds it may confirm it.")
+	CoverHasChanged   = define("cover_has_changed", "The cover has changed since that page was drawn. Nothing was done. This is how it stands now.")
+	ApproverHasLost   = define("approver_has_lost", "An approval is void, because the person behind it has since lost the right to give it.")
+	NoResendAfterLoss = define("no_resend_after_loss", "someone who approved it has since lost the right to")
+)
+
+// What shows that the database went back.
+var (
+	FolderIsACopy    = define("folder_is_a_copy", "The private server's folder is a copy, as after a restore or a move to another machine.")
+	DatabaseWentBack = define("database_went_back", "The database lacks changes that a running replica had stored.")
+)
+
+// What follows from that, or from a revoked key.
+var (
+	NeedsRelease             = define("needs_release", "A cancel, a rejection or a revocation may have been forgotten, so only an approval from now on counts.")
+	EndedByIncident          = define1[string]("ended_by_incident", "%s was ended, since the database may have forgotten that it was revoked.")
+	KeyRevokedAsksAPerson    = define("key_revoked_asks_a_person", "The agent's key was revoked, and no person has approved this write, so one must.")
+	NoResendOfRevokedKey     = define("no_resend_of_revoked_key", "the agent's key was revoked, and no person has approved it")
+	AgentWasRemoved          = define("agent_was_removed", "The agent was removed from the configuration.")
+	KeyFreedByUndo           = define("key_freed_by_undo", "It has been undone, so its business key is free again.")
+	MayHaveBeenAppliedBefore = define("may_have_been_applied_before", "Countersign's database was restored, so if this call was made before, it may have been applied then.")
+)
+
+// Refusals.
+var RejectionStands = define("rejection_stands", "A person rejected it, so it cannot be sent again.")
+
+// The states' names, for use inside other messages.
+var states = map[string]Message{
+	"pending":   define("state_pending", "pending"),
+	"queued":    define("state_queued", "queued"),
+	"executing": define("state_executing", "executing"),
+	"unknown":   define("state_unknown", "unknown"),
+	"succeeded": define("state_succeeded", "succeeded"),
+	"errored":   define("state_errored", "errored"),
+	"failed":    define("state_failed", "failed"),
+	"rejected":  define("state_rejected", "rejected"),
+	"denied":    define("state_denied", "denied"),
+	"expired":   define("state_expired", "expired"),
+	"cancelled": define("state_cancelled", "cancelled"),
+	"abandoned": define("state_abandoned", "abandoned"),
+}
+
+// State names a state. One that only a newer release knows keeps its stored name.
+func State(name string) Message {
+	if known, ok := states[name]; ok {
+		return known
+	}
+	return Verbatim(name)
+}

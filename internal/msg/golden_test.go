@@ -7,7 +7,7 @@ import (
 	"go/parser"
 	"go/token"
 	"os"
-	"slices"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -16,7 +16,7 @@ import (
 // pinnedFile has a line for each message that events store: its ID, a tab and its English.
 const pinnedFile = "testdata/events.txt"
 
-var pin = flag.Bool("pin", false, "add the new messages of events.go and states.go to "+pinnedFile)
+var pin = flag.Bool("pin", false, "add the new messages of events.go to "+pinnedFile)
 
 // `audit verify` compares a stored message's English with the event's hashed note, so a
 // reworded message would fail every event that holds it. New messages pass: pin them with -pin.
@@ -28,11 +28,12 @@ func TestStoredMessagesKeepTheirIDAndEnglish(t *testing.T) {
 	isPinned := map[string]bool{}
 	for line := range strings.Lines(string(pinned)) {
 		id, want, _ := strings.Cut(strings.TrimRight(line, "\r\n"), "\t")
-		if isPinned[id] = true; english[id] != want {
+		isPinned[id] = true
+		if english[id] != want {
 			t.Errorf("%s is now %q, but events were stored with %q; restore it, and define a new ID", id, english[id], want)
 		}
 	}
-	for _, d := range slices.Concat(definitionsIn(t, "events.go"), definitionsIn(t, "authority_events.go"), definitionsIn(t, "incident.go"), definitionsIn(t, "states.go")) {
+	for _, d := range definitionsIn(t, "events.go") {
 		if !isPinned[d.id] {
 			t.Logf("%s is not pinned; run go test ./internal/msg -pin", d.id)
 			pinned = fmt.Appendf(pinned, "%s\t%s\n", d.id, english[d.id])
@@ -47,7 +48,14 @@ func TestStoredMessagesKeepTheirIDAndEnglish(t *testing.T) {
 
 // go vet cannot check these formats, since they reach fmt through a map.
 func TestEachFormatFitsItsArgumentTypes(t *testing.T) {
-	for _, d := range slices.Concat(definitionsIn(t, "events.go"), definitionsIn(t, "refusals.go"), definitionsIn(t, "forms.go"), definitionsIn(t, "signin.go"), definitionsIn(t, "team.go"), definitionsIn(t, "undo.go"), definitionsIn(t, "conversation.go")) {
+	files, _ := filepath.Glob("*.go")
+	var all []definition
+	for _, name := range files {
+		if name != "message.go" && !strings.HasSuffix(name, "_test.go") {
+			all = append(all, definitionsIn(t, name)...)
+		}
+	}
+	for _, d := range all {
 		m := Message{ID: d.id}
 		for _, name := range d.types {
 			m.Args = append(m.Args, map[string]any{"int": 1, "string": "a", "Message": Submitted}[name])

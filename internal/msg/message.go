@@ -9,6 +9,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Message is a sentence, or a part of one. The zero Message says nothing.
@@ -62,11 +65,13 @@ func (m Message) Word(translate func(format string, args ...any) string, join fu
 	if m.IsZero() {
 		return ""
 	}
-	args, sentences := slices.Clone(m.Args), []string(nil)
+	var sentences []string
+	args := slices.Clone(m.Args)
 	for i, arg := range args {
 		if part, isMessage := arg.(Message); isMessage {
 			text := part.Word(translate, join)
-			args[i], sentences = text, append(sentences, text)
+			args[i] = text
+			sentences = append(sentences, text)
 		}
 	}
 	if m.ID == sentencesID {
@@ -87,4 +92,77 @@ func (m Message) IsKnown() bool {
 		part, isMessage := arg.(Message)
 		return isMessage && !part.IsKnown()
 	})
+}
+
+// argument lists the types that survive a round trip through JSON. See decodeArgument.
+type argument interface{ string | int | Message }
+
+func define(id, format string) Message {
+	if _, taken := english[id]; taken {
+		panic("two messages have the ID " + id)
+	}
+	english[id] = format
+	return Message{ID: id}
+}
+
+// define1, define2 and define3 return constructors, so that the compiler checks the arguments of each use.
+
+func define1[A argument](id, format string) func(A) Message {
+	define(id, format)
+	return func(a A) Message { return Message{ID: id, Args: []any{a}} }
+}
+
+func define2[A, B argument](id, format string) func(A, B) Message {
+	define(id, format)
+	return func(a A, b B) Message { return Message{ID: id, Args: []any{a, b}} }
+}
+
+func define3[A, B, C argument](id, format string) func(A, B, C) Message {
+	define(id, format)
+	return func(a A, b B, c C) Message { return Message{ID: id, Args: []any{a, b, c}} }
+}
+
+// Encode returns m as JSON, or nil for the zero Message. Invalid UTF-8 is replaced.
+func (m Message) Encode() []byte {
+	if m.IsZero() {
+		return nil
+	}
+	encoded, _ := json.Marshal(m, jsontext.AllowInvalidUTF8(true)) // Every kind of argument can be encoded.
+	return encoded
+}
+
+// UnmarshalJSON gives each argument the type that it had before it was encoded.
+func (m *Message) UnmarshalJSON(data []byte) error {
+	var stored struct {
+		ID   string           `json:"id"`
+		Args []jsontext.Value `json:"args"`
+	}
+	if err := json.Unmarshal(data, &stored); err != nil {
+		return err
+	}
+	*m = Message{ID: stored.ID}
+	for _, raw := range stored.Args {
+		arg, err := decodeArgument(raw)
+		if err != nil {
+			return err
+		}
+		m.Args = append(m.Args, arg)
+	}
+	return nil
+}
+
+func decodeArgument(raw jsontext.Value) (any, error) {
+	switch raw.Kind() {
+	case '{':
+		return decodeAs[Message](raw)
+	case '0':
+		return decodeAs[int](raw)
+	default:
+		return decodeAs[string](raw)
+	}
+}
+
+func decodeAs[T argument](raw jsontext.Value) (value T, err error) {
+	err = json.Unmarshal(raw, &value)
+	return value, err
 }

@@ -29,3 +29,6 @@ var (
 	CoverEndsInPast    = define("cover_ends_in_past", "That day is over. Give today or a later day.")
 	CoverTooLong       = define1[int]("cover_too_long", "A cover lasts at most %d days. You can extend it later.")
 )
+
+// NoLongerYours is for someone who was asked about an operation, and can no longer see it.
+var NoLongerYours = define("no_longer_yours", "This operation is no longer yours to decide.")

@@ -57,7 +57,8 @@ func (r *outboxRow) decode() error {
 	if err := json.Unmarshal(r.Encoded, &r.Notice); err != nil {
 		return err
 	}
-	if r.Summary = r.StoredSummary; !slices.Contains(byUrgency, r.Event) {
+	r.Summary = r.StoredSummary
+	if !slices.Contains(byUrgency, r.Event) {
 		return fmt.Errorf("the event %.40q is unknown", r.Event)
 	}
 	return nil
@@ -75,7 +76,8 @@ const claimSQL = `
 	WHERE id = ANY(ARRAY(SELECT id FROM sized WHERE total <= $7 ORDER BY id)) AND due_at <= statement_timestamp() AND (
 		SELECT max(created_at) <= statement_timestamp() - make_interval(secs => $4)
 			OR min(created_at) <= statement_timestamp() - make_interval(secs => $5) FROM due)
-	RETURNING id, CASE WHEN octet_length(notice::text) <= $6 THEN notice END AS notice, tries, coalesce(left(summary, 1000), '') AS summary,
+	RETURNING id, CASE WHEN octet_length(notice::text) <= $6 THEN notice END AS notice, tries,
+		coalesce(left(summary, 1000), '') AS summary,
 		ARRAY(SELECT address FROM unnest(reached) AS address WHERE address IS NOT NULL) AS reached,
 		coalesce((SELECT state FROM operations o WHERE o.id = operation), '') AS state_now,
 		coalesce((SELECT revision FROM operations o WHERE o.id = operation), 0) AS revision_now`

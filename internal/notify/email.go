@@ -17,7 +17,8 @@ import (
 // approvers, or once the server has refused one of them, so that the others are still told. reached lists those who need no further try.
 func (o *Outbox) sendMail(ctx context.Context, channel catalog.Channel, rows []outboxRow) (reached []string, err error) {
 	listed := channel.Email.To
-	if !slices.Contains(listed, catalog.ToApprovers) && !slices.ContainsFunc(rows, func(row outboxRow) bool { return len(row.Reached) > 0 }) {
+	isPartlySent := slices.ContainsFunc(rows, func(row outboxRow) bool { return len(row.Reached) > 0 })
+	if !slices.Contains(listed, catalog.ToApprovers) && !isPartlySent {
 		err := sendOneMail(ctx, channel, newMessage(channel.Locale, rows, o.Catalog.BaseURL), listed...)
 		if refused, _ := refusesRecipient(err); !refused || len(listed) == 1 {
 			return nil, err
@@ -102,7 +103,8 @@ func sendOneMail(ctx context.Context, channel catalog.Channel, m message, to ...
 		return err
 	}
 	// A mail that was accepted is not sent again, however the conversation ends.
-	if err := server.DialAndSendWithContext(ctx, email); !email.IsDelivered() {
+	err = server.DialAndSendWithContext(ctx, email)
+	if !email.IsDelivered() {
 		return err
 	}
 	return nil

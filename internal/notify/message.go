@@ -1,15 +1,45 @@
+// Package notify delivers the notifications that wait in the outbox.
 package notify
 
 import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/i18n"
 	"github.com/countersign/countersign/internal/msg"
 )
+
+// Notice is what a notification says. It carries a link and names. It never carries
+// the power to decide, and nothing of the parameters unless its channel asks for the summary.
+type Notice struct {
+	// Event is pending, expiring, escalated, needs_operator or final.
+	Event       string    `json:"event"`
+	At          time.Time `json:"at"`
+	ID          string    `json:"id"`
+	OperationID string    `json:"operation_id"`
+	Agent       string    `json:"agent"`
+	Tool        string    `json:"tool"`
+	Target      string    `json:"target"`
+	Run         string    `json:"run,omitzero"`
+	// User is the label of the person for whom the agent acts.
+	User      string    `json:"user,omitzero"`
+	State     string    `json:"state"`
+	Effect    string    `json:"effect"`
+	Revision  int       `json:"revision"`
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	URL       string    `json:"url"`
+	// Confirmed is set once a check has shown whether the write did what was asked. UndoOf is the agent's ID of the write that this one takes back.
+	Confirmed *bool  `json:"confirmed,omitzero"`
+	UndoOf    string `json:"undo_of,omitzero"`
+	// Approvers has the groups and "email:" addresses that are asked. It is empty if no approval is needed.
+	Approvers []string `json:"approvers"`
+	// Summary holds an agent's text. It is stored apart from the rest.
+	Summary string `json:"summary,omitzero"`
+}
 
 // digestLines is how many operations a digest names. The rest are counted.
 const digestLines = 10
@@ -69,7 +99,8 @@ func newMessage(l *i18n.Locale, rows []outboxRow, baseURL string) message {
 }
 
 func describe(l *i18n.Locale, n Notice) string {
-	tool, id, agent, state := printable(n.Tool, 64), printable(n.OperationID, 300), printable(n.Agent, 64), l.Message(msg.State(n.State))
+	tool, id, agent := printable(n.Tool, 64), printable(n.OperationID, 300), printable(n.Agent, 64)
+	state := l.Message(msg.State(n.State))
 	asked, stands := l.T("%s (%s), asked by %s.", tool, id, agent), l.T("It is %s.", state)
 	if n.User != "" {
 		asked = l.T("%s (%s), asked by %s for %s.", tool, id, agent, printable(n.User, 100))
@@ -78,7 +109,8 @@ func describe(l *i18n.Locale, n Notice) string {
 		stands = l.T("It is %s, and expires %s.", state, n.ExpiresAt.UTC().Format(l.T("2 Jan 15:04 UTC")))
 	}
 	if n.Summary != "" { // It stands last and in quotes, so that it cannot pass for our own words.
-		return l.Sentences(asked, stands, l.T("Summary: “%s”", printable(strings.Join(strings.Fields(n.Summary), " "), catalog.MaxSummary)))
+		summary := printable(strings.Join(strings.Fields(n.Summary), " "), catalog.MaxSummary)
+		return l.Sentences(asked, stands, l.T("Summary: “%s”", summary))
 	}
 	return l.Sentences(asked, stands)
 }

@@ -20,19 +20,18 @@ import (
 )
 
 // client takes a redirect as a failure, as Standard Webhooks says to.
-var client = &http.Client{Transport: newTransport(), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var client = func() *http.Client {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxResponseHeaderBytes = maxHeaderBytes
+	noRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &http.Client{Transport: transport, CheckRedirect: noRedirect}
+}()
 
 // The limits on what is read of a receiver's reply.
 const (
 	maxReplyBytes  = 4 << 10
 	maxHeaderBytes = 64 << 10
 )
-
-func newTransport() *http.Transport {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxResponseHeaderBytes = maxHeaderBytes
-	return transport
-}
 
 // postWebhook keeps one ID over all tries, so that the receiver can drop a repeat, and signs each try afresh.
 func postWebhook(ctx context.Context, channel catalog.Channel, row outboxRow) (retryAfter time.Duration, err error) {
@@ -47,7 +46,8 @@ func postWebhook(ctx context.Context, channel catalog.Channel, row outboxRow) (r
 	id, now := "msg_"+row.ID.String(), time.Now()
 	signatures := make([]string, len(channel.Signers))
 	for i, signer := range channel.Signers {
-		if signatures[i], err = signer.Sign(id, now, body); err != nil {
+		signatures[i], err = signer.Sign(id, now, body)
+		if err != nil {
 			return 0, err
 		}
 	}
@@ -75,11 +75,13 @@ func post(ctx context.Context, to string, body []byte, headers map[string]string
 	replyBody, _ := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes)) // The status decides.
 	if response.StatusCode/100 == 2 {
 		return 0, nil
-	} else if response.StatusCode == http.StatusGone {
+	}
+	if response.StatusCode == http.StatusGone {
 		return 0, errGone
 	}
 	seconds, _ := strconv.ParseInt(response.Header.Get("Retry-After"), 10, 32)
-	return time.Duration(seconds) * time.Second, fmt.Errorf("the receiver answered %s", strings.TrimSpace(fmt.Sprintf("%d %s", response.StatusCode, errorCode.Find(replyBody))))
+	answer := strings.TrimSpace(fmt.Sprintf("%d %s", response.StatusCode, errorCode.Find(replyBody)))
+	return time.Duration(seconds) * time.Second, fmt.Errorf("the receiver answered %s", answer)
 }
 
 // errorCode matches Slack's error codes, such as channel_is_archived. Other
@@ -92,4 +94,32 @@ func withoutURL(err error) error {
 		return wrapped.Err
 	}
 	return err
+}
+
+// slackEscaper covers the three characters with which Slack makes links and mentions.
+var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+
+// postToSlack puts whatever others chose in plain_text, where nothing is markup. Only our own links are mrkdwn.
+func postToSlack(ctx context.Context, channel catalog.Channel, m message) (retryAfter time.Duration, err error) {
+	blocks := []any{map[string]any{"type": "header", "text": plainText(m.subject)}}
+	for _, l := range m.lines {
+		blocks = append(blocks, map[string]any{"type": "section", "text": plainText(l.text)}, slackLink(l.url, channel.Locale.T("Open it")))
+	}
+	if m.more > 0 {
+		blocks = append(blocks, slackLink(m.inbox, channel.Locale.T("And %d more", m.more)))
+	}
+	body, err := json.Marshal(map[string]any{"text": m.subject, "blocks": blocks, "unfurl_links": false})
+	if err != nil {
+		return 0, err
+	}
+	return post(ctx, channel.Slack, body, nil)
+}
+
+func plainText(text string) map[string]any {
+	return map[string]any{"type": "plain_text", "text": slackEscaper.Replace(text), "emoji": false}
+}
+
+func slackLink(url, label string) map[string]any {
+	link := map[string]any{"type": "mrkdwn", "text": "<" + slackEscaper.Replace(url) + "|" + label + ">", "verbatim": true}
+	return map[string]any{"type": "context", "elements": []any{link}}
 }

@@ -3,6 +3,7 @@ package schema
 import (
 	"errors"
 	"fmt"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/countersign/countersign/internal/expr"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
 )
@@ -69,7 +71,9 @@ func appendCauses(found []*jsonschema.ValidationError, e *jsonschema.ValidationE
 	if len(found) > before || e.ErrorKind == nil {
 		return found
 	}
-	return append(found, &jsonschema.ValidationError{SchemaURL: e.SchemaURL, InstanceLocation: slices.Clone(e.InstanceLocation), ErrorKind: e.ErrorKind})
+	leaf := *e
+	leaf.InstanceLocation, leaf.Causes = slices.Clone(e.InstanceLocation), nil
+	return append(found, &leaf)
 }
 
 // describe words one cause, pointing at each missing or extra property itself.
@@ -102,11 +106,13 @@ func describe(e *jsonschema.ValidationError) (found []fault.Field) {
 		text = k.LocalizedString(english)
 	}
 	text = truncate(text, maxMessage)
-	for _, name := range names[:min(len(names), maxComplaints)] {
-		found = append(found, fault.Field{Pointer: pointerTo(append(slices.Clone(e.InstanceLocation), name)), Message: text, Hint: new(hint(e.ErrorKind, text))})
-	}
+	field := fault.Field{Pointer: pointerTo(e.InstanceLocation), Message: text, Hint: new(hint(e.ErrorKind, text))}
 	if len(names) == 0 {
-		found = append(found, fault.Field{Pointer: pointerTo(e.InstanceLocation), Message: text, Hint: new(hint(e.ErrorKind, text))})
+		return []fault.Field{field}
+	}
+	for _, name := range names[:min(len(names), maxComplaints)] {
+		field.Pointer = pointerTo(append(slices.Clone(e.InstanceLocation), name))
+		found = append(found, field)
 	}
 	return found
 }
@@ -124,4 +130,53 @@ func truncate(text string, most int) string {
 		return short + "…"
 	}
 	return text
+}
+
+// hint words a complaint for someone who is filling in a form. A rare one quotes text, the validator's own words.
+func hint(complaint jsonschema.ErrorKind, text string) msg.Message {
+	switch k := complaint.(type) {
+	case *kind.Required:
+		return msg.CannotBeEmpty
+	case *kind.AdditionalProperties, *kind.FalseSchema, *kind.PropertyNames:
+		return msg.NotAllowedHere
+	case *kind.MinLength:
+		if k.Got == 0 {
+			return msg.CannotBeEmpty
+		}
+		return msg.TooShort(k.Want, k.Got)
+	case *kind.MaxLength:
+		return msg.TooLong(k.Want, k.Got)
+	case *kind.Minimum:
+		return msg.TooSmall(decimal(k.Want))
+	case *kind.Maximum:
+		return msg.TooBig(decimal(k.Want))
+	case *kind.ExclusiveMinimum:
+		return msg.NotAbove(decimal(k.Want))
+	case *kind.ExclusiveMaximum:
+		return msg.NotBelow(decimal(k.Want))
+	case *kind.MultipleOf:
+		return msg.NotMultiple(decimal(k.Want))
+	case *kind.MinItems:
+		return msg.TooFewItems(k.Want, k.Got)
+	case *kind.MaxItems:
+		return msg.TooManyItems(k.Want, k.Got)
+	case *kind.UniqueItems:
+		return msg.ItemsRepeat
+	case *kind.Enum:
+		return msg.NotOneOf(truncate(expr.Format(k.Want), maxMessage))
+	case *kind.Type:
+		return msg.WrongType(strings.Join(k.Want, " / "))
+	case *kind.Format:
+		return msg.WrongFormat(k.Want)
+	case *kind.Pattern:
+		return msg.WrongPattern(truncate(k.Want, maxMessage))
+	default:
+		return msg.DoesNotFitSchema(text)
+	}
+}
+
+// decimal writes a schema's number exactly, and as it could be typed.
+func decimal(number *big.Rat) string {
+	digits, _ := number.FloatPrec() // It came from JSON, so its digits end.
+	return truncate(number.FloatString(digits), maxQuote)
 }

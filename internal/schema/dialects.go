@@ -15,7 +15,8 @@ func upgrade(key string, schema map[string]any, report Reporter) map[string]any 
 	upgradeBound(key, schema, "exclusiveMinimum", "minimum", report)
 	upgradeTuple(key, schema, report)
 	upgradeDependencies(key, schema, report)
-	switch nullable, found := take(schema, "nullable"); {
+	nullable, found := take(schema, "nullable")
+	switch {
 	case nullable == true:
 		return orNull(schema)
 	case found && nullable != false:
@@ -49,7 +50,8 @@ func upgradeTuple(key string, schema map[string]any, report Reporter) {
 	if _, isTuple := schema["items"].([]any); isTuple && !hasAny(schema, "prefixItems") {
 		schema["prefixItems"], _ = take(schema, "items")
 	}
-	switch rest, found := take(schema, "additionalItems"); {
+	rest, found := take(schema, "additionalItems")
+	switch {
 	case !found, hasAny(schema, "items"): // One schema for all items leaves none over.
 	case hasAny(schema, "prefixItems"):
 		schema["items"] = rest

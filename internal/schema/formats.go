@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"math/big"
 	"net/url"
+	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/dlclark/regexp2/v2"
 	"github.com/santhosh-tekuri/jsonschema/v6"
-
-	"github.com/countersign/countersign/internal/human"
 )
 
 var (
@@ -22,32 +24,11 @@ var (
 	hintFormats = strings.Fields(`float double binary password path file-path directory-path text textarea html markdown`)
 	// addedFormats are common in OpenAPI descriptions.
 	addedFormats = []*jsonschema.Format{integerFormat(32), integerFormat(64), textFormat("byte", checkBase64), textFormat("url", checkURL)}
+	knownFormats = slices.Concat(libraryFormats, hintFormats, []string{"int32", "int64", "byte", "url"})
 )
 
-func assertFormats(compiler *jsonschema.Compiler) {
-	compiler.AssertFormat()
-	for _, format := range addedFormats {
-		compiler.RegisterFormat(format)
-	}
-}
-
 // IsKnownFormat reports whether a schema may name this format without a warning.
-func IsKnownFormat(name string) bool { return slices.Contains(knownFormats(), name) }
-
-func knownFormats() []string {
-	known := slices.Concat(libraryFormats, hintFormats)
-	for _, format := range addedFormats {
-		known = append(known, format.Name)
-	}
-	return known
-}
-
-// warnOfUnknownFormat does not refuse the format, because JSON Schema lets anyone invent one.
-func warnOfUnknownFormat(key, name string, report Reporter) {
-	if !IsKnownFormat(name) {
-		report.Warnf(key, "%q is not a known format, so it is not checked without a `pattern`%s", name, human.Suggest(name, knownFormats()))
-	}
-}
+func IsKnownFormat(name string) bool { return slices.Contains(knownFormats, name) }
 
 func textFormat(name string, check func(string) error) *jsonschema.Format {
 	return &jsonschema.Format{Name: name, Validate: func(value any) error {
@@ -66,7 +47,8 @@ func integerFormat(bits uint) *jsonschema.Format {
 		if typeOf(value) != numberType {
 			return nil
 		}
-		if n, ok := new(big.Rat).SetString(fmt.Sprint(value)); !ok || !n.IsInt() || n.Num().Cmp(least) < 0 || n.Num().Cmp(end) >= 0 {
+		n, ok := new(big.Rat).SetString(fmt.Sprint(value))
+		if !ok || !n.IsInt() || n.Num().Cmp(least) < 0 || n.Num().Cmp(end) >= 0 {
 			return errors.New("it is not a whole number in that range")
 		}
 		return nil
@@ -84,3 +66,68 @@ func checkURL(text string) error {
 	}
 	return nil
 }
+
+const (
+	// maxMatchTime is for all the backtracking matches of one validation together.
+	maxMatchTime = time.Second
+	// maxRegexValue bounds, in bytes, a parameter that is itself a regular expression.
+	maxRegexValue = 4096
+)
+
+// patterns compiles the regular expressions of one validator, and holds the time that they have left.
+type patterns struct{ timeLeft time.Duration }
+
+// compile prefers Go's engine, which takes linear time. Lookarounds and backreferences need one that backtracks.
+func (p *patterns) compile(source string) (jsonschema.Regexp, error) {
+	if linear, err := regexp.Compile(source); err == nil {
+		return linear, nil
+	}
+	re, err := compileBacktracking(source)
+	if err != nil {
+		return nil, err
+	}
+	return backtracking{re, p}, nil
+}
+
+// compileBacktracking reads JavaScript's syntax, which JSON Schema prescribes, and else the looser one that Python shares with Go.
+func compileBacktracking(source string) (*regexp2.Regexp, error) {
+	if re, err := regexp2.Compile(source, regexp2.ECMAScript|regexp2.Unicode); err == nil {
+		return re, nil
+	}
+	return regexp2.Compile(source, regexp2.RE2)
+}
+
+type backtracking struct {
+	*regexp2.Regexp
+	budget *patterns
+}
+
+// MatchString stops the whole validation if it cannot reach an answer.
+func (b backtracking) MatchString(text string) bool {
+	began := time.Now()
+	b.MatchTimeout = b.budget.timeLeft
+	matched, err := b.Regexp.MatchString(text)
+	b.budget.timeLeft -= time.Since(began)
+	if err == nil && b.budget.timeLeft > 0 {
+		return matched
+	}
+	stop := limitExceeded{message: fmt.Sprintf("%q takes too much work to match against the pattern %s",
+		truncate(text, maxQuote), truncate(b.String(), maxMessage))}
+	if !errors.Is(err, regexp2.ErrBacktrackingStackLimit) {
+		stop.cause = ErrTimedOut
+	}
+	panic(stop)
+}
+
+// regexFormat checks `format: regex`. It only parses where it can, since a short expression can compile to a huge program.
+var regexFormat = textFormat("regex", func(source string) error {
+	if len(source) > maxRegexValue {
+		return fmt.Errorf("it is longer than %d bytes", maxRegexValue)
+	}
+	_, err := syntax.Parse(source, syntax.Perl)
+	problem, ok := errors.AsType[*syntax.Error](err)
+	if ok && problem.Code != syntax.ErrLarge && problem.Code != syntax.ErrNestingDepth {
+		_, err = compileBacktracking(source)
+	}
+	return err
+})

@@ -7,6 +7,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+
+	"github.com/countersign/countersign/internal/jsondata"
 )
 
 // guard wraps one subschema, to bound the cost of validation. By itself, the library visits every
@@ -132,7 +134,25 @@ func (v *validator) install(s *jsonschema.Schema, repeated bool) *guard {
 			field.SetZero()
 		}
 	}
-	s.DraftVersion, s.Location, s.DynamicAnchor, s.RecursiveAnchor = inner.DraftVersion, inner.Location, inner.DynamicAnchor, inner.RecursiveAnchor
+	s.DraftVersion, s.Location = inner.DraftVersion, inner.Location
+	s.DynamicAnchor, s.RecursiveAnchor = inner.DynamicAnchor, inner.RecursiveAnchor
 	s.Extensions = []jsonschema.SchemaExt{g}
 	return g
+}
+
+// uniqueItems checks that keyword in linear time. The library's own check
+// compares every pair of items that hash alike, and [1, -1] hashes like [-1, 1].
+type uniqueItems struct{}
+
+func (uniqueItems) Validate(ctx *jsonschema.ValidatorContext, value any) {
+	items, _ := value.([]any)
+	seen := map[string]int{}
+	for i, item := range items {
+		encoded, _ := jsondata.Encode(item) // It was decoded from JSON. Equal values give equal bytes.
+		if first, found := seen[string(encoded)]; found {
+			ctx.AddError(&kind.UniqueItems{Duplicates: [2]int{first, i}})
+			return
+		}
+		seen[string(encoded)] = i
+	}
 }

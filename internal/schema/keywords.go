@@ -48,7 +48,7 @@ func checkKeywords(key string, schema map[string]any, report Reporter) {
 			report.Errorf(at, "is not supported; use $ref")
 		case keyword == "x-mcp-header":
 			report.Errorf(at, "is not supported: MCP would copy the parameter into an HTTP header")
-		case !slices.Contains(keywords, keyword) && !isExtension(keyword), keyword == "id" && !isText:
+		case !IsKeyword(keyword) && !strings.HasPrefix(keyword, "x-"), keyword == "id" && !isText:
 			report.Errorf(at, "is not a JSON Schema keyword%s", suggestKeyword(keyword))
 		case companion != "" && !hasAny(schema, companion):
 			report.Warnf(at, "checks nothing without `%s` beside it", companion)
@@ -56,14 +56,17 @@ func checkKeywords(key string, schema map[string]any, report Reporter) {
 			report.Warnf(at, "only describes the text, and is not checked; use a `pattern`")
 		case keyword == "$schema" && !isDialect(text):
 			report.Errorf(at, "%q is not a draft of JSON Schema from 4 to 2020-12", text)
-		case keyword == "format" && isText && !hasAny(schema, "pattern", "enum", "const"):
-			warnOfUnknownFormat(at, text, report)
+		case keyword == "format" && isText && !IsKnownFormat(text) && !hasAny(schema, "pattern", "enum", "const"):
+			// This is no error, because JSON Schema lets anyone invent a format.
+			report.Warnf(at, "%q is not a known format, so it is not checked without a `pattern`%s",
+				text, human.Suggest(text, knownFormats))
 		}
 	}
 }
 
 func suggestKeyword(word string) string {
-	return human.Suggest(word, slices.DeleteFunc(slices.Clone(keywords), func(keyword string) bool { return keyword == "id" }))
+	others := slices.DeleteFunc(slices.Clone(keywords), func(keyword string) bool { return keyword == "id" })
+	return human.Suggest(word, others)
 }
 
 func isDialect(address string) bool {

@@ -79,7 +79,8 @@ type shape struct {
 }
 
 func newShape(schemas []*jsonschema.Schema) *shape {
-	if schemas = slices.DeleteFunc(schemas, func(s *jsonschema.Schema) bool { return s == nil }); len(schemas) == 0 {
+	schemas = slices.DeleteFunc(schemas, func(s *jsonschema.Schema) bool { return s == nil })
+	if len(schemas) == 0 {
 		return nil
 	}
 	s := &shape{variants: variants(schemas...), items: map[int]*shape{}, properties: map[string]*shape{}}
@@ -109,7 +110,7 @@ func (s *shape) property(name string) (property *shape, named bool) {
 		}
 		return schema
 	}
-	if !slices.ContainsFunc(s.variants, func(variant *jsonschema.Schema) bool { return variant.Properties[name] != nil }) {
+	if !slices.ContainsFunc(s.variants, func(v *jsonschema.Schema) bool { return v.Properties[name] != nil }) {
 		if !s.hasOthers {
 			s.others, s.hasOthers = s.part(schemaIn), true
 		}

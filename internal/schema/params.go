@@ -62,7 +62,8 @@ func typed(value any, schemas []*jsonschema.Schema) any {
 		var itemSchemas []*jsonschema.Schema
 		for i, element := range v {
 			// Past the longest prefixItems, every item has the same schemas.
-			if i == 0 || slices.ContainsFunc(schemas, func(s *jsonschema.Schema) bool { return i <= len(s.PrefixItems) }) {
+			mayDiffer := func(s *jsonschema.Schema) bool { return i <= len(s.PrefixItems) }
+			if slices.ContainsFunc(schemas, mayDiffer) {
 				itemSchemas = items(schemas, i)
 			}
 			v[i] = typed(element, itemSchemas)
@@ -93,7 +94,8 @@ func properties(schemas []*jsonschema.Schema, name string) (found []*jsonschema.
 		for pattern, patterned := range schema.PatternProperties {
 			// A pattern that backtracks can run only within a validation, which limits its time.
 			if linear, ok := pattern.(*regexp.Regexp); ok && linear.MatchString(name) {
-				found, declared = append(found, patterned), true
+				found = append(found, patterned)
+				declared = true
 			}
 		}
 		if !declared {

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"strconv"
@@ -34,12 +35,7 @@ func (p location) text(keyword string) string {
 }
 
 // id returns the $id, which draft 4 spells without the $.
-func (p location) id() string {
-	if id := p.text("$id"); id != "" {
-		return id
-	}
-	return p.text("id")
-}
+func (p location) id() string { return cmp.Or(p.text("$id"), p.text("id")) }
 
 // join resolves ref against base, and splits off its fragment.
 func join(base, ref string) (address, fragment string) {
@@ -70,7 +66,10 @@ type index struct {
 }
 
 func newIndex(root location, report Reporter) *index {
-	x := &index{report: report, root: root, named: map[string]location{root.base + "#": root}, dynamicAnchors: map[string]int{}, checked: map[string]bool{}}
+	x := &index{
+		report: report, root: root,
+		named: map[string]location{root.base + "#": root}, dynamicAnchors: map[string]int{}, checked: map[string]bool{},
+	}
 	x.add(root)
 	return x
 }

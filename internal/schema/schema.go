@@ -81,7 +81,10 @@ func compile(document map[string]any, p *patterns) (*jsonschema.Schema, error) {
 	compiler.DefaultDraft(jsonschema.Draft2020)
 	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // $ref reaches no file and no host.
 	compiler.UseRegexpEngine(p.compile)
-	assertFormats(compiler)
+	compiler.AssertFormat()
+	for _, format := range addedFormats {
+		compiler.RegisterFormat(format)
+	}
 	if err := compiler.AddResource("urn:params", withJSONNumbers(document)); err != nil {
 		return nil, err
 	}
@@ -93,7 +96,8 @@ func (s *Schema) Declared() (names []string, closed bool) {
 	if s.compiled == nil {
 		return nil, false
 	}
-	return sortedKeys(s.compiled.Properties), s.compiled.AdditionalProperties == false && len(s.compiled.PatternProperties) == 0
+	closed = s.compiled.AdditionalProperties == false && len(s.compiled.PatternProperties) == 0
+	return sortedKeys(s.compiled.Properties), closed
 }
 
 // Embeddable returns the schema in two parts, for use inside another schema.
@@ -113,5 +117,3 @@ func hasAny(schema map[string]any, keywords ...string) bool {
 		return found
 	})
 }
-
-func isExtension(keyword string) bool { return strings.HasPrefix(keyword, "x-") }

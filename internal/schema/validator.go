@@ -66,7 +66,8 @@ func (s *Schema) validator() (v *validator, err error) {
 	default:
 	}
 	v = &validator{recording: s.hasOpenObjects}
-	if v.root, err = compile(s.document, &v.patterns); err != nil {
+	v.root, err = compile(s.document, &v.patterns)
+	if err != nil {
 		return nil, err
 	}
 	v.guardAll()
@@ -88,7 +89,8 @@ func (v *validator) validate(params any) (err error) {
 			panic(stop)
 		}
 	}()
-	if err = v.root.Validate(params); err == nil && v.recording {
+	err = v.root.Validate(params)
+	if err == nil && v.recording {
 		err = undeclared(params, v.declarations)
 	}
 	if err != nil {

@@ -59,7 +59,6 @@ type obtained struct {
 	at time.Time
 }
 
-// New returns the store.
 func New(db pg.DB, source KeySource) *Store {
 	s := &Store{db: db, source: source, newest: map[string]obtained{}}
 	s.closing, s.beginClose = context.WithCancel(context.Background())

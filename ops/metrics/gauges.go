@@ -82,9 +82,9 @@ func (c gauges) Collect(out chan<- prometheus.Metric) {
 func backlogOf(stats history.Stats, target string, state lifecycle.State) (count, stuck, age float64) {
 	for _, b := range stats.Backlog {
 		if b.Target == target && b.State == state {
-count += float64(b.Count)
-stuck += float64(b.NeedsOperator)
-age = max(age, stats.Now.Sub(b.Oldest).Seconds())
+			count += float64(b.Count)
+			stuck += float64(b.NeedsOperator)
+			age = max(age, stats.Now.Sub(b.Oldest).Seconds())
 		}
 	}
 	return count, stuck, age

@@ -1,29 +1,21 @@
 package idp
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/subtle"
+	_ "embed"
 	"errors"
-	"html/template"
-	"maps"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
-	_ "embed"
 
 	"golang.org/x/oauth2"
 
 	"github.com/countersign/countersign/internal/demo/site"
 )
-
-
-
-
-
-
-
 
 const offlineScope = "offline_access"
 
@@ -76,8 +68,8 @@ func (p *Provider) authorize(request url.Values, subject string) (*url.URL, erro
 		return nil, err
 	}
 	query := back.Query()
-g := grant{persona: p.options.Personas[i], request: request, expires: time.Now().Add(codeLifetime)}
-query.Set("code", p.issue(codeGrant, g))
+	g := grant{persona: p.options.Personas[i], request: request, expires: time.Now().Add(codeLifetime)}
+	query.Set("code", p.issue(codeGrant, g))
 	query.Set("state", request.Get("state"))
 	back.RawQuery = query.Encode()
 	return back, nil
@@ -101,22 +93,13 @@ func (p *Provider) checkAuthorization(request url.Values) error {
 
 // issue files a grant under a new secret.
 func (p *Provider) issue(kind string, g grant) string {
-g.kind = kind
+	g.kind = kind
 	secret := rand.Text()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.grants[secret] = g
 	return secret
 }
-
-
-
-
-
-
-
-
-
 
 func (p *Provider) token(w http.ResponseWriter, r *http.Request) {
 	if !p.isClient(r) {

@@ -12,9 +12,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -37,7 +35,7 @@ type Options struct {
 // Provider is a running provider. Its methods are safe for concurrent use.
 type Provider struct {
 	options       Options
-	server *site.Server
+	server        *site.Server
 	key           atomic.Pointer[jose.JSONWebKey]
 	omitGroups    atomic.Bool
 	down          atomic.Bool
@@ -91,20 +89,20 @@ func (p *Provider) RevokeRefreshTokens(subject string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	maps.DeleteFunc(p.grants, func(_ string, g grant) bool {
-return g.kind == refreshGrant && g.persona.Subject == subject
-})
+		return g.kind == refreshGrant && g.persona.Subject == subject
+	})
 }
 
 // RefreshTokens returns those that are good now.
 func (p *Provider) RefreshTokens() (tokens []string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-for secret, g := range p.grants {
-if g.kind == refreshGrant {
-tokens = append(tokens, secret)
-}
-}
-return tokens
+	for secret, g := range p.grants {
+		if g.kind == refreshGrant {
+			tokens = append(tokens, secret)
+		}
+	}
+	return tokens
 }
 
 func (p *Provider) routes() http.Handler {
@@ -148,7 +146,6 @@ func writeJSON(w http.ResponseWriter, status int, body any) {
 	_ = json.NewEncoder(w).Encode(body)
 }
 
-
 // Persona is someone who can be picked on the sign-in page.
 type Persona struct {
 	Subject string
@@ -187,7 +184,6 @@ func overlay(base, top map[string]any) map[string]any {
 	maps.DeleteFunc(base, func(_ string, value any) bool { return value == nil })
 	return base
 }
-
 
 const (
 	// An elliptic key takes microseconds to make, so every test can have a provider of its own.

@@ -5,13 +5,12 @@ package shop
 import (
 	"context"
 	"crypto/rand"
+	_ "embed"
 	"errors"
 	"fmt"
-	"html/template"
 	"net/http"
 	"net/url"
 	"sync/atomic"
-	_ "embed"
 
 	"github.com/jmoiron/sqlx"
 	_ "github.com/lib/pq" // the "postgres" driver
@@ -45,7 +44,8 @@ func Start(ctx context.Context, adminURL, consoleURL string) (*Shop, error) {
 		return nil, err
 	}
 	s := &Shop{consoleURL: consoleURL}
-	if s.db, err = sqlx.Open("postgres", address.String()); err != nil {
+	s.db, err = sqlx.Open("postgres", address.String())
+	if err != nil {
 		return nil, err
 	}
 	_, err = s.db.ExecContext(ctx, schema)
@@ -88,11 +88,8 @@ func (s *Shop) decide(statement pgrelay.Statement) pgrelay.Fault {
 	return pgrelay.None
 }
 
-
 //go:embed page.html
 var page string
-
-
 
 // Handler serves the shop's page.
 func (s *Shop) Handler() http.Handler {

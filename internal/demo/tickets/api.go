@@ -45,8 +45,8 @@ func (s *Service) endpoint(handle func(*http.Request) answer) http.HandlerFunc {
 		}
 		a := handle(r)
 		if ticket, ok := a.body.(*Ticket); ok && r.Method != http.MethodGet && s.loseNext {
-s.loseNext = false
-ticket.AnswerLost, ticket.searchable = true, time.Now().Add(s.searchLag)
+			s.loseNext = false
+			ticket.AnswerLost, ticket.searchable = true, time.Now().Add(s.searchLag)
 			panic(http.ErrAbortHandler) // net/http closes the connection and logs nothing
 		}
 		send(w, a)

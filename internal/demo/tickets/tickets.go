@@ -4,13 +4,12 @@
 package tickets
 
 import (
+	_ "embed"
 	"fmt"
-	"html/template"
 	"net/http"
 	"slices"
 	"sync"
 	"time"
-	_ "embed"
 
 	"github.com/countersign/countersign/internal/demo/site"
 )
@@ -91,13 +90,11 @@ func (s *Service) open(ticket Ticket) *Ticket {
 	return &ticket
 }
 
-
 // visibleLag keeps an outcome unknown for long enough that a person sees it in the console.
 const visibleLag = 5 * time.Second
 
 //go:embed page.html
 var page string
-
 
 func (s *Service) showPage(w http.ResponseWriter, _ *http.Request) {
 	s.mu.Lock()
@@ -108,7 +105,6 @@ func (s *Service) showPage(w http.ResponseWriter, _ *http.Request) {
 		"ConsoleURL": s.consoleURL, "LoseNext": s.loseNext, "DropNext": s.dropNext, "Tickets": newestFirst,
 	})
 }
-
 
 // flipSwitch turns the other switch off, since one write cannot meet both faults.
 func (s *Service) flipSwitch(w http.ResponseWriter, r *http.Request) {

@@ -4,17 +4,13 @@ package wiki
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/subtle"
+	_ "embed"
 	"fmt"
-	"html/template"
-	"maps"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"sync"
 	"time"
-	_ "embed"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -65,7 +61,6 @@ func Handler(token, consoleURL string) http.Handler {
 	mux.Handle("/mcp", s.endpoint())
 	return mux
 }
-
 
 func (s *wiki) endpoint() http.HandlerFunc {
 	server := sdk.NewServer(&sdk.Implementation{Name: "wiki", Version: "1"}, nil)
@@ -129,10 +124,8 @@ func textResult(text string) *sdk.CallToolResult {
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}
 }
 
-
 //go:embed page.html
 var page string
-
 
 func (s *wiki) showPage(w http.ResponseWriter, _ *http.Request) {
 	s.mu.Lock()

@@ -20,14 +20,10 @@ type target struct {
 	written importer.Mapping
 }
 
-func (s *settings) convert(source server) target {
-	if source.Command == "" {
-		return s.convertRemote(source)
+func (s *settings) convert(source server) (t target) {
+	if source.Command != "" {
+		return s.convertCommand(source)
 	}
-	return s.convertCommand(source)
-}
-
-func (s *settings) convertRemote(source server) (t target) {
 	address := s.value("", source.URL, "the url", importer.Variable(s.name, "url"))
 	t.mcp.URL = address.actual
 	t.written.Set("mcp", importer.Mapping{{Key: "url", Value: address.written}})

@@ -65,7 +65,8 @@ func (s *settings) expand(source string) (value setting, needs []string) {
 		actual, variable := s.resolve(source[match[2]:match[3]])
 		written := literal(actual).written
 		if variable != "" {
-			written, needs = "${"+variable+"}", append(needs, variable+" as it is set now")
+			written = "${" + variable + "}"
+			needs = append(needs, variable+" as it is set now")
 			value.referenced = append(value.referenced, actual)
 		}
 		value.actual += source[end:match[0]] + actual
@@ -92,7 +93,8 @@ func (s *settings) resolve(name string) (value, variable string) {
 		name = importer.Variable(input)
 	}
 	name, fallback, hasFallback := strings.Cut(strings.TrimPrefix(name, "env:"), ":-")
-	switch value = os.Getenv(name); {
+	value = os.Getenv(name)
+	switch {
 	case !variableName.MatchString(name):
 		s.err = errors.New("it has a ${…} that names no environment variable")
 	case value == "" && hasFallback:

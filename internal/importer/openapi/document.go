@@ -34,7 +34,11 @@ type document struct {
 func (d *document) isSwagger() bool { return d.version == "2.0" }
 
 // Unquoted in YAML, 2.0 and 3.0 are numbers, which print as 2 and 3.
-var version2, version30, version31 = regexp.MustCompile(`^2(\.0)?$`), regexp.MustCompile(`^3(\.0(\.|$)|$)`), regexp.MustCompile(`^3\.1(\.|$)`)
+var (
+	version2  = regexp.MustCompile(`^2(\.0)?$`)
+	version30 = regexp.MustCompile(`^3(\.0(\.|$)|$)`)
+	version31 = regexp.MustCompile(`^3\.1(\.|$)`)
+)
 
 func parseDocument(source []byte) (*document, error) {
 	data, err := parseData(source)
@@ -61,7 +65,8 @@ func parseData(source []byte) (data any, err error) {
 	if !bytes.HasPrefix(bytes.TrimSpace(source), []byte("{")) {
 		return parseYAML(source)
 	}
-	if data, err = jsondata.DecodeReply(source, maxValues); err == nil {
+	data, err = jsondata.DecodeReply(source, maxValues)
+	if err == nil {
 		return data, nil
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
@@ -73,7 +78,8 @@ func parseData(source []byte) (data any, err error) {
 
 func parseYAML(source []byte) (data any, err error) {
 	var root yaml.Node
-	if err = yaml.Unmarshal(source, &root); err == nil && root.Kind != 0 {
+	err = yaml.Unmarshal(source, &root)
+	if err == nil && root.Kind != 0 {
 		keepAsText(&root)
 		err = root.Decode(&data)
 	}
@@ -125,7 +131,8 @@ func (d *document) follow(value any) (object, error) {
 			return asObject(value), nil
 		}
 		var err error
-		if value, err = d.find(ref); err != nil {
+		value, err = d.find(ref)
+		if err != nil {
 			return nil, err
 		}
 	}

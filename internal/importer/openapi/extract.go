@@ -14,6 +14,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi2conv"
 	"github.com/getkin/kin-openapi/openapi3"
 
+	"github.com/countersign/countersign/internal/expr"
 	"github.com/countersign/countersign/internal/importer"
 )
 
@@ -44,7 +45,8 @@ func (d *document) load(op operation) (loaded *openapi3.T, err error) {
 	loader.ReadFromURIFunc = func(*openapi3.Loader, *url.URL) ([]byte, error) { return nil, errors.New("no other file is read") }
 	if d.isSwagger() {
 		var swagger openapi2.T
-		if err = json.Unmarshal(source, &swagger); err == nil {
+		err = json.Unmarshal(source, &swagger)
+		if err == nil {
 			loaded, err = openapi2conv.ToV3WithLoader(&swagger, loader, nil)
 		}
 	} else {
@@ -139,7 +141,8 @@ var (
 
 // copy copies a part of the description. If hasNames, its keys are no keywords.
 func (x *extractor) copy(value any, hasNames bool, depth int) any {
-	if x.values++; x.values > maxRequestValues {
+	x.values++
+	if x.values > maxRequestValues {
 		x.err = errTooLarge
 	} else if depth > maxDepth {
 		x.err = errTooDeep
@@ -190,7 +193,8 @@ func (x *extractor) copyObject(source object, hasNames bool, depth int) any {
 }
 
 // namesASchema matches a reference into the named schemas, or into the `schema` of another part. A part may itself be named "schema".
-var namesASchema = regexp.MustCompile(`^#/definitions/|/schemas/|^#(/[^/]*){3,}/schema(/|$)|^#/(parameters|responses)/[^/]*/schema(/|$)`)
+var namesASchema = regexp.MustCompile(
+	`^#/definitions/|/schemas/|^#(/[^/]*){3,}/schema(/|$)|^#/(parameters|responses)/[^/]*/schema(/|$)`)
 
 // copyReferred keeps a reference to a schema, which may be recursive, and replaces any other by what it names.
 func (x *extractor) copyReferred(ref string, siblings object, depth int) any {
@@ -208,7 +212,9 @@ func (x *extractor) copyReferred(ref string, siblings object, depth int) any {
 	if x.names[ref] == "" {
 		name := importer.Name(ref[strings.LastIndex(ref, "/")+1:])
 		name = importer.Unique(name, func(name string) bool { return name == "" || x.schemas[name] != nil })
-		x.names[ref], x.schemas[name], x.pending = name, object{}, append(x.pending, ref)
+		x.names[ref] = name
+		x.schemas[name] = object{}
+		x.pending = append(x.pending, ref)
 	}
 	reference := object{"$ref": schemasPrefix + x.names[ref]}
 	if x.isSwagger() {
@@ -220,3 +226,32 @@ func (x *extractor) copyReferred(ref string, siblings object, depth int) any {
 	siblings["allOf"] = append(asList(siblings["allOf"]), reference) // The library would drop what stands beside a $ref.
 	return siblings
 }
+
+// The library reads every number as a float64, which would change a 64-bit ID in an enum.
+// So a long whole number passes through it as a string with this prefix.
+const numberPrefix = "\x00number:"
+
+var (
+	longNumber      = regexp.MustCompile(`^-?\d{16,}$`)
+	protectedNumber = regexp.MustCompile(`"\\u0000number:(-?\d+)"`)
+)
+
+// protectNumbers takes the value of default, const or enum.
+func protectNumbers(value any) any {
+	switch value := value.(type) {
+	case []any:
+		protected := make([]any, len(value))
+		for i, item := range value {
+			protected[i] = protectNumbers(item)
+		}
+		return protected
+	case string, object, float64:
+	default:
+		if digits := expr.Format(value); longNumber.MatchString(digits) {
+			return numberPrefix + digits
+		}
+	}
+	return value
+}
+
+func restoreNumbers(encoded []byte) []byte { return protectedNumber.ReplaceAll(encoded, []byte("$1")) }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -66,7 +67,8 @@ func (d *document) addTarget(result *importer.Result, options Options) error {
 		target[0].Comment = "For credentials, add one of:\n" + strings.Join(hints, "\n")
 		result.Notef("the target has no credentials; add them as its comment shows, or import again with --header")
 	}
-	if base := d.basePath(); !strings.HasSuffix(strings.TrimSuffix(options.URL, "/"), base) && !strings.HasSuffix(options.URL, "}") {
+	base := d.basePath()
+	if !strings.HasSuffix(strings.TrimSuffix(options.URL, "/"), base) && !strings.HasSuffix(options.URL, "}") {
 		result.Notef("the description's paths lie under %s, and --url does not end in that", base)
 	}
 	result.Targets.Set(options.Target, target)
@@ -90,7 +92,8 @@ func (d *document) addTool(result *importer.Result, op operation, options Option
 	if err != nil {
 		return err
 	}
-	tool := importer.Tool{Name: op.name, Target: options.Target, IsRead: op.method == "GET" || op.method == "HEAD", Params: r.params()}
+	isRead := op.method == "GET" || op.method == "HEAD"
+	tool := importer.Tool{Name: op.name, Target: options.Target, IsRead: isRead, Params: r.params()}
 	tool.Summary, tool.Description = describe(op)
 	tool.Action.Set("request", r.template(op.method))
 	if d.answersInText(op) {
@@ -109,8 +112,8 @@ func (d *document) addTool(result *importer.Result, op operation, options Option
 }
 
 func describe(op operation) (summary, description string) {
-	summary, detail := importer.Brief(asText(op.source["summary"]), maxSummary), importer.Brief(asText(op.source["description"]), maxDetail)
-	summary = strings.TrimSuffix(summary, ".")
+	summary = strings.TrimSuffix(importer.Brief(asText(op.source["summary"]), maxSummary), ".")
+	detail := importer.Brief(asText(op.source["description"]), maxDetail)
 	switch {
 	case summary == "" || strings.HasPrefix(detail, summary):
 		description = cmp.Or(detail, op.method+" "+op.path)
@@ -125,6 +128,8 @@ func describe(op operation) (summary, description string) {
 	return summary, description
 }
 
+var mentionsText, mentionsJSON = regexp.MustCompile(`text/|xml|yaml`), regexp.MustCompile(`json|\*/\*`)
+
 // answersInText reports whether a successful reply is text and never JSON, so that the default result would be empty.
 func (d *document) answersInText(op operation) bool {
 	var types []string
@@ -138,8 +143,6 @@ func (d *document) answersInText(op operation) bool {
 			types = slices.AppendSeq(types, maps.Keys(asObject(response["content"])))
 		}
 	}
-	mentions := func(words ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.Join(types, " "), word) })
-	}
-	return mentions("text/", "xml", "yaml") && !mentions("json", "*/*")
+	all := strings.Join(types, " ")
+	return mentionsText.MatchString(all) && !mentionsJSON.MatchString(all)
 }

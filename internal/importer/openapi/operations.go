@@ -80,7 +80,8 @@ func nameTools(all []operation, target string) {
 			}
 			if op.name == "" && (!exactOnly || name == op.id && !taken[name]) {
 				op.name = importer.Unique(name, func(name string) bool { return taken[name] })
-				op.isRenamed, taken[op.name] = op.name != name, true
+				op.isRenamed = op.name != name
+				taken[op.name] = true
 			}
 		}
 	}

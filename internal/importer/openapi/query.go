@@ -64,7 +64,8 @@ func (r *request) addQueryObject(p *openapi3.Parameter, s object) error {
 	isOpen := slices.ContainsFunc(r.named.variants(s), func(v object) bool {
 		return v["additionalProperties"] != nil && v["additionalProperties"] != false || v["type"] != nil && v["type"] != "object"
 	})
-	if isOpen || len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return !r.isScalar(asObject(properties[name])) || r.query.Has(keyOf(name)) }) {
+	isUnfit := func(name string) bool { return !r.isScalar(asObject(properties[name])) || r.query.Has(keyOf(name)) }
+	if isOpen || len(names) == 0 || slices.ContainsFunc(names, isUnfit) {
 		return errors.New("is an object without a fixed list of plain properties")
 	}
 	expression := r.declare(p, s)

@@ -99,7 +99,8 @@ func (r *request) declare(p *openapi3.Parameter, s object) string {
 		}
 		s["description"] = p.Description
 	}
-	r.order, r.properties[name] = append(r.order, name), s
+	r.order = append(r.order, name)
+	r.properties[name] = s
 	if p.Required {
 		r.required = append(r.required, name)
 	}
@@ -108,7 +109,8 @@ func (r *request) declare(p *openapi3.Parameter, s object) string {
 
 var (
 	identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	celWords   = strings.Fields(`true false null in as break const continue else for function if import let loop package namespace return var void while`)
+	celWords   = strings.Fields(`true false null in as break const continue else for function if
+		import let loop package namespace return var void while`)
 )
 
 // selector is the CEL that picks a member.
@@ -137,13 +139,15 @@ func (r *request) addPath(path string, parameters openapi3.Parameters) (err erro
 	r.path = placeholder.ReplaceAllStringFunc(path, func(match string) string {
 		name := strings.Trim(match, "{}")
 		if expressions[name] == "" {
-			p := *cmp.Or(parameters.GetByInAndName("path", name), openapi3.NewPathParameter(name).WithSchema(openapi3.NewStringSchema()))
+			undescribed := openapi3.NewPathParameter(name).WithSchema(openapi3.NewStringSchema())
+			p := *cmp.Or(parameters.GetByInAndName("path", name), undescribed)
 			p.Required = true
 			s, problem := plainSchema(p.Schema)
 			if p.Content != nil || p.Style != "" && p.Style != "simple" || !r.isScalar(s) {
 				problem = fmt.Errorf("its path parameter %s is not a single plain value", name)
 			}
-			expressions[name], err = r.declare(&p, s), cmp.Or(err, problem)
+			expressions[name] = r.declare(&p, s)
+			err = cmp.Or(err, problem)
 		}
 		return braced(expressions[name])
 	})

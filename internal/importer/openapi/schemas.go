@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -49,7 +50,8 @@ func (named schemas) parts(s object, keywords ...string) []object {
 	found, seen := []object{s}, map[string]bool{"": true}
 	for i := 0; i < len(found); i++ {
 		if name := refName(found[i]); !seen[name] {
-			seen[name], found = true, append(found, asObject(named[name]))
+			seen[name] = true
+			found = append(found, asObject(named[name]))
 		}
 		for _, keyword := range keywords {
 			for _, branch := range asList(found[i][keyword]) {
@@ -89,7 +91,8 @@ func without(s object, names []string) object {
 		maps.DeleteFunc(properties, func(name string, _ any) bool { return slices.Contains(names, name) })
 		s["properties"] = properties
 	}
-	s["required"] = slices.DeleteFunc(slices.Clone(asList(s["required"])), func(name any) bool { return slices.Contains(names, asText(name)) })
+	isDropped := func(name any) bool { return slices.Contains(names, asText(name)) }
+	s["required"] = slices.DeleteFunc(slices.Clone(asList(s["required"])), isDropped)
 	if len(asList(s["required"])) == 0 {
 		delete(s, "required")
 	}
@@ -111,9 +114,10 @@ func (named schemas) forRequest(source any) any {
 		return source
 	}
 	var readOnly []string
+	isReadOnly := func(part object) bool { return part["readOnly"] == true }
 	for _, part := range named.parts(s, "allOf") {
 		for name, property := range asObject(part["properties"]) {
-			if slices.ContainsFunc(named.parts(asObject(property), "allOf"), func(p object) bool { return p["readOnly"] == true }) {
+			if slices.ContainsFunc(named.parts(asObject(property), "allOf"), isReadOnly) {
 				readOnly = append(readOnly, name)
 			}
 		}
@@ -142,7 +146,8 @@ func (named schemas) standalone(params object) object {
 	var count func(_ string, s any) any
 	count = func(_ string, s any) any {
 		if name := refName(asObject(s)); name != "" {
-			if uses[name]++; uses[name] == 1 {
+			uses[name]++
+			if uses[name] == 1 {
 				cleaned[name] = named.forRequest(named[name])
 				count("", cleaned[name])
 			}
@@ -194,4 +199,37 @@ func flatten(s object) object {
 		}
 	}
 	return merged
+}
+
+// breakCircles deals with a schema that applies to one value again and again, so that no value
+// could be checked against it. One that comes back for a property or an item is fine.
+//
+// The usual case is a parent that lists its subtypes, each of which inherits from it.
+// They then inherit all of it but that list. Any other circle is an error.
+func (named schemas) breakCircles() error {
+	names := slices.Sorted(maps.Keys(named))
+	for _, name := range names {
+		inherited := asList(asObject(named[name])["allOf"])
+		for i, branch := range inherited {
+			parent := maps.Clone(asObject(named[refName(asObject(branch))]))
+			if refersTo(named.parts(parent, "anyOf", "oneOf"), name) {
+				delete(parent, "anyOf")
+				delete(parent, "oneOf")
+				if shared := asList(parent["allOf"]); shared != nil {
+					parent["allOf"] = slices.Clone(shared) // This loop changes the original, which must not come to hold itself.
+				}
+				inherited[i] = parent
+			}
+		}
+	}
+	for _, name := range names {
+		if refersTo(named.variants(asObject(named[name])), name) {
+			return fmt.Errorf("its schema %s is defined by itself, in a circle", name)
+		}
+	}
+	return nil
+}
+
+func refersTo(parts []object, name string) bool {
+	return slices.ContainsFunc(parts, func(part object) bool { return refName(part) == name })
 }

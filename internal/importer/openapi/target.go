@@ -107,7 +107,8 @@ func (d *document) otherServer(op operation) string {
 	other := ""
 	for _, server := range asList(op.inherited(d, "servers")) {
 		other = asText(asObject(server)["url"])
-		if slices.ContainsFunc(asList(d.root["servers"]), func(main any) bool { return asText(asObject(main)["url"]) == other }) {
+		isSame := func(main any) bool { return asText(asObject(main)["url"]) == other }
+		if slices.ContainsFunc(asList(d.root["servers"]), isSame) {
 			return ""
 		}
 	}
