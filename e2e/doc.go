@@ -12,6 +12,7 @@
 //	limits    budgets, rate limits and cancellation
 //	manual    the docs, the demo and the examples
 //	mcptargets  MCP servers as targets
+//	memory    large bodies, wide replies and held calls under a memory cap
 //	notify    webhooks, Slack and email
 //	recipes   the vendor recipes, and the check and drill commands
 //	recovery  lost answers and unreachable targets

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -97,7 +98,7 @@ func TestOversizedAndDeeplyNestedRequestsAreRefused(t *testing.T) {
 	agent.Post(intentJSON("huge", text(1<<20))).WantProblem(http.StatusRequestEntityTooLarge, "too_large")
 	// Within the limit on depth, it is the schema that refuses.
 	agent.Post(intentJSON("deep", strings.Repeat("[", 30)+strings.Repeat("]", 30))).WantProblem(http.StatusUnprocessableEntity, "invalid_arguments")
-	if n := sys.Count(`SELECT count(*) FROM operations`); n != 0 {
+	if n := sys.CountOperations(); n != 0 {
 		t.Errorf("%d operations were stored", n)
 	}
 
@@ -176,8 +177,7 @@ func TestFloodsOfRefusalsLeaveFewEventsAndAnExactCount(t *testing.T) {
 	// An actor gets a burst of 60 events, then one in two seconds and a count in ten.
 	seconds := int(time.Since(began).Seconds()) + 1
 	for actor, want := range refused {
-		rows := sys.Count(`SELECT count(*) FROM events WHERE actor = $1`, actor)
-		total := sys.Count(`SELECT sum(CASE kind WHEN 'refused' THEN 1 WHEN 'refusals_counted' THEN split_part(note, ' ', 1)::int END) FROM events WHERE actor = $1`, actor)
+		rows, total := countRefusals(sys, actor)
 		if most := 60 + seconds/2 + seconds/10 + 1; rows > most || total != want {
 			t.Errorf("%s has %d events for %d refusals, want at most %d for %d", actor, rows, total, most, want)
 		}
@@ -187,6 +187,24 @@ func TestFloodsOfRefusalsLeaveFewEventsAndAnExactCount(t *testing.T) {
 	}
 	sys.Command("audit", "verify").Succeeds()
 	titled.WantSent(t, sys, "meanwhile", "afterwards")
+}
+
+// countRefusals returns how many events an actor has, and how many refusals those stand for.
+func countRefusals(sys *harness.System, actor string) (events, refusals int) {
+	for _, event := range sys.AuditLog() {
+		if event.Actor != actor {
+			continue
+		}
+		events++
+		switch event.Kind {
+		case "refused":
+			refusals++
+		case "refusals_counted":
+			counted, _ := strconv.Atoi(strings.Fields(event.Note)[0])
+			refusals += counted
+		}
+	}
+	return events, refusals
 }
 
 // signInWithBadCode begins a sign-in, and comes back with a code that the provider never gave.

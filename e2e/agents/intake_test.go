@@ -14,14 +14,14 @@ import (
 func TestToolOffTheAgentsListLooksLikeNoTool(t *testing.T) {
 	t.Parallel()
 	sys, agent := helpdesk.Start(t)
-	events := sys.Count(`SELECT count(*) FROM events`)
+	events := sys.CountEvents()
 
 	for _, tool := range []string{"close_ticket", "no_such_tool"} {
 		agent.Submit("op-1", tool, harness.Params{"id": 1}).WantProblem(http.StatusForbidden, "unknown_tool")
 	}
 
 	expect.NothingStored(t, sys, agent)
-	if sys.Count(`SELECT count(*) FROM events`) == events {
+	if sys.CountEvents() == events {
 		t.Error("the refusals left no event")
 	}
 }

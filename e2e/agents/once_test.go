@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/countersign/countersign/e2e/internal/harness"
 )
@@ -67,12 +68,11 @@ func TestBusinessKeyIsFreedOnlyByNoEffectOrByItsTime(t *testing.T) {
 
 	agent.Create("brief", "credit", forOrder("B", "one"))
 	agent.Await("brief", "succeeded")
-	harness.Eventually(t, "the key to run out", func() bool { return agent.Submit("next", "credit", forOrder("B", "two")).Status == http.StatusCreated })
+	sys.Advance(55 * time.Minute)
+	agent.Submit("early", "credit", forOrder("B", "two")).WantProblem(http.StatusConflict, "already_taken")
+	sys.Advance(5 * time.Minute)
+	agent.Create("next", "credit", forOrder("B", "two"))
 	agent.Await("next", "succeeded")
-	if early := sys.Count(`SELECT count(*) FROM operations a, operations b
-		WHERE a.operation_id = 'brief' AND b.operation_id = 'next' AND b.since < a.since + interval '2 s'`); early > 0 {
-		t.Error("the key was freed early")
-	}
 	wantTaken(t, agent.Submit("after", "credit", forOrder("A", "three")), "abandoned", "unknown", "lost", 0)
 	sys.Target.Expect(4, 3)
 }
@@ -132,14 +132,14 @@ func TestKeyThatADeployAddsIsTakenByTheFirstThatWaits(t *testing.T) {
 
 func TestLateProofOfAWriteIsStoredAlthoughItsKeyWasTakenSince(t *testing.T) {
 	t.Parallel()
-	sys := harness.Start(t, repeatConfig+`targets: {helpdesk: {url: "${TARGET_URL}", timeout: 90s}}`)
+	sys := harness.Start(t, repeatConfig+`targets: {helpdesk: {url: "${TARGET_URL}", timeout: 90s, quiet: 1s}}`)
 	agent, gate := sys.Agent("helper"), sys.Target.Gate()
 	sys.Target.OnWrite(gate.Then(harness.Answer))
 	agent.Create("slow", "refund", forOrder("A", "one"))
 	gate.Await(1)
-	// As if its lease had run out, and an operator had found that nothing happened.
-	sys.DB().MustExec(`UPDATE operations SET state = 'failed', business_key = NULL, lease_until = NULL, alarm_at = NULL,
-		version = version + 1, format_version = format_version + 1`)
+	sys.Advance(2 * time.Minute)
+	operator := sys.SignIn(harness.Operator)
+	operator.Act(agent.Await("slow", "unknown"), "settle", "outcome", "not_applied", "evidence", "Not there.").Want(http.StatusSeeOther)
 	agent.Create("successor", "refund", forOrder("A", "ask"))
 
 	gate.Release()

@@ -25,7 +25,7 @@ tools:
   ping: {<<: *open, repeat_window: 0s}
   find: {description: List tickets., kind: read, target: helpdesk, params: {type: object}, request: {path: /tickets}}
   refund: {<<: *open, once: "refund/{{ params.order }}", retain: 1h}
-  credit: {<<: *open, once: {key: "refund/{{ params.order }}", for: 2s}}
+  credit: {<<: *open, once: {key: "refund/{{ params.order }}", for: 1h}}
 `
 
 // repeatAnswer is an operation, with what is said of repeats.

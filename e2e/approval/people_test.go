@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/countersign/countersign/e2e/internal/expect"
 	"github.com/countersign/countersign/e2e/internal/harness"
@@ -95,6 +96,7 @@ func TestExpiryInvitesAnotherTryAndRejectionDoesNot(t *testing.T) {
 	if op := agent.Get("rejected"); op.State != "rejected" || op.Effect != "none" || op.Next.Action != "stop" || op.Error.Message != "Refunded last week." {
 		t.Errorf("the rejected operation is %+v", op)
 	}
+	sys.Advance(10 * time.Minute)
 	for _, id := range []string{"undecided", "approved"} {
 		if op := agent.Await(id, "expired"); op.Next.Action != "resubmit" || op.Error.Code != "expired" || op.Effect != "none" {
 			t.Errorf("%s is %+v", id, op)

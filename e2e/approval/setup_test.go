@@ -28,7 +28,7 @@ tools:
     allow: params.amount <= 5000
     approval:
       - {when: params.order == "own", count: 1, allow_self: true}
-      - {when: params.order == "brief", count: 1, expires: 8s}
+      - {when: params.order == "brief", count: 1, expires: 10m}
       - {when: params.order == "named", count: 1, from: ["email:named@example.com", "email:claimed@example.com"]}
       - {when: params.amount >= 1000, count: 2, from: [finance]}
       - {when: params.amount >= 500, count: 2}

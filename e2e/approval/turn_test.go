@@ -3,6 +3,7 @@ package approval_test
 import (
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/countersign/countersign/e2e/internal/harness"
 )
@@ -75,16 +76,15 @@ func TestWriteThatIsRetriedOrFollowsAnotherKeepsItsTurn(t *testing.T) {
 
 func TestDeadlineDoesNotEndAWriteThatWaitsBehindAnUnknownOne(t *testing.T) {
 	t.Parallel()
-	sys := harness.Start(t, harness.Edit(turnsConfig, "{backoff: 300ms}", "{deadline: 3s}"))
+	sys := harness.Start(t, harness.Edit(turnsConfig, "{backoff: 300ms}", "{deadline: 1m}"))
 	agent, id := sys.Agent("helper"), sys.Target.Seed(harness.Params{"title": "v0"})
 	sys.Target.OnWrite(harness.StoreThenDrop)
 	agent.Create("v1", "publish", harness.Params{"title": "v1"})
 	lost := agent.Await("v1", "unknown")
 
-	agent.Create("v2", "publish", harness.Params{"title": "v2"})
-	harness.Eventually(t, "its first deadline to pass", func() bool {
-		return sys.Count(`SELECT version FROM operations WHERE operation_id = 'v2'`) > 1
-	})
+	waiting := agent.Create("v2", "publish", harness.Params{"title": "v2"})
+	sys.Advance(time.Minute)
+	sys.AwaitRewrite(waiting)
 	sys.SignIn(harness.Operator).Act(lost, "settle", "outcome", "applied", "evidence", "It is there.").Want(http.StatusSeeOther)
 
 	agent.Await("v2", "succeeded")

@@ -156,7 +156,7 @@ func (r *rig) judgeSQL(db *sqlTarget, intents []*intent) {
 	db.addRows(r.t, cases)
 	r.describe(cases, "bound", "unbound")
 	r.countViolations(cases)
-	called := len(r.withEvent(`kind = 'needs_operator'`))
+	called := len(r.withEvent("needs_operator"))
 	if r.t.Logf("%6d called an operator", called); called > 0 {
 		r.t.Error("an outcome did not resolve itself")
 	}

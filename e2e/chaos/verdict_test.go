@@ -1,10 +1,16 @@
 package chaos_test
 
 import (
+	"encoding/csv"
 	"fmt"
+	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/lib/pq"
 
 	"github.com/countersign/countersign/e2e/internal/chaostarget"
 	"github.com/countersign/countersign/e2e/internal/harness"
@@ -90,7 +96,7 @@ func (r *rig) countViolations(cases []*outcome) {
 
 func (r *rig) gather(intents []*intent) (cases []*outcome) {
 	finals := r.listAll()
-	retracted := r.withEvent(`kind = 'corrected' AND note !~ 'which was (unknown|executing)'`)
+	retracted := r.retracted()
 	withEffect := map[any]harness.Operation{}
 	for _, op := range finals {
 		if op.Effect != "none" {
@@ -139,10 +145,30 @@ func (r *rig) listAll() map[string]harness.Operation {
 	}
 }
 
-// withEvent is the set of operations that have an event which meets an SQL condition.
-func (r *rig) withEvent(condition string) map[string]bool {
+// retracted is the set of operations whose final state had to be corrected.
+// It reads the audit page's download, since a long run's whole export is too large to hold.
+func (r *rig) retracted() map[string]bool {
+	download := r.SignIn(harness.Auditor).Get("/audit.csv?kind=corrected").Want(http.StatusOK)
+	rows, err := csv.NewReader(strings.NewReader(strings.TrimPrefix(download.Body, "\uFEFF"))).ReadAll()
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	chain, note := slices.Index(rows[0], "chain"), slices.Index(rows[0], "note")
+	set := map[string]bool{}
+	for _, row := range rows[1:] {
+		if !wasOpen.MatchString(row[note]) {
+			set[row[chain]] = true
+		}
+	}
+	return set
+}
+
+var wasOpen = regexp.MustCompile(`which was (unknown|executing)`)
+
+// withEvent is the set of operations that have an event of one of these kinds.
+func (r *rig) withEvent(kinds ...string) map[string]bool {
 	var chains []string
-	if err := r.DB().Select(&chains, `SELECT DISTINCT chain FROM events WHERE `+condition); err != nil {
+	if err := r.DB().Select(&chains, `SELECT DISTINCT chain FROM events WHERE kind = ANY($1)`, pq.Array(kinds)); err != nil {
 		r.t.Fatal(err)
 	}
 	set := map[string]bool{}
@@ -154,7 +180,7 @@ func (r *rig) withEvent(condition string) map[string]bool {
 
 // describe prints what became of the operations, and requires that each tool's recovery was put to the test.
 func (r *rig) describe(cases []*outcome, tools ...string) {
-	doubted := r.withEvent(`kind IN ('attempt_unknown', 'lease_lapsed')`)
+	doubted := r.withEvent("attempt_unknown", "lease_lapsed")
 	states, wentUnknown, stillUnknown, approved := map[string]int{}, map[string]int{}, map[string]int{}, 0
 	for _, c := range cases {
 		states[c.final.State]++
@@ -169,7 +195,7 @@ func (r *rig) describe(cases []*outcome, tools ...string) {
 		}
 	}
 	r.t.Logf("%6d approved in the console; final states: %v", approved, states)
-	r.t.Logf("%6d lost a lease, and %d were proven absent", len(r.withEvent(`kind = 'lease_lapsed'`)), len(r.withEvent(`kind = 'absence_proven'`)))
+	r.t.Logf("%6d lost a lease, and %d were proven absent", len(r.withEvent("lease_lapsed")), len(r.withEvent("absence_proven")))
 	for _, tool := range tools {
 		r.t.Logf("%6d %s operations went unknown; %d resolved with no person", wentUnknown[tool], tool, wentUnknown[tool]-stillUnknown[tool])
 		if wentUnknown[tool] == 0 {

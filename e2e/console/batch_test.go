@@ -3,6 +3,7 @@ package console_test
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/countersign/countersign/e2e/internal/budget"
@@ -21,10 +22,15 @@ func reviewBatch(page *harness.Page, action string, ticked ...harness.Operation)
 // wantComment checks how many of each operation's events hold a comment.
 func wantComment(sys *budget.System, comment string, n int, operations ...harness.Operation) {
 	sys.T.Helper()
+	got := map[string]int{}
+	for _, event := range sys.AuditLog() {
+		if strings.HasPrefix(event.Actor, "user:") && strings.Contains(string(event.Evidence), comment) {
+			got[event.Chain]++
+		}
+	}
 	for _, op := range operations {
-		got := sys.Count(`SELECT count(*) FROM events WHERE chain = $1 AND actor LIKE 'user:%' AND position($2::bytea IN evidence) > 0`, op.ID, []byte(comment))
-		if got != n {
-			sys.T.Errorf("%d events of %s say %q, want %d", got, op.OperationID, comment, n)
+		if got[op.ID] != n {
+			sys.T.Errorf("%d events of %s say %q, want %d", got[op.ID], op.OperationID, comment, n)
 		}
 	}
 }
@@ -117,8 +123,14 @@ func TestOperatorClears300UnknownOutcomesInOneBatch(t *testing.T) {
 	review.Form("batch").Set("outcome", "applied").Set("evidence", "All are in the queue.").Submit().
 		Want(http.StatusSeeOther).Follow().WantText("300 operations", "No outcome is in doubt")
 
-	if settled := sys.Count(`SELECT count(DISTINCT chain) FROM events WHERE kind = 'settled' AND state = 'succeeded'`); settled != n {
-		t.Errorf("%d operations were settled", settled)
+	settled := map[string]bool{}
+	for _, event := range sys.AuditLog() {
+		if event.Kind == "settled" && event.State == "succeeded" {
+			settled[event.Chain] = true
+		}
+	}
+	if len(settled) != n {
+		t.Errorf("%d operations were settled", len(settled))
 	}
 	sys.Target.Expect(n, n)
 	sys.Command("audit", "verify").Succeeds()

@@ -56,7 +56,7 @@ func TestBatchApprovesOnlyWhatItsPageHadRoomToShowWhole(t *testing.T) {
 	for _, id := range []string{"long-0", "long-1", "long-2", "short"} {
 		agent.Await(id, "succeeded")
 	}
-	if n := sys.Count(`SELECT count(*) FROM operations WHERE state = 'pending'`); n != 3 {
+	if n := sys.CountOperations("pending"); n != 3 {
 		t.Errorf("%d operations still wait, want 3", n)
 	}
 	sys.Target.Expect(4, 0)
@@ -75,15 +75,15 @@ func TestLongStoredTextsAndTimelinesArePagedOrCut(t *testing.T) {
 	agent, operator := sys.Agent("helper"), sys.SignIn(harness.Operator)
 	op := agent.Post(harness.Intent{ID: "op-1", Tool: "note", Run: "run-1", Params: harness.Params{"text": "short"}}).Operation()
 	// The first release stored summaries of any length.
-	sys.DB().MustExec(`UPDATE operations SET record = replace(record::text, 'Note short', repeat('x', 1000000))::json`)
+	sys.Tamper(`UPDATE operations SET record = replace(record::text, 'Note short', repeat('x', 1000000))::json`)
 	for _, path := range []string{"/operations", "/runs/helper/run-1", op.Path()} {
 		wantSizeUnder(t, operator.Get(path), 32).WantText("… (999800 more characters)")
 	}
 
 	const events = 10
-	sys.DB().MustExec(`INSERT INTO events SELECT chain, n, at + n * interval '1 ms', 'lookup_miss', actor, state, digest, 'Looked.',
+	sys.Tamper(`INSERT INTO events SELECT chain, n, at + n * interval '1 ms', 'lookup_miss', actor, state, digest, 'Looked.',
 		convert_to('{"detail":"' || repeat('y', 100000) || '"}', 'UTF8'), NULL, NULL, hash FROM events, generate_series(2, $1::int + 1) AS n WHERE chain = $2`, events, op.ID)
-	sys.DB().MustExec(`UPDATE operations SET record = jsonb_set(record::jsonb, '{head,seq}', to_jsonb($1::int + 1))::json`, events)
+	sys.Tamper(`UPDATE operations SET record = jsonb_set(record::jsonb, '{head,seq}', to_jsonb($1::int + 1))::json`, events)
 	for path, next := range map[string]string{op.Path(): `main a[href*="events_to"]`, "/audit": "a[rel=next]"} {
 		found := 0
 		for path != "" {

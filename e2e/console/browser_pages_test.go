@@ -67,9 +67,9 @@ func TestBrowserPagesAreAccessibleAndSelfContained(t *testing.T) {
 	d.visit(d.agent.Post(second).Want(http.StatusOK).Operation().Path())
 	inspect("insisted", "The agent insisted on a second one.")
 
-	d.sys.DB().MustExec(`UPDATE targets SET held_until = now() + '1h', outage_since = now() - interval '4m', probe_at = now() + '1h',
+	d.sys.Tamper(`UPDATE targets SET held_until = now() + '1h', outage_since = now() - interval '4m', probe_at = now() + '1h',
 		outage_reason = 'dial tcp 192.0.2.7:443: connection refused'`)
-	d.sys.DB().MustExec(`INSERT INTO set_aside SELECT id, version, 'the record does not fit the state', now() FROM operations WHERE state = 'unknown'`)
+	d.sys.Tamper(`INSERT INTO set_aside SELECT id, version, 'the record does not fit the state', now() FROM operations WHERE state = 'unknown'`)
 	d.visit("/targets")
 	inspect("targets-held", "Why work waits")
 

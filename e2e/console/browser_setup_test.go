@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/countersign/countersign/e2e/internal/browser"
 	"github.com/countersign/countersign/e2e/internal/harness"
@@ -157,10 +158,13 @@ func (d desk) loseNote(id string) harness.Operation {
 		ID: id, Tool: "add_note", Reason: "The supplier confirmed the order.",
 		Params: harness.Params{"id": 2, "text": "A new roller is ordered and comes on Thursday."},
 	})
-	harness.Eventually(d.t, "an operator to be needed, and the quiet time to end", func() bool {
-		d.visit(op.Path())
-		return strings.Contains(d.Text("main"), "Needs an operator") && d.Count("[value=not_applied]:disabled") == 0
-	})
+	d.agent.AwaitThat(id, func(op harness.Operation) bool { return op.NeedsOperator })
+	d.sys.Advance(6 * time.Second) // The timeout and the quiet time.
+	d.visit(op.Path())
+	d.wantText("main", "Needs an operator")
+	if d.Count("[value=not_applied]:disabled") > 0 {
+		d.t.Fatal("a verdict is still unavailable after the quiet time")
+	}
 	return op
 }
 

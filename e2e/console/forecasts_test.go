@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/countersign/countersign/e2e/internal/budget"
 	"github.com/countersign/countersign/e2e/internal/faulty"
@@ -42,6 +43,7 @@ func TestSettlingOffersOnlyWhatWouldBeAccepted(t *testing.T) {
 	review := func(action string) *harness.Page {
 		return post(operator.Get("/?tick=unknown").FormAt("button[value=" + action + "]"))
 	}
+	sys.Advance(2 * time.Second)
 	harness.Eventually(t, "the quiet time to end", func() bool { return operator.Open(lost).Has("[value=resend]:not([disabled])") })
 	review("cancel").WantText("It cannot recall the request that was sent")
 

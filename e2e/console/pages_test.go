@@ -15,15 +15,15 @@ import (
 func TestRunTargetsAndToolsPagesTellHowThingsStand(t *testing.T) {
 	t.Parallel()
 	sys := budget.Setup{Agent: "limits: {run_steps: 9}", Target: "retry_budget: {ratio: 0.001, per_minute: 7}"}.Start(t)
-	operator := sys.SignIn(harness.Operator)
-	operator.Get("/targets").WantText("Not throttled or paused")
+	sys.SignIn(harness.Operator).Get("/targets").WantText("Not throttled or paused")
 	sys.Target.OnWrite(harness.Answer, harness.Answer, harness.Status(http.StatusBadRequest))
 	one := sys.Helper.Await(sys.OpenIn("run-1", "one").OperationID, "succeeded")
 	sys.Helper.Await(sys.Open("two").OperationID, "succeeded")
 	sys.Helper.Await(sys.Open("refused").OperationID, "failed")
 	lost, pending := loseAnswer(sys, "run-1", "lost"), sys.OpenIn("run-1", "ask")
+	sys.Advance(3 * time.Hour)
+	operator := sys.SignIn(harness.Operator)
 	loseAnswer(sys, "", "lost-later")
-	sys.Tamper(`UPDATE operations SET since = since - interval '3 hours' WHERE operation_id = 'lost'`)
 	sys.Target.OnWrite(harness.Status(http.StatusTooManyRequests, "Retry-After", "240"))
 	sys.AwaitEvent(sys.Open("throttled"), "attempt_retry")
 
@@ -63,6 +63,7 @@ func TestConsoleWarnsWhileNoExecutorIsAlive(t *testing.T) {
 	newer := r.AddReplica()
 
 	newer.Kill()
+	r.Advance(8 * time.Second) // Three missed heartbeats are allowed for.
 	harness.Eventually(t, "the warning", warns)
 
 	newer.Restart()

@@ -17,7 +17,7 @@ type operations = []harness.Operation
 // They are copies of one, in storage format 1, and so are indexed in the background.
 func bury(t *testing.T, sys *harness.System, model harness.Operation) {
 	t.Helper()
-	sys.DB().MustExec(`
+	sys.Tamper(`
 		INSERT INTO operations (id, agent, operation_id, tool, run, created_at, version, state, target, revision, record, fingerprint, audience, attempts, needs_operator, erased, since)
 		SELECT (left(id::text, 19) || 'ffff-' || lpad(n::text, 12, 'f'))::uuid, agent, 'copy-' || chr(103 + n % 20) || chr(103 + n / 20 % 20) || chr(103 + n / 400),
 			tool, run, created_at, version, state, target, revision, record, fingerprint, audience, attempts, needs_operator, erased, since

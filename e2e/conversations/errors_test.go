@@ -76,7 +76,7 @@ func TestOnlyALookupThatIsAnsweredLetsAnErrorEndAWrite(t *testing.T) {
 			return mcptest.Text("stored, then fail"), nil
 		})
 		n.connect(t, patient).call("write_and_look", harness.Params{"text": "stored, then fail"})
-		harness.Eventually(t, "the write to be "+want, func() bool { return n.Count(`SELECT count(*) FROM operations WHERE state = $1`, want) == 1 })
+		harness.Eventually(t, "the write to be "+want, func() bool { return n.CountOperations(want) == 1 })
 		n.wantStored(t, "stored, then fail")
 	}
 }

@@ -62,7 +62,7 @@ func TestServePausedHoldsQueuedWorkUntilResumed(t *testing.T) {
 	titled.Create(agent, "restored", "note")
 	sys.Replica.Stop()
 	// This leaves what a backup might hold: work that is due, with nothing to hold it.
-	sys.DB().MustExec(`DELETE FROM pauses`)
+	sys.Tamper(`DELETE FROM pauses`)
 
 	sys.Command("serve", "--paused").AwaitReady(sys.URL)
 	sys.AddReplica() // The pause binds a replica that was started without the flag, too.
@@ -83,7 +83,7 @@ func TestAFullDiskGives503FromTheAPIAndFromReadinessAndFewLogLines(t *testing.T)
 	const requests = 40
 	sys := harness.Start(t, titled.Config)
 	agent := sys.Agent("helper")
-	sys.DB().MustExec(`
+	sys.Tamper(`
 		CREATE FUNCTION no_space() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'no space' USING ERRCODE = '53100'; END $$;
 		CREATE TRIGGER no_space BEFORE INSERT ON events FOR EACH ROW EXECUTE FUNCTION no_space()`)
 
@@ -95,7 +95,7 @@ func TestAFullDiskGives503FromTheAPIAndFromReadinessAndFewLogLines(t *testing.T)
 	}
 	sys.Target.ExpectUntouched()
 
-	sys.DB().MustExec(`DROP TRIGGER no_space ON events`)
+	sys.Tamper(`DROP TRIGGER no_space ON events`)
 	sys.Replica.AwaitReady(sys.URL)
 	titled.Create(agent, "during", "note")
 	agent.Await("during", "succeeded")

@@ -93,7 +93,7 @@ func TestTwoReplicasWorkBehindPgBouncerInTransactionMode(t *testing.T) {
 	if sys.Count(`SELECT incident FROM lineage`) != 0 {
 		t.Error("the pooler was taken for another database")
 	}
-	sys.DB().MustExec(`UPDATE lineage SET timeline = 'another'`)
+	sys.Tamper(`UPDATE lineage SET timeline = 'another'`)
 	harness.Eventually(t, "a running replica to notice a move", func() bool { return sys.Count(`SELECT incident FROM lineage`) == 1 })
 	first.Stop()
 	second.Stop()

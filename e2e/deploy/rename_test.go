@@ -3,6 +3,7 @@ package deploy_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/countersign/countersign/e2e/internal/faulty"
 	"github.com/countersign/countersign/e2e/internal/harness"
@@ -19,10 +20,11 @@ func TestWriteInFlightWhenItsTargetIsRenamedIsStillFound(t *testing.T) {
 	gate.Await(1)
 	r.Replica.Kill()
 	gate.Release()
-	r.DB().MustExec(`DELETE FROM replicas`) // As when the lease outlasts all memory of the old configuration.
+	r.Tamper(`DELETE FROM replicas`) // As when the lease outlasts all memory of the old configuration.
 
 	r.Configure(renameTarget(config))
 	r.Serve()
+	r.Advance(15 * time.Second) // The lease.
 	r.Helper.Await("in-flight", "succeeded")
 	r.WantCounts(op, 1, 1)
 }

@@ -3,6 +3,7 @@ package deploy_test
 import (
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/countersign/countersign/e2e/internal/harness"
 	"github.com/countersign/countersign/e2e/internal/titled"
@@ -112,7 +113,7 @@ func TestOldReplicaThatStartsFirstAfterAnOutageDoesNotTakeCharge(t *testing.T) {
 	d := deployHalfway(t)
 	d.b.Kill()
 	d.a.Freeze()
-	d.DB().MustExec(`UPDATE replicas SET seen_at = seen_at - interval '1 hour' WHERE NOT stopped`)
+	d.Advance(5 * time.Minute)
 
 	d.restart(d.b, titled.Config)
 	d.a.Thaw()
@@ -138,6 +139,7 @@ func TestRollbackInTheMiddleOfADeploy(t *testing.T) {
 		t.Parallel()
 		d := deployHalfway(t)
 		d.a.Stop()
+		d.Advance(10 * time.Second) // Its configuration stays in charge for that long.
 		d.agent, d.approver, d.second = d.agent.On(d.b), d.approver.On(d.b), d.second.On(d.b)
 		d.wantRolledBack()
 	})
@@ -159,8 +161,8 @@ func TestRollbackAfterAFinishedDeploy(t *testing.T) {
 		t.Parallel()
 		d := deployHalfway(t)
 		d.restart(d.b, newConfig)
-		d.DB().MustExec(`UPDATE replicas SET seen_at = seen_at - interval '1 hour' WHERE stopped`)
-		harness.Eventually(t, "the old configuration to be forgotten", func() bool { return d.Count(`SELECT count(*) FROM replicas`) == 2 })
+		d.Advance(5 * time.Minute)
+		harness.Eventually(t, "the old configuration to be forgotten", func() bool { return d.Count(`SELECT count(*) FROM replicas WHERE stopped`) == 0 })
 
 		d.restart(d.a, titled.Config)
 		changed := d.awaitVoided("changed", 3)

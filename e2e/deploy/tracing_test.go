@@ -140,6 +140,7 @@ func TestAnAttemptWhoseReplicaDiedStillHasASpan(t *testing.T) {
 	}))
 	agent.Create("crash", "create_ticket", helpdesk.Ticket("facilities", "A"))
 	first.Wait()
+	sys.Advance(6 * time.Second) // The lease.
 	sys.Serve()
 	agent.Await("crash", "succeeded")
 	sys.Replica.Stop()

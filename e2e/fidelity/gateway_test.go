@@ -75,16 +75,21 @@ func (g *gateway) urlEntry(user string) entry {
 
 // pendingCount is how many writes wait for a person.
 func (g *gateway) pendingCount() int {
-	return g.Count(`SELECT count(*) FROM operations WHERE state = 'pending'`)
+	return g.CountOperations("pending")
 }
 
 // openCount is how many operations wait for a person, or are on their way.
 func (g *gateway) openCount() int {
-	return g.Count(`SELECT count(*) FROM operations WHERE state IN ('pending', 'queued', 'executing')`)
+	return g.CountOperations("pending", "queued", "executing")
 }
 
 // operatorCount is how many operations need an operator now, or have ever had an unknown outcome.
 func (g *gateway) operatorCount() int {
-	return g.Count(`SELECT count(*) FROM operations WHERE needs_operator AND state <> 'unknown'`) +
-		g.Count(`SELECT count(DISTINCT chain) FROM events WHERE state = 'unknown'`)
+	doubted := map[string]bool{}
+	for _, event := range g.AuditLog() {
+		if event.State == "unknown" {
+			doubted[event.Chain] = true
+		}
+	}
+	return len(doubted) + g.Count(`SELECT count(*) FROM operations WHERE needs_operator AND state <> 'unknown'`)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/countersign/countersign/e2e/internal/budget"
 	"github.com/countersign/countersign/e2e/internal/harness"
@@ -33,9 +34,10 @@ func TestRunStepsAreExactAcrossReplicas(t *testing.T) {
 
 func TestRunDeadlineEndsWaitingWorkAndClosesTheRun(t *testing.T) {
 	t.Parallel()
-	sys := budget.Setup{Agent: "require_run: true, limits: {run_deadline: 3s}"}.Start(t)
+	sys := budget.Setup{Agent: "require_run: true, limits: {run_deadline: 1m}"}.Start(t)
 	sys.Helper.Post(budget.Intent("no-run", "")).WantProblem(http.StatusForbidden, "forbidden")
 	sys.OpenIn("run-1", "ask-1")
+	sys.Advance(time.Minute)
 	sys.WantEnd("ask-1", "failed", "deadline_exceeded", 0)
 	sys.Helper.Post(budget.Intent("late", "run-1")).WantProblem(http.StatusForbidden, "run_closed")
 	sys.Target.ExpectUntouched()

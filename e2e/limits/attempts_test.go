@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/countersign/countersign/e2e/internal/budget"
 	"github.com/countersign/countersign/e2e/internal/harness"
@@ -100,11 +101,13 @@ func TestHungTargetLeavesTheOutcomeUnknownPastTheDeadline(t *testing.T) {
 
 func TestDeadlineEndsWhatIsKnownNotToHaveHappened(t *testing.T) {
 	t.Parallel()
-	sys := budget.Setup{Budget: "deadline: 3s"}.Start(t)
+	sys := budget.Setup{Budget: "deadline: 1m"}.Start(t)
 	sys.Target.OnWrite(harness.Status(http.StatusTooManyRequests, "Retry-After", "3600"))
-	sys.Open("throttled")
+	sys.AwaitEvent(sys.Open("throttled"), "attempt_retry")
+	sys.Advance(time.Minute)
 	sys.WantEnd("throttled", "failed", "deadline_exceeded", 1)
 	sys.Open("held")
+	sys.Advance(time.Minute)
 	sys.WantEnd("held", "failed", "deadline_exceeded", 0)
 	sys.Target.Expect(1, 0)
 }

@@ -105,6 +105,7 @@ func TestCancelOfAnUnknownOutcomeWaitsUntilItIsKnown(t *testing.T) {
 				t.Errorf("after the cancel, the operation is %+v", op)
 			}
 			mend()
+			sys.Advance(5 * time.Second) // A miss proves nothing until the timeout and the quiet time are over.
 			sys.WantEnd("op-1", c.end, c.code, 1)
 			sys.Target.Expect(1, c.tickets)
 		})

@@ -20,9 +20,9 @@ func TestPlansMadeOnANewDatabaseReadNoHistory(t *testing.T) {
 		agent.Await(fmt.Sprint("gated-", n), "succeeded")
 		agent.Await(free.OperationID, "succeeded")
 	}
-	sys.DB().MustExec(`ALTER TABLE operations SET (autovacuum_enabled = off)`)
+	sys.Tamper(`ALTER TABLE operations SET (autovacuum_enabled = off)`)
 	write(0)
-	sys.DB().MustExec(`
+	sys.Tamper(`
 		INSERT INTO operations (id, operation_id, fingerprint, agent, tool, run, created_at, version, state, target, revision, record,
 			audience, attempts, needs_operator, erased, since, format, format_version)
 		SELECT gen_random_uuid(), n::text, sha256(int4send(n)), agent, tool, run, created_at, version, state, target, revision, record,

@@ -41,7 +41,7 @@ func TestFailingTargetKeepsToItsRetryBudgetAndHoldsUpNoOther(t *testing.T) {
 	if most := share + floor*(1+int(time.Since(began)/time.Minute)); retries > most {
 		t.Errorf("%d retries were sent, and the budget allows %d", retries, most)
 	}
-	if queued := sys.Count(`SELECT count(*) FROM operations WHERE state = 'queued'`); queued < operations-retries {
+	if queued := sys.CountOperations("queued"); queued < operations-retries {
 		t.Errorf("only %d operations still wait, though an empty bucket only delays", queued)
 	}
 	sys.Target.Expect(operations+retries, 0)
@@ -81,12 +81,11 @@ func TestPauseHoldsSendsAndStopsTheirDeadlines(t *testing.T) {
 	for _, name := range []string{"helpdesk", "helper"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			const deadline = 4 * time.Second
-			sys := budget.Setup{Agent: "limits: {run_deadline: 4s}", Budget: "deadline: 4s"}.Start(t)
+			sys := budget.Setup{Agent: "limits: {run_deadline: 1m}", Budget: "deadline: 1m"}.Start(t)
 			operator, other := sys.SignIn(harness.Operator), sys.Agent("other")
 			sys.Press(operator, name+"/pause")
 			operator.Get("/targets").WantText("Paused", "Maintenance")
-			sys.OpenIn("run-1", "held")
+			held := sys.OpenIn("run-1", "held")
 
 			bystanders := 0
 			if name == "helper" {
@@ -96,7 +95,8 @@ func TestPauseHoldsSendsAndStopsTheirDeadlines(t *testing.T) {
 			} else {
 				sys.FileNote("bystander")
 			}
-			time.Sleep(deadline + time.Second)
+			sys.Advance(2 * time.Minute)
+			sys.AwaitRewrite(held)
 			if op := sys.Helper.Get("held"); op.State != "queued" {
 				t.Errorf("the paused operation is %+v", op)
 			}

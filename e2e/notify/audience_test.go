@@ -83,7 +83,7 @@ func TestMailGoesToEachPersonWhoMayDecide(t *testing.T) {
 	for _, amount := range []int{5000, 1234, 10} {
 		small = agent.Create(fmt.Sprint("op-", amount), "refund", harness.Params{"amount": amount, "why": markup})
 	}
-	harness.Eventually(t, "the escalation", func() bool { return sys.Count(`SELECT count(*) FROM events WHERE kind = 'escalated'`) == 1 })
+	harness.Eventually(t, "the escalation", func() bool { return sys.CountEvents("escalated") == 1 })
 	drainOutbox(t, sys)
 	sys.Target.OnWrite(harness.StoreThenDrop)
 	approver.Approve(small)

@@ -121,7 +121,7 @@ func TestWaitingNoticesOutliveARestart(t *testing.T) {
 func TestTwoReplicasDeliverEachNoticeAndEachReminderOnce(t *testing.T) {
 	t.Parallel()
 	hook := receiver.NewWebhook(t, nil)
-	sys := harness.Start(t, harness.Edit(baseConfig, "expires: 24h", "expires: 16s")+hook.ConfigEntry(""))
+	sys := harness.Start(t, baseConfig+hook.ConfigEntry(""))
 	agent := sys.Agent("helper")
 	agents := []*harness.Agent{agent, agent.On(sys.AddReplica())}
 
@@ -131,6 +131,11 @@ func TestTwoReplicasDeliverEachNoticeAndEachReminderOnce(t *testing.T) {
 		agents[i%2].Create(id, "create_ticket", helpdesk.Ticket("it", id))
 		want = append(want, id+" pending pending", id+" expiring pending", id+" final expired")
 	}
+	drainOutbox(t, sys)
+	sys.Advance(24*time.Hour - 10*time.Minute)
+	harness.Eventually(t, "the reminders", func() bool { return len(hook.All()) >= 40 })
+	drainOutbox(t, sys)
+	sys.Advance(10 * time.Minute)
 	for i := range 20 {
 		agent.Await(fmt.Sprint("op-", i), "expired")
 	}

@@ -38,10 +38,8 @@ func TestLostDatabaseReplyRepeatsNoWriteAndNoEvent(t *testing.T) {
 				op := submitAndApprove(r, approver, fmt.Sprint("turn-", turn))
 				struck = withdraw()
 				r.WantCounts(op, 1, 1)
-				if sys.Count(`SELECT count(*) - count(DISTINCT (kind, note)) FROM events WHERE chain = $1`, op.ID) > 0 {
-					t.Errorf("turn %d repeated an event: %v", turn, sys.Events(op))
-				}
 			}
+			wantNoRepeatedEvent(t, sys)
 			// At the least: intake, approval, the claim and its COMMIT, and the outcome.
 			t.Logf("dropped the replies to %.40q", dropped)
 			if len(dropped) < 5 || !slices.Contains(dropped, "COMMIT") {
@@ -49,6 +47,18 @@ func TestLostDatabaseReplyRepeatsNoWriteAndNoEvent(t *testing.T) {
 			}
 			sys.Command("audit", "verify").Succeeds()
 		})
+	}
+}
+
+func wantNoRepeatedEvent(t *testing.T, sys *harness.System) {
+	t.Helper()
+	seen := map[[3]string]bool{}
+	for _, event := range sys.AuditLog() {
+		key := [3]string{event.Chain, event.Kind, event.Note}
+		if isOperations := event.State != ""; isOperations && seen[key] {
+			t.Errorf("an event was repeated: %v", key)
+		}
+		seen[key] = true
 	}
 }
 
@@ -111,12 +121,12 @@ func TestAnswersThatComeWhileTheDiskIsFullAreStoredAfterwards(t *testing.T) {
 	}
 	gate.Await(writes)
 	// A sequence counts the refusals, since it is not rolled back.
-	r.DB().MustExec(`CREATE SEQUENCE refusals;
+	r.Tamper(`CREATE SEQUENCE refusals;
 		CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM nextval('refusals'); RAISE disk_full; END $$;
 		CREATE TRIGGER refuse BEFORE UPDATE ON operations EXECUTE FUNCTION refuse()`)
 	gate.Release()
 	harness.Eventually(t, "the answers to be refused", func() bool { return r.Count(`SELECT last_value FROM refusals`) > writes })
-	r.DB().MustExec(`DROP TRIGGER refuse ON operations`)
+	r.Tamper(`DROP TRIGGER refuse ON operations`)
 
 	for i := range writes {
 		r.WantCounts(r.Helper.Await(fmt.Sprint("op-", i), "succeeded"), 1, 1)

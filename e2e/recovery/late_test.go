@@ -17,8 +17,7 @@ func TestWriteThatLandsAfterTheLeaseIsFoundAndNotResent(t *testing.T) {
 	op := r.Submit("late", late.StoreLate)
 	late.Await(1)
 	r.AwaitEvent(op, "lookup_miss")
-	const lease = 7 * time.Second // The timeout and five seconds.
-	time.Sleep(time.Until(r.Target.Writes()[0].At.Add(lease)))
+	r.Advance(faulty.Lease)
 	r.WantUnknown(op)
 	r.WantCounts(op, 1, 0)
 
@@ -54,6 +53,7 @@ func TestLateAnswerFromAFrozenReplicaCorrectsAFinalState(t *testing.T) {
 	sys.BypassProxy()
 	second := sys.AddReplica()
 	r.Helper, r.Operator = r.Helper.On(second), r.Operator.On(second)
+	r.Advance(faulty.Lease)
 	op := r.Helper.Await("frozen", "unknown")
 	r.AwaitEvent(op, "lease_lapsed")
 	faulty.SettleForm(r.AwaitQuiet(op), "not_applied").Submit().Want(http.StatusSeeOther)

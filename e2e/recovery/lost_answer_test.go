@@ -3,6 +3,7 @@ package recovery_test
 import (
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/countersign/countersign/e2e/internal/harness"
 	"github.com/countersign/countersign/e2e/internal/helpdesk"
@@ -46,7 +47,6 @@ func TestUnclearAnswerIsUnknownUntilALookupFindsTheTicket(t *testing.T) {
 
 func TestCrashAfterTheTargetCommittedLeavesOneTicket(t *testing.T) {
 	t.Parallel()
-	// The restarted replica waits out the lease, which is the timeout and five seconds.
 	sys := harness.Start(t, helpdesk.Config+`targets: {helpdesk: {url: "${TARGET_URL}", timeout: 3s}}`)
 	agent := sys.Agent("helper")
 	answer := sys.Target.Gate()
@@ -57,6 +57,7 @@ func TestCrashAfterTheTargetCommittedLeavesOneTicket(t *testing.T) {
 	sys.Replica.Kill()
 	answer.Release()
 	sys.Restart()
+	sys.Advance(8 * time.Second) // The lease is the timeout and five seconds.
 
 	if op := agent.Await("op-1", "succeeded"); op.ResultField("ticket") != "1" || op.Attempts.Used != 1 {
 		t.Errorf("the recovered operation is %+v", op)

@@ -45,7 +45,7 @@ func TestOutageSpendsNoAttemptsAndItsBacklogDrainsAtFullConcurrency(t *testing.T
 	if op := r.Helper.Get("op-0"); op.State != "queued" || op.Attempts.Used != 0 {
 		t.Errorf("during the outage: %+v", op)
 	}
-	if tried := r.Count(`SELECT count(*) FROM events WHERE kind = 'attempt_started'`); tried != 1 {
+	if tried := r.CountEvents("attempt_started"); tried != 1 {
 		t.Errorf("%d attempts began, and only the one that found the outage should have", tried)
 	}
 

@@ -59,7 +59,7 @@ func copyOperation(b *testing.B, sys *harness.System, model string, first, count
 		ids, heads, keys = append(ids, id), append(heads, base64.StdEncoding.EncodeToString(head.Hash)), append(keys, key[:])
 	}
 	const kept = "agent, tool, run, created_at, version, state, target, revision, result, audience, attempts, needs_operator, erased, since, format, format_version"
-	sys.DB().MustExec(strings.ReplaceAll(`
+	sys.Tamper(strings.ReplaceAll(`
 		WITH copies AS (SELECT * FROM unnest($2::uuid[], $3::text[], $4::bytea[]) WITH ORDINALITY AS c(id, head, key, n)),
 		revised AS (INSERT INTO revisions SELECT c.id, number, key, content FROM copies c, revisions WHERE operation = $1::text::uuid),
 		logged AS (

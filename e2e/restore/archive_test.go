@@ -85,7 +85,7 @@ func TestArchivedOperationStillReplaysConflictsAndHoldsItsKey(t *testing.T) {
 
 	wantSaid(t, sys.Command("audit", "verify", "--file", archiveFile, "--compare").Succeeds(), "in 5 chains", "5 operations are archived")
 	sys.Command("audit", "verify", "--file", export, "--compare").Succeeds()
-	sys.DB().MustExec(`DELETE FROM archived WHERE id = $1`, keyed.ID)
+	sys.Tamper(`DELETE FROM archived WHERE id = $1`, keyed.ID)
 	wantSaid(t, sys.Command("audit", "verify").Fails(), "5 operations were archived, and 4 are marked so")
 	wantSaid(t, sys.Command("audit", "verify", "--file", export, "--compare").Fails(), keyed.ID)
 }
@@ -104,7 +104,7 @@ func TestArchiveLosesNothingWhereverItIsInterrupted(t *testing.T) {
 			if withdraw() {
 				failures++
 			}
-			if left := sys.Count(`SELECT count(*) FROM operations`); left+sys.Count(`SELECT count(*) FROM archived`) != operations {
+			if left := sys.CountOperations(); left+sys.Count(`SELECT count(*) FROM archived`) != operations {
 				t.Fatalf("after a failure at %s, %d operations are left", step, left)
 			}
 		}
@@ -147,7 +147,7 @@ func TestArchiveRemovesNothingUnlessItsFileIsWhole(t *testing.T) {
 		}
 		wantSaid(t, archive(sys).Fails(), "nothing was removed", cause)
 	}
-	if left := sys.Count(`SELECT count(*) FROM operations`); left != 5 {
+	if left := sys.CountOperations(); left != 5 {
 		t.Errorf("%d operations are left", left)
 	}
 }
@@ -163,6 +163,6 @@ func TestArchiveKeepsAnUndoInReachAndSaysWhatAnOlderBackupLacks(t *testing.T) {
 	if again := agent.Undo("n-0", harness.Params{"operation_id": "back"}); !again.Replayed() || again.Operation().ID != undo.ID {
 		t.Errorf("the undo's replay gave %s", again)
 	}
-	sys.DB().MustExec(`DELETE FROM archived WHERE id <> (SELECT id FROM archived LIMIT 1)`)
+	sys.Tamper(`DELETE FROM archived WHERE id <> (SELECT id FROM archived LIMIT 1)`)
 	wantSaid(t, archive(sys).Fails(), "knows nothing of 1 operation")
 }

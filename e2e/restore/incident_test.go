@@ -14,9 +14,8 @@ import (
 
 func TestOldBackupExpiresOnlyWhatIsProvenAbsent(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, harness.Edit(config, `contains("gated")}`, `contains("gated"), expires: 4s}`)).start()
+	r := newRig(t, harness.Edit(config, `contains("gated")}`, `contains("gated"), expires: 2m}`)).start()
 	ids := []string{"lookup.gated", "keyed.gated", "bare.gated"}
-	expiry := time.Now().Add(5 * time.Second)
 	ops := harness.AtOnce(len(ids), func(i int) harness.Operation { return r.submit(ids[i]) })
 	r.submit("lookup.gated-never")
 	restore := r.dump()
@@ -24,7 +23,7 @@ func TestOldBackupExpiresOnlyWhatIsProvenAbsent(t *testing.T) {
 		r.approver.Approve(ops[i])
 		return r.want(ids[i], "succeeded", 1)
 	})
-	time.Sleep(time.Until(expiry))
+	r.Advance(2 * time.Minute)
 
 	restore()
 
@@ -69,7 +68,7 @@ func TestOperatorStatesThatNothingWasLostOrClosesTheIncident(t *testing.T) {
 func (r *rig) useOrdinaryRole() {
 	address, _ := url.Parse(r.Env["DATABASE_URL"])
 	role := "owner_" + strings.ToLower(rand.Text())
-	r.DB().MustExec(fmt.Sprintf(`CREATE ROLE %[1]s LOGIN PASSWORD 'secret'; ALTER DATABASE %s OWNER TO %[1]s`, role, address.Path[1:]))
+	r.Tamper(fmt.Sprintf(`CREATE ROLE %[1]s LOGIN PASSWORD 'secret'; ALTER DATABASE %s OWNER TO %[1]s`, role, address.Path[1:]))
 	address.User = url.UserPassword(role, "secret")
 	r.Env["DATABASE_URL"] = address.String()
 }
@@ -84,7 +83,7 @@ func TestRestartCrashAndSynchronousFailoverAreNoIncident(t *testing.T) {
 	server.Start()
 	r.want(r.submit("bare.crashed").OperationID, "succeeded", 1)
 	r.DB().SetMaxIdleConns(0)
-	r.DB().MustExec(`VACUUM FULL`)
+	r.Tamper(`VACUUM FULL`)
 
 	server.Backup().Promote()
 
@@ -161,9 +160,9 @@ func TestStandbyReportsNothingUntilItIsPromotedAndASecondMoveKeepsTheCounts(t *t
 	if r.agent.Fetch("keyed.gated?wait=300ms").Want(http.StatusOK); time.Since(asked) < 300*time.Millisecond {
 		t.Error("a wait ended at once, since the operation had once ended")
 	}
-	noticed := r.Count(`SELECT count(*) FROM events WHERE kind = 'incident_opened'`)
-	r.DB().MustExec(`UPDATE lineage SET timeline = 'another'`)
-	harness.Eventually(t, "the second move", func() bool { return r.Count(`SELECT count(*) FROM events WHERE kind = 'incident_opened'`) > noticed })
+	noticed := r.CountEvents("incident_opened")
+	r.Tamper(`UPDATE lineage SET timeline = 'another'`)
+	harness.Eventually(t, "the second move", func() bool { return r.CountEvents("incident_opened") > noticed })
 
 	r.operator.Get("/incident").WantText("Writes open then: 1.", "Submitted since: 1.")
 }

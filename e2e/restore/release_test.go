@@ -160,7 +160,7 @@ func TestIncidentThatAnEarlierReleaseOpenedIsOpenedAgain(t *testing.T) {
 	r.PauseTarget()
 	r.submit("keyed.queued")
 	r.Replica.Stop()
-	r.DB().MustExec(`UPDATE lineage SET incident = 1, cause = 'tables', forgotten_from = alive_at, opened_at = now(), noticed_at = now()`)
+	r.Tamper(`UPDATE lineage SET incident = 1, cause = 'tables', forgotten_from = alive_at, opened_at = now(), noticed_at = now()`)
 
 	r.Replica.Restart()
 

@@ -58,9 +58,7 @@ func TestOldProviderApprovesNothingThroughAReplicaThatStillHasIt(t *testing.T) {
 	op := refund(agent, "late", 60)
 	sys.Configure(policy + harness.Edit(provider, `ISSUER}"`, `ISSUER}/other"`))
 	sys.AddReplica()
-	harness.Eventually(t, "the new replica's first sweep", func() bool {
-		return sys.Count(`SELECT count(*) FROM operations WHERE version > 1`) == 1
-	})
+	sys.AwaitRewrite(op) // By the new replica's first sweep.
 
 	sys.SignIn(harness.Approver).Approve(op)
 
@@ -83,7 +81,7 @@ func TestRemovedDeputyDoesNotGetTheCoverBack(t *testing.T) {
 
 // age moves the provider's last word on the approver this far into the past.
 func age(sys *harness.System, interval string) {
-	sys.DB().MustExec(`UPDATE people SET vouched_until = vouched_until - $1::interval WHERE person->>'sub' = 'approver'`, interval)
+	sys.Tamper(`UPDATE people SET vouched_until = vouched_until - $1::interval WHERE person->>'sub' = 'approver'`, interval)
 }
 
 func TestGiverIsAskedAgainAtTheProvider(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/countersign/countersign/e2e/internal/harness"
 )
@@ -73,16 +74,18 @@ func TestRoomComesBackAfterThePeriodAndRetentionErasesTheLabel(t *testing.T) {
 	t.Parallel()
 	config := harness.Edit(policy, "    editable: [amount]\n", "    retain: 1ms\n") + `
 caps:
-  brief: {tools: [refund], max: 1, per: 2s, then: refuse}
+  brief: {tools: [refund], max: 1, per: 1h, then: refuse}
   by_order: {tools: ["ref*"], by: params.order, max: 5, per: 1d}
 `
 	sys, agent := start(t, config)
 	agent.Create("first", "refund", refundOf("private-order", 1))
-	harness.Eventually(t, "room under the cap", func() bool { return agent.Submit("second", "refund", refundOf("b", 1)).Status == http.StatusCreated })
-	if early := sys.Count(`SELECT count(*) FROM operations a, operations b
-		WHERE a.operation_id = 'first' AND b.operation_id = 'second' AND b.created_at < a.since + '1.9s'`); early > 0 {
-		t.Error("the room came back before the period was over")
+	agent.Await("first", "succeeded")
+	sys.Advance(55 * time.Minute)
+	if early := agent.Submit("early", "refund", refundOf("b", 1)); !strings.Contains(early.Body, "cap_exceeded") {
+		t.Errorf("the room came back before the period was over: %s", early)
 	}
+	sys.Advance(5 * time.Minute)
+	agent.Create("second", "refund", refundOf("b", 1))
 	auditor := sys.SignIn(harness.Auditor)
 	harness.Eventually(t, "the label to be erased", func() bool { return !sys.Stores("private-order") })
 	if page := auditor.Get("/targets").WantText("(erased)", "1 of 5"); strings.Contains(page.Text(), "private-order") {

@@ -60,7 +60,7 @@ func TestReplayCountsWhatAChangeWouldDoAndChangesNothing(t *testing.T) {
 	refund(agent, "large", 5000)
 	refund(sys.Agent("other"), "others", 500)
 	agent.Create("closing", "close", harness.Params{"id": sys.Target.Seed(harness.Params{"owner": "a@example.com"})})
-	events, reads := sys.Count(`SELECT count(*) FROM events`), len(sys.Target.Reads())
+	events, reads := sys.CountEvents(), len(sys.Target.Reads())
 	wantSaid(t, sys.Command("check", "--replay", "7d").Succeeds(), "close 1 0 0 0 0 0", "refund 7 0 0 0 0 0")
 
 	changed := harness.Edit(harness.Edit(policy, "< 1000.0", "< 1000000.0"), "other: {tools: [refund]}", "other: {tools: []}")
@@ -71,7 +71,7 @@ func TestReplayCountsWhatAChangeWouldDoAndChangesNothing(t *testing.T) {
 		"(small-2) needed no approval; would need 1 approval", "(others) unknown_tool:")
 	wantSaid(t, sys.Command("check", "--replay", "1ms").Succeeds(), "No operation was submitted in the last 1ms.")
 	wantSaid(t, sys.Command("check", "--replay", "7").Fails(), "not a duration")
-	if sys.Count(`SELECT count(*) FROM events`) != events || len(sys.Target.Reads()) != reads {
+	if sys.CountEvents() != events || len(sys.Target.Reads()) != reads {
 		t.Error("the replay left events, or asked the target")
 	}
 	sys.Target.Expect(4, 5)

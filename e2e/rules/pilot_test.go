@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/countersign/countersign/e2e/internal/harness"
 )
@@ -81,7 +82,7 @@ func TestLinkSurvivesPreviewsAndSignsInOnce(t *testing.T) {
 		t.Errorf("%d browsers were signed in, or the token was kept", signedIn)
 	}
 	late := link(t, sys, "bob@example.com")
-	sys.DB().MustExec(`UPDATE login_links SET expires_at = expires_at - interval '15 minutes'`)
+	sys.Advance(15 * time.Minute)
 	sys.Visitor().NewForm(late, nil).Submit().Want(http.StatusUnauthorized).WantText("more than 15 minutes old")
 	signInByLink(t, sys, "carol@example.com").Get("/").WantText("You have no role here", "under people: None")
 }

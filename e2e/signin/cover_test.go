@@ -24,8 +24,10 @@ func TestOIDCProviderVouchesForAGiverAfterTheirSignInHasEnded(t *testing.T) {
 	away := giver.Get("/away").FormAt(`form[action="/away"]`).Set("cover", "deputy@example.com").Set("until", lastDay).Submit().Follow()
 	giver.Get(away.Find(`a[href*="lasting"]`).AttrOr("href", "")).Follow().FormAt("form").Submit().Follow().WantText("is asked regularly")
 
-	sys.DB().MustExec(`DELETE FROM sign_ins; UPDATE people SET vouched_until = now()`)
-	harness.Eventually(t, "the provider to be asked", func() bool { return sys.Count(`SELECT count(*) FROM people WHERE vouched_until > now()`) == 1 })
+	sys.Advance(2 * time.Minute)
+	harness.Eventually(t, "the provider to be asked", func() bool {
+		return sys.Count(`SELECT count(*) FROM people WHERE vouched_until > statement_timestamp()`) == 1
+	})
 
 	signIn("deputy").Approve(op)
 	sys.Target.Await(1, harness.IsWrite)

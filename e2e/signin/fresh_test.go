@@ -40,9 +40,10 @@ func TestFreshSignInAtOIDCProvider(t *testing.T) {
 	sys.Reload(needingFresh(scopes, "5m"))
 	form := typePassword(login).Form("approve")
 
-	sys.DB().MustExec(`UPDATE sign_ins SET authenticated_at = authenticated_at - interval '5 minutes'`)
+	sys.Advance(5 * time.Minute)
 	page = form.Set("comment", "Checked with the customer.").Submit().Want(http.StatusForbidden).WantText("This needs a recent sign-in.", "Checked with the customer.")
 	sys.Target.ExpectUntouched()
+	sys.Advance(-5 * time.Minute) // Back to the provider's time, by which it dates a sign-in.
 	person.Get(signInAgain(page)).Follow().Form("approve").Submit().Want(http.StatusSeeOther)
 	agent.Await("op-1", "succeeded")
 	sys.Target.Expect(1, 1)

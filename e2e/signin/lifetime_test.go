@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/countersign/countersign/e2e/internal/harness"
 )
@@ -28,27 +29,21 @@ func TestSignOutEndsThatSignInOnEveryReplica(t *testing.T) {
 func TestASignInEndsWhenIdleAndAtItsMaximumAge(t *testing.T) {
 	t.Parallel()
 	sys := harness.Start(t, configWith("user_audiences: [assistant], idle_timeout: 30m, max_age: 70m,"))
-	pass := func(interval string) {
-		t.Helper()
-		if _, err := sys.DB().Exec(`UPDATE sign_ins SET created_at = created_at - $1::interval, used_at = used_at - $1::interval`, interval); err != nil {
-			t.Fatal(err)
-		}
-	}
 	busy, idle, leftOpen := sys.SignIn(harness.Approver), sys.SignIn(harness.Approver), sys.SignIn(harness.Approver)
 
-	pass("20 minutes")
+	sys.Advance(20 * time.Minute)
 	busy.Get("/").Want(http.StatusOK)
 	leftOpen.Get("/live").Want(http.StatusOK)
 
-	pass("20 minutes")
+	sys.Advance(20 * time.Minute)
 	busy.Get("/").Want(http.StatusOK)
 	idle.Get("/").Want(http.StatusFound)
 	leftOpen.Get("/").Want(http.StatusFound)
 
-	pass("20 minutes")
+	sys.Advance(20 * time.Minute)
 	busy.Get("/").Want(http.StatusOK)
 
-	pass("11 minutes")
+	sys.Advance(11 * time.Minute)
 	busy.Get("/").Want(http.StatusFound)
 }
 

@@ -43,7 +43,7 @@ func TestSignOutHoldsAgainstAProviderThatKeepsItsSession(t *testing.T) {
 	signIn()
 
 	// A sign-in that only ran out is still renewed with no question.
-	sys.DB().MustExec(`DELETE FROM sign_ins`)
+	sys.Tamper(`DELETE FROM sign_ins`)
 	tab.Go(op.URL)
 	tab.WaitFor(`document.querySelector("button.approve")`)
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/countersign/countersign/e2e/internal/harness"
 	"github.com/countersign/countersign/e2e/internal/shop"
@@ -161,6 +162,7 @@ func TestAWriteOutlivesItsReplica(t *testing.T) {
 			l.Replica.Kill()
 			release()
 			l.Restart()
+			l.Advance(8 * time.Second) // The lease.
 			l.wantBookedOnce(op, "lease_lapsed", c.event)
 		})
 	}

@@ -57,6 +57,7 @@ func TestConfirmationOutlastsALagAFailedReadAndACrash(t *testing.T) {
 	sys.Replica.Kill()
 	gate.Release()
 	sys.Replica.Restart()
+	sys.Advance(7 * time.Second) // The lease of the read that was cut short.
 
 	if op := checked(t, agent, "late"); op.Confirmed == nil || !*op.Confirmed {
 		t.Errorf("it ended as %+v", op)
@@ -118,12 +119,13 @@ func TestOnlyAConfirmedWriteMayBeFollowedEvenOnceArchived(t *testing.T) {
 
 func TestCheckEndsWhenItsTargetIsGone(t *testing.T) {
 	t.Parallel()
-	config := harness.Edit(desk, "backoff: 20ms", "backoff: 1h, deadline: 3s")
+	config := harness.Edit(desk, "backoff: 20ms", "backoff: 1h, deadline: 1m")
 	sys := harness.Start(t, config)
 	agent := sys.Agent("helper")
 	sys.Target.OnWrite(ignore)
 	agent.Await(setStatus(agent, "orphan", sys.Target.Seed(harness.Params{}), "solved"), "succeeded")
 	sys.Reload(harness.Edit(config, "helpdesk", "renamed"))
+	sys.Advance(time.Minute)
 
 	if op := checked(t, agent, "orphan"); op.Confirmed != nil || !strings.Contains(op.Next.Message, "could not be checked") {
 		t.Errorf("it ended as %+v", op)

@@ -129,8 +129,8 @@ func TestSpentTokenOrAnotherKeyMakesWritesWaitForTheRemedy(t *testing.T) {
 	sys := harness.Start(t, provider.config())
 	agent := sys.Agent("helper")
 	writeNote(agent, "before")
-	sys.DB().MustExec(`CREATE TABLE backup AS SELECT sealed, obtained_at FROM tokens`)
-	restore := func() { sys.DB().MustExec(`UPDATE tokens SET (sealed, obtained_at) = (SELECT * FROM backup)`) }
+	sys.Tamper(`CREATE TABLE backup AS SELECT sealed, obtained_at FROM tokens`)
+	restore := func() { sys.Tamper(`UPDATE tokens SET (sealed, obtained_at) = (SELECT * FROM backup)`) }
 	writeNote(agent, "after")
 	restore()
 	writeNote(agent, "remembered") // A replica that ran through the restore still has the good token.

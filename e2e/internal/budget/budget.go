@@ -136,11 +136,3 @@ func (s *System) CallRun(method, path string) (run Run) {
 	s.Helper.Do(method, "/v1/runs/"+path, nil).Want(http.StatusOK).Decode(&run)
 	return run
 }
-
-// Tamper runs SQL on the system's database.
-func (s *System) Tamper(statements string) {
-	s.T.Helper()
-	if _, err := s.DB().Exec(statements); err != nil {
-		s.T.Fatalf("%s: %v", statements, err)
-	}
-}

@@ -23,6 +23,9 @@ const (
 	SlowRetries = "budget: {attempts: 3, backoff: 20m}"
 )
 
+// Lease is that of an attempt under Config: the timeout and five seconds.
+const Lease = 7 * time.Second
+
 // Lookup is a lookup in the list of tickets, with further settings.
 func Lookup(settings ...string) string {
 	return `lookup: {request: {method: GET, path: /tickets, query: {title: "{{ params.title }}"}}, items: response.json, ` +
@@ -125,11 +128,12 @@ func (r *Rig) WantUnknown(op harness.Operation) {
 	}
 }
 
-// AwaitQuiet returns the first page that is drawn after the quiet time.
+// AwaitQuiet waits for an unknown outcome, and moves the clock past its quiet time. It returns the page then.
 func (r *Rig) AwaitQuiet(op harness.Operation) (page *harness.Page) {
 	r.T.Helper()
+	r.Helper.Await(op.OperationID, "unknown")
 	harness.Eventually(r.T, "the quiet time to pass", func() bool {
-		time.Sleep(100 * time.Millisecond) // A page costs more than a poll of the API.
+		r.Advance(time.Second)
 		page = r.Operator.Open(op)
 		return strings.Contains(page.Text(), "The quiet time is over")
 	})

@@ -27,12 +27,27 @@ func (s *System) Count(query string, args ...any) int {
 	return n
 }
 
-// Events returns the kinds of an operation's events, oldest first.
-func (s *System) Events(op Operation) []string {
+// CountOperations counts those in these states, or all if none is given, whichever agent's they are.
+func (s *System) CountOperations(states ...string) int {
 	s.t.Helper()
-	var kinds []string
-	must(s.t, s.DB().Select(&kinds, `SELECT kind FROM events WHERE chain = $1 ORDER BY seq`, op.ID))
-	return kinds
+	return s.Count(`SELECT count(*) FROM operations WHERE coalesce(state = ANY($1), true)`, pq.Array(states))
+}
+
+// AwaitRewrite waits until an operation has been stored a second time.
+// That is the only sign of a timer or a sweep that found nothing to change.
+func (s *System) AwaitRewrite(op Operation) {
+	s.t.Helper()
+	Eventually(s.t, op.OperationID+" to be stored again", func() bool {
+		return s.Count(`SELECT version FROM operations WHERE id = $1`, op.ID) > 1
+	})
+}
+
+// Tamper runs SQL, to bring about what no user could.
+func (s *System) Tamper(statements string, args ...any) {
+	s.t.Helper()
+	if _, err := s.DB().Exec(statements, args...); err != nil {
+		s.t.Fatalf("%s: %v", statements, err)
+	}
 }
 
 // Stores reports whether any row of any table holds text, as text or as bytes.

@@ -32,7 +32,8 @@ import (
 // Patience bounds every wait. It is long because it says nothing of speed: the machine may be loaded.
 const Patience = 90 * time.Second
 
-const pollInterval = 25 * time.Millisecond
+// A wait polls less often as it grows longer, since many tests wait at once, and each poll takes CPU from the others.
+const minPollInterval, maxPollInterval = 10 * time.Millisecond, 200 * time.Millisecond
 
 // The share command sets these variables, so that several packages use one server and one build.
 const (
@@ -143,10 +144,13 @@ func Eventually(t testing.TB, what string, done func() bool) {
 }
 
 func poll(done func() bool) bool {
-	for deadline := time.Now().Add(Patience); !done(); time.Sleep(pollInterval) {
-		if time.Now().After(deadline) {
+	began := time.Now()
+	for !done() {
+		waited := time.Since(began)
+		if waited > Patience {
 			return false
 		}
+		time.Sleep(min(max(waited/5, minPollInterval), maxPollInterval))
 	}
 	return true
 }

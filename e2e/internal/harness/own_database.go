@@ -30,7 +30,7 @@ func (s *System) OwnDatabase() *DatabaseServer {
 	must(s.t, err)
 	// SCRAM spends tens of milliseconds on each connection under the race detector, and a crash ends them all.
 	// It stands for a server that someone else runs, which does not say when its folder is a copy.
-	settings := map[string]string{"password_encryption": "md5", embeddedpg.FolderSetting: ""}
+	settings := map[string]string{"password_encryption": "md5", embeddedpg.FolderSetting: "", "search_path": searchPath}
 	d := &DatabaseServer{system: s, options: embeddedpg.Options{Dir: TempDir(s.t), TCPPort: port, Settings: settings}}
 	d.Start()
 	s.t.Cleanup(func() { _ = d.server.Stop() })

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jmoiron/sqlx"
 
@@ -59,6 +60,7 @@ type System struct {
 	t           testing.TB
 	databaseURL string
 	db          *sqlx.DB
+	clockOffset time.Duration
 }
 
 // Start is New and Serve.
@@ -80,6 +82,7 @@ func NewUnder(t testing.TB, basePath, config string, more ...idp.Persona) *Syste
 	t.Helper()
 	addr := FreeAddr(t)
 	s := &System{t: t, URL: "http://" + addr + basePath, Dir: TempDir(t), Target: NewTarget(t), databaseURL: pgtest.URL(t)}
+	s.prepareClock()
 	s.IdP = startProvider(t, s.URL, more)
 	s.Env = map[string]string{
 		"LISTEN": addr, "BASE_URL": s.URL, "DATABASE_URL": s.databaseURL,

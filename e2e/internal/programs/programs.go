@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -14,8 +15,11 @@ import (
 // go test shows skips only with -v.
 const skipsVariable = "COUNTERSIGN_TEST_SKIPS"
 
-var otherNames = map[string][]string{
+// knownAs lists a program's names, best first.
+var knownAs = map[string][]string{
 	"chromium": {
+		"chromium-headless-shell", // It has no browser window to draw, and so takes much less CPU.
+		"chromium",
 		"chromium-browser",
 		"google-chrome",
 		"/Applications/Chromium.app/Contents/MacOS/Chromium",
@@ -34,7 +38,7 @@ func Cached(path ...string) string {
 func Find(t testing.TB, name string) string {
 	t.Helper()
 	candidates := []string{name, "/usr/sbin/" + name, Cached("conda", "bin", name)}
-	for _, candidate := range append(candidates, otherNames[name]...) {
+	for _, candidate := range slices.Concat(knownAs[name], candidates) {
 		if path, err := exec.LookPath(candidate); err == nil {
 			return path
 		}

@@ -1,8 +1,6 @@
-// `make test` runs this without the race detector, and finds it by the end of its name.
-
 //go:build linux && !race
 
-package conversations_test
+package memory_test
 
 import (
 	"bufio"
@@ -16,14 +14,39 @@ import (
 	"testing"
 	"time"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/countersign/countersign/e2e/internal/harness"
+	"github.com/countersign/countersign/internal/testing/mcptest"
 )
+
+const notesConfig = `
+agents:
+  helper: {tools: [write], limits: {pending: 5000, per_minute: 1000000}}
+targets:
+  notes: {mcp: {%s}}
+tools:
+  write:
+    description: Write a note.
+    summary: "Write “{{ params.text }}”"
+    target: notes
+    params: {type: object, required: [text], properties: {text: {type: string}}}
+    editable: [text]
+    approval: [{count: 1, grant: {up_to: 1h}}]
+    call: {tool: write, arguments: "{{ params }}"}
+`
+
+// patientClient is one whose calls are held for minutes.
+const patientClient = "codex-mcp-client"
 
 func TestFiveThousandHeldCallsStayUnderAMemoryCap(t *testing.T) {
 	const calls, atOnce, limitMB = 5000, 20, 300
-	n := startNotes(t, usualAgent, `{tools: ["*"], limits: {pending: 5000, per_minute: 1000000}}`)
+	server := mcptest.Start(t, mcptest.Options{Stdio: true, Revision: "2025-11-25"})
+	server.Handle("write", func(mcptest.Call) (*sdk.CallToolResult, error) { return mcptest.Text("Written."), nil })
+	sys := harness.Start(t, fmt.Sprintf(notesConfig, server.Setting()))
+	key := sys.Key("helper")
 	for first := 0; first < calls; first += atOnce {
-		for _, err := range harness.AtOnce(atOnce, func(i int) error { return n.holdCall(t, first+i) }) {
+		for _, err := range harness.AtOnce(atOnce, func(i int) error { return holdCall(t, sys.URL, key, first+i) }) {
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -33,26 +56,26 @@ func TestFiveThousandHeldCallsStayUnderAMemoryCap(t *testing.T) {
 	fewestBusy := calls
 	for range 10 {
 		time.Sleep(50 * time.Millisecond)
-		fewestBusy = min(fewestBusy, n.Count(`SELECT count(*) FROM pg_stat_activity
+		fewestBusy = min(fewestBusy, sys.Count(`SELECT count(*) FROM pg_stat_activity
 			WHERE datname = current_database() AND backend_type = 'client backend' AND state <> 'idle' AND pid <> pg_backend_pid()`))
 	}
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", n.Replica.PID()))
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", sys.Replica.PID()))
 	kibibytes, _ := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))
 	peakMB := kibibytes * 1024 / 1e6
 	t.Logf("peak %d MB, and %d database connections busy", peakMB, fewestBusy)
-	if pending := n.Count(`SELECT count(*) FROM operations WHERE state = 'pending'`); pending != calls || peakMB >= limitMB || fewestBusy > 0 {
+	if pending := sys.CountOperations("pending"); pending != calls || peakMB >= limitMB || fewestBusy > 0 {
 		t.Errorf("%d calls took %d MB, and kept %d database connections busy", pending, peakMB, fewestBusy)
 	}
 }
 
 // holdCall makes a call in a conversation of its own, and returns once its stream has begun.
-func (n *notes) holdCall(t *testing.T, number int) error {
+func holdCall(t *testing.T, url, key string, number int) error {
 	body := fmt.Sprintf(`{"jsonrpc": "2.0", "id": 1, "method": "tools/call",
 		"params": {"name": "write", "arguments": {"text": "ask %d"}, "_meta": {"progressToken": 1}}}`, number)
-	request, _ := http.NewRequest(http.MethodPost, n.URL+"/mcp/plain", strings.NewReader(body))
+	request, _ := http.NewRequest(http.MethodPost, url+"/mcp/plain", strings.NewReader(body))
 	request.Header = http.Header{
-		"Authorization": {"Bearer " + n.key}, "Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"},
-		"Mcp-Session-Id": {fmt.Sprint(number, ".", patient)},
+		"Authorization": {"Bearer " + key}, "Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"},
+		"Mcp-Session-Id": {fmt.Sprint(number, ".", patientClient)},
 	}
 	conn, err := net.Dial("tcp", request.URL.Host)
 	if err != nil {

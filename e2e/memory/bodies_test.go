@@ -1,9 +1,6 @@
-// The race detector's own memory would not fit under the cap. `make test` runs these
-// without it, and finds them by the end of their names: UnderAMemoryCap.
-
 //go:build linux && !race
 
-package agents_test
+package memory_test
 
 import (
 	"fmt"
@@ -20,9 +17,21 @@ import (
 	"github.com/countersign/countersign/e2e/internal/harness"
 )
 
+const orderConfig = `
+agents:
+  helper: {tools: [order]}
+tools:
+  order:
+    description: Order.
+    target: helpdesk
+    approval: [{count: 0}]
+    request: {method: POST, path: /tickets, json: "{{ params }}"}
+    params: {properties: {tags: {type: array, items: {type: string}}}}
+`
+
 func TestBodiesFullOfWrongItemsAreRefusedUnderAMemoryCap(t *testing.T) {
 	for item, count := range map[string]int{`1`: 520_000, `{}`: 345_000, `[[[[1]]]]`: 104_000, `{"":{"":{"":{}}}}`: 57_000} {
-		sys := harness.Start(t, generatedSchemaConfig)
+		sys := harness.Start(t, orderConfig)
 		agent, peak := sys.Agent("helper"), capMemory(t, sys.Replica)
 		params := `"operation_id": "op-1", "params": {"tags": [` + strings.Repeat(item+",", count-1) + item + `]}`
 		requests := [][2]string{
@@ -95,9 +104,9 @@ func TestWideRepliesAreHandledUnderAMemoryCap(t *testing.T) {
 			return postUntilServed(agent, "/v1/operations", fmt.Sprintf(`{"operation_id": %q, "tool": %q, "params": {"title": %[1]q}}`, id(i), tools[i%len(tools)]))
 		})
 		// The replies are decoded in turn, which on a busy machine takes longer than one wait may. So wait for each step forward.
-		const underWay = `SELECT count(*) FROM operations WHERE state IN ('queued', 'executing')`
-		for left := sys.Count(underWay); left > 0; left = sys.Count(underWay) {
-			harness.Eventually(t, "one more operation to get its answer", func() bool { return sys.Count(underWay) < left })
+		underWay := func() int { return sys.CountOperations("queued", "executing") }
+		for left := underWay(); left > 0; left = underWay() {
+			harness.Eventually(t, "one more operation to get its answer", func() bool { return underWay() < left })
 		}
 		for i, reply := range replies {
 			if state := want[tools[i%len(tools)]]; state == "" {

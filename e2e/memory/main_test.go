@@ -1,0 +1,17 @@
+//go:build linux && !race
+
+// Package memory_test tests that the binary stays under a memory cap. The race detector's own memory would not fit.
+package memory_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/countersign/countersign/e2e/internal/harness"
+	"github.com/countersign/countersign/internal/testing/mcptest"
+)
+
+func TestMain(m *testing.M) {
+	mcptest.RelayIfChild()
+	os.Exit(harness.Main(m))
+}
