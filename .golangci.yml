@@ -70,6 +70,19 @@ linters:
             - {pkg: net$, desc: web does no I/O}
             - {pkg: net/http, desc: web does no I/O}
             - {pkg: os, desc: web does no I/O}
+        # An area of the console imports only the shared packages.
+        areas:
+          files: ["${base-path}/web/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/countersign/countersign/web, desc: "areas do not import each other; share it through ui, content or explain"}
+          allow:
+            - github.com/countersign/countersign/web/chart
+            - github.com/countersign/countersign/web/content
+            - github.com/countersign/countersign/web/editor
+            - github.com/countersign/countersign/web/explain
+            - github.com/countersign/countersign/web/internal
+            - github.com/countersign/countersign/web/ui
         ops:
           files: ["${base-path}/ops/**", "!$test"]
           deny:

@@ -15,7 +15,7 @@ import (
 	"github.com/countersign/countersign/internal/jsondata"
 )
 
-// A semaphore limits the bytes of large bodies that are read at once. wire.ReadBody then reserves the memory to decode them.
+// A semaphore limits the bytes of large bodies being read. wire.ReadBody then reserves the memory to decode them.
 const (
 	smallBody  = 32 << 10
 	bodyBudget = 6 * jsondata.MaxSize
@@ -79,8 +79,11 @@ func drainRefusedBodies(next echo.HandlerFunc) echo.HandlerFunc {
 		r, body := c.Request(), c.Request().Body
 		err := next(c)
 		refused := err != nil || c.Response().Status >= http.StatusBadRequest
-		mayBeSending := r.Header.Get("Expect") == "" && (r.ContentLength < 0 || r.ContentLength > smallBody && r.ContentLength <= maxDrainBytes)
-		if refused && mayBeSending && http.NewResponseController(c.Response()).SetReadDeadline(time.Now().Add(drainTimeout)) == nil {
+		isLarge := r.ContentLength < 0 || r.ContentLength > smallBody && r.ContentLength <= maxDrainBytes
+		if !refused || !isLarge || r.Header.Get("Expect") != "" {
+			return err
+		}
+		if http.NewResponseController(c.Response()).SetReadDeadline(time.Now().Add(drainTimeout)) == nil {
 			_, _ = io.CopyN(io.Discard, body, maxDrainBytes) // However it ends, the answer goes next.
 		}
 		return err

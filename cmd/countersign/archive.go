@@ -21,7 +21,6 @@ import (
 	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/ops"
-	"github.com/countersign/countersign/web"
 )
 
 const partialSuffix = ".partial"
@@ -62,7 +61,7 @@ func (c archiveCmd) Run(ctx context.Context, path configPath) error {
 		}
 		waiting, err := service.CountAwaitingErasure(ctx, before)
 		if waiting > 0 {
-			fmt.Printf("Left %s for a later archive: `retain` has yet to erase the content, and could not reach it in a file.\n", web.Count(waiting, "operation"))
+			fmt.Printf("Left %s for a later archive: `retain` has yet to erase the content, and could not reach it in a file.\n", human.Count(waiting, "operation"))
 		}
 		return err
 	})
@@ -126,13 +125,13 @@ func (c archiveCmd) remove(ctx context.Context, service *ops.Service, file *os.F
 	if err != nil {
 		return fmt.Errorf("%s is whole, and must be kept; run the same command again to remove the rest from the database: %w", c.File, err)
 	}
-	fmt.Printf("%s holds %s and %s. Keep its digest elsewhere: %s\n", c.File, web.Count(verified.Chains, "operation"), web.Count(verified.Events, "event"), verified.Trailer.Digest)
-	fmt.Printf("Removed %s from the database.\n", web.Count(removed, "operation"))
+	fmt.Printf("%s holds %s and %s. Keep its digest elsewhere: %s\n", c.File, human.Count(verified.Chains, "operation"), human.Count(verified.Events, "event"), verified.Trailer.Digest)
+	fmt.Printf("Removed %s from the database.\n", human.Count(removed, "operation"))
 	if others := seen - removed - unknown; others > 0 {
 		fmt.Printf("Another %d had been removed already, or have changed since and stay for a later archive.\n", others)
 	}
 	if unknown > 0 {
-		return fmt.Errorf("this database knows nothing of %s in the file, so it is another one or an older backup; a replay of those would count as new", web.Count(unknown, "operation"))
+		return fmt.Errorf("this database knows nothing of %s in the file, so it is another one or an older backup; a replay of those would count as new", human.Count(unknown, "operation"))
 	}
 	return nil
 }

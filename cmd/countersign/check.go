@@ -9,7 +9,8 @@ import (
 
 	"github.com/countersign/countersign/internal/auth"
 	"github.com/countersign/countersign/internal/catalog"
-	"github.com/countersign/countersign/web"
+	"github.com/countersign/countersign/internal/human"
+	"github.com/countersign/countersign/internal/invisible"
 )
 
 type checkCmd struct {
@@ -38,7 +39,7 @@ func (c checkCmd) Run(ctx context.Context, path configPath) error {
 		_ = preflight(cat) // finish reports its errors.
 	}
 	for _, warning := range file.Warnings.Condensed() {
-		fmt.Fprintln(os.Stderr, "warning:", web.Reveal(warning))
+		fmt.Fprintln(os.Stderr, "warning:", invisible.Reveal(warning))
 	}
 	switch {
 	case err != nil:
@@ -64,10 +65,10 @@ func (c checkCmd) Run(ctx context.Context, path configPath) error {
 func (c checkCmd) finish(ctx context.Context, cat *catalog.Catalog) error {
 	failures := cat.Err()
 	if failures == nil {
-		fmt.Printf("%s is valid: %s, %s, %s.\n", cat.Name, web.Count(len(cat.Tools), "tool"), web.Count(len(cat.Targets), "target"), web.Count(len(cat.Agents), "agent"))
+		fmt.Printf("%s is valid: %s, %s, %s.\n", cat.Name, human.Count(len(cat.Tools), "tool"), human.Count(len(cat.Targets), "target"), human.Count(len(cat.Agents), "agent"))
 	}
 	if failures == nil && len(cat.Tests) > 0 {
-		fmt.Printf("%s passed.\n", web.Count(len(cat.Tests), "rule test"))
+		fmt.Printf("%s passed.\n", human.Count(len(cat.Tests), "rule test"))
 	}
 	if c.Replay == "" {
 		return failures

@@ -10,7 +10,7 @@ import (
 
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/drill"
-	"github.com/countersign/countersign/web"
+	"github.com/countersign/countersign/internal/invisible"
 )
 
 type drillCmd struct {
@@ -52,7 +52,7 @@ func (c drillCmd) drill(ctx context.Context, cat *catalog.Catalog) error {
 	if c.Undo {
 		afterwards = "will then undo it with " + r.Call.Undo.Tool
 	}
-	fmt.Printf("This drill will WRITE to %s, with no approval, and %s:\n\n%s\n\n", r.Call.Target.Name, afterwards, web.Reveal(r.Request.String()))
+	fmt.Printf("This drill will WRITE to %s, with no approval, and %s:\n\n%s\n\n", r.Call.Target.Name, afterwards, invisible.Reveal(r.Request.String()))
 	if r.Call.Idempotency != nil {
 		fmt.Println("It is sent twice under one key. If the target ignores the key, it takes effect twice.")
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/countersign/countersign/internal/importer"
 	"github.com/countersign/countersign/internal/importer/mcpjson"
 	"github.com/countersign/countersign/internal/importer/openapi"
-	"github.com/countersign/countersign/web"
+	"github.com/countersign/countersign/internal/invisible"
 )
 
 type importCmd struct {
@@ -58,10 +58,10 @@ func (c importOpenAPICmd) Run() error {
 // printImport keeps standard output for the configuration alone. What it tells people quotes others' text, so that is made safe to show.
 func printImport(result *importer.Result) error {
 	for _, line := range result.LeftOut {
-		fmt.Fprintln(os.Stderr, "left out:", web.Reveal(line))
+		fmt.Fprintln(os.Stderr, "left out:", invisible.Reveal(line))
 	}
 	for _, line := range result.Notes {
-		fmt.Fprintln(os.Stderr, "note:", web.Reveal(line))
+		fmt.Fprintln(os.Stderr, "note:", invisible.Reveal(line))
 	}
 	if len(result.Tools) == 0 {
 		return errors.New("no tool could be imported")
@@ -73,6 +73,6 @@ func printImport(result *importer.Result) error {
 	if _, err := os.Stdout.Write(configuration); err != nil {
 		return err
 	}
-	fmt.Fprintf(os.Stderr, "Imported %s, and left out %d.\n", web.Count(len(result.Tools), "tool"), len(result.LeftOut))
+	fmt.Fprintf(os.Stderr, "Imported %s, and left out %d.\n", human.Count(len(result.Tools), "tool"), len(result.LeftOut))
 	return nil
 }

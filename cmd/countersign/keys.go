@@ -13,7 +13,6 @@ import (
 	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/ops"
-	"github.com/countersign/countersign/web"
 )
 
 type keysCmd struct {
@@ -80,7 +79,7 @@ func (c keysRevokeCmd) Run(ctx context.Context, path configPath) error {
 		fmt.Printf("Revoked key %s. What was submitted with it is sent only with a person's approval; to cancel it, run this again with --cancel.\n", key.ID)
 		pending, err := serviceForKey(file, db).HoldForKey(ctx, key.Agent, key.ID)
 		if pending > 0 {
-			fmt.Printf("Waiting for approval: %s.\n", web.Count(pending, "operation"))
+			fmt.Printf("Waiting for approval: %s.\n", human.Count(pending, "operation"))
 		}
 		return err
 	})
@@ -97,12 +96,12 @@ func serviceForKey(file *config.File, db pg.DB) *ops.Service {
 
 func cancelForKey(ctx context.Context, service *ops.Service, key auth.Key) error {
 	done, err := service.CancelForKey(ctx, key.Agent, key.ID, commandActor())
-	fmt.Printf("Cancelled %s that had not been sent.\n", web.Count(done.Cancelled, "operation"))
+	fmt.Printf("Cancelled %s that had not been sent.\n", human.Count(done.Cancelled, "operation"))
 	if done.Sent > 0 {
-		fmt.Printf("Too late for %s: sent already, and perhaps applied. None is sent again.\n", web.Count(done.Sent, "operation"))
+		fmt.Printf("Too late for %s: sent already, and perhaps applied. None is sent again.\n", human.Count(done.Sent, "operation"))
 	}
 	if done.WithoutKey > 0 {
-		fmt.Printf("Left alone: %s of %s, from a token or an earlier release, with no key on record. The console can cancel those.\n", web.Count(done.WithoutKey, "open operation"), key.Agent)
+		fmt.Printf("Left alone: %s of %s, from a token or an earlier release, with no key on record. The console can cancel those.\n", human.Count(done.WithoutKey, "open operation"), key.Agent)
 	}
 	if err != nil {
 		return fmt.Errorf("some operations were not cancelled; run this again: %w", err)

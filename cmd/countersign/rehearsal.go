@@ -14,11 +14,12 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/invisible"
 	"github.com/countersign/countersign/internal/jsondata"
 	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/checks"
 	"github.com/countersign/countersign/ops/lifecycle"
-	"github.com/countersign/countersign/web"
+	"github.com/countersign/countersign/web/tools"
 )
 
 // callFlags describe one call of a tool, for `check` and `drill`.
@@ -95,23 +96,23 @@ func printRehearsal(cat *catalog.Catalog, r ops.Rehearsal) error {
 		if step == checks.StepOnce && r.Call.Once == nil || step == checks.StepCaps && r.Call.Caps == nil {
 			continue
 		}
-		fmt.Println(strings.TrimSpace(fmt.Sprintf("pass  %-17s %s", step, web.Reveal(remarkOn(step, cat, r)))))
+		fmt.Println(strings.TrimSpace(fmt.Sprintf("pass  %-17s %s", step, invisible.Reveal(remarkOn(step, cat, r)))))
 	}
 	if r.Refusal != nil {
-		fmt.Printf("FAIL  %-17s %s\n", r.Failed, web.Reveal(r.Refusal.Error()))
+		fmt.Printf("FAIL  %-17s %s\n", r.Failed, invisible.Reveal(r.Refusal.Error()))
 		return fmt.Errorf("the call would be refused as %s", fault.From(r.Refusal).Code)
 	}
 	summary, facts, problems := r.Call.Describe()
-	fmt.Printf("\n%s\n", web.Reveal(summary))
+	fmt.Printf("\n%s\n", invisible.Reveal(summary))
 	for _, fact := range facts {
-		fmt.Printf("  %s: %s\n", fact.Label, web.Reveal(fact.Value))
+		fmt.Printf("  %s: %s\n", fact.Label, invisible.Reveal(fact.Value))
 	}
-	fmt.Printf("\n%s\n", web.Reveal(r.Request.String()))
+	fmt.Printf("\n%s\n", invisible.Reveal(r.Request.String()))
 	if r.Call.Lookup != nil && r.Call.Lookup.ByMarker && !r.Call.CarriesMarker(r.Request) {
 		problems = append(problems, errors.New("this request carries no marker, so the lookup could never find it"))
 	}
 	for _, problem := range problems {
-		fmt.Fprintln(os.Stderr, "warning:", web.Reveal(problem.Error()))
+		fmt.Fprintln(os.Stderr, "warning:", invisible.Reveal(problem.Error()))
 	}
 	return nil
 }
@@ -131,11 +132,11 @@ func remarkOn(step checks.Step, cat *catalog.Catalog, r ops.Rehearsal) string {
 	case step == checks.StepObject:
 		return "version " + string(r.Object.Version)
 	case step == checks.StepApproval && r.Tier.Key == "":
-		return "no tier matches, so by default " + web.TierWords(r.Tier)
+		return "no tier matches, so by default " + tools.TierWords(context.Background(), r.Tier)
 	case step == checks.StepApproval && r.Tier.When == "":
-		return fmt.Sprintf("%s matches: %s", cat.Place(r.Tier.Key), web.TierWords(r.Tier))
+		return fmt.Sprintf("%s matches: %s", cat.Place(r.Tier.Key), tools.TierWords(context.Background(), r.Tier))
 	case step == checks.StepApproval:
-		return fmt.Sprintf("%s matches (%s): %s", cat.Place(r.Tier.Key), r.Tier.When, web.TierWords(r.Tier))
+		return fmt.Sprintf("%s matches (%s): %s", cat.Place(r.Tier.Key), r.Tier.When, tools.TierWords(context.Background(), r.Tier))
 	default:
 		return ""
 	}

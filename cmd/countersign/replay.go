@@ -11,10 +11,11 @@ import (
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/human"
+	"github.com/countersign/countersign/internal/invisible"
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/checks"
-	"github.com/countersign/countersign/web"
+	"github.com/countersign/countersign/web/ui"
 )
 
 // replay prints what cat's rules would have made of the operations of the last period.
@@ -76,6 +77,6 @@ func printExamples(cat *catalog.Catalog, tool, fate string, d checks.ReplayDiffe
 		if e.Refusal != nil {
 			change = fmt.Sprintf("%s: %s", fault.From(e.Refusal).Code, e.Refusal)
 		}
-		fmt.Printf("  %s (%s)\n    %s\n    %s%s\n", web.Reveal(human.Shorten(e.Summary, 100)), e.OperationID, web.Reveal(change), cat.BaseURL, web.OperationPath(e.ID))
+		fmt.Printf("  %s (%s)\n    %s\n    %s%s\n", invisible.Reveal(human.Shorten(e.Summary, 100)), e.OperationID, invisible.Reveal(change), cat.BaseURL, ui.OperationPath(e.ID))
 	}
 }

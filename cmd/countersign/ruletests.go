@@ -9,11 +9,12 @@ import (
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/invisible"
 	"github.com/countersign/countersign/internal/jsondata"
 	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/lifecycle"
-	"github.com/countersign/countersign/web"
 )
 
 // runRuleTests runs the configuration's `tests`, and reports each that fails as an error at its line.
@@ -21,9 +22,9 @@ func runRuleTests(cat *catalog.Catalog) {
 	for i, test := range cat.Tests {
 		key := fmt.Sprintf("tests[%d]", i)
 		if err := runRuleTest(cat, key, test); err != nil && test.Name != "" {
-			cat.Errorf(key, "%q: %s", test.Name, web.Reveal(err.Error()))
+			cat.Errorf(key, "%q: %s", test.Name, invisible.Reveal(err.Error()))
 		} else if err != nil {
-			cat.Errorf(key, "%s", web.Reveal(err.Error()))
+			cat.Errorf(key, "%s", invisible.Reveal(err.Error()))
 		}
 	}
 }
@@ -112,7 +113,7 @@ func approvalWords(count int, from []string) string {
 		return "no approval"
 	}
 	if len(from) == 0 {
-		return web.Count(count, "approval")
+		return human.Count(count, "approval")
 	}
-	return web.Count(count, "approval") + " from " + strings.Join(from, " or ")
+	return human.Count(count, "approval") + " from " + strings.Join(from, " or ")
 }

@@ -7,10 +7,10 @@ import (
 
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/config"
+	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/internal/tokens"
 	"github.com/countersign/countersign/migrations"
-	"github.com/countersign/countersign/web"
 )
 
 type tokensCmd struct {
@@ -24,7 +24,7 @@ func (forgetTokensCmd) Run(ctx context.Context, path configPath) error {
 		count, err := tokens.Forget(ctx, db, commandActor())
 		if err == nil {
 			fmt.Printf("Deleted %s. Configure a new oauth2.refresh_token where the provider had replaced it.\n",
-				web.Count(count, "token"))
+				human.Count(count, "token"))
 		}
 		return err
 	})

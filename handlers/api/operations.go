@@ -40,7 +40,8 @@ func (a *API) submit(c echo.Context, caller identity.Caller) error {
 		return err
 	}
 	wire.ReleaseBody(ctx)
-	if o, err = a.Ops.Wait(ctx, o, wait); err != nil {
+	o, err = a.Ops.Wait(ctx, o, wait)
+	if err != nil {
 		return err
 	}
 	if arrival == ops.Repeated {
@@ -105,7 +106,8 @@ func (a *API) get(c echo.Context, caller identity.Caller) error {
 	if err != nil {
 		return err
 	}
-	if o, err = a.Ops.Wait(c.Request().Context(), o, wait); err != nil {
+	o, err = a.Ops.Wait(c.Request().Context(), o, wait)
+	if err != nil {
 		return err
 	}
 	return a.show(c, http.StatusOK, caller, o)
@@ -151,7 +153,8 @@ func (a *API) undo(c echo.Context, caller identity.Caller) error {
 		return err
 	}
 	wire.ReleaseBody(ctx)
-	if o, err = a.Ops.Wait(ctx, o, wait); err != nil {
+	o, err = a.Ops.Wait(ctx, o, wait)
+	if err != nil {
 		return err
 	}
 	return a.showSubmitted(c, caller, o, existed)

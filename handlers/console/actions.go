@@ -9,7 +9,7 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/lifecycle"
-	"github.com/countersign/countersign/web"
+	"github.com/countersign/countersign/web/ui"
 )
 
 // action is something that a person does to one operation, alone or in a batch.
@@ -49,12 +49,13 @@ var actions = map[string]action{
 
 // act answers a refusal with the current page, which shows what changed and keeps what was typed.
 func (v *visit) act(name string, a action) error {
-	seen, ok := web.ParseSeen(v.Param("id"), v.form.Get("digest"), v.form.Get("attempt"), v.form.Get("seen_at"))
+	seen, ok := ui.ParseSeen(v.Param("id"), v.form.Get("digest"), v.form.Get("attempt"), v.form.Get("seen_at"))
 	if !ok {
 		return echo.ErrNotFound
 	}
-	page := web.OperationPath(seen.ID)
-	switch err := a.carryOut(v, seen); {
+	page := ui.OperationPath(seen.ID)
+	err := a.carryOut(v, seen)
+	switch {
 	case fault.Is(err, fault.Internal), fault.Is(err, fault.NotFound):
 		return err
 	case err != nil, name == "edit" && v.form.Get("comment") != "": // That comment waits for the approval.
@@ -69,7 +70,7 @@ func (v *visit) act(name string, a action) error {
 	}
 }
 
-// carryOut takes an action that this person has done already as done.
+// carryOut also succeeds if this person has done the same already, as after a double click.
 func (a action) carryOut(v *visit, seen lifecycle.Seen) error {
 	if err := a.do(v, seen); !ops.IsDoneAlready(err) {
 		return err
@@ -77,7 +78,10 @@ func (a action) carryOut(v *visit, seen lifecycle.Seen) error {
 	return nil
 }
 
-func withComment(method func(*ops.Service, context.Context, ops.Viewer, lifecycle.Seen, string) error) func(*visit, lifecycle.Seen) error {
+// command is a method of ops.Service that takes a comment.
+type command func(*ops.Service, context.Context, ops.Viewer, lifecycle.Seen, string) error
+
+func withComment(method command) func(*visit, lifecycle.Seen) error {
 	return func(v *visit, seen lifecycle.Seen) error {
 		comment, err := v.remark("comment")
 		if err != nil {
@@ -89,7 +93,8 @@ func withComment(method func(*ops.Service, context.Context, ops.Viewer, lifecycl
 
 func (v *visit) settlement() (lifecycle.Settlement, error) {
 	evidence, err := v.remark("evidence")
-	return lifecycle.Settlement{Verdict: lifecycle.Verdict(v.form.Get("outcome")), Evidence: evidence, Result: v.typedResult()}, err
+	verdict := lifecycle.Verdict(v.form.Get("outcome"))
+	return lifecycle.Settlement{Verdict: verdict, Evidence: evidence, Result: v.typedResult()}, err
 }
 
 func (v *visit) settle(seen lifecycle.Seen) error {

@@ -5,12 +5,15 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/a-h/templ"
+
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/history"
-	"github.com/countersign/countersign/web"
+	"github.com/countersign/countersign/web/auditlog"
+	"github.com/countersign/countersign/web/ui"
 )
 
 // csvChunk is how many events are read at a time, so that a slow download holds no database connection.
@@ -21,23 +24,25 @@ func (v *visit) events(cursor, before string, limit int) (history.Log, error) {
 	if err != nil {
 		return history.Log{}, err
 	}
-	filter := audit.Filter{Kind: v.query("kind"), Actor: v.query("actor"), Chain: idIn(v.query("chain")), Since: since, Until: until, Cursor: cursor, Before: before}
+	filter := audit.Filter{
+		Kind: v.query("kind"), Actor: v.query("actor"), Chain: idIn(v.query("chain")),
+		Since: since, Until: until, Cursor: cursor, Before: before,
+	}
 	return v.Ops.Events(v.ctx(), v.viewer, filter, limit)
 }
 
-func (v *visit) audit() (err error) {
-	page := web.AuditPage{Query: v.QueryParams()}
-	if page.Actors, err = v.Ops.Actors(v.ctx(), v.viewer); err != nil {
+func (v *visit) audit() error {
+	actors, err := v.Ops.Actors(v.ctx(), v.viewer)
+	if err != nil {
 		return err
 	}
-	var problem error
-	if page.Log, problem = v.events(v.query("cursor"), v.query("before"), history.DefaultPageSize); problem != nil && !fault.Is(problem, fault.InvalidRequest) {
+	log, problem := v.events(v.query("cursor"), v.query("before"), history.DefaultPageSize)
+	if problem != nil && !fault.Is(problem, fault.InvalidRequest) {
 		return problem
 	}
-	if page.Frame, err = v.frame(problem); err != nil {
-		return err
-	}
-	return render(v.Context, v.status(problem), web.Audit(page))
+	return v.show(problem, func(f ui.Frame) templ.Component {
+		return auditlog.View(auditlog.Page{Frame: f, Log: log, Actors: actors, Query: v.QueryParams()})
+	})
 }
 
 func (v *visit) auditCSV() error {
@@ -51,7 +56,10 @@ func (v *visit) auditCSV() error {
 	v.Response().Header().Set("Content-Disposition", `attachment; filename="countersign-events.csv"`)
 	// Without a byte order mark, Excel does not read UTF-8. Write errors come back from WriteAll.
 	_, _ = v.Response().Write([]byte("\xEF\xBB\xBF"))
-	for out, rows := csv.NewWriter(v.Response()), [][]string{audit.CSVHeader}; ; rows = nil {
+	out := csv.NewWriter(v.Response())
+	_ = out.Write(audit.CSVHeader)
+	for {
+		var rows [][]string
 		for _, e := range page.Events {
 			rows = append(rows, audit.CSVRow(e, subjectOf(e, page)))
 		}
@@ -59,7 +67,8 @@ func (v *visit) auditCSV() error {
 		if err := out.WriteAll(rows); err != nil || page.Next == "" {
 			return nil //nolint:nilerr // The reader has hung up.
 		}
-		if page, err = v.events(page.Next, "", csvChunk); err != nil {
+		page, err = v.events(page.Next, "", csvChunk)
+		if err != nil {
 			panic(http.ErrAbortHandler) // A short file must not look whole.
 		}
 	}

@@ -12,7 +12,8 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops/lifecycle"
-	"github.com/countersign/countersign/web"
+	"github.com/countersign/countersign/web/batch"
+	"github.com/countersign/countersign/web/ui"
 )
 
 const reviewPath, batchPath = "/operations/review", "/operations/batch"
@@ -54,38 +55,40 @@ func (v *visit) showReview() error {
 	if err != nil {
 		return errBatchForgotten
 	}
-	name := web.BatchAction(v.form.Get("action"))
-	a := actions[string(name)]
-	page, err := v.batchPage(items, func(int, *lifecycle.Operation) bool { return true }, func(_ int, it *web.BatchItem) {
-		it.Unticked = !slices.Contains(ticked, it.Ticked)
-		// Those two checks read the content. An item without it is left out whatever they would say.
-		if it.Omitted == "" || name != web.BatchReconcile && name != web.BatchSettle {
-			it.Refusal = a.check(v, it.Operation)
-		}
-	})
-	if err == nil && name == web.BatchSettle {
-		err = v.checkVerdicts(items, page.Items)
-	}
+	page, err := v.batchPage(items, func(lifecycle.Seen, *lifecycle.Operation) bool { return true })
 	if err != nil {
 		return err
 	}
+	// These two checks read the content. An item without it is left out whatever they would say.
+	checkNeedsContent := page.Action == ui.Reconcile || page.Action == ui.Settle
+	for i, it := range page.Items {
+		page.Items[i].Unticked = !slices.Contains(ticked, it.Ticked)
+		if it.Omitted == "" || !checkNeedsContent {
+			page.Items[i].Refusal = actions[string(page.Action)].check(v, it.Operation)
+		}
+	}
+	if page.Action == ui.Settle {
+		if err := v.checkVerdicts(page.Items); err != nil {
+			return err
+		}
+	}
 	page.Name = v.QueryParam("form")
 	page.FitReview(v.ctx())
-	return render(v.Context, v.status(nil), web.Review(page))
+	return render(v.Context, v.status(nil), batch.Review(page))
 }
 
 // checkVerdicts makes the checks of the single page for each row that can be settled.
-func (v *visit) checkVerdicts(items []lifecycle.Seen, rows []web.BatchItem) error {
-	sizes, err := v.Ops.Sizes(v.ctx(), idsOf(items))
+func (v *visit) checkVerdicts(rows []batch.Item) error {
+	var shown []lifecycle.Seen
+	for _, it := range rows {
+		shown = append(shown, it.Ticked)
+	}
+	sizes, err := v.Ops.Sizes(v.ctx(), idsOf(shown))
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(v.ctx(), verdictCheckTimeout)
 	defer cancel()
-	shown := make([]lifecycle.Seen, len(rows))
-	for i, it := range rows {
-		shown[i] = it.Ticked
-	}
 	return cmp.Or(v.forEach(shown, sizes, func(i int, _ lifecycle.Seen) error {
 		if it := &rows[i]; it.Omitted == "" && it.Refusal == nil {
 			it.NoVerdict = v.Ops.CheckVerdicts(ctx, it.Operation)
@@ -117,7 +120,7 @@ func (v *visit) batch() error {
 	return v.answer(result, v.showResults)
 }
 
-// carryOutAll returns each item's error. Those whose order matters are done one after another, and the rest together.
+// carryOutAll returns each item's error. Those whose order matters are done in turn, and the rest together.
 func (v *visit) carryOutAll(a action, items []lifecycle.Seen) ([]error, error) {
 	sizes, err := v.Ops.Sizes(v.ctx(), idsOf(items))
 	if err != nil {
@@ -127,7 +130,8 @@ func (v *visit) carryOutAll(a action, items []lifecycle.Seen) ([]error, error) {
 	if err != nil {
 		return nil, err
 	}
-	ordered := v.Ops.InOrderOfDeciding(slices.Collect(maps.Values(rows)), v.form.Get("action") == string(web.BatchApprove))
+	isApproval := v.form.Get("action") == string(ui.Approve)
+	ordered := v.Ops.InOrderOfDeciding(slices.Collect(maps.Values(rows)), isApproval)
 	failures := v.forEach(items, sizes, func(_ int, seen lifecycle.Seen) error {
 		if slices.Contains(ordered, seen.ID) {
 			return nil
@@ -137,7 +141,8 @@ func (v *visit) carryOutAll(a action, items []lifecycle.Seen) ([]error, error) {
 	for _, id := range ordered {
 		for i, seen := range items {
 			if seen.ID == id {
-				failures[i] = v.forEach(items[i:i+1], sizes, func(int, lifecycle.Seen) error { return a.carryOut(v, seen) })[0]
+				carryOut := func(int, lifecycle.Seen) error { return a.carryOut(v, seen) }
+				failures[i] = v.forEach(items[i:i+1], sizes, carryOut)[0]
 			}
 		}
 	}
@@ -145,17 +150,19 @@ func (v *visit) carryOutAll(a action, items []lifecycle.Seen) ([]error, error) {
 }
 
 func (v *visit) confirmBatch(items []lifecycle.Seen) error {
-	action, pending, sent := web.BatchAction(v.form.Get("action")), 0, 0
+	action, pending, sent := ui.Action(v.form.Get("action")), 0, 0
 	rows, _ := v.Ops.GetBriefs(v.ctx(), v.viewer, idsOf(items)) // The batch is done, whether or not this can be added.
 	for _, o := range rows {
-		if action == web.BatchApprove && o.State == lifecycle.Pending {
+		if action == ui.Approve && o.State == lifecycle.Pending {
 			pending++
 		}
-		if action == web.BatchCancel && o.Effect() != lifecycle.EffectNone {
+		if action == ui.Cancel && o.Effect() != lifecycle.EffectNone {
 			sent++
 		}
 	}
-	counts := url.Values{"count": {strconv.Itoa(len(items))}, "pending": {strconv.Itoa(pending)}, "sent": {strconv.Itoa(sent)}}
+	counts := url.Values{
+		"count": {strconv.Itoa(len(items))}, "pending": {strconv.Itoa(pending)}, "sent": {strconv.Itoa(sent)},
+	}
 	return v.redirect("/", string(action), counts)
 }
 
@@ -166,17 +173,22 @@ func (v *visit) showResults() error {
 	if err != nil || len(refusals) != len(items) {
 		return errBatchForgotten
 	}
-	isStale := func(i int, o *lifecycle.Operation) bool { return refusals[i] != nil && items[i].Digest != o.Digest }
-	page, err := v.batchPage(items, isStale, func(i int, it *web.BatchItem) { it.Refusal = refusals[i].err() })
+	outcome := func(seen lifecycle.Seen) error { return refusals[slices.Index(items, seen)].err() }
+	page, err := v.batchPage(items, func(seen lifecycle.Seen, now *lifecycle.Operation) bool {
+		return outcome(seen) != nil && seen.Digest != now.Digest
+	})
 	if err != nil {
 		return err
+	}
+	for i, it := range page.Items {
+		page.Items[i].Refusal = outcome(it.Ticked)
 	}
 	page.FitResults(v.ctx())
 	status := http.StatusOK
 	if v.Request().Method == http.MethodPost {
 		status = http.StatusConflict
 	}
-	return render(v.Context, status, web.Verdicts(page))
+	return render(v.Context, status, batch.Results(page))
 }
 
 // checkSharedFields finds what would refuse every item alike.

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/google/uuid"
 	"golang.org/x/sync/errgroup"
@@ -11,72 +12,75 @@ import (
 	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
-	"github.com/countersign/countersign/web"
+	"github.com/countersign/countersign/web/batch"
+	"github.com/countersign/countersign/web/ui"
 )
 
 const (
-	// batchWorkers is how many items of one batch are handled at once. An approval may read its object from the target.
+	// batchWorkers is how many items of one batch are handled at once, since an approval may wait for its target.
 	batchWorkers = 8
 	// batchWorkBytes bounds the stored size of the items that all batches together
 	// handle at once. Checking an item can take fifty times its size in memory.
 	batchWorkBytes = 4 << 20
 )
 
-// batchPage loads a row for each item, and the content of those that need it, for as
-// long as the page has room. judge then adds what the page says about each.
-func (v *visit) batchPage(items []lifecycle.Seen, needsContent func(int, *lifecycle.Operation) bool, judge func(int, *web.BatchItem)) (page web.BatchPage, err error) {
+// contentFilter says whether a page needs the content of an operation that was ticked as seen.
+type contentFilter func(seen lifecycle.Seen, now *lifecycle.Operation) bool
+
+// batchPage loads a row for each item, and the content of those that need it, for as long as the page has room.
+func (v *visit) batchPage(items []lifecycle.Seen, needsContent contentFilter) (batch.Page, error) {
+	page := batch.Page{Action: ui.Action(v.form.Get("action"))}
 	rows, err := v.Ops.GetBriefs(v.ctx(), v.viewer, idsOf(items))
 	if err != nil {
 		return page, err
 	}
-	details, err := v.loadWhatFits(items, func(i int) bool { return rows[items[i].ID] != nil && needsContent(i, rows[items[i].ID]) })
+	details, err := v.loadWhatFits(slices.DeleteFunc(slices.Clone(items), func(seen lifecycle.Seen) bool {
+		return rows[seen.ID] == nil || !needsContent(seen, rows[seen.ID])
+	}))
 	if err != nil {
 		return page, err
 	}
 	var unseen []uuid.UUID
-	for i, seen := range items {
-		if rows[seen.ID] == nil {
+	for _, seen := range items {
+		row := rows[seen.ID]
+		if row == nil {
 			unseen = append(unseen, seen.ID)
 			continue
 		}
-		it := web.BatchItem{Detail: details[seen], Definition: v.Ops.Catalog.Tools[rows[seen.ID].Tool], Ticked: seen}
+		it := batch.Item{Detail: details[seen], Definition: v.Ops.Catalog.Tools[row.Tool], Ticked: seen}
 		if it.Operation == nil {
-			it.Operation, it.Omitted = rows[seen.ID], web.PageFull
+			it.Operation, it.Omitted = row, batch.PageFull
 		}
 		it.Changed = seen.Digest != it.Digest || seen.Attempt != len(it.Attempts)
-		judge(i, &it)
 		page.Items = append(page.Items, it)
 	}
 	page.Unseen = len(unseen)
-	if page.Fates, err = v.Ops.Fates(v.ctx(), v.viewer, unseen...); err != nil {
+	page.Fates, err = v.Ops.Fates(v.ctx(), v.viewer, unseen...)
+	if err != nil {
 		return page, err
 	}
-	page.Action = web.BatchAction(v.form.Get("action"))
 	page.Frame, err = v.frame(nil)
 	return page, err
 }
 
-// loadWhatFits loads the wanted items whose stored sizes fit on one page together, and always the first.
-func (v *visit) loadWhatFits(items []lifecycle.Seen, wanted func(int) bool) (map[lifecycle.Seen]history.Detail, error) {
-	var candidates, chosen []lifecycle.Seen
-	for i, seen := range items {
-		if wanted(i) {
-			candidates = append(candidates, seen)
-		}
-	}
+// loadWhatFits loads the items whose stored sizes fit on one page together, and always the first.
+func (v *visit) loadWhatFits(candidates []lifecycle.Seen) (map[lifecycle.Seen]history.Detail, error) {
 	sizes, err := v.Ops.Sizes(v.ctx(), idsOf(candidates))
 	if err != nil {
 		return nil, err
 	}
-	room := web.BatchBytes
+	var chosen []lifecycle.Seen
+	room := batch.MaxBytes
 	for _, seen := range candidates {
 		if sizes[seen.ID] <= room || len(chosen) == 0 {
-			chosen, room = append(chosen, seen), room-sizes[seen.ID]
+			chosen = append(chosen, seen)
+			room -= sizes[seen.ID]
 		}
 	}
 	details := make([]history.Detail, len(chosen))
 	failures := v.forEach(chosen, sizes, func(i int, seen lifecycle.Seen) (err error) {
-		if details[i], err = v.Ops.Detail(v.ctx(), v.viewer, seen.ID, seen.Digest); fault.Is(err, fault.NotFound) || ops.IsOutOfSight(err) {
+		details[i], err = v.Ops.Detail(v.ctx(), v.viewer, seen.ID, seen.Digest)
+		if fault.Is(err, fault.NotFound) || ops.IsOutOfSight(err) {
 			return nil // A revision has just taken it out of the viewer's sight, so it stays without content.
 		}
 		return err
@@ -97,7 +101,8 @@ func (v *visit) forEach(items []lifecycle.Seen, sizes map[uuid.UUID]int, fn func
 	for i, seen := range items {
 		size := int64(min(sizes[seen.ID], batchWorkBytes))
 		workers.Go(func() error {
-			if failures[i] = v.batchWork.Acquire(ctx, size); failures[i] == nil {
+			failures[i] = v.batchWork.Acquire(ctx, size)
+			if failures[i] == nil {
 				defer v.batchWork.Release(size)
 				failures[i] = fn(i, seen)
 			}

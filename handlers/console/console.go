@@ -2,7 +2,7 @@
 // validates, acts through package ops, and redirects.
 //
 // It accepts only the sign-in cookie, so no API credential can decide anything.
-// Every POST must come from our own origin, and needs the sign-in's CSRF token. A sign-out may have an earlier sign-in's.
+// Every POST must come from our own origin, with the sign-in's CSRF token. A sign-out may have an earlier token.
 package console
 
 import (
@@ -42,7 +42,7 @@ type visit struct {
 	*Console
 	signIn *auth.SignIn
 	viewer ops.Viewer
-	// form is what a POST carried, and posted what came of it. Both are also set on the page that it redirected to.
+	// form is what a POST carried, and posted what came of it. Both are also set after its redirect.
 	form   url.Values
 	posted posted
 }
@@ -57,17 +57,17 @@ func (co *Console) Register(e *echo.Echo) {
 	e.GET("/static/*", serveStatic)
 	e.GET("/auth/login", co.login)
 	e.GET(auth.CallbackPath, co.callback)
-	e.GET(auth.SignedOutPath, co.signedOut, co.placed)
+	e.GET(auth.SignedOutPath, co.signedOut, co.asPage)
 	e.POST(logoutPath, co.logout)
-	e.GET(auth.LinkPath+":token", co.showLink, co.placed)
+	e.GET(auth.LinkPath+":token", co.showLink, co.asPage)
 	e.POST(auth.LinkPath+":token", co.useLink)
 
-	get := func(path string, handle func(*visit) error) { e.GET(path, co.signedIn(handle), co.placed) }
+	get := func(path string, handle func(*visit) error) { e.GET(path, co.signedIn(handle), co.asPage) }
 	post := func(path string, handle func(*visit) error) { e.POST(path, co.signedIn(handle)) }
-	e.GET("/", co.signedIn((*visit).inbox), co.placed, co.tickedOnce)
+	e.GET("/", co.signedIn((*visit).inbox), co.asPage, co.moveTickToCookie)
 	get(livePath, (*visit).live)
 	get(refusedPath, (*visit).refused)
-	e.GET("/operations", co.signedIn((*visit).list), co.placed, co.tickedOnce)
+	e.GET("/operations", co.signedIn((*visit).list), co.asPage, co.moveTickToCookie)
 	get(nextPath, (*visit).next)
 	get("/operations/:id", (*visit).operation)
 	get(comparePath, (*visit).compare)
@@ -124,13 +124,15 @@ func (co *Console) signedIn(handle func(*visit) error) echo.HandlerFunc {
 	}
 }
 
-// visiting finds out who is asking, accepts or recalls their form, and calls handle. It returns auth.ErrSignedOut if nobody is signed in.
+// visiting finds out who is asking, accepts or recalls their form, and calls handle.
+// It returns auth.ErrSignedOut if nobody is signed in.
 func (co *Console) visiting(c echo.Context, handle func(*visit) error) (err error) {
 	v, isPost := &visit{Context: c, Console: co}, c.Request().Method == http.MethodPost
 	var unreadable error
 	if isPost {
-		co.placeAt(c, returnPath(c))
-		if v.form, unreadable = readForm(c); unreadable == nil && co.origins.Check(c.Request()) == nil {
+		co.setLocation(c, returnPath(c))
+		v.form, unreadable = readForm(c)
+		if unreadable == nil && co.origins.Check(c.Request()) == nil {
 			c.Set(typedKey, v.form)
 		}
 	}

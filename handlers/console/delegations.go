@@ -11,24 +11,24 @@ import (
 	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/web"
+	"github.com/countersign/countersign/web/delegations"
+	"github.com/countersign/countersign/web/ui"
 )
 
 const grantsPath, awayPath = "/grants", "/away"
 
-func (v *visit) grants() error { return v.showDelegations(approvals.KindGrant, web.Grants) }
+func (v *visit) grants() error { return v.showDelegations(approvals.KindGrant, delegations.Grants) }
 
-func (v *visit) away() error { return v.showDelegations(approvals.KindCover, web.Away) }
+func (v *visit) away() error { return v.showDelegations(approvals.KindCover, delegations.Away) }
 
-func (v *visit) showDelegations(kind approvals.DelegationKind, draw func(web.DelegationsPage) templ.Component) (err error) {
-	page := web.DelegationsPage{Catalog: v.Ops.Catalog, Query: v.QueryParams()}
-	if page.Delegations, err = v.Ops.Delegations(v.ctx(), v.viewer, kind, v.query("cursor")); err != nil {
+func (v *visit) showDelegations(kind approvals.DelegationKind, draw func(delegations.Page) templ.Component) error {
+	found, err := v.Ops.Delegations(v.ctx(), v.viewer, kind, v.query("cursor"))
+	if err != nil {
 		return err
 	}
-	if page.Frame, err = v.frame(nil); err != nil {
-		return err
-	}
-	return render(v.Context, v.status(nil), draw(page))
+	return v.show(nil, func(f ui.Frame) templ.Component {
+		return draw(delegations.Page{Frame: f, Delegations: found, Catalog: v.Ops.Catalog, Query: v.QueryParams()})
+	})
 }
 
 func (v *visit) nameCover() error {

@@ -11,18 +11,20 @@ import (
 	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
-	"github.com/countersign/countersign/web"
+	"github.com/countersign/countersign/web/editor"
 )
 
 // approve refuses a form that carries unsaved edits, since they are not what would be sent.
 func (v *visit) approve(seen lifecycle.Seen) error {
-	if web.HasFields(v.form) {
+	if editor.HasFields(v.form) {
 		o, err := v.Ops.Get(v.viewer, seen.ID)
 		if err != nil {
 			return err
 		}
 		// Approve has a better reason to refuse a stale form, or someone who may not approve.
-		if o.Digest == seen.Digest && v.viewer.CheckApprove(o) == nil && len(web.UnsavedEdits(v.Ops.Catalog.Tools[o.Tool], history.Detail{Operation: o}, v.form)) > 0 {
+		couldApprove := o.Digest == seen.Digest && v.viewer.CheckApprove(o) == nil
+		tool := v.Ops.Catalog.Tools[o.Tool]
+		if couldApprove && len(editor.UnsavedEdits(tool, history.Detail{Operation: o}, v.form)) > 0 {
 			return fault.New(fault.InvalidArguments, msg.UnsavedEdits)
 		}
 	}
@@ -48,7 +50,8 @@ func (v *visit) approveWithGrant(seen lifecycle.Seen) error {
 	if err != nil {
 		return fault.Invalid("/grant", msg.GrantUnreadable)
 	}
-	return v.Ops.ApproveWithGrant(v.ctx(), v.viewer, seen, comment, lifecycle.GrantAsked{For: length, Scope: v.form.Get("grant_scope")})
+	grant := lifecycle.GrantAsked{For: length, Scope: v.form.Get("grant_scope")}
+	return v.Ops.ApproveWithGrant(v.ctx(), v.viewer, seen, comment, grant)
 }
 
 func (v *visit) edit(seen lifecycle.Seen) error {
@@ -59,7 +62,8 @@ func (v *visit) edit(seen lifecycle.Seen) error {
 	var changes map[string]jsontext.Value
 	// The fields of a stale form are not read: Edit refuses it, whatever they hold.
 	if tool := v.Ops.Catalog.Tools[o.Tool]; tool != nil && o.Revision != nil && o.Digest == seen.Digest {
-		if changes, err = web.ReadFields(tool, o.Revision, v.form); err != nil {
+		changes, err = editor.ReadFields(tool, o.Revision, v.form)
+		if err != nil {
 			return err
 		}
 	}
@@ -77,8 +81,8 @@ func (v *visit) hasSaved(seen lifecycle.Seen) bool {
 		d.History[n-2].Digest != seen.Digest || !d.History[n-1].Authored {
 		return false
 	}
-	values, err := web.ReadFields(v.Ops.Catalog.Tools[d.Tool], d.LastSeen, v.form)
-	return err == nil && len(values) > 0 && web.AreCurrent(values, d.Revision)
+	values, err := editor.ReadFields(v.Ops.Catalog.Tools[d.Tool], d.LastSeen, v.form)
+	return err == nil && len(values) > 0 && editor.AreCurrent(values, d.Revision)
 }
 
 // besideFields leaves the schema's own wording out of the banner, if every complaint has a field to stand beside.

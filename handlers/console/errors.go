@@ -8,13 +8,13 @@ import (
 
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/i18n"
-	"github.com/countersign/countersign/web"
+	"github.com/countersign/countersign/web/message"
 )
 
 // refusedPath shows a refused form whose own page cannot be shown.
 const refusedPath = "/refused"
 
-// typedKey holds, in a request's context, a form from one of our own pages, so that an error page can give its text back.
+// typedKey holds a form from one of our own pages in the request's context, so an error page can give its text back.
 const typedKey = "typed"
 
 // RespondWithPage answers with err as a page. It has the menu, unless nobody is signed in or the database is down.
@@ -23,11 +23,12 @@ func (co *Console) RespondWithPage(c echo.Context, err error) error {
 	if fault.Is(err, fault.NotFound) {
 		back = "/"
 	}
-	co.placeAt(c, back)
+	co.setLocation(c, back)
 	v := &visit{Context: c, Console: co}
 	v.form, _ = c.Get(typedKey).(url.Values)
 	isSignedIn := !fault.Is(err, fault.Unavailable) && co.identify(v) == nil
-	if isSignedIn && fault.Is(err, fault.Unauthenticated) { // Another sign-in has failed, as after Back or a cancel at the provider.
+	// Another sign-in has failed, as after Back or a cancel at the provider.
+	if isSignedIn && fault.Is(err, fault.Unauthenticated) {
 		return v.showSignedIn(http.StatusUnauthorized, i18n.From(v.ctx()).Message(fault.From(err).Message))
 	}
 	if isSignedIn && v.form != nil {
@@ -45,14 +46,18 @@ func (v *visit) refused() error {
 
 func (v *visit) showError(status int, err error, back string) error {
 	l, f := i18n.From(v.ctx()), fault.From(err)
-	page := web.MessagePage{Title: l.T("That did not work"), Text: l.Message(f.Message), LinkText: l.T("Go to the inbox"), Link: "/", Typed: v.form}
+	page := message.Page{
+		Title: l.T("That did not work"), Text: l.Message(f.Message), Typed: v.form,
+		LinkText: l.T("Go to the inbox"), Link: "/",
+	}
 	if v.form != nil && back != "/" {
 		page.LinkText, page.Link = l.T("Go back"), back
 	}
 	switch f.Code {
 	case fault.NotFound:
 		page.Title = l.T("Not found")
-		page.Text = l.Sentences(page.Text, l.T("It may also be one that you are not allowed to see. If you have no role here, the inbox says why."))
+		page.Text = l.Sentences(page.Text,
+			l.T("It may also be one that you are not allowed to see. If you have no role here, the inbox says why."))
 	case fault.Forbidden:
 		page.Title = l.T("Not allowed")
 	case fault.Unauthenticated:
@@ -66,8 +71,9 @@ func (v *visit) showError(status int, err error, back string) error {
 	}
 	if v.signIn != nil {
 		if frame, err := v.frame(nil); err == nil {
-			page.Frame, frame.Problem = &frame, nil // The page itself says it.
+			frame.Problem = nil // The page itself says it.
+			page.Frame = &frame
 		}
 	}
-	return render(v.Context, status, web.Notice(page))
+	return render(v.Context, status, message.View(page))
 }

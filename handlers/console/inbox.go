@@ -7,7 +7,8 @@ import (
 
 	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/history"
-	"github.com/countersign/countersign/web"
+	"github.com/countersign/countersign/web/inbox"
+	"github.com/countersign/countersign/web/ui"
 )
 
 const (
@@ -16,7 +17,7 @@ const (
 )
 
 func (v *visit) inbox() (err error) {
-	page := web.InboxPage{Catalog: v.Ops.Catalog, Tick: v.tickAll()}
+	page := inbox.Page{Catalog: v.Ops.Catalog, Tick: v.tickAll()}
 	// This comes first, so that what happens while the lists are read is announced as new.
 	if page.Frame, err = v.frame(nil); err != nil {
 		return err
@@ -33,20 +34,21 @@ func (v *visit) inbox() (err error) {
 	if page.NotDone, err = v.Ops.NotDone(v.ctx(), v.viewer); err != nil {
 		return err
 	}
-	return render(v.Context, v.status(nil), web.Inbox(page))
+	return render(v.Context, v.status(nil), inbox.View(page))
 }
 
 // next goes on to the most urgent item of a queue, or to the inbox when it is empty.
 func (v *visit) next() error {
-	inbox, err := v.Ops.Inbox(v.ctx(), v.viewer, 1)
+	queues, err := v.Ops.Inbox(v.ctx(), v.viewer, 1)
 	if err != nil {
 		return err
 	}
 	to := "/"
-	if v.QueryParam("in") != "unknown" && len(inbox.Pending) > 0 {
-		to = web.OperationPath(inbox.Pending[0].ID)
-	} else if v.QueryParam("in") == "unknown" && len(inbox.Unknown) > 0 && inbox.Unknown[0].NeedsOperator() {
-		to = web.OperationPath(inbox.Unknown[0].ID)
+	isUnknownQueue := v.QueryParam("in") == "unknown"
+	if !isUnknownQueue && len(queues.Pending) > 0 {
+		to = ui.OperationPath(queues.Pending[0].ID)
+	} else if isUnknownQueue && len(queues.Unknown) > 0 && queues.Unknown[0].NeedsOperator() {
+		to = ui.OperationPath(queues.Unknown[0].ID)
 	}
 	return v.goTo(v.Context, http.StatusSeeOther, to)
 }
@@ -66,7 +68,7 @@ func (v *visit) live() error {
 		case err != nil:
 			return err
 		default:
-			news["stamp"] = web.Stamp(o)
+			news["stamp"] = ui.Stamp(o)
 		}
 	}
 	return v.JSON(http.StatusOK, news)

@@ -3,21 +3,20 @@ package console
 import (
 	"time"
 
-	"github.com/countersign/countersign/web"
+	"github.com/a-h/templ"
+
+	"github.com/countersign/countersign/web/incident"
+	"github.com/countersign/countersign/web/ui"
 )
 
 const incidentPath = "/incident"
 
 func (v *visit) incident() error {
-	incident, err := v.Ops.Incident(v.ctx(), v.viewer)
+	open, err := v.Ops.Incident(v.ctx(), v.viewer)
 	if err != nil {
 		return err
 	}
-	frame, err := v.frame(nil)
-	if err != nil {
-		return err
-	}
-	return render(v.Context, v.status(nil), web.Incident(frame, incident))
+	return v.show(nil, func(f ui.Frame) templ.Component { return incident.View(f, open) })
 }
 
 // closeIncident is bound to the incident that the page showed. A time that cannot be read names none.

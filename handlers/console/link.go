@@ -9,7 +9,7 @@ import (
 	"github.com/countersign/countersign/internal/auth"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/web"
+	"github.com/countersign/countersign/web/message"
 )
 
 // showLink draws the one form that spends a sign-in link.
@@ -18,10 +18,10 @@ func (co *Console) showLink(c echo.Context) error {
 	if err != nil {
 		return co.unlessSignedIn(c, err)
 	}
-	return render(c, http.StatusOK, web.SignInLink(person.Label(), auth.LinkPath+c.Param("token")))
+	return render(c, http.StatusOK, message.SignInLink(person.Label(), auth.LinkPath+c.Param("token")))
 }
 
-// useLink takes no CSRF token, since there is no sign-in yet. The origin keeps another site from signing a browser in as someone else.
+// useLink has no sign-in yet, and so no CSRF token. Checking the origin keeps another site from posting a link.
 func (co *Console) useLink(c echo.Context) error {
 	ctx := c.Request().Context()
 	if co.origins.Check(c.Request()) != nil {
@@ -35,7 +35,7 @@ func (co *Console) useLink(c echo.Context) error {
 	return co.goTo(c, http.StatusSeeOther, "/")
 }
 
-// unlessSignedIn returns the refusal of a link. To someone who is signed in, as after Back or a double click, it must not say that they are not.
+// unlessSignedIn rewords a link's refusal for someone who is signed in already, as after Back or a double click.
 func (co *Console) unlessSignedIn(c echo.Context, refusal error) error {
 	if fault.Is(refusal, fault.Unauthenticated) && co.identify(&visit{Context: c, Console: co}) == nil {
 		return fault.New(fault.WrongState, fault.From(refusal).Message.Then(msg.StillSignedIn))

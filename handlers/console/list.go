@@ -6,16 +6,19 @@ import (
 	"strings"
 	"time"
 
+	"github.com/a-h/templ"
+
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
-	"github.com/countersign/countersign/web"
+	"github.com/countersign/countersign/web/lists"
+	"github.com/countersign/countersign/web/ui"
 )
 
-func (v *visit) list() (err error) {
-	page := web.ListPage{Catalog: v.Ops.Catalog, Query: v.QueryParams(), TickAll: v.tickAll() != ""}
+func (v *visit) list() error {
+	page := lists.OperationsPage{Catalog: v.Ops.Catalog, Query: v.QueryParams(), TickAll: v.tickAll() != ""}
 	filter, problem := v.filter()
 	if problem == nil {
 		page.Page, problem = v.Ops.List(v.ctx(), v.viewer, filter)
@@ -23,17 +26,18 @@ func (v *visit) list() (err error) {
 	if problem != nil && !fault.IsFinalRefusal(problem) {
 		return problem
 	}
-	if page.Frame, err = v.frame(problem); err != nil {
-		return err
-	}
-	return render(v.Context, v.status(problem), web.List(page))
+	return v.show(problem, func(f ui.Frame) templ.Component {
+		page.Frame = f
+		return lists.Operations(page)
+	})
 }
 
 func (v *visit) filter() (f history.Filter, err error) {
 	f = history.Filter{
 		State: v.query("state"), Tool: v.query("tool"), Target: v.query("target"), Agent: v.query("agent"),
 		Run: v.query("run"), ID: idIn(v.query("id")), Search: idIn(v.query("q")),
-		Milestone: v.query("history"), Wait: v.query("waited"), Under: v.query("under"), Cursor: v.query("cursor"), Before: v.query("before"),
+		Milestone: v.query("history"), Wait: v.query("waited"), Under: v.query("under"),
+		Cursor: v.query("cursor"), Before: v.query("before"),
 	}
 	if limit, _ := strconv.Atoi(v.query("limit")); limit > 0 {
 		f.Limit = limit
@@ -46,7 +50,7 @@ func (v *visit) filter() (f history.Filter, err error) {
 
 var pastedLink = regexp.MustCompile(`^\S*/operations/([0-9a-fA-F-]{36})\S*$`)
 
-// idIn takes the ID out of an operation's link, or out of what the audit page shows of it. It returns other text as it is.
+// idIn takes the ID out of a pasted link, or out of the audit page's short form. Other text stays as it is.
 func idIn(text string) string {
 	return strings.TrimPrefix(pastedLink.ReplaceAllString(text, "$1"), "…")
 }
@@ -56,10 +60,12 @@ func (v *visit) query(name string) string { return strings.TrimSpace(v.QueryPara
 
 // period ends just before until. If that is a date alone, its whole day is included.
 func (v *visit) period() (since, until time.Time, err error) {
-	if since, err = human.ParseTime(v.query("since")); err != nil {
+	since, err = human.ParseTime(v.query("since"))
+	if err != nil {
 		return since, until, fault.New(fault.InvalidRequest, msg.NotATime(v.query("since")))
 	}
-	if until, err = human.ParseTime(v.query("until")); err != nil {
+	until, err = human.ParseTime(v.query("until"))
+	if err != nil {
 		return since, until, fault.New(fault.InvalidRequest, msg.NotATime(v.query("until")))
 	}
 	if len(v.query("until")) == len(time.DateOnly) {

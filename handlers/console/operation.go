@@ -6,19 +6,22 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/a-h/templ"
 	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 
 	"github.com/countersign/countersign/internal/i18n"
 	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/lifecycle"
-	"github.com/countersign/countersign/web"
+	"github.com/countersign/countersign/web/editor"
+	"github.com/countersign/countersign/web/operation"
+	"github.com/countersign/countersign/web/ui"
 )
 
 // verdictCheckTimeout is how long a page waits for the reads that say whether a write could be sent again.
 const verdictCheckTimeout = 2 * time.Second
 
-// operation draws the page as it now stands, with what has changed since the revision that the form or the link names.
+// operation draws the page, with what has changed since the revision that the form or the link names.
 func (v *visit) operation() error {
 	id, err := uuid.Parse(v.Param("id"))
 	if err != nil {
@@ -31,25 +34,28 @@ func (v *visit) operation() error {
 		return err
 	}
 	lastEvent, _ := strconv.Atoi(v.QueryParam("events_to")) // Anything but a number means the latest.
-	if detail, err = v.Ops.WithTimeline(v.ctx(), detail, lastEvent); err != nil {
+	detail, err = v.Ops.WithTimeline(v.ctx(), detail, lastEvent)
+	if err != nil {
 		return err
 	}
-	page := web.OperationPage{Detail: detail, Definition: v.Ops.Catalog.Tools[detail.Tool], Attempted: v.posted.Action}
-	if page.Frame, err = v.frame(nil); err != nil {
+	page := operation.Page{Detail: detail, Definition: v.Ops.Catalog.Tools[detail.Tool], Attempted: v.posted.Action}
+	page.Frame, err = v.frame(nil)
+	if err != nil {
 		return err
 	}
 	if l := i18n.From(v.ctx()); page.Problem != nil {
-		page.Edits = web.UnsavedEdits(page.Definition, detail, v.form)
+		page.Edits = editor.UnsavedEdits(page.Definition, detail, v.form)
 	} else if page.Attempted != "" {
-		page.Flash = web.Flash{Message: l.T("%s.", confirmation(l, page.Attempted))}
+		page.Flash = ui.Flash{Message: l.T("%s.", confirmation(l, page.Attempted))}
 	}
 	if detail.Effect() == lifecycle.EffectApplied {
-		if page.UndoOptions, err = v.Ops.UndoOptions(v.viewer, detail.Operation); err != nil {
+		page.UndoOptions, err = v.Ops.UndoOptions(v.viewer, detail.Operation)
+		if err != nil {
 			return err
 		}
 	}
 	v.addForecasts(&page)
-	return render(v.Context, v.status(nil), web.Operation(page))
+	return render(v.Context, v.status(nil), operation.View(page))
 }
 
 // showFate answers refusal with what became of the operation.
@@ -58,18 +64,15 @@ func (v *visit) showFate(id uuid.UUID, refusal error) error {
 	if err != nil || len(fates) == 0 {
 		return cmp.Or(err, refusal)
 	}
-	frame, err := v.frame(nil)
-	if err != nil {
-		return err
-	}
-	return render(v.Context, v.status(nil), web.Fate(frame, fates[0]))
+	return v.show(nil, func(f ui.Frame) templ.Component { return operation.Fate(f, fates[0]) })
 }
 
 // addForecasts asks the code that will act what it would do.
-func (v *visit) addForecasts(page *web.OperationPage) {
+func (v *visit) addForecasts(page *operation.Page) {
 	switch o := page.Operation; {
 	case o.State == lifecycle.Unknown:
-		page.Recovery, page.NextRecovery, page.NoReconcile = v.Ops.Recovery(o), v.Ops.NextRecovery(page.Detail), v.Ops.CheckReconcile(o)
+		page.Recovery, page.NextRecovery = v.Ops.Recovery(o), v.Ops.NextRecovery(page.Detail)
+		page.NoReconcile = v.Ops.CheckReconcile(o)
 		if v.viewer.Operator {
 			ctx, cancel := context.WithTimeout(v.ctx(), verdictCheckTimeout)
 			defer cancel()

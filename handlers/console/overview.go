@@ -1,13 +1,15 @@
 package console
 
 import (
-	"net/http"
+	"github.com/a-h/templ"
 
-	"github.com/countersign/countersign/web"
+	"github.com/countersign/countersign/web/overview"
+	"github.com/countersign/countersign/web/tools"
+	"github.com/countersign/countersign/web/ui"
 )
 
 func (v *visit) overview() error {
-	period, err := web.PeriodNamed(v.query("period"))
+	period, err := overview.PeriodNamed(v.query("period"))
 	if err != nil {
 		return err
 	}
@@ -15,9 +17,15 @@ func (v *visit) overview() error {
 	if err != nil {
 		return err
 	}
-	frame, err := v.frame(nil)
+	return v.show(nil, func(f ui.Frame) templ.Component {
+		return overview.View(overview.Page{Frame: f, Trends: trends, Period: period})
+	})
+}
+
+func (v *visit) tools() error {
+	rules, err := v.Ops.Rules(v.viewer)
 	if err != nil {
 		return err
 	}
-	return render(v.Context, http.StatusOK, web.Overview(web.OverviewPage{Frame: frame, Trends: trends, Period: period}))
+	return v.show(nil, func(f ui.Frame) templ.Component { return tools.View(f, rules, v.QueryParams()) })
 }

@@ -10,16 +10,17 @@ import (
 
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/i18n"
-	"github.com/countersign/countersign/web"
+	"github.com/countersign/countersign/web/ui"
 )
 
 const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // frame loads what every page shows. problem, if not nil, is what is wrong with the page's own address.
-func (v *visit) frame(problem error) (f web.Frame, err error) {
-	f = web.Frame{Viewer: v.viewer, CSRF: v.signIn.CSRF(), Typed: v.posted.Form, SentAt: v.posted.at}
-	if problem = cmp.Or(problem, v.posted.Problem.err(), v.takeShortfall()); problem != nil {
+func (v *visit) frame(problem error) (f ui.Frame, err error) {
+	f = ui.Frame{Viewer: v.viewer, CSRF: v.signIn.CSRF(), Typed: v.posted.Form, SentAt: v.posted.at}
+	problem = cmp.Or(problem, v.posted.Problem.err(), v.takeShortfall())
+	if problem != nil {
 		f.Problem = fault.From(problem)
 	}
 	f.Counts, err = v.Ops.Counts(v.ctx(), v.viewer)
@@ -28,6 +29,15 @@ func (v *visit) frame(problem error) (f web.Frame, err error) {
 		f.Incident, err = v.Ops.Incident(v.ctx(), v.viewer)
 	}
 	return f, err
+}
+
+// show draws a page in its frame. problem is as for frame.
+func (v *visit) show(problem error, page func(ui.Frame) templ.Component) error {
+	frame, err := v.frame(problem)
+	if err != nil {
+		return err
+	}
+	return render(v.Context, v.status(problem), page(frame))
 }
 
 // pageBufferSize is how much of a page is drawn before any is sent. A longer page is
@@ -43,7 +53,7 @@ func render(c echo.Context, status int, page templ.Component) error {
 	header.Set("Referrer-Policy", "same-origin")
 	c.Response().Status = status
 	out := bufio.NewWriterSize(c.Response(), pageBufferSize)
-	err := web.Render(c.Request().Context(), out, page)
+	_, err := ui.Render(c.Request().Context(), out, page)
 	if err == nil {
 		err = out.Flush()
 	}

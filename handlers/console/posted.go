@@ -22,7 +22,7 @@ type posted struct {
 	Page   string
 	Action string
 	Form   url.Values
-	// Problem is why it was refused. Refusals has one for each item of a batch that was carried out, nil if that was done.
+	// Problem is why it was refused. Refusals has an entry for each item of a batch, nil if that was done.
 	Problem  *refusal
 	Refusals []*refusal
 
@@ -82,7 +82,7 @@ func (v *visit) answer(p posted, show func() error) error {
 	}
 	v.posted = p
 	if p.Page != reviewPath && p.Page != batchPath && p.Page != refusedPath { // Those show nothing without their form.
-		v.placeAt(v.Context, p.Page)
+		v.setLocation(v.Context, p.Page)
 	}
 	return show()
 }

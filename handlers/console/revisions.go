@@ -7,13 +7,15 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/a-h/templ"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 
 	"github.com/countersign/countersign/ops/lifecycle"
-	"github.com/countersign/countersign/web"
+	"github.com/countersign/countersign/web/operation"
+	"github.com/countersign/countersign/web/ui"
 )
 
 const comparePath = "/operations/:id/compare"
@@ -30,11 +32,7 @@ func (v *visit) compare() error {
 	if err != nil {
 		return err
 	}
-	frame, err := v.frame(nil)
-	if err != nil {
-		return err
-	}
-	return render(v.Context, http.StatusOK, web.Compare(frame, comparison))
+	return v.show(nil, func(f ui.Frame) templ.Component { return operation.Compare(f, comparison) })
 }
 
 // revision returns the one that the path names.
@@ -59,7 +57,8 @@ func (v *visit) downloadFile() error {
 		return echo.ErrNotFound
 	}
 	f, header := r.Request.Files[number-1], v.Response().Header()
-	header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": cmp.Or(f.Name, "body")}))
+	name := map[string]string{"filename": cmp.Or(f.Name, "body")}
+	header.Set("Content-Disposition", mime.FormatMediaType("attachment", name))
 	header.Set("Content-Security-Policy", "sandbox; default-src 'none'")
 	return v.Blob(http.StatusOK, echo.MIMEOctetStream, r.Request.Content(f))
 }
@@ -71,7 +70,10 @@ func (v *visit) download() error {
 		return err
 	}
 	// The members are named one by one, because a revision also holds the claims of its user's token.
-	file := map[string]any{"revision": r.Number, "digest": r.Digest, "params": r.Params, "reason": r.Reason, "object": r.Object, "request": r.Request}
+	file := map[string]any{
+		"revision": r.Number, "digest": r.Digest, "params": r.Params,
+		"reason": r.Reason, "object": r.Object, "request": r.Request,
+	}
 	body, err := json.Marshal(file, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return err

@@ -1,18 +1,20 @@
 package console
 
 import (
-	"github.com/countersign/countersign/web"
+	"github.com/a-h/templ"
+
+	"github.com/countersign/countersign/web/lists"
+	"github.com/countersign/countersign/web/ui"
 )
 
-func (v *visit) run() (err error) {
-	var page web.RunPage
-	if page.Run, page.MayCancel, err = v.Ops.GetRun(v.ctx(), v.viewer, v.pathParam("agent"), v.pathParam("run")); err != nil {
+func (v *visit) run() error {
+	run, mayCancel, err := v.Ops.GetRun(v.ctx(), v.viewer, v.pathParam("agent"), v.pathParam("run"))
+	if err != nil {
 		return err
 	}
-	if page.Frame, err = v.frame(nil); err != nil {
-		return err
-	}
-	return render(v.Context, v.status(nil), web.Run(page))
+	return v.show(nil, func(f ui.Frame) templ.Component {
+		return lists.Run(lists.RunPage{Frame: f, Run: run, MayCancel: mayCancel})
+	})
 }
 
 func (v *visit) cancelRun() error {
@@ -22,7 +24,7 @@ func (v *visit) cancelRun() error {
 		err = v.Ops.CancelRun(v.ctx(), v.viewer, agent, run, comment)
 	}
 	if err != nil {
-		return v.refuse(web.RunPath(agent, run), err, v.run)
+		return v.refuse(ui.RunPath(agent, run), err, v.run)
 	}
-	return v.redirect(web.RunPath(agent, run), "cancel", nil)
+	return v.redirect(ui.RunPath(agent, run), "cancel", nil)
 }

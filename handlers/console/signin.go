@@ -28,7 +28,8 @@ func (co *Console) identify(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if v.viewer, err = co.Ops.SignedIn(signIn.Person, signIn.AuthenticatedAt); err == nil {
+	v.viewer, err = co.Ops.SignedIn(signIn.Person, signIn.AuthenticatedAt)
+	if err == nil {
 		v.signIn = signIn
 	}
 	return err
@@ -41,7 +42,8 @@ func (co *Console) askToSignIn(c echo.Context) error {
 	case c.Request().Method == http.MethodGet:
 		return co.goTo(c, http.StatusFound, loginPath(returnPath(c)))
 	}
-	return co.Ops.NoteRefusal(c.Request().Context(), audit.Anonymous, msg.ToAcceptForm, fault.New(fault.Unauthenticated, msg.FormSignedOut))
+	refusal := fault.New(fault.Unauthenticated, msg.FormSignedOut)
+	return co.Ops.NoteRefusal(c.Request().Context(), audit.Anonymous, msg.ToAcceptForm, refusal)
 }
 
 func loginPath(returnTo string) string { return "/auth/login?return_to=" + url.QueryEscape(returnTo) }
@@ -50,21 +52,26 @@ func loginPath(returnTo string) string { return "/auth/login?return_to=" + url.Q
 func loginCookie(state string) string { return "login_" + url.QueryEscape(state[:min(len(state), 8)]) }
 
 func (co *Console) login(c echo.Context) error {
+	cat := co.Ops.Catalog
 	// People type localhost for 127.0.0.1, and its cookie would not come back to the callback.
-	if port, ok := strings.CutPrefix(c.Request().Host, "localhost:"); ok && co.Ops.Catalog.BaseURL == "http://127.0.0.1:"+port+co.Ops.Catalog.BasePath {
-		return c.Redirect(http.StatusFound, co.Ops.Catalog.BaseURL+c.Request().URL.RequestURI())
+	port, isLocalhost := strings.CutPrefix(c.Request().Host, "localhost:")
+	if isLocalhost && cat.BaseURL == "http://127.0.0.1:"+port+cat.BasePath {
+		return c.Redirect(http.StatusFound, cat.BaseURL+c.Request().URL.RequestURI())
 	}
-	if cat := co.Ops.Catalog; cat.OIDC == nil && len(cat.Directory) > 0 {
+	if cat.OIDC == nil && len(cat.Directory) > 0 {
 		return fault.New(fault.Unauthenticated, msg.SignInByLink)
 	}
-	maxAge, _ := strconv.ParseInt(c.QueryParam("max_age"), 10, 32) // It is only a wish. What counts is the time that the provider signs.
+	// This is only a wish. What counts is the time that the provider signs.
+	maxAge, _ := strconv.ParseInt(c.QueryParam("max_age"), 10, 32)
 	login, providerURL, err := co.Provider.BeginLogin(auth.Demands{
-		MustAsk: co.cookie(c, mustAskCookie) != "", MaxAge: time.Duration(maxAge) * time.Second, Lasting: c.QueryParam("lasting") != "",
+		MustAsk: co.cookie(c, mustAskCookie) != "", MaxAge: time.Duration(maxAge) * time.Second,
+		Lasting: c.QueryParam("lasting") != "",
 	})
 	if err != nil {
 		return err
 	}
-	kept := url.Values{"state": {login.State}, "nonce": {login.Nonce}, "verifier": {login.Verifier}, "to": {onOurSite(c.QueryParam("return_to"))}}
+	kept := url.Values{"state": {login.State}, "nonce": {login.Nonce}, "verifier": {login.Verifier}}
+	kept.Set("to", onOurSite(c.QueryParam("return_to")))
 	if login.IsForFreshness {
 		kept.Set("fresh", strconv.FormatInt(maxAge, 10))
 	}
@@ -109,11 +116,38 @@ func (co *Console) finishLogin(c echo.Context, login auth.Login) (auth.Proof, er
 	case login.State == "" || login.State != c.QueryParam("state"):
 		return auth.Proof{}, fault.New(fault.Unauthenticated, msg.SignInNotBegun(co.Ops.Catalog.BaseURL))
 	case c.QueryParam("error") != "":
-		return auth.Proof{}, fault.New(fault.Unauthenticated, msg.ProviderDeclined(c.QueryParam("error"), c.QueryParam("error_description")))
+		why := msg.ProviderDeclined(c.QueryParam("error"), c.QueryParam("error_description"))
+		return auth.Proof{}, fault.New(fault.Unauthenticated, why)
 	}
 	proof, err := co.Provider.FinishLogin(c.Request().Context(), login, c.QueryParam("code"))
 	if err == nil && auth.AgentWithSubject(co.Ops.Catalog.Agents, proof.Subject) != "" {
 		return auth.Proof{}, fault.New(fault.Unauthenticated, msg.AccountIsAgents)
 	}
 	return proof, err
+}
+
+// shortfallCookie tells the page after a sign-in what the provider was asked for and did not do.
+const shortfallCookie = "shortfall"
+
+// noteShortfall compares a sign-in with what its login cookie says was asked.
+func (co *Console) noteShortfall(c echo.Context, proof auth.Proof, asked url.Values) {
+	maxAge, _ := strconv.Atoi(asked.Get("fresh"))
+	switch {
+	case maxAge > 0 && time.Since(proof.At) > time.Duration(maxAge)*time.Second:
+		co.setCookie(c, shortfallCookie, "of=fresh", time.Minute)
+	case asked.Has("lasting") && proof.RefreshToken == "":
+		co.setCookie(c, shortfallCookie, "of=lasting", time.Minute)
+	}
+}
+
+// takeShortfall returns what noteShortfall noted, once, or nil.
+func (v *visit) takeShortfall() error {
+	switch v.takeCookie(v.Context, shortfallCookie).Get("of") {
+	case "fresh":
+		return fault.New(fault.Forbidden, msg.SignInWasNotFresh)
+	case "lasting":
+		return fault.New(fault.Forbidden, msg.NoRefreshToken)
+	default:
+		return nil
+	}
 }

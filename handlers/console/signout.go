@@ -11,7 +11,7 @@ import (
 	"github.com/countersign/countersign/internal/auth"
 	"github.com/countersign/countersign/internal/i18n"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/web"
+	"github.com/countersign/countersign/web/message"
 )
 
 const (
@@ -37,8 +37,8 @@ func (co *Console) logout(c echo.Context) error {
 	return err
 }
 
-// isOlderTabsSignOut reports whether this is the sign-out form of a page from an earlier sign-in. Refusing it would leave
-// someone signed in who walks away. The browser must have said where it came from, and the caller checks that.
+// isOlderTabsSignOut reports whether this is the sign-out form of a page from an earlier sign-in. Refusing it would
+// leave someone signed in who walks away. The browser must have said where it came from, and the caller checks that.
 func (v *visit) isOlderTabsSignOut() bool {
 	header := v.Request().Header
 	namesOrigin := header.Get("Sec-Fetch-Site") != "" || header.Get("Origin") != ""
@@ -52,7 +52,7 @@ func (co *Console) leave(c echo.Context, idToken string) error {
 	return co.goTo(c, http.StatusSeeOther, auth.SignedOutPath)
 }
 
-// signedOut goes on to the provider once. The POST could not redirect there: our content policy keeps a form's redirects on our own site.
+// signedOut goes on to the provider, once. The POST cannot, since our content policy keeps forms on our own site.
 func (co *Console) signedOut(c echo.Context) error {
 	v := &visit{Context: c, Console: co}
 	if err := co.identify(v); err == nil {
@@ -61,7 +61,7 @@ func (co *Console) signedOut(c echo.Context) error {
 		return err
 	}
 	l, kept := i18n.From(c.Request().Context()), co.takeCookie(c, endSessionCookie)
-	page := web.MessagePage{
+	page := message.Page{
 		Title: l.T("You are signed out"), Text: l.T("You may still be signed in at your sign-in provider."),
 		LinkText: l.T("Sign in again"), Link: "/auth/login", ProviderSignOut: co.Provider.EndSessionURL(kept.Get("hint")),
 	}
@@ -71,18 +71,18 @@ func (co *Console) signedOut(c echo.Context) error {
 	if page.ProviderSignOut != "" && kept.Has("hint") {
 		c.Response().Header().Set("Refresh", "0; url="+page.ProviderSignOut)
 	}
-	return render(c, http.StatusOK, web.Notice(page))
+	return render(c, http.StatusOK, message.View(page))
 }
 
-// showSignedIn takes the place of a page that would say that nobody is signed in. refusal, if any, is why another sign-in failed.
+// showSignedIn replaces a page that would say that nobody is signed in. refusal may say why another sign-in failed.
 func (v *visit) showSignedIn(status int, refusal string) error {
 	frame, err := v.frame(nil)
 	if err != nil {
 		return err
 	}
 	l := i18n.From(v.ctx())
-	return render(v.Context, status, web.Notice(web.MessagePage{
-		Frame: &frame, Title: l.T("You are signed in"), Text: l.Sentences(refusal, l.T("You are signed in as %s.", v.viewer.Label())),
-		LinkText: l.T("Go to the inbox"), Link: "/",
+	return render(v.Context, status, message.View(message.Page{
+		Frame: &frame, Title: l.T("You are signed in"), LinkText: l.T("Go to the inbox"), Link: "/",
+		Text: l.Sentences(refusal, l.T("You are signed in as %s.", v.viewer.Label())),
 	}))
 }

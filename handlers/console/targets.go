@@ -1,27 +1,26 @@
 package console
 
 import (
+	"github.com/a-h/templ"
+
 	"github.com/countersign/countersign/ops/limits"
-	"github.com/countersign/countersign/web"
+	"github.com/countersign/countersign/web/targets"
+	"github.com/countersign/countersign/web/ui"
 )
 
 const targetsPath = "/targets"
 
 func (v *visit) targets() error {
-	overview, err := v.Ops.Overview(v.ctx(), v.viewer)
+	stats, err := v.Ops.Overview(v.ctx(), v.viewer)
 	if err != nil {
 		return err
 	}
-	frame, err := v.frame(nil)
-	if err != nil {
-		return err
-	}
-	return render(v.Context, v.status(nil), web.Targets(frame, overview))
+	return v.show(nil, func(f ui.Frame) templ.Component { return targets.View(f, stats) })
 }
 
 // control pauses or resumes a target or an agent, or lifts a target's hold.
 func (v *visit) control(kind, verb string) error {
-	scope, seen := limits.Scope{Kind: kind, Name: v.pathParam("name")}, web.ParseSeenScope(v.form)
+	scope, seen := limits.Scope{Kind: kind, Name: v.pathParam("name")}, ui.ParseSeenScope(v.form)
 	comment, err := v.remark("comment")
 	switch {
 	case err != nil:

@@ -14,12 +14,12 @@ import (
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
-	"github.com/countersign/countersign/web"
+	"github.com/countersign/countersign/web/ui"
 )
 
-// tickedOnce is middleware for a list. It takes a browser's ?tick off the address,
+// moveTickToCookie is middleware for a list. It takes a browser's ?tick off the address,
 // where Back or a reload would tick again what the person has unticked.
-func (co *Console) tickedOnce(next echo.HandlerFunc) echo.HandlerFunc {
+func (co *Console) moveTickToCookie(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		address := *c.Request().URL
 		query := address.Query()
@@ -42,7 +42,7 @@ func (v *visit) tickAll() string {
 func (v *visit) items(field string) ([]lifecycle.Seen, error) {
 	var items []lifecycle.Seen
 	for _, value := range v.form[field] {
-		seen, ok := web.ParseItem(value)
+		seen, ok := ui.ParseItem(value)
 		if !ok {
 			return nil, fault.New(fault.InvalidRequest, msg.BatchItemUnknown)
 		}
@@ -78,13 +78,10 @@ func (v *visit) choice() (rows, ticked []lifecycle.Seen, err error) {
 		_, ticked, err = v.ticked()
 		return ticked, ticked, err
 	}
-	if _, err = v.batchAction(); err != nil {
-		return nil, nil, err
-	}
-	if ticked, err = v.items("item"); err != nil {
-		return nil, nil, err
-	}
-	if rows, err = v.items("listed"); err != nil {
+	_, actionErr := v.batchAction()
+	ticked, tickedErr := v.items("item")
+	rows, rowsErr := v.items("listed")
+	if err := cmp.Or(actionErr, tickedErr, rowsErr); err != nil {
 		return nil, nil, err
 	}
 	for i, row := range rows {

@@ -9,7 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/countersign/countersign/internal/fault"
-	"github.com/countersign/countersign/web"
+	"github.com/countersign/countersign/web/ui"
 )
 
 // undo asks to take a write back, and leads to the new operation.
@@ -30,9 +30,9 @@ func (v *visit) undo() error {
 	case fault.Is(err, fault.Internal), fault.Is(err, fault.NotFound):
 		return err
 	case err != nil:
-		return v.answer(posted{Page: web.OperationPath(id), Action: "undo", Problem: refusalOf(err)}, v.operation)
+		return v.answer(posted{Page: ui.OperationPath(id), Action: "undo", Problem: refusalOf(err)}, v.operation)
 	default:
-		return v.redirect(web.OperationPath(undoID), "undo", nil)
+		return v.redirect(ui.OperationPath(undoID), "undo", nil)
 	}
 }
 

@@ -50,13 +50,13 @@ type Operation struct {
 	Repeated bool `json:"repeated,omitzero"`
 	// RepeatOf is the equal operation, if the agent insisted on this one too.
 	RepeatOf string `json:"repeat_of,omitzero"`
-	// After is the operation that this one follows. If there are several, it is the one that the agent named, or else the latest.
+	// After is the operation that this one follows: of several, the one that the agent named, or else the latest.
 	After string `json:"after,omitzero"`
 	// InProgress is set while the outcome is unknown only because the target is still working on it.
 	InProgress bool `json:"in_progress,omitzero"`
 	// ConfirmMessage is the tool's own, if Confirmed is false.
 	ConfirmMessage string `json:"confirm_message,omitzero"`
-	// UndoOf is the operation that this one takes back, and Undo the latest that was asked for to take this one back.
+	// UndoOf is the operation that this one takes back. Undo is the latest undo of this one.
 	UndoOf string `json:"undo_of,omitzero"`
 	Undo   string `json:"undo,omitzero"`
 	// Grant is set if a grant approved it, so that no person saw it.
@@ -107,11 +107,12 @@ func NewAnswer(s *ops.Service, caller identity.Caller, o *lifecycle.Operation, a
 		ID: o.ID.String(), OperationID: o.OperationID, Tool: o.Tool, Run: o.Run,
 		State: o.State, Final: o.State.Final(), Effect: o.Effect(), CancelRequested: o.CancelRequested,
 		Revision: o.RevisionNumber, Digest: o.Digest,
-		Approvals: Approvals{len(o.Ballot.Given), o.Ballot.Need}, Attempts: Attempts{o.AttemptsUsed(), o.Budget.Attempts},
-		Error: o.Error, Next: next(o, caller, asked), URL: s.URL(o.ID), CreatedAt: o.CreatedAt,
-		Edited: o.Edited, NeedsOperator: o.NeedsOperator(), Copies: o.Copies, Erased: o.Erased, Repeated: asked.Repeated, RepeatOf: o.RepeatOf,
-		AppliedDespiteCancel: o.CancelRequested && o.Effect() == lifecycle.EffectApplied,
-		Confirmed:            confirmed, InProgress: o.InProgress(), UndoOf: o.UndoOf.OperationID, Archived: o.Stub != nil,
+		Approvals: Approvals{len(o.Ballot.Given), o.Ballot.Need},
+		Attempts:  Attempts{o.AttemptsUsed(), o.Budget.Attempts},
+		Error:     o.Error, Next: next(o, caller, asked), URL: s.URL(o.ID), CreatedAt: o.CreatedAt,
+		Edited: o.Edited, NeedsOperator: o.NeedsOperator(), Copies: o.Copies, Erased: o.Erased, Archived: o.Stub != nil,
+		Repeated: asked.Repeated, RepeatOf: o.RepeatOf, AppliedDespiteCancel: o.AppliedDespiteCancel(),
+		Confirmed: confirmed, InProgress: o.InProgress(), UndoOf: o.UndoOf.OperationID,
 	}
 	if undo := o.LastUndo(0); undo != nil {
 		shown.Undo = undo.OperationID

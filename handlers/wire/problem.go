@@ -28,7 +28,8 @@ type Problem struct {
 	// RetryAfter is in seconds. When it is set, the same request is safe to send again.
 	RetryAfter int `json:"retry_after,omitzero"`
 
-	// With already_taken, these are of the operation that holds the key, and with equal_write of the earlier one. The last three are set only if the caller may see it.
+	// With already_taken, these are of the operation that holds the key, and with equal_write of the earlier one.
+	// The last three are set only if the caller may see it.
 	State       lifecycle.State  `json:"state,omitzero"`
 	Effect      lifecycle.Effect `json:"effect,omitzero"`
 	OperationID string           `json:"operation_id,omitzero"`
@@ -44,7 +45,8 @@ func NewProblem(err error) Problem {
 		Detail: f.Message.String(), Code: f.Code, Errors: f.Fields, RetryAfter: int(math.Ceil(f.RetryAfter.Seconds())),
 	}
 	if h := f.Holder; h != nil {
-		p.State, p.Effect, p.OperationID, p.Result, p.Untrusted = lifecycle.State(h.State), lifecycle.Effect(h.Effect), h.OperationID, h.Result, h.Result != nil
+		p.State, p.Effect = lifecycle.State(h.State), lifecycle.Effect(h.Effect)
+		p.OperationID, p.Result, p.Untrusted = h.OperationID, h.Result, h.Result != nil
 	}
 	return p
 }
@@ -68,7 +70,8 @@ func Decode[T any](body []byte) (value T, err error) {
 	case misfit.JSONPointer == "":
 		return value, fault.Newf(fault.InvalidRequest, "The body must be a JSON object.")
 	case errors.Is(err, json.ErrUnknownName):
-		return value, fault.Newf(fault.InvalidRequest, "There is no field %.80q%s", name, cmp.Or(human.Suggest(name, fieldNames[T]()), "."))
+		hint := cmp.Or(human.Suggest(name, fieldNames[T]()), ".")
+		return value, fault.Newf(fault.InvalidRequest, "There is no field %.80q%s", name, hint)
 	default:
 		return value, fault.Newf(fault.InvalidRequest, "The field %q must be a %s.", name, misfit.GoType.Kind())
 	}

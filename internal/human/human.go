@@ -103,3 +103,11 @@ func Cut(text string, limit int) (kept string, more int) {
 	}
 	return body, cutBefore
 }
+
+// Count writes "1 approval" or "2 approvals", in English.
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

@@ -46,7 +46,7 @@ func wanted(t *testing.T) map[string]string {
 	return messages
 }
 
-// formatsIn returns the formats of a call of T, N, tr or trn.
+// formatsIn returns the formats of a call of T or N, from a locale or from package ui.
 func formatsIn(t *testing.T, path string, node ast.Node) (formats []string) {
 	call, ok := node.(*ast.CallExpr)
 	if !ok {
@@ -56,8 +56,11 @@ func formatsIn(t *testing.T, path string, node ast.Node) (formats []string) {
 	if method, ok := call.Fun.(*ast.SelectorExpr); ok {
 		name = method.Sel
 	}
-	span := map[string][2]int{"T": {0, 1}, "N": {0, 2}, "tr": {1, 2}, "trn": {1, 3}}[name.String()]
-	for _, arg := range call.Args[span[0]:span[1]] {
+	args, count := call.Args, map[string]int{"T": 1, "N": 2}[name.String()]
+	if count > 0 && fmt.Sprint(args[0]) == "ctx" {
+		args = args[1:]
+	}
+	for _, arg := range args[:count] {
 		literal, ok := arg.(*ast.BasicLit)
 		if _, passedOn := arg.(*ast.Ident); !ok && (!passedOn || filepath.Base(path) != "language.go") {
 			t.Errorf("%s calls %s with a format that is not a literal", path, name)

@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"bytes"
 	"maps"
 	"slices"
 
@@ -16,7 +15,7 @@ type RowPair struct{ Before, After Row }
 
 // IsSame reports whether the row is on both sides, with equal values.
 func (p RowPair) IsSame() bool {
-	return p.Before != nil && p.After != nil && maps.EqualFunc(p.Before, p.After, func(a, b jsontext.Value) bool { return bytes.Equal(a, b) })
+	return p.Before != nil && p.After != nil && maps.EqualFunc(p.Before, p.After, slices.Equal)
 }
 
 // Rows pairs the rows that have the same values in the key's columns. Those of before come first, in their order.

@@ -39,7 +39,8 @@ func Values(before, after jsontext.Value, limit int) (changed []Field, unchanged
 			if len(parts) == 0 || len(deeper)+len(parts)+len(changed)-1-i > limit {
 				parts, same = []Field{field}, 0
 			}
-			deeper, unchanged = append(deeper, parts...), unchanged+same
+			deeper = append(deeper, parts...)
+			unchanged += same
 		}
 		if slices.EqualFunc(deeper, changed, func(a, b Field) bool { return a.Path == b.Path }) {
 			break
@@ -122,7 +123,8 @@ func (f Field) splitArrays() (parts []Field, unchanged int) {
 		parts = append(parts, part)
 	}
 	i, j := 0, 0
-	for _, change := range append(lcs.DiffLines(wasKeys, isKeys), lcs.Diff{Start: len(was), End: len(was), ReplStart: len(is), ReplEnd: len(is)}) {
+	end := lcs.Diff{Start: len(was), End: len(was), ReplStart: len(is), ReplEnd: len(is)}
+	for _, change := range append(lcs.DiffLines(wasKeys, isKeys), end) {
 		// If some came or went, nothing says which of the others is which.
 		isInPlace := !byID && change.End-change.Start == change.ReplEnd-change.ReplStart
 		for ; i < change.Start || isInPlace && i < change.End; i, j = i+1, j+1 {
@@ -156,7 +158,8 @@ func idsOf(items []jsontext.Value) []string {
 		if json.Unmarshal(item, &row) != nil || row.ID == nil || len(row.ID) > maxName || taken[string(row.ID)] {
 			return nil
 		}
-		ids, taken[string(row.ID)] = append(ids, string(row.ID)), true
+		ids = append(ids, string(row.ID))
+		taken[string(row.ID)] = true
 	}
 	return ids
 }

@@ -1,0 +1,86 @@
+package console
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/countersign/countersign/internal/i18n"
+	"github.com/countersign/countersign/web/ui"
+)
+
+// Paths in this package start at the console's root, below the path of base_url.
+
+// goTo redirects to one of the console's paths.
+func (co *Console) goTo(c echo.Context, status int, path string) error {
+	return c.Redirect(status, co.Ops.Catalog.BasePath+path)
+}
+
+// setLocation notes the request's language, and the path that shows the same page again.
+func (co *Console) setLocation(c echo.Context, path string) {
+	locale, _ := i18n.Match(cmp.Or(co.cookie(c, "language"), c.Request().Header.Get("Accept-Language")))
+	ctx := i18n.With(c.Request().Context(), locale)
+	ctx = ui.WithLocation(ctx, ui.PageLocation{Base: co.Ops.Catalog.BasePath, Page: path})
+	c.SetRequest(c.Request().WithContext(ctx))
+}
+
+// asPage is middleware for every page. It moves a ?lang from the address to a cookie, or Back would apply it again.
+func (co *Console) asPage(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		address := *c.Request().URL
+		if query := address.Query(); query.Has("lang") && c.Request().Method == http.MethodGet {
+			if locale, ok := i18n.Match(query.Get("lang")); ok {
+				co.setCookie(c, "language", locale.Tag.String(), longestCookieLife)
+			}
+			query.Del("lang")
+			address.RawQuery = query.Encode()
+			return co.goTo(c, http.StatusFound, address.RequestURI())
+		}
+		co.setLocation(c, address.RequestURI())
+		return next(c)
+	}
+}
+
+// formPage finds the page that a form is on, in the path that it posts to.
+var formPage = regexp.MustCompile(`^(/operations/[0-9a-f-]{36}|/runs/[^/]+/[^/]+|/targets|/grants|/incident)/`)
+
+// returnKey holds, in a request's context, where a sign-in that failed was going.
+const returnKey = "return_to"
+
+// returnPath is the page that a request was for, or was sent from.
+func returnPath(c echo.Context) string {
+	r := c.Request()
+	if kept, ok := c.Get(returnKey).(string); ok {
+		return onOurSite(kept)
+	}
+	match := formPage.FindStringSubmatch(r.URL.EscapedPath())
+	switch {
+	case match != nil && (r.Method != http.MethodGet || c.Path() != comparePath):
+		return onOurSite(match[1])
+	case r.Method == http.MethodGet:
+		return onOurSite(cmp.Or(c.QueryParam("return_to"), r.URL.RequestURI()))
+	case c.Path() == awayPath || strings.HasPrefix(c.Path(), "/covers/"):
+		return awayPath
+	case strings.HasPrefix(c.Path(), "/agents/"):
+		return targetsPath
+	default:
+		return "/"
+	}
+}
+
+// localPath refuses "//host" and "/\host", and the white space that browsers drop to make those.
+var localPath = regexp.MustCompile(`^/([^/\\\x00-\x20\x7f][^\\\x00-\x20\x7f]*)?$`)
+
+// maxReturnAddress, once escaped, keeps the login cookie under the 4096 bytes that browsers store.
+const maxReturnAddress = 3500
+
+func onOurSite(path string) string {
+	if len(url.QueryEscape(path)) > maxReturnAddress || !localPath.MatchString(path) || strings.HasPrefix(path, "/auth/") {
+		return "/"
+	}
+	return path
+}
