@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/msg"
 )
 
 // DelegationKind tells a grant from a cover.
@@ -108,7 +109,7 @@ func (d Delegation) Stream() string { return string(d.Kind) + ":" + d.ID.String(
 // RevocationKind is the kind of the event that ends it early.
 func (d Delegation) RevocationKind() string {
 	if d.Kind == KindGrant {
-		return "grant_revoked"
+		return msg.KindGrantRevoked
 	}
-	return "cover_ended"
+	return msg.KindCoverEnded
 }

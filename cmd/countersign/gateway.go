@@ -214,7 +214,7 @@ func (g *gateway) logReload(ctx context.Context, cat *catalog.Catalog, needResta
 	}
 	err := g.db.Tx(ctx, func(tx pg.DB) error {
 		return audit.Write(ctx, tx, audit.Event{
-			Chain: "configuration:reloads", Kind: "reloaded", Actor: commandActor(), Message: msg.Reloaded(cat.Hash),
+			Chain: "configuration:reloads", Kind: msg.KindReloaded, Actor: commandActor(), Message: msg.Reloaded(cat.Hash),
 		})
 	})
 	if err != nil {

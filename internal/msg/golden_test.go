@@ -51,7 +51,7 @@ func TestEachFormatFitsItsArgumentTypes(t *testing.T) {
 	files, _ := filepath.Glob("*.go")
 	var all []definition
 	for _, name := range files {
-		if name != "message.go" && !strings.HasSuffix(name, "_test.go") {
+		if name != "message.go" && name != "kinds.go" && !strings.HasSuffix(name, "_test.go") {
 			all = append(all, definitionsIn(t, name)...)
 		}
 	}

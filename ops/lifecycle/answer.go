@@ -13,8 +13,6 @@ import (
 // maxFreeAttempts bounds an operation's record. Past it, an outage spends attempts like any failure.
 const maxFreeAttempts = 100
 
-const kindLateAnswer = "late_answer"
-
 // RecordAnswer takes the answer to the last attempt of sent, which is o as its
 // sender claimed it. Recording the same answer twice changes nothing. tool may be nil.
 func RecordAnswer(o, sent *Operation, answer target.Answer, tool *Tool) *Change {
@@ -54,10 +52,10 @@ func RecordAnswer(o, sent *Operation, answer target.Answer, tool *Tool) *Change 
 	case inTime:
 		c.endAttempt(answer, tool, e)
 	case attempt.Accepted && c.State != Succeeded:
-		c.recordLateAcceptance(number, answer, tool, e.as(kindLateAnswer).then(msg.LateShowsAccepted))
+		c.recordLateAcceptance(number, answer, tool, e.as(msg.KindLateAnswer).then(msg.LateShowsAccepted))
 	default:
 		attempt.Outcome = cmp.Or(attempt.Outcome, answer.Outcome)
-		c.log(e.as(kindLateAnswer).then(msg.LateChangesNothing))
+		c.log(e.as(msg.KindLateAnswer).then(msg.LateChangesNothing))
 	}
 	return c
 }
@@ -109,7 +107,7 @@ func (c *Change) recordLateAcceptance(number int, answer target.Answer, tool *To
 // succeed takes proof that the write was applied, which overrules any state.
 func (c *Change) succeed(result jsontext.Value, e event, isLate bool) {
 	if c.State == Succeeded {
-		c.log(e.as(kindLateAnswer).then(msg.HadAlreadySucceeded))
+		c.log(e.as(msg.KindLateAnswer).then(msg.HadAlreadySucceeded))
 		return
 	}
 	if isLate {

@@ -60,7 +60,7 @@ func (c *Change) tryBegin(g *limits.Gate, tool *Tool) {
 	}
 	if c.State == Queued && c.hasLostKeyGuard(tool) {
 		c.RestoreRisk.IsNew = false // Its approvers relied on the key, so now an operator must decide.
-		c.move(OnForgotten, event{kind: kindForgotten, message: msg.KeyNoLongerGuards})
+		c.move(OnForgotten, event{kind: msg.KindForgotten, message: msg.KeyNoLongerGuards})
 		return
 	}
 	if c.State == Queued && tool.TakesTurns() && !c.hasTurnKeysOf(&claimed) {
@@ -176,5 +176,5 @@ func (c *Change) postpone(cause error, tool *Tool) {
 		why = msg.WaitsForObject
 	}
 	detail := fault.From(cause).Message.String()
-	c.log(event{kind: "send_postponed", message: why, evidence: Evidence{Detail: detail}})
+	c.log(event{kind: msg.KindSendPostponed, message: why, evidence: Evidence{Detail: detail}})
 }

@@ -97,7 +97,7 @@ func (c *Change) enforceLimits() {
 		if c.Ballot.Met() {
 			why = msg.ApprovalLapsed
 		}
-		c.fail(OnExpiry, string(Expired), why, event{kind: "expired", message: why})
+		c.fail(OnExpiry, string(Expired), why, event{kind: msg.KindExpired, message: why})
 	case c.pastDeadline():
 		c.spendBudget("deadline_exceeded", msg.DeadlinePassed)
 	default:
@@ -113,7 +113,7 @@ func (c *Change) restartDeadlineIfStalled() {
 }
 
 func (c *Change) spendBudget(code string, why msg.Message) {
-	c.fail(OnBudgetSpent, code, why, event{kind: "budget_spent", message: why})
+	c.fail(OnBudgetSpent, code, why, event{kind: msg.KindBudgetSpent, message: why})
 }
 
 // backoffCeiling doubles base for each round.

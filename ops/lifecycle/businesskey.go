@@ -47,7 +47,7 @@ func FreeKeyIfUndone(o *Operation, worked []UndoLink) *Change {
 	}
 	c := newChange(o)
 	c.BusinessKey.IsFreed = true
-	c.log(event{kind: "key_freed", message: msg.KeyFreedByUndo})
+	c.log(event{kind: msg.KindKeyFreed, message: msg.KeyFreedByUndo})
 	return c
 }
 

@@ -94,7 +94,7 @@ func Confirm(o, claimed *Operation, g *limits.Gate, tool *Tool, reading *target.
 	c.Now = g.Now
 	if reading == nil {
 		c.endConfirmation(Unchecked)
-		c.log(event{kind: string(Unchecked), message: msg.NotChecked.Then(msg.ConfirmReconfigured)})
+		c.log(event{kind: msg.KindUnchecked, message: msg.NotChecked.Then(msg.ConfirmReconfigured)})
 		return c
 	}
 	check, e := &c.Confirmation, event{evidence: Evidence{Detail: reading.Problem, Reply: reading.Excerpt}}
@@ -106,17 +106,17 @@ func Confirm(o, claimed *Operation, g *limits.Gate, tool *Tool, reading *target.
 	switch {
 	case reading.Holds:
 		c.endConfirmation(Confirmed)
-		c.log(event{kind: string(Confirmed), message: msg.Confirmed})
+		c.log(event{kind: msg.KindConfirmed, message: msg.Confirmed})
 	case check.Disagreed >= confirmReads:
 		c.endConfirmation(NotConfirmed)
 		check.Message = reading.Message
-		c.log(e.as(string(NotConfirmed)).then(msg.NotConfirmed(check.Disagreed)))
+		c.log(e.as(msg.KindNotConfirmed).then(msg.NotConfirmed(check.Disagreed)))
 		c.reach(WasNotConfirmed, 0)
 		c.notify(NoticeNeedsOperator)
 		c.notify(NoticeFinal) // An agent that waits by webhook was told only that it succeeded.
 	case reading.IsHopeless || check.Failures >= maxConfirmFailures:
 		c.endConfirmation(Unchecked)
-		c.log(e.as(string(Unchecked)).then(msg.NotChecked))
+		c.log(e.as(msg.KindUnchecked).then(msg.NotChecked))
 	default:
 		c.planConfirmation(backoffCeiling(tool.Backoff, check.Disagreed+check.Failures-1))
 	}

@@ -49,7 +49,7 @@ func GiveGrant(c *Change, person identity.Person, rule approvals.Rule, asked Gra
 // voidRevoked drops a waiting operation's approvals whose grant, cover or group has been revoked, and asks for a
 // person if the agent's key has been. The content is unchanged, so there is no new revision.
 func (c *Change) voidRevoked() {
-	e := event{kind: "approval_voided"}
+	e := event{kind: msg.KindApprovalVoided}
 	switch {
 	case c.usesRevokedKey():
 		c.Ballot = c.Ballot.ForPerson(c.Now)

@@ -57,9 +57,9 @@ func (c *Change) applyPoll(report target.Answer) {
 	isNews := job.Polls == 0 || job.Unreadable == report.Accepted
 	shouldLog := c.Doubt.Asked || isNews && job.Polls <= loggedLookups
 	if shouldLog && report.Accepted {
-		c.log(e.as("job_running").then(msg.JobRunning))
+		c.log(e.as(msg.KindJobRunning).then(msg.JobRunning))
 	} else if shouldLog {
-		c.log(e.as("job_unreadable").then(msg.JobUnreadable))
+		c.log(e.as(msg.KindJobUnreadable).then(msg.JobUnreadable))
 	}
 	job.Polls++
 	job.Unreadable = !report.Accepted

@@ -92,7 +92,7 @@ func Follow(o *Operation, predecessors []*Operation) *Change {
 	c := newChange(o)
 	c.cancelIfChainBroke(predecessors)
 	for _, name := range c.noteSuccesses(predecessors) {
-		c.log(event{kind: "predecessor_succeeded", message: msg.PredecessorSucceeded(name)})
+		c.log(event{kind: msg.KindPredecessorSucceeded, message: msg.PredecessorSucceeded(name)})
 	}
 	if c.State == Queued && o.AwaitsTurn() {
 		c.becomeDue()

@@ -183,7 +183,7 @@ func (o *Operation) overdueAt() time.Time {
 func (c *Change) callOperator(why msg.Message) {
 	if !c.Doubt.NeedsOperator {
 		c.Doubt.NeedsOperator = true
-		c.log(event{kind: string(NoticeNeedsOperator), message: msg.OperatorNeeded.Then(why)})
+		c.log(event{kind: msg.KindNeedsOperator, message: msg.OperatorNeeded.Then(why)})
 		c.notify(NoticeNeedsOperator)
 	}
 }

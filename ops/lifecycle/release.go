@@ -65,7 +65,7 @@ func NothingWasLost(o *Operation, incident int, actor string) *Change {
 	if !isInDoubt && !isSetAside {
 		return nil
 	}
-	c, e := newChange(o), event{kind: "nothing_lost", actor: actor, message: msg.NothingWasLost}
+	c, e := newChange(o), event{kind: msg.KindNothingLost, actor: actor, message: msg.NothingWasLost}
 	if isSetAside {
 		c.putApprovalsBack()
 	}

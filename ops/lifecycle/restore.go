@@ -14,8 +14,6 @@ import (
 // it was not applied it goes on, to the approval that release.go asks for. If that cannot be shown, it may go on under
 // a Guard.
 
-const kindForgotten, kindWentOn = "forgotten", "went_on"
-
 // What shows that the database may have forgotten something. They are stored.
 const (
 	IncidentCluster  = "cluster"
@@ -109,7 +107,7 @@ func FlagAfterRestore(o *Operation, in Incident, tool *Tool) *Change {
 	if o.IsRead {
 		return nil
 	}
-	c, e := newChange(o), event{kind: kindForgotten, message: msg.MayHaveBeenSent}
+	c, e := newChange(o), event{kind: msg.KindForgotten, message: msg.MayHaveBeenSent}
 	if c.State == Executing {
 		c.endAttemptUnanswered(tool, msg.AnswerMayBeForgotten)
 	}
@@ -134,7 +132,7 @@ func FlagAfterRestore(o *Operation, in Incident, tool *Tool) *Change {
 
 // flagPossibleReplay is flagRisk for an operation that is submitted during an incident.
 func (c *Change) flagPossibleReplay(in Incident, tool *Tool) {
-	c.flagRisk(in, tool, true, event{kind: kindForgotten, message: msg.MayBeReplay})
+	c.flagRisk(in, tool, true, event{kind: msg.KindForgotten, message: msg.MayBeReplay})
 	if c.State == Unknown {
 		c.Notices = nil // Nobody is asked to approve it yet.
 	}
@@ -226,7 +224,7 @@ func (c *Change) holdForIncident() {
 // resumeUnder lets a held write go on under a guard.
 func (c *Change) resumeUnder(guard Guard) {
 	c.RestoreRisk.Guard = guard
-	c.resume(event{kind: kindWentOn, message: guard.message()})
+	c.resume(event{kind: msg.KindWentOn, message: guard.message()})
 }
 
 // clearRisk releases a held write, now that it is known that no forgotten send applied it.

@@ -41,7 +41,7 @@ func (c *Change) applyReview(review Review) (stands bool, err error) {
 	d.TwinInDoubt = c.TwinInDoubt // The operation may have been loaded again since the review.
 	if c.isStaleButUnchanged(d) {
 		why := msg.ConditionRefused.Then(msg.CheckTheCondition)
-		c.fail(OnStaleUnchanged, string(target.Refused), why, event{kind: "condition_refused", message: why})
+		c.fail(OnStaleUnchanged, string(target.Refused), why, event{kind: msg.KindConditionRefused, message: why})
 		return false, nil
 	}
 	ballot, ruleChanged := c.Ballot.Under(d.Rule, c.User)
@@ -67,7 +67,7 @@ func (c *Change) updateRule(ballot approvals.Ballot) {
 	wereAsked := c.Ballot.Asked()
 	c.Ballot = ballot
 	c.RequiresInCharge = true
-	c.log(event{kind: "rule_updated", message: msg.RuleUpdated})
+	c.log(event{kind: msg.KindRuleUpdated, message: msg.RuleUpdated})
 	c.enforceLimits() // The new rule may expire sooner.
 	isNew := func(entry string) bool { return !slices.Contains(wereAsked, entry) }
 	if c.State == Pending && slices.ContainsFunc(ballot.Asked(), isNew) {
@@ -124,6 +124,6 @@ func (o *Operation) approvedTarget() string {
 func (c *Change) deny(refusal *fault.Error) {
 	c.RequiresInCharge = true
 	code := string(refusal.Code)
-	e := event{kind: "denied", message: msg.Denied(code), evidence: Evidence{Detail: refusal.Message.String()}}
+	e := event{kind: msg.KindDenied, message: msg.Denied(code), evidence: Evidence{Detail: refusal.Message.String()}}
 	c.fail(OnCheckFailed, code, refusal.Message, e)
 }

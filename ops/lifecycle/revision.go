@@ -66,17 +66,17 @@ type Draft struct {
 // Cause is why a revision was made. It is also the kind of that event.
 type Cause string
 
-const (
-	CauseSubmitted      Cause = "submitted"
-	CauseAmended        Cause = "amended"
-	CauseEdited         Cause = "edited"
-	CauseObjectChanged  Cause = "object_changed"
-	CauseRequestChanged Cause = "request_changed"
-	CauseRuleChanged    Cause = "rule_changed"
-	CauseTwinInDoubt    Cause = "twin_in_doubt"
-	CauseCapExceeded    Cause = "cap_exceeded"
-	CauseMayBeReplay    Cause = "may_be_replay" // no longer made, but stored revisions have it
-	CauseSendAgain      Cause = "send_again"
+var (
+	CauseSubmitted      = Cause(msg.KindSubmitted)
+	CauseAmended        = Cause(msg.KindAmended)
+	CauseEdited         = Cause(msg.KindEdited)
+	CauseObjectChanged  = Cause(msg.KindObjectChanged)
+	CauseRequestChanged = Cause(msg.KindRequestChanged)
+	CauseRuleChanged    = Cause(msg.KindRuleChanged)
+	CauseTwinInDoubt    = Cause(msg.KindTwinInDoubt)
+	CauseCapExceeded    = Cause(msg.KindCapExceeded)
+	CauseMayBeReplay    = Cause(msg.KindMayBeReplay) // no longer made, but stored revisions have it
+	CauseSendAgain      = Cause(msg.KindSendAgain)
 )
 
 var causes = map[Cause]struct {
@@ -163,7 +163,7 @@ func (c *Change) revise(d *Draft, cause Cause, e event) (err error) {
 	c.move(OnRevision, e)
 	if granted := c.Ballot.Granted(); granted != nil {
 		c.addDecider(granted.By)
-		c.log(event{kind: "grant_used", message: msg.GrantUsed(granted.Under.String(), granted.By.Label())})
+		c.log(event{kind: msg.KindGrantUsed, message: msg.GrantUsed(granted.Under.String(), granted.By.Label())})
 	}
 	return nil
 }

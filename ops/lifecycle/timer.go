@@ -57,7 +57,7 @@ func FireTimer(o *Operation, tool *Tool) *Change {
 	c.enforceLimits()
 	if c.IsConfirming() && c.hasReached(c.confirmBy()) {
 		c.endConfirmation(Unchecked)
-		c.log(event{kind: string(Unchecked), message: msg.NotChecked})
+		c.log(event{kind: msg.KindUnchecked, message: msg.NotChecked})
 	}
 	if isOverdue := c.State == Unknown && c.hasReached(c.overdueAt()); isOverdue && c.HasJob() {
 		c.callOperator(msg.JobOverdue)
@@ -66,7 +66,7 @@ func FireTimer(o *Operation, tool *Tool) *Change {
 	}
 	if at := c.escalationAt(); !at.IsZero() && c.hasReached(at) {
 		c.Ballot.Escalation.IsDone = true
-		c.log(event{kind: string(NoticeEscalated), message: msg.Escalated(strings.Join(c.Ballot.Escalation.To, ", "))})
+		c.log(event{kind: msg.KindEscalated, message: msg.Escalated(strings.Join(c.Ballot.Escalation.To, ", "))})
 		c.notify(NoticeEscalated)
 	}
 	if at := c.reminderAt(); !at.IsZero() && c.hasReached(at) {

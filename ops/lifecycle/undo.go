@@ -112,7 +112,7 @@ func CheckUndo(o *Operation, tool *Tool, copyNumber int) error {
 func SubmitUndo(undo, first *Operation, d *Draft, actor string) (submitted, noted *Change, err error) {
 	link := undo.UndoOf
 	link.ID, link.OperationID = undo.ID, undo.OperationID
-	e := event{kind: "undo_asked", actor: actor, message: msg.UndoAsked(undo.OperationID)}
+	e := event{kind: msg.KindUndoAsked, actor: actor, message: msg.UndoAsked(undo.OperationID)}
 	if link.Copy > 0 {
 		e.message = msg.UndoOfCopyAsked(link.Copy, undo.OperationID)
 	}
