@@ -10,39 +10,52 @@ PYTHON = $(or $(wildcard $(TOOLS)/python3),python3)
 JOBS ?= 3
 PARALLEL ?= 3
 TIMEOUT ?= 40m
-PACKAGES ?= ./...
+PACKAGES ?=
 TESTFLAGS ?=
 FUZZTIME ?= 1m
 SEED ?= 1
 OPERATIONS ?= 10000
 
-.PHONY: build test chaos fuzz bench generate screenshots lint dist
+.PHONY: build quick test chaos fuzz bench generate screenshots lint dist
 
 build:
 	go build -o countersign ./cmd/countersign
 
-GO_TEST = go test -count=1 -timeout $(TIMEOUT) -p $(JOBS) -parallel $(PARALLEL)
+# The compiler and the linker run faster with a larger heap, and the race detector sleeps for a second at each exit.
+quick test: export GOGC = 400
+quick test: export GORACE = atexit_sleep_ms=0
 
-ifeq ($(strip $(PACKAGES) $(TESTFLAGS)),./...)
+SHARE = go run ./e2e/internal/share
+TESTED = $(patsubst $(CURDIR)/%,./%,$(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.Dir}}{{end}}' ./...))
+MODEL_TEST := ^TestFivePromises
+
+# These start servers of their own, or wait for timeouts.
+SLOW := ./e2e/% ./internal/embeddedpg ./internal/importer/mcpjson ./internal/pg ./internal/target/% ./internal/testing/%
+SMOKE_TESTS := ^TestCrashAfterTheTargetCommitted|^TestOperatorSettlesWithEvidence|^TestPlainMCPWritesOnce
+
+# The fast unit tests, of which Go skips those that nothing has changed, and a few whole paths through the binary.
+quick:
+	go test -vet=off -p 4 -skip '$(MODEL_TEST)' $(filter-out $(SLOW),$(TESTED))
+	$(SHARE) go test -vet=off -count=1 -run '$(SMOKE_TESTS)' ./e2e/recovery ./e2e/agents
+
 # These take one step at a time, so the race detector would find nothing in them, and make them several times
 # slower. Its own memory would also not fit under a memory cap. Packages start in the order given, slowest first.
-STEPWISE := $(addprefix ./e2e/,console recipes clients fidelity manual signin importing audit writes internal/browser)
-STEPWISE_TESTS := UnderAMemoryCap$$|^TestFivePromises
-OTHERS = $(filter-out $(STEPWISE),$(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./... | sed 's|^[^/]*/[^/]*/[^/]*|.|'))
-RUN_TESTS = $(GO_TEST) -race -skip '$(STEPWISE_TESTS)' ./e2e/deploy ./e2e/recovery ./e2e/chaos $(OTHERS); status=$$?; \
-	$(GO_TEST) -race=false -run '$(STEPWISE_TESTS)' ./ops ./e2e/agents ./e2e/conversations & \
-	$(GO_TEST) -race=false -p 2 $(STEPWISE) || status=$$?; \
-	wait $$! && exit $$status
+STEPWISE := $(addprefix ./e2e/,console recipes memory clients fidelity manual signin importing audit writes internal/browser)
+RACED = ./e2e/chaos ./e2e/deploy ./e2e/recovery $(filter-out $(STEPWISE),$(TESTED))
+GO_TEST = go test -vet=off -count=1 -timeout $(TIMEOUT) -p $(JOBS) -parallel $(PARALLEL) $(TESTFLAGS)
+
+ifdef PACKAGES
+test: export SCRIPT = $(GO_TEST) -race $(PACKAGES)
 else
-RUN_TESTS = $(GO_TEST) -race $(TESTFLAGS) $(PACKAGES)
+test: export SCRIPT = $(GO_TEST) -race -skip '$(MODEL_TEST)' $(RACED); raced=$$?; \
+	$(GO_TEST) -race=false ./ops $(STEPWISE) && exit $$raced
 endif
 
 # go test prints skips only with -v, so tests also list them in a file.
-test: export SCRIPT = $(RUN_TESTS)
 test:
 	@bash .ci/tools test
 	@skips=$$(mktemp) && trap 'rm -f "$$skips"' EXIT && \
-	COUNTERSIGN_TEST_SKIPS=$$skips go run ./e2e/internal/share sh -c "$$SCRIPT"; \
+	COUNTERSIGN_TEST_SKIPS=$$skips $(SHARE) sh -c "$$SCRIPT"; \
 	status=$$?; \
 	if [ -s "$$skips" ]; then printf '\nSKIPPED, because a program is missing:\n'; sort -u "$$skips"; fi; \
 	exit $$status
@@ -57,7 +70,7 @@ chaos:
 .PHONY: fidelity
 fidelity:
 	@bash .ci/tools fidelity
-	COUNTERSIGN_FIDELITY=full go run ./e2e/internal/share \
+	COUNTERSIGN_FIDELITY=full $(SHARE) \
 		go -C e2e/fidelity test -count=1 -timeout $(TIMEOUT) -parallel $(PARALLEL) -run '^TestATask/$(ONLY)' $(TESTFLAGS)
 
 # `make test` runs only the seeds. Left to itself, Go can spend the whole minute shrinking one input.
@@ -125,7 +138,7 @@ $(GITHUB_API):
 .PHONY: recipes
 recipes: $(GITHUB_API)
 	@bash .ci/tools recipes
-	COUNTERSIGN_GITHUB_API=$< go run ./e2e/internal/share \
+	COUNTERSIGN_GITHUB_API=$< $(SHARE) \
 		go test -tags recipes -count=1 -timeout $(TIMEOUT) -parallel $(PARALLEL) -run '^Test(Real|Published)' $(TESTFLAGS) ./e2e/recipes
 
 # What a thousand tools cost, beside ten.

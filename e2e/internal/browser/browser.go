@@ -39,6 +39,7 @@ func options(program string) []chromedp.ExecAllocatorOption {
 		chromedp.ExecPath(program),
 		chromedp.DisableGPU,
 		chromedp.NoFirstRun,
+		chromedp.Flag("enable-bfcache", true), // Other builds than the headless shell have it on already.
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("disable-background-networking", true),
 		chromedp.Flag("disable-component-update", true),

@@ -55,8 +55,8 @@ func newProcess(t testing.TB, binary, dir string, env, args []string) *Process {
 	t.Helper()
 	p := &Process{t: t, cmd: exec.Command(binary, args...), exited: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = dir, &p.stdout, &p.stderr
-	// The race detector would otherwise sleep for a second at each exit.
-	p.cmd.Env = slices.Concat(os.Environ(), []string{"GORACE=atexit_sleep_ms=0"}, env)
+	// The race detector would otherwise sleep for a second at each exit. GOGC is set for the compiler's sake.
+	p.cmd.Env = slices.Concat(os.Environ(), []string{"GORACE=atexit_sleep_ms=0", "GOGC="}, env)
 	p.cmd.SysProcAttr = dieWithParent()
 	p.cmd.WaitDelay = time.Second // a child of the process may keep its pipes open
 	return p
