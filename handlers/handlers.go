@@ -42,8 +42,8 @@ func (s *Server) Handler() *echo.Echo {
 	if s.Observe != nil {
 		e.Use(s.timed)
 	}
-	e.Use(middleware.RecoverWithConfig(middleware.RecoverConfig{DisableStackAll: true, LogErrorFunc: s.logPanic}), safeHeaders)
-	e.Use(drainRefusedBodies, limitLargeBodies())
+	e.Use(middleware.RecoverWithConfig(middleware.RecoverConfig{DisableStackAll: true, LogErrorFunc: s.logPanic}))
+	e.Use(safeHeaders, drainRefusedBodies, limitLargeBodies())
 	probes := []string{http.MethodGet, http.MethodHead}
 	e.Match(probes, "/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
 	e.Match(probes, "/readyz", s.ready)

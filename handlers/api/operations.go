@@ -189,11 +189,11 @@ func (a *API) show(c echo.Context, status int, caller identity.Caller, o *lifecy
 	return a.answer(c, status, caller, o, wire.Asked{})
 }
 
-func (a *API) answer(c echo.Context, status int, caller identity.Caller, o *lifecycle.Operation, asked wire.Asked) error {
+func (a *API) answer(c echo.Context, status int, caller identity.Caller, o *lifecycle.Operation, how wire.Asked) error {
 	if c.Request().Context().Err() == nil { // A caller who has hung up is told nothing.
 		if err := a.Ops.NoteAnswer(caller, o); err != nil {
 			return err
 		}
 	}
-	return respond(c, status, wire.NewAnswer(a.Ops, caller, o, asked))
+	return respond(c, status, wire.NewAnswer(a.Ops, caller, o, how))
 }

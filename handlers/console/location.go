@@ -79,7 +79,8 @@ var localPath = regexp.MustCompile(`^/([^/\\\x00-\x20\x7f][^\\\x00-\x20\x7f]*)?$
 const maxReturnAddress = 3500
 
 func onOurSite(path string) string {
-	if len(url.QueryEscape(path)) > maxReturnAddress || !localPath.MatchString(path) || strings.HasPrefix(path, "/auth/") {
+	isTooLong := len(url.QueryEscape(path)) > maxReturnAddress
+	if isTooLong || !localPath.MatchString(path) || strings.HasPrefix(path, "/auth/") {
 		return "/"
 	}
 	return path

@@ -63,7 +63,8 @@ func (co *Console) signedOut(c echo.Context) error {
 	l, kept := i18n.From(c.Request().Context()), co.takeCookie(c, endSessionCookie)
 	page := message.Page{
 		Title: l.T("You are signed out"), Text: l.T("You may still be signed in at your sign-in provider."),
-		LinkText: l.T("Sign in again"), Link: "/auth/login", ProviderSignOut: co.Provider.EndSessionURL(kept.Get("hint")),
+		LinkText: l.T("Sign in again"), Link: "/auth/login",
+		ProviderSignOut: co.Provider.EndSessionURL(kept.Get("hint")),
 	}
 	if co.Ops.Catalog.OIDC == nil {
 		page.Text, page.Link = l.Message(msg.SignInByLink), ""

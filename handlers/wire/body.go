@@ -28,7 +28,8 @@ const (
 )
 
 // ErrBusy refuses a body that waited too long for memory.
-var ErrBusy = fault.Newf(fault.Unavailable, "Too many large requests are in progress. The same request is safe to send again.").After(2 * time.Second)
+var ErrBusy = fault.Newf(fault.Unavailable,
+	"Too many large requests are in progress. The same request is safe to send again.").After(2 * time.Second)
 
 // Memory is the budget that the bodies of all requests share while they are decoded and checked.
 type Memory struct{ free *semaphore.Weighted }

@@ -163,7 +163,8 @@ func remarks(o *lifecycle.Operation) (text string) {
 }
 
 func aboutRepeat(o *lifecycle.Operation, caller identity.Caller) string {
-	text := "This repeats a call that was first made at " + o.CreatedAt.UTC().Format(time.RFC3339) + ", so nothing new was sent. "
+	at := o.CreatedAt.UTC().Format(time.RFC3339)
+	text := "This repeats a call that was first made at " + at + ", so nothing new was sent. "
 	if caller.Conversation != "" && o.ConversationID() != lifecycle.ConversationOf(caller) {
 		text += "That was in another conversation, so what a server keeps for each one, such as a browser's page, has not changed in this one. "
 	}

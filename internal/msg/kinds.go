@@ -91,7 +91,7 @@ var (
 // newKind also defines the label. In English that is the kind with spaces, so it can be typed into a filter.
 func newKind(name string) string {
 	Kinds = append(Kinds, name)
-	english["kind_"+name] = strings.ToUpper(name[:1])+strings.ReplaceAll(name[1:], "_", " ")
+	english["kind_"+name] = strings.ToUpper(name[:1]) + strings.ReplaceAll(name[1:], "_", " ")
 	return name
 }
 

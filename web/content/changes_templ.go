@@ -10,15 +10,114 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
+	"bytes"
+	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/web/internal/diff"
 	"github.com/countersign/countersign/web/ui"
 )
+
+// Baseline is an earlier revision that the current one is compared with.
+type Baseline struct {
+	Title    string
+	Revision *lifecycle.Revision
+}
+
+// Baselines lists the comparisons that d's reader needs.
+func Baselines(ctx context.Context, d history.Detail) (found []Baseline) {
+	add := func(r *lifecycle.Revision, title string) { found = append(found, Baseline{title, r}) }
+	if d.LastSeen != nil && d.LastSeen != d.LastApproved {
+		add(d.LastSeen, ui.T(ctx, "What changed since you saw revision %d", d.LastSeen.Number))
+	}
+	if d.LastApproved != nil {
+		add(d.LastApproved, ui.T(ctx, "What changed since you approved revision %d", d.LastApproved.Number))
+	}
+	if d.Original != nil {
+		add(d.Original, ui.T(ctx, "What changed since revision 1"))
+	}
+	if d.Original != nil && d.Previous != nil && changesBack(ctx, d) {
+		add(d.Previous, ui.T(ctx, "What changed in revision %d", d.RevisionNumber))
+	}
+	return found
+}
+
+// changesBack reports whether the current revision restored an original value. Comparing it with the first hides that.
+func changesBack(ctx context.Context, d history.Detail) bool {
+	sinceFirst, _ := changes(ctx, d.Original, d.Revision, false, false)
+	latest, _ := changes(ctx, d.Previous, d.Revision, false, false)
+	return slices.ContainsFunc(latest, func(c change) bool {
+		return !slices.ContainsFunc(sinceFirst, func(other change) bool { return other.label == c.label })
+	})
+}
+
+// causesBetween lists why the revisions after the earlier of two were made, up to the later. Each cause comes once.
+func causesBetween(history history.History, a, b *lifecycle.Revision) (causes []lifecycle.Cause) {
+	for i, entry := range history {
+		isBetween := min(a.Number, b.Number) <= i && i < max(a.Number, b.Number)
+		if isBetween && !slices.Contains(causes, entry.Cause) {
+			causes = append(causes, entry.Cause)
+		}
+	}
+	return causes
+}
+
+// change is one value that differs. An absent value is nil.
+type change struct {
+	label         string
+	before, after jsontext.Value
+}
+
+// changes lists what differs in the parameters and the object, and counts the fields that do not. It
+// adds the request if nothing differs there, or if the configuration gave it a new one on the way.
+// hasTable says that a table of rows shows how the object differs.
+func changes(ctx context.Context, before, after *lifecycle.Revision, hasNewRequest, hasTable bool) ([]change, int) {
+	var found []change
+	fields, unchanged := diff.Values(withHashes(before), withHashes(after), maxRows)
+	for _, f := range fields {
+		found = append(found, change{cmp.Or(f.Path, ui.T(ctx, "All parameters")), f.Before, f.After})
+	}
+	if before.Object != nil && after.Object != nil && !hasTable {
+		inObject, same := objectChanges(ctx, before, after)
+		found = append(found, inObject...)
+		unchanged += same
+	}
+	if (len(found) > 0 || hasTable) && !hasNewRequest {
+		return found, unchanged
+	}
+	if was, is := before.Request.String(), after.Request.String(); was != is {
+		found = append(found, change{ui.T(ctx, "Request"), Quoted(was), Quoted(is)})
+	}
+	if len(found) == 0 && !hasTable && before.Resource != after.Resource {
+		found = append(found, change{ui.T(ctx, "Resource"), Quoted(before.Resource), Quoted(after.Resource)})
+	}
+	return found, unchanged
+}
+
+func objectChanges(ctx context.Context, before, after *lifecycle.Revision) (found []change, unchanged int) {
+	was, is := before.Object, after.Object
+	fields, unchanged := diff.Values(was.JSON, is.JSON, maxRows)
+	for _, f := range fields {
+		label := ui.T(ctx, "The object")
+		if f.Path != "" {
+			label = ui.T(ctx, "Object’s %s", f.Path)
+		}
+		found = append(found, change{label, f.Before, f.After})
+	}
+	// A long version, such as a file's text or a table's rows, would only repeat the object's changes.
+	isShort := !isRows(is) && len(was.Version)+len(is.Version) <= ui.MaxHeadlineLength
+	if !bytes.Equal(was.Version, is.Version) && (len(found) == 0 || isShort) {
+		found = append(found, change{ui.T(ctx, "Version of the object"), was.Version, is.Version})
+	}
+	return found, unchanged
+}
 
 // ChangeList shows all that differs between two revisions of o, however many lie between them.
 func ChangeList(o *lifecycle.Operation, history history.History, before, after *lifecycle.Revision) templ.Component {
@@ -51,7 +150,7 @@ func ChangeList(o *lifecycle.Operation, history history.History, before, after *
 			var templ_7745c5c3_Var2 string
 			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, cause.Message()) + " ")
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 24, Col: 40}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 123, Col: 40}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 			if templ_7745c5c3_Err != nil {
@@ -66,7 +165,7 @@ func ChangeList(o *lifecycle.Operation, history history.History, before, after *
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "Revisions %d and %d have the same content.", before.Number, after.Number) + " ")
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 27, Col: 96}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 126, Col: 96}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 			if templ_7745c5c3_Err != nil {
@@ -81,7 +180,7 @@ func ChangeList(o *lifecycle.Operation, history history.History, before, after *
 			var templ_7745c5c3_Var4 string
 			templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "Approvals of earlier revisions do not count."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 30, Col: 63}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 129, Col: 63}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 			if templ_7745c5c3_Err != nil {
@@ -100,7 +199,7 @@ func ChangeList(o *lifecycle.Operation, history history.History, before, after *
 			var templ_7745c5c3_Var5 string
 			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "The changes are too long to show whole.") + " ")
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 35, Col: 72}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 134, Col: 72}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 			if templ_7745c5c3_Err != nil {
@@ -121,7 +220,7 @@ func ChangeList(o *lifecycle.Operation, history history.History, before, after *
 			var templ_7745c5c3_Var6 string
 			templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(" · ")
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 37, Col: 12}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 136, Col: 12}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 			if templ_7745c5c3_Err != nil {
@@ -148,7 +247,7 @@ func ChangeList(o *lifecycle.Operation, history history.History, before, after *
 			var templ_7745c5c3_Var7 string
 			templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(ui.N(ctx, "%d other field is unchanged.", "%d other fields are unchanged.", unchanged))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 43, Col: 113}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 142, Col: 113}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 			if templ_7745c5c3_Err != nil {
@@ -197,7 +296,7 @@ func DownloadLink(id uuid.UUID, number int) templ.Component {
 		var templ_7745c5c3_Var9 string
 		templ_7745c5c3_Var9, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, fmt.Sprintf("%s/revisions/%d", ui.OperationPath(id), number))).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 52, Col: 84}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 151, Col: 84}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var9)
 		if templ_7745c5c3_Err != nil {
@@ -210,7 +309,7 @@ func DownloadLink(id uuid.UUID, number int) templ.Component {
 		var templ_7745c5c3_Var10 string
 		templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "Download revision %d whole", number))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 52, Col: 145}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 151, Col: 145}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 		if templ_7745c5c3_Err != nil {

@@ -10,10 +10,147 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/countersign/countersign/internal/invisible"
 	"github.com/countersign/countersign/web/internal/diff"
 	"github.com/countersign/countersign/web/ui"
 )
+
+// Short values stand side by side. Long ones are compared by line, and then within the lines.
+
+const (
+	// shortValue is the most bytes of a value that stands beside the other, whole.
+	shortValue = 160
+	// maxBlocks bounds the runs of lines in one view. Further changes are shown as one run each.
+	maxBlocks = 2000
+	// keptAround is how many bytes of unchanged text stay on each side of a change within lines.
+	keptAround = 120
+)
+
+// piece is a text with its share of the page, in bytes of HTML.
+type piece struct {
+	text string
+	room int
+}
+
+// block is a run of lines. In one that replaces another, only middle differs, and
+// skippedBefore and skippedAfter count the unchanged characters that are left out.
+type block struct {
+	diff.Block
+	head, tail                  string
+	middle                      *piece
+	skippedBefore, skippedAfter int
+}
+
+// laidOut is a change with either its two sides or its blocks.
+type laidOut struct {
+	change
+	was, is block
+	blocks  []block
+}
+
+// layOut shares blockBytes among the changes. cut says that some text is not whole.
+func layOut(found []change) (all []laidOut, cut bool) {
+	var pieces []*piece
+	blocksLeft := maxBlocks
+	for _, c := range found {
+		l, was, is := laidOut{change: c}, ValueText(c.before), ValueText(c.after)
+		isLong := max(len(was), len(is)) > shortValue || strings.Contains(was+is, "\n")
+		if isLong && c.before.Kind() == c.after.Kind() && was != is {
+			l.blocks = blocksOf(was, is, blocksLeft)
+			blocksLeft -= len(l.blocks)
+		} else {
+			l.was, l.is = sideBySide(c.before, c.after)
+			pieces = append(pieces, l.was.middle, l.is.middle)
+		}
+		for _, b := range l.blocks {
+			pieces = append(pieces, b.middle)
+		}
+		all = append(all, l)
+	}
+	return all, share(pieces, ui.MaxBlockBytes)
+}
+
+// sideBySide marks where two values differ. That is all of each, unless both are text.
+func sideBySide(before, after jsontext.Value) (was, is block) {
+	was.Text, is.Text = ValueText(before), ValueText(after)
+	if was.Text == is.Text { // Such as 5 and "5".
+		was.Text, is.Text = string(before), string(after)
+	}
+	was.middle, is.middle = &piece{was.Text, ui.MaxBlockBytes}, &piece{is.Text, ui.MaxBlockBytes}
+	if before.Kind() == '"' && after.Kind() == '"' {
+		markDifference(&was, &is)
+	}
+	return was, is
+}
+
+// markDifference leaves in each block's middle only what the other does not have.
+func markDifference(was, is *block) {
+	head, tail := diff.SameEnds(was.Text, is.Text)
+	was.narrow(head, tail)
+	is.narrow(head, tail)
+	showChangedBlanks(was, is)
+}
+
+func blocksOf(was, is string, limit int) (blocks []block) {
+	runs := diff.Lines(was, is)
+	if len(runs) > limit {
+		runs = []diff.Block{{Kind: diff.Removed, Text: was}, {Kind: diff.Added, Text: is}}
+	}
+	for i, run := range runs {
+		b := block{Block: run, middle: &piece{text: run.Text}}
+		switch {
+		case run.Kind == diff.Folded:
+			b.middle.text = ""
+		case run.Kind == diff.Kept && len(run.Text) > 4*keptAround:
+			b.Kind, b.middle.text = diff.Folded, ""
+		case run.Kind == diff.Added && i > 0 && runs[i-1].Kind == diff.Removed:
+			markDifference(&blocks[i-1], &b)
+		case run.Kind != diff.Kept && strings.TrimSpace(run.Text) == "":
+			b.middle.text = anyBlanks.ReplaceAllStringFunc(run.Text, signsFor)
+		}
+		blocks = append(blocks, b)
+	}
+	return blocks
+}
+
+// narrow sets apart the ends that the block shares with another, and leaves out most of a long one.
+func (b *block) narrow(head, tail int) {
+	end := len(b.Text) - tail
+	b.head, b.middle.text, b.tail = b.Text[:head], b.Text[head:end], b.Text[end:]
+	if head > 2*keptAround {
+		from := runeStart(b.head, head-keptAround)
+		b.skippedBefore, b.head = utf8.RuneCountInString(b.head[:from]), b.head[from:]
+	}
+	if tail > 2*keptAround {
+		to := runeStart(b.tail, keptAround)
+		b.skippedAfter, b.tail = utf8.RuneCountInString(b.tail[to:]), b.tail[:to]
+	}
+}
+
+func runeStart(text string, at int) int {
+	for at > 0 && !utf8.RuneStart(text[at]) {
+		at--
+	}
+	return at
+}
+
+// share gives the short pieces what they need first, so that a long one cannot crowd out an amount.
+func share(pieces []*piece, room int) (cut bool) {
+	slices.SortStableFunc(pieces, func(a, b *piece) int { return len(a.text) - len(b.text) })
+	for i, p := range pieces {
+		p.room = room / (len(pieces) - i)
+		end, size := ui.Fit(p.text, p.room)
+		room -= size
+		cut = cut || end < len(p.text)
+	}
+	return cut
+}
 
 // difference is the one view of changes, for parameters, objects, rows and files.
 func difference(all []laidOut) templ.Component {
@@ -41,7 +178,7 @@ func difference(all []laidOut) templ.Component {
 			var templ_7745c5c3_Var2 string
 			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(invisible.Reveal(c.label))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/difference.templ`, Line: 13, Col: 34}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/difference.templ`, Line: 150, Col: 34}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 			if templ_7745c5c3_Err != nil {
@@ -74,7 +211,7 @@ func difference(all []laidOut) templ.Component {
 				var templ_7745c5c3_Var3 string
 				templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "Before"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/difference.templ`, Line: 23, Col: 34}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/difference.templ`, Line: 160, Col: 34}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 				if templ_7745c5c3_Err != nil {
@@ -95,7 +232,7 @@ func difference(all []laidOut) templ.Component {
 				var templ_7745c5c3_Var4 string
 				templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "After"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/difference.templ`, Line: 27, Col: 33}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/difference.templ`, Line: 164, Col: 33}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 				if templ_7745c5c3_Err != nil {
@@ -149,7 +286,7 @@ func lines(b block) templ.Component {
 			var templ_7745c5c3_Var6 string
 			templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(ui.N(ctx, "%d unchanged line", "%d unchanged lines", b.Lines))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/difference.templ`, Line: 39, Col: 84}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/difference.templ`, Line: 176, Col: 84}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 			if templ_7745c5c3_Err != nil {
@@ -180,7 +317,7 @@ func lines(b block) templ.Component {
 			var templ_7745c5c3_Var7 string
 			templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "Before"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/difference.templ`, Line: 46, Col: 47}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/difference.templ`, Line: 183, Col: 47}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 			if templ_7745c5c3_Err != nil {
@@ -206,7 +343,7 @@ func lines(b block) templ.Component {
 			var templ_7745c5c3_Var8 string
 			templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "After"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/difference.templ`, Line: 51, Col: 46}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/difference.templ`, Line: 188, Col: 46}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 			if templ_7745c5c3_Err != nil {
@@ -292,7 +429,7 @@ func skipped(characters int) templ.Component {
 			var templ_7745c5c3_Var11 string
 			templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "%d unchanged characters", characters))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/difference.templ`, Line: 70, Col: 73}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/difference.templ`, Line: 207, Col: 73}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 			if templ_7745c5c3_Err != nil {
