@@ -31,7 +31,8 @@ func measureLatency(ctx context.Context, r *rig) error {
 func compareLatency(ctx context.Context, r *rig, names []string) (err error) {
 	engines, samples := make([]*engine, len(names)), make([][]time.Duration, len(names))
 	for i, name := range names {
-		if engines[i], err = r.start(ctx, name); err != nil {
+		engines[i], err = r.start(ctx, name)
+		if err != nil {
 			return err
 		}
 		defer engines[i].stop()

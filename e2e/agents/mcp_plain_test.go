@@ -71,7 +71,8 @@ func TestPlainMCPWritesOnceAndSaysSo(t *testing.T) {
 	}
 
 	first := settled(client.callPlain("open", harness.Params{"title": "Printer", "size": nil, "countersign_repeat_of": nil, "countersign_reason": "It jams."}, nil))
-	if first.want(t, "succeeded", false); !slices.Equal(first.texts, []string{`{"ticket":1}`}) {
+	first.want(t, "succeeded", false)
+	if !slices.Equal(first.texts, []string{`{"ticket":1}`}) {
 		t.Errorf("a success gave %q", first.texts)
 	}
 	sys.SignIn(harness.Operator).Open(first.Operation).WantText("It jams.")
@@ -81,7 +82,8 @@ func TestPlainMCPWritesOnceAndSaysSo(t *testing.T) {
 
 	for range 2 {
 		own := client.callPlain("open", withTitle("Printer"), sdk.Meta{"countersign/operation_id": "saved-1", "countersign/run": "task-1"})
-		if settled(own).want(t, "succeeded", false, `{"ticket":3}`); own.OperationID != "saved-1" || own.Repeated {
+		settled(own).want(t, "succeeded", false, `{"ticket":3}`)
+		if own.OperationID != "saved-1" || own.Repeated {
 			t.Errorf("with an ID of its own: %+v", own)
 		}
 	}

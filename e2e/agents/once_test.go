@@ -49,7 +49,8 @@ func TestBusinessKeyStopsARewordedRetryAndAnotherAgent(t *testing.T) {
 	sys.Reconfigure(harness.Edit(repeatConfig, "retain: 1h", "retain: 1s"))
 	harness.Eventually(t, "the content to be erased", func() bool { return agent.Get("first").Params == nil })
 	wantTaken(t, agent.Submit("much-later", "refund", forOrder("A", "Refund it")), "succeeded", "applied", "first", 0)
-	if sys.Target.Expect(1, 1); sys.Stores("refund/A") {
+	sys.Target.Expect(1, 1)
+	if sys.Stores("refund/A") {
 		t.Error("the key's text outlived retention")
 	}
 }

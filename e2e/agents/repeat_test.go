@@ -48,7 +48,8 @@ func callWithoutID(agent *harness.Agent, tool string, params any, fields ...stri
 
 func wantNew(t *testing.T, reply *harness.Reply) (answer repeatAnswer) {
 	t.Helper()
-	if reply.Want(http.StatusCreated).Decode(&answer); answer.Repeated || answer.OperationID == "" {
+	reply.Want(http.StatusCreated).Decode(&answer)
+	if answer.Repeated || answer.OperationID == "" {
 		t.Fatalf("want a new operation with an ID, got %s", reply)
 	}
 	return answer
@@ -56,7 +57,8 @@ func wantNew(t *testing.T, reply *harness.Reply) (answer repeatAnswer) {
 
 func wantRepeat(t *testing.T, reply *harness.Reply, of repeatAnswer) (answer repeatAnswer) {
 	t.Helper()
-	if reply.Want(http.StatusOK).Decode(&answer); !answer.Repeated || answer.ID != of.ID {
+	reply.Want(http.StatusOK).Decode(&answer)
+	if !answer.Repeated || answer.ID != of.ID {
 		t.Fatalf("want a repeat of %s, got %s", of.OperationID, reply)
 	}
 	return answer
@@ -78,7 +80,8 @@ func TestEqualCallWithoutAnIDSendsNothingUntilTheAgentInsists(t *testing.T) {
 			t.Errorf("want the result, and %q in %q", phrase, again.Next.Message)
 		}
 	}
-	if sys.Target.Expect(1, 1); len(sys.Events(first.Operation)) != events {
+	sys.Target.Expect(1, 1)
+	if len(sys.Events(first.Operation)) != events {
 		t.Error("the repeat logged an event")
 	}
 

@@ -54,7 +54,8 @@ func TestTwoApprovalsAreBothNeeded(t *testing.T) {
 	op := agent.Create("op-1", "create_ticket", helpdesk.Ticket("hr", "Contract"))
 
 	sys.SignIn(harness.Approver).Approve(op)
-	if op = agent.Get("op-1"); op.State != "pending" || op.Approvals.Have != 1 || op.Approvals.Need != 2 {
+	op = agent.Get("op-1")
+	if op.State != "pending" || op.Approvals.Have != 1 || op.Approvals.Need != 2 {
 		t.Errorf("after one approval the operation is %+v", op)
 	}
 	sys.Target.ExpectUntouched()
@@ -72,7 +73,8 @@ func TestApprovalOfAnotherDigestIsRefused(t *testing.T) {
 
 	sys.SignIn(harness.Approver).Act(op, "approve", "digest", other.Digest).Want(http.StatusConflict)
 
-	if op = agent.Get("op-1"); op.State != "pending" || op.Approvals.Have != 0 {
+	op = agent.Get("op-1")
+	if op.State != "pending" || op.Approvals.Have != 0 {
 		t.Errorf("the operation is %+v", op)
 	}
 	sys.Target.ExpectUntouched()
@@ -87,7 +89,8 @@ func TestUnapprovedIntentExpiresUnsent(t *testing.T) {
 		t.Errorf("the new operation is %s", op.State)
 	}
 
-	if op = agent.Await("op-1", "expired"); !op.Final || op.Effect != "none" || op.Next.Action != "resubmit" {
+	op = agent.Await("op-1", "expired")
+	if !op.Final || op.Effect != "none" || op.Next.Action != "resubmit" {
 		t.Errorf("the expired operation is %+v", op)
 	}
 	if events := sys.Events(op); !slices.Contains(events, "expired") {

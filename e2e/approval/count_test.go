@@ -58,7 +58,8 @@ func TestPauseHoldsALastApprovalThatWasWaitingForTheTargetsLock(t *testing.T) {
 	resume := sys.PauseTarget()
 	_ = lock.Rollback()
 	(<-approved).Want(http.StatusSeeOther)
-	if expect.Standing(t, agent.Get("refund"), "queued", 1, 1, 1); slices.Contains(sys.Events(op), "attempt_started") {
+	expect.Standing(t, agent.Get("refund"), "queued", 1, 1, 1)
+	if slices.Contains(sys.Events(op), "attempt_started") {
 		t.Errorf("an attempt began after the pause: %v", sys.Events(op))
 	}
 	resume()

@@ -66,7 +66,8 @@ func TestUnreadablyDeepObjectStopsOnlyItsOwnOperation(t *testing.T) {
 	agent.Submit("deep-new", "close", harness.Params{"id": deep}).WantProblem(http.StatusUnprocessableEntity, "condition_failed")
 	agent.Create("later", "annotate", harness.Params{"id": plain, "note": "Done."})
 	agent.Await("later", "succeeded")
-	if sys.Target.Expect(2, 2); sys.Target.Ticket(deep)["status"] != "open" {
+	sys.Target.Expect(2, 2)
+	if sys.Target.Ticket(deep)["status"] != "open" {
 		t.Errorf("the deep ticket was changed: %v", sys.Target.Ticket(deep))
 	}
 }

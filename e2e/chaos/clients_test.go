@@ -78,7 +78,8 @@ func (r *rig) submit(in *intent, n *node) (*harness.Reply, bool) {
 		}
 		return n.agent.Post(asked)
 	})
-	if in.overCap = reply != nil && in.tool == cappedTool && strings.Contains(reply.Body, `"cap_exceeded"`); in.overCap {
+	in.overCap = reply != nil && in.tool == cappedTool && strings.Contains(reply.Body, `"cap_exceeded"`)
+	if in.overCap {
 		return reply, true
 	}
 	if reply == nil || reply.Err != nil || reply.Status/100 != 2 {

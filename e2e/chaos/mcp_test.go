@@ -57,7 +57,8 @@ func TestChaosMCP(t *testing.T) {
 	remote, child := startFront(t, sys, mcptest.Options{Revision: "2025-11-25"}), startFront(t, sys, mcptest.Options{Stdio: true, Revision: "2025-06-18"})
 	sys.Configure(fmt.Sprintf(mcpConfig, remote.Setting(), child.Setting()))
 	run(t, sys, []string{"http", "stdio", "bare"}, 200)
-	if t.Logf("%6d children killed in mid-call", child.dropped.Load()); child.dropped.Load() == 0 {
+	t.Logf("%6d children killed in mid-call", child.dropped.Load())
+	if child.dropped.Load() == 0 {
 		t.Error("no child was killed")
 	}
 }
@@ -94,7 +95,8 @@ func (f *front) pass(method, ticketsURL string, call mcptest.Call) (*sdk.CallToo
 		return nil, err
 	}
 	defer response.Body.Close()
-	switch body, err = io.ReadAll(response.Body); {
+	body, err = io.ReadAll(response.Body)
+	switch {
 	case response.StatusCode == http.StatusTooManyRequests:
 		return nil, &jsonrpc.Error{Code: http.StatusTooManyRequests, Message: "busy", Data: json.RawMessage(response.Header.Get("Retry-After"))}
 	case response.StatusCode >= http.StatusBadRequest:

@@ -81,7 +81,8 @@ var mixedTools = strings.Fields("keyed keyed keyed keyed keyed keyed lookup look
 func TestChaosMixed(t *testing.T) {
 	size, seed := intFromEnv(t, "COUNTERSIGN_CHAOS_OPERATIONS", 0), uint64(intFromEnv(t, "COUNTERSIGN_CHAOS_SEED", 1))
 	isLong, rarity := size > 0, 1
-	if size = max(size, 200); isLong {
+	size = max(size, 200)
+	if isLong {
 		rarity = longRarity
 	}
 	r := &rig{System: harness.New(t, ""), t: t, seed: seed, injected: &chaostarget.Tally{}}
@@ -115,7 +116,8 @@ func TestChaosMixed(t *testing.T) {
 	t.Logf("seed %d: %d operations on %d replicas in %s", seed, size, replicaCount, time.Since(began).Round(time.Second))
 	r.requireAimed(faults)
 	cases := gather(intents[:size])
-	if r.countViolations(cases); isLong {
+	r.countViolations(cases)
+	if isLong {
 		r.describe(cases, "keyed", "lookup", "bare", "http", "stdio", "sql")
 		r.requireFlat(memory)
 	}
@@ -218,7 +220,8 @@ func (r *rig) judgeCap(cases []*outcome, capacity int) {
 			refused++
 		}
 	}
-	if r.t.Logf("%6d objects under a cap of %d, which refused %d", objects, capacity, refused); objects > capacity || refused == 0 {
+	r.t.Logf("%6d objects under a cap of %d, which refused %d", objects, capacity, refused)
+	if objects > capacity || refused == 0 {
 		r.t.Error("the cap was passed, or never reached")
 	}
 }

@@ -157,7 +157,8 @@ func (r *rig) judgeSQL(db *sqlTarget, intents []*intent) {
 	r.describe(cases, "bound", "unbound")
 	r.countViolations(cases)
 	called := len(r.withEvent("needs_operator"))
-	if r.t.Logf("%6d called an operator", called); called > 0 {
+	r.t.Logf("%6d called an operator", called)
+	if called > 0 {
 		r.t.Error("an outcome did not resolve itself")
 	}
 }

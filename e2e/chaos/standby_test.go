@@ -26,7 +26,8 @@ func (r *rig) promoteStaleStandby(intents []*intent) {
 	}
 	harness.Eventually(r.t, "delayed writes to land", func() bool { return r.target.Busy.Load() == 0 })
 
-	if r.t.Logf("%6d more operations around a failover, which forgot about %d applied writes", len(intents), forgotten); forgotten <= 0 {
+	r.t.Logf("%6d more operations around a failover, which forgot about %d applied writes", len(intents), forgotten)
+	if forgotten <= 0 {
 		r.t.Error("the standby was not behind")
 	}
 }
@@ -63,7 +64,8 @@ func (r *rig) judgeAfterIncident(cases []*outcome, first int) {
 			states[c.tool+" "+c.final.State]++
 		}
 		if len(c.tickets) > 1 || c.disagrees() || i >= first && c.tool != "bare" && !isSettled {
-			if wrong++; wrong <= 5 {
+			wrong++
+			if wrong <= 5 {
 				r.t.Errorf("%s has the tickets %v and the events %v: %+v", c.id, c.tickets, r.Events(c.final), c.final)
 			}
 		}

@@ -86,7 +86,8 @@ func tsOutages(t *testing.T, dir string) {
 	ts.begin("tools", tsArgs{}).returns("")
 	mishaps <- answerInstead(http.StatusTooManyRequests, "2", "")
 	began := time.Now()
-	if ts.begin("tools", tsArgs{}).returns(""); time.Since(began) < 1900*time.Millisecond {
+	ts.begin("tools", tsArgs{}).returns("")
+	if time.Since(began) < 1900*time.Millisecond {
 		t.Error("Retry-After was not honoured")
 	}
 	for _, id := range []string{"op-1", ""} {
@@ -170,7 +171,8 @@ func tsAmends(t *testing.T, dir string) {
 		agent.Await(id, "succeeded")
 	}).returns("succeeded")
 	ts.begin("amend", tsArgs{"seen": agent.Get(id), "params": helpdesk.Ticket("it", "Late")}).throws("Refused", "wrong_state")
-	if sys.Target.Expect(1, 1); sys.Target.Ticket(1)["title"] != "Eight" {
+	sys.Target.Expect(1, 1)
+	if sys.Target.Ticket(1)["title"] != "Eight" {
 		t.Errorf("the ticket is %v", sys.Target.Ticket(1))
 	}
 }

@@ -77,7 +77,8 @@ func TestApprovalNeedsTheSignInsOwnCSRFToken(t *testing.T) {
 	crossSite.Submit().Want(http.StatusForbidden)
 	page.Form("approve").SubmitAs(sys.Visitor())
 
-	if op = agent.Get("op-1"); op.State != "pending" || op.Approvals.Have != 0 {
+	op = agent.Get("op-1")
+	if op.State != "pending" || op.Approvals.Have != 0 {
 		t.Fatalf("the operation is %+v", op)
 	}
 	sys.Target.ExpectUntouched()
@@ -104,7 +105,8 @@ func TestGroupsDecideWhoSeesAndWhoApproves(t *testing.T) {
 			t.Errorf("a person with no role got %s", page)
 		}
 	}
-	if op = agent.Get("op-1"); op.Approvals.Have != 0 {
+	op = agent.Get("op-1")
+	if op.Approvals.Have != 0 {
 		t.Errorf("the operation is %+v", op)
 	}
 	sys.Target.ExpectUntouched()

@@ -67,7 +67,8 @@ func TestBatchDecidesTickedRowsOnlyAndRefusesAStaleOneAlone(t *testing.T) {
 func wantPending(s *budget.System, operations ...harness.Operation) {
 	s.T.Helper()
 	for _, op := range operations {
-		if op = s.Helper.Get(op.OperationID); op.State != "pending" || op.Approvals.Have > 0 {
+		op = s.Helper.Get(op.OperationID)
+		if op.State != "pending" || op.Approvals.Have > 0 {
 			s.T.Errorf("want it undecided, got %+v", op)
 		}
 	}

@@ -44,7 +44,8 @@ func (d desk) unfoldAndType(field, text string) {
 func (d desk) wantValue(field, want string) {
 	d.t.Helper()
 	var got string
-	if d.Evaluate("document.querySelector(`"+field+"`).value", &got); got != want {
+	d.Evaluate("document.querySelector(`"+field+"`).value", &got)
+	if got != want {
 		d.t.Errorf("%s holds %q, want %q", field, got, want)
 	}
 }

@@ -132,7 +132,8 @@ func (d desk) run(name string, test func(desk)) {
 
 // flow is run for a test that needs those before it to have left the inbox empty.
 func (d desk) flow(name string, test func(desk)) {
-	if d.run(name, test); d.t.Failed() {
+	d.run(name, test)
+	if d.t.Failed() {
 		d.t.FailNow()
 	}
 }

@@ -47,7 +47,8 @@ func (d desk) wantEnterIgnored(selector string) {
 	d.Evaluate("document.querySelector(`"+selector+"`).focus()", nil)
 	d.Press(browser.Enter)
 	var stays bool
-	if d.Evaluate(`new Promise(done => setTimeout(() => done(window.stays === true), 100))`, &stays); !stays {
+	d.Evaluate(`new Promise(done => setTimeout(() => done(window.stays === true), 100))`, &stays)
+	if !stays {
 		d.t.Fatalf("Enter in %s sent its form", selector)
 	}
 }

@@ -52,7 +52,8 @@ func TestEveryRefusalRedirectsAndKeepsWhatWasTyped(t *testing.T) {
 	if back := approver.SignIn(harness.Approver.Subject, page.Find("main a.primary").AttrOr("href", "")); back.URL != op.URL {
 		t.Errorf("signing in again led to %s", back.URL)
 	}
-	if op = sys.Helper.Get("ask-1"); op.State != "pending" {
+	op = sys.Helper.Get("ask-1")
+	if op.State != "pending" {
 		t.Errorf("it is %s", op.State)
 	}
 }
@@ -91,7 +92,8 @@ func TestAnOldTargetsPageLiftsNoNewerPause(t *testing.T) {
 
 	resume = page.Form("helpdesk/resume")
 	for range 2 {
-		if page = post(resume).WantText("Resumed."); page.Offers("helpdesk/resume") {
+		page = post(resume).WantText("Resumed.")
+		if page.Offers("helpdesk/resume") {
 			t.Error("it is still paused")
 		}
 	}

@@ -219,7 +219,8 @@ func TestTheAPIAnswersARepeatOnlyWithAWriteThatStillStands(t *testing.T) {
 		call(tool, "A", id, "").Want(http.StatusOK)
 		send(tool, "B", id, "")
 		wantRefused(call(tool, "A", id, ""), a, "A later write")
-		if send(tool, "A", id, a.OperationID); sys.Target.Ticket(id)["title"] != "A" {
+		send(tool, "A", id, a.OperationID)
+		if sys.Target.Ticket(id)["title"] != "A" {
 			t.Errorf("%s left %v", tool, sys.Target.Ticket(id))
 		}
 	}

@@ -83,7 +83,8 @@ func TestAServerThatWeStartGetsOneWriteAtATimeInOrderAndReadsMeanwhile(t *testin
 	var last answer
 	var c *client
 	for i := range 8 { // Each has a conversation and so a process of its own, on either replica.
-		if c = n.connect(t, patient); i%2 == 0 {
+		c = n.connect(t, patient)
+		if i%2 == 0 {
 			c.replica.Store(second)
 		}
 		c.get(c.call("last", nil))
@@ -96,7 +97,8 @@ func TestAServerThatWeStartGetsOneWriteAtATimeInOrderAndReadsMeanwhile(t *testin
 	c.get(c.call("last", nil)).want(t, "succeeded", false, "nothing yet")
 	close(n.gate)
 	c.get(last).want(t, "succeeded", false)
-	if n.wantStored(t, want...); n.busiest != 1 {
+	n.wantStored(t, want...)
+	if n.busiest != 1 {
 		t.Errorf("the server had %d writes at once", n.busiest)
 	}
 }

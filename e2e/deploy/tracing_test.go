@@ -162,7 +162,8 @@ func TestTracingCanBeOffAndACollectorCanBeDown(t *testing.T) {
 		agent := sys.Agent("helper")
 		agent.Create(id, "create_ticket", helpdesk.Ticket("facilities", id))
 		agent.Await(id, "succeeded")
-		if sys.Replica.Stop(); strings.Contains(sys.Replica.Log(), "spans could not be exported") != (id == "down") {
+		sys.Replica.Stop()
+		if strings.Contains(sys.Replica.Log(), "spans could not be exported") != (id == "down") {
 			t.Errorf("%s: %s", id, sys.Replica.Log())
 		}
 	}

@@ -76,7 +76,8 @@ func useGiteasTools(t *testing.T, forge *gitea.Server, agent *harness.Agent, app
 		t.Errorf("Gitea holds %+v, want one closed issue", issues)
 	}
 	var comments []struct{ Body string }
-	if forge.Call(http.MethodGet, "/repos/gateway/handbook/issues/2/comments", nil, &comments); len(comments) != 1 || comments[0].Body != "Mended." {
+	forge.Call(http.MethodGet, "/repos/gateway/handbook/issues/2/comments", nil, &comments)
+	if len(comments) != 1 || comments[0].Body != "Mended." {
 		t.Errorf("Gitea holds the comments %+v", comments)
 	}
 	if got := read("issueListIssues", inRepo(p{"state": "closed", "labels": "urgent"})); !strings.Contains(got, "打印机") || !strings.Contains(got, "name:urgent") {

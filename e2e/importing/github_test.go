@@ -49,7 +49,8 @@ func wantFit(t *testing.T, tab *browser.Tab, name string) {
 	for _, width := range []int{1200, 360} {
 		tab.SetViewport(width, 900)
 		var needed int
-		if tab.Evaluate("document.documentElement.scrollWidth", &needed); needed > width {
+		tab.Evaluate("document.documentElement.scrollWidth", &needed)
+		if needed > width {
 			t.Errorf("%s needs %d px, of %d", name, needed, width)
 		}
 		if dir := os.Getenv("COUNTERSIGN_SCREENSHOTS"); dir != "" {

@@ -37,7 +37,8 @@ func TestReplaysAndClicksAddNoAttempts(t *testing.T) {
 				pester()
 			}
 			sys.FileNote("later")
-			if op = sys.Helper.Get("op-1"); op.State != end || op.Attempts.Used != 3 {
+			op = sys.Helper.Get("op-1")
+			if op.State != end || op.Attempts.Used != 3 {
 				t.Errorf("the operation is %+v", op)
 			}
 			sys.Target.Expect(3, 0)

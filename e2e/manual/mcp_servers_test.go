@@ -29,7 +29,8 @@ func walkMCPServers(t *testing.T, page string) {
 	reader.start().AwaitReady(sys.URL)
 	sys.SignIn(harness.Approver).Approve(agent.Create("first", "write_file", harness.Params{"path": "a.md", "content": "Hello"}))
 
-	if agent.Await("first", "succeeded"); readFile(t, filepath.Join(files, "a.md")) != "Hello" {
+	agent.Await("first", "succeeded")
+	if readFile(t, filepath.Join(files, "a.md")) != "Hello" {
 		t.Error("the file was not written")
 	}
 }

@@ -101,7 +101,8 @@ func TestReadThatANewReleaseCallsAWriteIsNotMadeWithoutApproval(t *testing.T) {
 
 	sys.Reload(harness.Edit(config, "    kind: read\n", ""))
 	sys.SignIn(harness.Approver).Approve(agent.Create("approved", "find", ada))
-	if agent.Await("approved", "succeeded"); calls.Load() != 2 {
+	agent.Await("approved", "succeeded")
+	if calls.Load() != 2 {
 		t.Errorf("the server got %d calls", calls.Load())
 	}
 }

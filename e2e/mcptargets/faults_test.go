@@ -63,7 +63,8 @@ func TestAServerThatMisbehavesIsCalledOnceAndNothingIsClaimed(t *testing.T) {
 		agent.Await(id, "unknown")
 		operator.Open(op).WantText(c[1])
 		agent.Create(id+"-next", "act", harness.Params{"how": "log"})
-		if agent.Await(id+"-next", "succeeded"); calls.Count(c[0]) != 1 || calls.Count("log") != i+1 {
+		agent.Await(id+"-next", "succeeded")
+		if calls.Count(c[0]) != 1 || calls.Count("log") != i+1 {
 			t.Errorf("%s was called %d times, and log %d", c[0], calls.Count(c[0]), calls.Count("log"))
 		}
 	}

@@ -37,13 +37,15 @@ func TestFilesystemRecipe(t *testing.T) {
 	writeFile(t, dir, "notes.md", "")
 	page.Form("approve").Submit().Want(http.StatusConflict)
 	approver.Approve(agent.AwaitRevision("overwrite", 2))
-	if agent.Await("overwrite", "succeeded"); readFile(t, dir, "notes.md") != "new\n"+middle {
+	agent.Await("overwrite", "succeeded")
+	if readFile(t, dir, "notes.md") != "new\n"+middle {
 		t.Errorf("the file holds %q", readFile(t, dir, "notes.md"))
 	}
 
 	raced := write("raced", "taken.md", "ours")
 	writeFile(t, dir, "taken.md", "theirs")
-	if approver.Act(raced, "approve").Want(http.StatusConflict); readFile(t, dir, "taken.md") != "theirs" {
+	approver.Act(raced, "approve").Want(http.StatusConflict)
+	if readFile(t, dir, "taken.md") != "theirs" {
 		t.Error("an approval to create a file overwrote one")
 	}
 
@@ -139,10 +141,12 @@ func undoEach(t *testing.T, sys *harness.System, steps []step, state func() stri
 	agent := sys.Agent("helper")
 	for _, s := range steps {
 		before := state()
-		if applyStep(t, sys, agent, s.tool, s); state() == before {
+		applyStep(t, sys, agent, s.tool, s)
+		if state() == before {
 			t.Errorf("%s changed nothing", s.tool)
 		}
-		if recipe.Undo(t, sys, agent, s.tool); state() != before {
+		recipe.Undo(t, sys, agent, s.tool)
+		if state() != before {
 			t.Errorf("undoing %s left %q, want %q", s.tool, state(), before)
 		}
 	}

@@ -28,7 +28,8 @@ func TestReloadRestartsOnlyTheServerWhoseSettingsChanged(t *testing.T) {
 	server, arrived, release := mcptest.Start(t, mcptest.Options{Stdio: true, Revision: "2025-11-25"}), make(chan struct{}), make(chan struct{})
 	var processOf sync.Map
 	server.Handle("act", func(call mcptest.Call) (*sdk.CallToolResult, error) {
-		if processOf.Store(call.Arguments["id"], call.Conn); call.Arguments["id"] == "in-flight" {
+		processOf.Store(call.Arguments["id"], call.Conn)
+		if call.Arguments["id"] == "in-flight" {
 			close(arrived)
 			<-release
 		}

@@ -140,7 +140,8 @@ func capMemory(t *testing.T, replica *harness.Replica) (peak func() []byte) {
 // postUntilServed sends a body again, a few times, while it is told to wait for its turn.
 func postUntilServed(agent *harness.Agent, path, body string) (reply *harness.Reply) {
 	for range 10 {
-		if reply = agent.Do(http.MethodPost, path, body); reply.Status != http.StatusServiceUnavailable {
+		reply = agent.Do(http.MethodPost, path, body)
+		if reply.Status != http.StatusServiceUnavailable {
 			break
 		}
 	}

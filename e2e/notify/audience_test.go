@@ -99,7 +99,8 @@ func TestMailGoesToEachPersonWhoMayDecide(t *testing.T) {
 			got = append(got, strings.TrimSuffix(letter.To[0].Address, "@example.com")+" "+line[2]+" "+line[1])
 		}
 	}
-	if slices.Sort(got); !slices.Equal(got, []string{
+	slices.Sort(got)
+	if !slices.Equal(got, []string{
 		"approver op-10 Approval needed", "away op-1234 Approval needed", "boss op-5000 Approval escalated", "deputy op-1234 Approval needed",
 		"named op-1234 Approval needed", "operator op-10 Operator needed", "pilot op-1234 Approval needed",
 	}) {

@@ -109,7 +109,8 @@ func wantRejected(t *testing.T, method, url, body string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _ = response.Body.Close(); response.StatusCode != http.StatusUnprocessableEntity {
+	_ = response.Body.Close()
+	if response.StatusCode != http.StatusUnprocessableEntity {
 		t.Errorf("%s %s %s was answered with %s", method, url, body, response.Status)
 	}
 }

@@ -23,7 +23,8 @@ func TestPublishedMockOfStripeAcceptsEveryRequest(t *testing.T) {
 	// The fixture of a charge has captured nothing, so there would be nothing to refund.
 	front.Always(func(r harness.Request) bool { return strings.HasPrefix(r.Path, "/v1/charges/") }, wantAccepted(t, func(x *harness.Exchange) {
 		var charge harness.Params
-		if _ = json.Unmarshal(x.Process().Body.Bytes(), &charge); charge["amount_captured"] == nil {
+		_ = json.Unmarshal(x.Process().Body.Bytes(), &charge)
+		if charge["amount_captured"] == nil {
 			t.Errorf("a charge has no amount_captured: %v", charge)
 			return
 		}

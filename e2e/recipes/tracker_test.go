@@ -106,7 +106,8 @@ func TestRealRequestTrackerIsReadBackAndUndone(t *testing.T) {
 
 	recipe.WantNoUndo(t, agent, "comment")
 	recipe.Undo(t, sys, agent, "stall")
-	if recipe.Undo(t, sys, agent, "create"); rt.statuses() != "new rejected" {
+	recipe.Undo(t, sys, agent, "create")
+	if rt.statuses() != "new rejected" {
 		t.Errorf("the tickets are %q, want the first new again and the second rejected", rt.statuses())
 	}
 

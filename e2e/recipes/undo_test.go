@@ -18,10 +18,12 @@ func TestGitHubsRecipeUndoesAnIssueAndAClose(t *testing.T) {
 	recipe.WantConfirmed(t, agent, "close", true)
 
 	hub.OnWrite(func(x *harness.Exchange) { hub.Patch(x); harness.Drop(x) })
-	if recipe.Undo(t, sys, agent, "close"); hub.Newest()["state"] != "open" {
+	recipe.Undo(t, sys, agent, "close")
+	if hub.Newest()["state"] != "open" {
 		t.Errorf("the issue is %v, want it open", hub.Newest())
 	}
-	if recipe.Undo(t, sys, agent, "open"); hub.Newest()["state"] != "closed" || hub.Newest()["state_reason"] != "not_planned" {
+	recipe.Undo(t, sys, agent, "open")
+	if hub.Newest()["state"] != "closed" || hub.Newest()["state_reason"] != "not_planned" {
 		t.Errorf("the issue is %v, want it closed as not planned", hub.Newest())
 	}
 	hub.WantCounts(t, 4, 1)

@@ -46,7 +46,8 @@ func TestDoubtIsNotResolvedAgainstAnotherAccount(t *testing.T) {
 			r.Reconfigure(changed)
 			r.Reconcile(op)
 			r.AwaitOperator(op).WantText("reconfigured after the request was sent")
-			if r.WantCounts(op, 1, 1); slices.ContainsFunc(r.Target.Writes(), isSecond) {
+			r.WantCounts(op, 1, 1)
+			if slices.ContainsFunc(r.Target.Writes(), isSecond) {
 				t.Error("the second account got a write")
 			}
 		})

@@ -37,7 +37,8 @@ func TestUnclearAnswerIsUnknownUntilALookupFindsTheTicket(t *testing.T) {
 			agent.Submit("op-1", "create_ticket", helpdesk.Ticket("it", "Printer")).Want(http.StatusOK)
 
 			lookups.Release()
-			if op = agent.Await("op-1", "succeeded"); op.Effect != "applied" || op.ResultField("ticket") != "2" || op.Attempts.Used != 1 {
+			op = agent.Await("op-1", "succeeded")
+			if op.Effect != "applied" || op.ResultField("ticket") != "2" || op.Attempts.Used != 1 {
 				t.Errorf("the recovered operation is %+v", op)
 			}
 			sys.Target.Expect(1, 2)

@@ -72,7 +72,8 @@ func TestSendingAgainNeedsAFreshApprovalAndAnAttemptLeft(t *testing.T) {
 	lands, spent := r.Submit("lands", harness.Drop), r.Submit("spent", harness.Drop, harness.Drop)
 	for _, op := range []harness.Operation{lands, spent} {
 		faulty.SettleForm(r.AwaitQuiet(op), "resend").Submit().Want(http.StatusSeeOther)
-		if op = r.Helper.Get(op.OperationID); op.State != "pending" || op.Revision != 2 || op.Approvals.Have != 0 || op.Approvals.Need != 1 {
+		op = r.Helper.Get(op.OperationID)
+		if op.State != "pending" || op.Revision != 2 || op.Approvals.Have != 0 || op.Approvals.Need != 1 {
 			t.Errorf("the operation to send again is %+v", op)
 		}
 		r.WantCounts(op, 1, 0)

@@ -124,7 +124,8 @@ func TestLookupsThatHangLeaveASlotForANewWrite(t *testing.T) {
 	r.WantCounts(r.Helper.Await("new", "succeeded"), 1, 1)
 	gate.Release()
 	for _, op := range lost {
-		if r.WantCounts(r.Helper.Await(op.OperationID, "succeeded"), 1, 1); !slices.Contains(r.Events(op), "lookup_hit") {
+		r.WantCounts(r.Helper.Await(op.OperationID, "succeeded"), 1, 1)
+		if !slices.Contains(r.Events(op), "lookup_hit") {
 			t.Errorf("%s: %v", op.OperationID, r.Events(op))
 		}
 	}

@@ -78,7 +78,8 @@ func TestAbsenceIsProvenOnlyForARequestThatCarriedTheMarker(t *testing.T) {
 
 	for title, warned := range map[string]bool{"bare": true, "encoded": false} {
 		check := r.Command("check", "open", "--params", `{"title": "`+title+`"}`)
-		if check.Succeeds(); strings.Contains(check.Log(), "carries no marker") != warned {
+		check.Succeeds()
+		if strings.Contains(check.Log(), "carries no marker") != warned {
 			t.Errorf("check said of %s: %s", title, check.Log())
 		}
 	}

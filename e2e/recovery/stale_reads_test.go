@@ -37,7 +37,8 @@ func TestListThatShiftsBetweenPagesGivesNoDuplicate(t *testing.T) {
 		seedTickets(r, "newer", 2)
 		harness.Hang(x) // The quiet time is then over before the first lookup.
 	}))
-	if r.WantCounts(r.Helper.Await("shifted", "succeeded"), 1, 1); slices.Contains(r.Events(op), "lookup_miss") {
+	r.WantCounts(r.Helper.Await("shifted", "succeeded"), 1, 1)
+	if slices.Contains(r.Events(op), "lookup_miss") {
 		t.Errorf("the shifted list gave a miss: %v", r.Events(op))
 	}
 }

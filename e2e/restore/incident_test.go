@@ -157,7 +157,8 @@ func TestStandbyReportsNothingUntilItIsPromotedAndASecondMoveKeepsTheCounts(t *t
 	promote()
 	r.release(r.submit("lookup.new").OperationID, 0)
 	asked := time.Now()
-	if r.agent.Fetch("keyed.gated?wait=300ms").Want(http.StatusOK); time.Since(asked) < 300*time.Millisecond {
+	r.agent.Fetch("keyed.gated?wait=300ms").Want(http.StatusOK)
+	if time.Since(asked) < 300*time.Millisecond {
 		t.Error("a wait ended at once, since the operation had once ended")
 	}
 	noticed := r.CountEvents("incident_opened")

@@ -76,7 +76,8 @@ func TestWhoeverWasAskedLearnsWhatBecameOfItAndNoMore(t *testing.T) {
 		ticked.Submit().Want(http.StatusOK),
 		review.Submit().Want(http.StatusConflict),
 	} {
-		if page.WantText("Its state is “succeeded”", "It was applied at its target."); strings.Contains(page.Body, "unseen-order") {
+		page.WantText("Its state is “succeeded”", "It was applied at its target.")
+		if strings.Contains(page.Body, "unseen-order") {
 			t.Errorf("%s shows the new content", page.URL)
 		}
 	}

@@ -65,7 +65,8 @@ func TestNoCredentialPassesAsAnotherAndOnlyTheCookieApproves(t *testing.T) {
 		form.SubmitAs(sys.Visitor()).Want(http.StatusUnauthorized)
 	}
 
-	if op = agent.Get("op-1"); op.State != "pending" || op.Approvals.Have != 0 {
+	op = agent.Get("op-1")
+	if op.State != "pending" || op.Approvals.Have != 0 {
 		t.Fatalf("the operation is %+v", op)
 	}
 	sys.Target.ExpectUntouched()

@@ -132,7 +132,8 @@ func startOIDCProvider(t *testing.T, baseURL, callback string) (issuer string) {
 	cmd := exec.Command(programs.Find(t, "node"), "../node/provider.js", addr, baseURL, harness.ClientSecret, callback)
 	cmd.Stdout, cmd.Stderr = &output, &output
 	lifeline, err := cmd.StdinPipe()
-	if err = errors.Join(err, cmd.Start()); err != nil {
+	err = errors.Join(err, cmd.Start())
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {

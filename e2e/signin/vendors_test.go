@@ -49,7 +49,8 @@ func TestSignOutAndFreshAtProvidersThatDepartFromTheStandard(t *testing.T) {
 	wantWarning := func(phrase string, args ...string) {
 		t.Helper()
 		check := sys.Command(args...)
-		if check.Succeeds(); !strings.Contains(check.Log(), phrase) {
+		check.Succeeds()
+		if !strings.Contains(check.Log(), phrase) {
 			t.Errorf("check does not say %q: %s", phrase, check.Log())
 		}
 	}

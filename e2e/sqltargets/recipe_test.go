@@ -74,7 +74,8 @@ func TestTheApproverSeesTheRowsAndOnlyThoseAreWritten(t *testing.T) {
 		t.Errorf("the change is shown as %s", changed)
 	}
 	approver.Approve(op)
-	if op = agent.Await("tea", "succeeded"); fmt.Sprint(op.Result) != "[map[id:1 price:6.00] map[id:2 price:6.00] map[id:4 price:6.00]]" {
+	op = agent.Await("tea", "succeeded")
+	if fmt.Sprint(op.Result) != "[map[id:1 price:6.00] map[id:2 price:6.00] map[id:4 price:6.00]]" {
 		t.Errorf("the result is %v", op.Result)
 	}
 	db.Want("6.00 6.00 9.00 6.00", prices)

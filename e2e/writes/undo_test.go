@@ -42,7 +42,8 @@ func TestUndoIsOneApprovedOperationHoweverOftenItIsAskedFor(t *testing.T) {
 	wantRefusal(t, agent.Undo("first", harness.Params{"operation_id": "another"}), "has an undo already, which is succeeded")
 	sys.SignIn(harness.Operator).Open(first).WantText("Its undo "+undo.OperationID+" is succeeded", "An undo was asked for", "Applied, and then undone.")
 	sys.SignIn(harness.Operator).Get("/operations?id=first").WantText("Succeeded, then undone")
-	if sys.Target.Expect(2, 1); sys.Target.Ticket(1)["status"] != "void" || agent.Get("first").State != "succeeded" {
+	sys.Target.Expect(2, 1)
+	if sys.Target.Ticket(1)["status"] != "void" || agent.Get("first").State != "succeeded" {
 		t.Errorf("the ticket is %v", sys.Target.Ticket(1))
 	}
 	sys.Command("audit", "verify").Succeeds()

@@ -58,7 +58,8 @@ func TestUndoShowsItsAgentNothingOfWhatWasOverwritten(t *testing.T) {
 			t.Errorf("the agent was shown %s", reply)
 		}
 	}
-	if sys.Target.Expect(4, 3); sys.Target.Ticket(1)["note"] != "hidden note" {
+	sys.Target.Expect(4, 3)
+	if sys.Target.Ticket(1)["note"] != "hidden note" {
 		t.Errorf("the ticket is %v", sys.Target.Ticket(1))
 	}
 }

@@ -149,7 +149,8 @@ func TestEveryScenarioIsRunOrHasAReason(t *testing.T) {
 		for _, scenarios := range inapplicable {
 			known = slices.Concat(known, scenarios)
 		}
-		if known = slices.Compact(slices.Sorted(slices.Values(known))); !slices.Equal(known, offered) {
+		known = slices.Compact(slices.Sorted(slices.Values(known)))
+		if !slices.Equal(known, offered) {
 			t.Errorf("the suite has %v, but %s accounts for %v", offered, path, known)
 		}
 	}

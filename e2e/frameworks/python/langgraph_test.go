@@ -43,7 +43,8 @@ func TestLangGraphFindsAWriteWhoseIDItNeverLearned(t *testing.T) {
 		"approved": func(r *rig, op harness.Operation) { r.SignIn(harness.Approver).Approve(op) },
 		"edited": func(r *rig, op harness.Operation) {
 			r.SignIn(harness.Approver).Act(op, "edit", "params.title", "Scanner").Want(http.StatusSeeOther)
-			if op = r.agent.Get(op.OperationID); op.State == "pending" {
+			op = r.agent.Get(op.OperationID)
+			if op.State == "pending" {
 				r.SignIn(harness.SecondApprover).Approve(op)
 			}
 		},

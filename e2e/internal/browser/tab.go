@@ -112,7 +112,8 @@ func (tab *Tab) WaitFor(expression string) {
 		var lastErr error // expected while one page replaces another
 		for ctx.Err() == nil {
 			var ok bool
-			if ok, lastErr = check(ctx, target); ok {
+			ok, lastErr = check(ctx, target)
+			if ok {
 				return nil
 			}
 			time.Sleep(50 * time.Millisecond)

@@ -123,7 +123,8 @@ func (r *Rig) AwaitOperator(op harness.Operation) *harness.Page {
 // WantUnknown checks that the outcome is still unknown.
 func (r *Rig) WantUnknown(op harness.Operation) {
 	r.T.Helper()
-	if op = r.Helper.Get(op.OperationID); op.State != "unknown" || op.Effect != "unknown" || op.Final {
+	op = r.Helper.Get(op.OperationID)
+	if op.State != "unknown" || op.Effect != "unknown" || op.Final {
 		r.T.Errorf("want an unknown outcome, got %+v", op)
 	}
 }

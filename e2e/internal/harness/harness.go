@@ -46,11 +46,13 @@ var buildDir string
 // Main runs a package's tests with a PostgreSQL server and a place for the binary. Call it from TestMain.
 // Under the share command it uses the shared ones, and otherwise it makes and deletes its own.
 func Main(m *testing.M) int {
-	if buildDir = os.Getenv(BuildDirVariable); buildDir != "" {
+	buildDir = os.Getenv(BuildDirVariable)
+	if buildDir != "" {
 		return pgtest.MainOn(m, os.Getenv(PostgresVariable))
 	}
 	var err error
-	if buildDir, err = os.MkdirTemp("", "countersign-e2e-"); err != nil {
+	buildDir, err = os.MkdirTemp("", "countersign-e2e-")
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
