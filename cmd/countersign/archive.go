@@ -99,7 +99,8 @@ func (c archiveCmd) verify(ctx context.Context, file *os.File, before time.Time)
 		return nil, fmt.Errorf("%s: %w", c.File, err)
 	}
 	if !archive.Before.Equal(before) {
-		return nil, fmt.Errorf("%s is the archive for --before %s; give that time to finish it, or choose another name", c.File, archive.Before.Format(time.RFC3339Nano))
+		return nil, fmt.Errorf("%s is the archive for --before %s; give that time to finish it, or choose another name",
+			c.File, archive.Before.Format(time.RFC3339Nano))
 	}
 	folder, err := os.Open(filepath.Dir(c.File))
 	if err != nil {
@@ -125,7 +126,8 @@ func (c archiveCmd) remove(ctx context.Context, service *ops.Service, file *os.F
 	if err != nil {
 		return fmt.Errorf("%s is whole, and must be kept; run the same command again to remove the rest from the database: %w", c.File, err)
 	}
-	fmt.Printf("%s holds %s and %s. Keep its digest elsewhere: %s\n", c.File, human.Count(verified.Chains, "operation"), human.Count(verified.Events, "event"), verified.Trailer.Digest)
+	fmt.Printf("%s holds %s and %s. Keep its digest elsewhere: %s\n", c.File, human.Count(verified.Chains, "operation"),
+		human.Count(verified.Events, "event"), verified.Trailer.Digest)
 	fmt.Printf("Removed %s from the database.\n", human.Count(removed, "operation"))
 	if others := seen - removed - unknown; others > 0 {
 		fmt.Printf("Another %d had been removed already, or have changed since and stay for a later archive.\n", others)

@@ -37,7 +37,8 @@ func (c auditExportCmd) Run(ctx context.Context, path configPath) error {
 	return withDatabase(ctx, path, func(_ *config.File, db pg.DB) error {
 		trailer, err := audit.Export(ctx, db, os.Stdout, since, until)
 		if err == nil {
-			fmt.Fprintf(os.Stderr, "Exported %d events. Keep this digest elsewhere: %s\n", trailer.Events, trailer.Digest)
+			fmt.Fprintf(os.Stderr, "Exported %d events. Keep this digest elsewhere: %s\n",
+				trailer.Events, trailer.Digest)
 		}
 		return err
 	})

@@ -65,7 +65,8 @@ func (c checkCmd) Run(ctx context.Context, path configPath) error {
 func (c checkCmd) finish(ctx context.Context, cat *catalog.Catalog) error {
 	failures := cat.Err()
 	if failures == nil {
-		fmt.Printf("%s is valid: %s, %s, %s.\n", cat.Name, human.Count(len(cat.Tools), "tool"), human.Count(len(cat.Targets), "target"), human.Count(len(cat.Agents), "agent"))
+		fmt.Printf("%s is valid: %s, %s, %s.\n", cat.Name, human.Count(len(cat.Tools), "tool"),
+			human.Count(len(cat.Targets), "target"), human.Count(len(cat.Agents), "agent"))
 	}
 	if failures == nil && len(cat.Tests) > 0 {
 		fmt.Printf("%s passed.\n", human.Count(len(cat.Tests), "rule test"))
@@ -77,14 +78,15 @@ func (c checkCmd) finish(ctx context.Context, cat *catalog.Catalog) error {
 }
 
 // preflight makes the checks that a compiled configuration must also pass before agents may use it.
-// `check`, a start and a reload all make them. The other commands do not, so that a failure cannot keep a key from being revoked.
+// `check`, a start and a reload all make them.
+// The other commands do not, so that a failure cannot keep a key from being revoked.
 func preflight(cat *catalog.Catalog) error {
 	cat.CheckServerFolders()
 	runRuleTests(cat)
 	return cat.Err()
 }
 
-// checkProvider warns of what the sign-in provider may be unable to do. With mayConnect, it reads the discovery document if a tier has `fresh`.
+// checkProvider warns of what the sign-in provider may be unable to do. mayConnect lets it ask the provider.
 func checkProvider(cat *catalog.Catalog, mayConnect bool) {
 	provider := auth.NewProvider(cat.OIDC, cat.BaseURL)
 	advice := []string{provider.SignOutAdvice()}

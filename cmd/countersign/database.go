@@ -6,11 +6,13 @@ import (
 	"log/slog"
 	"os/user"
 
+	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/embeddedpg"
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/migrations"
+	"github.com/countersign/countersign/ops"
 )
 
 func openDatabase(ctx context.Context, url string) (pg.DB, error) {
@@ -26,7 +28,7 @@ func openDatabase(ctx context.Context, url string) (pg.DB, error) {
 	return db, nil
 }
 
-// sectionsWithSecrets may have errors, such as an unset variable, that do not concern a command which uses only the database.
+// sectionsWithSecrets may have errors, such as an unset variable, without stopping a database-only command.
 var sectionsWithSecrets = []string{"oidc", "targets", "notify", "tools", "caps", "tests"}
 
 // withDatabase runs a short command on the configured database, whether or not
@@ -42,8 +44,10 @@ func withDatabase(ctx context.Context, path configPath, command func(*config.Fil
 	return onDatabase(ctx, file, openDatabase, func(db pg.DB) error { return command(file, db) })
 }
 
+type opener func(ctx context.Context, url string) (pg.DB, error)
+
 // onDatabase opens a file's database with open, starting the private one if need be, and runs command on it.
-func onDatabase(ctx context.Context, file *config.File, open func(context.Context, string) (pg.DB, error), command func(pg.DB) error) (err error) {
+func onDatabase(ctx context.Context, file *config.File, open opener, command func(pg.DB) error) (err error) {
 	catchHangUps() // The command finishes, and then stops any PostgreSQL that it started.
 	url := file.DatabaseURL
 	if url == "" {
@@ -93,4 +97,11 @@ func withPrivateDatabase(
 	default:
 	}
 	return errors.Join(err, server.Stop())
+}
+
+// serviceForCommand returns a service that takes no part in the election, and so sends nothing.
+func serviceForCommand(cat *catalog.Catalog, db pg.DB) *ops.Service {
+	log := slog.New(slog.DiscardHandler)
+	service, _ := ops.New(cat, db, audit.NewRefusals(db, log), log)
+	return service
 }

@@ -53,12 +53,12 @@ func (c demoCmd) Run(ctx context.Context) error {
 	return errors.Join(err, os.RemoveAll(dir))
 }
 
-func serveDemo(ctx context.Context, standIns *demo.Demo, databaseURL string, listener net.Listener, log *slog.Logger) error {
+func serveDemo(ctx context.Context, standIns *demo.Demo, dbURL string, listener net.Listener, log *slog.Logger) error {
 	cat, err := catalog.Parse("the demo's configuration", standIns.Config())
 	if err != nil {
 		return err
 	}
-	g, err := newGateway(ctx, cat, databaseURL, log)
+	g, err := newGateway(ctx, cat, dbURL, log)
 	if err != nil {
 		return err
 	}

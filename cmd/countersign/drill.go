@@ -44,7 +44,9 @@ func (c drillCmd) drill(ctx context.Context, cat *catalog.Catalog) error {
 	if r.Refusal != nil {
 		return printRehearsal(cat, r)
 	}
-	d := drill.Drill{Call: r.Call, Request: r.Request, Marker: r.Marker, Out: os.Stdout, CleanUp: c.Undo, Rehearse: r.Undo}
+	d := drill.Drill{
+		Call: r.Call, Request: r.Request, Marker: r.Marker, Out: os.Stdout, CleanUp: c.Undo, Rehearse: r.Undo,
+	}
 	if err := d.Prepare(ctx); err != nil {
 		return fmt.Errorf("%w. Nothing was written", err)
 	}
@@ -52,7 +54,8 @@ func (c drillCmd) drill(ctx context.Context, cat *catalog.Catalog) error {
 	if c.Undo {
 		afterwards = "will then undo it with " + r.Call.Undo.Tool
 	}
-	fmt.Printf("This drill will WRITE to %s, with no approval, and %s:\n\n%s\n\n", r.Call.Target.Name, afterwards, invisible.Reveal(r.Request.String()))
+	fmt.Printf("This drill will WRITE to %s, with no approval, and %s:\n\n%s\n\n",
+		r.Call.Target.Name, afterwards, invisible.Reveal(r.Request.String()))
 	if r.Call.Idempotency != nil {
 		fmt.Println("It is sent twice under one key. If the target ignores the key, it takes effect twice.")
 	}

@@ -79,7 +79,7 @@ func (g *gateway) close() {
 	}
 }
 
-// serve runs until ctx ends, and then until the work in progress has. Each value from reloads reloads the configuration.
+// serve runs until ctx ends and the work in progress is done. Each signal on reloads reloads the configuration.
 func (g *gateway) serve(ctx context.Context, listener net.Listener, reloads <-chan os.Signal) error {
 	first := g.current
 	running, ctx := errgroup.WithContext(ctx)
@@ -186,7 +186,8 @@ func (g *gateway) reload(ctx context.Context) error {
 		return err
 	}
 	if err := next.executor.Upkeep.EndOutdatedAuthority(ctx); err != nil {
-		g.log.Warn("the authority of people who were removed is refused, and will be ended for good at the next try", "error", err)
+		g.log.Warn("the authority of people who were removed is refused, and will be ended for good at the next try",
+			"error", err)
 	}
 	g.replace(ctx, next)
 	g.logReload(ctx, cat, needRestart)
@@ -210,11 +211,13 @@ func (g *gateway) logReload(ctx context.Context, cat *catalog.Catalog, needResta
 		g.log.Warn(warning)
 	}
 	if len(needRestart) > 0 {
-		g.log.Warn("these settings have changed, and keep their running values until a restart: " + strings.Join(needRestart, ", "))
+		g.log.Warn("these settings have changed, and keep their running values until a restart: " +
+			strings.Join(needRestart, ", "))
 	}
 	err := g.db.Tx(ctx, func(tx pg.DB) error {
 		return audit.Write(ctx, tx, audit.Event{
-			Chain: "configuration:reloads", Kind: msg.KindReloaded, Actor: commandActor(), Message: msg.Reloaded(cat.Hash),
+			Chain: "configuration:reloads", Kind: msg.KindReloaded, Actor: commandActor(),
+			Message: msg.Reloaded(cat.Hash),
 		})
 	})
 	if err != nil {

@@ -22,7 +22,7 @@ import (
 	"github.com/countersign/countersign/ops/worker"
 )
 
-// drainPoll is how often a replaced generation looks whether its requests have ended.
+// drainPoll is how often a replaced generation checks whether its requests have ended.
 const drainPoll = 50 * time.Millisecond
 
 // generation is all of a gateway that depends on the configuration. It never changes, so one
@@ -68,7 +68,7 @@ func (g *gateway) server(gen *generation) *handlers.Server {
 	return server
 }
 
-// run does the background work until the generation is replaced or process ends, and returns when all that it began is done.
+// run does the background work until the generation is replaced or process ends, and then waits for it to finish.
 func (gen *generation) run(process context.Context) {
 	working, stopWorking := context.WithCancel(process)
 	waits, releaseWaits := context.WithCancel(process)
@@ -99,8 +99,7 @@ func waitUntil(ctx context.Context, isDone func() bool) {
 	}
 }
 
-// tendTokens asks the provider about those who have lent authority, and deletes the tokens that are no longer wanted, until ctx ends.
-// It logs a failure once, and not at each try.
+// tendTokens keeps givers' groups current, and deletes unwanted tokens, until ctx ends. It logs each failure once.
 func (gen *generation) tendTokens(ctx context.Context) {
 	var last error
 	for ctx.Err() == nil {

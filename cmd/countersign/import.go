@@ -28,10 +28,7 @@ func (c importMCPCmd) Run(ctx context.Context) error {
 		return err
 	}
 	result, err := mcpjson.Import(ctx, c.File, source)
-	if err != nil {
-		return fmt.Errorf("cannot import %s: %w", c.File, err)
-	}
-	return printImport(result)
+	return printImport(c.File, result, err)
 }
 
 type importOpenAPICmd struct {
@@ -49,14 +46,14 @@ func (c importOpenAPICmd) Run() error {
 	}
 	options := openapi.Options{Target: c.Target, URL: c.URL, Only: c.Only, Headers: c.Header}
 	result, err := openapi.Import(source, options)
-	if err != nil {
-		return fmt.Errorf("cannot import %s: %w", c.File, err)
-	}
-	return printImport(result)
+	return printImport(c.File, result, err)
 }
 
-// printImport keeps standard output for the configuration alone. What it tells people quotes others' text, so that is made safe to show.
-func printImport(result *importer.Result) error {
+// printImport writes the configuration to standard output, and notes, which quote others' text, to standard error.
+func printImport(file string, result *importer.Result, err error) error {
+	if err != nil {
+		return fmt.Errorf("cannot import %s: %w", file, err)
+	}
 	for _, line := range result.LeftOut {
 		fmt.Fprintln(os.Stderr, "left out:", invisible.Reveal(line))
 	}
@@ -73,6 +70,7 @@ func printImport(result *importer.Result) error {
 	if _, err := os.Stdout.Write(configuration); err != nil {
 		return err
 	}
-	fmt.Fprintf(os.Stderr, "Imported %s, and left out %d.\n", human.Count(len(result.Tools), "tool"), len(result.LeftOut))
+	fmt.Fprintf(os.Stderr, "Imported %s, and left out %d.\n",
+		human.Count(len(result.Tools), "tool"), len(result.LeftOut))
 	return nil
 }

@@ -28,7 +28,8 @@ type keysCreateCmd struct {
 func (c keysCreateCmd) Run(ctx context.Context, path configPath) error {
 	return withDatabase(ctx, path, func(file *config.File, db pg.DB) error {
 		if _, ok := file.Agents[c.Agent]; !ok {
-			return fmt.Errorf("%s has no agent named %q%s", path, c.Agent, human.Suggest(c.Agent, catalog.Names(file.Agents)))
+			return fmt.Errorf("%s has no agent named %q%s", path, c.Agent,
+				human.Suggest(c.Agent, catalog.Names(file.Agents)))
 		}
 		key, err := auth.NewKeys(db).Create(ctx, c.Agent, commandActor())
 		if err == nil {
@@ -88,7 +89,8 @@ func (c keysRevokeCmd) Run(ctx context.Context, path configPath) error {
 func serviceForKey(file *config.File, db pg.DB) *ops.Service {
 	cat, err := catalog.Compile(file)
 	if err != nil { // A leaked key must be stoppable from a shell that lacks the targets' secrets.
-		fmt.Fprintln(os.Stderr, "warning: no notification is sent of what follows, since the whole configuration does not load here")
+		fmt.Fprintln(os.Stderr,
+			"warning: no notification is sent of what follows, since the whole configuration does not load here")
 		cat = &catalog.Catalog{File: file}
 	}
 	return serviceForCommand(cat, db)
@@ -98,7 +100,8 @@ func cancelForKey(ctx context.Context, service *ops.Service, key auth.Key) error
 	done, err := service.CancelForKey(ctx, key.Agent, key.ID, commandActor())
 	fmt.Printf("Cancelled %s that had not been sent.\n", human.Count(done.Cancelled, "operation"))
 	if done.Sent > 0 {
-		fmt.Printf("Too late for %s: sent already, and perhaps applied. None is sent again.\n", human.Count(done.Sent, "operation"))
+		fmt.Printf("Too late for %s: sent already, and perhaps applied. None is sent again.\n",
+			human.Count(done.Sent, "operation"))
 	}
 	if done.WithoutKey > 0 {
 		fmt.Printf("Left alone: %s of %s, from a token or an earlier release, with no key on record. The console can cancel those.\n", human.Count(done.WithoutKey, "open operation"), key.Agent)
@@ -107,4 +110,30 @@ func cancelForKey(ctx context.Context, service *ops.Service, key auth.Key) error
 		return fmt.Errorf("some operations were not cancelled; run this again: %w", err)
 	}
 	return nil
+}
+
+type loginCmd struct {
+	Address string `arg:"" help:"The mail address of someone under 'people' in the configuration."`
+}
+
+func (c loginCmd) Run(ctx context.Context, path configPath) error {
+	return withDatabase(ctx, path, func(file *config.File, db pg.DB) error {
+		baseURL, directory := catalog.BaseURLOf(file), catalog.DirectoryOf(file)
+		if err := file.ErrOutside(sectionsWithSecrets...); err != nil {
+			return err
+		}
+		person, isNamed := directory.Find(c.Address)
+		if !isNamed {
+			return fmt.Errorf("%s does not name %q under `people`%s",
+				path, c.Address, human.Suggest(c.Address, catalog.Names(directory)))
+		}
+		token, err := auth.CreateLink(ctx, db, person, commandActor())
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(os.Stderr, "This link signs %s in once, within %d minutes:\n",
+			person.Email, int(auth.LinkLife.Minutes()))
+		_, err = fmt.Println(baseURL + auth.LinkPath + token)
+		return err
+	})
 }

@@ -136,7 +136,8 @@ func remarkOn(step checks.Step, cat *catalog.Catalog, r ops.Rehearsal) string {
 	case step == checks.StepApproval && r.Tier.When == "":
 		return fmt.Sprintf("%s matches: %s", cat.Place(r.Tier.Key), tools.TierWords(context.Background(), r.Tier))
 	case step == checks.StepApproval:
-		return fmt.Sprintf("%s matches (%s): %s", cat.Place(r.Tier.Key), r.Tier.When, tools.TierWords(context.Background(), r.Tier))
+		return fmt.Sprintf("%s matches (%s): %s", cat.Place(r.Tier.Key), r.Tier.When,
+			tools.TierWords(context.Background(), r.Tier))
 	default:
 		return ""
 	}

@@ -3,17 +3,14 @@ package main
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"os"
 	"text/tabwriter"
 
-	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/invisible"
 	"github.com/countersign/countersign/internal/pg"
-	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/checks"
 	"github.com/countersign/countersign/web/ui"
 )
@@ -27,7 +24,8 @@ func replay(ctx context.Context, cat *catalog.Catalog, last string) error {
 	if period <= 0 {
 		return fmt.Errorf("--replay: %q must be more than zero", last)
 	}
-	return onDatabase(ctx, cat.File, pg.Open, func(db pg.DB) error { // A check must not migrate the database under a running release.
+	// A check must not migrate the database under a running release.
+	return onDatabase(ctx, cat.File, pg.Open, func(db pg.DB) error {
 		tools, err := serviceForCommand(cat, db).Replay(ctx, period)
 		if pg.IsStatementError(err) {
 			return fmt.Errorf("--replay reads a database on which this version's `serve` has run, and this one is empty or older: %w", err)
@@ -36,13 +34,6 @@ func replay(ctx context.Context, cat *catalog.Catalog, last string) error {
 		}
 		return printReplay(cat, last, tools)
 	})
-}
-
-// serviceForCommand returns a service that takes no part in the election, and so sends nothing.
-func serviceForCommand(cat *catalog.Catalog, db pg.DB) *ops.Service {
-	log := slog.New(slog.DiscardHandler)
-	service, _ := ops.New(cat, db, audit.NewRefusals(db, log), log)
-	return service
 }
 
 func printReplay(cat *catalog.Catalog, last string, tools []*checks.ToolReplay) error {
@@ -54,7 +45,8 @@ func printReplay(cat *catalog.Catalog, last string, tools []*checks.ToolReplay) 
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "TOOL\tSAME\tMORE APPROVALS\tFEWER APPROVALS\tOTHER APPROVERS\tREFUSED\tNOT JUDGED")
 	for _, t := range tools {
-		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d\t%d\n", t.Name, t.Same, t.More.Count, t.Fewer.Count, t.Others.Count, t.Refused.Count, t.Unjudged)
+		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d\t%d\n", t.Name, t.Same, t.More.Count, t.Fewer.Count, t.Others.Count,
+			t.Refused.Count, t.Unjudged)
 	}
 	if err := table.Flush(); err != nil {
 		return err
@@ -73,10 +65,12 @@ func printExamples(cat *catalog.Catalog, tool, fate string, d checks.ReplayDiffe
 		fmt.Printf("\n%s: %d %s, such as:\n", tool, d.Count, fate)
 	}
 	for _, e := range d.Examples {
-		change := fmt.Sprintf("needed %s; would need %s", approvalWords(e.Ballot.Need, e.Ballot.From), approvalWords(e.Would.Need, e.Would.From))
+		change := fmt.Sprintf("needed %s; would need %s", approvalWords(e.Ballot.Need, e.Ballot.From),
+			approvalWords(e.Would.Need, e.Would.From))
 		if e.Refusal != nil {
 			change = fmt.Sprintf("%s: %s", fault.From(e.Refusal).Code, e.Refusal)
 		}
-		fmt.Printf("  %s (%s)\n    %s\n    %s%s\n", invisible.Reveal(human.Shorten(e.Summary, 100)), e.OperationID, invisible.Reveal(change), cat.BaseURL, ui.OperationPath(e.ID))
+		fmt.Printf("  %s (%s)\n    %s\n    %s%s\n", invisible.Reveal(human.Shorten(e.Summary, 100)), e.OperationID,
+			invisible.Reveal(change), cat.BaseURL, ui.OperationPath(e.ID))
 	}
 }

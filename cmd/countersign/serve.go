@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"os"
 
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/embeddedpg"
@@ -43,21 +42,26 @@ func (c serveCmd) Run(ctx context.Context, path configPath) error {
 	if err != nil {
 		return fmt.Errorf("%w; `listen` in %s sets the address", err, path)
 	}
+	serve := func(ctx context.Context, databaseURL string) error {
+		g, err := newGateway(ctx, cat, databaseURL, log)
+		if err != nil {
+			return err
+		}
+		defer g.close()
+		if err := c.applyFlags(ctx, g); err != nil {
+			return err
+		}
+		log.Info("serving", "url", cat.BaseURL, "listen", listener.Addr().String())
+		return g.serve(ctx, listener, reloads)
+	}
 	if cat.DatabaseURL != "" {
-		return c.serve(ctx, cat, cat.DatabaseURL, listener, reloads, log)
+		return serve(ctx, cat.DatabaseURL)
 	}
 	return withPrivateDatabase(ctx, embeddedpg.Options{Dir: cat.DataDir, Log: log},
-		func(ctx context.Context, server *embeddedpg.Server) error {
-			return c.serve(ctx, cat, server.URL(), listener, reloads, log)
-		})
+		func(ctx context.Context, server *embeddedpg.Server) error { return serve(ctx, server.URL()) })
 }
 
-func (c serveCmd) serve(ctx context.Context, cat *catalog.Catalog, databaseURL string, listener net.Listener, reloads <-chan os.Signal, log *slog.Logger) error {
-	g, err := newGateway(ctx, cat, databaseURL, log)
-	if err != nil {
-		return err
-	}
-	defer g.close()
+func (c serveCmd) applyFlags(ctx context.Context, g *gateway) error {
 	g.servesProfiler = c.Profiler
 	if c.Paused {
 		if err := g.current.ops.PauseAllTargets(ctx, commandActor(), "Started with --paused."); err != nil {
@@ -65,10 +69,7 @@ func (c serveCmd) serve(ctx context.Context, cat *catalog.Catalog, databaseURL s
 		}
 	}
 	if c.Restored {
-		if err := g.current.executor.NoticeMove(ctx, true); err != nil {
-			return err
-		}
+		return g.current.executor.NoticeMove(ctx, true)
 	}
-	log.Info("serving", "url", cat.BaseURL, "listen", listener.Addr().String())
-	return g.serve(ctx, listener, reloads)
+	return nil
 }

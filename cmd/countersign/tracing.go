@@ -26,20 +26,25 @@ func startTracing(ctx context.Context, log *slog.Logger) (flush func()) {
 	if !wantsTracing(log) {
 		return func() {}
 	}
+	warnAs := func(message string) {
+		otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn(message, "error", err) }))
+	}
 	// The SDK reports the variables that it reads itself, such as the sampler, through this handler.
-	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("an OTEL_ variable is ignored", "error", err) }))
+	warnAs("an OTEL_ variable is ignored")
 	exporter, err := spanExporter(ctx, log)
 	if err != nil {
 		log.Warn("tracing is off, because the OTEL_EXPORTER_OTLP_ variables cannot be used", "error", err)
 		return func() {}
 	}
-	service, err := resource.New(ctx, resource.WithTelemetrySDK(),
-		resource.WithAttributes(attribute.String("service.name", "countersign"), attribute.String("service.version", buildVersion())), resource.WithFromEnv())
+	name := attribute.String("service.name", "countersign")
+	version := attribute.String("service.version", buildVersion())
+	service, err := resource.New(ctx,
+		resource.WithTelemetrySDK(), resource.WithAttributes(name, version), resource.WithFromEnv())
 	if err != nil {
 		log.Warn("a part of OTEL_RESOURCE_ATTRIBUTES is ignored", "error", err)
 	}
 	provider := sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithResource(service))
-	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("spans could not be exported", "error", err) }))
+	warnAs("spans could not be exported")
 	otel.SetTracerProvider(provider)
 	return func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), spanFlushTimeout)
@@ -57,7 +62,8 @@ func wantsTracing(log *slog.Logger) bool {
 	if exporter := otelChoice(log, "OTEL_TRACES_EXPORTER", "otlp", "none"); exporter != "" {
 		return exporter == "otlp"
 	}
-	return strings.TrimSpace(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")+os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT")) != ""
+	endpoint := os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") + os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT")
+	return strings.TrimSpace(endpoint) != ""
 }
 
 // spanExporter chooses the protocol. The exporters read the other variables themselves.
@@ -72,14 +78,15 @@ func spanExporter(ctx context.Context, log *slog.Logger) (sdktrace.SpanExporter,
 	return otlptracehttp.New(ctx)
 }
 
-// otelChoice returns the first supported value in a variable, which may be a list, or "". It warns of each that is not supported.
+// otelChoice returns the first supported value in a comma-separated variable, or "". It warns of unsupported ones.
 func otelChoice(log *slog.Logger, name string, supported ...string) (chosen string) {
 	for value := range strings.SplitSeq(strings.ToLower(os.Getenv(name)), ",") {
 		value = strings.TrimSpace(value)
 		if slices.Contains(supported, value) {
 			chosen = cmp.Or(chosen, value)
 		} else if value != "" {
-			log.Warn("a value of "+name+" is not supported, and is ignored", "value", value, "supported", strings.Join(supported, ", "))
+			log.Warn("a value of "+name+" is not supported, and is ignored", "value", value, "supported",
+				strings.Join(supported, ", "))
 		}
 	}
 	return chosen

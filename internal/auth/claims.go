@@ -74,7 +74,7 @@ func (c claims) authTime() time.Time {
 	return time.Unix(int64(seconds), 0)
 }
 
-// aliases reads Entra's oid and upn, the user name, and the uid that in Okta's access tokens holds the ID token's subject.
+// aliases reads the user name, Entra's oid and upn, and Okta's uid, which holds the subject of its ID token.
 func (c claims) aliases() []string {
 	aliases := []string{c.text("oid"), c.text("upn"), c.text("uid"), c.text("preferred_username")}
 	return slices.DeleteFunc(aliases, func(alias string) bool { return alias == "" })
@@ -99,7 +99,8 @@ func (c claims) isClientCredentials() bool {
 	return subject == c.text("client_id") || subject == c.text("azp") || // RFC 9068
 		subject == c.text("cid") || // Okta
 		grant == "client_credentials" || strings.HasSuffix(subject, "@clients") || // Auth0
-		c.text("idtyp") == "app" || subject == c.text("appid") || subject == c.text("oid") && c.text("idtyp") != "user" || // Entra
+		c.text("idtyp") == "app" || subject == c.text("appid") || // Entra
+		subject == c.text("oid") && c.text("idtyp") != "user" || // Entra
 		strings.EqualFold(c.text("preferred_username"), "service-account-"+client) || // Keycloak
 		strings.HasSuffix(c.text("email"), ".gserviceaccount.com") // Google
 }

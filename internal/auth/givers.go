@@ -38,12 +38,15 @@ const (
 	hasToken = `EXISTS (SELECT FROM tokens WHERE name = '` + tokens.PersonPrefix + `' || p.key AND sealed IS NOT NULL)`
 )
 
+func tokenName(person identity.Person) string { return tokens.PersonPrefix + person.Key() }
+
 // KeepToken moves a sign-in's refresh token to the store, if the person has a grant or cover that will need it.
 // It replaces a stored one only if mayReplace is set. cookie is the sign-in's.
 // A failure is only logged: it is as if the provider had given no token, which the pages explain.
 func (g *Givers) KeepToken(ctx context.Context, cookie string, person identity.Person, mayReplace bool) {
 	if err := g.keepToken(context.WithoutCancel(ctx), cookie, person, mayReplace); err != nil {
-		g.Log.Error("a refresh token was not stored, so its owner's cover needs an operator's confirmation", "error", err)
+		g.Log.Error("a refresh token was not stored, so its owner's cover needs an operator's confirmation",
+			"error", err)
 	}
 }
 
@@ -51,7 +54,8 @@ func (g *Givers) keepToken(ctx context.Context, cookie string, person identity.P
 	var sealed [][]byte
 	err := g.DB.Select(ctx, &sealed, `
 		SELECT refresh_token FROM sign_ins, people p
-		WHERE hash = $1 AND refresh_token IS NOT NULL AND p.key = $2 AND `+lendsPastVouching+` AND ($3 OR NOT `+hasToken+`)`,
+		WHERE hash = $1 AND refresh_token IS NOT NULL AND p.key = $2 AND `+lendsPastVouching+`
+			AND ($3 OR NOT `+hasToken+`)`,
 		hash(cookie), person.Key(), mayReplace)
 	if err != nil || len(sealed) == 0 {
 		return err
@@ -60,10 +64,11 @@ func (g *Givers) keepToken(ctx context.Context, cookie string, person identity.P
 	if err != nil {
 		return err
 	}
-	if err := g.Tokens.Put(ctx, tokens.PersonPrefix+person.Key(), tokens.Token{Refresh: string(refreshToken)}); err != nil {
+	if err := g.Tokens.Put(ctx, tokenName(person), tokens.Token{Refresh: string(refreshToken)}); err != nil {
 		return err
 	}
-	_, err = g.DB.Exec(ctx, `UPDATE sign_ins SET refresh_token = NULL WHERE hash = $1`, hash(cookie)) // It may be spent from now on.
+	// It may be spent from now on.
+	_, err = g.DB.Exec(ctx, `UPDATE sign_ins SET refresh_token = NULL WHERE hash = $1`, hash(cookie))
 	return err
 }
 
@@ -75,21 +80,26 @@ func (g *Givers) Interval() time.Duration {
 	return min(max(g.Provider.config.MaxAge/16, 100*time.Millisecond), time.Minute)
 }
 
-// AskAgain asks the provider about each giver whose last answer is in the final quarter of max_age. It deletes the tokens of those who lend nothing.
+// AskAgain asks the provider about each giver whose last answer is in the final quarter of max_age.
+// It deletes the tokens of those who lend nothing.
 func (g *Givers) AskAgain(ctx context.Context) error {
 	source := g.Provider.config.Source()
 	var wanted []string
-	err := g.DB.Select(ctx, &wanted, `SELECT $1 || key FROM people p WHERE `+hasToken+` AND `+lendsAuthority, tokens.PersonPrefix)
+	err := g.DB.Select(ctx, &wanted, `SELECT $1 || key FROM people p WHERE `+hasToken+` AND `+lendsAuthority,
+		tokens.PersonPrefix)
 	if err != nil {
 		return err
 	}
-	if err := g.Tokens.Retain(ctx, tokens.PersonPrefix, wanted, g.Interval()); err != nil || source == "" || len(wanted) == 0 {
+	err = g.Tokens.Retain(ctx, tokens.PersonPrefix, wanted, g.Interval())
+	if err != nil || source == "" || len(wanted) == 0 {
 		return err
 	}
 	var due [][]byte
 	err = g.DB.Select(ctx, &due, `
-		SELECT person FROM people p WHERE source = $1 AND vouched_until < statement_timestamp() + make_interval(secs => $2)
-			AND `+hasToken+` AND `+lendsPastVouching+` ORDER BY vouched_until DESC`, source, g.Provider.config.MaxAge.Seconds()/4)
+		SELECT person FROM people p
+		WHERE source = $1 AND vouched_until < statement_timestamp() + make_interval(secs => $2)
+			AND `+hasToken+` AND `+lendsPastVouching+` ORDER BY vouched_until DESC`,
+		source, g.Provider.config.MaxAge.Seconds()/4)
 	for i := 0; i < len(due) && ctx.Err() == nil; i++ {
 		err = errors.Join(err, g.askAbout(ctx, due[i]))
 	}
@@ -102,7 +112,7 @@ func (g *Givers) askAbout(ctx context.Context, stored []byte) error {
 		return err
 	}
 	var granted *oauth2.Token
-	err := g.Tokens.Refresh(ctx, tokens.PersonPrefix+known.Key(), func(ctx context.Context, token *tokens.Token) (_ *tokens.Token, err error) {
+	exchange := func(ctx context.Context, token *tokens.Token) (_ *tokens.Token, err error) {
 		if token == nil {
 			return nil, nil // Another replica has just deleted it.
 		}
@@ -113,7 +123,8 @@ func (g *Givers) askAbout(ctx context.Context, stored []byte) error {
 			return nil, err
 		}
 		return &tokens.Token{Refresh: granted.RefreshToken}, nil
-	})
+	}
+	err := g.Tokens.Refresh(ctx, tokenName(known), exchange)
 	if err == nil && granted != nil {
 		err = g.renew(ctx, granted, known)
 	}
@@ -137,7 +148,8 @@ func (g *Givers) renew(ctx context.Context, granted *oauth2.Token, known identit
 		UPDATE people SET person = $3, memberships = coalesce($4::text[], '{}'), signed_in_at = statement_timestamp(),
 			vouched_until = statement_timestamp() + make_interval(secs => $5)
 		WHERE key = $1 AND source = $2`,
-		known.Key(), g.Provider.config.Source(), string(encoded), pg.Array(person.StorableMemberships()), g.Provider.config.MaxAge.Seconds())
+		known.Key(), g.Provider.config.Source(), string(encoded), pg.Array(person.StorableMemberships()),
+		g.Provider.config.MaxAge.Seconds())
 	return err
 }
 
@@ -146,7 +158,8 @@ func (g *Givers) renew(ctx context.Context, granted *oauth2.Token, known identit
 func (g *Givers) withdraw(ctx context.Context, person identity.Person) error {
 	err := g.DB.Tx(ctx, func(tx pg.DB) error {
 		_, err := tx.Exec(ctx, `
-			WITH lapsed AS (UPDATE people SET vouched_until = least(vouched_until, statement_timestamp()) WHERE key = $1),
+			WITH lapsed AS (
+				UPDATE people SET vouched_until = least(vouched_until, statement_timestamp()) WHERE key = $1),
 			signed_out AS (DELETE FROM sign_ins WHERE person_key = $1),
 			unconfirmed AS (UPDATE delegations SET confirmed_until = NULL, confirmed_by = ''
 				WHERE giver = $1 AND confirmed_until > statement_timestamp())
@@ -156,13 +169,14 @@ func (g *Givers) withdraw(ctx context.Context, person identity.Person) error {
 			return err
 		}
 		return audit.Write(ctx, tx, audit.Event{
-			Chain: signInStream(person), Kind: "not_vouched_for", Actor: chain.System, Message: msg.NotVouchedFor(person.Label()),
+			Chain: signInStream(person), Kind: "not_vouched_for", Actor: chain.System,
+			Message: msg.NotVouchedFor(person.Label()),
 		})
 	})
 	if err != nil {
 		return err
 	}
-	return g.Tokens.Delete(ctx, tokens.PersonPrefix+person.Key())
+	return g.Tokens.Delete(ctx, tokenName(person))
 }
 
 // refresh spends a person's refresh token. Its error quotes nothing of the reply but its status and code.
@@ -171,7 +185,8 @@ func (p *Provider) refresh(ctx context.Context, refreshToken string) (*oauth2.To
 	if err != nil {
 		return nil, err
 	}
-	ctx = oidc.ClientContext(ctx, &http.Client{Transport: p.client.Transport}) // The caller sets a longer time limit than the client's.
+	// The caller sets a longer time limit than the client's.
+	ctx = oidc.ClientContext(ctx, &http.Client{Transport: p.client.Transport})
 	granted, err := p.endpoint.Ask(func(style oauth2.AuthStyle) (*oauth2.Token, error) {
 		return p.oauth(discovered, style).TokenSource(ctx, &oauth2.Token{RefreshToken: refreshToken}).Token()
 	})
@@ -184,19 +199,19 @@ func (p *Provider) refresh(ctx context.Context, refreshToken string) (*oauth2.To
 	return granted, err
 }
 
-// errNotVouched says that the provider refuses a person's refresh token. They may have been disabled, or it may have run out.
+// errNotVouched says that the provider refuses a person's refresh token: they were disabled, or it has expired.
 var errNotVouched = errors.New("the provider refused the refresh token")
 
 // personOf returns who a refresh says that known is now. A provider need not send an ID token with it.
-func (p *Provider) personOf(ctx context.Context, granted *oauth2.Token, known identity.Person) (identity.Person, error) {
+func (p *Provider) personOf(ctx context.Context, grant *oauth2.Token, known identity.Person) (identity.Person, error) {
 	discovered, err := p.discover()
 	if err != nil {
 		return known, err
 	}
 	ctx = oidc.ClientContext(ctx, p.client)
-	raw, _ := granted.Extra("id_token").(string)
+	raw, _ := grant.Extra("id_token").(string)
 	if raw == "" {
-		info, isRead := userInfo(ctx, discovered, granted, known.Subject)
+		info, isRead := userInfo(ctx, discovered, grant, known.Subject)
 		if !isRead {
 			return known, errors.New("the provider sent no ID token, and its userinfo could not be read")
 		}
@@ -209,7 +224,7 @@ func (p *Provider) personOf(ctx context.Context, granted *oauth2.Token, known id
 	if id.user.Key() != known.Key() || !p.isOurs(id) {
 		return known, errors.New("the ID token is another person's, or another client's")
 	}
-	person := p.completeFromUserInfo(ctx, discovered, granted, id)
+	person := p.completeFromUserInfo(ctx, discovered, grant, id)
 	if person.GroupsUnread {
 		return known, errors.New("the provider's userinfo could not be read")
 	}

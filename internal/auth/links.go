@@ -26,17 +26,20 @@ func CreateLink(ctx context.Context, db pg.DB, person identity.Person, actor str
 	return token, db.Tx(ctx, func(tx pg.DB) error {
 		_, err := tx.Exec(ctx, `
 			WITH expired AS (DELETE FROM login_links WHERE expires_at < statement_timestamp())
-			INSERT INTO login_links VALUES ($1, $2, statement_timestamp() + make_interval(secs => $3))`, hash(token), person.Email, LinkLife.Seconds())
+			INSERT INTO login_links VALUES ($1, $2, statement_timestamp() + make_interval(secs => $3))`,
+			hash(token), person.Email, LinkLife.Seconds())
 		if err != nil {
 			return err
 		}
-		return audit.Write(ctx, tx, audit.Event{Chain: signInStream(person), Kind: "link_created", Actor: actor, Message: msg.LinkCreated(person.Email)})
+		return audit.Write(ctx, tx, audit.Event{
+			Chain: signInStream(person), Kind: "link_created", Actor: actor, Message: msg.LinkCreated(person.Email),
+		})
 	})
 }
 
 const usableLink = ` FROM login_links WHERE hash = $1 AND expires_at > statement_timestamp()`
 
-// PeekLink returns whom a link would sign in. It does not spend the link, since chat programs open links to preview them.
+// PeekLink returns whom a link would sign in, without spending it: chat programs open links to preview them.
 func (s *SignIns) PeekLink(ctx context.Context, link string) (identity.Person, error) {
 	return s.personOfLink(ctx, s.db, `SELECT address`+usableLink, link)
 }

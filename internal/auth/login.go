@@ -33,16 +33,16 @@ type Login struct {
 	IsLasting bool
 }
 
-// Demands are what a sign-in asks of the provider, beyond who the person is.
+// Demands are what a sign-in requires of the provider, beyond the person's identity.
 type Demands struct {
-	// MustAsk has it ask the person even if it has a session for them. A MaxAge above zero has it ask if that session is older.
+	// MustAsk forces a new sign-in at the provider. A MaxAge above zero forces one if the last is older than that.
 	MustAsk bool
 	MaxAge  time.Duration
 	// Lasting asks for a refresh token that outlasts that session.
 	Lasting bool
 }
 
-// Proof is what a finished sign-in has shown.
+// Proof is the result of a finished sign-in.
 type Proof struct {
 	identity.Person
 	// At is when the person proved who they are. It is zero if the provider did not say.
@@ -108,7 +108,8 @@ func (p *Provider) FinishLogin(ctx context.Context, login Login, code string) (P
 	granted, err := p.endpoint.Ask(func(style oauth2.AuthStyle) (*oauth2.Token, error) {
 		return p.oauth(discovered, style).Exchange(ctx, code, oauth2.VerifierOption(login.Verifier))
 	})
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && !tokens.IsTemporary(refusal.Response.StatusCode) {
+	refusal, isAnswer := errors.AsType[*oauth2.RetrieveError](err)
+	if isAnswer && !tokens.IsTemporary(refusal.Response.StatusCode) {
 		return Proof{}, exchangeRefused(refusal)
 	} else if err != nil {
 		return Proof{}, providerDown(err)
@@ -122,7 +123,8 @@ func (p *Provider) FinishLogin(ctx context.Context, login Login, code string) (P
 		return Proof{}, err
 	}
 	person := p.completeFromUserInfo(ctx, discovered, granted, id)
-	return Proof{Person: person, At: id.claims.authTime(), IDToken: raw, RefreshToken: lastingToken(granted, login)}, nil
+	refreshToken := lastingToken(granted, login)
+	return Proof{Person: person, At: id.claims.authTime(), IDToken: raw, RefreshToken: refreshToken}, nil
 }
 
 // lastingToken returns the refresh token of a sign-in, unless it ends with the person's session at the provider.
@@ -162,8 +164,10 @@ func (p *Provider) isOurs(id *token) bool {
 	return slices.Contains(id.Audience, p.config.ClientID) && (party == "" || party == p.config.ClientID)
 }
 
-// completeFromUserInfo asks for what some providers keep out of the ID token: the groups, the address, or whether it is verified.
-func (p *Provider) completeFromUserInfo(ctx context.Context, discovered *discovery, granted *oauth2.Token, id *token) identity.Person {
+// completeFromUserInfo fetches what some providers leave out of the ID token: groups, email and email_verified.
+func (p *Provider) completeFromUserInfo(
+	ctx context.Context, discovered *discovery, granted *oauth2.Token, id *token,
+) identity.Person {
 	person := id.user.Person
 	_, hasGroups := id.claims.groups(p.config.GroupsClaim)
 	saysIfVerified := id.claims["email_verified"] != nil
@@ -214,10 +218,11 @@ func (p *Provider) oauth(discovered *discovery, style oauth2.AuthStyle) *oauth2.
 // SignedOutPath is the page that a sign-out leads to.
 const SignedOutPath = "/auth/signed-out"
 
-// maxTokenHint keeps the address of a sign-out within what proxies accept. Without the hint, a provider asks the person to confirm.
+// maxTokenHint keeps the address of a sign-out within what proxies accept.
+// Without the hint, a provider asks the person to confirm.
 const maxTokenHint = 3500
 
-// EndSessionURL returns where a browser ends its session at the provider, or "" if the provider has no such address or cannot be reached.
+// EndSessionURL returns the provider's sign-out address, or "" if it has none or cannot be reached.
 //
 // It names no post_logout_redirect_uri, since a provider refuses one that was not registered.
 // Amazon Cognito requires a logout_uri in its place, which other providers ignore.

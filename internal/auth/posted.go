@@ -20,7 +20,8 @@ func (s *SignIns) KeepPosted(ctx context.Context, in *SignIn, content []byte) (i
 	_, err = s.db.Exec(ctx, `
 		WITH dropped AS (
 			DELETE FROM posted_forms WHERE sign_in = $2 AND id NOT IN (
-				SELECT id FROM posted_forms WHERE sign_in = $2 AND created_at > statement_timestamp() - make_interval(secs => $4)
+				SELECT id FROM posted_forms
+				WHERE sign_in = $2 AND created_at > statement_timestamp() - make_interval(secs => $4)
 				ORDER BY created_at DESC LIMIT $5))
 		INSERT INTO posted_forms VALUES ($1, $2, statement_timestamp(), $3)`,
 		id, hash(in.token), cipherOf(in.token).Seal(nil, nil, content, nil), postedLife.Seconds(), maxPosted-1)
@@ -31,7 +32,8 @@ func (s *SignIns) KeepPosted(ctx context.Context, in *SignIn, content []byte) (i
 func (s *SignIns) ReplacePosted(ctx context.Context, in *SignIn, id string, content []byte) (bool, error) {
 	var replaced []string
 	err := s.db.Select(ctx, &replaced, `
-		UPDATE posted_forms SET content = $3, created_at = statement_timestamp() WHERE sign_in = $1 AND id::bytea = $2 RETURNING id`,
+		UPDATE posted_forms SET content = $3, created_at = statement_timestamp()
+		WHERE sign_in = $1 AND id::bytea = $2 RETURNING id`,
 		hash(in.token), []byte(id), cipherOf(in.token).Seal(nil, nil, content, nil))
 	return len(replaced) > 0, err
 }

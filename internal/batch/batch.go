@@ -62,7 +62,7 @@ func (b *Batcher[In, Out]) Do(input In) (Out, error) {
 	return g.outputs[position], nil
 }
 
-// join adds input to the last batch that waits. isFirst says that none was running, so that the caller must start.
+// join adds input to the last waiting batch. isFirst says that no batch was running, so the caller must run this one.
 func (b *Batcher[In, Out]) join(input In) (_ *group[In, Out], position int, isFirst bool) {
 	size := b.size(input)
 	b.mu.Lock()

@@ -77,7 +77,8 @@ func (d *decoder) checkNode(node *yaml.Node, at location) bool {
 	case at.depth > maxDepth:
 		d.file.Errorf(at.key, "nested too deeply; does an anchor contain itself?")
 	case node.Style&yaml.TaggedStyle != 0 || node.Kind == yaml.ScalarNode && leadingTag.MatchString(d.textAt(node)):
-		d.file.Errorf(at.key, `YAML reads a leading "!" as a tag, and the negation would be lost; put the value in quotes`)
+		d.file.Errorf(at.key,
+			`YAML reads a leading "!" as a tag, and the negation would be lost; put the value in quotes`)
 	case node.Kind == yaml.MappingNode && strings.HasPrefix(d.textAt(node), "{{"):
 		d.file.Errorf(at.key, `YAML reads a leading "{{" as a mapping; put the value in quotes`)
 	default:

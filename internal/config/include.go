@@ -29,11 +29,6 @@ type includer struct {
 	bytesRead  int
 }
 
-func (f *File) readIncludes() {
-	in := &includer{File: f, includedAt: map[string]string{}}
-	in.includeAll(f, []string{f.Name})
-}
-
 // includeAll merges the files that parent lists. chain names the files that led to parent, and parent itself.
 func (in *includer) includeAll(parent *File, chain []string) {
 	for i, entry := range parent.Include {

@@ -111,7 +111,8 @@ func scalarData(node *yaml.Node) (any, error) {
 		return parseBool(node.Value)
 	case "!!int", "!!float":
 		if leadingZero.MatchString(node.Value) {
-			return nil, fmt.Errorf("%s could be text, decimal or octal; put it in quotes, or drop the leading zero", node.Value)
+			return nil, fmt.Errorf("%s could be text, decimal or octal; put it in quotes, or drop the leading zero",
+				node.Value)
 		}
 		if n, err := strconv.ParseInt(node.Value, 0, 64); err == nil {
 			return n, nil
@@ -133,14 +134,15 @@ func numberData(text string) (any, error) {
 		return nearest, err
 	}
 	if !jsontext.Value(text).IsValid() {
-		return nil, fmt.Errorf("%s has many digits; write it as JSON would, with a digit on each side of any point and no plus sign", text)
+		return nil, fmt.Errorf(
+			"%s has many digits; write it as JSON would, with a digit on each side of any point and no plus sign", text)
 	}
 	return jsondata.LongNumber(text), nil
 }
 
 var reference = regexp.MustCompile(`\$?\$\{([^}]*)\}`)
 
-// variableName matches the names that an error may quote. Variables are usually in one case, and random secrets are not.
+// variableName matches the names that an error may quote. Unlike random secrets, variables are usually in one case.
 var variableName = regexp.MustCompile(`^([A-Z_][A-Z0-9_]*|[a-z_]+)$`)
 
 // interpolate replaces ${NAME} and ${file:PATH}. "$${" gives a literal "${".

@@ -1,6 +1,6 @@
 // Package demo is everything around Countersign that `countersign demo` needs: a sign-in provider, a
-// ticket service, an MCP server, a database, a configuration that joins them, and sample operations. The gateway meets them only
-// over HTTP, as it would real ones.
+// ticket service, an MCP server, a database, a configuration that joins them, and sample operations. The gateway meets
+// them only over HTTP, as it would real ones.
 package demo
 
 import (

@@ -65,7 +65,10 @@ var samples = []sample{
 	},
 	{
 		ID: "door-badge", Tool: "create_ticket", loseAnswer: true,
-		Params: map[string]any{"queue": "facilities", "title": "Badge reader at the east door is dead", "body": "No light and no beep since 08:00."},
+		Params: map[string]any{
+			"queue": "facilities", "title": "Badge reader at the east door is dead",
+			"body": "No light and no beep since 08:00.",
+		},
 		Reason: "Three people reported it this morning.",
 	},
 	{
@@ -85,12 +88,17 @@ var samples = []sample{
 	},
 	{
 		ID: "laptop-policy", Tool: "write_page",
-		Params: map[string]any{"name": "laptops", "text": strings.Replace(wiki.Laptops, "four years", "three years", 1)},
+		Params: map[string]any{
+			"name": "laptops", "text": strings.Replace(wiki.Laptops, "four years", "three years", 1),
+		},
 		Reason: "The 2026 equipment policy shortened the cycle.",
 	},
 	{
 		ID: "parental-leave", Tool: "create_ticket", forEmployee: true,
-		Params: map[string]any{"queue": "hr", "title": "Correct my parental leave dates", "body": "The leave starts on 3 March, not 13 March."},
+		Params: map[string]any{
+			"queue": "hr", "title": "Correct my parental leave dates",
+			"body": "The leave starts on 3 March, not 13 March.",
+		},
 		Reason: "The dates in the HR system differ from the signed form.",
 	},
 	{

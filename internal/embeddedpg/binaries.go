@@ -114,8 +114,9 @@ func installAdvice(major int) string {
 		return fmt.Sprintf("no PostgreSQL %d or later is installed: install one with `apt install postgresql`, "+
 			"`dnf install postgresql-server` or `brew install postgresql@17`, or set database_url", oldestMajor)
 	}
-	return fmt.Sprintf("the data needs PostgreSQL %[1]d, which is not installed: install it with `apt install postgresql-%[1]d`, "+
-		"`dnf install postgresql%[1]d-server` or `brew install postgresql@%[1]d`", major)
+	return fmt.Sprintf(
+		"the data needs PostgreSQL %[1]d, which is not installed: install it with `apt install postgresql-%[1]d`, "+
+			"`dnf install postgresql%[1]d-server` or `brew install postgresql@%[1]d`", major)
 }
 
 // rootCache replaces root's own cache folder, which the server's account cannot enter.

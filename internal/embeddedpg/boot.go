@@ -32,7 +32,7 @@ func (s *Server) boot(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := c.recordPostmaster(s.process.pid()); err != nil {
+	if err := c.recordPostmaster(s.process.cmd.Process.Pid); err != nil {
 		return err
 	}
 	if err := s.publish(ctx); err != nil {
@@ -107,7 +107,8 @@ func (s *Server) publish(ctx context.Context) error {
 		return err
 	}
 	if s.opts.TCPPort != 0 {
-		if err := s.setPassword(ctx); err != nil && pq.As(err, "25006") == nil { // A standby is read-only, and has its primary's.
+		// A standby is read-only, and has its primary's.
+		if err := s.setPassword(ctx); err != nil && pq.As(err, "25006") == nil {
 			return fmt.Errorf("set the password: %w", err)
 		}
 	}

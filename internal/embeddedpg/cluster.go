@@ -65,7 +65,7 @@ func (s *Server) openCluster(ctx context.Context) (_ *cluster, err error) {
 	return c, err
 }
 
-// close drops this process's handles. PostgreSQL keeps those it inherited.
+// close closes this process's handles. PostgreSQL keeps those that it inherited.
 func (c *cluster) close() {
 	_ = c.dir.Close()
 	_ = c.log.Close()

@@ -90,7 +90,7 @@ func (s *Server) setPassword(ctx context.Context) error {
 	return execute(ctx, s.url, "ALTER ROLE "+superuser+" PASSWORD "+pq.QuoteLiteral(s.password))
 }
 
-// checkEnvironment refuses the PG* variables under which the driver would never reach our socket. They would look like a server that is slow to start.
+// checkEnvironment refuses PG* variables that keep the driver from our socket, which would look like a slow start.
 func checkEnvironment() error {
 	if os.Getenv("PGHOSTADDR") != "" {
 		return errors.New("PGHOSTADDR would send its connections to another server; unset it")

@@ -14,14 +14,17 @@ import (
 )
 
 // A folder that was put back from a backup looks to PostgreSQL like the original. So the data holds a stamp:
-// a file that is named after the time of its own creation, which no copy of a file keeps. The stamp holds the folder's ID.
+// a file that is named after the time of its own creation, which no copy of a file keeps.
+// The stamp holds the folder's ID.
 
-// FolderSetting is the server parameter that has that ID. It is empty until the folder is first found to be a copy, and is new for each copy.
+// FolderSetting is the server parameter that has that ID.
+// It is empty until the folder is first found to be a copy, and is new for each copy.
 const FolderSetting = "countersign.folder"
 
 const stampPrefix = "countersign-stamp-"
 
-// folderID checks the stamp, and replaces it. Each run has a stamp of another name, so that a copy over the same files brings an old one back.
+// folderID checks the stamp, and replaces it.
+// Each run has a stamp of another name, so that a copy over the same files brings an old one back.
 func (c *cluster) folderID() (string, error) {
 	names, err := fs.Glob(os.DirFS(c.path(dataDir)), stampPrefix+"*")
 	if err != nil {
@@ -67,7 +70,7 @@ func (c *cluster) writeStamp(id []byte) error {
 	return os.Rename(file.Name(), filepath.Join(c.path(dataDir), name))
 }
 
-// stampName is the name that the file at path must have. On a file system that keeps no time of creation, its inode stands in.
+// stampName is the name that the file at path must have: its time of creation or, if that is not kept, its inode.
 func stampName(path string) (string, error) {
 	kept, err := times.Stat(path)
 	if err != nil {

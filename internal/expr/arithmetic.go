@@ -129,7 +129,7 @@ func notEqual(args []ref.Val) ref.Val {
 	return answer
 }
 
-// spellsID reports whether text has the digits of a whole number beyond 64 bits. An agent can name such an ID only as text.
+// spellsID reports whether text has the digits of a whole number beyond 64 bits, which an agent can only send as text.
 func spellsID(text ref.Val, id rational) bool {
 	whole := id.value.Num()
 	return id.value.IsInt() && !whole.IsInt64() && !whole.IsUint64() && text == types.String(whole.String())

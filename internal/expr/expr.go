@@ -95,7 +95,12 @@ func (s Scope) Compile(source string) (*Expr, error) {
 	}
 	checked, issues := env.Compile(source)
 	if issues.Err() != nil {
-		return nil, s.explain(source, issues.Errors()[0].Message)
+		message := issues.Errors()[0].Message
+		if strings.HasPrefix(message, "undeclared reference") {
+			message, _, _ = strings.Cut(message, " (in container")
+			message += "; the names known here are " + strings.Join(s.names, ", ")
+		}
+		return nil, fmt.Errorf("in `%s`: %s", source, message)
 	}
 	e := &Expr{Source: source, output: checked.OutputType()}
 	e.inspect(checked.NativeRep())
@@ -105,14 +110,6 @@ func (s Scope) Compile(source string) (*Expr, error) {
 		return nil, fmt.Errorf("in `%s`: %w", source, err)
 	}
 	return e, nil
-}
-
-func (s Scope) explain(source, message string) error {
-	if strings.HasPrefix(message, "undeclared reference") {
-		message, _, _ = strings.Cut(message, " (in container")
-		message += "; the names known here are " + strings.Join(s.names, ", ")
-	}
-	return fmt.Errorf("in `%s`: %s", source, message)
 }
 
 // Reads reports whether the expression uses a name, such as "params", in any way.

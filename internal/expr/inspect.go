@@ -110,8 +110,8 @@ func jsonType(literal ast.Expr) string {
 	}
 }
 
-// originsOf lists the names, such as "params", and the fields, such as "op.id", from which an expression's value can be made.
-// What only chooses among other values is left out: the condition of `?:`, and an index.
+// originsOf lists the names, such as "params", and the fields, such as "op.id", from which an expression's value can be
+// made. What only chooses among other values is left out: the condition of `?:`, and an index.
 func originsOf(e ast.Expr) (origins []string) {
 	if field := selection(e); field != "" {
 		return []string{field}
@@ -157,7 +157,7 @@ func valueArguments(call ast.CallExpr) []ast.Expr {
 	}
 }
 
-// Canonical gives the expression without the spaces, quotation marks, brackets and comments that its author chose. A nil one gives "".
+// Canonical gives the expression without its author's spacing, quoting, brackets and comments. A nil one gives "".
 func (e *Expr) Canonical() string {
 	if e == nil {
 		return ""

@@ -4,6 +4,7 @@
 package fault
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime/debug"
@@ -42,31 +43,19 @@ const (
 )
 
 // Status is the HTTP status that goes with the code.
-func (c Code) Status() int {
-	switch c {
-	case InvalidRequest:
-		return 400
-	case Unauthenticated:
-		return 401
-	case UnknownTool, Forbidden, StepBudgetExhausted, RunClosed, CapExceeded:
-		return 403
-	case NotFound:
-		return 404
-	case MethodNotAllowed:
-		return 405
-	case StaleDigest, WrongState, AlreadyTaken, EqualWrite:
-		return 409
-	case TooLarge:
-		return 413
-	case IdempotencyConflict, InvalidArguments, ObjectNotFound, ConditionFailed:
-		return 422
-	case RateLimited, TooManyPending:
-		return 429
-	case Unavailable:
-		return 503
-	default:
-		return 500
-	}
+func (c Code) Status() int { return cmp.Or(statuses[c], 500) }
+
+var statuses = map[Code]int{
+	InvalidRequest:  400,
+	Unauthenticated: 401,
+	UnknownTool:     403, Forbidden: 403, StepBudgetExhausted: 403, RunClosed: 403, CapExceeded: 403,
+	NotFound:         404,
+	MethodNotAllowed: 405,
+	StaleDigest:      409, WrongState: 409, AlreadyTaken: 409, EqualWrite: 409,
+	TooLarge:            413,
+	IdempotencyConflict: 422, InvalidArguments: 422, ObjectNotFound: 422, ConditionFailed: 422,
+	RateLimited: 429, TooManyPending: 429,
+	Unavailable: 503,
 }
 
 // Field is a complaint about one value, found by its JSON pointer.
@@ -77,7 +66,8 @@ type Field struct {
 	Hint *msg.Message `json:"-"`
 }
 
-// Holder is the operation that holds a business key, or that a call is equal to. Its ID and result are set only if the caller may see them.
+// Holder is the operation that holds a business key, or that a call is equal to.
+// Its ID and result are set only if the caller may see them.
 type Holder struct {
 	State, Effect, OperationID string
 	Result                     []byte

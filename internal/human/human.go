@@ -33,7 +33,8 @@ func Normalize(source []byte) []byte {
 func Suggest(word string, candidates []string) string {
 	best, bestDistance := "", 2+len(word)/5+1
 	for _, candidate := range slices.Sorted(slices.Values(candidates)) {
-		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate)); d < bestDistance && d < len(candidate) {
+		d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate))
+		if d < bestDistance && d < len(candidate) {
 			best, bestDistance = candidate, d
 		}
 	}

@@ -50,7 +50,8 @@ var ErrNegativeAmount = errors.New("cannot be negative")
 // ParseAmount reads an exact decimal number that is not negative.
 func ParseAmount(text string) (decimal.Decimal, error) {
 	if !plainAmount.MatchString(text) {
-		return decimal.Zero, fmt.Errorf("%.40q is not an amount such as 500 or 49.90, with at most 30 digits on each side of the point", text)
+		return decimal.Zero, fmt.Errorf(
+			"%.40q is not an amount such as 500 or 49.90, with at most 30 digits on each side of the point", text)
 	}
 	amount, err := decimal.NewFromString(text)
 	if amount.IsNegative() {

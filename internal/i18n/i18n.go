@@ -55,7 +55,7 @@ func Tags() (tags []string) {
 	return tags
 }
 
-// Match returns the best locale for one language tag, or for an Accept-Language header. If none fits, it returns English and false.
+// Match returns the best locale for a language tag or an Accept-Language header, or else English and false.
 func Match(accepted string) (*Locale, bool) {
 	tags, _, _ := language.ParseAcceptLanguage(accepted) // A malformed one names no language.
 	for _, tag := range tags {

@@ -48,14 +48,14 @@ func Normalize(entry string) string {
 	}, strings.TrimSpace(address))
 }
 
-// A conditional entry, such as "email:ann@example.com (finance)", matches the person with that address only while they are in that group.
+// A conditional entry, such as "email:ann@example.com (finance)", matches that person only while in that group.
 
 const conditionStart = " ("
 
 // OnlyIn makes a conditional entry of an "email:" entry and a group, both normalized.
 func OnlyIn(emailEntry, group string) string { return emailEntry + conditionStart + group + ")" }
 
-// SplitCondition returns an entry without its condition, and the group in that. The group is empty for an ordinary entry.
+// SplitCondition returns an entry without its condition, and the condition's group, which may be empty.
 func SplitCondition(entry string) (plain, group string) {
 	if !strings.HasPrefix(entry, "email:") {
 		return entry, ""

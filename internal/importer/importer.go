@@ -5,9 +5,14 @@
 package importer
 
 import (
+	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/config"
@@ -37,7 +42,12 @@ No tool has a recovery contract yet, so a write whose answer is lost goes to an 
 
 // YAML returns the configuration file.
 func (r *Result) YAML() ([]byte, error) {
-	return encode(Mapping{{Key: "targets", Value: r.Targets, Comment: heading}, {Key: "tools", Value: r.Tools}})
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	root, _ := toNode(Mapping{{Key: "targets", Value: r.Targets, Comment: heading}, {Key: "tools", Value: r.Tools}}, 0)
+	err := errors.Join(encoder.Encode(root), encoder.Close())
+	return out.Bytes(), err
 }
 
 // Tool is a tool to be written.
@@ -96,4 +106,75 @@ func (r *Result) check(prefix string) error {
 	}
 	compiled.Close()
 	return nil
+}
+
+// maxName is the longest name of a tool or a target.
+const maxName = 64
+
+var (
+	// notInName includes the dot, which some model providers refuse.
+	notInName     = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
+	notInVariable = regexp.MustCompile(`[^A-Z0-9]+`)
+	markdownLink  = regexp.MustCompile(`!?\[([^\]]*)\]\([^)]*\)`)
+	blankLine     = regexp.MustCompile(`\n\s*\n`)
+)
+
+// Name makes text a valid name, or empty if it has no letter or digit.
+// A long one ends in a hash, so that it stays distinct.
+func Name(text string) string {
+	name := strings.TrimLeft(notInName.ReplaceAllString(text, "_"), "_-")
+	if !strings.HasSuffix(text, "_") {
+		name = strings.TrimRight(name, "_")
+	}
+	if len(name) > maxName {
+		sum := sha256.Sum256([]byte(text))
+		return fmt.Sprintf("%s_%x", name[:maxName-7], sum[:3])
+	}
+	return name
+}
+
+// Unique returns name or, if that is taken, the first of name_2, name_3 and so on that is not.
+func Unique(name string, isTaken func(string) bool) string {
+	unique := name
+	for n := 2; isTaken(unique); n++ {
+		suffix := fmt.Sprintf("_%d", n)
+		unique = name[:min(len(name), maxName-len(suffix))] + suffix
+	}
+	return unique
+}
+
+// Variable joins words into the name of an environment variable.
+func Variable(words ...string) string {
+	name := strings.Trim(notInVariable.ReplaceAllString(strings.ToUpper(strings.Join(words, "_")), "_"), "_")
+	if name == "" || name[0] <= '9' {
+		return "_" + name
+	}
+	return name
+}
+
+// OneLine turns each run of white space into one space.
+func OneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// Brief returns the first paragraph of Markdown text that is no heading or
+// call-out, without link addresses. Past limit characters it ends at a sentence, or else at a word.
+func Brief(text string, limit int) string {
+	for _, paragraph := range blankLine.Split(strings.TrimSpace(text), -1) {
+		if !strings.HasPrefix(paragraph, ">") && !strings.HasPrefix(paragraph, "#") {
+			text = paragraph
+			break
+		}
+	}
+	text = OneLine(markdownLink.ReplaceAllString(text, "$1"))
+	characters := []rune(text)
+	if len(characters) <= limit {
+		return text
+	}
+	text = string(characters[:limit])
+	if end := strings.LastIndex(text, ". "); end > 0 {
+		return text[:end+1]
+	}
+	if end := strings.LastIndex(text, " "); end > len(text)/2 {
+		text = text[:end]
+	}
+	return text + "…"
 }

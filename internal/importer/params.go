@@ -18,7 +18,8 @@ var (
 	// refiningKeywords hold schemas that add to the description of the same value.
 	refiningKeywords = strings.Fields(`allOf not if then else dependentSchemas dependencies`)
 	// openingKeywords can allow properties that `properties` does not name.
-	openingKeywords = strings.Fields(`additionalProperties unevaluatedProperties patternProperties allOf anyOf oneOf $ref`)
+	openingKeywords = strings.Fields(`additionalProperties unevaluatedProperties patternProperties
+		allOf anyOf oneOf $ref`)
 )
 
 // adapt leaves an object as it is if isPartial: other schemas describe the same value.
@@ -63,8 +64,8 @@ func allowUndeclared(object map[string]any) {
 }
 
 // keywordOrder is the order in which people write keywords. Any others go at the "*".
-var keywordOrder = strings.Fields(`$ref type format nullable enum minimum maximum minLength maxLength * default title description
-	required properties additionalProperties items allOf anyOf oneOf $defs definitions`)
+var keywordOrder = strings.Fields(`$ref type format nullable enum minimum maximum minLength maxLength *
+	default title description required properties additionalProperties items allOf anyOf oneOf $defs definitions`)
 
 // Arrange puts a schema's keywords in their usual order, and its required properties first.
 // At the top level, the properties named in first come before all others.

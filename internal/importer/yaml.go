@@ -1,8 +1,6 @@
 package importer
 
 import (
-	"bytes"
-	"errors"
 	"slices"
 	"strings"
 	"unicode"
@@ -36,15 +34,6 @@ const (
 	// inlineDepth is the first level at which one may: that of a tool's own settings.
 	inlineDepth = 3
 )
-
-func encode(document Mapping) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	root, _ := toNode(document, 0)
-	err := errors.Join(encoder.Encode(root), encoder.Close())
-	return out.Bytes(), err
-}
 
 // toNode also returns about how wide the value would be on one line.
 func toNode(value any, depth int) (node *yaml.Node, width int) {
@@ -94,8 +83,9 @@ func collection(kind yaml.Kind, children []any, depth int) (node *yaml.Node, wid
 
 // styleOf leaves ordinary text to the encoder, which quotes what would be read as something else.
 func styleOf(text string) yaml.Style {
+	isUnprintable := func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }
 	switch {
-	case strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }), text != strings.TrimSpace(text):
+	case strings.ContainsFunc(text, isUnprintable), text != strings.TrimSpace(text):
 		return yaml.DoubleQuotedStyle
 	case strings.Contains(text, "\n"):
 		return yaml.LiteralStyle

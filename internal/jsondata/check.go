@@ -69,7 +69,8 @@ func malformed(err error) error {
 	if errors.Is(err, io.EOF) {
 		return fault.New(fault.InvalidRequest, msg.JSONMissing)
 	}
-	return &fault.Error{Code: fault.InvalidRequest, Message: msg.JSONMalformed(strings.TrimPrefix(err.Error(), "jsontext: ")), Cause: err}
+	message := msg.JSONMalformed(strings.TrimPrefix(err.Error(), "jsontext: "))
+	return &fault.Error{Code: fault.InvalidRequest, Message: message, Cause: err}
 }
 
 // FitsFloat64 reports whether the shortest spelling of the nearest
@@ -100,7 +101,8 @@ func Canonical(data []byte) (jsontext.Value, error) {
 func CheckTyped(text string) error {
 	err := Check([]byte(text))
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fault.New(fault.InvalidRequest, msg.NotJSON(1+strings.Count(text[:min(int(syntax.ByteOffset), len(text))], "\n")))
+		line := 1 + strings.Count(text[:min(int(syntax.ByteOffset), len(text))], "\n")
+		return fault.New(fault.InvalidRequest, msg.NotJSON(line))
 	}
 	return err
 }

@@ -44,7 +44,8 @@ func DecodeReply(data []byte, maxValues int) (any, error) {
 // HasLoneSurrogate reports whether JSON that Decode takes, in valid UTF-8, has
 // an escape that is half a character. Decode turns that into U+FFFD.
 func HasLoneSurrogate(data []byte) bool {
-	return bytes.Contains(data, []byte(`\u`)) && !jsontext.Value(TrimBOM(data)).IsValid(jsontext.AllowDuplicateNames(true))
+	return bytes.Contains(data, []byte(`\u`)) &&
+		!jsontext.Value(TrimBOM(data)).IsValid(jsontext.AllowDuplicateNames(true))
 }
 
 type limitedDecoder struct {
@@ -54,7 +55,7 @@ type limitedDecoder struct {
 
 func decode(data []byte, maxDepth, maxValues int) (any, error) {
 	data = TrimBOM(data)
-	decoder := &limitedDecoder{Decoder: jsontext.NewDecoder(bytes.NewBuffer(data), lenient), maxDepth: maxDepth, maxValues: maxValues}
+	decoder := &limitedDecoder{jsontext.NewDecoder(bytes.NewBuffer(data), lenient), maxDepth, maxValues, 0}
 	value, err := decodeValue(decoder)
 	if err == nil && len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
 		return nil, errors.New("text follows the JSON value")

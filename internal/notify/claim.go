@@ -20,7 +20,7 @@ const (
 	maxBatchBytes = 4 << 20
 )
 
-// batching says how a channel's notices are gathered.
+// batching says how a channel's notices are grouped into messages.
 type batching struct {
 	maxRows int
 	// A batch waits until no notice has come for debounce, but no longer than maxDelay.
@@ -86,14 +86,16 @@ const claimSQL = `
 // and not deleted, since a replica of a later release may understand it.
 func (o *Outbox) claim(ctx context.Context, channel catalog.Channel, b batching) (readable []outboxRow) {
 	var rows, unreadable []outboxRow
-	err := o.DB.Select(ctx, &rows, claimSQL, channel.ID, b.maxRows, lease.Seconds(), b.debounce.Seconds(), b.maxDelay.Seconds(), maxNoticeBytes, maxBatchBytes)
+	err := o.DB.Select(ctx, &rows, claimSQL, channel.ID, b.maxRows, lease.Seconds(), b.debounce.Seconds(),
+		b.maxDelay.Seconds(), maxNoticeBytes, maxBatchBytes)
 	if err != nil {
 		o.Log.Debug("the outbox could not be read", "channel", channel.Name, "error", err)
 		return nil
 	}
 	for _, row := range rows {
 		if err := row.decode(); err != nil {
-			o.Log.Error("a notification cannot be read, and is set aside", "channel", channel.Name, "outbox_id", row.ID, "error", truncateError(err))
+			o.Log.Error("a notification cannot be read, and is set aside",
+				"channel", channel.Name, "outbox_id", row.ID, "error", truncateError(err))
 			unreadable = append(unreadable, row)
 		} else {
 			readable = append(readable, row)

@@ -32,7 +32,8 @@ type Notice struct {
 	Revision  int       `json:"revision"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 	URL       string    `json:"url"`
-	// Confirmed is set once a check has shown whether the write did what was asked. UndoOf is the agent's ID of the write that this one takes back.
+	// Confirmed is set once a check has shown whether the write did what was asked.
+	// UndoOf is the agent's ID of the write that this one takes back.
 	Confirmed *bool  `json:"confirmed,omitzero"`
 	UndoOf    string `json:"undo_of,omitzero"`
 	// Approvers has the groups and "email:" addresses that are asked. It is empty if no approval is needed.
@@ -58,7 +59,9 @@ type message struct {
 type line struct{ text, url string }
 
 // byUrgency lists the events, most urgent first.
-var byUrgency = []string{catalog.EventNeedsOperator, catalog.EventExpiring, catalog.EventEscalated, catalog.EventPending, catalog.EventFinal}
+var byUrgency = []string{
+	catalog.EventNeedsOperator, catalog.EventExpiring, catalog.EventEscalated, catalog.EventPending, catalog.EventFinal,
+}
 
 // headline words an event, for one notice and for a count of them.
 func headline(l *i18n.Locale, event string, count int) (one, many string) {

@@ -101,7 +101,8 @@ func (o *Outbox) deliver(ctx context.Context, channel catalog.Channel, rows []ou
 		_, err = o.DB.Exec(ctx, `DELETE FROM outbox WHERE id = ANY($1::uuid[])`, pg.Array(idsOf(rows)))
 	default:
 		wait := backoff(rows[0].Tries, retryAfter)
-		o.Log.Warn("a notification was not delivered, and will be tried again", "channel", channel.Name, "id", rows[0].Notice.ID, "in", wait, "error", truncateError(err))
+		o.Log.Warn("a notification was not delivered, and will be tried again",
+			"channel", channel.Name, "id", rows[0].Notice.ID, "in", wait, "error", truncateError(err))
 		err = o.postpone(ctx, rows, wait, reached)
 	}
 	if err != nil {
@@ -137,7 +138,8 @@ var errPanic = errors.New("the delivery panicked")
 // guard runs fn, and logs a panic in it.
 func (o *Outbox) guard(channel catalog.Channel, fn func()) {
 	if bug, ok := errors.AsType[*fault.Panic](fault.Catch(func() error { fn(); return nil })); ok {
-		o.Log.Error("a notification caused a panic", "channel", channel.Name, "panic", bug.Value, "stack", string(bug.Stack))
+		o.Log.Error("a notification caused a panic",
+			"channel", channel.Name, "panic", bug.Value, "stack", string(bug.Stack))
 	}
 }
 
@@ -145,7 +147,9 @@ func (o *Outbox) guard(channel catalog.Channel, fn func()) {
 func truncateError(err error) string { return fmt.Sprintf("%.500s", err.Error()) }
 
 // send gives a webhook every notice. Slack and mail get only those that are not outdated.
-func (o *Outbox) send(ctx context.Context, channel catalog.Channel, rows []outboxRow) (retryAfter time.Duration, reached []string, err error) {
+func (o *Outbox) send(
+	ctx context.Context, channel catalog.Channel, rows []outboxRow,
+) (retryAfter time.Duration, reached []string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
 	switch current := slices.DeleteFunc(slices.Clone(rows), outboxRow.outdated); {
@@ -184,7 +188,8 @@ var errGone = errors.New("the receiver answered 410 Gone")
 func (o *Outbox) markGone(ctx context.Context, channel catalog.Channel) error {
 	marked, err := o.DB.Exec(ctx, `INSERT INTO gone_channels VALUES ($1) ON CONFLICT DO NOTHING`, channel.ID)
 	if marked > 0 {
-		o.Log.Error("a receiver answered 410 Gone, so its notifications are dropped until the next reload or restart", "channel", channel.Name)
+		o.Log.Error("a receiver answered 410 Gone, so its notifications are dropped until the next reload or restart",
+			"channel", channel.Name)
 	}
 	return err
 }

@@ -57,14 +57,14 @@ func postWebhook(ctx context.Context, channel catalog.Channel, row outboxRow) (r
 	})
 }
 
-func post(ctx context.Context, to string, body []byte, headers map[string]string) (retryAfter time.Duration, err error) {
+func post(ctx context.Context, to string, body []byte, header map[string]string) (retryAfter time.Duration, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to, bytes.NewReader(body))
 	if err != nil {
 		return 0, withoutURL(err)
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "Countersign")
-	for name, value := range headers {
+	for name, value := range header {
 		request.Header.Set(name, value)
 	}
 	response, err := client.Do(request)
@@ -103,7 +103,8 @@ var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 func postToSlack(ctx context.Context, channel catalog.Channel, m message) (retryAfter time.Duration, err error) {
 	blocks := []any{map[string]any{"type": "header", "text": plainText(m.subject)}}
 	for _, l := range m.lines {
-		blocks = append(blocks, map[string]any{"type": "section", "text": plainText(l.text)}, slackLink(l.url, channel.Locale.T("Open it")))
+		section := map[string]any{"type": "section", "text": plainText(l.text)}
+		blocks = append(blocks, section, slackLink(l.url, channel.Locale.T("Open it")))
 	}
 	if m.more > 0 {
 		blocks = append(blocks, slackLink(m.inbox, channel.Locale.T("And %d more", m.more)))
@@ -120,6 +121,7 @@ func plainText(text string) map[string]any {
 }
 
 func slackLink(url, label string) map[string]any {
-	link := map[string]any{"type": "mrkdwn", "text": "<" + slackEscaper.Replace(url) + "|" + label + ">", "verbatim": true}
+	text := "<" + slackEscaper.Replace(url) + "|" + label + ">"
+	link := map[string]any{"type": "mrkdwn", "text": text, "verbatim": true}
 	return map[string]any{"type": "context", "elements": []any{link}}
 }

@@ -45,7 +45,9 @@ func complaints(err error) (found []fault.Field) {
 		found = append(found, describe(cause)...)
 	}
 	slices.SortStableFunc(found, func(a, b fault.Field) int { return strings.Compare(a.Pointer, b.Pointer) })
-	found = slices.CompactFunc(found, func(a, b fault.Field) bool { return a.Pointer == b.Pointer && a.Message == b.Message })
+	found = slices.CompactFunc(found, func(a, b fault.Field) bool {
+		return a.Pointer == b.Pointer && a.Message == b.Message
+	})
 	return found[:min(len(found), maxComplaints)]
 }
 

@@ -67,7 +67,8 @@ func undeclaredAt(path []string, value any, byObject map[uintptr][]declaration) 
 		}
 	case map[string]any:
 		if names := undeclaredNames(value, byObject[objectID(value)]); names != nil {
-			return &jsonschema.ValidationError{InstanceLocation: path, ErrorKind: &kind.AdditionalProperties{Properties: names}}
+			extra := &kind.AdditionalProperties{Properties: names}
+			return &jsonschema.ValidationError{InstanceLocation: path, ErrorKind: extra}
 		}
 		for _, name := range sortedKeys(value) {
 			if err := undeclaredAt(append(path, name), value[name], byObject); err != nil {

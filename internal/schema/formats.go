@@ -18,12 +18,15 @@ import (
 
 var (
 	// libraryFormats are those that the validator checks by itself.
-	libraryFormats = strings.Fields(`date time date-time duration period email hostname ipv4 ipv6 uri iri uri-reference iri-reference
-		uri-template uuid json-pointer relative-json-pointer regex semver`)
+	libraryFormats = strings.Fields(`date time date-time duration period email hostname ipv4 ipv6
+		uri iri uri-reference iri-reference uri-template uuid json-pointer relative-json-pointer regex semver`)
 	// hintFormats say how to show or store a value, and rule none out.
-	hintFormats = strings.Fields(`float double binary password path file-path directory-path text textarea html markdown`)
+	hintFormats = strings.Fields(`float double binary password path file-path directory-path
+		text textarea html markdown`)
 	// addedFormats are common in OpenAPI descriptions.
-	addedFormats = []*jsonschema.Format{integerFormat(32), integerFormat(64), textFormat("byte", checkBase64), textFormat("url", checkURL)}
+	addedFormats = []*jsonschema.Format{
+		integerFormat(32), integerFormat(64), textFormat("byte", checkBase64), textFormat("url", checkURL),
+	}
 	knownFormats = slices.Concat(libraryFormats, hintFormats, []string{"int32", "int64", "byte", "url"})
 )
 
@@ -89,7 +92,7 @@ func (p *patterns) compile(source string) (jsonschema.Regexp, error) {
 	return backtracking{re, p}, nil
 }
 
-// compileBacktracking reads JavaScript's syntax, which JSON Schema prescribes, and else the looser one that Python shares with Go.
+// compileBacktracking tries JavaScript's syntax, which JSON Schema prescribes, and then Python's and Go's.
 func compileBacktracking(source string) (*regexp2.Regexp, error) {
 	if re, err := regexp2.Compile(source, regexp2.ECMAScript|regexp2.Unicode); err == nil {
 		return re, nil
@@ -119,7 +122,7 @@ func (b backtracking) MatchString(text string) bool {
 	panic(stop)
 }
 
-// regexFormat checks `format: regex`. It only parses where it can, since a short expression can compile to a huge program.
+// regexFormat checks `format: regex`. It avoids compiling, since a short expression can make a huge program.
 var regexFormat = textFormat("regex", func(source string) error {
 	if len(source) > maxRegexValue {
 		return fmt.Errorf("it is longer than %d bytes", maxRegexValue)

@@ -71,7 +71,8 @@ func (g *guard) record(ctx *jsonschema.ValidatorContext, value any) {
 		_ = ctx.Validate(branch, value, nil) // The library stops at one that fits, and others may declare more.
 	}
 	if lists := listsProperties(g.inner); lists || g.open {
-		g.declarations = append(g.declarations, declaration{objectID(object), g.inner, g.open, lists && !g.frame.inTest})
+		closes := lists && !g.frame.inTest
+		g.declarations = append(g.declarations, declaration{objectID(object), g.inner, g.open, closes})
 	}
 }
 
@@ -86,7 +87,9 @@ func (g *guard) fail(ctx *jsonschema.ValidatorContext, err error) {
 	found := causes(err)
 	// A failed $ref or anyOf declares nothing, so beside it every property would be called undeclared.
 	if rest := g.inner.UnevaluatedProperties; rest != nil && len(found) > 0 && found[0].SchemaURL != rest.Location {
-		found = slices.DeleteFunc(found, func(e *jsonschema.ValidationError) bool { return e.SchemaURL == rest.Location })
+		found = slices.DeleteFunc(found, func(e *jsonschema.ValidationError) bool {
+			return e.SchemaURL == rest.Location
+		})
 	}
 	ctx.AddErr(&jsonschema.ValidationError{ErrorKind: &kind.Group{}, Causes: found})
 }

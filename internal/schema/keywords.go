@@ -23,9 +23,9 @@ var (
 
 	// keywords are all that are known. A validator ignores any other, so a
 	// mistyped "maximun" would quietly allow everything.
-	keywords = slices.Concat(schemaKeywords, namingKeywords, definingKeywords, droppedKeywords, annotations, strings.Fields(`
-		$ref $dynamicRef type nullable enum const multipleOf maximum exclusiveMaximum minimum exclusiveMinimum
-		maxLength minLength pattern format contentEncoding contentMediaType
+	keywords = slices.Concat(schemaKeywords, namingKeywords, definingKeywords, droppedKeywords, annotations,
+		strings.Fields(`$ref $dynamicRef type nullable enum const multipleOf maximum exclusiveMaximum minimum
+		exclusiveMinimum maxLength minLength pattern format contentEncoding contentMediaType
 		maxItems minItems uniqueItems minContains maxContains maxProperties minProperties required dependentRequired`))
 
 	// companions gives, for a keyword that validators ignore when it stands alone, the one that it needs.
@@ -108,7 +108,7 @@ func IsKeyword(keyword string) bool { return slices.Contains(keywords, keyword) 
 func MapChildren(schema map[string]any, replace func(keyword string, child any) any) map[string]any {
 	result := make(map[string]any, len(schema))
 	for keyword, value := range schema {
-		result[keyword] = mapSchemas("", keyword, value, func(_ string, child any) any { return replace(keyword, child) })
+		result[keyword] = mapSchemas("", keyword, value, func(_ string, s any) any { return replace(keyword, s) })
 	}
 	return result
 }

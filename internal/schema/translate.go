@@ -10,10 +10,8 @@ import (
 // translator copies a schema into draft 2020-12. Whatever a reference names is
 // copied to the root's $defs, so the result needs no $id and no anchor.
 type translator struct {
-	report Reporter
-	root   location
-	index  *index
-	defs   map[string]any
+	*index
+	defs map[string]any
 	// names and sources lead from a place to its name in defs, and back to its key.
 	names   map[definition]string
 	sources map[string]string
@@ -29,11 +27,11 @@ type definition struct {
 	role role
 }
 
-func newTranslator(key string, root map[string]any, report Reporter) *translator {
-	t := &translator{report: report, defs: map[string]any{}, names: map[definition]string{}, sources: map[string]string{}}
-	t.root = location{key: key, base: rootAddress}.child(key, root)
-	t.index = newIndex(t.root, report)
-	return t
+func newTranslator(key string, source map[string]any, report Reporter) *translator {
+	return &translator{
+		index: newIndex(location{key: key, base: rootAddress}.child(key, source), report),
+		defs:  map[string]any{}, names: map[definition]string{}, sources: map[string]string{},
+	}
 }
 
 func (t *translator) document() map[string]any {
@@ -52,7 +50,7 @@ func (t *translator) translate(p location, r role) any {
 	if !ok {
 		return p.schema
 	}
-	t.index.check(p)
+	t.check(p)
 	result := map[string]any{}
 	for _, keyword := range sortedKeys(source) {
 		if !slices.Contains(droppedKeywords, keyword) && !slices.Contains(definingKeywords, keyword) {
@@ -83,9 +81,10 @@ func (t *translator) rewriteRefs(p location, r role, schema map[string]any) {
 
 // define puts what a reference names into defs, and returns the reference to that.
 func (t *translator) define(from location, keyword, ref string, r role) string {
-	target, err := t.index.resolve(from, ref, keyword == "$dynamicRef")
+	target, err := t.resolve(from, ref, keyword == "$dynamicRef")
 	if err != nil {
-		if address, _, _ := strings.Cut(ref, "#"); !isDialect(address) { // The validator has the drafts' own schemas built in.
+		// The validator has the drafts' own schemas built in.
+		if address, _, _ := strings.Cut(ref, "#"); !isDialect(address) {
 			t.hasBrokenRef = true
 			t.report.Errorf(from.key+"."+keyword, "not valid JSON Schema: %v", err)
 		}
@@ -138,10 +137,13 @@ const (
 	asWritten
 )
 
+// testingKeywords hold schemas that test or refine a value.
+var testingKeywords = strings.Fields(`if then else not contains dependentSchemas dependencies`)
+
 // under returns the role of the schemas under a keyword.
 func (r role) under(keyword string) role {
 	switch {
-	case r == asWritten, slices.Contains([]string{"if", "then", "else", "not", "contains", "dependentSchemas", "dependencies"}, keyword):
+	case r == asWritten, slices.Contains(testingKeywords, keyword):
 		return asWritten
 	case slices.Contains([]string{"allOf", "anyOf", "oneOf", "$ref", "$dynamicRef"}, keyword):
 		return branch
@@ -167,7 +169,8 @@ func closeObject(schema, defs map[string]any) {
 
 func describesObject(schema map[string]any) bool {
 	types, _ := schema["type"].([]any)
-	return hasAny(schema, "properties", "patternProperties") || schema["type"] == "object" || slices.Contains(types, any("object"))
+	return hasAny(schema, "properties", "patternProperties") || schema["type"] == "object" ||
+		slices.Contains(types, any("object"))
 }
 
 func anyBranchDescribesObject(value any, defs map[string]any, followed map[string]bool) bool {

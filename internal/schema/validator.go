@@ -42,7 +42,7 @@ type limitExceeded struct {
 
 const tooCostly = "they take too much work to check. Send fewer values, or nest them less deeply"
 
-// ErrTimedOut is the cause of a refusal for running out of time. On a less busy machine, the same parameters might pass.
+// ErrTimedOut is the cause of a refusal for lack of time. On a less busy machine, the same parameters might pass.
 var ErrTimedOut = errors.New("checking the parameters ran out of time")
 
 // Validate checks decoded parameters, and refuses them with the first complaints.

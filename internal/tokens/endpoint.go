@@ -16,7 +16,7 @@ type Endpoint struct {
 	prefersForm, isKnown atomic.Bool
 }
 
-// Ask makes a token request. It makes a second, in the other style, only if the first is refused and the style is not yet known.
+// Ask makes a token request. While the style is unknown, a refused request is tried once more in the other style.
 func (e *Endpoint) Ask(request func(oauth2.AuthStyle) (*oauth2.Token, error)) (*oauth2.Token, error) {
 	inForm := e.prefersForm.Load()
 	token, err := e.try(request, inForm)
@@ -52,7 +52,8 @@ func (e *Endpoint) try(request func(oauth2.AuthStyle) (*oauth2.Token, error), in
 
 // IsTemporary reports whether a status from a token endpoint or a proxy is worth waiting out.
 func IsTemporary(status int) bool {
-	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
+	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests ||
+		status == http.StatusRequestTimeout
 }
 
 // IsSpent reports whether err says that the provider no longer accepts a refresh token or a code.

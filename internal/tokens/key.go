@@ -25,7 +25,7 @@ type KeySource struct {
 	Value, File string
 }
 
-// key is what secret_key gives: a cipher, and an ID that tells keys apart and reveals nothing of them.
+// key is derived from secret_key: a cipher, and an ID that tells keys apart and reveals nothing of them.
 type key struct {
 	id   []byte
 	aead cipher.AEAD
@@ -41,7 +41,8 @@ func (s KeySource) read() (*key, error) {
 		return nil, fmt.Errorf("secret_key cannot be read: %w", err)
 	}
 	if len(strings.TrimSpace(string(content))) < MinKeyLength {
-		return nil, fmt.Errorf("%s has fewer than %d characters; put back the secret_key that it held", s.File, MinKeyLength)
+		return nil, fmt.Errorf("%s has fewer than %d characters; put back the secret_key that it held",
+			s.File, MinKeyLength)
 	}
 	return deriveKey(string(content))
 }

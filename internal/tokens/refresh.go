@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// ExchangeTimeout is how long a provider gets. It is long, since an answer that we give up on may hold the only good token.
+	// ExchangeTimeout is long, since a provider's answer that we give up on may hold the only valid token.
 	ExchangeTimeout = 30 * time.Second
 	// leaseLength leaves time to store the answer.
 	leaseLength = ExchangeTimeout + 10*time.Second
@@ -18,10 +18,11 @@ const (
 	retryInterval = 100 * time.Millisecond
 )
 
-// Exchange spends a token at its provider. stored is nil if there is none. It returns what to store, or nil to change nothing.
+// Exchange spends a token at its provider. stored is nil if there is none.
+// It returns what to store, or nil to change nothing.
 type Exchange func(ctx context.Context, stored *Token) (*Token, error)
 
-// lease is one replica's turn with a token.
+// lease is one replica's exclusive right to refresh a token.
 type lease struct {
 	Sealed     []byte    `db:"sealed"`
 	ObtainedAt time.Time `db:"obtained_at"`
@@ -72,10 +73,12 @@ func (s *Store) takeLease(ctx context.Context, name string) (*lease, error) {
 	var taken []lease
 	err := s.withKey(ctx, func(tx pg.DB, k *key) error {
 		err := tx.Select(ctx, &taken, `
-			INSERT INTO tokens (name, key_id, leased_until) VALUES ($1, $2, statement_timestamp() + make_interval(secs => $3))
+			INSERT INTO tokens (name, key_id, leased_until)
+			VALUES ($1, $2, statement_timestamp() + make_interval(secs => $3))
 			ON CONFLICT (name) DO UPDATE SET key_id = $2, leased_until = excluded.leased_until
 			WHERE tokens.leased_until IS NULL OR tokens.leased_until < statement_timestamp()
-			RETURNING sealed, obtained_at, leased_until, statement_timestamp() AS now`, name, k.id, leaseLength.Seconds())
+			RETURNING sealed, obtained_at, leased_until, statement_timestamp() AS now`,
+			name, k.id, leaseLength.Seconds())
 		if err != nil {
 			return err
 		}
@@ -91,7 +94,7 @@ func (s *Store) takeLease(ctx context.Context, name string) (*lease, error) {
 	return &taken[0], nil
 }
 
-// latest returns the stored token. If the database has forgotten a later one that this process obtained, that is stored again.
+// latest returns the stored token, first putting back a newer one from memory if a restore has lost it.
 func (s *Store) latest(ctx context.Context, tx pg.DB, k *key, name string, row lease) (*Token, error) {
 	s.mu.Lock()
 	remembered := s.newest[name]
@@ -122,6 +125,6 @@ func (s *Store) save(ctx context.Context, name string, token obtained) error {
 }
 
 // release ignores a failure, since the lease then runs out.
-func (s *Store) release(ctx context.Context, name string, held *lease) {
-	_, _ = s.db.Exec(ctx, `UPDATE tokens SET leased_until = NULL WHERE name = $1 AND leased_until = $2`, name, held.Until)
+func (s *Store) release(ctx context.Context, name string, l *lease) {
+	_, _ = s.db.Exec(ctx, `UPDATE tokens SET leased_until = NULL WHERE name = $1 AND leased_until = $2`, name, l.Until)
 }

@@ -17,10 +17,10 @@ import (
 	"github.com/countersign/countersign/internal/pg"
 )
 
-// These begin the names of targets' tokens, and of people's tokens at the sign-in provider. A person's key follows the second.
+// The prefixes of the names of targets' tokens, and of people's tokens, which go on with the person's key.
 const TargetPrefix, PersonPrefix = "target:", "person:"
 
-// lock orders the changes that check the key.
+// lock names the advisory lock that is held while the key is checked and a token is written.
 const lock = "tokens"
 
 // ErrOtherKey says that this replica cannot use the store.
@@ -30,14 +30,15 @@ var ErrOtherKey = errors.New("the stored tokens are under another secret_key; gi
 // Token is what is stored under a name.
 type Token struct {
 	Refresh string `json:"refresh"`
-	// Access is the last access token, if replicas share it. Request identifies what it was asked for, such as its scopes.
+	// Access is the last access token, if replicas share it.
+	// Request identifies what it was asked for, such as its scopes.
 	Access  string    `json:"access,omitzero"`
 	Type    string    `json:"type,omitzero"`
 	Expiry  time.Time `json:"expiry,omitzero"`
 	Request string    `json:"request,omitzero"`
 }
 
-// Store is one process's way to the tokens. It needs no key until a token is refreshed or put.
+// Store reads and writes the tokens. It needs no key until a token is refreshed or put.
 type Store struct {
 	db     pg.DB
 	source KeySource
@@ -92,7 +93,7 @@ func (s *Store) matchingKey(ctx context.Context, db pg.DB) (*key, error) {
 	return k, err
 }
 
-// errBusy says that another replica holds a lease.
+// errBusy says that another replica holds the lease.
 var errBusy = errors.New("another replica is refreshing the token")
 
 // withKey runs change if this replica's key is that of the stored tokens. If there are none, it makes a key if need be.
@@ -116,7 +117,8 @@ func (s *Store) firstKey(ctx context.Context, tx pg.DB) (*key, error) {
 		return nil, err
 	}
 	var isContested bool
-	err = tx.Get(ctx, &isContested, `SELECT EXISTS (SELECT FROM tokens WHERE key_id <> $1 AND leased_until > statement_timestamp())`, k.id)
+	err = tx.Get(ctx, &isContested, `
+		SELECT EXISTS (SELECT FROM tokens WHERE key_id <> $1 AND leased_until > statement_timestamp())`, k.id)
 	if isContested {
 		return nil, errBusy
 	}
@@ -168,7 +170,7 @@ func (s *Store) Delete(ctx context.Context, name string) error {
 	return err
 }
 
-// Retain notes that the named tokens are still wanted. It deletes the others with that prefix, once nobody has wanted them for so long.
+// Retain marks the named tokens as wanted, and deletes the others with that prefix that have been unwanted for so long.
 func (s *Store) Retain(ctx context.Context, prefix string, names []string, unwantedFor time.Duration) error {
 	if err := s.CheckKey(ctx); err != nil {
 		return err
@@ -176,7 +178,8 @@ func (s *Store) Retain(ctx context.Context, prefix string, names []string, unwan
 	_, err := s.db.Exec(ctx, `
 		WITH wanted AS (UPDATE tokens SET wanted_at = statement_timestamp() WHERE name = ANY($2::text[]))
 		DELETE FROM tokens WHERE starts_with(name, $1) AND name <> ALL(coalesce($2::text[], '{}'))
-			AND wanted_at < statement_timestamp() - make_interval(secs => $3)`, prefix, pg.Array(names), unwantedFor.Seconds())
+			AND wanted_at < statement_timestamp() - make_interval(secs => $3)`,
+		prefix, pg.Array(names), unwantedFor.Seconds())
 	return err
 }
 

@@ -14,67 +14,48 @@ import (
 // gauges reads the gauges from the database at each scrape.
 type gauges struct{ service *atomic.Pointer[ops.Service] }
 
-func gauge(name, help string, labels ...string) *prometheus.Desc {
-	return prometheus.NewDesc("countersign_"+name, help, labels, nil)
-}
-
-var (
-	databaseUp     = gauge("database_up", "Whether this replica could read the gauges.")
-	executorAlive  = gauge("executor_alive", "Whether a replica with the newest configuration is running.")
-	incidentOpen   = gauge("incident_open", "Whether the database may have forgotten sends, and no operator has closed that incident.")
-	undelivered    = gauge("notifications_waiting", "Notifications not yet delivered.")
-	open           = gauge("operations", "Open operations.", "target", "state")
-	oldest         = gauge("oldest_operation_age_seconds", "How long the oldest open operation has been in its state.", "target", "state")
-	needsOperator  = gauge("operations_needing_operator", "Unknown outcomes that only a person can settle.", "target")
-	inFlight       = gauge("target_in_flight", "Requests out to the target.", "target")
-	concurrency    = gauge("target_concurrency", "The limit on those.", "target")
-	retries        = gauge("target_retries", "Retries made in the current minute.", "target")
-	retryAllowance = gauge("target_retry_allowance", "Retries allowed in the current minute.", "target")
-	throttled      = gauge("target_throttled", "Whether the target has asked to be left alone.", "target")
-	unreachable    = gauge("target_unreachable", "Whether no connection to the target can be made.", "target")
-	setAside       = gauge("operations_set_aside", "Operations on which a background step fails.")
-	paused         = gauge("target_paused", "Whether the target is paused.", "target")
-	pending        = gauge("agent_pending", "The agent's pending operations.", "agent")
-	pendingLimit   = gauge("agent_pending_limit", "The limit on those.", "agent")
-)
-
 var openStates = []lifecycle.State{lifecycle.Pending, lifecycle.Queued, lifecycle.Executing, lifecycle.Unknown}
 
 // Describe names nothing, so that registering does not need the database.
 func (gauges) Describe(chan<- *prometheus.Desc) {}
 
 func (c gauges) Collect(out chan<- prometheus.Metric) {
-	set := func(desc *prometheus.Desc, value float64, labels ...string) {
-		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	var labels prometheus.Labels
+	gauge := func(name string, value float64, help string) {
+		desc := prometheus.NewDesc("countersign_"+name, help, nil, labels)
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value)
 	}
 	stats, err := c.service.Load().Stats(context.Background())
-	set(databaseUp, fromBool(err == nil))
+	gauge("database_up", oneIf(err == nil), "Whether this replica could read the gauges.")
 	if err != nil {
 		return
 	}
-	set(executorAlive, fromBool(stats.ExecutorAlive))
-	set(incidentOpen, fromBool(stats.IncidentIsOpen))
-	set(undelivered, float64(stats.Undelivered))
-	set(setAside, float64(stats.SetAsideTotal()))
+	gauge("executor_alive", oneIf(stats.ExecutorAlive), "Whether a replica with the newest configuration is running.")
+	gauge("incident_open", oneIf(stats.IncidentIsOpen),
+		"Whether the database may have forgotten sends, and no operator has closed that incident.")
+	gauge("notifications_waiting", float64(stats.Undelivered), "Notifications not yet delivered.")
+	gauge("operations_set_aside", float64(stats.SetAsideTotal()), "Operations on which a background step fails.")
 	for _, a := range stats.Agents {
-		set(pending, float64(a.Pending), a.Name)
-		set(pendingLimit, float64(a.Limit), a.Name)
+		labels = prometheus.Labels{"agent": a.Name}
+		gauge("agent_pending", float64(a.Pending), "The agent's pending operations.")
+		gauge("agent_pending_limit", float64(a.Limit), "The limit on those.")
 	}
 	for _, t := range stats.Targets {
-		set(inFlight, float64(t.InFlight), t.Name)
-		set(concurrency, float64(t.Concurrency), t.Name)
-		set(retries, float64(t.Retries), t.Name)
-		set(retryAllowance, float64(t.RetryAllowance), t.Name)
-		set(throttled, fromBool(t.HeldUntil.After(stats.Now)), t.Name)
-		set(unreachable, fromBool(t.Unreachable()), t.Name)
-		set(paused, fromBool(t.Pause != nil), t.Name)
+		labels = prometheus.Labels{"target": t.Name}
+		gauge("target_in_flight", float64(t.InFlight), "Requests out to the target.")
+		gauge("target_concurrency", float64(t.Concurrency), "The limit on those.")
+		gauge("target_retries", float64(t.Retries), "Retries made in the current minute.")
+		gauge("target_retry_allowance", float64(t.RetryAllowance), "Retries allowed in the current minute.")
+		gauge("target_throttled", oneIf(t.HeldUntil.After(stats.Now)), "Whether the target has asked to be left alone.")
+		gauge("target_unreachable", oneIf(t.Unreachable()), "Whether no connection to the target can be made.")
+		gauge("target_paused", oneIf(t.Pause != nil), "Whether the target is paused.")
+		_, stuck, _ := backlogOf(stats, t.Name, lifecycle.Unknown)
+		gauge("operations_needing_operator", stuck, "Unknown outcomes that only a person can settle.")
 		for _, state := range openStates {
-			count, stuck, age := backlogOf(stats, t.Name, state)
-			set(open, count, t.Name, string(state))
-			set(oldest, age, t.Name, string(state))
-			if state == lifecycle.Unknown {
-				set(needsOperator, stuck, t.Name)
-			}
+			labels = prometheus.Labels{"target": t.Name, "state": string(state)}
+			count, _, age := backlogOf(stats, t.Name, state)
+			gauge("operations", count, "Open operations.")
+			gauge("oldest_operation_age_seconds", age, "How long the oldest open operation has been in its state.")
 		}
 	}
 }
@@ -90,7 +71,7 @@ func backlogOf(stats history.Stats, target string, state lifecycle.State) (count
 	return count, stuck, age
 }
 
-func fromBool(condition bool) float64 {
+func oneIf(condition bool) float64 {
 	if condition {
 		return 1
 	}

@@ -33,28 +33,31 @@ type Metrics struct {
 // New returns the metrics of a service, and begins to observe it.
 func New(service *ops.Service) *Metrics {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
-		return promauto.With(registry).NewCounterVec(prometheus.CounterOpts{Name: "countersign_" + name, Help: help}, labels)
+		opts := prometheus.CounterOpts{Name: "countersign_" + name, Help: help}
+		return promauto.With(registry).NewCounterVec(opts, labels)
 	}
 	histogram := func(name, help string, from float64, labels ...string) *prometheus.HistogramVec {
-		opts := prometheus.HistogramOpts{Name: "countersign_" + name, Help: help, Buckets: prometheus.ExponentialBuckets(from, 3, 12)}
+		buckets := prometheus.ExponentialBuckets(from, 3, 12)
+		opts := prometheus.HistogramOpts{Name: "countersign_" + name, Help: help, Buckets: buckets}
 		return promauto.With(registry).NewHistogramVec(opts, labels)
 	}
 	m := &Metrics{
-		registry:  registry,
-		finished:  counter("operations_finished_total", "Operations that reached a final state.", "target", "state"),
-		attempts:  counter("attempts_total", "Attempts, by how they ended.", "target", "outcome"),
-		lookups:   counter("lookups_total", "Lookups that were logged, by verdict.", "target", "verdict"),
-		anomalies: counter("anomalies_total", "Duplicates found, and states corrected by a late answer.", "target", "kind"),
-		approval:  histogram("approval_seconds", "From a revision's making to its last approval.", 1, "target"),
-		dispatch:  histogram("dispatch_seconds", "From queueing to the first attempt.", 0.001, "target"),
-		attempt:   histogram("attempt_seconds", "From an attempt's start to its outcome.", 0.001, "target"),
-		request:   histogram("http_request_seconds", "Requests served, waits included.", 0.001, "route", "status"),
+		registry: registry,
+		finished: counter("operations_finished_total", "Operations that reached a final state.", "target", "state"),
+		attempts: counter("attempts_total", "Attempts, by how they ended.", "target", "outcome"),
+		lookups:  counter("lookups_total", "Lookups that were logged, by verdict.", "target", "verdict"),
+		anomalies: counter("anomalies_total", "Duplicates found, and states corrected by a late answer.",
+			"target", "kind"),
+		approval: histogram("approval_seconds", "From a revision's making to its last approval.", 1, "target"),
+		dispatch: histogram("dispatch_seconds", "From queueing to the first attempt.", 0.001, "target"),
+		attempt:  histogram("attempt_seconds", "From an attempt's start to its outcome.", 0.001, "target"),
+		request:  histogram("http_request_seconds", "Requests served, waits included.", 0.001, "route", "status"),
 	}
 	m.Watch(service)
 	m.ReadFrom(service)
-	registry.MustRegister(gauges{&m.service})
+	process := collectors.NewProcessCollector(collectors.ProcessCollectorOpts{})
+	registry.MustRegister(gauges{&m.service}, collectors.NewGoCollector(), process)
 	return m
 }
 

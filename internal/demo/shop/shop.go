@@ -101,13 +101,13 @@ func (s *Shop) Handler() http.Handler {
 }
 
 func (s *Shop) showPage(w http.ResponseWriter, r *http.Request) {
-	var products []struct{ ID, Name, Category, Price string }
-	err := s.db.SelectContext(r.Context(), &products, `SELECT id, name, category, price FROM products ORDER BY id`)
+	var rows []struct{ ID, Name, Category, Price string }
+	err := s.db.SelectContext(r.Context(), &rows, `SELECT id, name, category, price FROM products ORDER BY id`)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
-	site.Render(w, page, map[string]any{"ConsoleURL": s.consoleURL, "LoseNext": s.loseNext.Load(), "Products": products})
+	site.Render(w, page, map[string]any{"ConsoleURL": s.consoleURL, "LoseNext": s.loseNext.Load(), "Products": rows})
 }
 
 func (s *Shop) flipSwitch(w http.ResponseWriter, r *http.Request) {

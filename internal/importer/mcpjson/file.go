@@ -113,7 +113,8 @@ func parseServer(source jsontext.Value) (s server, err error) {
 
 // hides reports whether the client keeps this tool from its agent.
 func (s server) hides(tool string) bool {
-	return slices.Contains(s.DisabledTools, tool) || slices.Contains(s.ExcludeTools, tool) || s.IncludeTools != nil && !slices.Contains(s.IncludeTools, tool)
+	return slices.Contains(s.DisabledTools, tool) || slices.Contains(s.ExcludeTools, tool) ||
+		s.IncludeTools != nil && !slices.Contains(s.IncludeTools, tool)
 }
 
 // text returns a string's content. Clients also take a number or a boolean, as it is spelled.

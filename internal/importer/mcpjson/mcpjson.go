@@ -41,7 +41,7 @@ type listing struct {
 	inProject *target
 }
 
-// Import makes a target of each server that answers, and gives a reason for each other. path is where source was read from.
+// Import makes a target of each server that answers, and gives a reason for each other. source was read from path.
 func Import(ctx context.Context, path string, source []byte) (*importer.Result, error) {
 	servers, err := parseFile(source)
 	if err != nil {
@@ -117,7 +117,8 @@ func (l *listing) addTarget(result *importer.Result) {
 	}
 	result.Targets.Set(l.name, l.target.written)
 	if cwd := l.target.mcp.Cwd; cwd != "" {
-		result.Notef("%s runs in %s, and can change the files there; keep Countersign's configuration elsewhere", l.name, cwd)
+		result.Notef("%s runs in %s, and can change the files there; keep Countersign's configuration elsewhere",
+			l.name, cwd)
 	}
 	slices.Sort(l.needs)
 	for _, need := range slices.Compact(l.needs) {
@@ -136,7 +137,8 @@ func checkTarget(name string, t target) error {
 	}
 	if t.mcp.URL != "" {
 		mcp := map[string]any{"url": literal(t.mcp.URL).written}
-		return importer.CheckTarget(name, importer.Mapping{{Key: "mcp", Value: mcp}, {Key: "headers", Value: literals(t.headers)}})
+		remote := importer.Mapping{{Key: "mcp", Value: mcp}, {Key: "headers", Value: literals(t.headers)}}
+		return importer.CheckTarget(name, remote)
 	}
 	mcp := map[string]any{"command": []any{literal(t.mcp.Command[0]).written}, "env": literals(t.mcp.Env)}
 	if t.mcp.Cwd != "" {
@@ -195,7 +197,8 @@ func (l *listing) addTool(result *importer.Result, source mcptarget.Tool, name s
 		Name: name, Target: l.name, IsRead: source.ReadOnly, Params: params,
 		Description: description, Summary: cmp.Or(source.Title, importer.Brief(description, maxSummary)),
 	}
-	tool.Action.Set("call", importer.Mapping{{Key: "tool", Value: source.Name}, {Key: "arguments", Value: "{{ params }}"}})
+	call := importer.Mapping{{Key: "tool", Value: source.Name}, {Key: "arguments", Value: "{{ params }}"}}
+	tool.Action.Set("call", call)
 	return result.Add(tool, standIn)
 }
 
@@ -210,7 +213,8 @@ func paramsOf(inputSchema jsontext.Value) (importer.Mapping, error) {
 		maps.Copy(schema, given)
 	}
 	adapted, _ := importer.Adapt(schema).(map[string]any)
-	if schema["properties"] != nil && schema["additionalProperties"] == nil { // An empty list of properties is how servers say "no parameters".
+	// An empty list of properties is how servers say "no parameters".
+	if schema["properties"] != nil && schema["additionalProperties"] == nil {
 		delete(adapted, "additionalProperties")
 	}
 	return importer.Arrange(adapted), nil

@@ -156,6 +156,6 @@ func (s *settings) value(label, source, place string, names ...string) setting {
 // isOurs reports whether Countersign's own environment is likely to have this
 // variable for another purpose. Using it would hand that value to the server.
 func isOurs(name string) bool {
-	return slices.Contains([]string{"PATH", "HOME", "USER", "DATABASE_URL", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"}, name) ||
+	return slices.Contains(strings.Fields(`PATH HOME USER DATABASE_URL HTTP_PROXY HTTPS_PROXY NO_PROXY`), name) ||
 		strings.HasPrefix(name, "COUNTERSIGN_") || strings.HasPrefix(name, "OIDC_")
 }

@@ -76,7 +76,8 @@ func (r *request) addBody(body *openapi3.RequestBody) error {
 		return err
 	case preference(mediaType) == unsendable:
 		return fmt.Errorf("its body is %s, which a tool cannot send", mediaType)
-	case bare(mediaType) == multipartType, r.hasFile(s) && !strings.Contains(bare(mediaType), "json"): // Only multipart can hold files among fields.
+	// Only multipart can hold files among fields.
+	case bare(mediaType) == multipartType, r.hasFile(s) && !strings.Contains(bare(mediaType), "json"):
 		return r.addMultipart(param, s, content.Encoding)
 	case r.isFile(s), preference(mediaType) == raw:
 		return r.addRawBody(param, bare(mediaType), s)
@@ -111,7 +112,7 @@ func (r *request) formSchema(s object, encoding map[string]*openapi3.Encoding) (
 			return nil, fmt.Errorf("its form field %s is a list or an object, and not in the style deepObject", name)
 		}
 		s = without(s, []string{name})
-		r.notes = append(r.notes, fmt.Sprintf("has no form field %s, which is a list or an object, and not in the style deepObject", name))
+		r.notef("has no form field %s, which is a list or an object, and not in the style deepObject", name)
 	}
 	return s, nil
 }
@@ -163,7 +164,10 @@ func (r *request) addRawBody(body *openapi3.Parameter, mediaType string, s objec
 	switch {
 	case mediaType == "*/*":
 	case strings.Contains(mediaType, "*"):
-		kind := &openapi3.Parameter{Name: "content_type", In: "header", Required: true, Description: "The body's media type, which fits " + mediaType + "."}
+		kind := &openapi3.Parameter{
+			Name: "content_type", In: "header", Required: true,
+			Description: "The body's media type, which fits " + mediaType + ".",
+		}
 		r.headers.Set("Content-Type", braced(r.declare(kind, object{"type": "string"})))
 	default:
 		r.headers.Set("Content-Type", mediaType)
@@ -189,7 +193,7 @@ func (r *request) addMultipart(body *openapi3.Parameter, s object, encoding map[
 			continue
 		}
 		if !r.isFile(property) {
-			r.notes = append(r.notes, fmt.Sprintf("takes one file in %s, where the description allows several", name))
+			r.notef("takes one file in %s, where the description allows several", name)
 		}
 		properties[name] = fileSchema(property)
 		parts.Set(name, importer.Mapping{

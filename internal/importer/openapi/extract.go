@@ -25,8 +25,9 @@ const (
 )
 
 var (
-	errTooDeep  = fmt.Errorf("it is nested over %d levels deep, or its references go round in a circle", maxDepth)
-	errTooLarge = fmt.Errorf("its request is described by over %d values", maxRequestValues)
+	errTooDeep   = fmt.Errorf("it is nested over %d levels deep, or its references go round in a circle", maxDepth)
+	errOtherFile = errors.New("no other file is read")
+	errTooLarge  = fmt.Errorf("its request is described by over %d values", maxRequestValues)
 )
 
 // load gives the library a description of this operation alone, and returns it in the terms of
@@ -42,7 +43,7 @@ func (d *document) load(op operation) (loaded *openapi3.T, err error) {
 		}
 	}()
 	loader := openapi3.NewLoader()
-	loader.ReadFromURIFunc = func(*openapi3.Loader, *url.URL) ([]byte, error) { return nil, errors.New("no other file is read") }
+	loader.ReadFromURIFunc = func(*openapi3.Loader, *url.URL) ([]byte, error) { return nil, errOtherFile }
 	if d.isSwagger() {
 		var swagger openapi2.T
 		err = json.Unmarshal(source, &swagger)
@@ -132,7 +133,7 @@ func (x *extractor) consumes(op operation, parameters []object) []any {
 
 var (
 	// namingKeys hold mappings whose keys are names that the author chose, and no keywords.
-	namingKeys = []string{"properties", "patternProperties", "dependentSchemas", "dependentRequired", "content", "encoding"}
+	namingKeys = strings.Fields(`properties patternProperties dependentSchemas dependentRequired content encoding`)
 	// dataKeys hold values, in which "$ref" means nothing.
 	dataKeys = []string{"default", "enum", "const"}
 	// unusedKeys hold what a tool does not need. What a reference names under $defs is copied by itself.
@@ -192,7 +193,8 @@ func (x *extractor) copyObject(source object, hasNames bool, depth int) any {
 	return copied
 }
 
-// namesASchema matches a reference into the named schemas, or into the `schema` of another part. A part may itself be named "schema".
+// namesASchema matches a reference into the named schemas, or into the `schema` of another part.
+// A part may itself be named "schema".
 var namesASchema = regexp.MustCompile(
 	`^#/definitions/|/schemas/|^#(/[^/]*){3,}/schema(/|$)|^#/(parameters|responses)/[^/]*/schema(/|$)`)
 
@@ -223,7 +225,7 @@ func (x *extractor) copyReferred(ref string, siblings object, depth int) any {
 	if len(siblings) == 0 {
 		return reference
 	}
-	siblings["allOf"] = append(asList(siblings["allOf"]), reference) // The library would drop what stands beside a $ref.
+	siblings["allOf"] = append(asList(siblings["allOf"]), reference) // The library would drop the siblings of a $ref.
 	return siblings
 }
 

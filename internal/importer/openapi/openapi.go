@@ -44,7 +44,8 @@ func Import(source []byte, options Options) (*importer.Result, error) {
 		return nil, err
 	}
 	if len(chosen) > maxOperations {
-		return nil, fmt.Errorf("it has %d operations, and one import takes at most %d; choose some with --only", len(chosen), maxOperations)
+		return nil, fmt.Errorf("it has %d operations, and one import takes at most %d; choose some with --only",
+			len(chosen), maxOperations)
 	}
 	result := &importer.Result{}
 	if err := d.addTarget(result, options); err != nil {

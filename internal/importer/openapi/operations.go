@@ -67,7 +67,8 @@ func (d *document) operations() (all []operation) {
 	return all
 }
 
-// nameTools names each operation for its ID, or else for its method and path. An ID that is a valid name as it stands has the first claim.
+// nameTools names each operation for its ID, or else for its method and path.
+// An ID that is a valid name as it stands has the first claim.
 func nameTools(all []operation, target string) {
 	taken := map[string]bool{}
 	for _, exactOnly := range []bool{true, false} {

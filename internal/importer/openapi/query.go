@@ -62,7 +62,8 @@ func (r *request) addQueryObject(p *openapi3.Parameter, s object) error {
 		return errors.New("is an object joined into one value")
 	}
 	isOpen := slices.ContainsFunc(r.named.variants(s), func(v object) bool {
-		return v["additionalProperties"] != nil && v["additionalProperties"] != false || v["type"] != nil && v["type"] != "object"
+		return v["additionalProperties"] != nil && v["additionalProperties"] != false ||
+			v["type"] != nil && v["type"] != "object"
 	})
 	isUnfit := func(name string) bool { return !r.isScalar(asObject(properties[name])) || r.query.Has(keyOf(name)) }
 	if isOpen || len(names) == 0 || slices.ContainsFunc(names, isUnfit) {

@@ -53,7 +53,7 @@ func newRequest(path string, loaded *openapi3.T, credentials []string) (*request
 		if err := r.addParameter(p); err != nil && p.Required {
 			return nil, fmt.Errorf("its %s parameter %s %w", p.In, p.Name, err)
 		} else if err != nil {
-			r.notes = append(r.notes, fmt.Sprintf("has no %s parameter %s, which %v", p.In, p.Name, err))
+			r.notef("has no %s parameter %s, which %v", p.In, p.Name, err)
 		}
 	}
 	if r.reserved != "" {
@@ -91,7 +91,7 @@ func (r *request) declare(p *openapi3.Parameter, s object) string {
 	name := p.Name
 	if isTaken(name) {
 		name = importer.Unique(p.In+"_"+name, isTaken)
-		r.notes = append(r.notes, fmt.Sprintf("calls its %s parameter %s %s, since that name is taken", p.In, p.Name, name))
+		r.notef("calls its %s parameter %s %s, since that name is taken", p.In, p.Name, name)
 	}
 	if p.Description != "" {
 		if s["$ref"] != nil {
@@ -182,11 +182,12 @@ func (r *request) addParameter(p *openapi3.Parameter) error {
 // addHeader gives an agent only the headers that it must set. Optional ones tend to choose who acts, or how.
 func (r *request) addHeader(p *openapi3.Parameter, s object) error {
 	switch {
-	case strings.EqualFold(p.Name, "Accept"), strings.EqualFold(p.Name, "Content-Type"): // OpenAPI says to ignore these.
+	// OpenAPI says to ignore these.
+	case strings.EqualFold(p.Name, "Accept"), strings.EqualFold(p.Name, "Content-Type"):
 	case strings.Contains(strings.ToLower(p.Name), "idempoten"):
-		r.notes = append(r.notes, fmt.Sprintf("takes the key %[1]s; to send it, add `idempotency: {header: %[1]s, retention: …}`", p.Name))
+		r.notef("takes the key %[1]s; to send it, add `idempotency: {header: %[1]s, retention: …}`", p.Name)
 	case credential.IsName(p.Name):
-		r.notes = append(r.notes, fmt.Sprintf("takes the credential %s, which belongs in the target's headers", p.Name))
+		r.notef("takes the credential %s, which belongs in the target's headers", p.Name)
 	case !p.Required:
 		return errors.New("is optional")
 	case !r.isScalar(s):
@@ -195,4 +196,8 @@ func (r *request) addHeader(p *openapi3.Parameter, s object) error {
 		r.headers.Set(p.Name, braced(r.declare(p, s)))
 	}
 	return nil
+}
+
+func (r *request) notef(format string, args ...any) {
+	r.notes = append(r.notes, fmt.Sprintf(format, args...))
 }

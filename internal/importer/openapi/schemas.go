@@ -67,7 +67,8 @@ func (named schemas) variants(s object) []object { return named.parts(s, "allOf"
 // mayBe reports whether a schema names this type, itself or in one of its variants.
 func (named schemas) mayBe(s object, kind string) bool {
 	return slices.ContainsFunc(named.variants(s), func(v object) bool {
-		return v["type"] == kind || slices.Contains(asList(v["type"]), any(kind)) || kind == "object" && v["properties"] != nil
+		return v["type"] == kind || slices.Contains(asList(v["type"]), any(kind)) ||
+			kind == "object" && v["properties"] != nil
 	})
 }
 
@@ -81,7 +82,9 @@ func (named schemas) properties(s object) object {
 }
 
 func (named schemas) requires(s object, name string) bool {
-	return slices.ContainsFunc(named.variants(s), func(v object) bool { return slices.Contains(asList(v["required"]), any(name)) })
+	return slices.ContainsFunc(named.variants(s), func(v object) bool {
+		return slices.Contains(asList(v["required"]), any(name))
+	})
 }
 
 // without returns a schema that neither declares nor requires these properties.
@@ -216,7 +219,8 @@ func (named schemas) breakCircles() error {
 				delete(parent, "anyOf")
 				delete(parent, "oneOf")
 				if shared := asList(parent["allOf"]); shared != nil {
-					parent["allOf"] = slices.Clone(shared) // This loop changes the original, which must not come to hold itself.
+					// This loop changes the original, which must not come to hold itself.
+					parent["allOf"] = slices.Clone(shared)
 				}
 				inherited[i] = parent
 			}

@@ -29,7 +29,8 @@ func newTarget(options Options) (importer.Mapping, error) {
 	for _, header := range options.Headers {
 		name, value, hasValue := strings.Cut(header, ":")
 		if !hasValue {
-			return nil, fmt.Errorf("--header takes a name, a colon and a value, such as 'Authorization: Bearer ${%s}'", importer.Variable(options.Target, "token"))
+			return nil, fmt.Errorf("--header takes a name, a colon and a value, such as 'Authorization: Bearer ${%s}'",
+				importer.Variable(options.Target, "token"))
 		}
 		if credential.IsName(name) && !variableUse.MatchString(value) {
 			return nil, fmt.Errorf("--header %s would copy a secret into the file; name a variable instead, in single quotes: '%s: ${NAME}'", name, name)
@@ -68,8 +69,8 @@ func (d *document) queryCredentials() (keys []string) {
 	return keys
 }
 
-// credentialHints says, as lines of a comment, how the target could be given the credentials that the description names.
-// They are not settings, since `check` would then fail until their variables were set.
+// credentialHints says, as lines of a comment, how the target could be given the credentials that the description
+// names. They are not settings, since `check` would then fail until their variables were set.
 func (d *document) credentialHints(target string) (hints []string) {
 	for _, scheme := range d.securitySchemes() {
 		header, value := "Authorization", "Bearer ${"+importer.Variable(target, "token")+"}"
