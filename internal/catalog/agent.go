@@ -1,11 +1,11 @@
 package catalog
 
 import (
+	"maps"
 	"regexp"
 	"strings"
 	"time"
 
-	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/mcpwire"
 )
 
@@ -33,30 +33,22 @@ func (c *Catalog) WaitOf(agent, client string, takesProgress bool) time.Duration
 func (c *Catalog) resolveTools(key string, entries []string) map[string]*Tool {
 	tools := map[string]*Tool{}
 	for i, entry := range entries {
-		switch {
-		case strings.Contains(entry, "*"):
-			if c.addMatches(tools, entry) == 0 {
-				c.Warnf(index(key, i), "the pattern %q matches no tool", entry)
+		if !strings.Contains(entry, "*") {
+			if tool := find(c, index(key, i), "tool", c.Tools, entry); tool != nil {
+				tools[entry] = tool
 			}
-		case c.Tools[entry] == nil:
-			c.Errorf(index(key, i), "no tool is named %q%s", entry, human.Suggest(entry, Names(c.Tools)))
-		default:
-			tools[entry] = c.Tools[entry]
+			continue
 		}
+		quoted := regexp.QuoteMeta(strings.ToValidUTF8(entry, "?"))
+		pattern := regexp.MustCompile("^" + strings.ReplaceAll(quoted, `\*`, ".*") + "$")
+		matches := maps.Clone(c.Tools)
+		maps.DeleteFunc(matches, func(name string, _ *Tool) bool { return !pattern.MatchString(name) })
+		if len(matches) == 0 {
+			c.Warnf(index(key, i), "the pattern %q matches no tool", entry)
+		}
+		maps.Copy(tools, matches)
 	}
 	return tools
-}
-
-func (c *Catalog) addMatches(tools map[string]*Tool, pattern string) (matches int) {
-	quoted := regexp.QuoteMeta(strings.ToValidUTF8(pattern, "?"))
-	matcher := regexp.MustCompile("^" + strings.ReplaceAll(quoted, `\*`, ".*") + "$")
-	for name, tool := range c.Tools {
-		if matcher.MatchString(name) {
-			tools[name] = tool
-			matches++
-		}
-	}
-	return matches
 }
 
 func (c *Catalog) checkAgents() {

@@ -50,7 +50,7 @@ func (c *compiler) findStandingApprovers(t *Tool) {
 	}
 	for i, tier := range t.Tiers {
 		t.Tiers[i].standing = standingApprovers{entries: normalized(entries), directory: c.Directory, hasProvider: c.OIDC != nil}
-		if len(entries) == 0 && slices.ContainsFunc(slices.Concat(tier.from.templates, tier.escalateTo.templates), isChosenByAgent) {
+		if len(entries) == 0 && slices.ContainsFunc(tier.templates(), isChosenByAgent) {
 			c.Warnf(tier.Key, "nobody whom the agent names can approve, since only an approver counts: give roles.approver")
 		}
 	}

@@ -92,7 +92,8 @@ func (c *Call) NameResource() (string, error) { return c.resource.Text(c.vars) }
 
 // Authorize names the resource, and checks `allow`.
 func (c *Call) Authorize() (resource string, err error) {
-	if resource, err = c.NameResource(); err != nil {
+	resource, err = c.NameResource()
+	if err != nil {
 		return "", fault.New(fault.InvalidArguments, msg.ResourceUnnamed(err.Error()))
 	}
 	c.vars["resource"] = resource
@@ -114,8 +115,8 @@ func (c *Call) Bind(resource string, object *target.Object) {
 	}
 	object.AddTo(c.vars)
 	c.version = object.Version
-	c.hasLostText = c.Target.MCP != nil &&
-		(bytes.Contains(object.JSON, []byte(replacementChar)) || bytes.Contains(object.Version, []byte(replacementChar)))
+	lost := []byte(replacementChar)
+	c.hasLostText = c.Target.MCP != nil && (bytes.Contains(object.JSON, lost) || bytes.Contains(object.Version, lost))
 	if object.Garbled != "" {
 		c.garbled = expr.Garbled{"object": object.Garbled}
 	}
@@ -148,7 +149,7 @@ func (c *Call) test(rule *expr.Expr) (bool, error) {
 	}
 	holds, err := rule.Test(c.garbled.Guard(c.unredacted, rule))
 	if err != nil {
-		err = errors.New(c.Target.Client.Redact(err.Error()))
+		err = errors.New(c.Target.login.Redact(err.Error()))
 	}
 	return holds, err
 }
@@ -189,13 +190,11 @@ func (c *Call) Render() (target.Request, error) {
 	}
 	if c.garbled != nil {
 		if _, cause := template.Render(c.garbled.Guard(c.vars, template.Exprs()...)); cause != nil {
-			return target.Request{}, &fault.Error{Code: fault.ConditionFailed, Message: msg.RequestUsesGarbledText(c.garbled["object"]), Cause: cause}
+			why := msg.RequestUsesGarbledText(c.garbled["object"])
+			return target.Request{}, &fault.Error{Code: fault.ConditionFailed, Message: why, Cause: cause}
 		}
 	}
-	isSame := func(vars expr.Vars) bool {
-		other, _ := template.Render(vars)
-		return other.Equal(rendered)
-	}
+	isSame := rendersAs(template, rendered)
 	if c.hasLostText && copiesStandIn(replacementChar, c.vars, isSame) {
 		return target.Request{}, fault.New(fault.ConditionFailed, msg.RequestCopiesLostText)
 	}

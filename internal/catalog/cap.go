@@ -56,7 +56,9 @@ func (c *Catalog) compileCap(key, name string, tool *Tool) *Cap {
 	tc, earlier := &compiler{Catalog: c, kind: tool.Target.kind, schema: tool.Schema}, len(c.Errors)
 	compiled := &Cap{
 		Cap: source, Name: name,
-		sum: tc.expr(key+".sum", source.Sum, scope), by: tc.expr(key+".by", source.By, scope), when: tc.expr(key+".when", source.When, scope),
+		sum:  tc.expr(key+".sum", source.Sum, scope),
+		by:   tc.expr(key+".by", source.By, scope),
+		when: tc.expr(key+".when", source.When, scope),
 	}
 	tc.checkIsCondition(key+".when", compiled.when)
 	if compiled.sum != nil && compiled.sum.IsBool() {

@@ -91,12 +91,13 @@ func Compile(file *config.File) (*Catalog, error) {
 // Names returns a map's keys in order.
 func Names[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
-func (c *Catalog) checkToolNames(key string, names []string) {
-	for i, name := range names {
-		if c.Tools[name] == nil {
-			c.Errorf(index(key, i), "no tool is named %q%s", name, human.Suggest(name, Names(c.Tools)))
-		}
+// find returns the entry with that name, or reports that there is none. what is the word for an entry, such as "tool".
+func find[V any](c *Catalog, key, what string, entries map[string]V, name string) V {
+	entry, exists := entries[name]
+	if !exists {
+		c.Errorf(key, "no %s is named %q%s", what, name, human.Suggest(name, Names(entries)))
 	}
+	return entry
 }
 
 // validName matches names that are safe in a URL's path and as an MCP tool's name.

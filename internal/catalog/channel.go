@@ -80,7 +80,9 @@ func (c *Catalog) compileChannels() {
 		} else if len(channel.Events) == 0 {
 			c.Errorf(channel.Name+".events", "is empty, so nothing would be sent; leave it out for the default")
 		}
-		c.checkToolNames(channel.Name+".tools", channel.Tools)
+		for j, name := range channel.Tools {
+			find(c, index(channel.Name+".tools", j), "tool", c.Tools, name)
+		}
 		c.compileAudience(&channel)
 		c.Channels = append(c.Channels, channel)
 	}
@@ -141,7 +143,8 @@ func (c *Catalog) compileSigners(channel *Channel) {
 		c.Errorf(key, "takes one secret, or two while one replaces the other")
 	}
 	for _, written := range channel.Secret {
-		if secret, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(written, "whsec_")); err == nil && len(secret) >= minSecretBytes {
+		secret, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(written, "whsec_"))
+		if err == nil && len(secret) >= minSecretBytes {
 			signer, _ := webhooks.NewWebhookRaw(secret) // It refuses only an empty secret.
 			channel.Signers = append(channel.Signers, signer)
 		}
@@ -149,7 +152,8 @@ func (c *Catalog) compileSigners(channel *Channel) {
 	if len(channel.Signers) < max(len(channel.Secret), 1) {
 		c.Errorf(key, "must be at least %d bytes in base64, with or without the prefix whsec_; `openssl rand -base64 32` makes one", minSecretBytes)
 	}
-	if i := slices.IndexFunc(c.Channels, func(other Channel) bool { return other.ID == channel.ID }); i >= 0 && !slices.Equal(c.Channels[i].Secret, channel.Secret) {
+	i := slices.IndexFunc(c.Channels, func(other Channel) bool { return other.ID == channel.ID })
+	if i >= 0 && !slices.Equal(c.Channels[i].Secret, channel.Secret) {
 		c.Errorf(key, "differs from that of %s, which has the same URL", c.Channels[i].Name)
 	}
 }

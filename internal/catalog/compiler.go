@@ -166,13 +166,6 @@ func (c *compiler) fieldsOf(name string) (known []string, closed bool) {
 	return known, closed
 }
 
-// usesMarker runs compile, and reports whether what it compiled reads op.marker.
-func (c *compiler) usesMarker(compile func()) bool {
-	before := len(c.uses)
-	compile()
-	return slices.Contains(c.uses[before:], "op.marker")
-}
-
 // objectFields picks out the fields of the bound object.
 func objectFields(uses []string) (names []string) {
 	for _, use := range uses {

@@ -82,9 +82,6 @@ func (c *Call) ReadBack(ctx context.Context, result jsontext.Value) (reading tar
 func (c *Call) readBackCopiesStandIn(result jsontext.Value) bool {
 	vars := c.withResult(result)
 	request, err := c.confirm.Request.Render(vars)
-	isSame := func(changed expr.Vars) bool {
-		other, _ := c.confirm.Request.Render(changed)
-		return other.Equal(request)
-	}
+	isSame := rendersAs(c.confirm.Request, request)
 	return err == nil && (copiesStandIn(replacementChar, vars, isSame) || copiesStandIn(target.Redacted, vars, isSame))
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/target/sqltarget"
 )
 
@@ -28,12 +27,12 @@ func (c *Catalog) checkDatabase(ctx context.Context, name string, client *sqltar
 			continue
 		}
 		needsReceipts = needsReceipts || t.HasReceipts
-		statements := t.statements()
-		for _, key := range Names(statements) {
-			if err := client.CheckStatement(ctx, statements[key].Statement); errors.Is(err, sqltarget.ErrNotChecked) {
+		actions := t.actions()
+		for _, key := range Names(actions) {
+			if err := client.CheckStatement(ctx, actions[key].SQL.Statement); errors.Is(err, sqltarget.ErrNotChecked) {
 				return err
 			} else if err != nil {
-				c.Errorf("tools."+toolName+"."+key+".statement", "%s refuses it: %v", name, err)
+				c.Errorf(key+".sql.statement", "%s refuses it: %v", name, err)
 			}
 		}
 	}
@@ -45,19 +44,4 @@ func (c *Catalog) checkDatabase(ctx context.Context, name string, client *sqltar
 		c.Errorf("targets."+name, "its role cannot keep receipts, so every write would be refused. An administrator must run this in that database:\n\n%s\n", setup)
 	}
 	return err
-}
-
-// statements has an SQL tool's statements, by their key below the tool's.
-func (t *Tool) statements() map[string]*config.SQL {
-	statements := map[string]*config.SQL{"sql": t.SQL}
-	if t.Object != nil {
-		statements["object.sql"] = t.Object.SQL
-	}
-	if t.Tool.Lookup != nil {
-		statements["lookup.sql"] = t.Tool.Lookup.SQL
-	}
-	if t.Confirm != nil {
-		statements["confirm.sql"] = t.Confirm.SQL
-	}
-	return statements
 }

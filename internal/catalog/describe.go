@@ -31,7 +31,8 @@ func (c *Call) Describe() (summary string, facts []target.Fact, problems []error
 	for _, fact := range c.show {
 		value, err := fact.value.Text(c.vars)
 		if err != nil {
-			value, problems = "(not available)", append(problems, fmt.Errorf("show.%s: %w", fact.label, err))
+			value = "(not available)"
+			problems = append(problems, fmt.Errorf("show.%s: %w", fact.label, err))
 		}
 		facts = append(facts, target.Fact{Label: fact.label, Value: human.Shorten(value, MaxFact)})
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/target/mcptarget"
 )
@@ -65,25 +64,17 @@ func (c *Catalog) compareTool(key string, t *Tool, l *listing) {
 			differences = append(differences[:maxDifferences], "and more")
 		}
 		if text := strings.Join(differences, "; "); text != "" {
-			c.Warnf(key, "has drifted: %s", t.Target.Client.Redact(text))
+			c.Warnf(key, "has drifted: %s", t.Target.login.Redact(text))
 		}
 	}
-	calls := map[string]*config.Call{key + ".call": t.Tool.Call}
-	if t.Object != nil {
-		calls[key+".object.call"] = t.Object.Call
-	}
-	if t.Tool.Lookup != nil {
-		calls[key+".lookup.call"] = t.Tool.Lookup.Call
-	}
-	if t.Confirm != nil {
-		calls[key+".confirm.call"] = t.Confirm.Call
-	}
-	for _, at := range Names(calls) {
-		theirs, exists := l.tools[calls[at].Tool]
-		if arguments, areNamed := calls[at].Arguments.(map[string]any); !exists {
-			warn(at+".tool", "the server has no tool named "+calls[at].Tool+human.Suggest(calls[at].Tool, Names(l.tools)))
-		} else if areNamed || calls[at].Arguments == nil {
-			warn(at, theirs.ArgumentDrift(Names(arguments))...)
+	actions := t.actions()
+	for _, at := range Names(actions) {
+		call := actions[at].Call
+		theirs, exists := l.tools[call.Tool]
+		if arguments, areNamed := call.Arguments.(map[string]any); !exists {
+			warn(at+".call.tool", "the server has no tool named "+call.Tool+human.Suggest(call.Tool, Names(l.tools)))
+		} else if areNamed || call.Arguments == nil {
+			warn(at+".call", theirs.ArgumentDrift(Names(arguments))...)
 		}
 	}
 	// A tool that makes its own arguments has its own description and schema too.
@@ -92,7 +83,7 @@ func (c *Catalog) compareTool(key string, t *Tool, l *listing) {
 		warn(key+".description", theirs.DescriptionDrift(t.Description))
 		warn(key+".params", theirs.SchemaDrift(t.Params)...)
 	}
-	if theirs := l.tools[t.Tool.Call.Tool]; t.IsRead() && theirs.Writes {
+	if theirs := l.tools[t.Tool.Call.Tool]; t.IsRead() && theirs.Writes() {
 		warn(key+".kind", "it is a read here, and the server says that it writes; delete `kind: read`, so that a person approves each call")
 	}
 }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"maps"
 	"net/url"
@@ -16,7 +17,11 @@ import (
 
 // Send hands the request over at most once.
 func (c *Call) Send(ctx context.Context, d target.Delivery) target.Answer {
-	return c.Target.Client.Send(ctx, c.ForClient(), d)
+	answer := c.Target.Client.Send(ctx, c.ForClient(), d)
+	if c.IsRead() && answer.Outcome == target.Errored {
+		answer.Outcome = target.Refused // No part of a read has an effect.
+	}
+	return answer
 }
 
 // ReadObject reads the object that the call is bound to.
@@ -76,8 +81,9 @@ func (c *Call) LookupRequest() (target.Request, error) { return c.Lookup.Request
 // ForClient returns the call as a target.Client takes it.
 func (c *Call) ForClient() target.Call {
 	return target.Call{
-		Tool: &c.clientTool, Vars: c.vars, Garbled: c.garbled, Session: c.Input.Session,
-		Marker: c.Input.Marker, Params: c.Input.Params, RevisedAt: c.Input.RevisedAt, Version: c.version, Attempt: c.Input.Attempt,
+		Tool: &c.clientTool, Credentials: c.Target.Credentials(), Session: c.Input.Session,
+		Vars: c.vars, Garbled: c.garbled, Version: c.version,
+		Marker: c.Input.Marker, Params: c.Input.Params, RevisedAt: c.Input.RevisedAt, Attempt: c.Input.Attempt,
 	}
 }
 
@@ -85,4 +91,20 @@ func (c *Call) ForClient() target.Call {
 func (c Call) NextAttempt() *Call {
 	c.Input.Attempt++
 	return &c
+}
+
+// CarriesMarker reports whether sent, a request of this call's, carries the marker. A
+// template that mentions it may still leave it out for some parameters.
+func (c *Call) CarriesMarker(sent target.Request) bool {
+	op, _ := c.vars["op"].(map[string]any)
+	if marker, _ := op["marker"].(string); strings.Contains(sent.String(), marker) {
+		return true
+	}
+	// The marker may be encoded, as in base64. It is there if rendering with another marker gives another request.
+	op, vars := maps.Clone(op), maps.Clone(c.vars)
+	op["marker"] = rand.Text()
+	vars["op"] = op
+	ours, _ := c.clientTool.Request.Render(c.vars)
+	other, err := c.clientTool.Request.Render(vars)
+	return err == nil && ours.Equal(sent) && !other.Equal(sent)
 }

@@ -1,9 +1,12 @@
 package catalog
 
 import (
+	"strings"
+
 	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/credential"
 	"github.com/countersign/countersign/internal/expr"
+	"github.com/countersign/countersign/internal/outbound"
 	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/internal/target/httptarget"
 )
@@ -20,7 +23,9 @@ func openHTTP(c *compiler, key string, t *Target) {
 	base := c.baseURL(key+".url", t.URL)
 	t.URL = base.String()
 	secrets := c.checkCredentials(key, t)
-	t.Client = httptarget.New(t.Name, t.Target, base, c.loadTLS(key+".tls", t.TLS), secrets)
+	tlsConfig := c.loadTLS(key+".tls", t.TLS)
+	t.login = outbound.NewAccount(t.Target, tlsConfig, secrets)
+	t.Client = httptarget.New(outbound.New(t.Target, base, tlsConfig), t.Credentials())
 }
 
 // checkCredentials checks a target's headers and OAuth 2 settings, sets its Account, and returns the secrets in its headers.
@@ -43,15 +48,25 @@ func (c *compiler) checkOAuth2(key string, o *config.OAuth2) {
 	if o.ClientSecret == "" && o.RefreshToken == "" {
 		c.Errorf(key+".client_secret", "is required, unless there is a refresh_token")
 	}
-	for name, setting := range map[string]string{"client_id": "client_id", "client_secret": "client_secret", "scope": "scopes", "refresh_token": "refresh_token"} {
+	for _, name := range []string{"client_id", "client_secret", "scope", "refresh_token"} {
 		if _, isGiven := o.Params[name]; isGiven {
-			c.Errorf(key+".params."+name, "goes in oauth2.%s", setting)
+			c.Errorf(key+".params."+name, "goes in oauth2.%s", strings.Replace(name, "scope", "scopes", 1))
+		}
+	}
+}
+
+// refuseHTTPSettings reports the settings that only a target with a URL takes.
+func (c *compiler) refuseHTTPSettings(key string, t *Target, why string) {
+	given := map[string]bool{"headers": len(t.Headers) > 0, "oauth2": t.OAuth2 != nil, "tls": t.TLS != config.TLS{}}
+	for _, setting := range Names(given) {
+		if given[setting] {
+			c.Errorf(key+"."+setting, "%s", why)
 		}
 	}
 }
 
 func compileRequest(c *compiler, key string, action config.Action, role target.Role, t *Target, scope expr.Scope) target.Template {
-	return httptarget.Compile(c, key, *action.Request, role == target.ForWrite, t.Target, scope)
+	return httptarget.Compile(c, key, *action.Request, role, t.Target, scope)
 }
 
 func finishHTTPTool(c *compiler, key string, t *Tool) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/expr"
+	"github.com/countersign/countersign/internal/outbound"
 	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/internal/target/mcptarget"
 )
@@ -24,10 +25,12 @@ func openMCP(c *compiler, key string, t *Target) {
 	if !c.Has(key + ".max_response") {
 		t.MaxResponse = mcptarget.DefaultMaxResponse
 	}
-	settings := mcptarget.Settings{Target: t.Target, Name: t.Name}
+	settings := mcptarget.Settings{Target: t.Target}
+	var secrets []string
 	switch hasCommand := len(t.MCP.Command) > 0; {
 	case hasCommand == (t.MCP.URL != ""):
 		c.Errorf(key+".mcp", "needs either `command` or `url`, and not both")
+		return
 	case hasCommand:
 		c.checkCommand(key, t)
 		t.WritesInTurn = !c.Has(key+".concurrency") || t.Concurrency == 1
@@ -35,13 +38,13 @@ func openMCP(c *compiler, key string, t *Target) {
 		settings.Program = c.program(t.MCP.Command[0])
 		settings.Cwd = c.workingFolder(key+".mcp.cwd", t.MCP.Cwd)
 		settings.OwnFolders = filepath.Join(c.serversFolder(), t.Name)
-		t.Client = mcptarget.New(settings)
 	default:
 		settings.Endpoint, settings.TLSConfig = c.mcpEndpoint(key+".mcp", t.MCP), c.loadTLS(key+".tls", t.TLS)
-		settings.Secrets = c.checkCredentials(key, t)
+		secrets = c.checkCredentials(key, t)
 		t.URL = c.endpointAddress(key, t, settings.Endpoint)
-		t.Client = mcptarget.New(settings)
 	}
+	t.login = outbound.NewAccount(t.Target, settings.TLSConfig, append(secrets, settings.Secrets()...))
+	t.Client = mcptarget.New(settings, t.Credentials())
 }
 
 // program resolves a relative path against the configuration's folder. A bare name is left to the PATH.
@@ -85,7 +88,8 @@ func absolute(path string) string {
 }
 
 func (c *compiler) checkCommand(key string, t *Target) {
-	if program := t.MCP.Command[0]; program == "" || strings.Contains(program, " ") && !filepath.IsAbs(program) && len(t.MCP.Command) == 1 {
+	program := t.MCP.Command[0]
+	if program == "" || strings.Contains(program, " ") && !filepath.IsAbs(program) && len(t.MCP.Command) == 1 {
 		c.Errorf(key+".mcp.command", "is a list of the program and each of its arguments, such as [npx, -y, NAME]; no shell reads it")
 	}
 	for _, name := range Names(t.MCP.Env) {
@@ -93,12 +97,7 @@ func (c *compiler) checkCommand(key string, t *Target) {
 			c.Errorf(key+".mcp.env."+name, "is not the name of a variable")
 		}
 	}
-	given := map[string]bool{"headers": len(t.Headers) > 0, "oauth2": t.OAuth2 != nil, "tls": t.TLS != config.TLS{}}
-	for _, setting := range Names(given) {
-		if given[setting] {
-			c.Errorf(key+"."+setting, "is for a server with a URL; a command gets its credentials through mcp.env")
-		}
-	}
+	c.refuseHTTPSettings(key, t, "is for a server with a URL; a command gets its credentials through mcp.env")
 }
 
 // mcpEndpoint keeps the URL exactly, since servers differ on a final slash and no redirect is followed.

@@ -113,10 +113,10 @@ func TestAnMCPServerHasItsOwnDefaultLimits(t *testing.T) {
 
 func TestOnlyTheCredentialsInHeadersAndURLsAreRedacted(t *testing.T) {
 	t.Setenv("STAGE", "production")
-	client := mcpTarget(t, `mcp: {url: "https://a.example/customer-onboarding-2026/q7Lw2ZrT9xKd4VbN8mYc1HsE"},
-		headers: {X-Stage: "${STAGE}", X-Author: Margaret, X-Api-Key: hunter22}`).Client
+	credentials := mcpTarget(t, `mcp: {url: "https://a.example/customer-onboarding-2026/q7Lw2ZrT9xKd4VbN8mYc1HsE"},
+		headers: {X-Stage: "${STAGE}", X-Author: Margaret, X-Api-Key: hunter22}`).Credentials()
 	const ordinary = "customer-onboarding-2026 production Margaret "
-	if got := client.Redact(ordinary + "q7Lw2ZrT9xKd4VbN8mYc1HsE hunter22"); got != ordinary+"[redacted] [redacted]" {
+	if got := credentials.Redact(ordinary + "q7Lw2ZrT9xKd4VbN8mYc1HsE hunter22"); got != ordinary+"[redacted] [redacted]" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -3,6 +3,7 @@ package catalog
 import (
 	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/expr"
+	"github.com/countersign/countersign/internal/outbound"
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/internal/target/sqltarget"
@@ -23,14 +24,11 @@ func openPostgres(c *compiler, key string, t *Target) {
 	for _, warning := range warnings {
 		c.Warnf(key+".postgres", "%s", warning)
 	}
-	for name, isGiven := range map[string]bool{"headers": t.Headers != nil, "oauth2": t.OAuth2 != nil, "tls": t.TLS != config.TLS{}} {
-		if isGiven {
-			c.Errorf(key+"."+name, "does not apply to a database; put the user, the password, sslmode and sslrootcert in `postgres`")
-		}
-	}
+	c.refuseHTTPSettings(key, t, "does not apply to a database; put the user, the password, sslmode and sslrootcert in `postgres`")
 	c.checkSQLOutcomes(key+".outcomes", t.Outcomes)
 	t.URL, t.Account = endpoint.Address(), fingerprint(endpoint.Identity())
-	t.Client = sqltarget.New(t.Name, t.Target, endpoint)
+	t.login = outbound.NewAccount(config.Target{}, nil, []string{endpoint.Password()})
+	t.Client = sqltarget.New(t.Target, endpoint, t.Credentials())
 }
 
 func compileSQL(c *compiler, key string, action config.Action, role target.Role, t *Target, scope expr.Scope) target.Template {

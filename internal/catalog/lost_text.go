@@ -6,6 +6,7 @@ import (
 
 	"github.com/countersign/countersign/internal/expr"
 	"github.com/countersign/countersign/internal/jsondata"
+	"github.com/countersign/countersign/internal/target"
 )
 
 // replacementChar stands for bytes that were not text. A target may have put it there itself, as a file server
@@ -30,4 +31,12 @@ func copiesStandIn(standIn string, vars expr.Vars, isSame func(changed expr.Vars
 		}
 	}
 	return !isSame(changed)
+}
+
+// rendersAs returns a test of whether the template gives that same request from other variables.
+func rendersAs(template target.Template, request target.Request) func(expr.Vars) bool {
+	return func(vars expr.Vars) bool {
+		other, _ := template.Render(vars)
+		return other.Equal(request)
+	}
 }

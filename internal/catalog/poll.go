@@ -35,7 +35,8 @@ func (c *compiler) compilePoll(key string, t *Tool, scope expr.Scope) {
 		case target.Retry, target.Stale, target.NotSent:
 			c.Errorf(at+".is", "must be applied, refused, or unknown for a job that is still under way")
 		case target.Applied, target.Refused:
-			if canSucceed = canSucceed || rule.Is == target.Applied; t.Poll.Outcomes[i].When == "" {
+			canSucceed = canSucceed || rule.Is == target.Applied
+			if t.Poll.Outcomes[i].When == "" {
 				c.Errorf(at+".when", "is required, or any reply would end the job")
 			}
 		default:

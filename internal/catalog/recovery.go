@@ -38,7 +38,8 @@ func (c *compiler) lookup(key string, source *config.Lookup, t *Tool, scope expr
 		Items:   c.expr(key+".items", source.Items, page),
 		Result:  t.clientTool.Result, Conclusive: source.Conclusive, MaxPages: source.MaxPages,
 	}
-	l.ByMarker = c.usesMarker(func() { l.Match = c.condition(key+".match", source.Match, item) })
+	l.Match = c.condition(key+".match", source.Match, item)
+	l.ByMarker = l.Match != nil && slices.Contains(l.Match.Uses, "op.marker")
 	l.ObjectFields = objectFields(c.uses[before:])
 	if source.Result != nil {
 		l.Result = c.Tree(key+".result", source.Result, item)

@@ -16,13 +16,13 @@ var ruleRefusals = []string{
 // checkRuleTests finds the tests that could not be run. `countersign check` runs the others.
 func (c *Catalog) checkRuleTests() {
 	for i, test := range c.Tests {
-		key, tool := index("tests", i), c.Tools[test.Tool]
+		key := index("tests", i)
 		c.checkExpectation(key+".expect", test.Expect)
-		if _, isAgent := c.Agents[test.Agent]; test.Agent != "" && !isAgent {
-			c.Errorf(key+".agent", "no agent is named %q%s", test.Agent, human.Suggest(test.Agent, Names(c.Agents)))
+		if test.Agent != "" {
+			find(c, key+".agent", "agent", c.Agents, test.Agent)
 		}
+		tool := find(c, key+".tool", "tool", c.Tools, test.Tool)
 		if tool == nil {
-			c.Errorf(key+".tool", "no tool is named %q%s", test.Tool, human.Suggest(test.Tool, Names(c.Tools)))
 			continue
 		}
 		if tool.Object == nil && c.Has(key+".object") {

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"reflect"
-	"sync/atomic"
 
 	"github.com/countersign/countersign/internal/config"
 )
@@ -16,7 +15,8 @@ func (c *Catalog) LoadSuccessor() (next *Catalog, needRestart []string, err erro
 	}
 	keep := func(key string, written *string, running string) {
 		if *written != running {
-			*written, needRestart = running, append(needRestart, key)
+			*written = running
+			needRestart = append(needRestart, key)
 		}
 	}
 	keep("listen", &file.Listen, c.Listen)
@@ -24,13 +24,14 @@ func (c *Catalog) LoadSuccessor() (next *Catalog, needRestart []string, err erro
 	keep("database_url", &file.DatabaseURL, c.DatabaseURL)
 	keep("data_dir", &file.DataDir, c.DataDir)
 	keep("secret_key", &file.SecretKey, c.SecretKey)
-	if next, err = Compile(file); err != nil {
+	next, err = Compile(file)
+	if err != nil {
 		return nil, nil, err
 	}
 	for name, t := range next.Targets {
 		if was := c.Targets[name]; was != nil && t.isSameServer(was) {
-			was.users.Add(1)
-			t.Client, t.users = was.Client, was.users // Its own client has started nothing yet.
+			was.sharers.Add(1)
+			t.Client, t.login, t.sharers = was.Client, was.login, was.sharers // Its own are unused so far.
 		}
 	}
 	return next, needRestart, nil
@@ -45,18 +46,12 @@ func (t *Target) isSameServer(other *Target) bool {
 	return t.MCP != nil && t.TLS == config.TLS{} && reflect.DeepEqual(connection(t), connection(other))
 }
 
-// oneUser is the count of catalogs that use a new client.
-func oneUser() *atomic.Int32 {
-	users := new(atomic.Int32)
-	users.Store(1)
-	return users
-}
-
 // Close closes the targets' clients, except those that another catalog still uses.
 func (c *Catalog) Close() {
 	for _, t := range c.Targets {
-		if t.users.Add(-1) == 0 {
+		if t.sharers.Add(-1) < 0 {
 			t.Client.Close()
+			t.login.Close()
 		}
 	}
 }

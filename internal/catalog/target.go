@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/countersign/countersign/internal/config"
+	"github.com/countersign/countersign/internal/outbound"
 	"github.com/countersign/countersign/internal/target"
 )
 
@@ -20,14 +21,19 @@ type Target struct {
 	// WritesInTurn is set if it gets one write at a time, in the order of submission.
 	WritesInTurn bool
 
+	login *outbound.Account
 	kind  kind
 	rules []target.OutcomeRule
-	// users counts the catalogs that share Client, which is more than one during a reload.
-	users *atomic.Int32
+	// sharers counts the other catalogs that use Client, as during a reload.
+	sharers *atomic.Int32
 }
 
+// Credentials returns those that the target is configured with.
+func (t *Target) Credentials() *target.Credentials { return &t.login.Credentials }
+
 func (c *Catalog) compileTarget(name string) *Target {
-	t, key := &Target{Target: c.Config.Targets[name], Name: name, users: oneUser()}, "targets."+name
+	key := "targets." + name
+	t := &Target{Target: c.Config.Targets[name], Name: name, sharers: new(atomic.Int32)}
 	c.checkName(key, name)
 	t.kind = c.kindOf(key, t.Target)
 	tc := &compiler{Catalog: c, kind: t.kind}

@@ -63,7 +63,8 @@ func (c *compiler) compileTier(key string, approval config.Approval, t *Tool, sc
 	if approval.From != nil && len(approval.From) == 0 {
 		c.Errorf(key+".from", "is empty; name a group, or remove the key to ask roles.approver")
 	}
-	if tier.from, tier.From = c.compileApprovers(key+".from", approval.From, scope); len(tier.From) == 0 {
+	tier.from, tier.From = c.compileApprovers(key+".from", approval.From, scope)
+	if len(tier.From) == 0 {
 		tier.from.fixed, tier.From = c.Roles.Approver, c.Roles.Approver
 	}
 	if approval.Count > 0 && len(tier.From) == 0 {
@@ -105,7 +106,8 @@ func (c *Call) ruleFailed(cause error) error {
 }
 
 func (c *Call) withApprovers(tier Tier) (_ Tier, err error) {
-	if tier.From, err = c.renderApprovers(tier.from, tier.standing); err != nil {
+	tier.From, err = c.renderApprovers(tier.from, tier.standing)
+	if err != nil {
 		return Tier{}, err
 	}
 	if tier.NamesNobody() && tier.Count > 0 {
@@ -146,14 +148,18 @@ func (c *Catalog) AnyTier(test func(Tier) bool) bool {
 }
 
 // HasTemplates reports whether the tier may ask someone whom the configuration does not name.
-func (t Tier) HasTemplates() bool { return len(t.from.templates)+len(t.escalateTo.templates) > 0 }
+func (t Tier) HasTemplates() bool { return len(t.templates()) > 0 }
+
+func (t Tier) templates() []*expr.Template {
+	return slices.Concat(t.from.templates, t.escalateTo.templates)
+}
 
 // NamesNobody reports whether the templates of a rendered tier gave no approver.
 func (t Tier) NamesNobody() bool { return len(t.From) == 0 && len(t.from.templates) > 0 }
 
 // couldAsk reports whether one of the tier's templates could give entry. One that begins with "email:" gives no group.
 func (t Tier) couldAsk(entry string) bool {
-	return slices.ContainsFunc(slices.Concat(t.from.templates, t.escalateTo.templates), func(template *expr.Template) bool {
+	return slices.ContainsFunc(t.templates(), func(template *expr.Template) bool {
 		return strings.HasPrefix(entry, "email:") || !strings.HasPrefix(template.Literal(), "email:")
 	})
 }

@@ -27,13 +27,10 @@ func (c *Catalog) KeySource() tokens.KeySource {
 // HasRefreshToken reports whether reaching the target takes the token store.
 func (t *Target) HasRefreshToken() bool { return t.OAuth2 != nil && t.OAuth2.RefreshToken != "" }
 
-// UseTokens gives the store to the targets that need it.
+// UseTokens gives the store to the targets.
 func (c *Catalog) UseTokens(store *tokens.Store) {
 	for _, t := range c.Targets {
-		client, usesHTTP := t.Client.(interface{ UseTokens(*tokens.Store) })
-		if usesHTTP && t.HasRefreshToken() {
-			client.UseTokens(store)
-		}
+		t.login.UseTokens(store)
 	}
 }
 

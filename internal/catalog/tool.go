@@ -55,6 +55,22 @@ type requirement struct {
 // IsRead reports whether the tool changes nothing at its target.
 func (t *Tool) IsRead() bool { return t.Kind == "read" }
 
+// actions has all that the tool can send, under the key that holds each, such as "tools.refund.lookup".
+func (t *Tool) actions() map[string]config.Action {
+	key := "tools." + t.Name
+	actions := map[string]config.Action{key: t.Action()}
+	if t.Object != nil {
+		actions[key+".object"] = t.Object.Action()
+	}
+	if t.Tool.Lookup != nil {
+		actions[key+".lookup"] = t.Tool.Lookup.Action()
+	}
+	if t.Confirm != nil {
+		actions[key+".confirm"] = t.Confirm.Action()
+	}
+	return actions
+}
+
 func (c *Catalog) compileTool(name string) *Tool {
 	t, key := &Tool{Tool: c.Config.Tools[name], Name: name}, "tools."+name
 	c.checkName(key, name)
@@ -65,8 +81,8 @@ func (c *Catalog) compileTool(name string) *Tool {
 		c.Warnf(key, "has a dot in its name, which some model providers refuse; use '_' or '-'")
 	}
 	c.OneOf(key+".kind", t.Kind, "write", "read")
-	if t.Target = c.Targets[t.Tool.Target]; t.Target == nil {
-		c.Errorf(key+".target", "no target is named %q%s", t.Tool.Target, human.Suggest(t.Tool.Target, Names(c.Targets)))
+	t.Target = find(c, key+".target", "target", c.Targets, t.Tool.Target)
+	if t.Target == nil {
 		t.Target = &Target{kind: httpKind()}
 	}
 	t.Schema = schema.Compile(key+".params", t.Params, c.File)
@@ -76,12 +92,15 @@ func (c *Catalog) compileTool(name string) *Tool {
 	tc.compileDisplay(key, t, scope)
 	tc.compileRules(key, t, scope)
 	tc.compileOnce(key+".once", t, scope)
+	t.clientTool.TargetName, t.clientTool.MaxResponse = t.Target.Name, int(t.Target.MaxResponse)
 	t.clientTool.IsRead = t.IsRead()
 	role := target.ForWrite
 	if t.IsRead() {
 		role = target.ForRead
 	}
-	t.mentionsMarker = tc.usesMarker(func() { t.clientTool.Request = tc.action(key, t.Action(), role, t.Target, scope) })
+	before := len(tc.uses)
+	t.clientTool.Request = tc.action(key, t.Action(), role, t.Target, scope)
+	t.mentionsMarker = slices.Contains(tc.uses[before:], "op.marker")
 	tc.compileRecovery(key, t, scope)
 	tc.compilePoll(key+".poll", t, scope)
 	tc.compileConfirm(key+".confirm", t, scope)
@@ -112,8 +131,9 @@ func (c *compiler) compileObject(key string, t *Tool) expr.Scope {
 	for i, source := range t.Object.Version {
 		read.Version = append(read.Version, c.expr(index(key+".version", i), source, resourceScope.With("object", "response")))
 	}
-	if declared, _ := t.Schema.Declared(); t.Object.ReplacedBy != "" && !slices.Contains(declared, t.Object.ReplacedBy) {
-		c.Errorf(key+".replaced_by", "params has no %q%s", t.Object.ReplacedBy, human.Suggest(t.Object.ReplacedBy, declared))
+	declared, _ := t.Schema.Declared()
+	if name := t.Object.ReplacedBy; name != "" && !slices.Contains(declared, name) {
+		c.Errorf(key+".replaced_by", "params has no %q%s", name, human.Suggest(name, declared))
 	}
 	t.clientTool.Object = read
 	return objectScope
@@ -158,7 +178,8 @@ func (c *compiler) compileOnce(key string, t *Tool, scope expr.Scope) {
 func (c *compiler) compileRules(key string, t *Tool, scope expr.Scope) {
 	for i, r := range t.Require {
 		at := index(key+".require", i)
-		t.require = append(t.require, requirement{c.condition(at+".check", r.Check, scope), c.Template(at+".message", r.Message, scope)})
+		check := c.condition(at+".check", r.Check, scope)
+		t.require = append(t.require, requirement{check, c.Template(at+".message", r.Message, scope)})
 	}
 	c.compileTiers(key+".approval", t, scope)
 }

@@ -36,10 +36,9 @@ func (c *Catalog) checkUndos() {
 		if source == nil {
 			continue
 		}
-		undoing := c.Tools[source.Tool]
+		undoing := find(c, key+".tool", "tool", c.Tools, source.Tool)
 		switch {
 		case undoing == nil:
-			c.Errorf(key+".tool", "no tool is named %q%s", source.Tool, human.Suggest(source.Tool, Names(c.Tools)))
 			continue
 		case undoing.IsRead():
 			c.Errorf(key+".tool", "%s is a read, which undoes nothing", source.Tool)
@@ -114,7 +113,8 @@ func (c *Call) UndoParams(result jsontext.Value) (jsontext.Value, error) {
 	if err := c.CheckUndoIsFaithful(result); err != nil {
 		return nil, err
 	}
-	data, _, err := expr.RenderTree(c.undoParams, c.garbled.Guard(c.withResult(result), expr.TreeExprs(c.undoParams)...))
+	vars := c.garbled.Guard(c.withResult(result), expr.TreeExprs(c.undoParams)...)
+	data, _, err := expr.RenderTree(c.undoParams, vars)
 	if err != nil {
 		return nil, err
 	}

@@ -91,7 +91,7 @@ func (d *Drill) Run(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return err
 	}
-	switch err = errors.Join(err, d.followUp(ctx)); {
+	switch err := errors.Join(err, d.followUp(ctx)); {
 	case err != nil:
 		return err
 	case d.Call.Lookup == nil && d.Call.Idempotency == nil && !d.Call.HasReceipts:
@@ -224,7 +224,7 @@ func (d *Drill) pollLookup(ctx context.Context, from time.Time, limit time.Durat
 		if found.Hits >= enough || begunAt.Sub(from) >= limit {
 			return found, begunAt
 		}
-		if !sleep(ctx, max(min(interval, time.Until(from.Add(limit))), found.Throttle)) {
+		if !target.Sleep(ctx, max(min(interval, time.Until(from.Add(limit))), found.Throttle)) {
 			return found, begunAt
 		}
 	}

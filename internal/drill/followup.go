@@ -25,8 +25,11 @@ func (d *Drill) send(ctx context.Context, call *catalog.Call, delivery target.De
 	}
 	d.printLine("Accepted as a job, which is followed for up to %s.", call.Poll.For)
 	job, began := answer.Job, time.Now()
-	for interval := minPollInterval; time.Since(began) < call.Poll.For && sleep(ctx, max(interval, answer.RetryAfter)); interval = min(2*interval, maxPollInterval) {
-		if answer = call.PollJob(ctx, job); answer.Outcome != target.Unknown {
+	interval := minPollInterval
+	for time.Since(began) < call.Poll.For && target.Sleep(ctx, max(interval, answer.RetryAfter)) {
+		interval = min(2*interval, maxPollInterval)
+		answer = call.PollJob(ctx, job)
+		if answer.Outcome != target.Unknown {
 			d.job = fmt.Sprintf("%s after %s", answer.Outcome, time.Since(began).Round(100*time.Millisecond))
 			return answer
 		}
@@ -40,7 +43,7 @@ func (d *Drill) send(ctx context.Context, call *catalog.Call, delivery target.De
 func confirm(ctx context.Context, call *catalog.Call, result jsontext.Value) error {
 	began := time.Now()
 	reading := call.ReadBack(ctx, result)
-	for !reading.Holds && !reading.IsHopeless && time.Since(began) < confirmWatch && sleep(ctx, time.Second) {
+	for !reading.Holds && !reading.IsHopeless && time.Since(began) < confirmWatch && target.Sleep(ctx, time.Second) {
 		reading = call.ReadBack(ctx, result)
 	}
 	switch {
@@ -70,7 +73,8 @@ func (d *Drill) followUp(ctx context.Context) (err error) {
 	}
 	for _, result := range d.made {
 		undoErr := d.undo(ctx, result)
-		if err = errors.Join(err, undoErr); undoErr == nil && !d.CleanUp {
+		err = errors.Join(err, undoErr)
+		if undoErr == nil && !d.CleanUp {
 			d.printLine("Undo:           %s passes its checks, and was not sent; --undo sends it", d.Call.Undo.Tool)
 			break
 		}
@@ -106,14 +110,4 @@ func yesOr(err error) string {
 		return "NO"
 	}
 	return "yes"
-}
-
-// sleep reports whether it lasted.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

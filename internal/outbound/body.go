@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"mime"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/countersign/countersign/internal/target"
 )
@@ -61,7 +63,8 @@ func (c *Client) read(ctx context.Context, reply *http.Response, readOversized f
 
 // readBody reads the body. Before it reads beyond smallBody, it reserves memory for the largest that the target may send.
 func (c *Client) readBody(ctx context.Context, response *Response, source io.Reader) (err error) {
-	if response.Body, err = io.ReadAll(io.LimitReader(source, smallBody)); err != nil || len(response.Body) < smallBody {
+	response.Body, err = io.ReadAll(io.LimitReader(source, smallBody))
+	if err != nil || len(response.Body) < smallBody {
 		return err
 	}
 	size := min(c.maxResponse, bodyMemoryLimit/4) // Even with a huge max_response, one slow reply leaves room for others.
@@ -87,4 +90,29 @@ func decompressed(reply *http.Response) (io.Reader, error) {
 	default:
 		return reply.Body, nil
 	}
+}
+
+// drainTimeout is how long a stream gets to end after the event that was wanted, so that its connection can be used again.
+const drainTimeout = 10 * time.Millisecond
+
+func isEventStream(reply *http.Response) bool {
+	mediaType, _, _ := mime.ParseMediaType(reply.Header.Get("Content-Type"))
+	return mediaType == "text/event-stream"
+}
+
+// readStream hands a stream of events to read, and then gives up the connection.
+func (c *Client) readStream(conn *conn, reply *http.Response, read func(io.Reader) error) *Response {
+	response := &Response{Status: reply.StatusCode, Header: reply.Header}
+	source, err := decompressed(reply)
+	if err == nil {
+		err = read(source)
+	}
+	response.BodyErr = err
+	if err != nil && !errors.Is(err, target.ErrReplyTooLarge) {
+		response.BodyErr = fmt.Errorf("the reply was cut off: %w", describeError(err))
+	}
+	timer := time.AfterFunc(drainTimeout, func() { _ = conn.Close() })
+	_, drainErr := io.Copy(io.Discard, reply.Body)
+	c.conns.put(conn, timer.Stop() && errors.Join(err, drainErr, reply.Body.Close()) == nil && !reply.Close)
+	return response
 }

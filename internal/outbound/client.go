@@ -11,7 +11,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -21,6 +20,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/countersign/countersign/internal/config"
+	"github.com/countersign/countersign/internal/target"
 )
 
 // Request is a rendered request, without credentials.
@@ -28,17 +28,14 @@ type Request struct {
 	Method, URL string
 	Headers     map[string]string
 	Body        string
+	// Defaults are headers that are sent unless Headers or the credentials set them.
+	Defaults map[string]string
 	// ReadEvents, if set, reads a reply that is a stream of server-sent events, as it arrives.
 	// It bounds its own reading. The response then has no Body.
 	ReadEvents func(io.Reader) error
 	// ReadOversized, if set, is given the whole of any other body that is over max_response. It bounds its own reading.
 	ReadOversized func(io.Reader)
 }
-
-var (
-	// ErrNotSent wraps a failure that came before any connection had the request.
-	ErrNotSent = errors.New("nothing was sent")
-)
 
 // Client talks to one target.
 type Client struct {
@@ -47,27 +44,19 @@ type Client struct {
 	maxResponse int64
 	bodyMemory  *semaphore.Weighted
 	conns       *pool
-	credentials *credentials
 }
 
-// New returns the client of a target. secrets are values, beyond the credentials
-// that it finds in the target's headers, which Redact must hide.
-func New(target config.Target, base *url.URL, tlsConfig *tls.Config, secrets []string) *Client {
+// New returns the client of a target.
+func New(settings config.Target, base *url.URL, tlsConfig *tls.Config) *Client {
 	return &Client{
-		base: base, timeout: target.Timeout, maxResponse: int64(target.MaxResponse),
-		bodyMemory:  semaphore.NewWeighted(bodyMemoryLimit),
-		conns:       newPool(base, tlsConfig, target.Concurrency),
-		credentials: newCredentials(target, tlsConfig, secrets),
+		base: base, timeout: settings.Timeout, maxResponse: int64(settings.MaxResponse),
+		bodyMemory: semaphore.NewWeighted(bodyMemoryLimit),
+		conns:      newPool(base, tlsConfig, settings.Concurrency),
 	}
 }
 
 // Close closes the idle connections.
-func (c *Client) Close() {
-	c.conns.closeIdle(0)
-	if c.credentials.transport != nil {
-		c.credentials.transport.CloseIdleConnections()
-	}
-}
+func (c *Client) Close() { c.conns.closeIdle(0) }
 
 // Owns reports whether u lies under the target's URL, and so may see its credentials.
 func (c *Client) Owns(u *url.URL) bool {
@@ -75,30 +64,35 @@ func (c *Client) Owns(u *url.URL) bool {
 		strings.HasPrefix(u.Path+"/", c.base.Path+"/") && !strings.Contains(u.Path+"/", "/../")
 }
 
-// Do sends r once, with the target's credentials, and with the default headers
-// that neither r nor the target sets. It ends within the target's timeout, and
-// writes no byte after ctx's deadline. An error that is not ErrNotSent leaves
-// open whether the target acted. The caller closes the response.
-func (c *Client) Do(ctx context.Context, r Request, defaults map[string]string) (*Response, error) {
-	if err := checkTimeLeft(ctx); err != nil {
-		return nil, notSent(err)
+// defaultHeaders are sent unless the configuration sets them. We ask for no
+// compression, because servers such as nginx then weaken their ETags, which If-Match refuses.
+var defaultHeaders = map[string]string{"User-Agent": "Countersign", "Accept-Encoding": "identity"}
+
+// Do sends r once. It ends within the target's timeout, and writes no byte after ctx's deadline. An error
+// that is no target.NotSentError leaves open whether the target acted. The caller closes the response.
+func (c *Client) Do(ctx context.Context, credentials *target.Credentials, r Request) (*Response, error) {
+	if err := target.CheckTimeLeft(ctx, "request"); err != nil {
+		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	request, err := c.build(ctx, r, defaults)
+	request, err := http.NewRequestWithContext(ctx, r.Method, r.URL, strings.NewReader(r.Body))
+	if err != nil || !c.Owns(request.URL) {
+		return nil, notSent(errors.New("the request's URL is not under the target's"))
+	}
+	authorization, err := credentials.Authorize(ctx)
 	if err != nil {
 		return nil, notSent(err)
 	}
-	token, wasCached, err := c.credentials.currentToken(ctx)
-	if err != nil {
-		return nil, notSent(err)
-	} else if token != nil {
-		token.SetAuthHeader(request)
+	for _, headers := range []map[string]string{defaultHeaders, r.Defaults, authorization.Headers, r.Headers} {
+		for name, value := range headers {
+			request.Header.Set(name, value)
+		}
 	}
 	response, err := c.exchange(request, r)
 	if err == nil && response.Status == http.StatusUnauthorized {
-		c.credentials.forgetToken(token)
-		response.StaleToken = wasCached
+		authorization.Forget()
+		response.StaleToken = authorization.IsCached
 	}
 	return response, err
 }
@@ -121,33 +115,7 @@ func (c *Client) exchange(request *http.Request, r Request) (*Response, error) {
 	return response, nil
 }
 
-// defaultHeaders are sent unless the configuration sets them. We ask for no
-// compression, because servers such as nginx then weaken their ETags, which If-Match refuses.
-var defaultHeaders = map[string]string{"User-Agent": "Countersign", "Accept-Encoding": "identity"}
-
-func (c *Client) build(ctx context.Context, r Request, defaults map[string]string) (*http.Request, error) {
-	request, err := http.NewRequestWithContext(ctx, r.Method, r.URL, strings.NewReader(r.Body))
-	if err != nil || !c.Owns(request.URL) {
-		return nil, errors.New("the request's URL is not under the target's")
-	}
-	for _, headers := range []map[string]string{defaultHeaders, defaults, c.credentials.headers, r.Headers} {
-		for name, value := range headers {
-			request.Header.Set(name, value)
-		}
-	}
-	return request, nil
-}
-
-// checkTimeLeft fails if ctx's deadline has passed already, so that our own delay is not reported as the
-// target's outage. It reads the clock, since the context's timer may not have fired yet.
-func checkTimeLeft(ctx context.Context) error {
-	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
-		return errors.New("the time for the request had passed before it began")
-	}
-	return ctx.Err()
-}
-
-func notSent(err error) error { return fmt.Errorf("%w: %w", ErrNotSent, err) }
+func notSent(cause error) error { return &target.NotSentError{Cause: cause, IsOutage: isOutage(cause)} }
 
 // describeError puts the common network errors in words that an operator can use.
 func describeError(err error) error {

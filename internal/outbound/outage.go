@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/internal/tokens"
 )
 
@@ -17,29 +18,25 @@ type outageError struct{ error }
 
 func (e outageError) Unwrap() error { return e.error }
 
-// Outage returns the cause if err is a temporary failure to reach the target, and otherwise "".
-func Outage(err error) string {
-	if outage, ok := errors.AsType[outageError](err); ok {
-		return outage.Error()
-	}
-	return ""
-}
+// isOutage reports whether err is a temporary failure to reach the target.
+func isOutage(err error) bool { return errors.As(err, new(outageError)) }
 
 // Probe gets a token if one is needed, and opens and closes a new connection. It sends the target no request.
-func (c *Client) Probe(ctx context.Context) error {
-	if err := checkTimeLeft(ctx); err != nil {
+func (c *Client) Probe(ctx context.Context, credentials *target.Credentials) error {
+	if err := target.CheckTimeLeft(ctx, "request"); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	if _, _, err := c.credentials.currentToken(ctx); err != nil {
-		return err
+	if _, err := credentials.Authorize(ctx); err != nil {
+		return notSent(err)
 	}
 	conn, err := c.conns.open(ctx)
-	if err == nil {
-		c.conns.put(conn, false)
+	if err != nil {
+		return notSent(err)
 	}
-	return err
+	c.conns.put(conn, false)
+	return nil
 }
 
 // connectFailure describes a failed connection, and marks it as an outage if the network is the
@@ -55,7 +52,7 @@ func isNetworkFailure(err error) bool {
 	if errors.Is(err, context.Canceled) {
 		return false
 	}
-	if Outage(err) != "" {
+	if isOutage(err) {
 		return true
 	}
 	if op, ok := errors.AsType[*net.OpError](err); ok {

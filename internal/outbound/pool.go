@@ -76,7 +76,8 @@ func (p *pool) open(ctx context.Context) (*conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	var err error
-	if c.ClientConn, err = p.transport.NewClientConn(context.WithValue(ctx, connKey{}, c), p.scheme, p.address); err != nil {
+	c.ClientConn, err = p.transport.NewClientConn(context.WithValue(ctx, connKey{}, c), p.scheme, p.address)
+	if err != nil {
 		return nil, connectFailure(err)
 	}
 	if err := cmp.Or(c.Err(), c.checkDeadline()); err != nil {

@@ -25,13 +25,6 @@ const (
 	keptTokens = 8
 )
 
-// Redact hides the target's credentials in text that came from it. Everything
-// that is stored, shown or logged from a reply passes through here.
-func (c *Client) Redact(text string) string { return c.credentials.secrets.redact(text) }
-
-// Redactor returns a function like Client.Redact, for a target that is not reached over HTTP.
-func Redactor(known []string) func(string) string { return newSecrets(config.Target{}, known).redact }
-
 func (s *secrets) redact(text string) string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()

@@ -21,20 +21,20 @@ func TokenName(o *config.OAuth2) string {
 	return fmt.Sprintf("%s%x", tokens.TargetPrefix, sha256.Sum256([]byte(o.ClientID+"\x00"+o.RefreshToken)))
 }
 
-// UseTokens gives the client the store that oauth2.refresh_token needs.
-func (c *Client) UseTokens(store *tokens.Store) { c.credentials.store.Store(store) }
+// UseTokens gives the account the store that oauth2.refresh_token needs.
+func (a *Account) UseTokens(store *tokens.Store) { a.store.Store(store) }
 
 // refresh gets an access token for oauth2.refresh_token. Every failure is an outage: the work waits until someone has mended it.
-func (c *credentials) refresh() (fetched, error) {
-	store := c.store.Load()
+func (a *Account) refresh() (fetched, error) {
+	store := a.store.Load()
 	if store == nil {
 		return fetched{}, outageError{errors.New("oauth2.refresh_token is not used without the database, since the provider may replace it")}
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), connectTimeout)
 	defer cancel()
 	var token fetched
-	err := store.Refresh(ctx, TokenName(c.oauth), func(ctx context.Context, stored *tokens.Token) (next *tokens.Token, err error) {
-		token, next, err = c.exchangeRefreshToken(ctx, stored)
+	err := store.Refresh(ctx, TokenName(a.oauth), func(ctx context.Context, stored *tokens.Token) (next *tokens.Token, err error) {
+		token, next, err = a.exchangeRefreshToken(ctx, stored)
 		return next, err
 	})
 	if err != nil {
@@ -44,39 +44,39 @@ func (c *credentials) refresh() (fetched, error) {
 }
 
 // exchangeRefreshToken returns the access token, and what to store. Nothing is stored until the provider replaces the configured token.
-func (c *credentials) exchangeRefreshToken(ctx context.Context, stored *tokens.Token) (fetched, *tokens.Token, error) {
-	current := cmp.Or(stored, &tokens.Token{Refresh: c.oauth.RefreshToken})
-	c.secrets.addToken(current.Refresh)
-	if shared := c.sharedToken(current); shared != nil {
-		return fetched{Token: shared, wasStored: true}, nil, nil
+func (a *Account) exchangeRefreshToken(ctx context.Context, stored *tokens.Token) (fetched, *tokens.Token, error) {
+	current := cmp.Or(stored, &tokens.Token{Refresh: a.oauth.RefreshToken})
+	a.secrets.addToken(current.Refresh)
+	if shared := a.sharedToken(current); shared != nil {
+		return fetched{Token: shared, isCached: true}, nil, nil
 	}
-	params := maps.Clone(c.grant.EndpointParams)
+	params := maps.Clone(a.grant.EndpointParams)
 	params.Set("refresh_token", current.Refresh)
-	token, err := c.ask(ctx, params)
+	token, err := a.ask(ctx, params)
 	if err != nil {
 		return fetched{}, nil, refreshFailure(err)
 	}
-	c.secrets.addToken(token.RefreshToken)
-	if stored == nil && token.RefreshToken == c.oauth.RefreshToken {
+	a.secrets.addToken(token.RefreshToken)
+	if stored == nil && token.RefreshToken == a.oauth.RefreshToken {
 		return fetched{Token: token}, nil, nil
 	}
-	next := &tokens.Token{Refresh: token.RefreshToken, Access: token.AccessToken, Type: token.TokenType, Expiry: token.Expiry, Request: c.request()}
+	next := &tokens.Token{Refresh: token.RefreshToken, Access: token.AccessToken, Type: token.TokenType, Expiry: token.Expiry, Request: a.request()}
 	return fetched{Token: token}, next, nil
 }
 
 // sharedToken returns the stored access token, if it will do. Some providers end it at the next refresh, so replicas share it.
-func (c *credentials) sharedToken(stored *tokens.Token) *oauth2.Token {
+func (a *Account) sharedToken(stored *tokens.Token) *oauth2.Token {
 	token := &oauth2.Token{AccessToken: stored.Access, TokenType: stored.Type, Expiry: stored.Expiry}
-	refused := c.refused.Load()
-	if !token.Valid() || stored.Request != c.request() || refused != nil && refused.AccessToken == token.AccessToken {
+	refused := a.refused.Load()
+	if !token.Valid() || stored.Request != a.request() || refused != nil && refused.AccessToken == token.AccessToken {
 		return nil
 	}
 	return token
 }
 
 // request identifies what an access token is asked for.
-func (c *credentials) request() string {
-	return fmt.Sprintf("%q %q %q", c.grant.TokenURL, c.grant.Scopes, c.grant.EndpointParams.Encode())
+func (a *Account) request() string {
+	return fmt.Sprintf("%q %q %q", a.grant.TokenURL, a.grant.Scopes, a.grant.EndpointParams.Encode())
 }
 
 func refreshFailure(err error) error {

@@ -8,7 +8,6 @@ import (
 	"net"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/lib/pq"
 	"golang.org/x/sync/singleflight"
@@ -88,8 +87,12 @@ func (c connector) open(ctx context.Context) (*conn, error) {
 }
 
 func (c connector) dial(ctx context.Context) (*conn, error) {
-	dialer := &dialer{}
-	raw, err := c.preferringPrimary().connect(ctx, dialer)
+	var socket net.Conn
+	raw, err := c.preferringPrimary().connect(ctx, func(ctx context.Context, network, address string) (net.Conn, error) {
+		opened, err := new(net.Dialer).DialContext(ctx, network, address)
+		socket = opened
+		return opened, err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -97,24 +100,5 @@ func (c connector) dial(ctx context.Context) (*conn, error) {
 	if !ok {
 		return nil, errors.Join(errors.New("lib/pq's connection lacks a method that we need"), raw.Close())
 	}
-	return &conn{pq: full, socket: dialer.socket, owner: c, generation: c.generation.Load(), timeouts: c.timeouts.Load()}, nil
-}
-
-// dialer keeps hold of the socket, on which conn sets deadlines.
-type dialer struct{ socket net.Conn }
-
-func (d *dialer) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
-	var err error
-	d.socket, err = new(net.Dialer).DialContext(ctx, network, address)
-	return d.socket, err
-}
-
-func (d *dialer) Dial(network, address string) (net.Conn, error) {
-	return d.DialTimeout(network, address, statementTimeout)
-}
-
-func (d *dialer) DialTimeout(network, address string, timeout time.Duration) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
-	defer cancel()
-	return d.DialContext(ctx, network, address)
+	return &conn{pq: full, socket: socket, owner: c, generation: c.generation.Load(), timeouts: c.timeouts.Load()}, nil
 }

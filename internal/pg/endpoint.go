@@ -49,9 +49,9 @@ func (e Endpoint) Password() string { return e.settings.config.Password }
 // ForWrites returns the endpoint that passes over standbys, if the string names several hosts.
 func (e Endpoint) ForWrites() Endpoint { return Endpoint{e.settings.preferringPrimary()} }
 
-// Connect opens a connection through dialer. If TLS is why it cannot, the error names the remedy.
-func (e Endpoint) Connect(ctx context.Context, dialer pq.Dialer) (driver.Conn, error) {
-	opened, err := e.settings.connect(ctx, dialer)
+// Connect opens a connection through dial. If TLS is why it cannot, the error names the remedy.
+func (e Endpoint) Connect(ctx context.Context, dial Dialer) (driver.Conn, error) {
+	opened, err := e.settings.connect(ctx, dial)
 	switch {
 	case err == nil:
 		return opened, nil

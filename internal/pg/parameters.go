@@ -87,7 +87,8 @@ func (s *settings) applyParameter(name, value string) (handled bool, err error) 
 		s.config.ApplicationName = value
 	case name == "targetservertype" && slices.Contains([]string{"primary", "master"}, lower):
 		s.config.TargetSessionAttrs = pq.TargetSessionAttrsPrimary
-	case name == "schema" && value == "public", name == "currentschema" && value == "public": // The default, which PgBouncer would refuse to set.
+	case name == "schema" && value == "public", name == "currentschema" && value == "public":
+		// The default, which PgBouncer would refuse to set.
 	case name == "schema":
 		s.config.Runtime["search_path"] = pq.QuoteIdentifier(value)
 	case name == "currentschema":

@@ -53,13 +53,15 @@ func parseSettings(dsn string) (s settings, err error) {
 	normalized := dsn
 	parts := postgresURL.FindStringSubmatch(dsn)
 	if parts != nil {
-		if normalized, err = s.normalizeURL(parts[1] != "", parts[2], parts[3]); err != nil {
+		normalized, err = s.normalizeURL(parts[1] != "", parts[2], parts[3])
+		if err != nil {
 			return s, err
 		}
 	} else if otherFormat.MatchString(dsn) {
 		return s, errors.New("must be only a URL that starts with postgres://, or key=value pairs with spaces between them, such as host=HOST user=USER dbname=NAME")
 	}
-	if s.config, err = pq.NewConfig(normalized); err != nil {
+	s.config, err = pq.NewConfig(normalized)
+	if err != nil {
 		return s, withoutValues(err)
 	}
 	if hasPasswordInOtherValue(s.config) {
@@ -143,10 +145,12 @@ func addHosts(query url.Values, list string) error {
 		if err != nil {
 			host = strings.Trim(entry, "[]")
 		}
-		if host, err = url.PathUnescape(host); err != nil {
+		host, err = url.PathUnescape(host)
+		if err != nil {
 			return err
 		}
-		hosts, ports = append(hosts, host), append(ports, cmp.Or(port, query.Get("port"), "5432"))
+		hosts = append(hosts, host)
+		ports = append(ports, cmp.Or(port, query.Get("port"), "5432"))
 	}
 	query.Set("host", strings.Join(hosts, ","))
 	query.Set("port", strings.Join(ports, ","))

@@ -1,6 +1,7 @@
 package pg
 
 import (
+	"context"
 	"crypto/tls"
 	"fmt"
 	"io"
@@ -10,7 +11,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/countersign/countersign/internal/testing/pgtest"
 )
@@ -176,12 +176,8 @@ func TestAnUntrustedCertificateIsNamed(t *testing.T) {
 }
 
 // fixedDialer takes every host to be at one address.
-type fixedDialer string
-
-func (d fixedDialer) Dial(network, _ string) (net.Conn, error) { return net.Dial(network, string(d)) }
-
-func (d fixedDialer) DialTimeout(network, address string, _ time.Duration) (net.Conn, error) {
-	return d.Dial(network, address)
+func fixedDialer(address string) Dialer {
+	return func(_ context.Context, network, _ string) (net.Conn, error) { return net.Dial(network, address) }
 }
 
 func TestWithNoSSLModeARemoteHostMustProveWhoItIs(t *testing.T) {

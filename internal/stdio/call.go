@@ -104,7 +104,7 @@ func (c *call) notify(raw json.RawMessage) {
 		Params struct{ Progress float64 }
 	}
 	_ = json.Unmarshal(raw, &notification) // Another method's parameters need not fit.
-	if notification.Method == methodProgress {
+	if notification.Method == mcpwire.MethodProgress {
 		if notification.Params.Progress <= c.progress {
 			return
 		}
@@ -115,14 +115,8 @@ func (c *call) notify(raw json.RawMessage) {
 
 // reportOutage gives progress in place of the gateway's, if that is due.
 func (c *call) reportOutage() {
-	waited := float64(c.secondsWaited())
-	if c.progressToken() == nil || waited-c.progress < progressGap.Seconds() {
-		return
+	waited := c.secondsWaited()
+	if c.progressToken() != nil && float64(waited)-c.progress >= progressGap.Seconds() {
+		c.notify(encode(mcpwire.Progress(c.progressToken(), waited, "Countersign cannot be reached. Trying again.")))
 	}
-	params := map[string]any{
-		"progressToken": c.progressToken(),
-		"progress":      waited,
-		"message":       "Countersign cannot be reached. Trying again.",
-	}
-	c.notify(encode(map[string]any{"jsonrpc": "2.0", "method": methodProgress, "params": params}))
 }

@@ -60,21 +60,19 @@ func (g *Gateway) post(ctx context.Context, x *exchange) (json.RawMessage, *fail
 	x.heldFor = heldFor(reply.Header)
 	body := watchedReader{reply.Body, silence}
 
-	if reply.StatusCode == http.StatusOK && strings.HasPrefix(reply.Header.Get("Content-Type"), "text/event-stream") {
-		response, err := x.readStream(body)
-		if err != nil {
-			return nil, g.explainError(err, true)
-		}
-		return response, nil
+	isStream := strings.HasPrefix(reply.Header.Get("Content-Type"), mcpwire.EventStream) && reply.StatusCode == http.StatusOK
+	read := readWhole
+	if isStream {
+		read = x.readStream
 	}
-	whole, err := readWhole(body)
+	response, err := read(body)
 	if err != nil {
 		return nil, g.explainError(err, true)
 	}
-	if !x.receive(whole) {
-		return nil, g.explainReply(reply, whole)
+	if !isStream && !x.receive(response) {
+		return nil, g.explainReply(reply, response)
 	}
-	return whole, nil
+	return response, nil
 }
 
 // heldFor is 0 if the reply does not say.
@@ -94,7 +92,7 @@ func (w watchedReader) Read(into []byte) (int, error) {
 	return w.body.Read(into)
 }
 
-func readWhole(body io.Reader) ([]byte, error) {
+func readWhole(body io.Reader) (json.RawMessage, error) {
 	whole, err := io.ReadAll(io.LimitReader(body, maxMessage))
 	if len(whole) == maxMessage {
 		return nil, errTooLarge
@@ -102,17 +100,16 @@ func readWhole(body io.Reader) ([]byte, error) {
 	return whole, err
 }
 
-// readStream reads events until the response comes. The gateway puts each event's data on one line.
+// readStream reads events until the response comes.
 func (x *exchange) readStream(body io.Reader) (json.RawMessage, error) {
 	limited := &io.LimitedReader{R: body}
 	lines := bufio.NewReader(limited)
 	for {
 		limited.N = maxMessage
-		line, err := lines.ReadBytes('\n')
-		data, isData := bytes.CutPrefix(line, []byte("data:"))
-		switch {
-		case isData && x.receive(data):
-			return data, nil
+		var data bytes.Buffer
+		switch err := new(mcpwire.Events).Next(lines, &data); {
+		case x.receive(data.Bytes()):
+			return data.Bytes(), nil
 		case limited.N == 0:
 			return nil, errTooLarge
 		case errors.Is(err, io.EOF):

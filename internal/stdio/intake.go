@@ -3,11 +3,11 @@ package stdio
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"sync"
 
@@ -24,16 +24,24 @@ const (
 	maxRunning = 64
 )
 
-// readLine returns a copy of the next line, trimmed. It skips one that overflows the buffer, and returns bufio.ErrBufferFull.
-func readLine(reader *bufio.Reader) ([]byte, error) {
-	line, err := reader.ReadSlice('\n')
-	if !errors.Is(err, bufio.ErrBufferFull) {
-		return bytes.Clone(bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))), err
+// acceptLines takes the client's lines until its input ends. It refuses and skips one that is too long.
+func (r *Relay) acceptLines(ctx context.Context, in io.Reader, answering *sync.WaitGroup) error {
+	reader := bufio.NewReaderSize(in, maxLine)
+	for {
+		line, err := reader.ReadSlice('\n')
+		line = bytes.TrimSpace(jsondata.TrimBOM(line))
+		if errors.Is(err, bufio.ErrBufferFull) {
+			for errors.Is(err, bufio.ErrBufferFull) {
+				_, err = reader.ReadSlice('\n')
+			}
+			r.refuse(jsonrpc.CodeInvalidRequest, fmt.Sprintf("The line is over the limit of %d MiB.", maxLine>>20))
+		} else if len(line) > 0 {
+			r.accept(ctx, bytes.Clone(line), answering)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	for errors.Is(err, bufio.ErrBufferFull) {
-		_, err = reader.ReadSlice('\n')
-	}
-	return nil, cmp.Or(err, bufio.ErrBufferFull)
 }
 
 // accept takes one line. What needs the gateway is answered in the background, and can be cancelled from now on.
@@ -54,14 +62,16 @@ func (r *Relay) accept(ctx context.Context, line []byte, answering *sync.WaitGro
 	responses, mustWait := make([]json.RawMessage, len(messages)), false
 	for i, message := range messages {
 		var later func() json.RawMessage
-		if responses[i], later = r.admit(ctx, message); later != nil {
+		responses[i], later = r.admit(ctx, message)
+		if later != nil {
 			mustWait = true
 			group.Go(func() { responses[i] = later() })
 		}
 	}
 	answer := func() {
 		group.Wait()
-		switch responses = slices.DeleteFunc(responses, func(m json.RawMessage) bool { return m == nil }); {
+		responses = slices.DeleteFunc(responses, func(m json.RawMessage) bool { return m == nil })
+		switch {
 		case len(responses) == 0:
 		case isBatch:
 			r.write(encode(responses))

@@ -15,7 +15,6 @@ const (
 	methodDiscover   = "server/discover"
 	methodList       = "tools/list"
 	methodCall       = "tools/call"
-	methodProgress   = "notifications/progress"
 )
 
 // request is a client's message, with the little of it that the relay reads.
@@ -72,11 +71,11 @@ func (q *request) setHeader(agreedRevision string) {
 	q.header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
 	if q.ownRevision() == "" {
 		if agreedRevision != "" && q.Method != methodInitialize {
-			q.header.Set("Mcp-Protocol-Version", agreedRevision)
+			q.header.Set(mcpwire.RevisionHeader, agreedRevision)
 		}
 		return
 	}
-	q.header.Set("Mcp-Protocol-Version", mcpwire.HeaderValue(q.ownRevision()))
+	q.header.Set(mcpwire.RevisionHeader, mcpwire.HeaderValue(q.ownRevision()))
 	q.header.Set("Mcp-Method", mcpwire.HeaderValue(q.Method))
 	if q.params.Name != "" {
 		q.header.Set("Mcp-Name", mcpwire.HeaderValue(q.params.Name))

@@ -6,12 +6,10 @@
 package stdio
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -69,16 +67,7 @@ func (r *Relay) relay(ctx context.Context, in io.Reader) error {
 	ended := make(chan error, 1)
 	go func() {
 		var answering sync.WaitGroup
-		var err error
-		for reader := bufio.NewReaderSize(in, maxLine); err == nil; {
-			var line []byte
-			if line, err = readLine(reader); errors.Is(err, bufio.ErrBufferFull) {
-				err = nil
-				r.refuse(jsonrpc.CodeInvalidRequest, fmt.Sprintf("The line is over the limit of %d MiB.", maxLine>>20))
-			} else if len(line) > 0 {
-				r.accept(ctx, line, &answering)
-			}
-		}
+		err := r.acceptLines(ctx, in, &answering)
 		defer time.AfterFunc(closeGrace, cancel).Stop()
 		answering.Wait()
 		ended <- err

@@ -5,11 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"net/http/httptest"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/countersign/countersign/internal/mcpwire"
 	"github.com/countersign/countersign/internal/msg"
 )
 
@@ -24,7 +26,7 @@ func newStandIn(version string) http.Handler {
 	return sdk.NewStreamableHTTPHandler(func(r *http.Request) *sdk.Server {
 		// The revisions with no handshake announce changes only to a subscriber. Their clients list again, as no list may be cached.
 		announces := r.Header.Get("Mcp-Method") == ""
-		server := sdk.NewServer(&sdk.Implementation{Name: "countersign", Title: "Countersign", Version: version}, &sdk.ServerOptions{
+		server := sdk.NewServer(mcpwire.ServerInfo(version), &sdk.ServerOptions{
 			Instructions: msg.PlainInstructions,
 			Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: announces}},
 		})
@@ -37,24 +39,15 @@ func newStandIn(version string) http.Handler {
 	}, &sdk.StreamableHTTPOptions{Stateless: true, JSONResponse: true})
 }
 
-// bufferedReply takes the stand-in's answer.
-type bufferedReply struct {
-	bytes.Buffer
-	header http.Header
-}
-
-func (b *bufferedReply) Header() http.Header { return b.header }
-func (b *bufferedReply) WriteHeader(int)     {}
-
 func (r *Relay) askStandIn(ctx context.Context, q *request) json.RawMessage {
-	post, _ := http.NewRequestWithContext(ctx, http.MethodPost, "/", bytes.NewReader(q.raw)) // Its method and path are valid.
+	post := httptest.NewRequestWithContext(ctx, http.MethodPost, "/", bytes.NewReader(q.raw))
 	post.Header = q.header
-	reply := &bufferedReply{header: http.Header{}}
+	reply := httptest.NewRecorder()
 	r.standIn.ServeHTTP(reply, post)
-	if !json.Valid(reply.Bytes()) {
-		return errorResponse(q.rawID, jsonrpc.CodeInvalidRequest, reply.String())
+	if !json.Valid(reply.Body.Bytes()) {
+		return errorResponse(q.rawID, jsonrpc.CodeInvalidRequest, reply.Body.String())
 	}
-	return reply.Bytes()
+	return reply.Body.Bytes()
 }
 
 // listWhileDown gives the last list, so that a model can still make its call again.

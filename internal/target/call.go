@@ -9,12 +9,17 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/countersign/countersign/internal/expr"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/msg"
 )
 
 // Tool is what a Client needs of a compiled tool: its requests, and how to read their replies.
 type Tool struct {
-	IsRead  bool
-	Request Template
+	// TargetName and MaxResponse are its target's.
+	TargetName  string
+	MaxResponse int
+	IsRead      bool
+	Request     Template
 	// Object, Lookup and Poll are nil if the tool has none.
 	Poll   *Poll
 	Object *ObjectRead
@@ -28,20 +33,19 @@ type Tool struct {
 	KeyName string
 }
 
-// RuleForRead returns the rule that fits a reply to a lookup or an object read. The tool's own
-// rules are written for its write, so one of them counts only if it gives one of toolFailures.
-func (t *Tool) RuleForRead(vars expr.Vars, garbled expr.Garbled, toolFailures ...Outcome) OutcomeRule {
-	if rule := FirstRule(t.Rules, vars, garbled); slices.Contains(toolFailures, rule.Is) {
-		return rule
-	}
-	return FirstRule(t.TargetRules, vars, garbled)
-}
-
 // OutcomeRule says what a reply means.
 type OutcomeRule struct {
 	When, RetryAfter *expr.Expr
 	Is               Outcome
 	Message          *expr.Template
+}
+
+// Poll is a tool's compiled `poll`.
+type Poll struct {
+	// Request is nil to ask the address that the target gave when it accepted the write.
+	Request Template
+	Rules   []OutcomeRule
+	Result  any
 }
 
 // Lookup is a tool's compiled `lookup`.
@@ -77,6 +81,8 @@ func (l *Lookup) IsCursor(name string) bool {
 // Call is a tool applied to one operation. A Client must not change its maps.
 type Call struct {
 	*Tool
+	// Credentials are those of the account that the call acts as. All calls of one Session have the same.
+	*Credentials
 	Vars expr.Vars
 	// Garbled names the variables that hold undecodable text.
 	Garbled expr.Garbled
@@ -92,6 +98,20 @@ type Call struct {
 	Attempt int
 
 	Session Session
+}
+
+// ObjectRequest makes the request that reads the bound object. The error is a refusal.
+func (c Call) ObjectRequest() (Request, error) {
+	request, err := c.Object.Request.Render(c.Vars)
+	if err != nil {
+		return request, fault.New(fault.InvalidArguments, msg.RequestFailed(err.Error()))
+	}
+	return request, nil
+}
+
+// Unreadable says that the bound object could not be read this time.
+func (c Call) Unreadable(why string) *fault.Error {
+	return fault.New(fault.Unavailable, msg.ObjectUnreadable(c.TargetName, c.Excerpt(why))).After(time.Second)
 }
 
 // CheckLookup returns an error if a miss would prove nothing, because the lookup
@@ -115,8 +135,10 @@ func (c Call) redactedField(names []string) (redacted string) {
 	}
 	expr.Resolve(c.Vars["object"], func(value any) {
 		object, _ := value.(map[string]any)
-		if i := slices.IndexFunc(names, func(name string) bool { return strings.Contains(expr.Format(object[name]), Redacted) }); i >= 0 {
-			redacted = names[i]
+		for _, name := range names {
+			if redacted == "" && strings.Contains(expr.Format(object[name]), Redacted) {
+				redacted = name
+			}
 		}
 	})
 	return redacted

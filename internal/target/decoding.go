@@ -28,4 +28,4 @@ func ReserveDecoding(size int) (release func()) {
 }
 
 // MaxValues is how many values a reply's JSON may have.
-func (r Replies) MaxValues() int { return max(minValues, r.MaxResponse/bytesPerValue) }
+func (t *Tool) MaxValues() int { return max(minValues, t.MaxResponse/bytesPerValue) }

@@ -1,9 +1,10 @@
 package target
 
 import (
-	"github.com/go-json-experiment/json/jsontext"
+	"fmt"
+	"strings"
 
-	"github.com/countersign/countersign/internal/expr"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Match says whether a lookup found the write.
@@ -37,18 +38,46 @@ type Finding struct {
 	Signal
 }
 
-// These bound a Finding's ExtraResults, which are kept in an operation's record.
-const maxExtraResults, maxExtraResultBytes = 4, 16 << 10
+// These bound a Finding's Excerpt and ExtraResults, which are kept in an operation's record.
+const maxExcerpts, maxExtraResults, maxExtraResultBytes = 5, 4, 16 << 10
 
-// WithExtraResult adds the result of a further hit, made from vars, to those so far. It leaves out one that is past the limits, or cannot be made.
-func (r Replies) WithExtraResult(extras []jsontext.Value, tree any, vars expr.Vars) []jsontext.Value {
-	if len(extras) == maxExtraResults {
-		return extras
+// EvalItems evaluates the lookup's `items`.
+func (r Reply) EvalItems() ([]any, error) {
+	data, _, err := r.Lookup.Items.Eval(r.Vars)
+	items, isList := data.([]any)
+	if err == nil && !isList {
+		err = fmt.Errorf("`%s` is not a list", r.Lookup.Items.Source)
 	}
-	if result, err := r.Result(tree, vars); err == nil && len(result) <= maxExtraResultBytes {
-		return append(extras, result)
+	return items, err
+}
+
+// Matches makes item the reply's `item`, and tests it with the lookup's `match`.
+func (r Reply) Matches(item any) (bool, error) {
+	r.Vars["item"] = item
+	matches, err := r.Test(r.Lookup.Match)
+	if err != nil && r.Lookup.ByMarker {
+		matches, _ = r.Lookup.Match.Test(r.Vars) // Garbling can hide a marker, but cannot make one.
 	}
-	return extras
+	if err != nil && !matches {
+		return false, fmt.Errorf("an item cannot be judged: %w", err)
+	}
+	return matches, nil
+}
+
+// AddHit counts the reply's `item` as a hit. It fails only if it is the first, and its result cannot be made.
+func (f *Finding) AddHit(r Reply) (err error) {
+	f.Hits++
+	if f.Hits <= maxExcerpts {
+		f.Excerpt = strings.TrimPrefix(f.Excerpt+"\n"+r.Excerpt(string(r.Encode(r.Vars["item"]))), "\n")
+	}
+	if f.Hits == 1 {
+		f.Result, err = r.RenderResult(r.Lookup.Result)
+	} else if len(f.ExtraResults) < maxExtraResults {
+		if result, err := r.RenderResult(r.Lookup.Result); err == nil && len(result) <= maxExtraResultBytes {
+			f.ExtraResults = append(f.ExtraResults, result)
+		}
+	}
+	return err
 }
 
 // Reading is what one read of a tool's `confirm` saw.

@@ -10,9 +10,6 @@ import (
 	"github.com/countersign/countersign/internal/jsondata"
 )
 
-// Redacted stands in for a credential.
-const Redacted = "[redacted]"
-
 // Object is a bound object as it was read, with the target's credentials redacted.
 type Object struct {
 	JSON    jsontext.Value `json:"json"`
@@ -70,15 +67,6 @@ type ObjectRead struct {
 	MayBeEmpty bool
 }
 
-// IsAbsent reports whether the reply in vars shows that the object does not exist yet. A condition that cannot be evaluated does not.
-func (r *ObjectRead) IsAbsent(vars expr.Vars, garbled expr.Garbled) bool {
-	if r.Absent == nil {
-		return false
-	}
-	isAbsent, _ := r.Absent.Test(garbled.Guard(vars, r.Absent))
-	return isAbsent
-}
-
 // AbsentObject stands for an object that does not exist yet. No other has null as its version.
 func AbsentObject() *Object {
 	return &Object{JSON: jsontext.Value("null"), Version: jsontext.Value("null")}
@@ -89,10 +77,11 @@ func AbsentObject() *Object {
 func (r *ObjectRead) EvalVersion(vars expr.Vars, garbled expr.Garbled) (jsontext.Value, error) {
 	parts := make([]any, len(r.Version))
 	for i, e := range r.Version {
-		var err error
-		if parts[i], _, err = e.Eval(garbled.Guard(vars, e)); err != nil {
+		part, _, err := e.Eval(garbled.Guard(vars, e))
+		if err != nil {
 			return nil, err
 		}
+		parts[i] = part
 	}
 	if len(parts) > 1 {
 		return jsondata.Encode(parts)

@@ -12,20 +12,28 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Request is what will be sent, without credentials. It is stored, shown to the
-// approver and covered by the digest, so a kind that needs more must add members
-// that are omitted when empty.
+// Kind says how a Request is sent, and so which of its members it uses. Every kind has URL, the target's address.
+type Kind int
+
+// The kinds.
+const (
+	HTTP Kind = iota // Method, Headers, and Body or Bytes
+	MCP              // Call
+	SQL              // SQL
+)
+
+// Request is what will be sent, without credentials. It is stored, shown to the approver and
+// covered by the digest, so a new member must be omitted when it is empty.
 type Request struct {
 	Method  string            `json:"method"`
 	URL     string            `json:"url"`
 	Headers map[string]string `json:"headers,omitempty"`
 	Body    string            `json:"body,omitzero"`
 	// Bytes takes the place of Body if that is multipart, or is given as bytes. Files are those in it, in order.
-	Bytes []byte `json:"bytes,omitempty"`
-	Files []File `json:"files,omitempty"`
-	// An MCP server gets Call, and a database SQL. URL is then the target's address, and the other members are empty.
-	Call ToolCall  `json:"call,omitzero"`
-	SQL  Statement `json:"sql,omitzero"`
+	Bytes []byte    `json:"bytes,omitempty"`
+	Files []File    `json:"files,omitempty"`
+	Call  ToolCall  `json:"call,omitzero"`
+	SQL   Statement `json:"sql,omitzero"`
 }
 
 // ToolCall is a call to one of an MCP server's tools.
@@ -43,19 +51,41 @@ type Statement struct {
 	MaxRows int    `json:"max_rows,omitzero"`
 }
 
+// Kind is worked out, and not stored: a new member would change the digests that people have approved.
+func (r Request) Kind() Kind {
+	switch {
+	case r.Call != ToolCall{}:
+		return MCP
+	case r.SQL != Statement{}:
+		return SQL
+	default:
+		return HTTP
+	}
+}
+
+// Size is about how many bytes the request holds.
+func (r Request) Size() int {
+	size := len(r.URL) + len(r.Body) + len(r.Bytes) + len(r.Call.Arguments) + len(r.SQL.Text) + len(r.SQL.Args)
+	for name, value := range r.Headers {
+		size += len(name) + len(value)
+	}
+	return size
+}
+
 // Equal compares every member, including any that is added later.
 func (r Request) Equal(other Request) bool {
-	same := maps.Equal(r.Headers, other.Headers) && bytes.Equal(r.Bytes, other.Bytes) // Storage turns what is empty into nil.
+	// Storage turns what is empty into nil.
+	same := maps.Equal(r.Headers, other.Headers) && bytes.Equal(r.Bytes, other.Bytes)
 	r.Headers, other.Headers, r.Bytes, other.Bytes = nil, nil, nil, nil
 	return same && reflect.DeepEqual(r, other)
 }
 
 // String writes the request for a person to read.
 func (r Request) String() string {
-	switch {
-	case r.Call.Tool != "":
+	switch r.Kind() {
+	case MCP:
 		return "Call " + r.Call.Tool + " on " + r.URL + "\n\n" + r.Call.Arguments
-	case r.SQL.Text != "":
+	case SQL:
 		return r.SQL.describe(r.URL)
 	}
 	lines := []string{r.Method + " " + r.URL}

@@ -8,11 +8,14 @@ package target
 import (
 	"context"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/countersign/countersign/internal/expr"
 )
 
 // Client talks to one target. It connects when it is first used, and is safe for concurrent use. All
-// that it returns has the target's credentials redacted, except Object.Unredacted.
+// that it returns has the credentials redacted, except Object.Unredacted. A call brings its own
+// credentials. What belongs to no call, such as a probe, uses those that the target is configured with.
 type Client interface {
 	// Send hands the request over at most once, and not after ctx's deadline.
 	// The outcome is NotSent only if the target cannot have got it, and Unknown if it may have and no clear answer came.
@@ -25,10 +28,15 @@ type Client interface {
 	Lookup(ctx context.Context, call Call, forProof bool) Finding
 	// Probe checks whether a request could be handed over now. It sends none.
 	Probe(ctx context.Context) Signal
-	// Redact hides the target's credentials in text.
-	Redact(text string) string
 	// Close releases what the client holds open. No exchange may be in progress.
 	Close()
+}
+
+// Poller is a Client whose target can accept a write as a job, and report on it later.
+type Poller interface {
+	// Poll asks once about the job in an Answer's Job. The outcome is Applied or Refused if the job has
+	// ended. Otherwise it is Unknown, with Accepted set if the target reported the job as still under way.
+	Poll(ctx context.Context, call Call, job jsontext.Value) Answer
 }
 
 // ReceiptKeeper is a Client that leaves each write's result at its target, where retention must reach it.

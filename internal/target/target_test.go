@@ -64,13 +64,13 @@ func TestSignalsKeepTheLatestStateAndTheLongestThrottle(t *testing.T) {
 }
 
 func TestWhatIsPassedOnAsWrittenIsStillRedacted(t *testing.T) {
-	replies := target.Replies{Redact: func(text string) string { return strings.ReplaceAll(text, "hunter2", target.Redacted) }}
+	credentials := &target.Credentials{Redact: func(text string) string { return strings.ReplaceAll(text, "hunter2", target.Redacted) }}
 	for text, want := range map[string]string{
 		`{"z": 1.0, "a": "plain"}`:        `{"z":1.0,"a":"plain"}`,
 		`{"z": 1, "a": ["\u0068unter2"]}`: `{"a":["[redacted]"],"z":1}`,
 	} {
 		decoded, _ := jsondata.Decode([]byte(text))
-		if got := replies.Encode(target.AsWritten{Decoded: decoded, Text: []byte(text)}); string(got) != want {
+		if got := credentials.Encode(target.AsWritten{Decoded: decoded, Text: []byte(text)}); string(got) != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

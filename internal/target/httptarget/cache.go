@@ -8,9 +8,9 @@ import (
 	"regexp"
 	"strings"
 	"time"
-)
 
-// This file detects replies that come from a cache.
+	"github.com/countersign/countersign/internal/target"
+)
 
 const (
 	// dateSlack allows for a Date in whole seconds, from a clock that is a little off.
@@ -57,7 +57,8 @@ type freshness struct {
 
 func (r *reply) freshness() freshness {
 	date, err := http.ParseTime(r.Header.Get("Date"))
-	return freshness{date: date, maybeCached: r.Header.Get("Age") != "" || err == nil && r.requestedAt.Sub(date) > dateSlack}
+	lags := err == nil && r.requestedAt.Sub(date) > dateSlack
+	return freshness{date: date, maybeCached: lags || r.Header.Get("Age") != ""}
 }
 
 // checkNewerThan compares two replies to the same request, if either may be cached.
@@ -71,10 +72,8 @@ func (s freshness) checkNewerThan(previous freshness) error {
 
 // awaitNextDate waits until a new reply would have a later Date.
 func awaitNextDate(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
+	if !target.Sleep(ctx, dateTick) {
 		return errors.New("the reply may come from a cache, and no time was left to read it again")
-	case <-time.After(dateTick):
-		return nil
 	}
+	return nil
 }

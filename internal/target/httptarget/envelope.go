@@ -85,7 +85,7 @@ func normalizeName(name string) string {
 }
 
 func (r *reply) envelope(request target.Request) *envelope {
-	items := r.call.Lookup.Items
+	items := r.Lookup.Items
 	e := &envelope{hasItems: items != nil, itemsPath: slices.Concat(items.Paths()...), requestQuery: queryOf(request)}
 	e.readBody(r.json, 0, true)
 	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
@@ -105,12 +105,14 @@ func (e *envelope) readBody(value any, depth int, aboutList bool) {
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		e.readMore(name, normalizeName(name), fields[name])
+		normalized := normalizeName(name)
+		e.readMore(name, normalized, fields[name])
 		if aboutList {
-			e.readExtent(name, normalizeName(name), fields[name])
+			e.readExtent(name, normalized, fields[name])
 		}
 		_, isList := fields[name].([]any)
-		e.readBody(fields[name], depth+1, aboutList && (isList || wrapperName.MatchString(normalizeName(name)) || slices.Contains(e.itemsPath, any(name))))
+		leadsToList := isList || wrapperName.MatchString(normalized) || slices.Contains(e.itemsPath, any(name))
+		e.readBody(fields[name], depth+1, aboutList && leadsToList)
 	}
 }
 
@@ -146,8 +148,8 @@ func (e *envelope) readMore(name, normalized string, value any) {
 		e.next = name
 	case cursorName.MatchString(normalized) && isSet(value) && !e.echoes(value) && e.hasItems:
 		e.next = name
-	case normalized == "offset" && isSet(value) && number(value) < 0 && !e.echoes(value) && e.hasItems: // A token, not a position.
-		e.next = name
+	case normalized == "offset" && isSet(value) && number(value) < 0 && !e.echoes(value) && e.hasItems:
+		e.next = name // It is a token, not a position.
 	}
 }
 

@@ -8,23 +8,23 @@ import (
 	"github.com/countersign/countersign/internal/target"
 )
 
-// This file fetches and checks the replies to lookups and object reads.
-
 // fetch sends a read-only request, and repeats it once if a cached token is refused. A 2xx reply that passes
 // checkRules(toolFailures) signals only that the target was reached, whichever other rules match it.
-func fetch(ctx context.Context, call boundCall, request target.Request, toolFailures ...target.Outcome) (*reply, target.Signal, error) {
-	r, err := exchange(ctx, call, request, noCache)
+func (c *Client) fetch(
+	ctx context.Context, call target.Call, request target.Request, toolFailures ...target.Outcome,
+) (*reply, target.Signal, error) {
+	r, err := c.exchange(ctx, call, request, noCache)
 	if err == nil && r.StaleToken {
 		r.close()
-		r, err = exchange(ctx, call, request, noCache)
+		r, err = c.exchange(ctx, call, request, noCache)
 	}
 	if err != nil {
-		return nil, call.client.failureSignal(err), err
+		return nil, failureSignal(call.Credentials, err), err
 	}
 	if r.ok() && r.checkRules(toolFailures...) == nil {
 		return r, target.Signal{Reached: true}, nil
 	}
-	return r, r.signal(target.FirstRule(call.Rules, r.vars, r.garbled)), nil
+	return r, r.signal(r.FirstRule(r.Rules)), nil
 }
 
 // checkAnswered refuses a reply that is a failure, a promise to answer later, or cut off.
@@ -41,22 +41,19 @@ func (r *reply) checkRules(toolFailures ...target.Outcome) error {
 	if err := r.checkRulesCanRead(); err != nil {
 		return err
 	}
-	is := r.call.RuleForRead(r.vars, r.garbled, toolFailures...).Is
-	if is == "" || is == target.Applied {
-		return nil
-	}
-	return fmt.Errorf("by an outcome rule, the reply means %q", is)
+	_, err := r.RuleForRead(toolFailures...)
+	return err
 }
 
 // checkRulesCanRead refuses a reply on which one of the target's rules fails
 // only for garbled text. To pass over that rule could hide an error.
 func (r *reply) checkRulesCanRead() error {
-	if len(r.garbled) == 0 {
+	if len(r.Garbled) == 0 {
 		return nil
 	}
-	for _, rule := range r.call.TargetRules {
-		matches, err := r.test(rule.When)
-		if _, otherwise := rule.When.Test(r.vars); err != nil && otherwise == nil {
+	for _, rule := range r.TargetRules {
+		matches, err := r.Test(rule.When)
+		if _, otherwise := rule.When.Test(r.Vars); err != nil && otherwise == nil {
 			return fmt.Errorf("an outcome rule cannot be evaluated: %w", err)
 		} else if matches {
 			break

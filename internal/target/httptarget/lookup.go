@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -22,19 +21,16 @@ const maxHitsKept = 1000
 
 // pass is one reading of all the pages of a lookup.
 type pass struct {
-	call               boundCall
-	pages, items, hits int
-	result             jsontext.Value
-	extraResults       []jsontext.Value
-	signal             target.Signal
-	// excerpts show the hits, and badPage the first page that had something wrong.
-	excerpts []string
-	badPage  string
+	client *Client
+	call   target.Call
+	target.Finding
+	// badPage is the start of the first page that had something wrong.
+	badPage string
 	// hitPages has the page of each hit, since a list that shifts while it is
 	// paged shows one item twice, and that is no duplicate.
 	hitPages map[[sha256.Size]byte]int
 
-	// fetchErr ended the pass early. evalErr is the first failure to evaluate `match`, or to render the result.
+	// fetchErr ended the pass early. evalErr is the first failure of `match` or of the result.
 	// incomplete is the first evidence that the pages are not the whole, current list.
 	fetchErr, evalErr, incomplete error
 
@@ -49,33 +45,21 @@ type pass struct {
 	pageFreshness, previous []freshness
 }
 
-// newPass starts a pass, which follows first if that is not nil.
-func newPass(call boundCall, first *pass) *pass {
-	p := &pass{call: call, hitPages: map[[sha256.Size]byte]int{}, itemPages: map[uint64]int{}}
-	if first != nil {
-		p.previous, p.signal = first.pageFreshness, first.signal
-	}
-	return p
-}
-
 // Lookup searches the target for call's write. It reads on after a hit, to notice a second.
-func (c *Client) Lookup(ctx context.Context, targetCall target.Call, forProof bool) target.Finding {
-	call := boundCall{targetCall, c}
-	p := newPass(call, nil)
+func (c *Client) Lookup(ctx context.Context, call target.Call, forProof bool) target.Finding {
+	p := &pass{client: c, call: call}
 	p.run(ctx)
 	p = p.confirm(ctx, forProof)
 	match, problem := p.match()
-	finding := target.Finding{Match: match, Pages: p.pages, Items: p.items, Hits: p.hits, Result: p.result, ExtraResults: p.extraResults, Excerpt: p.badPage, Signal: p.signal}
-	if match == target.Hit {
-		finding.Excerpt = strings.Join(p.excerpts, "\n")
+	p.Match, p.Problem = match, call.Describe(problem)
+	if match != target.Hit {
+		p.Excerpt = p.badPage
 	}
-	if problem != nil {
-		finding.Problem = call.client.replies.Excerpt(problem.Error())
-	}
-	return finding
+	return p.Finding
 }
 
 func (p *pass) run(ctx context.Context) {
+	p.itemPages, p.hitPages = map[uint64]int{}, map[[sha256.Size]byte]int{}
 	p.fetchErr = p.walk(ctx)
 	p.itemPages, p.hitPages = nil, nil // Only one pass at a time needs their memory.
 }
@@ -86,12 +70,13 @@ func (p *pass) walk(ctx context.Context) error {
 		return err
 	}
 	for request.URL != "" {
-		if p.pages == p.call.Lookup.MaxPages {
-			return fmt.Errorf("there are more pages than max_pages (%d)", p.pages)
+		if p.Pages == p.call.Lookup.MaxPages {
+			return fmt.Errorf("there are more pages than max_pages (%d)", p.Pages)
 		}
-		p.pages++
-		if request.URL, err = p.readPage(ctx, request); err != nil {
-			return fmt.Errorf("page %d: %w", p.pages, err)
+		p.Pages++
+		request.URL, err = p.readPage(ctx, request)
+		if err != nil {
+			return fmt.Errorf("page %d: %w", p.Pages, err)
 		}
 	}
 	return nil
@@ -99,8 +84,8 @@ func (p *pass) walk(ctx context.Context) error {
 
 // readPage returns the next page's URL, or "" after the last.
 func (p *pass) readPage(ctx context.Context, request target.Request) (string, error) {
-	page, signal, err := fetch(ctx, p.call, request, pageFailures...)
-	p.signal = p.signal.Then(signal)
+	page, signal, err := p.client.fetch(ctx, p.call, request, target.LookupFailures...)
+	p.Signal = p.Signal.Then(signal)
 	if err != nil {
 		return "", err
 	}
@@ -134,43 +119,26 @@ func (p *pass) readPage(ctx context.Context, request target.Request) (string, er
 
 func (p *pass) noteIncomplete(page *reply, incomplete error) {
 	if incomplete != nil && p.incomplete == nil {
-		p.incomplete, p.badPage = fmt.Errorf("page %d: %w", p.pages, incomplete), page.excerpt()
+		p.incomplete, p.badPage = fmt.Errorf("page %d: %w", p.Pages, incomplete), page.excerpt()
 	}
 }
 
 func (p *pass) matchItem(page *reply, item any) {
-	p.items++
-	page.vars["item"] = item
-	matches, err := page.test(p.call.Lookup.Match)
-	if err != nil && p.call.Lookup.ByMarker && len(page.garbled) > 0 {
-		matches, _ = p.call.Lookup.Match.Test(page.vars) // Garbling can hide a marker, but cannot make one.
-	}
-	if matches {
-		p.noteHit(page, item)
-	} else if err != nil && p.evalErr == nil {
-		p.evalErr = fmt.Errorf("an item cannot be judged: %w", err)
-	}
-}
-
-func (p *pass) noteHit(page *reply, item any) {
-	encoded, _ := jsondata.Encode(item) // It was JSON.
-	sum := sha256.Sum256(encoded)
-	if first, seen := p.hitPages[sum]; seen && first != p.pages {
+	p.Items++
+	matches, err := page.Matches(item)
+	p.evalErr = cmp.Or(p.evalErr, err)
+	if !matches {
 		return
 	}
-	if p.hits++; p.hits <= maxHitsKept {
-		p.hitPages[sum] = p.pages
+	encoded, _ := jsondata.Encode(item) // It was JSON.
+	sum := sha256.Sum256(encoded)
+	if first, seen := p.hitPages[sum]; seen && first != p.Pages {
+		return
 	}
-	if p.hits == 1 {
-		var err error
-		p.result, err = p.call.client.replies.Result(p.call.Lookup.Result, page.vars)
-		p.evalErr = cmp.Or(err, p.evalErr)
-	} else {
-		p.extraResults = p.call.client.replies.WithExtraResult(p.extraResults, p.call.Lookup.Result, page.vars)
+	if p.Hits < maxHitsKept {
+		p.hitPages[sum] = p.Pages
 	}
-	if len(p.excerpts) < target.MaxExcerpts {
-		p.excerpts = append(p.excerpts, p.call.client.replies.Excerpt(string(p.call.client.replies.Encode(item))))
-	}
+	p.evalErr = cmp.Or(p.AddHit(page.Reply), p.evalErr)
 }
 
 // plainList matches an `items` that only selects a list, and so leaves none of it out.
@@ -178,11 +146,11 @@ var plainList = regexp.MustCompile(`^[\w.?]+(\[\??["'][^"']*["']\][\w.?]*)*(\.or
 
 // checkFilter refuses an `items` that may have left an item out because its text is garbled.
 func (r *reply) checkFilter() error {
-	source := r.call.Lookup.Items
-	if source == nil || len(r.garbled) == 0 {
+	source := r.Lookup.Items
+	if source == nil || len(r.Garbled) == 0 {
 		return nil
 	}
-	_, _, err := source.Eval(r.garbled.Guard(r.vars, source))
+	_, _, err := source.Eval(r.Garbled.Guard(r.Vars, source))
 	return err
 }
 
@@ -190,7 +158,7 @@ func (r *reply) items() ([]any, error) {
 	if err := r.checkAnswered(); err != nil {
 		return nil, err
 	}
-	source := r.call.Lookup.Items
+	source := r.Lookup.Items
 	// An optional field is simply absent from an HTML page, null or "busy", which would pass for a miss.
 	needsJSON := source == nil || slices.Contains(source.Uses, "response.json") && r.Status != http.StatusNoContent
 	switch kind := jsontext.Value(jsondata.TrimBOM(r.Body)).Kind(); {
@@ -201,10 +169,5 @@ func (r *reply) items() ([]any, error) {
 	case source == nil:
 		return []any{r.json}, nil
 	}
-	data, _, err := source.Eval(r.vars)
-	items, isList := data.([]any)
-	if err == nil && !isList {
-		err = fmt.Errorf("`%s` is not a list", source.Source)
-	}
-	return items, err
+	return r.EvalItems()
 }

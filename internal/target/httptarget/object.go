@@ -13,23 +13,22 @@ import (
 )
 
 // ReadObject reads the bound object. If the reply may come from a cache, it reads it once more.
-func (c *Client) ReadObject(ctx context.Context, targetCall target.Call) (*target.Object, target.Signal, error) {
-	call := boundCall{targetCall, c}
-	request, err := call.Object.Request.Render(call.Vars)
+func (c *Client) ReadObject(ctx context.Context, call target.Call) (*target.Object, target.Signal, error) {
+	request, err := call.ObjectRequest()
 	if err != nil {
-		return nil, target.Signal{}, fault.New(fault.InvalidArguments, msg.RequestFailed(err.Error()))
+		return nil, target.Signal{}, err
 	}
-	first := readOnce(ctx, call, request)
+	first := c.readOnce(ctx, call, request)
 	if !first.freshness.maybeCached {
 		return first.object, first.signal, first.err
 	}
 	if err := awaitNextDate(ctx); err != nil {
-		return nil, first.signal, call.client.replies.Unreadable(err.Error())
+		return nil, first.signal, call.Unreadable(err.Error())
 	}
-	second := readOnce(ctx, call, request)
+	second := c.readOnce(ctx, call, request)
 	signal := first.signal.Then(second.signal)
 	if err := second.freshness.checkNewerThan(first.freshness); err != nil && second.isAnswer {
-		return nil, signal, call.client.replies.Unreadable(err.Error())
+		return nil, signal, call.Unreadable(err.Error())
 	}
 	return second.object, signal, second.err
 }
@@ -44,21 +43,19 @@ type objectResponse struct {
 	freshness freshness
 }
 
-func readOnce(ctx context.Context, call boundCall, request target.Request) objectResponse {
-	r, signal, err := fetch(ctx, call, request)
+func (c *Client) readOnce(ctx context.Context, call target.Call, request target.Request) objectResponse {
+	r, signal, err := c.fetch(ctx, call, request)
 	if err != nil {
-		return objectResponse{signal: signal, err: call.client.replies.Unreadable(err.Error())}
+		return objectResponse{signal: signal, err: call.Unreadable(err.Error())}
 	}
 	defer r.close()
 	if err := r.checkAboutObject(signal); err != nil {
 		wait := max(r.retryAfter(target.OutcomeRule{}), signal.Throttle, time.Second)
-		return objectResponse{signal: signal, err: call.client.replies.Unreadable(err.Error()).After(wait)}
+		return objectResponse{signal: signal, err: call.Unreadable(err.Error()).After(wait)}
 	}
 	object, err := r.object()
 	return objectResponse{object: object, signal: signal, err: err, isAnswer: true, freshness: r.freshness()}
 }
-
-func (r *reply) isAbsent() bool { return r.call.Object.IsAbsent(r.vars, r.garbled) }
 
 func (r *reply) isGone() bool { return r.Status == http.StatusNotFound || r.Status == http.StatusGone }
 
@@ -67,7 +64,7 @@ func (r *reply) checkAboutObject(signal target.Signal) error {
 	switch {
 	case signal.Outage != "", r.Status == http.StatusPartialContent:
 		return errors.New("the target answered " + r.status())
-	case r.isAbsent(), r.isGone(), r.ok() && target.IsTooLarge(r.BodyErr):
+	case r.IsAbsent(), r.isGone(), r.ok() && target.IsTooLarge(r.BodyErr):
 		return r.checkNotCached()
 	default:
 		// The tool's own rules are left out: they may well fit the object as it should be before the write.
@@ -77,16 +74,16 @@ func (r *reply) checkAboutObject(signal target.Signal) error {
 
 func (r *reply) object() (*target.Object, error) {
 	switch {
-	case r.isAbsent():
+	case r.IsAbsent():
 		return target.AbsentObject(), nil
 	case r.isGone():
-		return nil, fault.New(fault.ObjectNotFound, msg.ObjectNotFound(r.call.client.replies.Target, r.status()))
+		return nil, fault.New(fault.ObjectNotFound, msg.ObjectNotFound(r.TargetName, r.status()))
 	case r.BodyErr != nil:
 		return nil, fault.New(fault.ConditionFailed, msg.ObjectTooLarge(r.BodyErr.Error()))
 	}
-	object, err := r.call.client.replies.Object(r.call.Object, r.vars, r.garbled)
-	if !r.isJSON && (err != nil || r.call.Object.NeedsJSON) { // A maintenance page says nothing about the object.
-		return nil, r.call.client.replies.Unreadable("the reply is not JSON")
+	object, err := r.AsObject(r.Object)
+	if !r.isJSON && (err != nil || r.Object.NeedsJSON) { // A maintenance page says nothing about the object.
+		return nil, r.Unreadable("the reply is not JSON")
 	}
 	return object, err
 }

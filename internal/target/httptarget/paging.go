@@ -21,7 +21,7 @@ var (
 
 // next returns the URL of the page after this one, or "" if this is the last.
 func (r *reply) next(current string) (string, error) {
-	if r.call.Lookup.Next != nil {
+	if r.Lookup.Next != nil {
 		return r.nextByCursor(current)
 	}
 	header := strings.Join(r.Header.Values("Link"), ", ")
@@ -33,7 +33,7 @@ func (r *reply) next(current string) (string, error) {
 	}
 	base, _ := url.Parse(current) // It has just been fetched.
 	next, err := base.Parse(link[1])
-	if err != nil || !r.call.client.http.Owns(next) {
+	if err != nil || !r.client.http.Owns(next) {
 		return "", errors.New("the link to the next page leads away from the target")
 	}
 	return next.String(), nil
@@ -41,8 +41,8 @@ func (r *reply) next(current string) (string, error) {
 
 // nextByCursor returns the URL after current, or "" when no value of the lookup's `next` comes from this page.
 func (r *reply) nextByCursor(current string) (string, error) {
-	lookup := r.call.Lookup
-	tree, _, err := expr.RenderTree(lookup.Next, r.garbled.Guard(r.vars, expr.TreeExprs(lookup.Next)...))
+	lookup := r.Lookup
+	tree, _, err := expr.RenderTree(lookup.Next, r.Garbled.Guard(r.Vars, expr.TreeExprs(lookup.Next)...))
 	if err != nil {
 		return "", err
 	}

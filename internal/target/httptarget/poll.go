@@ -19,11 +19,9 @@ import (
 // maxJobBytes bounds what an operation's record keeps of the reply that accepted it.
 const maxJobBytes = 16 << 10
 
-var _ target.Poller = (*Client)(nil)
-
 // job returns the variable `accepted`, if a poll can be made from it. sentTo is the write's URL.
 func (r *reply) job(sentTo string) (jsontext.Value, error) {
-	response, _ := r.vars["response"].(map[string]any)
+	response, _ := r.Vars["response"].(map[string]any)
 	headers, _ := response["headers"].(map[string]any)
 	headers = maps.Clone(headers)
 	delete(headers, "set-cookie")
@@ -33,67 +31,74 @@ func (r *reply) job(sentTo string) (jsontext.Value, error) {
 			headers[name] = address.String()
 		}
 	}
-	accepted := map[string]any{"status": response["status"], "headers": headers, "json": response["json"], "text": response["text"]}
-	job := r.call.client.replies.Encode(accepted)
+	accepted := map[string]any{
+		"status": response["status"], "headers": headers, "json": response["json"], "text": response["text"],
+	}
+	job := r.Encode(accepted)
 	for _, bulky := range []string{"text", "json"} {
 		if len(job) > maxJobBytes {
 			delete(accepted, bulky)
-			job = r.call.client.replies.Encode(accepted)
+			job = r.Encode(accepted)
 		}
 	}
 	if len(job) > maxJobBytes {
 		return nil, fmt.Errorf("the job cannot be followed: the reply's headers are over %d bytes", maxJobBytes)
 	}
 	unredacted, _ := jsondata.Encode(accepted) // It was JSON.
-	_, meant, err := r.call.pollRequest(unredacted)
+	meant, err := r.client.pollRequest(withJob(r.Call, unredacted))
 	if err != nil {
 		return nil, fmt.Errorf("the job cannot be followed: %w", err)
-	} else if _, request, _ := r.call.pollRequest(job); !request.Equal(meant) {
+	}
+	if request, _ := r.client.pollRequest(withJob(r.Call, job)); !request.Equal(meant) {
 		return nil, errors.New("the job cannot be followed: its address holds a value from the target's headers, which is never stored; write poll.request without it")
 	}
 	return job, nil
 }
 
-// pollRequest also returns the call with the variable `accepted`.
-func (c boundCall) pollRequest(job jsontext.Value) (boundCall, target.Request, error) {
-	accepted, _ := jsondata.Decode(job) // We wrote it.
-	c.Vars = maps.Clone(c.Vars)
-	if c.Vars["accepted"] = accepted; c.Poll.Request != nil {
-		request, err := c.Poll.Request.Render(c.Vars)
-		return c, request, err
+// withJob returns the call with the variable `accepted`.
+func withJob(call target.Call, job jsontext.Value) target.Call {
+	call.Vars = maps.Clone(call.Vars)
+	call.Vars["accepted"], _ = jsondata.Decode(job) // We wrote it.
+	return call
+}
+
+func (c *Client) pollRequest(call target.Call) (target.Request, error) {
+	if call.Poll.Request != nil {
+		return call.Poll.Request.Render(call.Vars)
 	}
-	fields, _ := accepted.(map[string]any)
+	fields, _ := call.Vars["accepted"].(map[string]any)
 	headers, _ := fields["headers"].(map[string]any)
 	location, _ := cmp.Or(headers["operation-location"], headers["location"]).(string)
 	switch address, err := url.Parse(location); {
 	case location == "":
-		return c, target.Request{}, errors.New("the reply has no Location, and the tool has no poll.request")
-	case err != nil || !c.client.http.Owns(address):
-		return c, target.Request{}, errors.New("its Location is not under the target's url")
+		return target.Request{}, errors.New("the reply has no Location, and the tool has no poll.request")
+	case err != nil || !c.http.Owns(address):
+		return target.Request{}, errors.New("its Location is not under the target's url")
 	}
-	return c, target.Request{Method: http.MethodGet, URL: location}, nil
+	return target.Request{Method: http.MethodGet, URL: location}, nil
 }
 
 // Poll asks once about a job.
-func (c *Client) Poll(ctx context.Context, targetCall target.Call, job jsontext.Value) target.Answer {
-	call, request, err := boundCall{targetCall, c}.pollRequest(job)
+func (c *Client) Poll(ctx context.Context, call target.Call, job jsontext.Value) target.Answer {
+	call = withJob(call, job)
+	request, err := c.pollRequest(call)
 	if err != nil {
-		return target.Answer{Outcome: target.Unknown, Problem: c.replies.Excerpt(err.Error())}
+		return target.Answer{Outcome: target.Unknown, Problem: call.Describe(err)}
 	}
-	r, signal, err := fetch(ctx, call, request)
+	r, signal, err := c.fetch(ctx, call, request)
 	if err != nil {
-		return target.Answer{Outcome: target.Unknown, Problem: c.replies.Excerpt(err.Error()), Signal: signal}
+		return target.Answer{Outcome: target.Unknown, Problem: call.Describe(err), Signal: signal}
 	}
 	defer r.close()
 	rule, err := r.jobStatus(signal)
-	answer := target.Answer{Outcome: rule.Is, Status: r.Status, Excerpt: r.excerpt(), RetryAfter: r.retryAfter(rule), Signal: signal}
-	answer.Accepted, answer.Message = rule.Is == target.Unknown && err == nil, rule.Say(r.vars, r.call.client.Redact)
+	answer := target.Answer{
+		Outcome: rule.Is, Status: r.Status, Excerpt: r.excerpt(), Message: r.MessageOf(rule),
+		RetryAfter: r.retryAfter(rule), Signal: signal, Accepted: rule.Is == target.Unknown && err == nil,
+	}
 	if rule.Is == target.Applied {
-		answer.Result, err = c.replies.Result(call.Poll.Result, r.vars)
+		answer.Result, err = r.RenderResult(call.Poll.Result)
 	}
-	if err != nil {
-		answer.Problem = c.replies.Excerpt(err.Error())
-	}
+	answer.Problem = call.Describe(err)
 	return answer
 }
 
@@ -107,7 +112,7 @@ func (r *reply) jobStatus(signal target.Signal) (target.OutcomeRule, error) {
 	if r.Status >= http.StatusInternalServerError || slices.Contains(aboutThePoll, r.Status) || signal.Outage != "" {
 		return unknown, unanswered
 	}
-	switch rule, err := target.MatchingRule(r.call.Poll.Rules, r.vars, r.garbled); {
+	switch rule, err := r.MatchingRule(r.Poll.Rules); {
 	case err != nil && r.Status == http.StatusAccepted: // It means "not yet", whatever its body.
 		return unknown, nil
 	case rule.Is != "" && (err == nil || r.ok()):

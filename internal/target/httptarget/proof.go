@@ -32,12 +32,9 @@ import (
 // maxItems bounds the items that a pass remembers, and so those that a miss can cover.
 const maxItems = 100_000
 
-// pageFailures are the outcomes that make a lookup's page count as failed when one of the tool's own rules gives them.
-var pageFailures = []target.Outcome{target.Retry, target.Refused, target.Errored, target.NotSent}
-
 // match returns the result of a finished pass. The error says why the pass is incomplete, and can accompany a hit.
 func (p *pass) match() (target.Match, error) {
-	if p.hits > 0 {
+	if p.Hits > 0 {
 		return target.Hit, cmp.Or(p.fetchErr, p.evalErr)
 	}
 	if problem := cmp.Or(p.fetchErr, p.evalErr, p.call.CheckLookup(), p.incomplete); problem != nil {
@@ -53,19 +50,21 @@ func (p *pass) confirm(ctx context.Context, forProof bool) *pass {
 	if match == target.Inconclusive || match == target.Hit && p.call.Lookup.ByMarker {
 		return p // A marker that was ever there shows the write, however old the page.
 	}
-	mayHaveShifted := match == target.Miss && forProof && p.pages > 1
+	mayHaveShifted := match == target.Miss && forProof && p.Pages > 1
 	mayBeCached := slices.ContainsFunc(p.pageFreshness, func(s freshness) bool { return s.maybeCached })
 	if !mayHaveShifted && !mayBeCached {
 		return p
 	}
-	second := newPass(p.call, p)
+	second := &pass{client: p.client, call: p.call, previous: p.pageFreshness}
+	second.Signal = p.Signal
 	if mayBeCached {
-		if second.fetchErr = awaitNextDate(ctx); second.fetchErr != nil {
+		second.fetchErr = awaitNextDate(ctx)
+		if second.fetchErr != nil {
 			return second
 		}
 	}
 	second.run(ctx)
-	if forProof && max(p.pages, second.pages) > 1 && second.order != p.order {
+	if forProof && max(p.Pages, second.Pages) > 1 && second.order != p.order {
 		second.incomplete = cmp.Or(second.incomplete, errors.New("the list changed while it was read: a second pass showed other items"))
 	}
 	return second
@@ -73,7 +72,7 @@ func (p *pass) confirm(ctx context.Context, forProof bool) *pass {
 
 // checkPage refuses a page that reports trouble beside its items.
 func checkPage(page *reply, e *envelope) error {
-	if err := page.checkRules(pageFailures...); err != nil {
+	if err := page.checkRules(target.LookupFailures...); err != nil {
 		return err
 	}
 	if page.Header.Get("Retry-After") != "" {
@@ -97,8 +96,8 @@ func (p *pass) checkFresh(page *reply) error {
 		return err
 	}
 	var before freshness
-	if p.pages <= len(p.previous) {
-		before = p.previous[p.pages-1]
+	if p.Pages <= len(p.previous) {
+		before = p.previous[p.Pages-1]
 	}
 	return now.checkNewerThan(before)
 }
@@ -115,10 +114,11 @@ func (p *pass) checkEnd(page *reply, e *envelope, request target.Request, size i
 // more than its size items. It serves other kinds of target, whose replies often wrap an HTTP API's.
 func CheckOnlyPage(body any, items *expr.Expr, requestJSON string, size int) error {
 	e := &envelope{hasItems: items != nil, itemsPath: slices.Concat(items.Paths()...)}
-	if e.readBody(body, 0, true); items == nil || !plainList.MatchString(items.Source) {
+	e.readBody(body, 0, true)
+	if items == nil || !plainList.MatchString(items.Source) {
 		size = max(size, e.longest)
 	}
-	p := &pass{pages: 1, listed: size, total: e.total}
+	p := &pass{Finding: target.Finding{Pages: 1}, listed: size, total: e.total}
 	return cmp.Or(e.checkNoError(), p.checkExtent(e, pageLimit(target.Request{Body: requestJSON}), size))
 }
 
@@ -135,8 +135,8 @@ func (p *pass) checkExtent(e *envelope, limit count, size int) error {
 		return fmt.Errorf("the reply names a next page (%s) that the lookup does not follow", e.next)
 	case p.total.value > p.listed:
 		return fmt.Errorf("the reply counts %d items (%s), and %d were seen", p.total.value, p.total.name, p.listed)
-	case e.pages.value > p.pages:
-		return fmt.Errorf("the reply counts %d pages (%s), and %d were read", e.pages.value, e.pages.name, p.pages)
+	case e.pages.value > p.Pages:
+		return fmt.Errorf("the reply counts %d pages (%s), and %d were read", e.pages.value, e.pages.name, p.Pages)
 	case limit.value > 0 && size >= limit.value && !hasEnd:
 		return fmt.Errorf("the last page is full (%s is %d), and nothing says that the list ends there", limit.name, limit.value)
 	}
@@ -145,15 +145,15 @@ func (p *pass) checkExtent(e *envelope, limit count, size int) error {
 
 // noteItem records an item's page. It fails if the item was on an earlier page too, which shows that the list shifted.
 func (p *pass) noteItem(item any) error {
-	if p.items > maxItems {
+	if p.Items > maxItems {
 		return fmt.Errorf("the list has more than %d items", maxItems)
 	}
 	id := itemID(item)
 	p.order = maphash.Comparable(seed, [2]uint64{p.order, id})
-	if page, seen := p.itemPages[id]; seen && page != p.pages {
+	if page, seen := p.itemPages[id]; seen && page != p.Pages {
 		return fmt.Errorf("the list changed while it was read: an item of page %d is listed again", page)
 	}
-	p.itemPages[id] = p.pages
+	p.itemPages[id] = p.Pages
 	return nil
 }
 
@@ -168,7 +168,8 @@ var (
 func itemID(item any) uint64 {
 	fields, _ := item.(map[string]any)
 	for _, name := range idFields {
-		if id := cmp.Or(text(fields[name]), text(fields[strings.ToUpper(name)]), text(fields[strings.ToUpper(name[:1])+name[1:]])); id != "" {
+		upper := strings.ToUpper(name)
+		if id := cmp.Or(text(fields[name]), text(fields[upper]), text(fields[upper[:1]+name[1:]])); id != "" {
 			return maphash.String(seed, name+"="+id)
 		}
 	}

@@ -36,9 +36,9 @@ type template struct {
 var literalPath = regexp.MustCompile(`^([A-Za-z0-9._~!$&'()*+,;=:@/-]|%[0-9A-Fa-f]{2})*$`)
 
 // Compile returns the template of one of a tool's requests to the target with these settings.
-func Compile(c target.Compiler, key string, source config.Request, isWrite bool, settings config.Target, scope expr.Scope) target.Template {
+func Compile(c target.Compiler, key string, source config.Request, role target.Role, settings config.Target, scope expr.Scope) target.Template {
 	defaultMethod := http.MethodGet
-	if isWrite {
+	if role == target.ForWrite {
 		defaultMethod = http.MethodPost
 	}
 	targetType, _ := Header(settings.Headers, "Content-Type")
@@ -83,9 +83,9 @@ func (r *template) Exprs() []*expr.Expr {
 
 // Render makes the request.
 func (r *template) Render(vars expr.Vars) (target.Request, error) {
-	out := target.Request{Method: r.method, Headers: map[string]string{}}
-	var err error
-	if out.URL, err = r.renderURL(vars); err != nil {
+	address, err := r.renderURL(vars)
+	out := target.Request{Method: r.method, URL: address, Headers: map[string]string{}}
+	if err != nil {
 		return out, err
 	}
 	if err := r.renderBody(vars, &out); err != nil {

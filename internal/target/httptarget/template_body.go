@@ -36,7 +36,8 @@ func (r *template) compileBody(c target.Compiler, key string, source config.Requ
 	if source.Multipart == nil {
 		return
 	}
-	if r.parts = compileParts(c, key+".multipart", source.Multipart, scope); len(r.parts) == 0 {
+	r.parts = compileParts(c, key+".multipart", source.Multipart, scope)
+	if len(r.parts) == 0 {
 		c.Errorf(key+".multipart", "needs at least one field")
 	}
 	if _, setsType := Header(source.Headers, "Content-Type"); setsType {

@@ -118,13 +118,16 @@ func (p partTemplate) renderFile(vars expr.Vars) ([]part, error) {
 	mediaType, typeErr := p.mediaType.Text(vars)
 	mediaType = cmp.Or(mediaType, bytesType)
 	_, _, malformed := mime.ParseMediaType(mediaType)
+	isLabel := func(text string) bool {
+		return len(text) <= maxFileLabel && !strings.ContainsFunc(text, unicode.IsControl)
+	}
 	switch {
 	case nameErr != nil || typeErr != nil:
 		return nil, cmp.Or(nameErr, typeErr)
-	case len(name) > maxFileLabel || strings.ContainsFunc(name, unicode.IsControl) || strings.ContainsAny(name, `/\"`):
+	case !isLabel(name) || strings.ContainsAny(name, `/\"`):
 		// Servers differ in what they make of these, so the stored name might not be the approved one.
 		return nil, fmt.Errorf("the name of the file in %s is over %d bytes, or holds a slash, a backslash, a quotation mark or a control character", p.field, maxFileLabel)
-	case len(mediaType) > maxFileLabel || malformed != nil || !strings.Contains(mediaType, "/") || strings.ContainsFunc(mediaType, unicode.IsControl):
+	case !isLabel(mediaType) || malformed != nil || !strings.Contains(mediaType, "/"):
 		return nil, fmt.Errorf("the type of the file in %s is not a media type such as image/png", p.field)
 	}
 	return []part{{File: target.File{Field: p.field, Name: name, Type: mediaType}, content: content, isFile: true}}, nil
@@ -138,9 +141,10 @@ func (r *template) renderMultipart(vars expr.Vars, out *target.Request) error {
 			render = p.renderFile
 		}
 		rendered, err := render(vars)
-		if parts = append(parts, rendered...); err != nil {
+		if err != nil {
 			return err
 		}
+		parts = append(parts, rendered...)
 	}
 	if len(parts) > maxParts {
 		return fmt.Errorf("the body would have %d parts, and the most is %d", len(parts), maxParts)
@@ -150,7 +154,8 @@ func (r *template) renderMultipart(vars expr.Vars, out *target.Request) error {
 	_ = w.SetBoundary(boundaryOf(parts)) // Neither this nor a write to a buffer can fail.
 	for _, p := range parts {
 		content, _ := w.CreatePart(p.header())
-		if p.Start, p.Size = body.Len(), len(p.content); p.isFile {
+		if p.isFile {
+			p.Start, p.Size = body.Len(), len(p.content)
 			out.Files = append(out.Files, p.File)
 		}
 		_, _ = content.Write(p.content)

@@ -12,15 +12,15 @@ import (
 
 // ReadObject reads the bound object.
 func (c *Client) ReadObject(ctx context.Context, call target.Call) (*target.Object, target.Signal, error) {
-	request, err := call.Object.Request.Render(call.Vars)
+	request, err := call.ObjectRequest()
 	if err != nil {
-		return nil, target.Signal{}, fault.New(fault.InvalidArguments, msg.RequestFailed(err.Error()))
+		return nil, target.Signal{}, err
 	}
 	r, err := c.fetch(ctx, call, request)
-	if signal := c.failureSignal(err); target.IsTooLarge(err) {
+	if signal := failureSignal(call.Credentials, err); target.IsTooLarge(err) {
 		return nil, signal, fault.New(fault.ConditionFailed, msg.ObjectTooLarge(err.Error()))
 	} else if err != nil {
-		return nil, signal, c.replies.Unreadable(c.describe(err)).After(max(signal.Throttle, time.Second))
+		return nil, signal, call.Unreadable(describe(call.Credentials, err)).After(max(signal.Throttle, time.Second))
 	}
 	defer r.close()
 	return r.object()
@@ -29,22 +29,23 @@ func (c *Client) ReadObject(ctx context.Context, call target.Call) (*target.Obje
 // object takes a tool's error as a refusal, as for any read, unless its words or one of the target's rules say that it will pass.
 // The tool's own rules are left out: they may well fit the object as it should be before the write.
 func (r *reply) object() (*target.Object, target.Signal, error) {
-	if r.call.Object.IsAbsent(r.vars, r.garbled) {
+	if r.IsAbsent() {
 		return target.AbsentObject(), target.Signal{Reached: true}, nil
 	}
-	rule := target.FirstRule(r.call.TargetRules, r.vars, r.garbled)
+	rule, failure := r.RuleForRead()
 	signal := r.signal(rule)
 	switch {
 	case rule.Is == target.Refused, rule.Is == target.Errored, rule.Is == "" && r.isLastingError():
-		return nil, signal, fault.New(fault.ConditionFailed, msg.ObjectRefused(r.replies.Target, r.excerpt()))
-	case r.failed(), rule.Is != "" && rule.Is != target.Applied:
-		return nil, signal, r.replies.Unreadable(r.excerpt()).After(max(signal.Throttle, time.Second))
-	case r.json == nil && r.call.Object.NeedsJSON:
-		return nil, signal, r.replies.Unreadable("the reply is not JSON")
+		return nil, signal, fault.New(fault.ConditionFailed, msg.ObjectRefused(r.TargetName, r.excerpt()))
+	case r.failed(), failure != nil:
+		return nil, signal, r.Unreadable(r.excerpt()).After(max(signal.Throttle, time.Second))
+	case r.json == nil && r.Object.NeedsJSON:
+		return nil, signal, r.Unreadable("the reply is not JSON")
 	}
-	read := *r.call.Object
-	read.MayBeEmpty = r.hasText && read.Check == nil && read.Version[0].Source == "response.text" // An empty file has a version too.
-	object, err := r.replies.Object(&read, r.vars, r.garbled)
+	read := *r.Object
+	// An empty file has a version too.
+	read.MayBeEmpty = r.hasText && read.Check == nil && read.Version[0].Source == "response.text"
+	object, err := r.AsObject(&read)
 	return object, signal, err
 }
 

@@ -30,10 +30,6 @@ type pooledSession struct {
 // isInUse counts a write that timed out for as long as the server may be working on it.
 func (s *pooledSession) isInUse() bool { return s.calls > 0 || s.conn.MayBeWriting() }
 
-func newPool(limit int, newConn func(owner string) *mcpconn.Conn) *pool {
-	return &pool{limit: limit, newConn: newConn, sessions: map[string]*pooledSession{}}
-}
-
 func (p *pool) Reserve(session target.Session) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -92,20 +88,15 @@ func (p *pool) IdleTimes() map[string]time.Duration {
 }
 
 func (p *pool) End(id string) {
-	if conn := p.removeIfIdle(id); conn != nil {
-		conn.Close()
-	}
-}
-
-func (p *pool) removeIfIdle(id string) *mcpconn.Conn {
 	p.mu.Lock()
-	defer p.mu.Unlock()
 	s := p.sessions[id]
 	if s == nil || s.isInUse() {
-		return nil
+		p.mu.Unlock()
+		return
 	}
 	delete(p.sessions, id)
-	return s.conn
+	p.mu.Unlock()
+	s.conn.Close()
 }
 
 func (p *pool) hasAny(fits func(*mcpconn.Conn) bool) bool {

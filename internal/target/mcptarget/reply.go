@@ -3,14 +3,11 @@ package mcptarget
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/countersign/countersign/internal/expr"
 	"github.com/countersign/countersign/internal/jsondata"
 	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/internal/target/mcptarget/mcpconn"
@@ -23,12 +20,7 @@ var errNotAResult = errors.New("the server's reply is not a tool's result")
 
 // reply is a server's answer to one call, as expressions see it.
 type reply struct {
-	call    target.Call
-	replies target.Replies
-	// vars has `response` and `item`.
-	vars    expr.Vars
-	garbled expr.Garbled
-
+	target.Reply
 	// rpcError is set for a JSON-RPC error.
 	rpcError *mcpconn.RPCError
 	// content is the result without what only concerns the protocol, or a JSON-RPC error as one text block.
@@ -52,13 +44,12 @@ type reply struct {
 func (c *Client) exchange(ctx context.Context, call target.Call, d target.Delivery, isWrite bool) (*reply, error) {
 	answer, err := c.callTool(ctx, call.Session, mcpconn.Call{
 		Tool: d.Call.Tool, Arguments: jsontext.Value(d.Call.Arguments), Traceparent: d.Traceparent, IsWrite: isWrite,
-		MustOnlyRead: mustOnlyRead(call),
+		MustOnlyRead: mustOnlyRead(call), Credentials: call.Credentials,
 	})
 	if err != nil {
 		return nil, err
 	}
-	r := &reply{call: call, replies: c.replies, vars: maps.Clone(call.Vars), garbled: expr.Garbled{}}
-	maps.Copy(r.garbled, call.Garbled)
+	r := &reply{Reply: target.NewReply(call)}
 	size := len(answer.Result)
 	if answer.Error != nil {
 		size = len(answer.Error.Data)
@@ -68,7 +59,7 @@ func (c *Client) exchange(ctx context.Context, call target.Call, d target.Delive
 	if isWrite && target.IsTooLarge(err) && isPlainSuccess(answer.Result) {
 		r.tooLarge = err
 		// A rule that needs more than this cannot be evaluated, which makes the outcome unknown.
-		r.vars["response"] = map[string]any{"is_error": false, "error": nil}
+		r.Vars["response"] = map[string]any{"is_error": false, "error": nil}
 		return r, nil
 	}
 	if err != nil {
@@ -101,17 +92,17 @@ func (r *reply) readError(answer mcpconn.Reply) {
 	e := answer.Error
 	r.rpcError, r.wasTurnedAway = e, answer.WasTurnedAway
 	r.wantsInput = e.Code == codeMissingCapability || e.Code == codeNeedsURLVisit
-	data, _ := jsondata.DecodeReply(e.Data, r.replies.MaxValues()) // Data that cannot be read is null.
+	data, _ := jsondata.DecodeReply(e.Data, r.MaxValues()) // Data that cannot be read is null.
 	words := e.Error()
 	if data != nil {
-		words += "\n" + string(r.replies.Encode(data))
+		words += "\n" + string(r.Encode(data))
 	}
 	r.content = textContent(words)
 	r.setVars(map[string]any{"code": e.Code, "message": e.Message, "data": data})
 }
 
 func (r *reply) readResult(raw jsontext.Value) error {
-	decoded, err := jsondata.DecodeReply(raw, r.replies.MaxValues())
+	decoded, err := jsondata.DecodeReply(raw, r.MaxValues())
 	if err != nil {
 		return err
 	}
@@ -138,12 +129,12 @@ func (r *reply) readResult(raw jsontext.Value) error {
 	case r.json != nil:
 		r.content["structuredContent"] = target.AsWritten{Decoded: r.json, Text: structuredContentOf(raw)}
 	case r.mayUseJSON():
-		r.json, err = jsondata.DecodeReply([]byte(r.text), r.replies.MaxValues())
+		r.json, err = jsondata.DecodeReply([]byte(r.text), r.MaxValues())
 		isGarbled = isGarbled || err == nil && jsondata.HasLoneSurrogate([]byte(r.text))
 	}
 	if isGarbled {
 		const why = "the reply is not valid Unicode"
-		r.garbled["response"], r.garbled["item"] = why, why
+		r.Garbled["response"], r.Garbled["item"] = why, why
 	}
 	r.setVars(nil)
 	return nil
@@ -159,7 +150,7 @@ func structuredContentOf(result jsontext.Value) jsontext.Value {
 
 // mayUseJSON is false for a tool that only passes replies on. Decoding a large text takes many times its memory.
 func (r *reply) mayUseJSON() bool {
-	return r.call.Result != nil || len(r.call.Rules) > 0 || r.call.Object != nil || r.call.Lookup != nil
+	return r.Result != nil || len(r.Rules) > 0 || r.Object != nil || r.Lookup != nil
 }
 
 // textContent is a result with one text block.
@@ -205,9 +196,10 @@ func textOf(blocks []any) (text string, found bool) {
 }
 
 func (r *reply) setVars(rpcError any) {
-	r.vars["response"] = map[string]any{"text": r.text, "json": r.json, "is_error": r.isError, "error": rpcError}
-	if r.vars["item"] = r.json; r.json == nil {
-		r.vars["item"] = r.text
+	r.Vars["response"] = map[string]any{"text": r.text, "json": r.json, "is_error": r.isError, "error": rpcError}
+	r.Vars["item"] = r.json
+	if r.json == nil {
+		r.Vars["item"] = r.text
 	}
 }
 
@@ -219,7 +211,7 @@ func (r *reply) isLostAnswer() bool {
 }
 
 // excerpt is the start of the server's own words.
-func (r *reply) excerpt() string { return r.replies.Excerpt(r.words()) }
+func (r *reply) excerpt() string { return r.Excerpt(r.words()) }
 
 // words is the reply's text, or else its JSON.
 func (r *reply) words() string {
@@ -230,15 +222,7 @@ func (r *reply) words() string {
 	if text, _ := textOf(blocks); text != "" {
 		return text
 	}
-	return string(r.replies.Encode(r.content))
-}
-
-func (r *reply) test(condition *expr.Expr) (bool, error) {
-	return condition.Test(r.garbled.Guard(r.vars, condition))
-}
-
-func errorByRule(rule target.OutcomeRule) error {
-	return fmt.Errorf("by an outcome rule, the reply means %q", rule.Is)
+	return string(r.Encode(r.content))
 }
 
 // fetch makes a call that changes nothing. It makes it again only if the server turned away a token that is out of date.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/countersign/countersign/internal/outbound"
 	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/internal/target/mcptarget/mcpconn"
 )
@@ -16,22 +15,23 @@ func (c *Client) Send(ctx context.Context, call target.Call, d target.Delivery) 
 	if errors.Is(err, mcpconn.ErrToolWrites) {
 		return target.Answer{Outcome: target.Refused, Message: notARead, Problem: err.Error(), Signal: target.Signal{Reached: true}}
 	} else if err != nil {
-		return c.answerWithoutReply(call, err)
+		return answerWithoutReply(call, err)
 	}
 	defer r.close()
 	return r.answer()
 }
 
-func (c *Client) answerWithoutReply(call target.Call, err error) target.Answer {
-	answer := target.Answer{Outcome: target.Unknown, Problem: c.describe(err), Signal: c.failureSignal(err)}
+func answerWithoutReply(call target.Call, err error) target.Answer {
+	answer := target.Answer{Outcome: target.Unknown, Problem: describe(call.Credentials, err), Signal: failureSignal(call.Credentials, err)}
 	answer.Accepted = errors.Is(err, mcpconn.ErrUnfinished)
 	status, _ := errors.AsType[*mcpconn.StatusError](err)
 	switch {
-	case errors.As(err, new(*mcpconn.NotSentError)):
+	case target.IsNotSent(err):
 		answer.Outcome = target.NotSent
 	case status != nil:
-		answer.Outcome, answer.Status, answer.Excerpt = outcomeOfStatus(status.Status), status.Status, c.replies.Excerpt(status.Body)
-		answer.RetryAfter, answer.StaleToken, answer.Accepted = status.RetryAfter, status.StaleToken, status.Status == http.StatusAccepted
+		answer.Outcome, answer.Accepted = outcomeOfStatus(status.Status), status.Status == http.StatusAccepted
+		answer.Status, answer.Excerpt = status.Status, call.Excerpt(status.Body)
+		answer.RetryAfter, answer.StaleToken = status.RetryAfter, status.StaleToken
 	case call.IsRead && target.IsTooLarge(err):
 		answer.Outcome, answer.TooLarge = target.Refused, true
 	}
@@ -52,9 +52,9 @@ func outcomeOfStatus(status int) target.Outcome {
 }
 
 func (r *reply) answer() target.Answer {
-	rule, problem := target.MatchingRule(r.call.Rules, r.vars, r.garbled)
+	rule, problem := r.MatchingRule(r.Rules)
 	answer := target.Answer{Outcome: rule.Is, Excerpt: r.excerpt(), Signal: r.signal(rule)}
-	answer.RetryAfter, answer.Message = answer.Throttle, rule.Say(r.vars, r.replies.Redact)
+	answer.RetryAfter, answer.Message = answer.Throttle, r.MessageOf(rule)
 	if rule.Is == "" {
 		answer.Outcome, answer.ByDefault = r.defaultOutcome(), true
 	}
@@ -66,15 +66,10 @@ func (r *reply) answer() target.Answer {
 	case r.failed() || answer.Outcome == target.Errored:
 		r.addError(&answer)
 	}
-	if r.call.IsRead && answer.Outcome == target.Errored {
-		answer.Outcome = target.Refused // No part of a read has an effect.
-	}
-	if r.call.IsRead && target.IsTooLarge(problem) {
+	if r.IsRead && target.IsTooLarge(problem) {
 		answer.Outcome, answer.TooLarge = target.Refused, true
 	}
-	if problem != nil {
-		answer.Problem = r.replies.Excerpt(problem.Error())
-	}
+	answer.Problem = r.Describe(problem)
 	return answer
 }
 
@@ -92,11 +87,11 @@ func (r *reply) defaultOutcome() target.Outcome {
 }
 
 func (r *reply) addResult(answer *target.Answer) (err error) {
-	isContent := r.call.Result == nil
+	isContent := r.Result == nil
 	if isContent {
-		r.vars["item"] = r.content
+		r.Vars["item"] = r.content
 	}
-	answer.Result, err = r.replies.Result(r.call.Result, r.vars)
+	answer.Result, err = r.RenderResult(r.Result)
 	answer.IsContent = isContent && err == nil
 	return err
 }
@@ -104,9 +99,9 @@ func (r *reply) addResult(answer *target.Answer) (err error) {
 // addError passes on the server's whole error, as the agent would get it directly.
 func (r *reply) addError(answer *target.Answer) {
 	answer.ReportsError, answer.IsContent = true, true
-	answer.Result = r.replies.Encode(r.content)
-	if len(answer.Result) > r.replies.MaxResponse { // Escapes and redaction can make it grow.
-		answer.Result = r.replies.Encode(textContent(answer.Excerpt))
+	answer.Result = r.Encode(r.content)
+	if len(answer.Result) > r.MaxResponse { // Escapes and redaction can make it grow.
+		answer.Result = r.Encode(textContent(answer.Excerpt))
 	}
 }
 
@@ -117,6 +112,6 @@ func (r *reply) signal(rule target.OutcomeRule) target.Signal {
 		// An outage's reason is logged, where retention cannot erase it. So it does not quote the reply.
 		signal = target.Signal{Outage: "by an outcome rule, a reply means that calls do not get through"}
 	}
-	signal.Throttle = outbound.RetryAfter(rule.Wait(r.vars), "")
+	signal.Throttle = r.WaitOf(rule, "")
 	return signal
 }

@@ -30,7 +30,8 @@ const beginSQL = `BEGIN %s; SET LOCAL statement_timeout = %d; SET LOCAL idle_in_
 	(SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off') AS durability`
 
 // begin starts a transaction that must end by the deadline.
-func (c *conn) begin(m mode, deadline time.Time) error {
+func (c *conn) begin(m mode) error {
+	deadline, _ := c.ctx.Deadline()
 	c.inTransaction = true
 	// A statement times out a little before we do, so that the server can say why.
 	left := min(time.Until(deadline).Milliseconds(), math.MaxInt32)

@@ -22,14 +22,14 @@ func (c *Client) CheckStatement(ctx context.Context, sql string) error {
 var ErrNotChecked = errors.New("was not checked")
 
 func (c *Client) inspect(ctx context.Context, do func(*conn) error) error {
-	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	ctx, cancel := context.WithTimeout(ctx, c.settings.Timeout)
 	defer cancel()
-	switch err := c.pool.transact(ctx, readAnywhere, do); {
+	switch err := c.transact(ctx, readAnywhere, do); {
 	case err == nil:
 		return nil
 	case isTransient(err):
-		return fmt.Errorf("%w: %s", ErrNotChecked, c.describe(err))
+		return fmt.Errorf("%w: %s", ErrNotChecked, c.credentials.Describe(err))
 	default:
-		return errors.New(c.describe(err))
+		return errors.New(c.credentials.Describe(err))
 	}
 }

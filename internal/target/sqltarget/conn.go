@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"net"
 	"time"
 
 	"github.com/lib/pq/oid"
@@ -22,7 +23,7 @@ type pqConn interface {
 
 // conn is one connection. Only one goroutine uses it at a time.
 type conn struct {
-	pq          pqConn
+	pqConn
 	socket      *socket
 	maxResponse int
 	// definedTypes has the types that typeOf has asked about.
@@ -32,24 +33,29 @@ type conn struct {
 	ctx     context.Context
 	unwatch func() bool
 
-	inTransaction, isBroken bool
-	idleSince               time.Time
-}
-
-func newConn(opened driver.Conn, s *socket, maxResponse int) (*conn, error) {
-	full, ok := opened.(pqConn)
-	if !ok {
-		return nil, errors.Join(errors.New("lib/pq's connection lacks a method that we need"), opened.Close())
-	}
-	return &conn{pq: full, socket: s, maxResponse: maxResponse, definedTypes: map[oid.Oid]valueType{}}, nil
+	inTransaction, isBroken, wasUsed bool
 }
 
 // watch makes sure that no byte is written after ctx's deadline, and no read outlasts ctx.
 func (c *conn) watch(ctx context.Context) {
 	deadline, _ := ctx.Deadline()
 	_ = c.socket.SetDeadline(deadline) // It fails only on a closed socket, as the first statement then will.
-	c.ctx, c.unwatch = ctx, c.socket.closeWith(ctx)
+	c.ctx, c.unwatch = ctx, context.AfterFunc(ctx, func() { _ = c.socket.Close() })
 }
+
+// release ends what watch began, and rolls back an open transaction.
+func (c *conn) release() {
+	if c.inTransaction && !c.isBroken && c.exec("ROLLBACK") != nil {
+		c.isBroken = true
+	}
+	if isOpen := c.unwatch(); !isOpen {
+		c.isBroken = true
+	}
+	c.wasUsed = true
+}
+
+// IsValid tells the pool whether to keep the connection. If not, it is closed, and the server rolls back what is open.
+func (c *conn) IsValid() bool { return !c.isBroken }
 
 // expectReply renews the socket's allowance. A NULL or a small number takes more bytes on the wire than in JSON.
 func (c *conn) expectReply() { c.socket.allowance = 2*c.maxResponse + protocolBytes }
@@ -57,14 +63,14 @@ func (c *conn) expectReply() { c.socket.allowance = 2*c.maxResponse + protocolBy
 // exec runs SQL of our own, which may be several statements if it has no arguments.
 func (c *conn) exec(sql string, args ...any) error {
 	c.expectReply()
-	_, err := c.pq.ExecContext(context.Background(), sql, namedValues(args))
+	_, err := c.ExecContext(context.Background(), sql, namedValues(args))
 	return c.check(err)
 }
 
 func (c *conn) commit() error {
 	c.expectReply()
 	c.inTransaction = false
-	err := c.check(c.pq.Commit())
+	err := c.check(c.Commit())
 	c.isBroken = err != nil && !provesRollback(err)
 	return err
 }
@@ -98,10 +104,10 @@ func (c *conn) abandon() {
 	_ = c.socket.Close()
 }
 
-func (c *conn) close() {
+func (c *conn) Close() error {
 	_ = c.socket.SetDeadline(time.Now().Add(100 * time.Millisecond)) // Saying goodbye is a courtesy.
-	_ = c.pq.Close()
-	_ = c.socket.Close()
+	_ = c.pqConn.Close()
+	return c.socket.Close()
 }
 
 func namedValues(args []any) []driver.NamedValue {
@@ -110,4 +116,20 @@ func namedValues(args []any) []driver.NamedValue {
 		named[i] = driver.NamedValue{Ordinal: i + 1, Value: arg}
 	}
 	return named
+}
+
+// socket limits how much is read. lib/pq would take in a value of any size before we could refuse it.
+type socket struct {
+	net.Conn
+	// allowance is how many more bytes may be read.
+	allowance int
+}
+
+func (s *socket) Read(into []byte) (int, error) {
+	if s.allowance <= 0 {
+		return 0, errTooLarge
+	}
+	n, err := s.Conn.Read(into[:min(len(into), s.allowance)])
+	s.allowance -= n
+	return n, err
 }

@@ -68,7 +68,8 @@ func (c *Client) runAndCount(ctx context.Context, tx *conn, s target.Statement) 
 	if len(before) == 0 { // A server that counts would show the receipt, which has just been written.
 		return nil, 0, errNotCounting
 	}
-	if rows, err = tx.run(s); err != nil {
+	rows, err = tx.run(s)
+	if err != nil {
 		return nil, 0, err
 	}
 	// Deferred triggers would otherwise run at the commit, after the count.
@@ -122,7 +123,7 @@ func (c *Client) refuseEmptiedTables(ctx context.Context, tx *conn) error {
 		return err
 	}
 	var replaced map[string]any
-	err = c.pool.transact(ctx, readOnly, func(other *conn) (err error) {
+	err = c.transact(ctx, readOnly, func(other *conn) (err error) {
 		replaced, err = other.queryRow(replacedFilesSQL, locked["tables"], locked["files"])
 		return err
 	})

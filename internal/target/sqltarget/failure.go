@@ -5,15 +5,13 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/countersign/countersign/internal/expr"
-	"github.com/countersign/countersign/internal/outbound"
 	"github.com/countersign/countersign/internal/target"
 )
 
 // ruleMatch is the error by which an outcome rule rolls a transaction back.
 type ruleMatch struct {
-	rule target.OutcomeRule
-	vars expr.Vars
+	rule  target.OutcomeRule
+	reply target.Reply
 }
 
 func (m *ruleMatch) Error() string {
@@ -22,28 +20,25 @@ func (m *ruleMatch) Error() string {
 
 // failure names the outcome of a transaction that did not end in a confirmed commit.
 func (c *Client) failure(call target.Call, err error) target.Answer {
-	answer := target.Answer{Outcome: defaultOutcome(call, err), Problem: c.describe(err), Signal: c.signal(err)}
+	answer := target.Answer{Outcome: defaultOutcome(call, err), Problem: call.Describe(err), Signal: c.signal(err)}
 	if match := matchingRule(call, err); match != nil && answer.Outcome != target.Unknown {
-		answer.Outcome, answer.RetryAfter = match.rule.Is, outbound.RetryAfter(match.rule.Wait(match.vars), "")
-		answer.Throttle, answer.Message = answer.RetryAfter, match.rule.Say(match.vars, c.Redact)
+		answer.Outcome, answer.RetryAfter = match.rule.Is, match.reply.WaitOf(match.rule, "")
+		answer.Throttle, answer.Message = answer.RetryAfter, match.reply.MessageOf(match.rule)
 	}
 	if reported := fromServer(err); reported != nil {
-		answer.Excerpt = c.describe(reported)
+		answer.Excerpt = c.credentials.Describe(reported)
 	}
-	if answer.Outcome == target.Errored && call.IsRead {
-		answer.Outcome = target.Refused // No part of a read has an effect.
-	}
-	if answer.Outcome == target.Errored {
+	switch {
+	case answer.Outcome != target.Refused && answer.Outcome != target.Errored:
+	case call.IsRead:
+		answer.Message = cmp.Or(answer.Message, "The read was refused: "+answer.Problem+".")
+	case answer.Outcome == target.Refused:
+		answer.Message = cmp.Or(answer.Message, "Nothing was changed: "+answer.Problem+".")
+	default:
 		answer.ReportsError = true
 		answer.Excerpt = cmp.Or(answer.Excerpt, answer.Message, answer.Problem)
 	}
-	if answer.Outcome == target.Refused && answer.Message == "" {
-		answer.Message = "Nothing was changed: " + answer.Problem + "."
-		if call.IsRead {
-			answer.Message = "The read was refused: " + answer.Problem + "."
-		}
-		answer.TooLarge = errors.Is(err, errTooLarge) || errors.Is(err, target.ErrResultTooLarge)
-	}
+	answer.TooLarge = errors.Is(err, errTooLarge) || errors.Is(err, target.ErrResultTooLarge)
 	return answer
 }
 
@@ -52,7 +47,8 @@ func defaultOutcome(call target.Call, err error) target.Outcome {
 	switch {
 	case errors.Is(err, errCommitUnconfirmed):
 		return target.Unknown
-	case errors.Is(err, errOtherWrite): // Something was written under this ID, so "nothing happened" would mislead. The lookup calls an operator.
+	case errors.Is(err, errOtherWrite):
+		// Something was written under this ID, so "nothing happened" would mislead. The lookup calls an operator.
 		return target.Unknown
 	case errors.Is(err, errUnreachable), errors.Is(err, errTooLate):
 		return target.NotSent
@@ -74,12 +70,14 @@ func matchingRule(call target.Call, err error) *ruleMatch {
 	if reported == nil || errors.Is(err, errUnreachable) || errors.Is(err, errNoReceipts) {
 		return nil
 	}
-	vars := errorVars(call, reported)
-	for _, rule := range call.Rules {
-		// A rule about the rows cannot be evaluated for an error, and so does not fit it.
-		if fits, _ := rule.When.Test(vars); fits {
-			return &ruleMatch{rule: rule, vars: vars}
-		}
+	// The rows and their count are null, so a rule about those cannot be evaluated, and does not fit.
+	reply := target.NewReply(call)
+	reply.Vars["item"] = nil
+	reply.Vars["response"] = map[string]any{
+		"rows": nil, "count": nil, "sqlstate": reported.code, "constraint": reported.constraint,
+	}
+	if rule := reply.FirstRule(call.Rules); rule.Is != "" {
+		return &ruleMatch{rule: rule, reply: reply}
 	}
 	return nil
 }

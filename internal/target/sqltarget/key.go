@@ -25,7 +25,7 @@ func (c *Client) keyOf(ctx context.Context, query target.Statement, columns []st
 		key, _ = known.([]string)
 		return key
 	}
-	err := c.pool.transact(ctx, readOnly, func(tx *conn) (err error) {
+	err := c.transact(ctx, readOnly, func(tx *conn) (err error) {
 		key, err = tx.findKey(query, columns)
 		return err
 	})

@@ -18,60 +18,60 @@ var (
 
 // ReadObject reads the bound rows in a read-only transaction.
 func (c *Client) ReadObject(ctx context.Context, call target.Call) (object *target.Object, _ target.Signal, _ error) {
-	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	ctx, cancel := context.WithTimeout(ctx, c.settings.Timeout)
 	defer cancel()
-	request, err := call.Object.Request.Render(call.Vars)
+	request, err := call.ObjectRequest()
 	if err != nil {
-		return nil, target.Signal{}, fault.New(fault.InvalidArguments, msg.RequestFailed(err.Error()))
+		return nil, target.Signal{}, err
 	}
-	err = c.pool.transact(ctx, readMode(call), func(tx *conn) (err error) {
-		object, err = c.readObject(tx, call, request.SQL)
+	err = c.transact(ctx, readMode(call), func(tx *conn) (err error) {
+		object, err = tx.readObject(call, request.SQL)
 		return err
 	})
 	if err == nil && len(object.Columns) > 0 && call.Object.Check == nil {
 		object.Key = c.keyOf(ctx, request.SQL, object.Columns)
 	}
-	return object, c.signal(err), c.objectError(err)
+	return object, c.signal(err), objectError(call, err)
 }
 
-func (c *Client) readObject(tx *conn, call target.Call, statement target.Statement) (*target.Object, error) {
-	rows, err := tx.run(statement)
+func (c *conn) readObject(call target.Call, statement target.Statement) (*target.Object, error) {
+	rows, err := c.run(statement)
 	if err != nil {
 		return nil, err
 	}
-	vars := rowVars(call, rows)
-	if call.Object.IsAbsent(vars, nil) {
+	reply := rowsReply(call, rows)
+	if reply.IsAbsent() {
 		return target.AbsentObject(), nil
 	}
-	object, err := c.replies.Object(call.Object, vars, nil)
+	object, err := reply.AsObject(call.Object)
 	if err != nil && len(rows.rows) == 0 {
-		return nil, fault.New(fault.ObjectNotFound, msg.ObjectNotFound(c.replies.Target, "no rows"))
+		return nil, fault.New(fault.ObjectNotFound, msg.ObjectNotFound(call.TargetName, "no rows"))
 	} else if err != nil {
 		return nil, err
 	}
 	for _, name := range rows.columns {
-		object.Columns = append(object.Columns, c.Redact(name))
+		object.Columns = append(object.Columns, call.Redact(name))
 	}
 	return object, nil
 }
 
 // objectError refuses only for what is wrong with the call itself. A refusal denies an
 // operation for good, which a migration in progress or a missing grant must not do.
-func (c *Client) objectError(err error) error {
+func objectError(call target.Call, err error) error {
 	switch {
 	case err == nil, fault.IsFinalRefusal(err):
 		return err
 	case errors.Is(err, errTooLarge), errors.As(err, new(tooManyRows)):
 		return fault.New(fault.ConditionFailed, msg.ObjectTooLarge(err.Error()))
 	case hasCode(err, "22") && !errors.Is(err, errUnreachable): // A value that does not fit its type.
-		return fault.New(fault.InvalidArguments, msg.RequestFailed(c.describe(err)))
+		return fault.New(fault.InvalidArguments, msg.RequestFailed(call.Describe(err)))
 	default:
-		return c.replies.Unreadable(err.Error())
+		return call.Unreadable(err.Error())
 	}
 }
 
-// compareObject returns errStale unless tx sees the version that was approved.
-func (c *Client) compareObject(tx *conn, call target.Call) error {
+// compareObject returns errStale unless the transaction sees the version that was approved.
+func (c *conn) compareObject(call target.Call) error {
 	if call.Object == nil {
 		return nil
 	}
@@ -79,7 +79,7 @@ func (c *Client) compareObject(tx *conn, call target.Call) error {
 	if err != nil {
 		return err
 	}
-	object, err := c.readObject(tx, call, request.SQL)
+	object, err := c.readObject(call, request.SQL)
 	isGoneOrGrown := fault.IsFinalRefusal(err) || errors.Is(err, errTooLarge) || errors.As(err, new(tooManyRows))
 	if isGoneOrGrown || err == nil && !bytes.Equal(object.Version, call.Version) {
 		return errStale
@@ -93,7 +93,7 @@ func (c *Client) compareFromOutside(ctx context.Context, call target.Call) error
 	if call.Object == nil {
 		return nil
 	}
-	err := c.pool.transact(ctx, readOnly, func(other *conn) error { return c.compareObject(other, call) })
+	err := c.transact(ctx, readOnly, func(other *conn) error { return other.compareObject(call) })
 	if err == nil || errors.Is(err, errStale) {
 		return err
 	}

@@ -2,113 +2,93 @@ package sqltarget
 
 import (
 	"context"
+	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
-	"sync"
+	"net"
 	"time"
 
-	"github.com/countersign/countersign/internal/pg"
+	"github.com/lib/pq"
+	"github.com/lib/pq/oid"
+
+	"github.com/countersign/countersign/internal/target"
 )
 
-// maxIdleTime is how long a connection may wait to be used again. A firewall drops older ones without a word.
-const maxIdleTime = time.Minute
+const (
+	// maxIdleTime is how long a connection may wait to be used again. A firewall drops older ones without a word.
+	maxIdleTime = time.Minute
+	// signInBytes bounds what a server may send before the first statement.
+	signInBytes = 1 << 20
+)
 
-// pool keeps idle connections. The target's concurrency bounds how many are in use.
-type pool struct {
-	endpoint             pg.Endpoint
-	maxIdle, maxResponse int
-
-	mu   sync.Mutex
-	idle []*conn
+// openPool keeps idle connections. The target's concurrency bounds how many are in use.
+func (c *Client) openPool() *sql.DB {
+	pool := sql.OpenDB(connector{c})
+	pool.SetMaxIdleConns(c.settings.Concurrency)
+	pool.SetConnMaxIdleTime(maxIdleTime)
+	return pool
 }
 
-// transact runs do in a transaction, and rolls back unless do has committed. ctx must have a deadline.
-func (p *pool) transact(ctx context.Context, m mode, do func(*conn) error) error {
-	c, err := p.begin(ctx, m)
-	if err != nil {
-		return err
-	}
-	defer p.release(c)
-	return do(c)
-}
-
-// begin passes over idle connections that turn out to be dead, or to lead to a standby. That repeats nothing but BEGIN.
-func (p *pool) begin(ctx context.Context, m mode) (*conn, error) {
-	for {
-		deadline, _ := ctx.Deadline()
-		if ctx.Err() != nil || !time.Now().Before(deadline) {
-			return nil, errTooLate
+// transact runs do at most once, in a transaction, and rolls back unless do has committed. ctx must have a deadline.
+// It passes over idle connections that turn out to be dead, or to lead to a standby. That repeats nothing but BEGIN.
+func (c *Client) transact(ctx context.Context, m mode, do func(*conn) error) error {
+	for target.CheckTimeLeft(ctx, "transaction") == nil {
+		borrowed, err := c.pool().Conn(ctx)
+		if errors.Is(err, errUnreachable) {
+			return err
+		} else if err != nil {
+			break
 		}
-		c, err := p.takeIdle(), error(nil)
-		wasIdle := c != nil
-		if !wasIdle {
-			if c, err = p.dial(ctx); err != nil {
-				return nil, err
+		isStale := false
+		err = borrowed.Raw(func(raw any) error { // Raw calls this once, whatever it returns.
+			tx := raw.(*conn)
+			tx.watch(ctx)
+			defer tx.release()
+			if err := tx.begin(m); err != nil {
+				isStale = tx.wasUsed && (errors.Is(err, errConnectionLost) || errors.Is(err, errReadOnly))
+				return err
 			}
+			return do(tx)
+		})
+		_ = borrowed.Close() // It fails only if Raw has discarded the connection already.
+		if !isStale {
+			return err
 		}
-		c.watch(ctx)
-		if err = c.begin(m, deadline); err == nil {
-			return c, nil
-		}
-		p.release(c)
-		if !wasIdle || !errors.Is(err, errConnectionLost) && !errors.Is(err, errReadOnly) {
+	}
+	return errTooLate
+}
+
+// connector is the pool's driver.Connector.
+type connector struct{ client *Client }
+
+func (connector) Driver() driver.Driver { return &pq.Driver{} }
+
+func (c connector) Connect(ctx context.Context) (driver.Conn, error) { return c.client.dial(ctx) }
+
+func (c *Client) dial(ctx context.Context) (*conn, error) {
+	dialed := &conn{maxResponse: int(c.settings.MaxResponse), definedTypes: map[oid.Oid]valueType{}}
+	opened, err := c.endpoint.Connect(ctx, func(dialing context.Context, network, address string) (net.Conn, error) {
+		raw, err := new(net.Dialer).DialContext(dialing, network, address)
+		if err != nil {
 			return nil, err
 		}
-	}
-}
-
-func (p *pool) takeIdle() *conn {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for len(p.idle) > 0 {
-		c := p.idle[len(p.idle)-1]
-		p.idle = p.idle[:len(p.idle)-1]
-		if time.Since(c.idleSince) < maxIdleTime {
-			return c
-		}
-		c.close()
-	}
-	return nil
-}
-
-func (p *pool) release(c *conn) {
-	if c.inTransaction && !c.isBroken && c.exec("ROLLBACK") != nil {
-		c.isBroken = true
-	}
-	isOpen := c.unwatch()
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if !isOpen || c.isBroken || len(p.idle) >= p.maxIdle {
-		c.close() // The server rolls back what is open.
-		return
-	}
-	c.idleSince = time.Now()
-	p.idle = append(p.idle, c)
-}
-
-func (p *pool) closeIdle() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, c := range p.idle {
-		c.close()
-	}
-	p.idle = nil
-}
-
-func (p *pool) dial(ctx context.Context) (*conn, error) {
-	d := &dialer{ctx: ctx}
-	opened, err := p.endpoint.Connect(ctx, d)
-	d.finish()
+		dialed.socket = &socket{Conn: raw, allowance: signInBytes}
+		dialed.unwatch = context.AfterFunc(ctx, func() { _ = raw.Close() })
+		return dialed.socket, nil
+	})
 	switch reported := fromServer(err); {
 	case err == nil:
-		return newConn(opened, d.socket, p.maxResponse)
+		dialed.unwatch()
+		dialed.pqConn = opened.(pqConn)
+		return dialed, nil
 	case errors.Is(ctx.Err(), context.Canceled):
 		return nil, errTooLate
 	case reported != nil:
 		return nil, fmt.Errorf("%w: %w", errUnreachable, reported)
 	case ctx.Err() != nil:
 		return nil, fmt.Errorf("%w: it did not answer in time", errUnreachable)
-	default:
-		return nil, fmt.Errorf("%w: %w", errUnreachable, err)
+	default: // Not wrapped: for driver.ErrBadConn, database/sql would dial again.
+		return nil, fmt.Errorf("%w: %s", errUnreachable, err.Error())
 	}
 }

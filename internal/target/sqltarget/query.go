@@ -3,7 +3,6 @@ package sqltarget
 import (
 	"context"
 	"database/sql/driver"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -54,7 +53,11 @@ func (c *conn) run(s target.Statement) (*table, error) {
 		return nil, err
 	}
 	defer c.closeStatement(prepared)
-	parameters, columns, err := c.typesOf(prepared)
+	parameters, err := c.typesIn(prepared, "paramTyps")
+	if err != nil {
+		return nil, err
+	}
+	columns, err := c.typesIn(prepared, "colTyps")
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +78,7 @@ func (c *conn) run(s target.Statement) (*table, error) {
 func (c *conn) query(sql string, args ...any) (found []map[string]any, _ error) {
 	c.expectReply()
 	c.socket.allowance += receiptBytes
-	rows, err := c.pq.QueryContext(context.Background(), sql, namedValues(args))
+	rows, err := c.QueryContext(context.Background(), sql, namedValues(args))
 	if err != nil {
 		return nil, c.check(err)
 	}
@@ -101,15 +104,11 @@ func (c *conn) queryRow(sql string, args ...any) (map[string]any, error) {
 
 func (c *conn) prepare(sql string) (pqStmt, error) {
 	c.expectReply()
-	prepared, err := c.pq.Prepare(sql)
+	prepared, err := c.Prepare(sql)
 	if err != nil {
 		return nil, c.check(err)
 	}
-	full, ok := prepared.(pqStmt)
-	if !ok {
-		return nil, errors.New("lib/pq's statement lacks a method that we need")
-	}
-	return full, nil
+	return prepared.(pqStmt), nil
 }
 
 func (c *conn) closeStatement(prepared driver.Stmt) {
@@ -120,21 +119,20 @@ func (c *conn) closeStatement(prepared driver.Stmt) {
 
 // collect reads a reply to its end, unless it goes over a limit. types may be nil if all are built in.
 func (c *conn) collect(source driver.Rows, types []valueType, maxRows, maxBytes int) (*table, error) {
-	rows, ok := source.(pqRows)
-	if !ok {
-		c.abandon()
-		return nil, errors.New("lib/pq's rows lack a method that we need")
-	}
+	rows := source.(pqRows)
 	t := &table{columns: rows.Columns(), rows: []any{}}
-	if name, ok := repeated(t.columns); ok {
-		c.abandon()
-		return nil, fmt.Errorf("two columns are named %q; rename one with AS", name)
+	for i, name := range t.columns {
+		if slices.Contains(t.columns[:i], name) {
+			c.abandon()
+			return nil, fmt.Errorf("two columns are named %q; rename one with AS", name)
+		}
 	}
 	for i := len(types); i < len(t.columns); i++ {
 		types = append(types, builtInType(rows.ColumnTypeDatabaseTypeName(i)))
 	}
-	for values, size := make([]driver.Value, len(t.columns)), 0; ; {
-		if err := rows.Next(values); err == io.EOF { //nolint:errorlint // The bare value ends the rows; a wrapped one is a cut connection.
+	values, size := make([]driver.Value, len(t.columns)), 0
+	for {
+		if err := rows.Next(values); err == io.EOF { //nolint:errorlint // A wrapped EOF is a cut connection.
 			break
 		} else if err != nil {
 			return nil, c.check(err)
@@ -144,7 +142,8 @@ func (c *conn) collect(source driver.Rows, types []valueType, maxRows, maxBytes 
 			row[name] = toJSON(values[i], types[i])
 		}
 		encoded, _ := jsondata.Encode(row) // It is JSON data already.
-		t.rows, size = append(t.rows, row), size+len(encoded)+1
+		size += len(encoded) + 1
+		t.rows = append(t.rows, row)
 		if len(t.rows) > maxRows {
 			c.abandon()
 			return nil, tooManyRows(maxRows)
@@ -169,13 +168,4 @@ func completion(rows pqRows) (command string, count int64) {
 	}
 	count, _ = rows.Result().RowsAffected()
 	return rows.Tag(), count
-}
-
-func repeated(names []string) (string, bool) {
-	for i, name := range names {
-		if slices.Contains(names[:i], name) {
-			return name, true
-		}
-	}
-	return "", false
 }

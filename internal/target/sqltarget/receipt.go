@@ -110,10 +110,10 @@ func (c *conn) storeResult(call target.Call, result jsontext.Value) error {
 
 // EraseReceipts removes the results from the receipts with these markers. Each still stops a second write.
 func (c *Client) EraseReceipts(ctx context.Context, markers []string) error {
-	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	ctx, cancel := context.WithTimeout(ctx, c.settings.Timeout)
 	defer cancel()
 	list, _ := pq.StringArray(markers).Value() // It cannot fail.
-	err := c.pool.transact(ctx, readCommitted, func(tx *conn) error {
+	err := c.transact(ctx, readCommitted, func(tx *conn) error {
 		if err := tx.exec(eraseSQL, list); err != nil {
 			return err
 		}
@@ -122,5 +122,5 @@ func (c *Client) EraseReceipts(ctx context.Context, markers []string) error {
 	if err == nil || hasCode(err, undefinedTable) {
 		return nil
 	}
-	return errors.New(c.describe(err))
+	return errors.New(c.credentials.Describe(err))
 }

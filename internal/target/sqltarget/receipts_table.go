@@ -29,14 +29,14 @@ func receiptsError(err error) error {
 
 // withReceipts is transact for a function whose first statement uses the receipts. If that
 // finds no table, nothing else has run, so the table is created and the function called again.
-func (p *pool) withReceipts(ctx context.Context, m mode, do func(*conn) error) error {
-	if err := p.transact(ctx, m, do); !errors.Is(err, errNoReceipts) || !hasCode(err, undefinedTable) {
+func (c *Client) withReceipts(ctx context.Context, m mode, do func(*conn) error) error {
+	if err := c.transact(ctx, m, do); !errors.Is(err, errNoReceipts) || !hasCode(err, undefinedTable) {
 		return err
 	}
-	if err := p.transact(ctx, readCommitted, (*conn).createReceipts); err != nil {
+	if err := c.transact(ctx, readCommitted, (*conn).createReceipts); err != nil {
 		return err
 	}
-	return p.transact(ctx, m, do)
+	return c.transact(ctx, m, do)
 }
 
 func (c *conn) createReceipts() error {
@@ -87,7 +87,8 @@ func (c *Client) CheckReceipts(ctx context.Context) (setup string, _ error) {
 	var status map[string]any
 	var publications string
 	err := c.inspect(ctx, func(tx *conn) (err error) {
-		if status, err = tx.queryRow(receiptsStatusSQL, receiptsTable); err != nil {
+		status, err = tx.queryRow(receiptsStatusSQL, receiptsTable)
+		if err != nil {
 			return err
 		}
 		publications, err = tx.publicationsOfNewTables()

@@ -7,7 +7,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/countersign/countersign/internal/expr"
 	"github.com/countersign/countersign/internal/target"
 )
 
@@ -18,17 +17,17 @@ var (
 
 // Send runs the statement at most once. The outcome is Unknown only if COMMIT may have reached the server.
 func (c *Client) Send(ctx context.Context, call target.Call, d target.Delivery) target.Answer {
-	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	ctx, cancel := context.WithTimeout(ctx, c.settings.Timeout)
 	defer cancel()
 	var result jsontext.Value
 	var err error
 	if call.IsRead {
-		err = c.pool.transact(ctx, readMode(call), func(tx *conn) (err error) {
-			result, err = c.read(tx, call, d.SQL)
+		err = c.transact(ctx, readMode(call), func(tx *conn) (err error) {
+			result, err = read(tx, call, d.SQL)
 			return err
 		})
 	} else {
-		err = c.pool.withReceipts(ctx, writeMode(call), func(tx *conn) (err error) {
+		err = c.withReceipts(ctx, writeMode(call), func(tx *conn) (err error) {
 			result, err = c.write(ctx, tx, call, d.SQL)
 			return err
 		})
@@ -36,7 +35,8 @@ func (c *Client) Send(ctx context.Context, call target.Call, d target.Delivery) 
 	if err != nil {
 		return c.failure(call, err)
 	}
-	return target.Answer{Outcome: target.Applied, Result: result, Excerpt: c.replies.Excerpt(string(result)), Signal: c.signal(nil)}
+	excerpt := call.Excerpt(string(result))
+	return target.Answer{Outcome: target.Applied, Result: result, Excerpt: excerpt, Signal: c.signal(nil)}
 }
 
 func readMode(call target.Call) mode {
@@ -64,7 +64,7 @@ func (c *Client) write(ctx context.Context, tx *conn, call target.Call, statemen
 	if earlier != nil {
 		return earlier.result, nil
 	}
-	if err := c.compareObject(tx, call); err != nil {
+	if err := tx.compareObject(call); err != nil {
 		return nil, err
 	}
 	result, err := c.change(ctx, tx, call, statement)
@@ -77,25 +77,24 @@ func (c *Client) write(ctx context.Context, tx *conn, call target.Call, statemen
 	if err := c.compareFromOutside(ctx, call); err != nil {
 		return nil, err
 	}
-	if err := tx.commit(); provesRollback(err) {
-		return nil, err
-	} else if err != nil {
+	err = tx.commit()
+	if err != nil && !provesRollback(err) {
 		return nil, fmt.Errorf("%w: %w", errCommitUnconfirmed, err)
 	}
-	return result, nil
+	return result, err
 }
 
 // read runs a read tool's statement, and returns its result.
-func (c *Client) read(tx *conn, call target.Call, statement target.Statement) (jsontext.Value, error) {
+func read(tx *conn, call target.Call, statement target.Statement) (jsontext.Value, error) {
 	rows, err := tx.run(statement)
 	if err != nil {
 		return nil, err
 	}
-	vars := rowVars(call, rows)
-	if err := applyRules(call, vars); err != nil {
+	reply := rowsReply(call, rows)
+	if err := applyRules(reply); err != nil {
 		return nil, err
 	}
-	return c.replies.Result(call.Result, vars)
+	return reply.RenderResult(call.Result)
 }
 
 // change runs a write tool's statement, and returns its result. An error rolls the transaction back.
@@ -104,22 +103,33 @@ func (c *Client) change(ctx context.Context, tx *conn, call target.Call, stateme
 	if err != nil {
 		return nil, err
 	}
-	vars := rowVars(call, rows)
-	if err := applyRules(call, vars); err != nil {
+	reply := rowsReply(call, rows)
+	if err := applyRules(reply); err != nil {
 		return nil, err
 	}
 	// A function may do what no count shows, such as sending a notification. So only a statement that is meant to change rows must.
 	if changed == 0 && isMeantToChangeRows(statement.Text) {
 		return nil, errNoRowChanged
 	}
-	return c.replies.Result(call.Result, vars)
+	return reply.RenderResult(call.Result)
 }
 
 // applyRules returns a ruleMatch if one of the outcome rules fits.
-func applyRules(call target.Call, vars expr.Vars) error {
-	rule, err := target.MatchingRule(call.Rules, vars, call.Garbled)
+func applyRules(reply target.Reply) error {
+	rule, err := reply.MatchingRule(reply.Rules)
 	if err == nil && rule.Is != "" {
-		return &ruleMatch{rule: rule, vars: vars}
+		return &ruleMatch{rule: rule, reply: reply}
 	}
 	return err
+}
+
+// ResponseFields are those of `response` in expressions.
+var ResponseFields = []string{"rows", "count", "sqlstate", "constraint"}
+
+// rowsReply is the reply of a statement that succeeded.
+func rowsReply(call target.Call, t *table) target.Reply {
+	r := target.NewReply(call)
+	r.Vars["response"] = map[string]any{"rows": t.rows, "count": t.count, "sqlstate": "", "constraint": ""}
+	r.Vars["item"] = t.rows
+	return r
 }

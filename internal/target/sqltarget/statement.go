@@ -101,7 +101,10 @@ func afterComment(sql string) string {
 	for _, edge := range commentEdge.FindAllStringIndex(sql, -1) {
 		if sql[edge[0]] == '/' {
 			depth++
-		} else if depth--; depth == 0 {
+		} else {
+			depth--
+		}
+		if depth == 0 {
 			return sql[edge[1]:]
 		}
 	}

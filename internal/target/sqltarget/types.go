@@ -1,7 +1,6 @@
 package sqltarget
 
 import (
-	"errors"
 	"reflect"
 	"strings"
 
@@ -54,23 +53,11 @@ func (c *conn) typeOf(id oid.Oid) (t valueType, _ error) {
 	return t, err
 }
 
-// typesOf returns the types that the server gave a statement's parameters and columns. lib/pq keeps their IDs in
-// private fields, and names only built-in types. No query can stand in for that before PostgreSQL 16.
-func (c *conn) typesOf(prepared pqStmt) (parameters, columns []valueType, err error) {
-	fields := reflect.ValueOf(prepared).Elem()
-	if parameters, err = c.typesIn(fields.FieldByName("paramTyps")); err != nil {
-		return nil, nil, err
-	}
-	columns, err = c.typesIn(fields.FieldByName("colTyps"))
-	return parameters, columns, err
-}
-
-// typesIn takes a list of type IDs, or of column descriptions that hold one.
-func (c *conn) typesIn(list reflect.Value) (types []valueType, _ error) {
-	if list.Kind() != reflect.Slice {
-		return nil, errors.New("lib/pq's statement lacks a field that we need")
-	}
-	for _, id := range list.Seq2() {
+// typesIn returns the types that the server gave a statement's parameters or columns. field is lib/pq's private list of
+// their IDs. Its API gives no parameter's type, and names no column's type that is not built in, such as an array of
+// an enum. No query can stand in for that before PostgreSQL 16.
+func (c *conn) typesIn(prepared pqStmt, field string) (types []valueType, _ error) {
+	for _, id := range reflect.ValueOf(prepared).Elem().FieldByName(field).Seq2() {
 		if id.Kind() == reflect.Struct {
 			id = id.FieldByName("OID")
 		}

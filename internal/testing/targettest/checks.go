@@ -152,7 +152,7 @@ func credentialsAreRedacted(t testing.TB, newFixture NewFixture) {
 		}
 		for method, returned := range map[string]any{
 			"Send": answer, "ReadObject": []any{object, signal, err}, "Lookup": s.lookUp(marker),
-			"Probe": s.Client.Probe(t.Context()), "Redact": s.Client.Redact("saw " + credential + "."),
+			"Probe": s.Client.Probe(t.Context()), "Redact": s.Call(marker).Redact("saw " + credential + "."),
 		} {
 			if containsText(returned, credential) {
 				t.Errorf("in mode %s, %s returned the credential: %+v", mode, method, returned)

@@ -62,7 +62,7 @@ func withBug(bug string) NewFixture {
 	return func(_ testing.TB, options Options) Fixture {
 		m := &memory{Options: options, bug: bug, mode: Answer}
 		return Fixture{System: m, Client: m, Call: func(marker string) target.Call {
-			return target.Call{Tool: &target.Tool{Request: m}, Vars: expr.Vars{"marker": marker}}
+			return target.Call{Tool: &target.Tool{Request: m}, Credentials: &target.Credentials{Redact: m.Redact}, Vars: expr.Vars{"marker": marker}}
 		}}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/countersign/countersign/internal/mcpwire"
+	"github.com/countersign/countersign/internal/target"
 )
 
 const (
@@ -24,6 +25,8 @@ var ErrUnfinished = errors.New("the server took the call, and has not finished i
 
 // Call is one call of a tool.
 type Call struct {
+	// Credentials open the session, if there is none yet. It keeps them.
+	Credentials *target.Credentials
 	Tool        string
 	Arguments   jsontext.Value
 	Traceparent string
@@ -73,12 +76,12 @@ func (s *session) firstRound(ctx context.Context, call Call) (Reply, error) {
 
 // nextRound goes on with a call that the tool has begun, so no failure here shows that nothing happened.
 func (s *session) nextRound(ctx context.Context, call Call, state jsontext.Value, wait time.Duration) (Reply, error) {
-	if err := pause(ctx, wait); err != nil {
-		return Reply{}, err
+	if !target.Sleep(ctx, wait) {
+		return Reply{}, whyEnded(ctx)
 	}
 	reply, err := s.sendCall(ctx, call, state)
 	if err != nil {
-		return Reply{}, afterSending("the server began the call, and it could not be continued", causeOf(err))
+		return Reply{}, afterSending("the server began the call, and it could not be continued", target.CauseOf(err))
 	}
 	return reply, nil
 }

@@ -15,11 +15,12 @@ type collector struct {
 	outline *outliner
 }
 
-func (c *collector) add(piece []byte) {
+// Write never fails.
+func (c *collector) Write(piece []byte) (int, error) {
 	c.size += len(piece)
 	if c.size <= c.limit {
 		c.data = append(c.data, piece...)
-		return
+		return len(piece), nil
 	}
 	if c.outline == nil {
 		c.outline = &outliner{}
@@ -27,19 +28,12 @@ func (c *collector) add(piece []byte) {
 		c.data = nil
 	}
 	c.outline.add(piece)
-}
-
-// Write never fails.
-func (c *collector) Write(piece []byte) (int, error) {
-	c.add(piece)
 	return len(piece), nil
 }
 
-func (c *collector) isOversized() bool { return c.outline != nil }
-
 // messages parses what was collected.
 func (c *collector) messages() []received {
-	if !c.isOversized() {
+	if c.outline == nil {
 		return parse(c.data)
 	}
 	if jsontext.Value(c.outline.text).Kind() != '{' { // In a batch, a result's members lie too deep to be kept.

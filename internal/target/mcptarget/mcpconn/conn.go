@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/countersign/countersign/internal/target"
 )
 
 const (
@@ -34,7 +36,7 @@ type Limits struct {
 // Conn connects when it is first used, and again after the server has gone. It is safe for concurrent use.
 type Conn struct {
 	// open starts or reaches the server, and shakes hands. Its error is a NotSentError.
-	open     func(context.Context) (*session, error)
+	open     func(context.Context, *target.Credentials) (*session, error)
 	timeout  time.Duration
 	backsOff bool
 
@@ -59,14 +61,21 @@ type attempt struct {
 
 // failure is nil while the attempt is under way, or its session is usable.
 func (a *attempt) failure() error {
-	select {
-	case <-a.done:
-		if a.err != nil {
-			return a.err
-		}
-		return a.session.ended()
-	default:
+	if !isClosed(a.done) {
 		return nil
+	}
+	if a.err != nil {
+		return a.err
+	}
+	return a.session.ended()
+}
+
+func isClosed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
 	}
 }
 
@@ -101,7 +110,7 @@ func (c *Conn) tryCall(ctx context.Context, call Call) (Reply, *session, error) 
 // readySession waits until the server has started, and is not stuck on an earlier call. A write gives up once half of
 // ctx's time is gone, since an answer might then come too late, for a needless unknown outcome.
 func (c *Conn) readySession(ctx context.Context, call Call) (*session, error) {
-	if err := checkTimeLeft(ctx); err != nil {
+	if err := target.CheckTimeLeft(ctx, "call"); err != nil {
 		return nil, err
 	}
 	if deadline, hasDeadline := ctx.Deadline(); hasDeadline && call.IsWrite {
@@ -110,19 +119,19 @@ func (c *Conn) readySession(ctx context.Context, call Call) (*session, error) {
 		defer cancel()
 	}
 	for {
-		s, err := c.connect(ctx)
+		s, err := c.connect(ctx, call.Credentials)
 		if err != nil || !s.awaitFree(ctx) {
 			return s, err
 		}
 		if ctx.Err() != nil {
-			return nil, &NotSentError{Cause: errBusy}
+			return nil, &target.NotSentError{Cause: errBusy}
 		}
 	}
 }
 
 // ListTools returns every page of the server's tools.
-func (c *Conn) ListTools(ctx context.Context) ([]Tool, error) {
-	s, err := c.connect(ctx)
+func (c *Conn) ListTools(ctx context.Context, credentials *target.Credentials) ([]Tool, error) {
+	s, err := c.connect(ctx, credentials)
 	if err != nil {
 		return nil, err
 	}
@@ -132,11 +141,8 @@ func (c *Conn) ListTools(ctx context.Context) ([]Tool, error) {
 }
 
 // Connect starts the server or opens a session, unless that is done already. It calls no tool.
-func (c *Conn) Connect(ctx context.Context) error {
-	if err := checkTimeLeft(ctx); err != nil {
-		return err
-	}
-	_, err := c.connect(ctx)
+func (c *Conn) Connect(ctx context.Context, credentials *target.Credentials) error {
+	_, err := c.readySession(ctx, Call{Credentials: credentials})
 	return err
 }
 
@@ -152,17 +158,10 @@ func (c *Conn) MayBeWriting() bool {
 func (c *Conn) liveSession() *session {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.latest == nil {
+	if c.latest == nil || !isClosed(c.latest.done) || c.latest.failure() != nil {
 		return nil
 	}
-	select {
-	case <-c.latest.done:
-		if c.latest.failure() == nil {
-			return c.latest.session
-		}
-	default:
-	}
-	return nil
+	return c.latest.session
 }
 
 // Close ends the session, and the server if we started it. While MayBeWriting, that can take the quiet time.
@@ -182,29 +181,27 @@ func (c *Conn) Close() {
 }
 
 // connect returns a session. Its error is a NotSentError.
-func (c *Conn) connect(ctx context.Context) (*session, error) {
-	a := c.currentAttempt()
-	select {
-	case <-a.done:
+func (c *Conn) connect(ctx context.Context, credentials *target.Credentials) (*session, error) {
+	a := c.currentAttempt(credentials)
+	if isClosed(a.done) {
 		return a.session, a.err
-	default:
 	}
 	if time.Until(a.notBefore) > maxBackoffWait {
-		return nil, outage(fmt.Errorf("the server is waiting to be restarted: %w", causeOf(a.previous)))
+		return nil, outage(fmt.Errorf("the server is waiting to be restarted: %w", target.CauseOf(a.previous)))
 	}
 	select {
 	case <-a.done:
 		return a.session, a.err
 	case <-ctx.Done():
 		if errors.Is(ctx.Err(), context.Canceled) {
-			return nil, &NotSentError{Cause: ctx.Err()}
+			return nil, &target.NotSentError{Cause: ctx.Err()}
 		}
 		return nil, outage(errors.New("the server has not yet answered the handshake"))
 	}
 }
 
 // currentAttempt begins a new attempt if the latest one is of no more use.
-func (c *Conn) currentAttempt() *attempt {
+func (c *Conn) currentAttempt(credentials *target.Credentials) *attempt {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	a := &attempt{done: make(chan struct{})}
@@ -226,28 +223,15 @@ func (c *Conn) currentAttempt() *attempt {
 	go func() {
 		defer close(a.done)
 		defer cancel()
-		a.session, a.err = c.start(ctx, a.notBefore)
+		if !target.Sleep(ctx, time.Until(a.notBefore)) {
+			a.err = &target.NotSentError{Cause: ctx.Err()}
+			return
+		}
+		ctx, stop := context.WithTimeout(ctx, connectTimeout)
+		defer stop()
+		a.session, a.err = c.open(ctx, credentials)
 	}()
 	return a
-}
-
-func (c *Conn) start(ctx context.Context, notBefore time.Time) (*session, error) {
-	if err := pause(ctx, time.Until(notBefore)); err != nil {
-		return nil, &NotSentError{Cause: err}
-	}
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
-	defer cancel()
-	return c.open(ctx)
-}
-
-// pause waits, unless ctx ends first.
-func pause(ctx context.Context, wait time.Duration) error {
-	select {
-	case <-time.After(wait):
-		return nil
-	case <-ctx.Done():
-		return whyEnded(ctx)
-	}
 }
 
 // whyEnded is the error of a call whose context has ended.
@@ -256,23 +240,4 @@ func whyEnded(ctx context.Context) error {
 		return errTimeout
 	}
 	return ctx.Err()
-}
-
-// checkTimeLeft keeps our own lateness from being reported as an outage. It reads
-// the clock, since the context's timer may not have fired yet.
-func checkTimeLeft(ctx context.Context) error {
-	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
-		return &NotSentError{Cause: errors.New("the time for the call had passed before it began")}
-	} else if ctx.Err() != nil {
-		return &NotSentError{Cause: ctx.Err()}
-	}
-	return nil
-}
-
-// causeOf leaves out the words "nothing was sent", so that a message does not say them twice.
-func causeOf(err error) error {
-	if notSent, ok := errors.AsType[*NotSentError](err); ok {
-		return notSent.Cause
-	}
-	return err
 }

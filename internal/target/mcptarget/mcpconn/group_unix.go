@@ -29,7 +29,7 @@ type group struct {
 
 func startInGroup(cmd *exec.Cmd) (*group, error) {
 	g := &group{}
-	watchdog := exec.Command("/bin/sh", "-c", watchdogScript) //nolint:noctx // It lives as long as the server.
+	watchdog := exec.Command("/bin/sh", "-c", watchdogScript)
 	watchdog.Env, watchdog.SysProcAttr = []string{}, &syscall.SysProcAttr{Setpgid: true}
 	if _, err := os.Stat(watchdog.Path); err == nil {
 		if _, err := watchdog.StdinPipe(); err != nil { // The command keeps our end open until Wait.
@@ -61,7 +61,8 @@ func (g *group) signal(signal syscall.Signal) {
 		return
 	}
 	_ = syscall.Kill(-g.id, signal) // It fails only if the group is gone.
-	if g.isKilled = signal == syscall.SIGKILL; g.isKilled && g.watchdog != nil {
+	g.isKilled = signal == syscall.SIGKILL
+	if g.isKilled && g.watchdog != nil {
 		_ = g.watchdog.Wait()
 	}
 }

@@ -14,13 +14,11 @@ import (
 
 	"github.com/countersign/countersign/internal/mcpwire"
 	"github.com/countersign/countersign/internal/outbound"
+	"github.com/countersign/countersign/internal/target"
 )
 
-const (
-	revisionHeader = "Mcp-Protocol-Version"
-	// farewellTimeout bounds a message that is only a courtesy: a cancellation, or the end of a session.
-	farewellTimeout = 2 * time.Second
-)
+// farewellTimeout bounds a message that is only a courtesy: a cancellation, or the end of a session.
+const farewellTimeout = 2 * time.Second
 
 // Remote is a server's streamable HTTP endpoint.
 type Remote struct {
@@ -29,22 +27,23 @@ type Remote struct {
 	Client *outbound.Client
 	URL    string
 
-	// sessionless is set once the server has shown that it keeps no session. All connections then share it.
-	sessionless atomic.Pointer[session]
+	// sessionless has a *session for each *target.Credentials, once the server has shown that it keeps no session.
+	// All connections with those credentials then share it.
+	sessionless sync.Map
 }
 
 // NewConn returns a connection with a session of its own, if the server keeps any.
 func (r *Remote) NewConn() *Conn { return &Conn{timeout: r.Timeout, open: r.open} }
 
-func (r *Remote) open(ctx context.Context) (*session, error) {
-	shared := r.sessionless.Load()
-	if shared != nil && shared.ended() == nil {
+func (r *Remote) open(ctx context.Context, credentials *target.Credentials) (*session, error) {
+	found, _ := r.sessionless.Load(credentials)
+	if shared, ok := found.(*session); ok && shared.ended() == nil {
 		return shared, nil
 	}
-	t := &httpTransport{Remote: r}
+	t := &httpTransport{Remote: r, credentials: credentials}
 	s, err := openSession(ctx, t)
 	if err == nil && t.sessionID == "" {
-		r.sessionless.Store(s)
+		r.sessionless.Store(credentials, s)
 	}
 	return s, err
 }
@@ -52,6 +51,7 @@ func (r *Remote) open(ctx context.Context) (*session, error) {
 // httpTransport posts each message.
 type httpTransport struct {
 	*Remote
+	credentials *target.Credentials
 	// sessionID is set during the handshake, if the server keeps sessions.
 	sessionID     string
 	hasEnded      atomic.Bool
@@ -59,11 +59,11 @@ type httpTransport struct {
 }
 
 func (t *httpTransport) exchange(ctx context.Context, request message, headers map[string]string) (Reply, error) {
-	x := &httpExchange{transport: t, request: request, revision: headers[revisionHeader]}
+	x := &httpExchange{transport: t, request: request, revision: headers[mcpwire.RevisionHeader]}
 	reply, err := x.run(ctx, headers)
-	isAbandoned := err != nil && checkTimeLeft(ctx) != nil && !errors.As(err, new(*NotSentError))
+	isAbandoned := err != nil && target.CheckTimeLeft(ctx, "call") != nil && !target.IsNotSent(err)
 	// In the stateless revision, closing the stream has cancelled the call.
-	if isAbandoned && request.Method == "tools/call" && x.revision != statelessRevision {
+	if isAbandoned && request.Method == "tools/call" && x.revision != mcpwire.StatelessRevision {
 		t.cancellations.Go(func() { t.cancel(request, x.revision) })
 	}
 	return reply, err
@@ -72,7 +72,7 @@ func (t *httpTransport) exchange(ctx context.Context, request message, headers m
 func (t *httpTransport) cancel(request message, revision string) {
 	ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
 	defer cancel()
-	_ = t.notify(ctx, request.cancellation(), map[string]string{revisionHeader: revision}) // The server may ignore it too.
+	_ = t.notify(ctx, request.cancellation(), map[string]string{mcpwire.RevisionHeader: revision}) // The server may ignore it too.
 }
 
 // isSessionUnknown recognizes the protocol's 404, and the 400 that servers built on the TypeScript SDK's examples give
@@ -104,16 +104,12 @@ func (t *httpTransport) notify(ctx context.Context, m message, headers map[strin
 func (t *httpTransport) post(ctx context.Context, m message, request outbound.Request) (*outbound.Response, error) {
 	body, err := m.encode()
 	if err != nil {
-		return nil, &NotSentError{Cause: err}
+		return nil, &target.NotSentError{Cause: err}
 	}
 	headers := map[string]string{"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
 	maps.Copy(headers, request.Headers)
 	request.Method, request.Headers, request.Body = http.MethodPost, headers, string(body)
-	response, err := t.do(ctx, request)
-	if errors.Is(err, outbound.ErrNotSent) {
-		return nil, NotSentOverHTTP(err)
-	}
-	return response, err
+	return t.do(ctx, request)
 }
 
 // do sends a request to the endpoint, within the session.
@@ -122,21 +118,12 @@ func (t *httpTransport) do(ctx context.Context, request outbound.Request) (*outb
 	if t.sessionID != "" {
 		request.Headers[mcpwire.SessionHeader] = t.sessionID
 	}
-	return t.Client.Do(ctx, request, nil)
-}
-
-// NotSentOverHTTP restates a failure of package outbound that came before any request left.
-func NotSentOverHTTP(err error) *NotSentError {
-	cause := err
-	if both, ok := err.(interface{ Unwrap() []error }); ok && errors.Is(err, outbound.ErrNotSent) {
-		cause = both.Unwrap()[1]
-	}
-	return &NotSentError{Cause: cause, IsOutage: outbound.Outage(err) != ""}
+	return t.Client.Do(ctx, t.credentials, request)
 }
 
 func statusError(response *outbound.Response) *StatusError {
 	failure := &StatusError{Status: response.Status, Body: string(response.Body), StaleToken: response.StaleToken}
-	failure.RetryAfter = outbound.RetryAfter(response.Header.Get("Retry-After"), response.Header.Get("Date"))
+	failure.RetryAfter = target.RetryAfter(response.Header.Get("Retry-After"), response.Header.Get("Date"))
 	return failure
 }
 
@@ -153,13 +140,13 @@ func (t *httpTransport) mayBeWriting() bool                      { return false 
 
 // handshakeFailure is no outage if waiting would not help, as with a wrong credential, address or certificate.
 func (t *httpTransport) handshakeFailure(err error) error {
-	if notSent, ok := errors.AsType[*NotSentError](err); ok {
+	if notSent, ok := errors.AsType[*target.NotSentError](err); ok {
 		return notSent
 	}
 	status, _ := errors.AsType[*StatusError](err)
 	isLasting := status != nil && status.Status < http.StatusInternalServerError &&
 		status.Status != http.StatusTooManyRequests && !status.StaleToken
-	return &NotSentError{Cause: fmt.Errorf("the handshake failed: %w", err), IsOutage: !isLasting}
+	return &target.NotSentError{Cause: fmt.Errorf("the handshake failed: %w", err), IsOutage: !isLasting}
 }
 
 // close does nothing without a session, since other connections then share the transport.

@@ -1,6 +1,7 @@
 package mcpconn
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -66,12 +67,12 @@ func (x *httpExchange) replyToFailure(response *outbound.Response) (Reply, error
 	if x.answer != nil {
 		rpcError = x.answer.Error
 	}
-	hasSessions := x.revision != "" && x.revision != statelessRevision
+	hasSessions := x.revision != "" && x.revision != mcpwire.StatelessRevision
 	// A tool's own error may speak of some session too.
 	isToolsOwn := rpcError != nil && (rpcError.Code == CodeInvalidParams || x.transport.sessionID == "")
 	if hasSessions && !isToolsOwn && x.transport.isSessionUnknown(response) {
 		x.transport.hasEnded.Store(true)
-		return Reply{}, &NotSentError{Cause: errSessionExpired}
+		return Reply{}, &target.NotSentError{Cause: errSessionExpired}
 	}
 	// Servers give JSON-RPC errors with these. Other statuses say more than their bodies do.
 	carriesErrors := []int{http.StatusBadRequest, http.StatusNotFound, http.StatusInternalServerError}
@@ -98,7 +99,7 @@ func (x *httpExchange) readEvents(ctx context.Context, connection io.Reader) err
 		for _, m := range messages {
 			if m.isRequest() {
 				// At worst the call times out.
-				_ = x.transport.notify(ctx, m.decline(), map[string]string{revisionHeader: x.revision})
+				_ = x.transport.notify(ctx, m.decline(), map[string]string{mcpwire.RevisionHeader: x.revision})
 			}
 		}
 		return x.answer == nil
@@ -123,15 +124,15 @@ func (x *httpExchange) take(messages []received) {
 
 // canResume reports whether the stream can go on after its connection ended with cause.
 func (x *httpExchange) canResume(cause error) bool {
-	return x.stream.lastID != "" && x.revision != statelessRevision && !errors.Is(cause, target.ErrReplyTooLarge)
+	return x.stream.LastID != "" && x.revision != mcpwire.StatelessRevision && !errors.Is(cause, target.ErrReplyTooLarge)
 }
 
 // resume asks for the events after the last one, until the answer is among them. That repeats no call.
 // The request has been sent, so no error here may pass for a NotSentError or a refusal.
 func (x *httpExchange) resume(ctx context.Context) (Reply, error) {
 	for failures := 0; x.answer == nil; {
-		if err := pause(ctx, max(x.stream.retry, minResumeWait<<failures)); err != nil {
-			return Reply{}, err
+		if !target.Sleep(ctx, max(x.stream.Retry, minResumeWait<<failures)) {
+			return Reply{}, whyEnded(ctx)
 		}
 		mayPass, err := x.reconnect(ctx)
 		if err == nil {
@@ -148,15 +149,15 @@ func (x *httpExchange) resume(ctx context.Context) (Reply, error) {
 
 // reconnect reads the stream over one more connection. mayPass says that its failure is worth another try.
 func (x *httpExchange) reconnect(ctx context.Context) (mayPass bool, err error) {
-	headers := map[string]string{"Accept": "text/event-stream", "Last-Event-ID": x.stream.lastID}
+	headers := map[string]string{"Accept": mcpwire.EventStream, "Last-Event-ID": x.stream.LastID}
 	if x.revision != "" {
-		headers[revisionHeader] = x.revision
+		headers[mcpwire.RevisionHeader] = x.revision
 	}
 	request := x.reading(ctx, headers)
 	request.Method = http.MethodGet
 	response, err := x.transport.do(ctx, request)
 	if err != nil {
-		return true, NotSentOverHTTP(err).Cause
+		return true, target.CauseOf(err)
 	}
 	defer response.Close()
 	switch {
@@ -169,5 +170,28 @@ func (x *httpExchange) reconnect(ctx context.Context) (mayPass bool, err error) 
 		return false, response.BodyErr
 	default:
 		return false, nil
+	}
+}
+
+// eventStream has the server-sent events that answer one request. They may come over several connections.
+type eventStream struct {
+	mcpwire.Events
+	limit int
+}
+
+// read passes each event's data to handle, until that returns false. Otherwise it returns why the connection ended.
+func (s *eventStream) read(connection io.Reader, handle func(*collector) bool) error {
+	bounded := &io.LimitedReader{R: connection, N: int64(s.limit) + maxNoise}
+	lines := bufio.NewReaderSize(bounded, 16<<10)
+	for {
+		data := &collector{limit: s.limit + len(" \r\n")}
+		switch err := s.Next(lines, data); {
+		case err != nil && bounded.N == 0:
+			return target.ErrReplyTooLarge
+		case err != nil:
+			return err
+		case data.size > 0 && !handle(data):
+			return nil
+		}
 	}
 }

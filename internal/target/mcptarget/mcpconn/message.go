@@ -8,6 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/countersign/countersign/internal/target"
 )
 
 // These JSON-RPC error codes are meant for a request that is wrong. Servers also give them after the tool has run.
@@ -41,18 +43,7 @@ type RPCError struct {
 
 func (e *RPCError) Error() string { return fmt.Sprintf("%s (JSON-RPC error %d)", e.Message, e.Code) }
 
-// NotSentError is a failure that came before the server could have acted on the request.
-// Every other error leaves open whether it did.
-type NotSentError struct {
-	Cause error
-	// IsOutage is set if the server cannot be started or reached, and waiting may help.
-	IsOutage bool
-}
-
-func (e *NotSentError) Error() string { return "nothing was sent: " + e.Cause.Error() }
-func (e *NotSentError) Unwrap() error { return e.Cause }
-
-func outage(cause error) error { return &NotSentError{Cause: cause, IsOutage: true} }
+func outage(cause error) error { return &target.NotSentError{Cause: cause, IsOutage: true} }
 
 // afterSending restates a failure that followed a request which the server has. It keeps the cause's words and not
 // its type, which could say that nothing was sent.

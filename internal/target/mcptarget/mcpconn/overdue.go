@@ -9,6 +9,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 )
 
@@ -71,23 +73,15 @@ func (t *stdioTransport) watch(quiet context.Context, request message, call *ove
 	}
 }
 
-func (t *stdioTransport) overdueCalls() (calls []*overdueCall) {
+func (t *stdioTransport) overdueCalls() []*overdueCall {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for call := range t.overdue {
-		calls = append(calls, call)
-	}
-	return calls
+	return slices.Collect(maps.Keys(t.overdue))
 }
 
 func (t *stdioTransport) awaitFree(ctx context.Context) (waited bool) {
 	for _, call := range t.overdueCalls() {
-		select {
-		case <-call.responded:
-			continue
-		default:
-			waited = true
-		}
+		waited = waited || !isClosed(call.responded)
 		select {
 		case <-call.responded:
 		case <-ctx.Done():
@@ -97,12 +91,7 @@ func (t *stdioTransport) awaitFree(ctx context.Context) (waited bool) {
 }
 
 func (t *stdioTransport) mayBeWriting() bool {
-	for _, call := range t.overdueCalls() {
-		if call.isWrite {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(t.overdueCalls(), func(call *overdueCall) bool { return call.isWrite })
 }
 
 // awaitWrites lets the server finish its overdue writes. Once it reads again, it is asked to exit when it is ready.

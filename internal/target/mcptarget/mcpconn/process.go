@@ -38,7 +38,7 @@ func startProcess(command Command) (*process, error) {
 		return nil, err
 	}
 	p := &process{stderr: &tail{limiter: rate.NewLimiter(stderrRate, stderrRate)}, exited: make(chan struct{})}
-	p.cmd = exec.Command(command.program(), command.Args[1:]...) //nolint:gosec,noctx // The configuration names it, and it outlives any one call.
+	p.cmd = exec.Command(command.program(), command.Args[1:]...)
 	p.cmd.Env, p.cmd.Dir, p.cmd.Stderr, p.cmd.WaitDelay = command.environmentEntries(), dir, p.stderr, exitGrace/4
 	theirStdin, stdin, inErr := os.Pipe()
 	stdout, theirStdout, outErr := os.Pipe()
@@ -69,16 +69,16 @@ func (p *process) wait(cleanUp func()) {
 
 func (p *process) closeInput() { _ = p.stdin.Close() } // It fails only if it is closed already.
 
-func (p *process) kill() { p.group.kill() }
-
 // stop asks the server to exit, as the protocol describes, and then makes it.
 func (p *process) stop() {
 	p.closeInput()
+	if p.awaitExit() {
+		return
+	}
+	p.group.terminate()
 	if !p.awaitExit() {
-		if p.group.terminate(); !p.awaitExit() {
-			p.kill()
-			p.awaitExit()
-		}
+		p.group.kill()
+		p.awaitExit()
 	}
 }
 

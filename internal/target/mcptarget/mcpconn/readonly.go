@@ -33,7 +33,8 @@ func (t Tool) Writes() bool {
 func (s *session) checkOnlyReads(ctx context.Context, tool string) (err error) {
 	writing := s.writing.Load()
 	if writing == nil || time.Since(writing.listedAt) > relistAfter {
-		if writing, err = s.listWritingTools(ctx); err != nil {
+		writing, err = s.listWritingTools(ctx)
+		if err != nil {
 			return err
 		}
 		s.writing.Store(writing)
@@ -51,7 +52,7 @@ func (s *session) listWritingTools(ctx context.Context) (*writingTools, error) {
 	case refusal != nil && refusal.Code == CodeMethodNotFound: // It has no list, and so says nothing.
 	case refusal != nil && s.isWrongRevision(Reply{Error: refusal}):
 		s.retire()
-		return nil, &NotSentError{Cause: errSessionExpired}
+		return nil, &target.NotSentError{Cause: errSessionExpired}
 	case errors.Is(err, target.ErrReplyTooLarge):
 		return nil, fmt.Errorf("the server's list of tools, which says whether this one only reads, is too long: %w", err)
 	case err != nil:

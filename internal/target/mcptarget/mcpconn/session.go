@@ -10,11 +10,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/countersign/countersign/internal/mcpwire"
 	"github.com/countersign/countersign/internal/target"
 )
-
-// statelessRevision has no handshake: each request names the revision itself.
-const statelessRevision = "2026-07-28"
 
 // handshakeRevisions begin with `initialize`. The latest is first.
 var handshakeRevisions = []string{"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"}
@@ -75,13 +73,14 @@ func (s *session) ended() error {
 func (s *session) handshake(ctx context.Context) error {
 	err := s.initialize(ctx)
 	status, _ := errors.AsType[*StatusError](err)
-	if errors.As(err, new(*RPCError)) || errors.Is(err, errStateless) || status != nil && status.Status == http.StatusBadRequest {
-		if discoverErr := s.discover(ctx); discoverErr != nil {
-			return errors.Join(err, discoverErr)
-		}
-		return nil
+	isRefused := errors.As(err, new(*RPCError)) || status != nil && status.Status == http.StatusBadRequest
+	if !isRefused && !errors.Is(err, errStateless) {
+		return err
 	}
-	return err
+	if discoverErr := s.discover(ctx); discoverErr != nil {
+		return errors.Join(err, discoverErr)
+	}
+	return nil
 }
 
 var errStateless = errors.New("the server speaks a revision that has no handshake")
@@ -91,11 +90,11 @@ func (s *session) initialize(ctx context.Context) error {
 	var agreed struct {
 		Revision string `json:"protocolVersion"`
 	}
-	err := s.ask(ctx, "initialize", map[string]any{"protocolVersion": handshakeRevisions[0], "capabilities": struct{}{}, "clientInfo": clientInfo}, &agreed)
-	switch {
+	offer := map[string]any{"protocolVersion": handshakeRevisions[0], "capabilities": struct{}{}, "clientInfo": clientInfo}
+	switch err := s.ask(ctx, "initialize", offer, &agreed); {
 	case err != nil:
 		return err
-	case agreed.Revision == statelessRevision:
+	case agreed.Revision == mcpwire.StatelessRevision:
 		return errStateless
 	case !slices.Contains(handshakeRevisions, agreed.Revision):
 		return fmt.Errorf("the server speaks the revision %.40q of MCP, which is not supported", agreed.Revision)
@@ -106,13 +105,13 @@ func (s *session) initialize(ctx context.Context) error {
 
 // discover confirms that the server speaks the stateless revision.
 func (s *session) discover(ctx context.Context) error {
-	s.revision = statelessRevision
+	s.revision = mcpwire.StatelessRevision
 	var found struct {
 		Revisions []string `json:"supportedVersions"`
 	}
 	if err := s.ask(ctx, "server/discover", map[string]any{}, &found); err != nil {
 		return err
-	} else if !slices.Contains(found.Revisions, statelessRevision) {
+	} else if !slices.Contains(found.Revisions, mcpwire.StatelessRevision) {
 		return fmt.Errorf("the server speaks only the revisions %.40q of MCP", found.Revisions)
 	}
 	if _, isHTTP := s.transport.(*httpTransport); !isHTTP {
@@ -151,7 +150,7 @@ func (s *session) ask(ctx context.Context, method string, params map[string]any,
 }
 
 func (s *session) request(method string, params, meta map[string]any) message {
-	if s.revision == statelessRevision {
+	if s.revision == mcpwire.StatelessRevision {
 		meta["io.modelcontextprotocol/protocolVersion"] = s.revision
 		meta["io.modelcontextprotocol/clientInfo"] = clientInfo
 		meta["io.modelcontextprotocol/clientCapabilities"] = struct{}{}
@@ -165,9 +164,9 @@ func (s *session) request(method string, params, meta map[string]any) message {
 func (s *session) headers(method string) map[string]string {
 	headers := map[string]string{}
 	if s.revision != "" {
-		headers[revisionHeader] = s.revision
+		headers[mcpwire.RevisionHeader] = s.revision
 	}
-	if s.revision == statelessRevision {
+	if s.revision == mcpwire.StatelessRevision {
 		headers["Mcp-Method"] = method
 	}
 	return headers

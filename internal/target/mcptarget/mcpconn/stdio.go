@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/countersign/countersign/internal/target"
 )
 
 const (
@@ -17,15 +19,15 @@ const (
 	maxDeclines = 64
 )
 
-// OverStdio returns the connection to a server that we run. redact is applied to what it writes to standard error.
-func OverStdio(command Command, limits Limits, redact func(string) string) *Conn {
-	open := func(ctx context.Context) (*session, error) {
+// OverStdio returns the connection to a server that we run. It has its credentials from the command.
+func OverStdio(command Command, limits Limits) *Conn {
+	open := func(ctx context.Context, credentials *target.Credentials) (*session, error) {
 		p, err := startProcess(command)
 		if err != nil {
 			return nil, outage(fmt.Errorf("the server cannot be started: %w", err))
 		}
 		t := &stdioTransport{
-			Limits: limits, process: p, redact: redact,
+			Limits: limits, process: p, redact: credentials.Redact,
 			writing: make(chan struct{}, 1), declines: make(chan message, maxDeclines),
 			waiting: map[string]chan delivery{}, overdue: map[*overdueCall]bool{},
 		}
@@ -79,7 +81,7 @@ func (t *stdioTransport) exchange(ctx context.Context, request message, _ map[st
 		d := <-arrived
 		return d.reply, d.err
 	}
-	mayBeBusy := !errors.As(err, new(*NotSentError)) || errors.Is(err, errNotReading)
+	mayBeBusy := !target.IsNotSent(err) || errors.Is(err, errNotReading)
 	if request.Method == "tools/call" && mayBeBusy && t.ended() == nil {
 		deadline, _ := ctx.Deadline()
 		t.abandon(request, deadline, arrived)
@@ -120,17 +122,17 @@ func (t *stdioTransport) deliver(id string, d delivery) bool {
 func (t *stdioTransport) notify(ctx context.Context, m message, _ map[string]string) error {
 	line, err := m.encode()
 	if err != nil {
-		return &NotSentError{Cause: err}
+		return &target.NotSentError{Cause: err}
 	}
 	select {
 	case t.writing <- struct{}{}:
 		defer func() { <-t.writing }()
 	case <-ctx.Done():
-		return checkTimeLeft(ctx)
+		return target.CheckTimeLeft(ctx, "call")
 	}
 	if t.ended() != nil {
 		return outage(t.ended())
-	} else if err := checkTimeLeft(ctx); err != nil {
+	} else if err := target.CheckTimeLeft(ctx, "call"); err != nil {
 		return err
 	}
 	return t.writeLine(ctx, line)
@@ -148,16 +150,16 @@ func (t *stdioTransport) writeLine(ctx context.Context, line []byte) error {
 	if written > 0 {
 		t.hasHalfLine = err != nil
 	}
-	switch {
-	case err == nil:
+	if err == nil {
 		return nil
-	case !errors.Is(err, os.ErrDeadlineExceeded) && !errors.Is(err, os.ErrClosed):
+	}
+	if !errors.Is(err, os.ErrDeadlineExceeded) && !errors.Is(err, os.ErrClosed) {
 		t.kill(errNotReading)
 	}
 	if written == len(line)-1 { // Some servers do not wait for the newline.
 		return errNotReading
 	}
-	return &NotSentError{Cause: errNotReading, IsOutage: !errors.Is(err, os.ErrDeadlineExceeded)}
+	return &target.NotSentError{Cause: errNotReading, IsOutage: !errors.Is(err, os.ErrDeadlineExceeded)}
 }
 
 // write looks at the clock before each chunk. When a suspended process resumes, a write can run before the timer that should have stopped it.
@@ -192,14 +194,14 @@ func (t *stdioTransport) writeDeclines() {
 
 func (t *stdioTransport) kill(cause error) {
 	t.end(cause)
-	t.process.kill()
+	t.process.group.kill()
 }
 
 func (t *stdioTransport) ended() error { return context.Cause(t.life) }
 
 // handshakeFailure quotes standard error, which until the first call can hold nobody's data.
 func (t *stdioTransport) handshakeFailure(err error) error {
-	failure := fmt.Errorf("%w: %w", ErrDidNotStart, causeOf(err))
+	failure := fmt.Errorf("%w: %w", ErrDidNotStart, target.CauseOf(err))
 	if errors.Is(err, errTimeout) {
 		failure = errors.New("the server did not start within a minute")
 	}

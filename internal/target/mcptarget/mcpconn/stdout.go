@@ -51,7 +51,7 @@ func readLine(output *bufio.Reader, keep, limit int) (*collector, error) {
 	line := &collector{limit: keep + 1}
 	for {
 		piece, err := output.ReadSlice('\n')
-		line.add(piece)
+		_, _ = line.Write(piece)
 		if line.size > limit {
 			return nil, errFlood
 		}

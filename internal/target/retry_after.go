@@ -1,4 +1,4 @@
-package outbound
+package target
 
 import (
 	"math"
