@@ -9,7 +9,9 @@ import (
 	"testing"
 
 	"github.com/countersign/countersign/internal/catalog"
+	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/outbound"
 	"github.com/countersign/countersign/internal/target"
 )
 
@@ -186,5 +188,20 @@ func TestARuleCanSayErrored(t *testing.T) {
 	}
 	if _, _, err := callTo(t, url, rule, write, versioned).ReadObject(t.Context()); !fault.Is(err, fault.Unavailable) {
 		t.Errorf("the read of the object gave %v", err)
+	}
+}
+
+func TestACallIsSignedAndRedactedByItsOwnCredentials(t *testing.T) {
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		respond(http.StatusOK, `"`+r.Header.Get("X-Account")+" "+r.Header.Get("Authorization")+`"`)(w, r)
+	})
+	call := callTo(t, url, "headers: {Authorization: Bearer configured-0123}", "request: {path: /}")
+	request, _ := call.Render()
+	danas := call.ForClient()
+	headers := map[string]string{"X-Account": "dana", "Authorization": "Bearer danas-4567"}
+	danas.Credentials = &outbound.NewAccount(config.Target{Headers: headers}, nil, nil).Credentials
+	answer := call.Target.Client.Send(t.Context(), danas, target.Delivery{Request: request})
+	if want := `"dana Bearer [redacted]"`; string(answer.Result) != want {
+		t.Errorf("got %+v, want the result %s", answer, want)
 	}
 }
