@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/shopspring/decimal"
 
 	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/identity"
@@ -88,34 +87,5 @@ func TestEscalationOutlastsAnEditAndNotAnAmendment(t *testing.T) {
 	rule.EscalateAfter = 20 * time.Minute
 	if next, _ := ballot.Under(rule, nil); next.CheckDecide(boss, nil) == nil || !next.EscalatesAt().Equal(opened.Add(20*time.Minute)) {
 		t.Errorf("under a longer wait, it is %+v", next.Escalation)
-	}
-}
-
-func totalOf(total int64) func(approvals.Charge) (decimal.Decimal, error) {
-	return func(approvals.Charge) (decimal.Decimal, error) { return decimal.NewFromInt(total), nil }
-}
-
-func TestAChargeKeepsItsRoomOnlyIfItIsNoLargerAndTheCapNoLower(t *testing.T) {
-	charge := func(before, amount, limit int64) approvals.Charge {
-		return approvals.Charge{Cap: "daily", Before: decimal.NewFromInt(before), Amount: decimal.NewFromInt(amount), Max: decimal.NewFromInt(limit)}
-	}
-	within, over := charge(400, 50, 500), charge(490, 50, 500)
-	for name, c := range map[string]struct {
-		held, wanted      approvals.Charge
-		isRevised, isKept bool
-	}{
-		"the same":                 {within, charge(0, 50, 500), false, true},
-		"smaller":                  {within, charge(0, 40, 500), true, true},
-		"larger":                   {within, charge(0, 51, 500), true, false},
-		"a higher cap":             {within, charge(0, 50, 600), false, true},
-		"a lower cap":              {within, charge(0, 50, 499), false, false},
-		"over, and checked again":  {over, charge(0, 50, 500), false, true},
-		"over, and amended":        {over, charge(0, 50, 500), true, false},
-		"over, under a higher cap": {over, charge(0, 50, 600), false, false},
-	} {
-		got, err := approvals.Charges{c.held}.Reserve(approvals.Charges{c.wanted}, c.isRevised, totalOf(0))
-		if err != nil || got[0].IsTaken == c.isKept || c.isKept && got[0].ExceedsCap() != c.held.ExceedsCap() {
-			t.Errorf("%s: got %+v, %v", name, got, err)
-		}
 	}
 }

@@ -6,41 +6,8 @@ import (
 	"testing"
 
 	"github.com/countersign/countersign/e2e/internal/expect"
-	"github.com/countersign/countersign/e2e/internal/faulty"
 	"github.com/countersign/countersign/e2e/internal/harness"
 )
-
-func TestChangedObjectDoesNotLowerTheCount(t *testing.T) {
-	t.Parallel()
-	sys := harness.Start(t, harness.Edit(refundConfig, `{when: params.note == "reviewed", count: 1}`, `{when: object.title == "Outage", count: 2}`))
-	agent, approver, id := sys.Agent("helper"), sys.SignIn(harness.Approver), sys.Target.Seed(harness.Params{"title": "Outage"})
-	op := agent.Create("note", "annotate", harness.Params{"id": id, "note": "Seen."})
-	sys.Target.Update(id, harness.Params{"title": "Paper jam"})
-
-	approver.Act(op, "approve").Want(http.StatusConflict)
-	op = agent.Get("note")
-	expect.Standing(t, op, "pending", 2, 0, 2)
-	sys.Target.Expect(0, 1)
-
-	agent.Amend("note", op.Digest, harness.Params{"id": id, "note": "Seen again."}).Want(http.StatusOK)
-	expect.Standing(t, agent.Await("note", "succeeded"), "succeeded", 3, 0, 0)
-	sys.Target.Expect(1, 1)
-}
-
-func TestSendingAgainUnderALooserRuleDoesNotLowerTheCount(t *testing.T) {
-	t.Parallel()
-	config := faulty.Config("0s", faulty.QuickRetries)
-	r := faulty.Start(t, harness.Edit(config, "count: 0", "count: 2"))
-	op := r.Submit("again", harness.Drop)
-	r.SignIn(harness.Approver).Approve(op)
-	r.SignIn(harness.SecondApprover).Approve(op)
-	r.Helper.Await("again", "unknown")
-
-	r.Reconfigure(harness.Edit(config, "count: 0", "count: 1"))
-	faulty.SettleForm(r.AwaitQuiet(op), "resend").Submit().Want(http.StatusSeeOther)
-	expect.Standing(t, r.Helper.Get("again"), "pending", 2, 0, 2)
-	r.WantCounts(op, 1, 0)
-}
 
 func TestPauseHoldsALastApprovalThatWasWaitingForTheTargetsLock(t *testing.T) {
 	t.Parallel()

@@ -132,18 +132,3 @@ func TestLoosenedRuleReleasesNothing(t *testing.T) {
 	agent.Await("pending", "succeeded")
 	sys.Target.Expect(2, 2)
 }
-
-func TestLoosenedRuleReleasesNothingWhenTheRequestChangesToo(t *testing.T) {
-	t.Parallel()
-	sys, agent, approver := startRefunds(t)
-	op := agent.Create("op-1", "refund", refund("A-1", 200))
-
-	config := harness.Edit(refundConfig, ">= 100, count: 1", ">= 100, count: 0")
-	sys.Reconfigure(harness.Edit(config, "{{ params.amount }}", "{{ params.amount * 100 }}"))
-
-	expect.Standing(t, agent.AwaitRevision("op-1", 2), "pending", 2, 0, 1)
-	sys.Target.ExpectUntouched()
-	approver.Approve(op)
-	agent.Await("op-1", "succeeded")
-	sys.Target.Expect(1, 1)
-}

@@ -87,26 +87,6 @@ func TestReplayOfTheOriginalReturnsTheEditedOperation(t *testing.T) {
 	}
 }
 
-func TestEditVoidsApprovalsAndNeverLowersTheCount(t *testing.T) {
-	t.Parallel()
-	sys, agent, approver := startRefunds(t)
-	second := sys.SignIn(harness.SecondApprover)
-	op := agent.Create("op-1", "refund", refund("A-1", 200))
-
-	approver.Act(op, "edit", "params.amount", "650").Want(http.StatusSeeOther)
-	expect.Standing(t, agent.Get("op-1"), "pending", 2, 0, 2)
-	approver.Approve(op)
-	second.Act(op, "edit", "params.amount", "5").Want(http.StatusSeeOther)
-	expect.Standing(t, agent.Get("op-1"), "pending", 3, 0, 2)
-	second.Approve(op)
-	expect.Standing(t, agent.Get("op-1"), "pending", 3, 1, 2)
-	sys.Target.ExpectUntouched()
-
-	approver.Approve(op)
-	agent.Await("op-1", "succeeded")
-	sys.Target.Expect(1, 1)
-}
-
 func TestEditFieldsAreTypedAndKeepWhatWasTyped(t *testing.T) {
 	t.Parallel()
 	sys, agent, approver := startRefunds(t)

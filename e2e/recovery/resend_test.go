@@ -60,16 +60,6 @@ func TestNothingIsResentAfterTheKeysRetention(t *testing.T) {
 	r.WantCounts(op, 1, 1)
 }
 
-func TestRefusedResendSaysNothingOfTheLostAnswer(t *testing.T) {
-	t.Parallel()
-	r := faulty.Start(t, faulty.Config("1h", faulty.IdempotencyKey, "budget: {attempts: 2, backoff: 100ms}"))
-	for _, status := range []int{http.StatusUnauthorized, http.StatusPreconditionFailed, http.StatusTooManyRequests} {
-		op := r.Submit(fmt.Sprint("status-", status), harness.StoreThenDrop, harness.Status(status))
-		r.AwaitOperator(op).WantText(fmt.Sprint("HTTP ", status), "no attempts are left")
-		r.WantCounts(op, 2, 1)
-	}
-}
-
 func TestResendAfterACredentialRotatesKeepsItsKeyAndBody(t *testing.T) {
 	t.Parallel()
 	r := faulty.Start(t, faulty.Config("1h", faulty.IdempotencyKey, faulty.SlowRetries))

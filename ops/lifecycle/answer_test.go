@@ -70,3 +70,48 @@ func TestLateAnswerDefeatsAProofOnlyIfItAcceptedTheRequest(t *testing.T) {
 		s.want(want)
 	}
 }
+
+func TestOnlyAReadThatSucceedsLogsNoExcerpt(t *testing.T) {
+	for _, isRead := range []bool{false, true} {
+		for _, outcome := range []target.Outcome{target.Applied, target.Refused} {
+			s := submitted(t, 0, func(s *story) { s.tool.IsRead = isRead })
+			s.claim()
+			c := s.answerTo(s.Operation, target.Answer{Outcome: outcome, Excerpt: "reply", Result: []byte(`"reply"`)})
+			if (c.Events[0].Evidence == nil) != (isRead && s.SuccessResult() != nil) {
+				t.Errorf("read is %t and the outcome %s, and the evidence is %s", isRead, outcome, c.Events[0].Evidence)
+			}
+		}
+	}
+}
+
+func TestOneRefusalOfAnExpiredTokenIsFree(t *testing.T) {
+	s, refusal := submitted(t, 0), target.Answer{Outcome: target.Refused, Status: 401, StaleToken: true}
+	s.send(refusal)
+	s.want(Queued)
+	s.send(refusal)
+	s.want(Failed)
+	if s.AttemptsUsed() != 1 {
+		t.Errorf("it used %d attempts", s.AttemptsUsed())
+	}
+}
+
+// lapse begins an attempt, and lets its lease and the quiet time run out. It returns what the sender holds.
+func (s *story) lapse() *Operation {
+	s.t.Helper()
+	s.claim()
+	sent := new(*s.Operation)
+	s.fireTimer()
+	s.wait(pastQuiet)
+	return sent
+}
+
+func TestALateSuccessCorrectsAFinalState(t *testing.T) {
+	s := submitted(t, 0)
+	sent := s.lapse()
+	s.settle(VerdictNotApplied)
+	s.answerTo(sent, applied)
+	s.want(Succeeded, KindCorrected)
+	if s.Error != nil {
+		t.Errorf("it keeps the error %+v", s.Error)
+	}
+}

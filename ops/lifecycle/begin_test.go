@@ -84,3 +84,33 @@ func TestCheckThatNoLongerPassesDeniesAndOneThatCannotBeMadeWaits(t *testing.T) 
 		}
 	}
 }
+
+func TestAStoppingReplicaGivesUpOnlyTheLeaseOfARead(t *testing.T) {
+	s := submitted(t, 0, withObject)
+	s.do(func() *Change { return Claim(s.Operation, s.readGate(), s.tool, time.Second, nil) })
+	claimed := s.Operation
+	s.do(func() *Change { return GiveUpLease(s.Operation, claimed) })
+	if s.IsLeased() || !s.DueAt.Equal(s.Now) {
+		t.Errorf("it is due at %v, and leased until %v", s.DueAt, s.LeaseUntil)
+	}
+	s.claim()
+	if GiveUpLease(s.Operation, s.Operation) != nil {
+		t.Error("the lease of an attempt was given up")
+	}
+}
+
+func TestWritesTakeTurnsOnOneObjectOrSerializedResource(t *testing.T) {
+	on := func(resource, object string) *story {
+		return submitted(t, 0, func(s *story) {
+			s.tool.Serialize = true
+			s.tool.NameResource = func(*Operation) string { return resource }
+			s.tool.NameTurn = func(*Operation) string { return object }
+		})
+	}
+	first := on("a", "1")
+	for other, sharesTurn := range map[*story]bool{on("a", "2"): true, on("b", "1"): true, on("1", "a"): false, first: false} {
+		if first.SharesTurnWithAny([]*Operation{other.Operation}) != sharesTurn || len(other.TurnKeys()) != 2 {
+			t.Errorf("with the keys %x, it shares a turn: %t", other.TurnKeys(), !sharesTurn)
+		}
+	}
+}

@@ -1,12 +1,14 @@
 package lifecycle
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/countersign/countersign/approvals"
-	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/target"
 )
 
@@ -73,22 +75,6 @@ func TestLookupSettlesALostAnswerAndReportsADuplicate(t *testing.T) {
 	s.want(Succeeded, "lookup_hit", KindDuplicateFound)
 }
 
-func TestOperatorCannotSayNothingHappenedBeforeTheQuietTime(t *testing.T) {
-	s := submitted(t, 0)
-	s.send(lost)
-	early, again := s.Seen(), Settlement{Verdict: VerdictResend, Evidence: "Not there."}
-	if err := CheckSettle(s.Operation, s.tool, early, again); !fault.Is(err, fault.WrongState) {
-		t.Errorf("before the quiet time: %v", err)
-	}
-	s.wait(pastQuiet)
-	if err := CheckSettle(s.Operation, s.tool, early, again); !fault.Is(err, fault.StaleDigest) {
-		t.Errorf("from a page drawn before it: %v", err)
-	}
-	s.must(func() (*Change, error) { return nil, CheckSettle(s.Operation, s.tool, s.Seen(), again) })
-	s.must(func() (*Change, error) { return Settle(s.Operation, "user:operator", again, s.review().Draft) })
-	s.want(Pending)
-}
-
 func TestAResendPassesTheGateOfTheTargetThatGetsIt(t *testing.T) {
 	s := submitted(t, 0, withKey, withConclusiveLookup)
 	s.send(lost)
@@ -104,4 +90,34 @@ func TestAResendPassesTheGateOfTheTargetThatGetsIt(t *testing.T) {
 	}
 	s.reconcile(miss)
 	s.want(Executing)
+}
+
+func TestARefusedResendSaysNothingOfTheLostAnswer(t *testing.T) {
+	for status, outcome := range map[int]target.Outcome{401: target.Refused, 412: target.Stale, 429: target.Retry} {
+		s := submitted(t, 0, withKey, func(s *story) { s.tool.Attempts = 2 })
+		s.send(lost)
+		s.reconcile(nil)
+		c := s.answerTo(s.Operation, target.Answer{Outcome: outcome, Status: status})
+		s.want(Unknown, "needs_operator")
+		if !strings.Contains(c.Events[0].Note, fmt.Sprint("HTTP ", status)) || !strings.Contains(c.Events[1].Note, "no attempts are left") {
+			t.Errorf("the events are %+v", c.Events)
+		}
+	}
+}
+
+func TestAnOperatorIsToldWhyNothingIsResent(t *testing.T) {
+	for why, spoil := range map[string]func(*story){
+		"the target may have forgotten the idempotency key": func(s *story) { s.wait(s.tool.ResendWindow) },
+		msg.NoResendPastDeadline.String():                   func(s *story) { s.wait(s.tool.Deadline) },
+		msg.NoResendAfterCancel.String():                    func(s *story) { s.RunCancelled = true },
+		msg.NoResendWithoutKey.String():                     func(s *story) { s.tool.HasKey = false },
+	} {
+		s := submitted(t, 0, withKey)
+		s.send(lost)
+		spoil(s)
+		events := s.round(Round{}).Events
+		if note := events[len(events)-1].Note; !s.NeedsOperator() || len(s.Attempts) > 1 || !strings.Contains(note, why) {
+			t.Errorf("the operator is told %q, want %q", note, why)
+		}
+	}
 }

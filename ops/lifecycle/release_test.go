@@ -11,7 +11,6 @@ var operator = identity.Person{Subject: "operator", Groups: []string{"sre"}}
 
 // restore opens an incident, and then judges the write as the checks do.
 func (s *story) restore() {
-	s.tool.URL = "https://desk.test"
 	s.wait(time.Minute)
 	in := Incident{Number: 1, From: s.Now.Add(-time.Minute), NoticedAt: s.Now, Operators: operator.Groups}
 	s.do(func() *Change { return FlagAfterRestore(s.Operation, in, s.tool) })
@@ -60,7 +59,7 @@ func TestNothingLostEndsOnlyTheIncidentsOwnDoubt(t *testing.T) {
 	s.reconcile(nil)
 	s.do(func() *Change { return NothingWasLost(s.Operation, 1, "operator") })
 	s.want(Queued)
-	s.do(func() *Change { return Cancel(s.Operation, "operator", "") })
+	s.cancel()
 	s.want(Unknown)
 }
 
@@ -68,7 +67,7 @@ func TestForecastOfNotAppliedIsWhatSettlingDoes(t *testing.T) {
 	for want, prepare := range map[State]func(*story){
 		Failed:    func(s *story) { s.send(lost) },
 		Pending:   (*story).restore,
-		Cancelled: func(s *story) { s.restore(); s.do(func() *Change { return Cancel(s.Operation, "operator", "") }) },
+		Cancelled: func(s *story) { s.restore(); s.cancel() },
 	} {
 		s := submitted(t, 0)
 		prepare(s)

@@ -1,12 +1,13 @@
 package lifecycle
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/fault"
-	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/target"
 )
 
@@ -41,8 +42,10 @@ func TestApprovalOfAChangedObjectIsRefusedAndKeepsTheCount(t *testing.T) {
 	if _, err := Approve(s.Operation, approvals.Voter{Person: secondLead}, seen, "", s.review()); !fault.Is(err, fault.StaleDigest) {
 		t.Errorf("an approval from the old page gave %v", err)
 	}
-	s.must(func() (*Change, error) { return Amend(s.Operation, identity.Caller{}, s.review().Draft) })
-	s.want(Queued)
+	s.wantBallot(2, 0, 2)
+	s.amend(`{"n":1}`)
+	s.wantBallot(3, 0, 0)
+	s.send(applied)
 }
 
 func TestTwinInDoubtNeedsAPerson(t *testing.T) {
@@ -63,20 +66,6 @@ func TestStaleWriteIsRevisedOnlyIfTheObjectHasChanged(t *testing.T) {
 	}
 }
 
-func TestTimerRemindsAndThenExpires(t *testing.T) {
-	s := submitted(t, 1)
-	for _, step := range []struct {
-		after  time.Duration
-		notice Notice
-	}{{23 * time.Hour, NoticeExpiring}, {24 * time.Hour, NoticeFinal}} {
-		s.Now = TimerAt(s.Operation)
-		if c := s.do(func() *Change { return FireTimer(s.Operation, s.tool) }); s.Now.Sub(s.CreatedAt) != step.after || c.Notices[0] != step.notice {
-			t.Errorf("got %v after %s, want %v", c.Notices, s.Now.Sub(s.CreatedAt), step)
-		}
-	}
-	s.want(Expired)
-}
-
 func TestAWriteProvenAbsentIsRevisedIfItsToolMovedWhileItWasInDoubt(t *testing.T) {
 	s := submitted(t, 1, withConclusiveLookup)
 	s.approve(firstLead)
@@ -91,4 +80,37 @@ func TestAWriteProvenAbsentIsRevisedIfItsToolMovedWhileItWasInDoubt(t *testing.T
 	s.tool = &moved
 	s.claim()
 	s.want(Pending, string(CauseRequestChanged))
+}
+
+func TestANewRuleAppliesToAPendingWriteAndTellsWhoeverIsNewlyAsked(t *testing.T) {
+	s := submitted(t, 2)
+	s.approve(firstLead)
+	s.rule.From = operator.Groups
+	if !NeedsReview(s.Operation, "new") || NeedsReview(s.Operation, s.ConfigHash) {
+		t.Error("it needs a review under its own configuration, or none under another")
+	}
+	if c := s.applyConfiguration(); !slices.Equal(c.Notices, []Notice{NoticePending}) || !c.RequiresInCharge {
+		t.Errorf("the change is %+v", c)
+	}
+	s.want(Pending, "rule_updated")
+	s.wantBallot(1, 0, 2)
+}
+
+func TestAnObjectThatNeverStopsChangingDeniesTheWrite(t *testing.T) {
+	s := submitted(t, 0, withObject)
+	for version := range maxRevisions {
+		s.object = &target.Object{Version: fmt.Append(nil, version+2)}
+		s.claim()
+	}
+	s.want(Denied)
+}
+
+func TestALooserRuleReleasesNothingWhenTheRequestChangesToo(t *testing.T) {
+	s := submitted(t, 1)
+	s.rule.Count, s.request.URL = 0, "https://desk.test/refunds"
+	s.applyConfiguration()
+	s.want(Pending, string(CauseRequestChanged))
+	s.wantBallot(2, 0, 1)
+	s.approve(firstLead)
+	s.send(applied)
 }

@@ -7,12 +7,16 @@ import (
 	"time"
 
 	"github.com/countersign/countersign/approvals"
+	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/ops/limits"
 )
 
 var (
+	start = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+
 	helper     = identity.Caller{Agent: "helper"}
 	firstLead  = identity.Person{Subject: "first", Groups: []string{"leads"}}
 	secondLead = identity.Person{Subject: "second", Groups: []string{"leads"}}
@@ -27,23 +31,30 @@ type story struct {
 	*Operation
 	t *testing.T
 	// These are the world as it is now, which a test may change between steps.
-	tool    *Tool
-	rule    approvals.Rule
-	request target.Request
-	object  *target.Object
-	after   []*Operation
-	gate    limits.Gate
-	kinds   []string
+	tool     *Tool
+	rule     approvals.Rule
+	request  target.Request
+	object   *target.Object
+	params   string
+	after    []*Operation
+	charges  approvals.Charges
+	key      BusinessKey
+	grants   []approvals.Delegation
+	incident Incident
+	caller   identity.Caller
+	isTwin   bool
+	gate     limits.Gate
+	kinds    []string
 }
 
 // submitted starts a story with a tool that has no recovery contract, unless setUp gives it one.
 func submitted(t *testing.T, need int, setUp ...func(*story)) *story {
 	s := &story{
-		t: t, rule: approvals.Rule{Count: need, From: []string{"leads"}},
+		t: t, params: `{}`, caller: helper, rule: approvals.Rule{Count: need, From: []string{"leads"}},
 		request: target.Request{Method: "POST", URL: "https://desk.test/tickets"},
 		gate:    limits.Gate{InCharge: true, TargetLimits: limits.TargetLimits{Concurrency: 1, RetriesPerMinute: 10}},
 		tool: &Tool{
-			Target: "desk", Account: "ours", Contract: "v1", Timeout: 10 * time.Second, Quiet: time.Minute,
+			Target: "desk", URL: "https://desk.test", Account: "ours", Contract: "v1", Timeout: 10 * time.Second, Quiet: time.Minute,
 			Attempts: 3, Deadline: time.Hour, Backoff: time.Second,
 			NameResource: func(*Operation) string { return "" }, SendsMarker: func(*Operation) bool { return true },
 		},
@@ -51,7 +62,7 @@ func submitted(t *testing.T, need int, setUp ...func(*story)) *story {
 	for _, change := range setUp {
 		change(s)
 	}
-	s.Operation = New(helper, Intent{OperationID: "op-1", Tool: "open"}, "op-1", time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))
+	s.Operation = New(s.caller, Intent{OperationID: "op-1", Tool: "open"}, "op-1", start)
 	s.must(func() (*Change, error) { return Submit(s.Operation, s.review().Draft) })
 	return s
 }
@@ -65,8 +76,11 @@ func withConclusiveLookup(s *story) {
 func withObject(s *story) { s.tool.HasObject, s.object = true, &target.Object{Version: []byte(`1`)} }
 
 func (s *story) review() Review {
+	rule := s.rule
+	rule.NeedsPerson = rule.NeedsPerson || len(s.charges.Exceeded()) > 0
 	return Review{Draft: &Draft{
-		Revision: Revision{Params: []byte(`{}`), Request: s.request, Object: s.object}, Tool: s.tool, Rule: s.rule, After: s.after,
+		Revision: Revision{Params: []byte(s.params), Request: s.request, Object: s.object}, Tool: s.tool, Rule: rule,
+		After: s.after, Charges: s.charges, BusinessKey: s.key, Grants: s.grants, Incident: s.incident, TwinInDoubt: s.isTwin,
 		Describe: func() (string, []target.Fact) { return "Open a ticket", nil },
 	}}
 }
@@ -88,7 +102,8 @@ func (s *story) must(transition func() (*Change, error)) *Change {
 		s.t.Fatalf("the change to %s does not come with its events: %v", c.State, c.Events)
 	}
 	for _, e := range c.Events {
-		if s.kinds = append(s.kinds, e.Kind); e.Note == "" || !e.MessageMatchesNote() || e.StoredMessage == nil {
+		s.kinds = append(s.kinds, e.Kind)
+		if e.Note == "" || !e.MessageMatchesNote() || e.StoredMessage == nil {
 			s.t.Fatalf("the event %s has no message to match its note, %q", e.Kind, e.Note)
 		}
 	}
@@ -141,10 +156,70 @@ func (s *story) send(answer target.Answer) {
 
 func (s *story) reconcile(f *target.Finding) {
 	s.t.Helper()
+	s.round(Round{Finding: f})
+}
+
+func (s *story) round(round Round) *Change {
+	s.t.Helper()
 	s.claim()
-	s.do(func() *Change {
-		return Reconcile(s.Operation, s.readGate(), s.tool, Round{Claimed: s.Operation, Finding: f, IsAuthorized: true})
-	})
+	round.Claimed, round.IsAuthorized = s.Operation, true
+	return s.do(func() *Change { return Reconcile(s.Operation, s.readGate(), s.tool, round) })
+}
+
+func (s *story) cancel() *Change {
+	s.t.Helper()
+	return s.do(func() *Change { return Cancel(s.Operation, "user:operator", "") })
+}
+
+func (s *story) reject() {
+	s.t.Helper()
+	s.must(func() (*Change, error) { return Reject(s.Operation, approvals.Voter{Person: firstLead}, s.Seen(), "") })
+}
+
+func (s *story) amend(params string) {
+	s.t.Helper()
+	s.params = params
+	s.must(func() (*Change, error) { return Amend(s.Operation, s.caller, s.review().Draft) })
+}
+
+func (s *story) settle(verdict Verdict) {
+	s.t.Helper()
+	in := Settlement{Verdict: verdict, Evidence: "I looked."}
+	wantRefusal(s.t, CheckSettle(s.Operation, s.tool, s.Seen(), in), msg.Message{})
+	s.must(func() (*Change, error) { return Settle(s.Operation, "user:operator", in, s.review().Draft) })
+}
+
+// fireTimer waits until the operation's timer is due, and fires it.
+func (s *story) fireTimer() *Change {
+	s.t.Helper()
+	s.Now = TimerAt(s.Operation)
+	return s.do(func() *Change { return FireTimer(s.Operation, s.tool) })
+}
+
+func (s *story) enforceLimits() {
+	s.t.Helper()
+	s.do(func() *Change { return EnforceLimits(s.Operation) })
+}
+
+func (s *story) applyConfiguration() *Change {
+	s.t.Helper()
+	return s.must(func() (*Change, error) { return ApplyConfiguration(s.Operation, s.review()) })
+}
+
+// wantBallot checks how many approvals the current revision has and needs.
+func (s *story) wantBallot(revision, have, need int) {
+	s.t.Helper()
+	if got := [3]int{s.RevisionNumber, len(s.Ballot.Given), s.Ballot.Need}; got != [3]int{revision, have, need} {
+		s.t.Fatalf("its revision, approvals and need are %v, want %v", got, [3]int{revision, have, need})
+	}
+}
+
+// wantRefusal wants no error if why is zero.
+func wantRefusal(t *testing.T, err error, why msg.Message) {
+	t.Helper()
+	if (err == nil) != why.IsZero() || err != nil && fault.From(err).Message.String() != why.String() {
+		t.Errorf("the refusal is %v, want %q", err, why)
+	}
 }
 
 func (s *story) want(state State, kinds ...string) {
