@@ -52,7 +52,6 @@ type Ballot struct {
 	AskedBefore []string `json:"asked_before,omitempty"`
 }
 
-// Approval is one person's consent.
 type Approval struct {
 	// By keeps only the groups that made the person eligible.
 	By identity.Person `json:"by"`
@@ -89,7 +88,6 @@ func (b Ballot) Met() bool { return len(b.Given) >= b.Need }
 // Lapsed reports whether the ballot has expired, met or not.
 func (b Ballot) Lapsed(now time.Time) bool { return !b.ExpiresAt.IsZero() && !now.Before(b.ExpiresAt) }
 
-// RemindAt is when to tell approvers that the ballot is about to expire.
 func (b Ballot) RemindAt() time.Time {
 	return b.ExpiresAt.Add(-min(reminderLead, b.ExpiresAt.Sub(b.OpenedAt)/4))
 }

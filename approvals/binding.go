@@ -30,7 +30,6 @@ type Binding struct {
 	Version string `json:"version"`
 }
 
-// Subject identifies the person for whom an agent acts.
 type Subject struct {
 	Issuer  string `json:"issuer"`
 	Subject string `json:"sub"`

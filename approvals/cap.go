@@ -39,7 +39,6 @@ func (c Charge) ExceedsCap() bool { return c.Before.Add(c.Amount).GreaterThan(c.
 
 func (c Charge) StoredCap() string { return cmp.Or(c.StoredAs, c.Cap) }
 
-// SameTotal reports whether both count towards one total.
 func (c Charge) SameTotal(other Charge) bool {
 	return c.StoredCap() == other.StoredCap() && bytes.Equal(c.Subject, other.Subject)
 }
@@ -48,7 +47,6 @@ func (c Charge) sameTerms(other Charge) bool {
 	return c.SameTotal(other) && c.Amount.Equal(other.Amount) && c.Max.Equal(other.Max) && c.Refuses == other.Refuses
 }
 
-// Charges are one operation's.
 type Charges []Charge
 
 // Reserve returns the charges that take the place of held. It reads a total only for a charge that is not held
@@ -95,7 +93,6 @@ func (held Charges) Exceeded() (caps []string) {
 	return caps
 }
 
-// ExceedsMoreThan reports whether the charges exceed a cap that the earlier ones did not.
 func (held Charges) ExceedsMoreThan(earlier Charges) bool {
 	return slices.ContainsFunc(held, func(c Charge) bool {
 		didExceed := func(was Charge) bool { return was.StoredCap() == c.StoredCap() && was.ExceedsCap() }
@@ -116,7 +113,6 @@ func (held Charges) Without(others Charges) Charges {
 	return slices.DeleteFunc(slices.Clone(held), isShared)
 }
 
-// WithoutLabels returns the charges as retention leaves them.
 func (held Charges) WithoutLabels() Charges {
 	held = slices.Clone(held)
 	for i := range held {

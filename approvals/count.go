@@ -10,7 +10,6 @@ import (
 // The number of approvals that an operation needs is lowered only by the agent's
 // own amendment. Only Reopen and Under change that number, and both are in this file.
 
-// Author is who causes a new revision.
 type Author int
 
 const (

@@ -10,7 +10,6 @@ import (
 	"github.com/countersign/countersign/internal/msg"
 )
 
-// DelegationKind tells a grant from a cover.
 type DelegationKind string
 
 // A grant is an approval given ahead of the operations that use it. A cover lets a deputy decide in its giver's place.
@@ -81,7 +80,6 @@ func (d Delegation) IsLive(now time.Time) bool {
 	return d.RevokedAt.IsZero() && now.Before(d.ExpiresAt) && (d.Kind == KindCover || d.Used < d.Uses)
 }
 
-// Delegations lists those under which the ballot's approvals were given.
 func (b Ballot) Delegations() (ids []uuid.UUID) {
 	for _, approval := range b.Given {
 		if approval.Under != uuid.Nil {
@@ -91,7 +89,6 @@ func (b Ballot) Delegations() (ids []uuid.UUID) {
 	return ids
 }
 
-// WithoutRevoked returns the ballot without the approvals given under these delegations.
 func (b Ballot) WithoutRevoked(revoked []uuid.UUID) Ballot {
 	return b.without(func(a Approval) bool { return slices.Contains(revoked, a.Under) })
 }
@@ -103,10 +100,8 @@ func (b Ballot) without(isVoid func(Approval) bool) Ballot {
 	return b
 }
 
-// Stream names the delegation's own stream in the event log.
 func (d Delegation) Stream() string { return string(d.Kind) + ":" + d.ID.String() }
 
-// RevocationKind is the kind of the event that ends it early.
 func (d Delegation) RevocationKind() string {
 	if d.Kind == KindGrant {
 		return msg.KindGrantRevoked

@@ -63,7 +63,6 @@ func (b Ballot) Audience(user *identity.Person, deciders []string, isPending boo
 	return tags
 }
 
-// InAudience reports whether person may see an operation with these tags.
 func InAudience(person identity.Person, audience []string) bool {
 	return overlap(ViewerTags(person), audience)
 }

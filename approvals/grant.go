@@ -58,7 +58,6 @@ func (b *Ballot) UseGrant(grants []Delegation, rule Rule, user *identity.Person,
 	}
 }
 
-// Granted returns the approval that a grant gave, or nil.
 func (b Ballot) Granted() *Approval {
 	if i := slices.IndexFunc(b.Given, Approval.IsByGrant); i >= 0 {
 		return &b.Given[i]

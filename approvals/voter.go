@@ -11,7 +11,6 @@ import (
 	"github.com/countersign/countersign/internal/msg"
 )
 
-// MaxCover is the longest that a cover may last.
 const MaxCover = 90 * 24 * time.Hour
 
 // Voter is a person who is about to decide. They have at most one vote on a ballot: their
@@ -44,7 +43,6 @@ func (b Ballot) CoverFor(v Voter, user *identity.Person) (*Delegation, error) {
 	return nil, refusal
 }
 
-// CheckVote says why v cannot approve now, or returns nil.
 func (b Ballot) CheckVote(v Voter, user *identity.Person, now time.Time) error {
 	return cmp.Or(b.checkHasVote(v, user), b.checkFresh(v.SignedInAt, now))
 }
@@ -69,7 +67,6 @@ func (b Ballot) checkFresh(signedInAt, now time.Time) error {
 	return nil
 }
 
-// Vote counts v's approval, if they may give it.
 func (b *Ballot) Vote(v Voter, user *identity.Person, now time.Time) error {
 	if err := b.CheckVote(v, user, now); err != nil {
 		return err

@@ -1,10 +1,14 @@
 package checks
 
 import (
+	"container/heap"
 	"context"
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/google/uuid"
+	"github.com/shopspring/decimal"
 
 	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/catalog"
@@ -16,7 +20,6 @@ import (
 // maxExamples is how many operations are kept to show each kind of difference.
 const maxExamples = 3
 
-// ToolReplay is what the rules make of one tool's operations.
 type ToolReplay struct {
 	Name string
 	Same int
@@ -58,7 +61,7 @@ func Replay(ctx context.Context, c *catalog.Catalog, s *store.Store, last time.D
 	for _, limit := range c.Caps {
 		lead = max(lead, limit.Per)
 	}
-	j, tools := &judge{checker: New(c), totals: newTotals()}, map[string]*ToolReplay{}
+	j, tools := &judge{checker: New(c), totals: map[string]decimal.Decimal{}}, map[string]*ToolReplay{}
 	for o, err := range s.SubmittedSince(ctx, since.Add(-lead)) {
 		if err != nil {
 			return nil, err
@@ -100,18 +103,44 @@ var errUnjudged = errors.New("what the rules need was not stored")
 
 type judge struct {
 	checker *Checker
-	totals  *totals
+	// totals are by a charge's subject, whose hash covers the cap's name.
+	totals  map[string]decimal.Decimal
+	endings endings
+}
+
+func (j *judge) readTotal(charge approvals.Charge, _ uuid.UUID) (decimal.Decimal, error) {
+	return j.totals[string(charge.Subject)], nil
+}
+
+// count adds a charge to its total until that time, or for ever if it is zero.
+func (j *judge) count(charge approvals.Charge, until time.Time) {
+	subject := string(charge.Subject)
+	j.totals[subject] = j.totals[subject].Add(charge.Amount)
+	if !until.IsZero() {
+		heap.Push(&j.endings, ending{until, subject, charge.Amount})
+	}
+}
+
+// advance takes out the charges that have stopped counting by now.
+func (j *judge) advance(now time.Time) {
+	for len(j.endings) > 0 && !j.endings[0].at.After(now) {
+		e, _ := heap.Pop(&j.endings).(ending)
+		j.totals[e.subject] = j.totals[e.subject].Sub(e.amount)
+		if j.totals[e.subject].IsZero() {
+			delete(j.totals, e.subject)
+		}
+	}
 }
 
 func (j *judge) judge(o *lifecycle.Operation) ReplayExample {
 	if o.Revision == nil {
 		return ReplayExample{Operation: o, Refusal: errUnjudged}
 	}
-	j.totals.advance(o.CreatedAt)
+	j.advance(o.CreatedAt)
 	anew := *o
 	anew.Now, anew.Charges = o.Revision.CreatedAt, nil
 	t := j.checker.Try(&anew, o.Revision.Params, Sources{
-		KeyHolder: NoKeyHolder, CapTotal: j.totals.read,
+		KeyHolder: NoKeyHolder, CapTotal: j.readTotal,
 		ReadObject: func(*catalog.Call) (*target.Object, error) {
 			if o.Revision.Object == nil {
 				return nil, errUnjudged
@@ -123,8 +152,28 @@ func (j *judge) judge(o *lifecycle.Operation) ReplayExample {
 		return ReplayExample{Operation: o, Refusal: t.Refusal}
 	}
 	for _, charge := range t.Charges {
-		j.totals.add(charge, o.CountsUntil(charge))
+		j.count(charge, o.CountsUntil(charge))
 	}
 	// The floor comes from an edit or a twin, so it would apply under any rule.
 	return ReplayExample{Operation: o, Would: approvals.Open(t.Rule(), o.Floor, anew.Now)}
+}
+
+type ending struct {
+	at      time.Time
+	subject string
+	amount  decimal.Decimal
+}
+
+// endings is a heap, with the earliest first.
+type endings []ending
+
+func (h endings) Len() int           { return len(h) }
+func (h endings) Less(i, j int) bool { return h[i].at.Before(h[j].at) }
+func (h endings) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *endings) Push(e any)        { *h = append(*h, e.(ending)) }
+
+func (h *endings) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return last
 }

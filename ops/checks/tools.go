@@ -6,7 +6,6 @@ import (
 	"github.com/countersign/countersign/ops/renames"
 )
 
-// Checker applies one configuration to operations.
 type Checker struct {
 	// StoredNames says under which names calls, business keys and totals are stored. The store sets it.
 	StoredNames *renames.StoredNames
@@ -53,7 +52,6 @@ func (c *Checker) LookupCall(o *lifecycle.Operation) *catalog.Call {
 	return c.StoredCall(&earlier)
 }
 
-// Settings returns what the lifecycle needs of a tool, or nil for nil.
 func Settings(tool *catalog.Tool) *lifecycle.Tool {
 	if tool == nil {
 		return nil

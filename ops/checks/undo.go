@@ -12,7 +12,6 @@ import (
 	"github.com/countersign/countersign/ops/lifecycle"
 )
 
-// UndoingTool names the tool that could take o back. It is empty if there is none.
 func (c *Checker) UndoingTool(o *lifecycle.Operation) string {
 	if c.Tool(o) == nil || o.Revision == nil {
 		return ""
@@ -23,7 +22,6 @@ func (c *Checker) UndoingTool(o *lifecycle.Operation) string {
 	return ""
 }
 
-// UndoLacks names the fields that an undo of o needs, and that this result lacks.
 func (c *Checker) UndoLacks(o *lifecycle.Operation, result jsontext.Value) []string {
 	if c.UndoingTool(o) == "" {
 		return nil

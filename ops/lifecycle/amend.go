@@ -14,7 +14,6 @@ type Edits struct {
 	EditedFrom []byte `json:"edited_from,omitzero"`
 }
 
-// CheckAmend says why caller cannot replace the revision that digest names, or returns nil.
 func CheckAmend(o *Operation, caller identity.Caller, digest string) error {
 	switch {
 	case !o.VisibleTo(caller):
@@ -39,7 +38,6 @@ func CheckRoomForRevision(o *Operation) error {
 	return nil
 }
 
-// CheckEdit says why no approver can edit o, whoever they are, or returns nil.
 func CheckEdit(o *Operation) error {
 	if o.IsUndo() {
 		return fault.New(fault.Forbidden, msg.UndoIsFixed)

@@ -17,7 +17,6 @@ const (
 	lookupTimeouts = 3
 )
 
-// Attempt is one try at sending.
 type Attempt struct {
 	Revision  int       `json:"revision"`
 	StartedAt time.Time `json:"started_at"`

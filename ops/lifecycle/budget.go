@@ -40,7 +40,6 @@ func (o *Operation) HasBeenTried() bool {
 
 func (o *Operation) AttemptsLeft() int { return max(o.Budget.Attempts-o.AttemptsUsed(), 0) }
 
-// Paused reports whether the operation's target or agent is paused.
 func (o *Operation) Paused() bool {
 	return slices.ContainsFunc(o.Pauses, func(p limits.Pause) bool { return p.EndedAt.IsZero() })
 }
@@ -48,15 +47,14 @@ func (o *Operation) Paused() bool {
 // Deadline is when sending stops: the earlier of the operation's deadline and
 // its run's, each without the time spent paused. It is zero until one applies.
 func (o *Operation) Deadline() time.Time {
-	var own, run time.Time
-	if from := o.Budget.QueuedAt; !from.IsZero() {
-		own = o.extendByPauses(from, from.Add(time.Duration(o.Budget.Millis)*time.Millisecond))
+	ownDeadline := o.Budget.QueuedAt
+	if !ownDeadline.IsZero() {
+		ownDeadline = o.extendByPauses(ownDeadline, ownDeadline.Add(o.Budget.allowed()))
 	}
-	if !o.Budget.RunDeadline.IsZero() {
-		run = o.extendByPauses(o.CreatedAt, o.Budget.RunDeadline)
-	}
-	return earliest(own, run)
+	return earliest(ownDeadline, o.extendByPauses(o.CreatedAt, o.Budget.RunDeadline))
 }
+
+func (b Budget) allowed() time.Duration { return time.Duration(b.Millis) * time.Millisecond }
 
 // extendByPauses counts overlapping pauses once, and none that began after the deadline.
 func (o *Operation) extendByPauses(from, deadline time.Time) time.Time {
@@ -70,10 +68,7 @@ func (o *Operation) extendByPauses(from, deadline time.Time) time.Time {
 	return deadline
 }
 
-func (o *Operation) pastDeadline() bool {
-	deadline := o.Deadline()
-	return !deadline.IsZero() && !o.Now.Before(deadline)
-}
+func (o *Operation) pastDeadline() bool { return o.hasReached(o.Deadline()) }
 
 // EnforceLimits applies a cancelled run, a spent budget, an expiry or a revocation that has not been stored yet.
 func EnforceLimits(o *Operation) *Change {
@@ -125,7 +120,6 @@ func backoffCeiling(base time.Duration, round int) time.Duration {
 	return min(base, limit)
 }
 
-// jitter returns a random part of d.
 func jitter(d time.Duration) time.Duration { return rand.N(d + 1).Truncate(time.Microsecond) }
 
 // earliest ignores zero times.

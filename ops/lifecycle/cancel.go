@@ -6,14 +6,12 @@ import (
 	"github.com/countersign/countersign/internal/msg"
 )
 
-// Cancellation records a request to cancel.
 type Cancellation struct {
 	CancelRequested bool `json:"cancel_requested,omitzero"`
 	// CancelledByPerson is set if the request was neither the agent's nor ours.
 	CancelledByPerson bool `json:"cancelled_by_person,omitzero"`
 }
 
-// CheckCancel says why a cancel would change nothing, or returns nil.
 func CheckCancel(o *Operation) error {
 	switch {
 	case o.State.Final():
@@ -27,9 +25,7 @@ func CheckCancel(o *Operation) error {
 // Cancel is final before any send. After one it is only a request, which stops
 // further sends. Repeating it, or cancelling what has ended, changes nothing.
 func Cancel(o *Operation, actor, comment string) *Change {
-	c := newChange(o)
-	c.cancel(event{actor: actor, evidence: Evidence{Comment: comment}})
-	return c.ifLogged()
+	return CancelBecause(o, msg.Message{}, actor, comment)
 }
 
 // CancelBecause is Cancel, for a cause beyond the operation itself, such as its run's cancel.

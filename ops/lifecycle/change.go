@@ -72,7 +72,6 @@ func (c *Change) clone() *Change {
 	return &next
 }
 
-// ifLogged returns c, or nil if it has no event.
 func (c *Change) ifLogged() *Change {
 	if len(c.Events) == 0 {
 		return nil
@@ -137,7 +136,6 @@ func (c *Change) enterState(wasInDoubt bool) {
 	}
 }
 
-// fail moves to a final state other than success.
 func (c *Change) fail(on Trigger, code string, why msg.Message, e event) {
 	c.setError(code, why, "")
 	c.move(on, e)

@@ -55,11 +55,8 @@ func (o *Operation) Confirmed() *bool {
 }
 
 // confirmBy is when the check is given up although no read could be made, as in a long outage.
-func (o *Operation) confirmBy() time.Time {
-	return o.Since.Add(time.Duration(o.Budget.Millis) * time.Millisecond)
-}
+func (o *Operation) confirmBy() time.Time { return o.Since.Add(o.Budget.allowed()) }
 
-// planConfirmation makes the next read due after wait, if the write is to be confirmed.
 func (c *Change) planConfirmation(wait time.Duration) {
 	if !c.IsConfirming() {
 		return

@@ -12,7 +12,6 @@ import (
 // A conversation is what one MCP client does while it is connected. It belongs to one agent and user.
 // Their calls that name no conversation share an unnamed one, in which nothing follows from the order of calls.
 
-// Origin is the conversation that an operation comes from.
 type Origin struct {
 	// Conversation is zero unless it is a named one.
 	Conversation uuid.UUID `json:"conversation,omitzero"`
@@ -20,7 +19,6 @@ type Origin struct {
 	IsTracked bool `json:"tracked,omitzero"`
 }
 
-// ConversationOf identifies the caller's conversation, named or not.
 func ConversationOf(caller identity.Caller) uuid.UUID {
 	return conversationID(caller.Agent, caller.Person(), caller.Conversation)
 }
@@ -64,7 +62,6 @@ const (
 	ToldOutcome
 )
 
-// TellingOf returns what an answer that shows o tells the agent.
 func TellingOf(o *Operation) Told {
 	switch {
 	case o.IsDone():

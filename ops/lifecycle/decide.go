@@ -24,7 +24,6 @@ type Decisions struct {
 	Deciders []string `json:"deciders,omitempty"`
 }
 
-// CheckDecide says why v cannot reject or edit o now, or returns nil.
 func CheckDecide(o *Operation, v approvals.Voter) error {
 	if _, err := o.Ballot.CoverFor(v, o.User); err != nil {
 		return err
@@ -35,7 +34,6 @@ func CheckDecide(o *Operation, v approvals.Voter) error {
 	return nil
 }
 
-// CheckApprove says why v cannot approve the revision that they saw, or returns nil.
 func CheckApprove(o *Operation, v approvals.Voter, seen Seen) error {
 	return cmp.Or(CheckDecide(o, v), CheckSeen(o, seen), o.Ballot.CheckVote(v, o.User, o.Now))
 }
@@ -61,14 +59,12 @@ func Approve(o *Operation, v approvals.Voter, seen Seen, comment string, review 
 }
 
 func (c *Change) countApproval(v approvals.Voter, comment string) error {
-	if err := c.Ballot.CheckVote(v, c.User, c.Now); err != nil {
+	ballot := c.Ballot
+	if err := ballot.Vote(v, c.User, c.Now); err != nil {
 		return err
 	}
-	e := c.decision(v, comment).as(KindApproved)
-	if err := c.Ballot.Vote(v, c.User, c.Now); err != nil {
-		return err
-	}
-	e = e.then(msg.Approved(len(c.Ballot.Given), c.Ballot.Need))
+	e := c.decision(v, comment).as(KindApproved).then(msg.Approved(len(ballot.Given), ballot.Need))
+	c.Ballot = ballot
 	if c.Ballot.Met() {
 		c.move(OnQuorum, e)
 	} else {
@@ -121,7 +117,6 @@ func (o *Operation) Seen() Seen {
 	return Seen{ID: o.ID, Digest: o.Digest, Attempt: len(o.Attempts), At: o.Now}
 }
 
-// CheckSeen refuses an action from a page that showed another revision.
 func CheckSeen(o *Operation, seen Seen) error { return o.checkDigest(seen.Digest) }
 
 func (o *Operation) checkAttempt(seen Seen) error {

@@ -20,7 +20,6 @@ type Authority struct {
 	AgentKeys []string `json:"agent_keys,omitempty"`
 }
 
-// GrantAsked is the grant that an approver wants to give with an approval.
 type GrantAsked struct {
 	For time.Duration
 	// Scope is that of the terms that their page showed, or empty.

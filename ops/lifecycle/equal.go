@@ -77,7 +77,6 @@ type Aftermath struct {
 	IsOverwritten bool `db:"is_overwritten"`
 }
 
-// Handling is what becomes of a call that is equal to an earlier write.
 type Handling int
 
 const (
@@ -99,8 +98,8 @@ func (call EqualCall) BearsOn(o *Operation) bool {
 // Judge handles a call, given the latest write that it could repeat. personDecides says that a new operation would need
 // a person's approval.
 func (call EqualCall) Judge(e Earlier, personDecides bool) Handling {
-	isRecent := e.endedWithin(call.Window)
-	answersCall := e.wasAskedWith(call.Fingerprint) && e.MayFollow(call.After) && e.Undo == nil && !call.findsOverwritten(e)
+	isSameCall := e.wasAskedWith(call.Fingerprint) && e.MayFollow(call.After)
+	answersCall := isSameCall && e.Undo == nil && !call.findsOverwritten(e)
 	switch {
 	case e.IsUndone(), !e.endedWithin(call.Reach()):
 		return AsNew
@@ -112,7 +111,7 @@ func (call EqualCall) Judge(e Earlier, personDecides bool) Handling {
 		return AsPoll
 	case call.HasConversation && e.WasGivenToCaller && e.CallerWroteSince && personDecides:
 		return AsSecondTime
-	case isRecent:
+	case e.endedWithin(call.Window):
 		return AsNotSent
 	default:
 		return AsNew
@@ -148,7 +147,6 @@ func (e Earlier) BarsGrant(fingerprint []byte) bool {
 // isOutcomeKnown reports whether the agent has been given the outcome. One that is not tracked is taken to know.
 func (e Earlier) isOutcomeKnown() bool { return e.IsDone() && (e.WasFetched || !e.IsTracked) }
 
-// WasRefused reports whether a person rejected or cancelled o.
 func (o *Operation) WasRefused() bool {
 	return o.State == Rejected || o.State == Cancelled && o.CancelledByPerson
 }
@@ -218,7 +216,6 @@ func (o *Operation) IsSecondTime() bool {
 	return bytes.Equal(o.SecondTimeOf.Fingerprint, o.Fingerprint) && o.Fingerprint != nil
 }
 
-// SubmitSecondTime is Submit for a call that Judge handles AsSecondTime.
 func SubmitSecondTime(o *Operation, d *Draft, earlier *Operation) (*Change, error) {
 	o = new(*o)
 	o.SecondTimeOf = Repetition{ID: earlier.ID, OperationID: earlier.OperationID, Fingerprint: o.fingerprintOf(d)}
@@ -233,7 +230,6 @@ func (o *Operation) InsistOn(earlier *Operation) {
 	}
 }
 
-// CheckApproveInBulk refuses an operation that may be approved only on its own page.
 func CheckApproveInBulk(o *Operation) error {
 	if o.IsSecondTime() {
 		return fault.New(fault.WrongState, msg.SecondTimeNeedsOwnPage)

@@ -53,7 +53,6 @@ func (c *Change) keepErrorContent(answer target.Answer) {
 	}
 }
 
-// clearTargetError forgets an error whose doubt has ended.
 func (c *Change) clearTargetError() {
 	if c.HasTargetError() {
 		c.Error, c.ErrorMessage = nil, msg.Message{}

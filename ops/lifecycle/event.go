@@ -31,13 +31,11 @@ type event struct {
 	evidence Evidence
 }
 
-// then returns e with one more sentence.
 func (e event) then(sentence msg.Message) event {
 	e.message = e.message.Then(sentence)
 	return e
 }
 
-// as returns e under another kind.
 func (e event) as(kind string) event {
 	e.kind = kind
 	return e

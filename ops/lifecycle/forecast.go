@@ -93,7 +93,6 @@ func ProspectOf(o *Operation, tool *Tool) Prospect {
 	return p
 }
 
-// ProspectOfTool is for the first attempt of any operation of a tool.
 func ProspectOfTool(tool Tool) Prospect {
 	tool.SendsMarker = func(*Operation) bool { return true } // A tool with such a lookup must send one.
 	return ProspectOf(&Operation{State: Queued, Now: time.Unix(0, 0), Revision: &Revision{}}, &tool)

@@ -25,7 +25,6 @@ type Identifiers struct {
 	IdempotencyKey string `json:"key"`
 }
 
-// NewOperationID returns an ID for a call that came without one.
 func NewOperationID() string { return ourIDPrefix + strings.ToLower(rand.Text()[:ourIDLength]) }
 
 // InsistedOperationID returns the ID for a call that insists on a second write. It depends only on the call, which is

@@ -81,7 +81,6 @@ func (c *Change) jobFailed(report target.Answer, e event) {
 	}
 }
 
-// isOnlyAttemptInDoubt reports whether no other attempt than the one with that number may have landed.
 func (o *Operation) isOnlyAttemptInDoubt(number int) bool {
 	for i, a := range o.Attempts {
 		mayHaveLanded := a.Accepted || a.Outcome == target.Unknown && !a.StartedAt.Before(o.DoubtEndedAt)

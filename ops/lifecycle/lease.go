@@ -20,7 +20,6 @@ const (
 
 func (a Attempt) NeedsRenewal() bool { return a.Deadline.Sub(a.StartedAt) > LongestLease }
 
-// leaseEnd is how far a lease that is given now covers the attempt.
 func (a Attempt) leaseEnd(now time.Time) time.Time {
 	if a.NeedsRenewal() {
 		return earliest(a.Deadline, now.Add(shortLease))
@@ -46,10 +45,8 @@ func (c *Change) reserve(g *limits.Gate, allowed time.Duration) {
 	c.DueAt = c.LeaseUntil
 }
 
-// dueAfter gives up any reservation, and makes the operation due after wait.
 func (c *Change) dueAfter(wait time.Duration) { c.LeaseUntil, c.DueAt = time.Time{}, c.Now.Add(wait) }
 
-// unschedule gives up any lease, and leaves nothing due.
 func (c *Change) unschedule() { c.LeaseUntil, c.DueAt = time.Time{}, time.Time{} }
 
 // GiveUpLease makes o due at once if it still has claimed's lease. A stopping replica calls it for a read it cut short.
@@ -78,7 +75,6 @@ func (o *Operation) Scopes() []string {
 
 func (o *Operation) IsHeldBy(scope string) bool { return slices.Contains(o.Scopes(), scope) }
 
-// passesGate reports whether the gate lets o be sent now.
 func (o *Operation) passesGate(g *limits.Gate) bool {
 	isPaused := slices.ContainsFunc(g.Paused, o.IsHeldBy)
 	hasSlot := o.IsLeased() || g.FreeSlots() > 0 && (o.IsRead || g.TakesWrite())

@@ -54,7 +54,6 @@ type Operation struct {
 	Row         Row
 }
 
-// Effect is what has happened at the target.
 type Effect string
 
 const (
@@ -80,7 +79,6 @@ func (o *Operation) Effect() Effect {
 // mayHaveEffect reports whether the write is still open, or was or may have been applied.
 func (o *Operation) mayHaveEffect() bool { return !o.State.Final() || o.Effect() != EffectNone }
 
-// SuccessResult is the result, or nil unless the operation has succeeded.
 func (o *Operation) SuccessResult() jsontext.Value {
 	if o.State != Succeeded {
 		return nil
@@ -103,10 +101,9 @@ func (o *Operation) IsLeased() bool { return o.State == Executing || o.LeaseUnti
 // VisibleTo reports whether caller, the operation's agent, may see its content.
 // What was asked for a person is shown only with that person's token.
 func (o *Operation) VisibleTo(caller identity.Caller) bool {
-	return o.User == nil || caller.User != nil && caller.User.Key() == o.User.Key()
+	return o.User == nil || o.IsFor(caller.Person())
 }
 
-// userKey is empty for nobody.
 func userKey(user *identity.Person) string {
 	if user == nil {
 		return ""

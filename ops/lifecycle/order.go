@@ -16,7 +16,6 @@ import (
 // ImpliedFor is how long a conversation's new writes follow one that it was told is still waiting.
 const ImpliedFor = 10 * time.Minute
 
-// Ordering says which operations a write follows.
 type Ordering struct {
 	After []Predecessor `json:"after,omitempty"`
 	// StoppedBy is the agent's ID of the predecessor because of which the write was cancelled.
@@ -30,7 +29,6 @@ type Predecessor struct {
 	HasSucceeded bool      `json:"succeeded,omitzero"`
 }
 
-// Awaited lists the predecessors that o still waits for.
 func (o *Operation) Awaited() (ids []uuid.UUID) {
 	for _, p := range o.After {
 		if !p.HasSucceeded && o.State.Waiting() {
@@ -40,7 +38,6 @@ func (o *Operation) Awaited() (ids []uuid.UUID) {
 	return ids
 }
 
-// AwaitsTurn reports whether o may not be sent yet, because of an operation that it follows.
 func (o *Operation) AwaitsTurn() bool { return len(o.Awaited()) > 0 }
 
 func (o *Operation) Follows(id uuid.UUID) bool {
@@ -59,16 +56,10 @@ func (o *Operation) MayFollow(after string) bool {
 
 // Implied returns the writes that a conversation's next one follows, given those that it was lately told are waiting.
 // It leaves out any that another of them follows, since to wait for the later one is enough.
-func Implied(waiting []*Operation) (last []*Operation) {
-	for _, o := range waiting {
-		if !o.IsFollowedByAny(waiting) {
-			last = append(last, o)
-		}
-	}
-	return last
+func Implied(waiting []*Operation) []*Operation {
+	return slices.DeleteFunc(slices.Clone(waiting), func(o *Operation) bool { return o.IsFollowedByAny(waiting) })
 }
 
-// unblocksFollowers reports whether o has succeeded, and is confirmed if its tool checks.
 func (o *Operation) unblocksFollowers() bool {
 	return o.State == Succeeded && (o.Confirmation.Status == "" || o.Confirmation.Status == Confirmed)
 }
@@ -91,8 +82,12 @@ func (o *Operation) whyFollowersStop(name string) (why msg.Message, isCancelled 
 func Follow(o *Operation, predecessors []*Operation) *Change {
 	c := newChange(o)
 	c.cancelIfChainBroke(predecessors)
-	for _, name := range c.noteSuccesses(predecessors) {
-		c.log(event{kind: msg.KindPredecessorSucceeded, message: msg.PredecessorSucceeded(name)})
+	c.After = slices.Clone(c.After)
+	for _, p := range predecessors {
+		if link := c.awaitedLink(p.ID); link != nil && p.unblocksFollowers() {
+			link.HasSucceeded = true
+			c.log(event{kind: msg.KindPredecessorSucceeded, message: msg.PredecessorSucceeded(link.OperationID)})
+		}
 	}
 	if c.State == Queued && o.AwaitsTurn() {
 		c.becomeDue()
@@ -102,20 +97,8 @@ func Follow(o *Operation, predecessors []*Operation) *Change {
 
 func (c *Change) placeAfter(predecessors []*Operation) {
 	for _, p := range predecessors {
-		c.After = append(c.After, Predecessor{ID: p.ID, OperationID: p.OperationID, HasSucceeded: p.unblocksFollowers()})
+		c.After = append(c.After, Predecessor{p.ID, p.OperationID, p.unblocksFollowers()})
 	}
-}
-
-// noteSuccesses returns the names of the awaited predecessors that have now succeeded.
-func (c *Change) noteSuccesses(predecessors []*Operation) (names []string) {
-	c.After = slices.Clone(c.After)
-	for _, p := range predecessors {
-		if link := c.awaitedLink(p.ID); link != nil && p.unblocksFollowers() {
-			link.HasSucceeded = true
-			names = append(names, link.OperationID)
-		}
-	}
-	return names
 }
 
 func (c *Change) cancelIfChainBroke(predecessors []*Operation) {
@@ -132,7 +115,6 @@ func (c *Change) cancelIfChainBroke(predecessors []*Operation) {
 	}
 }
 
-// awaitedLink returns the entry of After for that operation, or nil if it is not awaited.
 func (c *Change) awaitedLink(id uuid.UUID) *Predecessor {
 	if !slices.Contains(c.Awaited(), id) {
 		return nil

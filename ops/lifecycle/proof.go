@@ -22,7 +22,6 @@ func (r Recovery) MissWouldProve(begunAt time.Time) bool {
 	return r.CanProveAbsence && (r.Fences || !begunAt.Before(r.QuietUntil))
 }
 
-// canProveAbsence has the conditions on the tool and on what was sent.
 func (r Recovery) canProveAbsence(tool *Tool) bool {
 	return r.CanLookUp &&
 		(tool.Conclusive || tool.HasReceipts) && // The lookup lists all that the target stored.
@@ -31,7 +30,6 @@ func (r Recovery) canProveAbsence(tool *Tool) bool {
 		!r.Accepted // The target never said that it took the request, which it could then carry out at any time.
 }
 
-// wasAccepted reports whether the target took a request of the current revision without saying what came of it.
 func (o *Operation) wasAccepted() bool {
 	return slices.ContainsFunc(o.Attempts, func(a Attempt) bool { return a.Accepted && a.Revision == o.RevisionNumber })
 }

@@ -73,8 +73,12 @@ type Duplicates struct {
 	ExtraResults []jsontext.Value `json:"extra_results,omitempty"`
 }
 
+func lookupEvent(f target.Finding) event {
+	return event{kind: "lookup_" + string(f.Match), evidence: Evidence{Detail: f.Problem, Reply: f.Excerpt}}
+}
+
 func (c *Change) recordHit(f target.Finding, tool *Tool) {
-	e := event{kind: kindLookupHit, message: msg.FoundByState, evidence: Evidence{Detail: f.Problem, Reply: f.Excerpt}}
+	e := lookupEvent(f).then(msg.FoundByState)
 	if f.ByReceipt {
 		e.message = msg.FoundByReceipt
 	} else if tool.ByMarker {
@@ -151,7 +155,7 @@ func (c *Change) recordLookup(f target.Finding, begunAt time.Time, r Recovery) {
 	isNews := f.Match != d.LastLookup || isAfterQuiet && d.LastLookupAt.Before(r.QuietUntil)
 	d.Lookups++
 	d.LastLookup, d.LastLookupAt = f.Match, begunAt
-	e := event{kind: "lookup_" + string(f.Match), evidence: Evidence{Detail: f.Problem, Reply: f.Excerpt}}
+	e := lookupEvent(f)
 	switch {
 	case f.Match == target.Inconclusive:
 		d.Inconclusive++
@@ -182,6 +186,6 @@ func (c *Change) recordOtherWrite(f target.Finding, tool *Tool) {
 		c.RestoreRisk.Ending = Failed
 		c.setError(string(target.Refused), msg.IDWasUsedBefore, "")
 	}
-	c.log(event{kind: "lookup_" + string(f.Match), message: msg.ReceiptIsAnothers, evidence: Evidence{Detail: f.Problem}})
+	c.log(lookupEvent(target.Finding{Match: f.Match, Problem: f.Problem}).then(msg.ReceiptIsAnothers))
 	c.planRecovery(tool, true)
 }

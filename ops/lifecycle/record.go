@@ -60,7 +60,6 @@ type Record struct {
 	Head chain.Head `json:"head"`
 }
 
-// Failure says why an operation did not succeed.
 type Failure struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`

@@ -117,7 +117,6 @@ func RecoveryOf(o *Operation, tool *Tool, isAuthorized bool) Recovery {
 	return r
 }
 
-// markInDoubt notes that attempt may have landed.
 func (c *Change) markInDoubt(attempt *Attempt) {
 	if c.Doubt == nil {
 		c.Doubt = &Doubt{}

@@ -59,7 +59,6 @@ func (g Guard) message() msg.Message {
 	return msg.GuardedByKey
 }
 
-// Restore is what incidents have left on a write.
 type Restore struct {
 	RestoreRisk *RestoreRisk `json:"forgotten,omitzero"`
 	Release     *Release     `json:"release,omitzero"`

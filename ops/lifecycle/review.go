@@ -19,7 +19,6 @@ type Review struct {
 	Err error
 }
 
-// LastReview says whether the current revision needs another review.
 type LastReview struct {
 	// ConfigHash is the hash of the configuration under which it was last checked.
 	ConfigHash string `json:"config"`
@@ -126,4 +125,43 @@ func (c *Change) deny(refusal *fault.Error) {
 	code := string(refusal.Code)
 	e := event{kind: msg.KindDenied, message: msg.Denied(code), evidence: Evidence{Detail: refusal.Message.String()}}
 	c.fail(OnCheckFailed, code, refusal.Message, e)
+}
+
+func NeedsReview(o *Operation, configHash string) bool {
+	return o.State.Waiting() && o.ConfigHash != configHash && !o.IsLeased()
+}
+
+// ApplyConfiguration brings a waiting operation under a new configuration, so
+// that nobody is asked to approve what would not be sent.
+func ApplyConfiguration(o *Operation, review Review) (*Change, error) {
+	c := newChange(o)
+	stands, err := c.applyReview(review)
+	if stands {
+		c.ConfigHash = review.Draft.ConfigHash // The next sweep need not read its object again.
+	}
+	return c, err
+}
+
+// ToolMovedOrGone reports whether o's tool has another target now, or is nil. o might then never be claimed.
+func ToolMovedOrGone(o *Operation, tool *Tool) bool { return tool == nil || tool.Target != o.Target }
+
+// ReconfigureSent is for an operation that has been sent, and so cannot be
+// revised. It keeps its resource held at the target named heldAt, and keeps it within an executor's reach.
+func ReconfigureSent(o *Operation, tool *Tool, heldAt string) *Change {
+	c := newChange(o)
+	if tool != nil {
+		c.setTurnKeys(tool, heldAt)
+	}
+	replan := !o.IsLeased() && ToolMovedOrGone(o, tool) && (tool != nil || !o.DueAt.IsZero())
+	if !replan && c.hasTurnKeysOf(o) {
+		return nil
+	}
+	c.RequiresInCharge = true
+	if replan {
+		c.planRecovery(tool, true)
+		if tool != nil {
+			c.Target = tool.Target
+		}
+	}
+	return c
 }

@@ -97,7 +97,6 @@ var causes = map[Cause]struct {
 
 func (c Cause) Message() msg.Message { return causes[c].message }
 
-// Submit gives a new operation its first revision.
 func Submit(o *Operation, d *Draft) (*Change, error) {
 	return submit(o, d, identity.AgentActor(o.Agent))
 }

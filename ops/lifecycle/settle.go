@@ -14,7 +14,6 @@ import (
 	"github.com/countersign/countersign/internal/msg"
 )
 
-// Verdict is what an operator decides about an unknown outcome.
 type Verdict string
 
 // The verdicts. VerdictResend is "send again": a new revision, with a new key and a new approval.
@@ -27,7 +26,6 @@ const (
 
 var Verdicts = []Verdict{VerdictApplied, VerdictNotApplied, VerdictResend, VerdictAbandon}
 
-// Settlement is a verdict and what it rests on.
 type Settlement struct {
 	Verdict  Verdict
 	Evidence string
@@ -97,7 +95,6 @@ func checkVerdictOnError(o *Operation, verdict Verdict, seenAt time.Time) error 
 	}
 }
 
-// CheckSettle says why o cannot be settled so from the page that was seen, or returns nil.
 func CheckSettle(o *Operation, tool *Tool, seen Seen, in Settlement) error {
 	return cmp.Or(in.Validate(), o.checkAttempt(seen), CheckVerdict(o, tool, in.Verdict, seen.At))
 }
@@ -148,7 +145,6 @@ func (in Settlement) Produced(o *Operation, kind string, state State) bool {
 	}
 }
 
-// CheckReconcileNow says why a round of reconciliation would do nothing, or returns nil.
 func CheckReconcileNow(o *Operation, tool *Tool, isAuthorized func() bool) error {
 	if o.State != Unknown {
 		return o.wrongState(msg.CannotBeReconciled)

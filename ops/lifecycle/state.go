@@ -6,7 +6,6 @@ import (
 	"github.com/countersign/countersign/internal/msg"
 )
 
-// State is where an operation stands.
 type State string
 
 // The states. Failed, Rejected, Denied, Expired and Cancelled all mean that nothing happened at the target.
@@ -26,7 +25,10 @@ const (
 )
 
 // States lists every state, open ones first.
-var States = []State{Pending, Queued, Executing, Unknown, Succeeded, Errored, Failed, Rejected, Denied, Expired, Cancelled, Abandoned}
+var States = []State{
+	Pending, Queued, Executing, Unknown,
+	Succeeded, Errored, Failed, Rejected, Denied, Expired, Cancelled, Abandoned,
+}
 
 func StateNames() []string {
 	names := make([]string, len(States))
@@ -52,7 +54,6 @@ func (s State) meansNothingHappened() bool {
 	return s == Failed || s == Rejected || s == Denied || s == Expired || s == Cancelled
 }
 
-// Trigger is something that can happen to an operation.
 type Trigger int
 
 const (

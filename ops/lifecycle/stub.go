@@ -28,7 +28,6 @@ func ShortHash(text string) int64 {
 	return int64(binary.BigEndian.Uint64(Fingerprint(text, nil)))
 }
 
-// RequesterHash is ShortHash of a person, who may be nil.
 func RequesterHash(user *identity.Person) int64 { return ShortHash(userKey(user)) }
 
 // StubName is what a stub is found by, in place of its agent and ID.
@@ -36,7 +35,6 @@ func StubName(agent, operationID string) uuid.UUID {
 	return uuid.UUID(Fingerprint(agent, []byte(operationID))[:len(uuid.Nil)])
 }
 
-// HadContent reports whether any revision had this fingerprint.
 func (s *Stub) HadContent(fingerprint []byte) bool {
 	for kept := range slices.Chunk(s.Contents, ContentHashSize) {
 		if bytes.HasPrefix(fingerprint, kept) {

@@ -64,16 +64,17 @@ func FireTimer(o *Operation, tool *Tool) *Change {
 	} else if isOverdue {
 		c.callOperator(msg.Overdue)
 	}
-	if at := c.escalationAt(); !at.IsZero() && c.hasReached(at) {
+	if c.hasReached(c.escalationAt()) {
 		c.Ballot.Escalation.IsDone = true
 		c.log(event{kind: msg.KindEscalated, message: msg.Escalated(strings.Join(c.Ballot.Escalation.To, ", "))})
 		c.notify(NoticeEscalated)
 	}
-	if at := c.reminderAt(); !at.IsZero() && c.hasReached(at) {
+	if c.hasReached(c.reminderAt()) {
 		c.Reminded = true
 		c.notify(NoticeExpiring)
 	}
 	return c
 }
 
-func (o *Operation) hasReached(t time.Time) bool { return !o.Now.Before(t) }
+// hasReached is false for the zero time, which stands for never.
+func (o *Operation) hasReached(t time.Time) bool { return !t.IsZero() && !o.Now.Before(t) }

@@ -63,7 +63,6 @@ func (o *Operation) CarriesMarker(tool *Tool) bool {
 	}
 }
 
-// AccountHash identifies the target's address and account.
 func (t *Tool) AccountHash() string {
 	return hex.EncodeToString(Fingerprint(t.URL, []byte(t.Account))[:12])
 }
@@ -107,7 +106,6 @@ func (o *Operation) subjects(tool *Tool) (s Subjects) {
 	return s
 }
 
-// fingerprintOf identifies the draft's content, as a call of o's tool.
 func (o *Operation) fingerprintOf(d *Draft) []byte {
 	return Fingerprint(cmp.Or(d.StoredTool, o.Tool), d.Params)
 }

@@ -15,16 +15,10 @@ type Turn struct {
 }
 
 // TurnKeys returns o's keys. No claim takes o while another operation holds one, or is ahead in line for it.
-func (o *Operation) TurnKeys() (keys [][]byte) {
-	for _, key := range [][]byte{o.SerialKey, o.ObjectKey} {
-		if key != nil {
-			keys = append(keys, key)
-		}
-	}
-	return keys
+func (o *Operation) TurnKeys() [][]byte {
+	return slices.DeleteFunc([][]byte{o.SerialKey, o.ObjectKey}, func(key []byte) bool { return key == nil })
 }
 
-// SharesTurnWithAny reports whether another of these operations has one of o's keys.
 func (o *Operation) SharesTurnWithAny(others []*Operation) bool {
 	return slices.ContainsFunc(others, func(other *Operation) bool {
 		sharesResource := o.SerialKey != nil && bytes.Equal(o.SerialKey, other.SerialKey)

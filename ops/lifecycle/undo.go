@@ -44,7 +44,6 @@ type UndoLink struct {
 
 func (o *Operation) IsUndo() bool { return o.UndoOf.ID != uuid.Nil }
 
-// LastUndo returns the latest undo that was asked for of that copy, or nil.
 func (o *Operation) LastUndo(copyNumber int) (last *UndoLink) {
 	for i, link := range o.Undos {
 		if link.Copy == copyNumber {
@@ -54,23 +53,17 @@ func (o *Operation) LastUndo(copyNumber int) (last *UndoLink) {
 	return last
 }
 
-// CopyIsUndone reports whether the write itself, or from 1 an extra object, has been taken back.
-func (o *Operation) CopyIsUndone(copyNumber int) bool {
-	return slices.ContainsFunc(o.Undos, func(link UndoLink) bool { return link.Copy == copyNumber && link.HasWorked })
-}
-
 // CopiesLeft counts the objects of an applied write that have not been taken back.
 func (o *Operation) CopiesLeft() int {
 	left := max(o.Copies, 1)
 	for copyNumber := range len(o.ExtraResults) + 1 {
-		if o.CopyIsUndone(copyNumber) {
+		if slices.ContainsFunc(o.Undos, func(link UndoLink) bool { return link.Copy == copyNumber && link.HasWorked }) {
 			left--
 		}
 	}
 	return left
 }
 
-// IsUndone reports whether all that the write made has been taken back.
 func (o *Operation) IsUndone() bool { return o.CopiesLeft() == 0 }
 
 // StandsAsUndo reports whether o, which is an undo, keeps another from being asked for.

@@ -5,7 +5,6 @@ package limits
 
 import "time"
 
-// RetryWindow is the period over which a target's retry budget is counted.
 const RetryWindow = time.Minute
 
 // Gate is all that decides whether a request may go to one target now. The store
@@ -37,7 +36,6 @@ type TargetLimits struct {
 	RetriesPerMinute int
 }
 
-// Window counts a target's attempts since Start.
 type Window struct {
 	Start                  time.Time
 	FirstAttempts, Retries int
@@ -51,7 +49,6 @@ func (w Window) At(now time.Time) Window {
 	return w
 }
 
-// CountAttempt adds an attempt with that number to the window.
 func (g *Gate) CountAttempt(number int) {
 	if number == 1 {
 		g.Window.FirstAttempts++
@@ -76,5 +73,4 @@ func (g *Gate) RetryAllowance() int {
 
 func (g *Gate) HasRetries() bool { return g.Window.Retries < g.RetryAllowance() }
 
-// TakesWrite reports whether the writes under way leave room for another.
 func (g *Gate) TakesWrite() bool { return !g.WritesInTurn || g.Writing == 0 }

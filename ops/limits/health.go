@@ -34,13 +34,11 @@ func (b Breaker) Unreachable() bool { return !b.ProbeAt.IsZero() }
 // Recovering reports whether the breaker is half open.
 func (b Breaker) Recovering() bool { return !b.OutageSince.IsZero() && b.ProbeAt.IsZero() }
 
-// Throttled reports whether the target has asked to be left alone.
 func (h Health) Throttled(now time.Time) bool { return h.HeldUntil.After(now) }
 
 // Held reports whether no request may go to the target.
 func (h Health) Held(now time.Time) bool { return h.Throttled(now) || h.Unreachable() }
 
-// AfterSignal returns the health after an exchange with the target.
 func (h Health) AfterSignal(signal target.Signal, now time.Time) Health {
 	if until := now.Add(signal.Throttle); signal.Throttle > 0 && until.After(h.HeldUntil) {
 		h.HeldUntil = until

@@ -11,7 +11,6 @@ import (
 	"github.com/countersign/countersign/internal/msg"
 )
 
-// Scope is what a pause holds: one target or one agent.
 type Scope struct{ Kind, Name string }
 
 const (

@@ -62,7 +62,7 @@ func all(matchers ...matcher) matcher {
 }
 
 // onlyMatch returns the index of the one holder that matches, or -1 if none or several do.
-func onlyMatch(holders []*Holder, matches func(*Holder) bool) int {
+func onlyMatch[H any](holders []H, matches func(H) bool) int {
 	at := slices.IndexFunc(holders, matches)
 	if at >= 0 && slices.ContainsFunc(holders[at+1:], matches) {
 		return -1
@@ -70,27 +70,23 @@ func onlyMatch(holders []*Holder, matches func(*Holder) bool) int {
 	return at
 }
 
-func pointersTo(holders []Holder) (pointers []*Holder) {
-	for i := range holders {
-		pointers = append(pointers, &holders[i])
-	}
-	return pointers
-}
-
 // follow returns next, and then those of before that have no successor. A matcher counts only if it leaves no choice.
 // No two share a stored name: targets with one address may be different accounts, told apart only by their secrets.
 func follow(before, next []Holder, matchers ...matcher) []Holder {
 	next = slices.Clone(next)
-	left, unmatched := pointersTo(slices.Clone(before)), pointersTo(next)
+	left := slices.Clone(before)
+	var unmatched []*Holder
+	for i := range next {
+		unmatched = append(unmatched, &next[i])
+	}
 	for _, matches := range matchers {
 		for _, isSame := range []matcher{all(wasPresent, matches), matches} {
 			for _, is := range slices.Clone(unmatched) {
-				from := onlyMatch(left, func(was *Holder) bool { return isSame(*was, *is) })
+				from := onlyMatch(left, func(was Holder) bool { return isSame(was, *is) })
 				if from < 0 {
 					continue
 				}
-				to := onlyMatch(unmatched, func(other *Holder) bool { return isSame(*left[from], *other) })
-				if to >= 0 {
+				if to := onlyMatch(unmatched, func(other *Holder) bool { return isSame(left[from], *other) }); to >= 0 {
 					is.StoredAs = left[from].StoredAs
 					left = slices.Delete(left, from, from+1)
 					unmatched = slices.Delete(unmatched, to, to+1)
@@ -105,7 +101,7 @@ func follow(before, next []Holder, matchers ...matcher) []Holder {
 	}
 	for _, was := range left {
 		was.IsGone = true
-		next = append(next, *was)
+		next = append(next, was)
 	}
 	return next
 }
@@ -131,7 +127,6 @@ func RenamedTargets(before, next Outline) map[string]string {
 	return renamed
 }
 
-// RemovedAgents returns the agents that next no longer has.
 func RemovedAgents(before, next Outline) []Agent {
 	return slices.DeleteFunc(slices.Clone(before.Agents), func(was Agent) bool {
 		return slices.ContainsFunc(next.Agents, func(is Agent) bool { return is.Name == was.Name })

@@ -5,7 +5,6 @@ import (
 	"slices"
 )
 
-// State is a kind of stored state that a change could lose.
 type State int
 
 // The kinds. Each says what a Risk's Names are.
