@@ -155,7 +155,12 @@ linters:
           deny:
             - {pkg: github.com/countersign/countersign/ops/history$, desc: history reads through the store}
         testing:
-          files: ["!$test", "!${base-path}/e2e/**", "!${base-path}/bench/**", "!${base-path}/internal/testing/**"]
+          files:
+            - "!$test"
+            - "!${base-path}/e2e/**"
+            - "!${base-path}/bench/**"
+            - "!${base-path}/internal/testing/**"
+            - "!${base-path}/internal/demo/shop/**" # It loses the answer to a COMMIT with pgrelay.
           deny:
             - {pkg: github.com/countersign/countersign/internal/testing, desc: it is for tests only}
         internal:
