@@ -49,3 +49,5 @@ $$;
 
 CREATE TRIGGER loses_a_membership AFTER UPDATE OF memberships ON people
     FOR EACH ROW WHEN (NOT OLD.memberships <@ NEW.memberships) EXECUTE FUNCTION note_lost_memberships();
+
+CREATE INDEX agent_keys_revoked ON agent_keys (agent, revoked_at) WHERE revoked_at IS NOT NULL;

@@ -49,7 +49,7 @@ func (s *Service) amend(ctx context.Context, caller request, id uuid.UUID, diges
 	if err := caller.spendRateLimit(); err != nil {
 		return nil, err
 	}
-	draft, err := s.draftRevision(ctx, o, params)
+	draft, err := s.draftRevision(ctx, o, params, caller.KeyID)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,10 @@ func (s *Service) amend(ctx context.Context, caller request, id uuid.UUID, diges
 	if err != nil {
 		return nil, err
 	}
-	return change.Operation, s.store.SaveAmended(ctx, change, o.State, caller.KeyID)
+	admission := &store.Admission{
+		KeyIDs: []string{caller.KeyID}, AddsPending: change.State == lifecycle.Pending && o.State != lifecycle.Pending,
+	}
+	return change.Operation, s.store.Commit(&store.Write{Change: change, Admission: admission})
 }
 
 // enforceLimits stores an expiry, a spent budget or a run's cancel that no timer has stored yet, and returns o as it then stands.
@@ -70,14 +73,15 @@ func (s *Service) enforceLimits(o *lifecycle.Operation) (*lifecycle.Operation, e
 }
 
 // draftRevision takes the content of a revision that someone asks for through the checks of intake.
-func (s *Service) draftRevision(ctx context.Context, o *lifecycle.Operation, params jsontext.Value) (*lifecycle.Draft, error) {
+// keyID is empty unless an agent asks with a key.
+func (s *Service) draftRevision(ctx context.Context, o *lifecycle.Operation, params jsontext.Value, keyID string) (*lifecycle.Draft, error) {
 	if err := lifecycle.CheckRoomForRevision(o); err != nil {
 		return nil, err
 	}
 	if err := s.replica.RequireInCharge(ctx); err != nil {
 		return nil, err
 	}
-	found, err := s.store.Find(store.FindQuery{Agent: o.Agent, User: o.User, Fingerprint: s.checker.Fingerprint(o.Tool, params)})
+	found, err := s.store.Find(store.FindQuery{Agent: o.Agent, KeyID: keyID, User: o.User, Fingerprint: s.checker.Fingerprint(o.Tool, params)})
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops/checks"
 	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/store"
 )
 
 // Approve counts v's approval of the revision that they saw, if it still passes
@@ -66,7 +67,7 @@ func (s *Service) approve(ctx context.Context, v Viewer, seen lifecycle.Seen, co
 				return err
 			}
 		}
-		return cmp.Or(s.dispatcher.SaveAndSend(change), change.Refusal)
+		return cmp.Or(s.dispatcher.CommitAndSend(&store.Write{Change: change}), change.Refusal)
 	})
 }
 
@@ -100,7 +101,7 @@ func (s *Service) Edit(ctx context.Context, v Viewer, seen lifecycle.Seen, edits
 		if err != nil {
 			return err
 		}
-		draft, err := s.draftRevision(ctx, o, params)
+		draft, err := s.draftRevision(ctx, o, params, "")
 		if err != nil {
 			return err
 		}

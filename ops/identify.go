@@ -82,7 +82,10 @@ func (s *Service) identifyByID(ctx context.Context, caller identity.Caller, in l
 }
 
 func (s *Service) find(caller identity.Caller, operationID string, in lifecycle.Intent) (store.FindResult, error) {
-	return s.store.Find(store.FindQuery{Agent: caller.Agent, User: caller.Person(), OperationID: operationID, Fingerprint: s.checker.Fingerprint(in.Tool, in.Params)})
+	return s.store.Find(store.FindQuery{
+		Agent: caller.Agent, KeyID: caller.KeyID, User: caller.Person(),
+		OperationID: operationID, Run: in.Run, Fingerprint: s.checker.Fingerprint(in.Tool, in.Params),
+	})
 }
 
 // isSameCall reports whether o is for the caller's user, and any of its revisions has the intent's tool and parameters.

@@ -77,7 +77,7 @@ func (h *world) checkNothingLost(in *intent, o *lifecycle.Operation) {
 	h.require(o.CancelRequested == in.cancelled, 5, in, "cancel_requested is %t", o.CancelRequested)
 	h.require(bytes.Equal(o.Revision.Params, in.content.params()), 5, in, "its parameters are %s", o.Revision.Params)
 	if o.Head.Seq != len(in.events) {
-		events, err := audit.Chain(h.ctx, h.db, o.ID.String())
+		events, err := audit.Unpack(o.ID, o.Row.Events)
 		h.must(err)
 		h.require(len(events) == o.Head.Seq && len(events) > len(in.events), 5, in, "%d of %d events are stored", len(events), o.Head.Seq)
 		var head chain.Head

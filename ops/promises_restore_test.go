@@ -10,7 +10,10 @@ import (
 )
 
 // backedUp are the tables that a history with restores changes.
-var backedUp = []string{"operations", "revisions", "events", "streams", "milestones", "search_entries", "targets", "lineage"}
+var backedUp = []string{
+	"open_operations", "history", "revisions", "operation_events", "stream_events", "streams",
+	"history_changes", "history_counts", "targets", "lineage",
+}
 
 // backUp copies the database, and the model's own account of it.
 func (h *world) backUp() {
@@ -26,17 +29,17 @@ func (h *world) backUp() {
 
 // ofThisHistory leaves alone the events of earlier histories, which are many.
 func (*world) ofThisHistory(table string) string {
-	if table != "events" {
+	if table != "operation_events" {
 		return ""
 	}
-	return `WHERE chain IN (SELECT id::text FROM operations UNION ALL SELECT chain FROM streams)`
+	return `WHERE at >= (SELECT min(created_at) FROM operations)`
 }
 
 // restore goes back to the backup. The target keeps all that it has got, and the agent will replay what was forgotten whole.
 func (h *world) restore() {
-	script := `SET LOCAL session_replication_role = replica; DELETE FROM events ` + h.ofThisHistory("events") + `;`
+	script := `SET LOCAL session_replication_role = replica; DELETE FROM operation_events ` + h.ofThisHistory("operation_events") + `;`
 	for _, table := range backedUp {
-		if table != "events" {
+		if table != "operation_events" {
 			script += `DELETE FROM ` + table + `;`
 		}
 		script += fmt.Sprintf(`INSERT INTO %[1]s SELECT * FROM backup_%[1]s;`, table)

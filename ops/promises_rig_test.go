@@ -51,7 +51,7 @@ func newRig(t *testing.T) *rig {
 	ctx, url := t.Context(), pgtest.URL(t)
 	setup, err := pg.Open(ctx, url)
 	must(err)
-	must(setup.Migrate(ctx, migrations.Files))
+	must(setup.Migrate(ctx, pg.Migrations{Files: migrations.Files}))
 	_, err = setup.Exec(ctx, shadowClock)
 	must(err)
 	must(setup.Close())
@@ -77,7 +77,8 @@ func (r *rig) reset(ctx context.Context) error {
 	r.target.reset()
 	r.replica = nil
 	_, err := r.db.Exec(ctx, `
-		DELETE FROM set_aside; DELETE FROM operations; DELETE FROM revisions; DELETE FROM search_entries; DELETE FROM milestones;
+		DELETE FROM set_aside; DELETE FROM open_operations; DELETE FROM history; DELETE FROM revisions;
+		DELETE FROM history_changes; DELETE FROM history_counts;
 		DELETE FROM targets; DELETE FROM pauses; DELETE FROM runs; DELETE FROM replicas; DELETE FROM lost_memberships;
 		DELETE FROM cap_charges; DELETE FROM cap_totals; DELETE FROM delegations; DELETE FROM conversation_writes; UPDATE lineage SET noticed_at = NULL;
 		UPDATE configuration SET outline = '{}'`)

@@ -57,7 +57,7 @@ type vote struct {
 
 func (h *world) member(name string, signedInAt time.Time) ops.Viewer {
 	person := identity.Person{Issuer: "https://id.example.com", Subject: name, Email: name + "@example.com", EmailVerified: true, Groups: []string{team[name]}}
-	v, err := h.service.SignedIn(person, signedInAt)
+	v, err := h.service.SignedIn(person, signedInAt, true)
 	h.must(err)
 	return v
 }

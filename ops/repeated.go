@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
-	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/ops/limits"
 )
@@ -24,40 +24,40 @@ type expectedEvent struct {
 	kinds   []string
 	comment string
 	// matches says whether the person's latest event of those kinds is this very action.
-	matches func(o *lifecycle.Operation, e *history.OwnEvent) bool
+	matches func(o *lifecycle.Operation, e *audit.Event) bool
 }
 
 // decisionOn is an approval or a rejection of the revision that was seen, which must still be the current one.
 func decisionOn(seen lifecycle.Seen, kind, comment string) expectedEvent {
-	return expectedEvent{[]string{kind}, comment, func(o *lifecycle.Operation, e *history.OwnEvent) bool {
+	return expectedEvent{[]string{kind}, comment, func(o *lifecycle.Operation, e *audit.Event) bool {
 		return e.Digest == seen.Digest && o.Digest == seen.Digest
 	}}
 }
 
 func cancelling(comment string) expectedEvent {
-	return expectedEvent{[]string{lifecycle.KindCancelled, lifecycle.KindCancelRequested}, comment, func(*lifecycle.Operation, *history.OwnEvent) bool { return true }}
+	return expectedEvent{[]string{lifecycle.KindCancelled, lifecycle.KindCancelRequested}, comment, func(*lifecycle.Operation, *audit.Event) bool { return true }}
 }
 
 func reconciling(seen lifecycle.Seen, comment string) expectedEvent {
-	return expectedEvent{[]string{lifecycle.KindReconcileRequested}, comment, func(_ *lifecycle.Operation, e *history.OwnEvent) bool { return e.At.After(seen.At) }}
+	return expectedEvent{[]string{lifecycle.KindReconcileRequested}, comment, func(_ *lifecycle.Operation, e *audit.Event) bool { return e.At.After(seen.At) }}
 }
 
 func settling(seen lifecycle.Seen, in lifecycle.Settlement) expectedEvent {
-	return expectedEvent{[]string{lifecycle.KindSettled, string(lifecycle.CauseSendAgain)}, in.Evidence, func(o *lifecycle.Operation, e *history.OwnEvent) bool {
-		return e.At.After(seen.At) && in.Produced(o, e.Kind, e.State)
+	return expectedEvent{[]string{lifecycle.KindSettled, string(lifecycle.CauseSendAgain)}, in.Evidence, func(o *lifecycle.Operation, e *audit.Event) bool {
+		return e.At.After(seen.At) && in.Produced(o, e.Kind, lifecycle.State(e.State))
 	}}
 }
 
 // markIfDone returns refusal, marked for IsDoneAlready if v has done d to o.
-func (s *Service) markIfDone(ctx context.Context, v Viewer, o *lifecycle.Operation, d expectedEvent, refusal error) error {
+func markIfDone(v Viewer, o *lifecycle.Operation, d expectedEvent, refusal error) error {
 	if d.kinds == nil || !fault.IsFinalRefusal(refusal) {
 		return refusal
 	}
-	e, err := s.reports.LastOwnEvent(ctx, v.reader(), o.ID.String(), d.kinds...)
+	e, err := v.reader().LastOwnEvent(o, d.kinds...)
 	if err != nil {
 		return err
 	}
-	if e == nil || !e.Says(d.comment) || !d.matches(o, e) {
+	if e == nil || !says(e, d.comment) || !d.matches(o, e) {
 		return refusal
 	}
 	marked := *fault.From(refusal)
@@ -71,9 +71,14 @@ func (s *Service) ignoreIfDoneAlready(ctx context.Context, v Viewer, scope limit
 	if seen.At.IsZero() {
 		return nil
 	}
-	e, err := s.reports.LastOwnEvent(ctx, v.reader(), scope.String(), kind)
-	if err != nil || e != nil && e.At.After(seen.At) && e.Says(comment) {
+	e, err := s.reports.LastOwnInStream(ctx, v.reader(), scope.String(), kind)
+	if err != nil || e != nil && e.At.After(seen.At) && says(e, comment) {
 		return err
 	}
 	return refusal
+}
+
+// says reports whether an event has all that comment says.
+func says(e *audit.Event, comment string) bool {
+	return comment == "" || comment == EvidenceOf(*e).Comment
 }

@@ -3,7 +3,6 @@ package ops
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/google/uuid"
@@ -14,7 +13,6 @@ import (
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
-	"github.com/countersign/countersign/ops/store"
 )
 
 // GetRunForAgent returns one of the caller's runs, with the operations in it that the caller reaches.
@@ -124,7 +122,7 @@ func (s *Service) cancelInRun(open []uuid.UUID, actor, comment string) (err erro
 		_, failure := s.store.Update(id, func(o *lifecycle.Operation) (*lifecycle.Change, error) {
 			return lifecycle.CancelBecause(o, msg.ItsRunWasCancelled, actor, comment), nil
 		})
-		if fault.Is(failure, fault.Unavailable) && !errors.Is(failure, store.ErrNewerFormat) {
+		if fault.Is(failure, fault.Unavailable) {
 			return failure
 		}
 		err = cmp.Or(err, failure) // One bad row does not spare the rest.

@@ -19,6 +19,7 @@ import (
 
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/catalog"
+	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/ops/checks"
@@ -81,7 +82,7 @@ func (s *Service) storeConfig() store.Config {
 		Agents: map[string]limits.Agent{}, Targets: map[string]store.Target{}, Retain: map[string]time.Duration{},
 	}
 	for name, a := range s.Catalog.Agents {
-		config.Agents[name] = limits.Agent{Pending: a.Limits.Pending, RunSteps: a.Limits.RunSteps, RunDeadline: a.Limits.RunDeadline}
+		config.Agents[name] = agentLimits(a.Limits)
 	}
 	for name, t := range s.Catalog.Targets {
 		limits := limits.TargetLimits{
@@ -93,6 +94,10 @@ func (s *Service) storeConfig() store.Config {
 		config.Retain[name] = tool.Retain
 	}
 	return config
+}
+
+func agentLimits(configured config.Limits) limits.Agent {
+	return limits.Agent{Pending: configured.Pending, RunSteps: configured.RunSteps, RunDeadline: configured.RunDeadline}
 }
 
 // onSaved follows every commit: it logs, counts, and wakes whoever waits for the change.

@@ -24,7 +24,7 @@ func (s *Service) Settle(ctx context.Context, v Viewer, seen lifecycle.Seen, in 
 		}
 		var again *lifecycle.Draft
 		if in.Verdict == lifecycle.VerdictResend {
-			if again, err = s.draftRevision(ctx, o, o.Revision.Params); err != nil {
+			if again, err = s.draftRevision(ctx, o, o.Revision.Params, ""); err != nil {
 				return err
 			}
 		}
@@ -60,7 +60,7 @@ func (s *Service) CheckVerdicts(ctx context.Context, o *lifecycle.Operation) map
 		refused[verdict] = s.CheckVerdict(o, verdict, o.Now)
 	}
 	if refused[lifecycle.VerdictResend] == nil {
-		if _, err := s.draftRevision(ctx, o, o.Revision.Params); fault.IsFinalRefusal(err) {
+		if _, err := s.draftRevision(ctx, o, o.Revision.Params, ""); fault.IsFinalRefusal(err) {
 			refused[lifecycle.VerdictResend] = err
 		} else if err != nil {
 			refused[lifecycle.VerdictResend] = fault.New(fault.Unavailable, msg.ResendUnchecked)

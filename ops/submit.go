@@ -90,9 +90,7 @@ func (s *Service) create(ctx context.Context, caller request, in lifecycle.Inten
 	if err := caller.spendRateLimit(); err != nil {
 		return nil, err
 	}
-	o := lifecycle.New(caller.Caller, in, id.operationID, id.found.Now.UTC())
-	o.TwinInDoubt = id.found.TwinInDoubt
-	o.Derive(id.found.Secret, s.checker.StoredNames.Tool(o.Tool))
+	o := s.newOperation(caller.Caller, in, id.operationID, id.found)
 	o.InsistOn(id.insistedOn)
 	after, err := s.predecessors(ctx, caller.Caller, in)
 	if err != nil {
@@ -112,11 +110,28 @@ func (s *Service) create(ctx context.Context, caller request, in lifecycle.Inten
 	if err != nil {
 		return nil, err
 	}
-	newcomer := store.InsertRequest{Change: change}
+	write := store.Admitting(change)
 	if id.equal != nil {
-		newcomer.Search = &id.equal.search
+		write.Admission.Search = &id.equal.search
 	}
-	return change.Operation, s.dispatcher.InsertAndSend(newcomer)
+	if run := id.found.Run; run.Name != "" {
+		agent := agentLimits(s.Catalog.Agents[o.Agent].Limits)
+		if err := run.CheckStep(agent, o.Now); err != nil {
+			return nil, err
+		}
+		change.Budget.RunDeadline = run.Deadline(agent)
+		write.Admission.Run = run
+	}
+	return change.Operation, s.dispatcher.CommitAndSend(write)
+}
+
+// newOperation starts a submission or an undo from what the store found.
+func (s *Service) newOperation(caller identity.Caller, in lifecycle.Intent, operationID string, found store.FindResult) *lifecycle.Operation {
+	o := lifecycle.New(caller, in, operationID, found.Now.UTC())
+	o.Row.ReadAt = found.ReadAt
+	o.TwinInDoubt = found.TwinInDoubt
+	o.Derive(found.Secret, s.checker.StoredNames.Tool(o.Tool))
+	return o
 }
 
 // withIncidentWarning keeps the refusal of a replay from reading as "nothing happened". Its own forgotten write may be why its object no longer fits.

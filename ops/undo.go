@@ -157,14 +157,14 @@ func (s *Service) createUndo(
 		return nil, cmp.Or(s.replica.RequireInCharge(ctx), err) // A newer configuration may have the tool.
 	}
 	in.OperationID, in.Reason, in.Traceparent = asked.OperationID, asked.Reason, first.Traceparent
-	found, err := s.store.Find(store.FindQuery{Agent: caller.Agent, User: caller.Person(), Fingerprint: s.checker.Fingerprint(in.Tool, in.Params)})
+	operationID := cmp.Or(in.OperationID, lifecycle.NewOperationID())
+	found, err := s.find(caller, operationID, in)
 	if err != nil {
 		return nil, err
 	}
-	o := lifecycle.New(caller, in, cmp.Or(in.OperationID, lifecycle.NewOperationID()), found.Now.UTC())
+	o := s.newOperation(caller, in, operationID, found)
 	link.ID, link.OperationID, link.Session = first.ID, first.OperationID, first.Session()
-	o.UndoOf, o.TwinInDoubt = link, found.TwinInDoubt
-	o.Derive(found.Secret, s.checker.StoredNames.Tool(o.Tool))
+	o.UndoOf = link
 	review := s.checker.Review(o, in.Params, s.dispatcher.Sources(ctx))
 	if review.Err != nil {
 		return nil, withoutOverwritten(link, review.Err)
@@ -174,7 +174,7 @@ func (s *Service) createUndo(
 	if err != nil {
 		return nil, err
 	}
-	return undo.Operation, s.store.InsertUndo(ctx, undo, noted)
+	return undo.Operation, s.store.InsertUndo(ctx, store.Admitting(undo), noted)
 }
 
 // UndoOption is what a page can say about taking back a write, or one of its extra objects.

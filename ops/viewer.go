@@ -36,10 +36,11 @@ func (s *Service) Viewer(person identity.Person) Viewer {
 	return v
 }
 
-// SignedIn is Viewer for a person who proved who they are at that time. It looks up for whom they cover.
-func (s *Service) SignedIn(person identity.Person, at time.Time) (v Viewer, err error) {
+// SignedIn is Viewer for a person who proved who they are at that time. If they may cover for others, it looks up for whom.
+func (s *Service) SignedIn(person identity.Person, at time.Time, mayCover bool) (v Viewer, err error) {
 	v = s.Viewer(person)
-	if v.SignedInAt = at; person.Address() != "" {
+	v.SignedInAt = at
+	if mayCover && person.Address() != "" {
 		v.Covers, err = s.store.DelegationsOf(person.Address())
 	}
 	for i := range v.Covers {
@@ -121,7 +122,7 @@ func (s *Service) act(ctx context.Context, v Viewer, id uuid.UUID, attempted fun
 		if !v.reader().Sees(o) {
 			return v.outOfSight(o)
 		}
-		return s.markIfDone(ctx, v, o, d, do(s, o))
+		return markIfDone(v, o, d, do(s, o))
 	})
 	if IsDoneAlready(err) {
 		return err

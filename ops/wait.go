@@ -146,7 +146,7 @@ func (w *waiters) release(id uuid.UUID, stored *lifecycle.Operation) {
 		w.lately[w.next], w.next = id, (w.next+1)%len(w.lately)
 	}
 	if group := w.byID[id]; group != nil {
-		if stored != nil && stored.Revision != nil && !stored.Row.Partial {
+		if stored != nil && stored.Revision != nil {
 			group.outcome = stored
 		}
 		close(group.ended)

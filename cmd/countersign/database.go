@@ -11,8 +11,8 @@ import (
 	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/embeddedpg"
 	"github.com/countersign/countersign/internal/pg"
-	"github.com/countersign/countersign/migrations"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/store"
 )
 
 func openDatabase(ctx context.Context, url string) (pg.DB, error) {
@@ -22,7 +22,7 @@ func openDatabase(ctx context.Context, url string) (pg.DB, error) {
 	}
 	log, flushLog := newLogger(slog.LevelInfo)
 	defer flushLog()
-	if err := db.MigrateAndLog(ctx, migrations.Files, log); err != nil {
+	if err := store.Migrate(ctx, db, log); err != nil {
 		return db, errors.Join(err, db.Close())
 	}
 	return db, nil

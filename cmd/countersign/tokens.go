@@ -54,7 +54,7 @@ func openForTokens(ctx context.Context, url string) (pg.DB, error) {
 	err = db.Get(ctx, &has, `
 		SELECT to_regclass('operations') IS NOT NULL AS operations, to_regclass('tokens') IS NOT NULL AS tokens`)
 	if err == nil && !has.Operations {
-		err = db.Migrate(ctx, migrations.Files)
+		err = db.Migrate(ctx, pg.Migrations{Files: migrations.Files})
 	} else if err == nil && !has.Tokens {
 		err = errors.New("oauth2.refresh_token is kept in the database, which is an earlier release's; run this version's `serve` first")
 	}

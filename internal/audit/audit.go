@@ -2,6 +2,8 @@
 package audit
 
 import (
+	"github.com/google/uuid"
+
 	"github.com/countersign/countersign/internal/audit/chain"
 	"github.com/countersign/countersign/internal/pg"
 )
@@ -9,15 +11,19 @@ import (
 // Event is one fact in the log.
 type Event = chain.Event
 
-// Shape lists the columns of the events table.
-var Shape = pg.Shape{
+// shape lists the columns of a whole event.
+var shape = pg.Shape{
 	"chain text", "seq bigint", "at timestamptz", "kind text", "actor text", "state text", "digest text", "note text",
 	"evidence bytea", "evidence_hash bytea", "prev bytea", "hash bytea", "message bytea",
 }
 
-var columns = Shape.Names()
+// Columns names those that an Event is scanned from.
+var Columns = shape.Names()
 
-// AddRow appends e to rows, whose columns are those of Shape.
-func AddRow(rows *pg.Columns, e Event) {
-	rows.Add(e.Chain, e.Seq, e.At, e.Kind, e.Actor, e.State, e.Digest, e.Note, e.Evidence, e.EvidenceHash, e.Prev, e.Hash, e.StoredMessage)
+// ListingShape lists the columns of operation_events.
+var ListingShape = pg.Shape{"at timestamptz", "operation uuid", "seq bigint", "kind text", "actor text", "note text"}
+
+// AddListing appends to rows what the audit page finds an operation's event by.
+func AddListing(rows *pg.Columns, operation uuid.UUID, e Event) {
+	rows.Add(e.At, operation, e.Seq, e.Kind, e.Actor, listedNote(e))
 }

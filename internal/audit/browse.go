@@ -54,6 +54,9 @@ func Browse(ctx context.Context, db pg.DB, f Filter, limit int) (page Page, err 
 	var events []Event
 	var more bool
 	err = db.Bounded(ctx, func(tx pg.DB) (err error) {
+		if err := f.addChains(ctx, tx, where); err != nil {
+			return err
+		}
 		events, more, err = selectPage(ctx, tx, where, order, limit)
 		return err
 	})
@@ -62,7 +65,8 @@ func Browse(ctx context.Context, db pg.DB, f Filter, limit int) (page Page, err 
 		slices.Reverse(events)
 		hasNewer, hasOlder = more, true
 	}
-	if page.Events = events; hasNewer && len(events) > 0 {
+	page.Events = events
+	if hasNewer && len(events) > 0 {
 		page.Previous = cursorAt(events[0])
 	}
 	if hasOlder && len(events) > 0 {
@@ -95,7 +99,7 @@ const maxPeople = 200
 // People returns the actors who last signed in or out.
 func People(ctx context.Context, db pg.DB) (actors []string, err error) {
 	err = db.Select(ctx, &actors, `
-		SELECT (SELECT actor FROM events e WHERE e.chain = s.chain AND e.seq = s.seq)
+		SELECT (SELECT actor FROM stream_events e WHERE e.chain = s.chain AND e.seq = s.seq)
 		FROM streams s WHERE s.chain LIKE 'sign-ins:%' ORDER BY s.at DESC LIMIT $1`, maxPeople)
 	return actors, err
 }
@@ -103,35 +107,75 @@ func People(ctx context.Context, db pg.DB) (actors []string, err error) {
 // KindNamed is the kind that a filter's text stands for.
 func KindNamed(text string) string { return strings.ReplaceAll(strings.ToLower(text), " ", "_") }
 
-// ChainUpTo returns up to limit events of one chain, oldest first, ending with
-// the one numbered last. If they are large, it returns fewer.
-func ChainUpTo(ctx context.Context, db pg.DB, name string, last, limit int) ([]Event, error) {
-	where := &pg.Where{}
-	where.Add("chain = ? AND seq <= ?", name, last)
-	events, _, err := selectPage(ctx, db, where, "seq DESC", limit)
-	slices.Reverse(events)
-	return events, err
+const (
+	// maxPageEvidenceBytes ends a page early. The event that crosses the limit is still included.
+	maxPageEvidenceBytes = 256 << 10
+	// sealedAtOnce is for how many events the operations' rows are held in memory together.
+	sealedAtOnce = 50
+)
+
+// Latest returns the last events of a chain that fit on a page, oldest first.
+func Latest(events []Event, limit int) []Event {
+	start, size := len(events), 0
+	for start > 0 && len(events)-start < limit && size < maxPageEvidenceBytes {
+		start--
+		size += len(events[start].Evidence)
+	}
+	return events[start:]
 }
 
-// maxPageEvidenceBytes ends a page early. The event that crosses the limit is still included.
-const maxPageEvidenceBytes = 256 << 10
-
-// selectPage returns the first events in order, and whether more follow. To learn
-// that, it reads one event beyond the page, and leaves the rest in the database.
+// selectPage returns the first events in order, and whether more follow.
 func selectPage(ctx context.Context, db pg.DB, where *pg.Where, order string, limit int) (events []Event, more bool, err error) {
-	err = db.Select(ctx, &events, `
-		SELECT `+columns+` FROM (
-			SELECT *, sum(octet_length(evidence)) OVER (ORDER BY `+order+` ROWS BETWEEN UNBOUNDED PRECEDING AND 2 PRECEDING) AS earlier
-			FROM (SELECT `+columns+` FROM events`+where.String()+` ORDER BY `+order+` LIMIT `+strconv.Itoa(limit+1)+`) AS found
-		) AS measured WHERE coalesce(earlier, 0) < `+strconv.Itoa(maxPageEvidenceBytes)+` ORDER BY `+order, where.Args...)
-	size := 0
-	for i, e := range events {
-		if i == limit || size >= maxPageEvidenceBytes {
-			return events[:i], true, err
-		}
-		size += len(e.Evidence)
+	var rows []Event
+	query := `SELECT ` + Columns + ` FROM events` + where.String() + ` ORDER BY ` + order + ` LIMIT ` + strconv.Itoa(limit+1)
+	if err := db.Select(ctx, &rows, query, where.Args...); err != nil {
+		return nil, false, err
 	}
-	return events, false, err
+	size := 0
+	for chunk := range slices.Chunk(rows[:min(len(rows), limit)], sealedAtOnce) {
+		var chains []string
+		for _, e := range chunk {
+			chains = append(chains, e.Chain)
+		}
+		sealed, err := loadSealed(ctx, db, chains)
+		if err != nil {
+			return nil, false, err
+		}
+		for _, row := range chunk {
+			if size >= maxPageEvidenceBytes {
+				return events, true, nil
+			}
+			e := sealed[row.Chain].whole(row)
+			events = append(events, e)
+			size += len(e.Evidence)
+		}
+	}
+	return events, len(rows) > limit, nil
+}
+
+// addChains keeps the events of the chains that f names. An operation's are found by their times, which are indexed.
+func (f Filter) addChains(ctx context.Context, db pg.DB, where *pg.Where) error {
+	if f.Chain == "" {
+		return nil
+	}
+	sealed, err := loadSealed(ctx, db, append(uuid.UUIDs(f.OrOperations).Strings(), f.Chain))
+	if err != nil {
+		return err
+	}
+	var ids []uuid.UUID
+	var times []time.Time
+	for _, row := range sealed {
+		ids = append(ids, row.ID)
+		_, events, _ := row.open() // The page leaves out what cannot be read, and verification reports it.
+		for _, e := range events {
+			times = append(times, e.At)
+		}
+	}
+	// Each of the view's two tables is left with one branch of the CASE, which its index can serve.
+	where.Add(`CASE WHEN in_stream THEN chain = ANY(?::text || ARRAY(SELECT chain FROM streams WHERE split_part(chain, ':', 1) = ?))
+		ELSE at = ANY(?::timestamptz[]) AND operation = ANY(?::uuid[]) END`,
+		chain.Storable(f.Chain), chain.Storable(strings.TrimSuffix(f.Chain, " stream")), pg.Array(times), pg.Array(ids))
+	return nil
 }
 
 func (f Filter) where() *pg.Where {
@@ -141,16 +185,10 @@ func (f Filter) where() *pg.Where {
 	} else if f.Kind != "" {
 		where.Add("kind = ?", chain.Storable(KindNamed(f.Kind)))
 	}
-	if id, err := uuid.Parse(f.Chain); err == nil {
-		where.Add("chain = ?", id.String())
-	} else if f.Chain != "" {
-		where.Add("chain = ANY(?::uuid[]::text[] || ?::text || ARRAY(SELECT chain FROM streams WHERE split_part(chain, ':', 1) = ?))",
-			pg.Array(f.OrOperations), chain.Storable(f.Chain), chain.Storable(strings.TrimSuffix(f.Chain, " stream")))
-	}
 	if strings.EqualFold(f.Actor, SystemName) {
 		where.Add("actor = ?", chain.System)
 	} else if f.Actor != "" {
-		where.Add("(strpos(lower(actor), lower(?)) > 0 OR "+isDelegatedSQL+" AND strpos(lower("+giverSQL+"), lower(?)) > 0)",
+		where.Add("(strpos(lower(actor), lower(?)) > 0 OR note <> '' AND strpos(lower("+giverSQL+"), lower(?)) > 0)",
 			chain.Storable(f.Actor), chain.Storable(labelIn(f.Actor)))
 	}
 	if !f.Since.IsZero() {

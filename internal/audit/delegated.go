@@ -18,8 +18,7 @@ const (
 	giverOfCover = `^In place of (.*), under the cover [0-9a-f-]{36}\.`
 	delegationID = `.* the [a-z]{5} ([0-9a-f-]{36})` // "the cover" or "the grant"
 
-	isDelegatedSQL = `(kind = 'grant_used' OR starts_with(note, 'In place of '))`
-	giverSQL       = `coalesce(substring(note FROM '` + giverOfGrant + `'), substring(note FROM '` + giverOfCover + `'))`
+	giverSQL = `coalesce(substring(note FROM '` + giverOfGrant + `'), substring(note FROM '` + giverOfCover + `'))`
 )
 
 var (
@@ -30,7 +29,16 @@ var (
 // OperationsUnder is a query for the operations on which something was decided under a grant or a cover.
 // placeholder stands for its ID, as text.
 func OperationsUnder(placeholder string) string {
-	return `SELECT chain::uuid FROM events WHERE ` + isDelegatedSQL + ` AND substring(note FROM '` + delegationID + `') = ` + placeholder
+	return `SELECT operation FROM operation_events
+		WHERE note IS NOT NULL AND substring(note FROM '` + delegationID + `') = ` + placeholder
+}
+
+// listedNote is e's note if that names a grant or a cover, and otherwise empty.
+func listedNote(e Event) string {
+	if e.Kind == kindGrantUsed || strings.HasPrefix(e.Note, "In place of ") {
+		return e.Note
+	}
+	return ""
 }
 
 // inNameOf returns the person in whose name e was done, if that is not its actor, and the ID of their grant or cover.

@@ -68,9 +68,15 @@ func digestOf(sum hash.Hash) string { return "sha256:" + hex.EncodeToString(sum.
 func Export(ctx context.Context, db pg.DB, to io.Writer, since, until time.Time) (Trailer, error) {
 	trailer, sum, out := Trailer{Format: 1, Since: since, Until: until}, sha256.New(), bufio.NewWriter(to)
 	where := Filter{Since: since, Until: until}.where()
-	err := pg.Each(ctx, db, `SELECT `+columns+` FROM events`+where.String()+` ORDER BY at, chain, seq`, where.Args, func(e Event) error {
+	type row struct {
+		Event
+		sealedRow
+	}
+	query := `SELECT ` + Columns + `, operation AS id, (SELECT record FROM operations WHERE id = operation) AS record
+		FROM events` + where.String() + ` ORDER BY at, chain, seq`
+	err := pg.Each(ctx, db, query, where.Args, func(r row) error {
 		trailer.Events++
-		return writeLine(io.MultiWriter(out, sum), newExportLine(e))
+		return writeLine(io.MultiWriter(out, sum), newExportLine(r.whole(r.Event)))
 	})
 	if err != nil {
 		return trailer, err

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -10,7 +11,8 @@ import (
 )
 
 var appendToStream = `
-	WITH added AS (INSERT INTO events (` + columns + `) SELECT * FROM ` + Shape.Unnest(1) + ` AS e RETURNING chain, seq, at, hash)
+	WITH added AS (INSERT INTO stream_events (` + Columns + `) SELECT * FROM ` + shape.Unnest(1) + ` AS e
+		RETURNING chain, seq, at, hash)
 	INSERT INTO streams SELECT * FROM added
 	ON CONFLICT (chain) DO UPDATE SET seq = excluded.seq, at = excluded.at, hash = excluded.hash`
 
@@ -21,21 +23,25 @@ func Write(ctx context.Context, tx pg.DB, e Event) (err error) {
 		return err
 	}
 	var head chain.Head
-	if err := tx.Get(ctx, &head, `SELECT seq, at, hash FROM streams WHERE chain = $1`, e.Chain); err != nil && !errors.Is(err, sql.ErrNoRows) {
+	err = tx.Get(ctx, &head, `SELECT seq, at, hash FROM streams WHERE chain = $1`, e.Chain)
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return err
 	}
 	if e.At, err = tx.Now(ctx); err != nil {
 		return err
 	}
-	rows := pg.NewColumns(len(Shape))
-	AddRow(rows, head.Append(e))
+	e = head.Append(e)
+	rows := pg.NewColumns(len(shape))
+	rows.Add(e.Chain, e.Seq, e.At, e.Kind, e.Actor, e.State, e.Digest, e.Note,
+		e.Evidence, e.EvidenceHash, e.Prev, e.Hash, e.StoredMessage)
 	_, err = tx.Exec(ctx, appendToStream, pg.Args(rows)...)
 	return err
 }
 
-// Chain returns the events of one chain, oldest first.
-func Chain(ctx context.Context, db pg.DB, name string) ([]Event, error) {
-	var events []Event
-	err := db.Select(ctx, &events, `SELECT `+columns+` FROM events WHERE chain = $1 ORDER BY seq`, name)
-	return events, err
+// LastInStream returns the latest event of a stream that meets a condition, or nil. The condition's arguments start at $2.
+func LastInStream(ctx context.Context, db pg.DB, stream, condition string, args ...any) (*Event, error) {
+	var found []*Event
+	query := `SELECT ` + Columns + ` FROM stream_events WHERE chain = $1 AND ` + condition + ` ORDER BY seq DESC LIMIT 1`
+	err := db.Select(ctx, &found, query, append([]any{stream}, args...)...)
+	return cmp.Or(found...), err
 }

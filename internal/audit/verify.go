@@ -3,9 +3,11 @@ package audit
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/countersign/countersign/internal/audit/chain"
 	"github.com/countersign/countersign/internal/pg"
@@ -53,10 +55,10 @@ type chainVerifier struct {
 
 func (w *chainVerifier) step(r *Report, e Event) {
 	r.Events++
-	switch sum := sha256.Sum256(e.Evidence); {
+	switch {
 	case !bytes.Equal(e.Sum(), e.Hash):
 		r.addProblem("%s: event %d was changed or moved", e.Chain, e.Seq)
-	case e.Evidence != nil && !bytes.Equal(sum[:], e.EvidenceHash):
+	case e.Evidence != nil && !bytes.Equal(hashOfEvidence(e), e.EvidenceHash):
 		r.addProblem("%s: the evidence of event %d was changed", e.Chain, e.Seq)
 	case !e.MessageMatchesNote():
 		r.addProblem("%s: the message of event %d was changed", e.Chain, e.Seq)
@@ -89,35 +91,71 @@ func (w *chainVerifier) checkErasure(r *Report) {
 
 // Verify checks every chain in the database against its head, in one snapshot.
 func Verify(ctx context.Context, db pg.DB) (*Report, error) {
+	// The rows of each chain are followed by its end: a stream's head, or an operation's sealed record.
 	type row struct {
 		Event
-		IsHead bool `db:"is_head"`
+		sealedRow
+		InStream bool `db:"in_stream"`
+		IsEnd    bool `db:"is_end"`
 	}
+	const blank = `'epoch', '', '', '', '', '', NULL, NULL, NULL`
 	r, w := &Report{}, chainVerifier{}
-	reportMissingHead := func() {
+	var listed []Event
+	reportMissingEnd := func() {
 		if w.chain != "" {
 			r.addProblem("%s: has events, but what they are about was removed", w.chain)
 		}
 	}
 	err := pg.Each(ctx, db, `
-		SELECT `+columns+`, false AS is_head FROM events
-		UNION ALL SELECT chain, seq, 'epoch', '', '', '', '', '', NULL, NULL, NULL, hash, NULL, true FROM heads
-		ORDER BY chain, is_head, seq`, nil, func(e row) error {
+		SELECT `+Columns+`, in_stream, false AS is_end, NULL::uuid AS id, NULL::bytea AS record FROM events
+		UNION ALL SELECT chain, seq, `+blank+`, hash, NULL, true, true, NULL, NULL FROM streams
+		UNION ALL SELECT id::text, 0, `+blank+`, NULL, NULL, false, true, id, record FROM operations
+		ORDER BY chain, is_end, seq`, nil, func(e row) error {
 		if e.Chain != w.chain {
-			reportMissingHead()
-			w = chainVerifier{chain: e.Chain}
+			reportMissingEnd()
+			w, listed = chainVerifier{chain: e.Chain}, nil
 			r.Chains++
 		}
-		if !e.IsHead {
+		switch {
+		case e.InStream && e.IsEnd:
+			w.checkEnd(r, chain.Head{Seq: e.Seq, Hash: e.Hash})
+		case e.InStream:
 			w.step(r, e.Event)
-			return nil
+		case e.IsEnd:
+			w.checkSealed(r, e.sealedRow, listed)
+		default:
+			listed = append(listed, e.Event)
 		}
-		w.checkEnd(r, chain.Head{Seq: e.Seq, Hash: e.Hash})
-		w = chainVerifier{}
+		if e.IsEnd {
+			w = chainVerifier{}
+		}
 		return nil
 	})
-	if reportMissingHead(); err != nil {
+	if err != nil {
 		return r, err
 	}
+	reportMissingEnd()
 	return r, r.checkStubs(ctx, db)
+}
+
+// checkSealed checks an operation's whole chain, and that the audit page lists just those events.
+func (w *chainVerifier) checkSealed(r *Report, row sealedRow, listed []Event) {
+	var record struct {
+		Head chain.Head `json:"head"`
+	}
+	encoded, events, err := row.open()
+	if err != nil || json.Unmarshal(encoded, &record) != nil {
+		r.addProblem("%s: its record and events cannot be read, so they were changed", w.chain)
+		return
+	}
+	for _, e := range events {
+		w.step(r, e)
+	}
+	w.checkEnd(r, record.Head)
+	isListedAs := func(e, as Event) bool {
+		return e.Seq == as.Seq && e.At.Equal(as.At) && e.Kind == as.Kind && e.Actor == as.Actor && listedNote(e) == as.Note
+	}
+	if !slices.EqualFunc(events, listed, isListedAs) {
+		r.addProblem("%s: the list of its events was changed, or one was removed from it", w.chain)
+	}
 }

@@ -68,7 +68,8 @@ func VerifyArchive(from io.Reader, each func([]ChainHead) error) (*Archive, erro
 			a.heads = nil
 		}
 	}
-	if a.checkTrailer(a.Trailer, digestOf(sum)); lines.Err() != nil || len(a.heads) == 0 {
+	a.checkTrailer(a.Trailer, digestOf(sum))
+	if lines.Err() != nil || len(a.heads) == 0 {
 		return a, lines.Err()
 	}
 	return a, each(a.heads)
@@ -82,7 +83,8 @@ func (a *Archive) readLine(text []byte) (err error) {
 		return errors.New("comes after the digest")
 	case kind == `{"archive"`:
 		var header archiveHeader
-		if err = json.Unmarshal(text, &header); header.Archive > archiveFormat {
+		err = json.Unmarshal(text, &header)
+		if header.Archive > archiveFormat {
 			return fmt.Errorf("names format %d, which needs a newer Countersign", header.Archive)
 		}
 		a.Before = header.Before
@@ -121,5 +123,6 @@ func (a *Archive) endOperation() {
 		return
 	}
 	w.checkEnd(&a.Report, a.end)
-	a.heads, a.current = append(a.heads, ChainHead{w.chain, a.end}), chainVerifier{}
+	a.heads = append(a.heads, ChainHead{w.chain, a.end})
+	a.current = chainVerifier{}
 }

@@ -61,7 +61,8 @@ func (x *Exported) addEvent(e Event) {
 		w = &chainVerifier{chain: e.Chain}
 		x.verifiers[e.Chain] = w
 		if e.Seq > 1 {
-			w.Head, x.partialChains = chain.Head{Seq: e.Seq - 1, Hash: e.Prev}, append(x.partialChains, e.Chain)
+			w.Head = chain.Head{Seq: e.Seq - 1, Hash: e.Prev}
+			x.partialChains = append(x.partialChains, e.Chain)
 		}
 		x.Chains++
 	}

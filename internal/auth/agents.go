@@ -48,6 +48,16 @@ func (a *Agents) Authenticate(ctx context.Context, header http.Header) (identity
 	return caller, a.Refusals.Note(ctx, caller.Actor(), msg.ToAcceptUserToken, err)
 }
 
+// Recall identifies, without asking the database, a caller who brings only a key that was valid at its last use.
+// It is only for a submission, whose own read checks the key. Any other answer, and any refusal, needs Authenticate first.
+func (a *Agents) Recall(header http.Header) (_ identity.Caller, ok bool) {
+	key, isBearer := cutBearer(header.Get("Authorization"))
+	remembered, _ := a.Keys.lastValid.Load(string(hash(key)))
+	name, _ := remembered.(string)
+	_, isConfigured := a.Configured[name]
+	return identity.Caller{Agent: name, KeyID: KeyID(key)}, isBearer && isConfigured && len(header.Values(UserTokenHeader)) == 0
+}
+
 // CheckKey refuses a caller whose key has been revoked since it was authenticated with that header.
 func (a *Agents) CheckKey(caller identity.Caller, header http.Header) error {
 	if caller.KeyID == "" {

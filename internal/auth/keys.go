@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/countersign/countersign/internal/audit"
@@ -22,10 +23,12 @@ import (
 // names it in lists without giving anything away.
 const keyPrefix = "cs_"
 
-// Keys stores agents' keys. It caches nothing, so a revocation holds at once on every replica.
+// Keys stores agents' keys. Every use of one is checked in the database, so a revocation holds at once on every replica.
 type Keys struct {
 	db     pg.DB
 	agents *batch.Batcher[[]byte, string]
+	// lastValid has, by its hash, the agent of each key that was valid when it was last checked here.
+	lastValid sync.Map
 }
 
 // Key is a key's metadata. The secret itself is never stored.
@@ -61,7 +64,16 @@ func (k *Keys) Create(ctx context.Context, agent, actor string) (string, error) 
 }
 
 // Agent returns the name of the agent that key belongs to, or "".
-func (k *Keys) Agent(key string) (string, error) { return k.agents.Do(hash(key)) }
+func (k *Keys) Agent(key string) (string, error) {
+	hashed := hash(key)
+	agent, err := k.agents.Do(hashed)
+	if agent == "" {
+		k.lastValid.Delete(string(hashed))
+	} else {
+		k.lastValid.Store(string(hashed), agent)
+	}
+	return agent, err
+}
 
 // List returns every key, oldest first.
 func (k *Keys) List(ctx context.Context) (keys []Key, err error) {

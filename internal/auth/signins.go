@@ -35,6 +35,7 @@ type signInRow struct {
 	AuthenticatedAt sql.NullTime `db:"authenticated_at"`
 	UsedAt          time.Time    `db:"used_at"`
 	Now             time.Time    `db:"now"`
+	MayCover        bool         `db:"may_cover"`
 }
 
 // SignIn is one browser's sign-in.
@@ -42,7 +43,9 @@ type SignIn struct {
 	identity.Person
 	// AuthenticatedAt is when they proved who they are, or zero if that is not known.
 	AuthenticatedAt time.Time
-	token           string
+	// MayCover is false if they cover for nobody, which spares most requests a second read.
+	MayCover bool
+	token    string
 	// stale is set when the last recorded use is old enough to be worth a write.
 	stale bool
 }
@@ -60,7 +63,10 @@ func NewSignIns(db pg.DB, cfg *config.OIDC, directory identity.Directory) *SignI
 	s.rows = batch.New(func(ctx context.Context, hashes [][]byte) (rows []signInRow, err error) {
 		err = db.Select(ctx, &rows, `
 			SELECT coalesce(p.person, s.person) AS person, coalesce(created_at, 'epoch') AS created_at, coalesce(used_at, 'epoch') AS used_at,
-				authenticated_at, statement_timestamp() AS now
+				authenticated_at, statement_timestamp() AS now, (
+					SELECT coalesce(bool_or(EXISTS (SELECT FROM delegations WHERE holder = substr(entry, length('email:') + 1)
+						AND revoked_at IS NULL AND expires_at > statement_timestamp() OFFSET 0)), true)
+					FROM unnest(p.memberships) AS entry WHERE starts_with(entry, 'email:')) AS may_cover
 			FROM unnest($1::bytea[]) WITH ORDINALITY AS asked(hash, n)
 				LEFT JOIN sign_ins s USING (hash) LEFT JOIN people p ON p.key = s.person_key
 			ORDER BY n`, pg.Array(hashes))
@@ -121,7 +127,7 @@ func (s *SignIns) Find(token string) (*SignIn, error) {
 	if row.Person == nil || unused >= s.idle || row.Now.Sub(row.CreatedAt) >= s.maxAge {
 		return nil, ErrSignedOut
 	}
-	found := &SignIn{AuthenticatedAt: row.AuthenticatedAt.Time, token: token, stale: unused > min(s.idle/10, time.Minute)}
+	found := &SignIn{AuthenticatedAt: row.AuthenticatedAt.Time, MayCover: row.MayCover, token: token, stale: unused > min(s.idle/10, time.Minute)}
 	if err := json.Unmarshal(row.Person, &found.Person); err != nil {
 		return nil, err
 	}

@@ -3,10 +3,13 @@ package pg
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/lib/pq"
 	"github.com/lib/pq/oid"
 )
 
@@ -14,8 +17,8 @@ import (
 // to read with unnest. The arrays are in PostgreSQL's binary format, which
 // spares both sides the quoting and hex of pq.Array.
 //
-// A value is a string (text), []byte (bytea), int (bigint), bool, uuid.UUID or
-// time.Time (timestamptz). A nil []byte and a zero time are NULL.
+// A value is a string (text), []byte (bytea), int (bigint), bool, uuid.UUID,
+// time.Time (timestamptz), or a Null of one of those. A nil []byte and a zero time are NULL.
 type Columns struct {
 	arrays [][]byte
 	rows   int
@@ -83,14 +86,49 @@ func (s Shape) Unnest(first int) string {
 	columns := make([]string, len(s))
 	for i, column := range s {
 		name, kind, _ := strings.Cut(column, " ")
-		columns[i] = fmt.Sprintf("unnest($%d::%s[]) AS %s", first+i, kind, name)
+		parameter := "unnest($" + strconv.Itoa(first+i)
+		if strings.HasSuffix(kind, "[]") {
+			columns[i] = parameter + "::text[])::" + kind + " AS " + name
+		} else {
+			columns[i] = parameter + "::" + kind + "[]) AS " + name
+		}
 	}
 	return "(SELECT " + strings.Join(columns, ", ") + ")"
 }
 
+// Null wraps a value that is NULL unless Valid is set.
+type Null struct {
+	Value any
+	Valid bool
+}
+
+// NullIfZero returns value for Columns, as NULL if it is the zero value.
+func NullIfZero[T comparable](value T) Null {
+	var zero T
+	return Null{value, value != zero}
+}
+
+// Literal returns values for a column of Columns whose type is itself an array. It is NULL if there are none, unless only its Value is used.
+func Literal(values []string) Null {
+	if len(values) == 0 {
+		return Null{"{}", false}
+	}
+	literal, _ := pq.StringArray(values).Value() // It cannot fail.
+	return Null{literal, true}
+}
+
+// Infinity is stored as the timestamp of that name.
+var Infinity = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
+
 func appendElement(array []byte, value any) ([]byte, oid.Oid) {
 	const null = 0xFFFFFFFF
 	switch v := value.(type) {
+	case Null:
+		with, kind := appendElement(array, v.Value)
+		if !v.Valid {
+			return bigEndian.AppendUint32(with[:len(array)], null), kind
+		}
+		return with, kind
 	case string:
 		return append(bigEndian.AppendUint32(array, uint32(len(v))), v...), oid.T_text
 	case []byte:
@@ -111,7 +149,11 @@ func appendElement(array []byte, value any) ([]byte, oid.Oid) {
 		if v.IsZero() {
 			return bigEndian.AppendUint32(array, null), oid.T_timestamptz
 		}
-		return bigEndian.AppendUint64(bigEndian.AppendUint32(array, 8), uint64(v.UnixMicro()-epoch2000)), oid.T_timestamptz
+		micros := v.UnixMicro() - epoch2000
+		if v.Equal(Infinity) {
+			micros = math.MaxInt64
+		}
+		return bigEndian.AppendUint64(bigEndian.AppendUint32(array, 8), uint64(micros)), oid.T_timestamptz
 	default:
 		panic(fmt.Sprintf("pg.Columns cannot hold a %T", value))
 	}

@@ -10,7 +10,7 @@ import (
 func TestEveryWriteTurnsSynchronousCommitOnAndLowersNoOtherLevel(t *testing.T) {
 	url := pgtest.URL(t)
 	admin := open(t, url)
-	must(t, admin.Migrate(t.Context(), migrations.Files))
+	must(t, admin.Migrate(t.Context(), Migrations{Files: migrations.Files}))
 	var lacking []string
 	must(t, admin.Select(t.Context(), &lacking, `
 		SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename <> 'goose_db_version'

@@ -19,21 +19,26 @@ const migrationTimeout = time.Hour
 
 var errLockTaken = errors.New("another replica is migrating")
 
-// Migrate applies the goose migrations in files. Replicas that start together are serialized by a
-// transaction-level advisory lock, which works behind a pooler and is freed at once if its holder dies.
-func (db DB) Migrate(ctx context.Context, files fs.FS) error {
-	return db.MigrateAndLog(ctx, files, slog.New(slog.DiscardHandler))
+// Migrations are the goose migrations in Files.
+type Migrations struct {
+	Files fs.FS
+	// Before has work to do just before the migration with that number. It must be safe to interrupt and to start again.
+	Before map[int64]func(context.Context) error
+	// Log is told of each step of an upgrade.
+	Log *slog.Logger
 }
 
-// MigrateAndLog is Migrate, and logs each step of an upgrade. Each is one transaction, so an interrupted upgrade goes on where it stopped.
-func (db DB) MigrateAndLog(ctx context.Context, files fs.FS, log *slog.Logger) error {
-	provider, err := goose.NewProvider(goose.DialectPostgres, db.adHoc.DB, files, goose.WithDisableGlobalRegistry(true))
+// Migrate applies those that are pending, each in one transaction, so an interrupted upgrade goes on where it stopped.
+// It refuses a database that has had a later one. Replicas that start together are serialized by a
+// transaction-level advisory lock, which works behind a pooler and is freed at once if its holder dies.
+func (db DB) Migrate(ctx context.Context, m Migrations) error {
+	provider, err := goose.NewProvider(goose.DialectPostgres, db.adHoc.DB, m.Files, goose.WithDisableGlobalRegistry(true))
 	if err != nil {
 		return fmt.Errorf("read migrations: %w", err)
 	}
 	ctx = WithStatementTimeout(ctx, migrationTimeout)
 	for {
-		err := db.Tx(ctx, func(tx DB) error { return migrateLocked(ctx, tx, provider, log) })
+		err := db.Tx(ctx, func(tx DB) error { return migrateLocked(ctx, tx, provider, m) })
 		// A migration locks several tables, and may deadlock with a replica that is still serving. It is one transaction, so it can be run again.
 		if !errors.Is(err, errLockTaken) && !showed(err, msg.DatabaseDeadlock) {
 			return err
@@ -47,7 +52,7 @@ func (db DB) MigrateAndLog(ctx context.Context, files fs.FS, log *slog.Logger) e
 	}
 }
 
-func migrateLocked(ctx context.Context, tx DB, provider *goose.Provider, log *slog.Logger) error {
+func migrateLocked(ctx context.Context, tx DB, provider *goose.Provider, m Migrations) error {
 	var locked bool
 	err := tx.Get(ctx, &locked, `
 		SELECT pg_try_advisory_xact_lock(hashtextextended('migrations', 0))
@@ -58,21 +63,30 @@ func migrateLocked(ctx context.Context, tx DB, provider *goose.Provider, log *sl
 	if !locked {
 		return errLockTaken
 	}
-	if err := applyPending(ctx, provider, log); err != nil {
+	if err := m.applyPending(ctx, provider); err != nil {
 		return fmt.Errorf("migrate the database: %w", err)
 	}
 	return nil
 }
 
-func applyPending(ctx context.Context, provider *goose.Provider, log *slog.Logger) error {
+func (m Migrations) applyPending(ctx context.Context, provider *goose.Provider) error {
 	current, err := provider.GetDBVersion(ctx)
 	if err != nil {
 		return err
 	}
-	pending := slices.DeleteFunc(provider.ListSources(), func(s *goose.Source) bool { return s.Version <= current })
+	sources := provider.ListSources()
+	if current > sources[len(sources)-1].Version {
+		return errors.New("a newer version of Countersign has upgraded this database, and this one cannot run on it")
+	}
+	pending := slices.DeleteFunc(sources, func(s *goose.Source) bool { return s.Version <= current })
 	for i, source := range pending {
-		if current > 0 { // A new database takes no time.
-			log.Info("migrating the database", "step", i+1, "of", len(pending), "file", source.Path)
+		if current > 0 && m.Log != nil { // A new database takes no time.
+			m.Log.Info("migrating the database", "step", i+1, "of", len(pending), "file", source.Path)
+		}
+		if before := m.Before[source.Version]; before != nil {
+			if err := before(ctx); err != nil {
+				return err
+			}
 		}
 		if _, err := provider.UpTo(ctx, source.Version); err != nil {
 			return err

@@ -20,7 +20,7 @@ func TestAMigrationThatLosesADeadlockIsRunAgain(t *testing.T) {
 		"00002_lose.sql":  {Data: []byte("-- +goose Up\nDO $$ BEGIN IF nextval('tries') = 1 THEN RAISE deadlock_detected; END IF; END $$;")},
 	}
 
-	err = db.Migrate(t.Context(), files)
+	err = db.Migrate(t.Context(), pg.Migrations{Files: files})
 
 	var tries int
 	if err != nil || db.Get(t.Context(), &tries, `SELECT last_value FROM tries`) != nil || tries != 2 {

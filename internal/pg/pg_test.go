@@ -223,7 +223,7 @@ func TestReplicasThatStartTogetherMigrateOnce(t *testing.T) {
 	for range 4 {
 		db := open(t, url)
 		replicas.Go(func() {
-			if err := db.Migrate(t.Context(), migrations.Files); err != nil {
+			if err := db.Migrate(t.Context(), Migrations{Files: migrations.Files}); err != nil {
 				t.Error(err)
 			}
 		})

@@ -24,6 +24,11 @@ func (w *Where) Add(clause string, args ...any) {
 // Nested returns a second, empty clause for the same statement. Its Args begin with those that w has now.
 func (w *Where) Nested() *Where { return &Where{Args: slices.Clone(w.Args)} }
 
+// After returns w's conditions, for a statement that also has a clause which was nested in w.
+func (w *Where) After(nested *Where) *Where {
+	return &Where{Args: slices.Clone(nested.Args), clauses: slices.Clone(w.clauses)}
+}
+
 func (w *Where) String() string {
 	if len(w.clauses) == 0 {
 		return ""

@@ -56,7 +56,7 @@ func (r *Reports) Delegations(ctx context.Context, v Reader, kind approvals.Dele
 		page.Next = page.Ended[DefaultPageSize-1].ID.String()
 	}
 	if len(page.Ended) > 0 {
-		err = r.db.AdHoc().Select(ctx, &page.WithWaiting, `SELECT DISTINCT unnest(delegations) FROM operations WHERE `+store.IsOpen+` AND delegations IS NOT NULL`)
+		err = r.db.AdHoc().Select(ctx, &page.WithWaiting, `SELECT DISTINCT unnest(delegations) FROM open_operations WHERE `+store.IsOpen+` AND delegations IS NOT NULL`)
 	}
 	return page, err
 }

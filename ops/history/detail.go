@@ -9,6 +9,7 @@ import (
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/ops/limits"
+	"github.com/countersign/countersign/ops/store"
 )
 
 const (
@@ -85,7 +86,8 @@ func (r *Reports) Detail(ctx context.Context, v Reader, o *lifecycle.Operation) 
 		return d, err
 	}
 	health, _, err := r.store.Health(ctx, o.Target)
-	if d.HeldUntil, d.Breaker = health.HeldUntil, health.Breaker; err != nil || o.IsRead {
+	d.HeldUntil, d.Breaker = health.HeldUntil, health.Breaker
+	if err != nil || o.IsRead {
 		return d, err
 	}
 	if d.CapsNow, err = r.chargesNow(ctx, o); err != nil {
@@ -96,11 +98,12 @@ func (r *Reports) Detail(ctx context.Context, v Reader, o *lifecycle.Operation) 
 }
 
 // WithTimeline adds to d one page of events, which ends with the one numbered last. If that is 0, it ends with the latest.
-func (r *Reports) WithTimeline(ctx context.Context, d Detail, last int) (_ Detail, err error) {
-	if last < 1 || last > d.Head.Seq {
-		last = d.Head.Seq // Later ones are of a state that the page does not show.
+func (r *Reports) WithTimeline(_ context.Context, d Detail, last int) (Detail, error) {
+	events, err := audit.Unpack(d.ID, d.Row.Events)
+	if last > 0 && last < len(events) {
+		events = events[:last]
 	}
-	d.Events, err = audit.ChainUpTo(ctx, r.db, d.ID.String(), last, timelineSize)
+	d.Events = audit.Latest(events, timelineSize)
 	return d, err
 }
 
@@ -109,11 +112,11 @@ func (r *Reports) twins(ctx context.Context, v Reader, o *lifecycle.Operation) (
 	var candidates []listed
 	err = r.db.Select(ctx, &candidates, selectListed+`
 		WHERE o.id = ANY(
-				ARRAY(SELECT id FROM operations WHERE fingerprint = $1 AND in_doubt LIMIT 100) ||
-				ARRAY(SELECT operation FROM revisions WHERE fingerprint = $1 ORDER BY operation DESC LIMIT 100))
+				ARRAY(SELECT id FROM operations WHERE fingerprint = $1 AND doubted_until = 'infinity' LIMIT 100) ||
+				ARRAY(SELECT id FROM contents WHERE `+store.HasContent+` ORDER BY as_of DESC LIMIT 100))
 			AND o.id <> $2
 			AND CASE WHEN o.state IN ('succeeded', 'rejected', 'cancelled') THEN o.since > $3 ELSE o.state NOT IN ('failed', 'denied', 'expired') END
-		ORDER BY o.in_doubt DESC, o.since DESC`, o.Fingerprint, o.ID, o.Now.Add(-twinsFor))
+		ORDER BY o.doubted_until IS NOT DISTINCT FROM 'infinity' DESC, o.since DESC`, o.Fingerprint, o.ID, o.Now.Add(-twinsFor))
 	if err != nil {
 		return nil, err
 	}

@@ -2,13 +2,9 @@ package history
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"slices"
 
-	"github.com/go-json-experiment/json"
-	"github.com/google/uuid"
-
+	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops/lifecycle"
@@ -21,11 +17,11 @@ type History []HistoryEntry
 
 // HistoryEntry is one revision, without its content.
 type HistoryEntry struct {
-	Digest string          `db:"digest"`
-	Cause  lifecycle.Cause `db:"cause"`
+	Digest string
+	Cause  lifecycle.Cause
 	// Approved and Authored say whether the viewer approved it, and whether their edit made it.
-	Approved bool `db:"approved"`
-	Authored bool `db:"authored"`
+	Approved bool
+	Authored bool
 }
 
 // latest returns the number of the last revision that matches, or 0.
@@ -38,14 +34,17 @@ func (h History) latest(matches func(HistoryEntry) bool) int {
 	return 0
 }
 
-// history reads the event log, in which the first event to carry a digest is the one that made that revision.
-func (r *Reports) history(ctx context.Context, v Reader, o *lifecycle.Operation) (h History, err error) {
-	err = r.db.Select(ctx, &h, `
-		SELECT digest, (array_agg(kind ORDER BY seq))[1] AS cause,
-			bool_or(kind = $4 AND split_part(actor, ' ', 1) = $3) AS approved,
-			bool_or(kind = $5 AND split_part(actor, ' ', 1) = $3) AS authored
-		FROM events WHERE chain = $1 AND seq <= $2 AND digest <> '' GROUP BY digest ORDER BY min(seq)`,
-		o.ID.String(), o.Head.Seq, v.actorID(), lifecycle.KindApproved, string(lifecycle.CauseEdited))
+// revisionsOf reads o's events, in which the first to carry a digest is the one that made that revision.
+func revisionsOf(v Reader, o *lifecycle.Operation) (h History, err error) {
+	events, err := audit.Unpack(o.ID, o.Row.Events)
+	for _, e := range events {
+		if len(h) == 0 || h[len(h)-1].Digest != e.Digest {
+			h = append(h, HistoryEntry{Digest: e.Digest, Cause: lifecycle.Cause(e.Kind)})
+		}
+		entry := &h[len(h)-1]
+		entry.Approved = entry.Approved || v.did(e, lifecycle.KindApproved)
+		entry.Authored = entry.Authored || v.did(e, string(lifecycle.CauseEdited))
+	}
 	return h, err
 }
 
@@ -55,12 +54,12 @@ func (r *Reports) WithChanges(ctx context.Context, v Reader, d Detail, seen stri
 	if d.RevisionNumber == 1 || d.Revision == nil {
 		return d, nil
 	}
-	if d.History, err = r.history(ctx, v, d.Operation); err != nil {
+	if d.History, err = revisionsOf(v, d.Operation); err != nil {
 		return d, err
 	}
 	earlier := func(matches func(HistoryEntry) bool) (*lifecycle.Revision, error) {
 		if number := d.History.latest(matches); number < d.RevisionNumber {
-			return r.revision(ctx, d.ID, number)
+			return r.store.Revision(ctx, d.ID, number)
 		}
 		return nil, nil
 	}
@@ -78,9 +77,9 @@ func (r *Reports) WithChanges(ctx context.Context, v Reader, d Detail, seen stri
 	if err != nil || d.LastSeen != nil || d.LastApproved != nil {
 		return d, err
 	}
-	d.Original, err = r.revision(ctx, d.ID, 1)
+	d.Original, err = r.store.Revision(ctx, d.ID, 1)
 	if err == nil && d.RevisionNumber > 2 {
-		d.Previous, err = r.revision(ctx, d.ID, d.RevisionNumber-1)
+		d.Previous, err = r.store.Revision(ctx, d.ID, d.RevisionNumber-1)
 	}
 	return d, err
 }
@@ -107,7 +106,7 @@ func (r *Reports) Compare(ctx context.Context, v Reader, o *lifecycle.Operation,
 	if c.To, err = r.Revision(ctx, c.Operation, to); err != nil {
 		return c, err
 	}
-	c.History, err = r.history(ctx, v, c.Operation)
+	c.History, err = revisionsOf(v, c.Operation)
 	return c, err
 }
 
@@ -116,25 +115,10 @@ func (r *Reports) Revision(ctx context.Context, o *lifecycle.Operation, number i
 	if number == o.RevisionNumber {
 		found = o.Revision
 	} else if number < o.RevisionNumber {
-		found, err = r.revision(ctx, o.ID, number)
+		found, err = r.store.Revision(ctx, o.ID, number)
 	}
 	if found == nil && err == nil {
 		return nil, errNoRevision
-	}
-	return found, err
-}
-
-// revision returns nil if there is no such revision, or its content was erased.
-func (r *Reports) revision(ctx context.Context, id uuid.UUID, number int) (found *lifecycle.Revision, err error) {
-	if number < 1 {
-		return nil, nil
-	}
-	var content []byte
-	err = r.db.Get(ctx, &content, `SELECT content FROM revisions WHERE operation = $1 AND number = $2`, id, number)
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil, nil
-	} else if err == nil && content != nil {
-		err = json.Unmarshal(content, &found)
 	}
 	return found, err
 }

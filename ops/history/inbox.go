@@ -15,7 +15,7 @@ import (
 // InboxSize is how many rows of each queue the inbox shows, and so the largest batch.
 const InboxSize = MaxPageSize
 
-// The queues are read through the index on state, so their cost does not grow with history.
+// The queues are read from the table of open work, so their cost does not grow with history.
 const (
 	// For someone who covers for others, $5 and $6 have the tags that ask and that bar each of their rights, their own included.
 	toApprove = `o.state = 'pending' AND o.audience && $1::text[] AND NOT o.audience && $2::text[] AND ($5::text[] IS NULL OR EXISTS (
@@ -63,10 +63,10 @@ func (r *Reports) Counts(ctx context.Context, v Reader) (counts Counts, err erro
 	err = r.db.Get(ctx, &counts, `
 		SELECT p.pending, u.unknown, u.needs_operator, greatest(p.newest, u.newest, n.newest, 'epoch') AS newest, statement_timestamp() AS now,
 			`+store.ExecutorAliveSQL+` AS executor_alive, `+incidentIsOpen+`
-		FROM (SELECT count(*) AS pending, max(since) AS newest FROM operations o WHERE `+toApprove+`) AS p,
+		FROM (SELECT count(*) AS pending, max(since) AS newest FROM open_operations o WHERE `+toApprove+`) AS p,
 			(SELECT count(*) AS unknown, count(*) FILTER (WHERE needs_operator) AS needs_operator, max(since) AS newest
-				FROM operations o WHERE `+inDoubt+`) AS u,
-			(SELECT max(m.at) AS newest `+notDoneSQL("$7", "interval '1 day'")+`) AS n`,
+				FROM open_operations o WHERE `+inDoubt+`) AS u,
+			(SELECT max(o.since) AS newest `+notDoneSQL("$7", "interval '1 day'")+`) AS n`,
 		append(v.queueArguments(), v.ownTags())...)
 	return counts, err
 }
@@ -74,8 +74,8 @@ func (r *Reports) Counts(ctx context.Context, v Reader) (counts Counts, err erro
 // Inbox returns up to limit of each of v's queues.
 func (r *Reports) Inbox(ctx context.Context, v Reader, limit int) (inbox Inbox, err error) {
 	found, err := r.findBrief(ctx, `
-		(`+selectListed+` WHERE `+toApprove+` ORDER BY o.expires_at, o.created_at LIMIT $7) UNION ALL
-		(`+selectListed+` WHERE `+inDoubt+` ORDER BY o.needs_operator DESC, o.created_at LIMIT $7)`, append(v.queueArguments(), limit)...)
+		(`+selectOpenListed+` WHERE `+toApprove+` ORDER BY o.expires_at, o.created_at LIMIT $7) UNION ALL
+		(`+selectOpenListed+` WHERE `+inDoubt+` ORDER BY o.needs_operator DESC, o.created_at LIMIT $7)`, append(v.queueArguments(), limit)...)
 	for _, o := range found {
 		switch o.State {
 		case lifecycle.Pending:
@@ -91,11 +91,11 @@ func (r *Reports) Inbox(ctx context.Context, v Reader, limit int) (inbox Inbox, 
 // DuplicatesFor is how long a duplicate, or a write that was not confirmed, stays in the inbox. Nothing tells us when someone has put it right at the target.
 const DuplicatesFor = 7 * 24 * time.Hour
 
-// RecentlyReached returns the latest operations that v may see, and that have reached a milestone within DuplicatesFor.
+// RecentlyReached returns the latest operations that v may see, which ended within DuplicatesFor with one of the milestones in goneWrong.
 func (r *Reports) RecentlyReached(ctx context.Context, v Reader, milestone lifecycle.Milestone) ([]*lifecycle.Operation, error) {
-	return r.findBrief(ctx, selectListed+` WHERE o.id = ANY(ARRAY(
-			SELECT operation FROM milestones WHERE milestone = $5 AND at > statement_timestamp() - make_interval(secs => $1)))
-		AND ($2 OR o.audience && $3::text[]) ORDER BY o.id DESC LIMIT $4`,
+	return r.findBrief(ctx, `WITH reached AS MATERIALIZED (SELECT id, size, audience FROM operations o
+			WHERE `+goneWrong+` AND $5 = ANY(milestones) AND since > statement_timestamp() - make_interval(secs => $1))
+		SELECT id, size FROM reached WHERE $2 OR audience && $3::text[] ORDER BY id DESC LIMIT $4`,
 		DuplicatesFor.Seconds(), v.SeesAll, pg.Array(approvals.ViewerTags(v.Person)), DefaultPageSize, string(milestone))
 }
 

@@ -24,15 +24,14 @@ type Incident struct {
 
 // Incident counts nothing unless one is open.
 func (r *Reports) Incident(ctx context.Context) (in Incident, err error) {
-	// A write has one milestone, from the first incident that it met. So it counts if it is open, or has changed since this one.
-	err = r.db.Get(ctx, &in, `
+	// A write keeps the milestone from the first incident that it met. So it counts if it is open, or has changed since this one.
+	err = r.db.AdHoc().Get(ctx, &in, `
 		SELECT `+store.IncidentColumns+`, counts.* FROM lineage l, LATERAL (
 			SELECT count(*) FILTER (WHERE o.created_at < l.opened_at) AS open_then, count(*) FILTER (WHERE o.created_at >= l.opened_at) AS later,
-				count(*) FILTER (WHERE EXISTS (SELECT FROM milestones WHERE milestone = $2 AND operation = o.id AND at >= l.opened_at)) AS found,
-				count(*) FILTER (WHERE o.state = 'pending') AS pending,
+				count(*) FILTER (WHERE $2 = ANY(o.milestones)) AS found, count(*) FILTER (WHERE o.state = 'pending') AS pending,
 				count(*) FILTER (WHERE o.state = 'unknown') AS unknown, count(*) FILTER (WHERE o.needs_operator) AS need_operator
-			FROM milestones m JOIN operations o ON o.id = m.operation
-			WHERE l.noticed_at IS NOT NULL AND m.milestone = $1 AND (o.`+store.IsOpen+` OR o.since >= l.opened_at)) AS counts`,
+			FROM operations o
+			WHERE l.noticed_at IS NOT NULL AND o.milestones @> ARRAY[$1] AND (o.`+store.IsOpen+` OR o.since >= l.opened_at)) AS counts`,
 		string(lifecycle.WasForgotten), string(lifecycle.WasFound))
 	return in, err
 }

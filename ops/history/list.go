@@ -17,8 +17,8 @@ import (
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/pg"
-	"github.com/countersign/countersign/ops/history/search"
 	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/search"
 	"github.com/countersign/countersign/ops/store"
 )
 
@@ -73,12 +73,9 @@ func (r *Reports) ListForAgent(ctx context.Context, caller identity.Caller, f Fi
 		return Page{}, err
 	}
 	ids := idsOf(rows)
-	sizes, err := r.Sizes(ctx, ids)
-	if err != nil {
-		return Page{}, err
-	}
-	if n := countWithin(ids, pageBytes, func(id uuid.UUID) int { return sizes[id] }); n < len(ids) {
-		ids, page.Next = ids[:n], ids[n-1].String()
+	if n := countWithin(rows, pageBytes, func(row listed) int { return row.Size }); n < len(ids) {
+		ids = ids[:n]
+		page.Next = ids[n-1].String()
 	}
 	page.Operations, err = store.Select(ctx, r.db, store.SelectWhole+` WHERE o.id = ANY($1::uuid[]) ORDER BY o.id DESC`, pg.Array(ids))
 	return page, err
@@ -93,9 +90,6 @@ func (r *Reports) List(ctx context.Context, v Reader, f Filter) (Page, error) {
 		where.Add("o.audience && ?::text[]", pg.Array(approvals.ViewerTags(v.Person)))
 	}
 	rows, page, err := r.page(ctx, f, where)
-	if err == nil && f.Search != "" {
-		page.Indexing, err = r.isIndexing(ctx)
-	}
 	if err == nil {
 		page.Operations, err = r.loadBrief(ctx, rows)
 	}
@@ -109,7 +103,7 @@ func (r *Reports) page(ctx context.Context, f Filter, where *pg.Where) (rows []l
 	if err := cmp.Or(f.addTo(where), err, f.addMilestones(where)); err != nil {
 		return nil, page, err
 	}
-	addBounds(where, "o.id", bounds...)
+	addBounds(where, bounds...)
 	limit, order := min(cmp.Or(f.Limit, DefaultPageSize), MaxPageSize), "DESC"
 	if f.Before != "" {
 		order = "ASC"
@@ -120,7 +114,8 @@ func (r *Reports) page(ctx context.Context, f Filter, where *pg.Where) (rows []l
 		err = r.db.AdHoc().Select(ctx, &rows, selectListed+where.String()+" ORDER BY o.id "+order+" LIMIT "+strconv.Itoa(limit+1), where.Args...)
 	}
 	more := len(rows) > limit
-	if rows = rows[:min(len(rows), limit)]; len(rows) == 0 {
+	rows = rows[:min(len(rows), limit)]
+	if len(rows) == 0 {
 		return nil, page, err
 	}
 	hasNewer, hasOlder := f.Cursor != "", more
@@ -183,21 +178,23 @@ func (f Filter) bounds() (bounds []bound, err error) {
 	return bounds, nil
 }
 
-func addBounds(where *pg.Where, column string, bounds ...bound) {
+func addBounds(where *pg.Where, bounds ...bound) {
 	for _, b := range bounds {
-		where.Add(column+" "+b.operator+" ?", b.id)
+		where.Add("o.id "+b.operator+" ?", b.id)
 	}
 }
 
 func (f Filter) addMilestones(where *pg.Where) error {
-	const reached = "o.id IN (SELECT operation FROM milestones WHERE milestone = ?"
-	if slices.Contains(lifecycle.Milestones, lifecycle.Milestone(f.Milestone)) {
-		where.Add(reached+")", f.Milestone)
-	} else if f.Milestone != "" {
+	switch milestone := lifecycle.Milestone(f.Milestone); {
+	case milestone == lifecycle.WasApproved:
+		where.Add("o.waited IS NOT NULL")
+	case slices.Contains(lifecycle.Milestones, milestone):
+		where.Add("o.milestones @> ARRAY[?]", f.Milestone)
+	case milestone != "":
 		return fault.New(fault.InvalidRequest, msg.NoSuchChoice("history", f.Milestone))
 	}
 	if i := slices.IndexFunc(Waits, func(w Wait) bool { return w.Name == f.Wait }); i >= 0 {
-		where.Add(reached+" AND waited >= ? AND waited < ?)", lifecycle.WasApproved, int(Waits[i].From.Seconds()), int(Waits[i].To.Seconds()))
+		where.Add("o.waited >= ? AND o.waited < ?::bigint", int(Waits[i].From.Seconds()), int(Waits[i].To.Seconds()))
 	} else if f.Wait != "" {
 		return fault.New(fault.InvalidRequest, msg.NoSuchChoice("waited", f.Wait))
 	}

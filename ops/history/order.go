@@ -38,7 +38,7 @@ func (r *Reports) order(ctx context.Context, v Reader, o *lifecycle.Operation) (
 	}
 	if !o.State.Final() {
 		order.Followers, err = r.related(ctx, v, `o.id = ANY(ARRAY(
-			SELECT id FROM operations WHERE awaited IS NOT NULL AND $1 = ANY(awaited) AND id > $1 ORDER BY id LIMIT $2))`, o.ID, maxRelated)
+			SELECT id FROM open_operations WHERE awaited IS NOT NULL AND $1 = ANY(awaited) AND id > $1 ORDER BY id LIMIT $2))`, o.ID, maxRelated)
 	}
 	if err == nil {
 		order.Stopped, err = r.stoppedBy(ctx, v, o)
@@ -67,10 +67,9 @@ func (r *Reports) stoppedBy(ctx context.Context, v Reader, o *lifecycle.Operatio
 	if o.State.Final() {
 		until = o.Head.At
 	}
-	// The record is searched as text, since PostgreSQL's JSON operators fail on a NUL anywhere in it.
-	return r.related(ctx, v, `o.id = ANY(ARRAY(SELECT id FROM operations
-		WHERE state = 'cancelled' AND id > $1 AND id < $2 AND agent = $3 AND strpos(record::text, $4) > 0 ORDER BY id LIMIT $5))`,
-		o.ID, lifecycle.FirstIDAt(until.Add(time.Minute)), o.Agent, `"stopped_by":`+string(lifecycle.Encode(o.OperationID)), maxRelated)
+	return r.related(ctx, v, `o.id = ANY(ARRAY(SELECT id FROM history
+		WHERE state = 'cancelled' AND id > $1 AND id < $2 AND agent = $3 AND stopped_by = $4 ORDER BY id LIMIT $5))`,
+		o.ID, lifecycle.FirstIDAt(until.Add(time.Minute)), o.Agent, o.OperationID, maxRelated)
 }
 
 // related returns the operations that meet a condition, in the order of submission.

@@ -38,8 +38,8 @@ func (r *Reports) countHours(ctx context.Context, status *TargetStatus, now time
 		Count int             `db:"count"`
 	}
 	err := r.db.AdHoc().Select(ctx, &counts, `
-		SELECT floor(date_part('epoch', created_at - $2) / 3600)::int AS hour, state, count(*) AS count
-		FROM operations o WHERE `+forLists+` AND target = $1 AND id >= $3 AND id < $4 GROUP BY 1, 2`, status.Name, first, lifecycle.FirstIDAt(first), lifecycle.FirstIDAt(now))
+		SELECT floor(date_part('epoch', hour - $2) / 3600)::int AS hour, value AS state, sum(count) AS count
+		FROM hourly_counts WHERE kind = 'state' AND name = $1 AND hour >= $2 GROUP BY 1, 2`, status.Name, first)
 	for i := range status.Hours {
 		status.Hours[i].Start = first.Add(time.Duration(i) * time.Hour)
 	}
@@ -48,9 +48,11 @@ func (r *Reports) countHours(ctx context.Context, status *TargetStatus, now time
 		case c.State == lifecycle.Succeeded:
 			hour.Succeeded += c.Count
 		case c.State == lifecycle.Abandoned:
-			hour.Unknown, hour.Abandoned = hour.Unknown+c.Count, hour.Abandoned+c.Count
+			hour.Unknown += c.Count
+			hour.Abandoned += c.Count
 		case c.State == lifecycle.Errored:
-			hour.Unknown, hour.Errored = hour.Unknown+c.Count, hour.Errored+c.Count
+			hour.Unknown += c.Count
+			hour.Errored += c.Count
 		case c.State == lifecycle.Unknown:
 			hour.Unknown += c.Count
 		case c.State.Final():

@@ -2,12 +2,10 @@ package history
 
 import (
 	"context"
+	"slices"
 	"strings"
-	"time"
 
-	"github.com/go-json-experiment/json"
-
-	"github.com/countersign/countersign/internal/pg"
+	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/ops/lifecycle"
 )
 
@@ -17,30 +15,24 @@ func (v Reader) actorID() string {
 	return id
 }
 
-// OwnEvent is something that a person did.
-type OwnEvent struct {
-	Kind     string          `db:"kind"`
-	State    lifecycle.State `db:"state"`
-	Digest   string          `db:"digest"`
-	At       time.Time       `db:"at"`
-	Evidence []byte          `db:"evidence"`
+// did reports whether e is v's, and of one of these kinds.
+func (v Reader) did(e audit.Event, kinds ...string) bool {
+	actorID, _, _ := strings.Cut(e.Actor, " ")
+	return actorID == v.actorID() && slices.Contains(kinds, e.Kind)
 }
 
-// Says reports whether the event has all that comment says.
-func (e OwnEvent) Says(comment string) bool {
-	var evidence lifecycle.Evidence
-	_ = json.Unmarshal(e.Evidence, &evidence) // Only nil fails to decode.
-	return comment == "" || comment == evidence.Comment
-}
-
-// LastOwnEvent returns the latest event of these kinds in a chain that is v's, or nil.
-func (r *Reports) LastOwnEvent(ctx context.Context, v Reader, chain string, kinds ...string) (*OwnEvent, error) {
-	var found []*OwnEvent
-	err := r.db.Select(ctx, &found, `
-		SELECT kind, state, digest, at, evidence FROM events
-		WHERE chain = $1 AND kind = ANY($2::text[]) AND split_part(actor, ' ', 1) = $3 ORDER BY seq DESC LIMIT 1`, chain, pg.Array(kinds), v.actorID())
-	if len(found) == 0 {
-		return nil, err
+// LastOwnEvent returns the latest of o's events of these kinds that is v's, or nil.
+func (v Reader) LastOwnEvent(o *lifecycle.Operation, kinds ...string) (*audit.Event, error) {
+	events, err := audit.Unpack(o.ID, o.Row.Events)
+	for _, e := range slices.Backward(events) {
+		if v.did(e, kinds...) {
+			return &e, nil
+		}
 	}
-	return found[0], err
+	return nil, err
+}
+
+// LastOwnInStream is LastOwnEvent for a stream.
+func (r *Reports) LastOwnInStream(ctx context.Context, v Reader, stream, kind string) (*audit.Event, error) {
+	return audit.LastInStream(ctx, r.db, stream, `kind = $2 AND split_part(actor, ' ', 1) = $3`, kind, v.actorID())
 }

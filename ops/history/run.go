@@ -69,19 +69,11 @@ func (r *Reports) Run(ctx context.Context, agent, name string) (*Run, error) {
 		return nil, err
 	}
 	if run.CancelSeq > 0 {
-		if run.Cancel, err = r.runCancel(ctx, identity.AgentActor(agent), run.CancelSeq); err != nil {
+		run.Cancel, err = audit.LastInStream(ctx, r.db, identity.AgentActor(agent), `seq = $2`, run.CancelSeq)
+		if err != nil {
 			return nil, err
 		}
 	}
 	run.Operations, err = r.findBrief(ctx, selectListed+` WHERE `+store.InRun+` ORDER BY o.id`, agent, name)
 	return run, err
-}
-
-// runCancel returns the event that cancelled a run, or nil.
-func (r *Reports) runCancel(ctx context.Context, stream string, seq int) (*audit.Event, error) {
-	events, err := audit.ChainUpTo(ctx, r.db, stream, seq, 1)
-	if len(events) == 0 {
-		return nil, err
-	}
-	return &events[0], err
 }

@@ -2,14 +2,15 @@ package history
 
 import (
 	"context"
+	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/pg"
-	"github.com/countersign/countersign/ops/history/search"
-	"github.com/countersign/countersign/ops/store"
+	"github.com/countersign/countersign/ops/search"
 )
 
 const (
@@ -17,17 +18,19 @@ const (
 	maxQuery = 500
 	// maxStrides bounds the reading in order, for a long page of a word that is only just frequent enough.
 	maxStrides = 30
-	// sampleSize is how many of the newest entries show which n-grams are common.
+	// sampleSize is how many of the newest operations show which trigrams are common.
 	sampleSize = 100
+	// trigramsOf is spelled as the index spells it. Text that holds a word has all of that word's trigrams.
+	trigramsOf = `trigrams(o.search_text || ' ' || o.id::text::bytea)`
 )
 
 // reach says how far each step of a search goes. Tests use a short one.
 type reach struct {
 	// nearby is how many operations that pass the filters it reads first.
 	nearby int
-	// stride is how many entries it reads on, after a match, before it turns to the index.
+	// stride is how many it reads on, after a match, before it turns to the index.
 	stride int
-	// fewCandidates are quicker to read than to narrow down by common n-grams.
+	// fewCandidates are quicker to read than to narrow down by common trigrams.
 	fewCandidates int
 }
 
@@ -36,11 +39,10 @@ var usualReach = reach{nearby: 2000, stride: 10_000, fewCandidates: 1000}
 // finder is one search in progress. Each of its steps adds the matches that come after those in rows.
 type finder struct {
 	db pg.DB
-	// filters are conditions on `operations o`.
+	// filters are conditions on `operations o`, and bounds are those of them that are on its ID.
 	filters *pg.Where
-	// bounds are those of the filters that can also narrow the entries.
-	bounds []bound
-	words  []string
+	bounds  []bound
+	words   []string
 	// order is that of the IDs: ASC or DESC.
 	order string
 	limit int
@@ -67,123 +69,91 @@ func (r *Reports) search(ctx context.Context, query string, f finder) ([]listed,
 // The index lists every match before any can be shown, so it is quick only for a rare word. Reading in order
 // is quick only for a common one, or under narrow filters. PostgreSQL's statistics cannot tell which it is.
 func (f *finder) find(ctx context.Context) error {
-	if err := f.readNearby(ctx); err != nil || f.isFull() {
+	if err := f.addFrom(ctx, f.filters, f.first(f.nearby)); err != nil || f.isFull() {
 		return err
 	}
-	if more, err := f.hasMoreThanNearby(ctx); err != nil || !more {
+	var hasMore bool
+	beyondNearby := `SELECT FROM operations o` + f.filters.String() + f.first(1) + ` OFFSET ` + strconv.Itoa(f.nearby)
+	if err := f.db.Get(ctx, &hasMore, `SELECT count(*) > 0 FROM (`+beyondNearby+`) AS o`, f.filters.Args...); !hasMore {
 		return err
 	}
 	for had, strides := 0, 0; len(f.rows) > had && strides < maxStrides; strides++ {
 		had = len(f.rows)
-		if err := f.readOn(ctx); err != nil || f.isFull() {
+		if err := f.addFrom(ctx, f.unread(), f.first(f.stride)); err != nil || f.isFull() {
 			return err
 		}
 	}
-	return f.askIndex(ctx)
+	candidates := f.unread()
+	f.addWords(candidates)
+	needed, err := f.neededTrigrams(ctx)
+	if err != nil {
+		return err
+	} else if len(needed) > 0 {
+		candidates.Add(trigramsOf+` @> ?::bigint[]::integer[]`, pg.Array(needed))
+	}
+	return f.addFrom(ctx, candidates, ` OFFSET 0`) // OFFSET keeps the planner from reading in order.
 }
 
 func (f *finder) isFull() bool { return len(f.rows) == f.limit }
 
-// first orders by an ID column, and keeps n rows. In a subquery, that also keeps the planner from joining it in another way.
-func (f *finder) first(n int, column string) string {
-	return " ORDER BY " + column + " " + f.order + " LIMIT " + strconv.Itoa(n)
+func (f *finder) first(n int) string {
+	return " ORDER BY o.id " + f.order + " LIMIT " + strconv.Itoa(n)
 }
 
-// readNearby goes from operations to their entries, which suits narrow filters.
-func (f *finder) readNearby(ctx context.Context) error {
-	matches := f.matches(f.filters)
-	return f.db.Select(ctx, &f.rows, `
-		SELECT o.* FROM (`+selectListed+f.filters.String()+f.first(f.nearby, "o.id")+`) AS o,
-			LATERAL (SELECT FROM search_entries s`+matches.String()+` AND s.operation = o.id LIMIT 1) AS matched`+f.first(f.limit, "o.id"), matches.Args...)
-}
-
-func (f *finder) hasMoreThanNearby(ctx context.Context) (more bool, err error) {
-	err = f.db.Get(ctx, &more, `SELECT EXISTS (SELECT FROM operations o`+f.filters.String()+` ORDER BY o.id `+f.order+` OFFSET `+strconv.Itoa(f.nearby)+`)`, f.filters.Args...)
-	return more, err
-}
-
-// readOn reads the entries alone, which is about ten times quicker for each.
-func (f *finder) readOn(ctx context.Context) error {
-	unread := f.unread(f.filters.Nested())
-	matches := f.matches(unread)
-	return f.addFrom(ctx, `SELECT operation FROM (SELECT operation, text FROM search_entries s`+unread.String()+f.first(f.stride, "operation")+`) AS s`+matches.String(), matches.Args)
-}
-
-func (f *finder) askIndex(ctx context.Context) error {
-	matches := f.unread(f.matches(f.filters))
-	if grams := search.Grams(f.words); len(grams) > 0 {
-		needed, err := f.neededOf(ctx, grams)
-		if err != nil {
-			return err
-		}
-		matches.Add("s.grams @> ?::smallint[]", store.GramArray(needed))
-	}
-	return f.addFrom(ctx, `WITH found AS MATERIALIZED (SELECT operation FROM search_entries s`+matches.String()+`) SELECT operation FROM found`, matches.Args)
-}
-
-// addFrom takes a query for the IDs of matching entries, and adds those of their operations that pass the filters.
-func (f *finder) addFrom(ctx context.Context, entries string, args []any) error {
+// addFrom adds the matches among the candidates, whose arguments begin with the filters'. tail ends the query for them.
+func (f *finder) addFrom(ctx context.Context, candidates *pg.Where, tail string) error {
+	matches := f.filters.After(candidates)
+	f.addWords(matches)
 	var rows []listed
-	err := f.db.Select(ctx, &rows, `
-		SELECT o.* FROM (`+entries+` ORDER BY operation `+f.order+`) AS s,
-			LATERAL (`+selectListed+f.filters.String()+` AND o.id = s.operation LIMIT 1) AS o`+f.first(f.limit-len(f.rows), "s.operation"), args...)
+	err := f.db.Select(ctx, &rows, `SELECT o.id, o.size FROM (SELECT * FROM operations o`+candidates.String()+tail+`) AS o`+
+		matches.String()+f.first(f.limit-len(f.rows)), matches.Args...)
 	f.rows = append(f.rows, rows...)
 	return err
 }
 
-// matches returns the conditions on an entry `s`, for a statement that has the clause outer too.
-func (f *finder) matches(outer *pg.Where) *pg.Where {
-	where := outer.Nested()
+func (f *finder) addWords(where *pg.Where) {
 	for _, word := range f.words {
 		if search.MayBeInUUID(word) {
-			where.Add("(position(?::bytea IN s.text) > 0 OR strpos(s.operation::text, ?) > 0)", []byte(word), word)
+			where.Add("(position(?::bytea IN o.search_text) > 0 OR strpos(o.id::text, ?) > 0)", []byte(word), word)
 		} else {
-			where.Add("position(?::bytea IN s.text) > 0", []byte(word))
+			where.Add("position(?::bytea IN o.search_text) > 0", []byte(word))
 		}
 	}
-	return where
 }
 
-// unread adds to where that an entry `s` is within the bounds, and comes after the last match.
-func (f *finder) unread(where *pg.Where) *pg.Where {
-	addBounds(where, "s.operation", f.bounds...)
+// unread chooses the operations within the bounds that come after the last match.
+func (f *finder) unread() *pg.Where {
+	where := f.filters.Nested()
+	addBounds(where, f.bounds...)
 	if len(f.rows) > 0 {
-		addBounds(where, "s.operation", bound{map[string]string{"ASC": ">", "DESC": "<"}[f.order], f.rows[len(f.rows)-1].ID})
+		addBounds(where, bound{map[string]string{"ASC": ">", "DESC": "<"}[f.order], f.rows[len(f.rows)-1].ID})
 	}
 	return where
 }
 
-// neededOf leaves out the common n-grams, if the others narrow the search enough by themselves.
-func (f *finder) neededOf(ctx context.Context, grams []int16) ([]int16, error) {
-	counts, err := f.countInSample(ctx, grams)
-	rarest := search.Rarest(grams, counts)
-	if err != nil || len(rarest) == len(grams) {
-		return grams, err
+// neededTrigrams returns those of the words. It leaves out the ones that are over ten times as common as the rarest, if the
+// others narrow the search enough by themselves. The index would read through their long lists, to rule out few candidates.
+func (f *finder) neededTrigrams(ctx context.Context) (all []int, err error) {
+	var counted []struct{ Trigram, Count int }
+	err = f.db.Select(ctx, &counted, `
+		WITH sample AS MATERIALIZED (SELECT `+trigramsOf+` AS trigrams FROM history o ORDER BY id DESC LIMIT $1)
+		SELECT trigram, (SELECT count(*) FROM sample WHERE trigram = ANY(trigrams)) AS count
+		FROM (SELECT DISTINCT unnest(trigrams($2)) AS trigram) AS asked ORDER BY count, trigram`, sampleSize, []byte(strings.Join(f.words, " ")))
+	var rare []int
+	for _, c := range counted {
+		all = append(all, c.Trigram)
+		if c.Count <= 10*max(counted[0].Count, 1) {
+			rare = append(rare, c.Trigram)
+		}
+	}
+	if err != nil || slices.Equal(rare, all) {
+		return all, err
 	}
 	var tooMany bool
-	err = f.db.Get(ctx, &tooMany, `WITH found AS MATERIALIZED (SELECT FROM search_entries WHERE grams @> $1::smallint[])
-		SELECT EXISTS (SELECT FROM found OFFSET $2)`, store.GramArray(rarest), f.fewCandidates)
+	err = f.db.Get(ctx, &tooMany, `WITH found AS MATERIALIZED (SELECT FROM history o WHERE `+trigramsOf+` @> $1::bigint[]::integer[])
+		SELECT EXISTS (SELECT FROM found OFFSET $2)`, pg.Array(rare), f.fewCandidates)
 	if tooMany {
-		return grams, err
+		return all, err
 	}
-	return rarest, err
-}
-
-// countInSample counts, for each n-gram, the newest entries that have it.
-func (f *finder) countInSample(ctx context.Context, grams []int16) (map[int16]int, error) {
-	var found []int16
-	err := f.db.Select(ctx, &found, `
-		SELECT gram FROM (SELECT grams FROM search_entries ORDER BY operation DESC LIMIT $1) AS s, unnest(grams) AS gram
-		WHERE gram = ANY($2::smallint[])`, sampleSize, store.GramArray(grams))
-	counts := map[int16]int{}
-	for _, gram := range found {
-		counts[gram]++
-	}
-	return counts, err
-}
-
-// isIndexing reports whether some operations of an earlier release cannot be searched yet.
-func (r *Reports) isIndexing(ctx context.Context) (indexing bool, err error) {
-	err = r.db.Get(ctx, &indexing, `SELECT EXISTS (SELECT FROM search_entries WHERE text IS NULL ORDER BY operation LIMIT 1 OFFSET 0)`)
-	return indexing, err
+	return rare, err
 }

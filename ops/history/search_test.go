@@ -14,9 +14,8 @@ import (
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/internal/testing/pgtest"
 	"github.com/countersign/countersign/internal/testing/pgtest/migrated"
-	"github.com/countersign/countersign/ops/history/search"
 	"github.com/countersign/countersign/ops/lifecycle"
-	"github.com/countersign/countersign/ops/store"
+	"github.com/countersign/countersign/ops/search"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
@@ -24,7 +23,7 @@ func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 // searchable stores operations, oldest first, whose words are everywhere, frequent, rare, or only in one stretch.
 func searchable(t *testing.T, db pg.DB, random *rand.Rand) (stored []*lifecycle.Operation) {
 	t.Helper()
-	rows := pg.NewColumns(4)
+	rows := pg.NewColumns(3)
 	for n := range 600 {
 		o := &lifecycle.Operation{ID: lifecycle.NewID(time.Unix(1_800_000_000+int64(n), 0)), Agent: []string{"busy", "quiet"}[n%9/8]}
 		o.Summary = "printer"
@@ -33,16 +32,14 @@ func searchable(t *testing.T, db pg.DB, random *rand.Rand) (stored []*lifecycle.
 				o.Summary += " " + []string{"refund", "政策", "toner", "outage"}[i]
 			}
 		}
-		entry := search.EntryOf(o)
-		rows.Add(o.ID, o.Agent, []byte(entry.Text), store.GramArray(entry.Grams))
+		rows.Add(o.ID, o.Agent, []byte(search.TextOf(o)))
 		stored = append(stored, o)
 	}
 	_, err := db.Exec(t.Context(), `
-		WITH given AS (SELECT * FROM unnest($1::uuid[], $2::text[], $3::bytea[], $4::text[]) AS g(id, agent, text, grams)),
-		entries AS (INSERT INTO search_entries SELECT id, text, grams::smallint[] FROM given)
-		INSERT INTO operations (id, agent, operation_id, tool, run, created_at, version, format, format_version, state, target, revision,
-			record, fingerprint, audience, attempts, needs_operator, erased, since)
-		SELECT id, agent, id, 'tool', '', now(), 1, 2, 1, 'rejected', 'target', 1, '{}', '', '{}', 0, false, false, now() FROM given`, pg.Args(rows)...)
+		INSERT INTO history (id, agent, operation_id, tool, run, created_at, since, version, state, target, revision, record, size,
+			fingerprint, audience, attempts, is_read, erased, has_our_id, search_text)
+		SELECT id, agent, id, 'tool', '', now(), now(), 1, 'rejected', 'target', 1, '', 0, '', '{}', 0, false, false, false, text
+		FROM unnest($1::uuid[], $2::text[], $3::bytea[]) AS given(id, agent, text)`, pg.Args(rows)...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -67,7 +64,7 @@ func TestASearchFindsWhatReadingEverythingWould(t *testing.T) {
 			f.order, candidates = "DESC", slices.Clone(stored[:cursor])
 			slices.Reverse(candidates)
 		}
-		addBounds(f.filters, "o.id", f.bounds...)
+		addBounds(f.filters, f.bounds...)
 		if agent != "" {
 			f.filters.Add("o.agent = ?", agent)
 		}
@@ -95,12 +92,11 @@ func TestASearchFindsWhatReadingEverythingWould(t *testing.T) {
 func TestCommonGramsAreLeftOutOnlyIfTheOthersFindFew(t *testing.T) {
 	db := migrated.Open(t)
 	searchable(t, db, rand.New(rand.NewPCG(1, 2)))
-	// The 59 entries with "outage" are all older than the sample.
-	both, rare := search.Grams([]string{"printer", "outage"}), search.Grams([]string{"outage"})
-	for few, want := range map[int][]int16{59: rare, 58: both} {
-		f := finder{db: db.AdHoc(), reach: reach{fewCandidates: few}}
-		if got, err := f.neededOf(t.Context(), both); err != nil || !slices.Equal(got, want) {
-			t.Errorf("if %d are few, it asks for %v, want %v: %v", few, got, want, err)
+	// The 59 entries with "outage" are all older than the sample. That word has four trigrams, and "printer" five.
+	for few, want := range map[int]int{59: 4, 58: 9} {
+		f := finder{db: db.AdHoc(), words: []string{"printer", "outage"}, reach: reach{fewCandidates: few}}
+		if got, err := f.neededTrigrams(t.Context()); err != nil || len(got) != want {
+			t.Errorf("if %d are few, it asks for %v, want %d trigrams: %v", few, got, want, err)
 		}
 	}
 }

@@ -73,7 +73,7 @@ type Backlog struct {
 func (r *Reports) backlog(ctx context.Context) (backlog []Backlog, err error) {
 	err = r.db.Select(ctx, &backlog, `
 		SELECT state, target, agent, count(*) AS count, count(*) FILTER (WHERE needs_operator) AS needs_operator, min(since) AS oldest
-		FROM operations WHERE `+store.IsOpen+` GROUP BY state, target, agent`)
+		FROM open_operations WHERE `+store.IsOpen+` GROUP BY state, target, agent`)
 	return backlog, err
 }
 

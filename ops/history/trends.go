@@ -3,17 +3,13 @@ package history
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
+	"strconv"
 	"time"
 
-	"github.com/lib/pq"
-
-	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/ops/lifecycle"
 )
-
-// trendsTimeout allows for a period that holds millions of operations.
-const trendsTimeout = 30 * time.Second
 
 // Wait is a range of times that approvals took, from From up to To. Lists can filter by its Name.
 type Wait struct {
@@ -51,76 +47,49 @@ type ToolDecisions struct {
 	Approved, Rejected, Edited int
 }
 
-// Trends covers the last count spans of the given length, which are aligned to UTC.
+// Trends covers the last count spans of the given length, which is whole hours, aligned to UTC.
 func (r *Reports) Trends(ctx context.Context, length time.Duration, count int) (t Trends, err error) {
 	now, err := r.db.Now(ctx)
 	if err != nil {
 		return t, err
 	}
-	ctx = pg.WithStatementTimeout(ctx, trendsTimeout)
 	for i := range count {
 		start := now.UTC().Truncate(length).Add(time.Duration(i+1-count) * length)
 		t.Spans = append(t.Spans, Span{start, start.Add(length), map[lifecycle.State]int{}})
 	}
-	if err := r.countStates(ctx, t.Spans); err != nil {
-		return t, err
+	var rows []counted
+	err = r.db.AdHoc().Select(ctx, &rows, `
+		SELECT kind, CASE WHEN kind = 'state' THEN floor(date_part('epoch', hour - $1) / $3) ELSE 0 END AS span,
+			CASE WHEN kind = 'milestone' THEN name ELSE '' END AS tool, value, sum(count) AS count
+		FROM hourly_counts WHERE hour >= $1 AND hour < $2 GROUP BY 1, 2, 3, 4 HAVING sum(count) > 0`,
+		t.Spans[0].Start, t.Spans[count-1].End, length.Seconds())
+	byKind := map[string][]counted{}
+	for _, row := range rows {
+		byKind[row.Kind] = append(byKind[row.Kind], row)
 	}
-	counts, err := r.countMilestones(ctx, t.Spans[0].Start, t.Spans[count-1].End)
-	t.addDecisions(slices.DeleteFunc(slices.Clone(counts), func(c milestoneCount) bool { return !c.IsByTool }))
-	t.addWaits(slices.DeleteFunc(counts, func(c milestoneCount) bool { return c.IsByTool || c.Milestone != lifecycle.WasApproved }))
+	for _, row := range byKind["state"] {
+		t.Spans[row.Span].States[lifecycle.State(row.Value)] = row.Count
+	}
+	t.addDecisions(byKind["milestone"])
+	t.addWaits(byKind["wait"])
 	return t, err
 }
 
-// countStates reads only the index on state.
-func (r *Reports) countStates(ctx context.Context, spans []Span) error {
-	bounds := pg.NewColumns(2)
-	for _, span := range spans {
-		bounds.Add(lifecycle.FirstIDAt(span.Start), lifecycle.FirstIDAt(span.End))
-	}
-	var counts []struct {
-		Span  int             `db:"span"`
-		State lifecycle.State `db:"state"`
-		Count int             `db:"count"`
-	}
-	err := r.db.AdHoc().Select(ctx, &counts, `
-		SELECT b.span, s.state, (SELECT count(*) FROM operations o WHERE o.state = s.state COLLATE "C" AND o.id >= b.first AND o.id < b.next) AS count
-		FROM unnest($1::uuid[], $2::uuid[]) WITH ORDINALITY AS b(first, next, span), unnest($3::text[]) AS s(state)`,
-		append(pg.Args(bounds), pg.Array(lifecycle.StateNames()))...)
-	for _, c := range counts {
-		spans[c.Span-1].States[c.State] = c.Count
-	}
-	return err
+// counted is how many operations have a state in one span, a milestone with one tool, or a wait. Value names which.
+type counted struct {
+	Kind, Tool, Value string
+	Span, Count       int
 }
 
-// milestoneCount counts the operations that reached a milestone, either of one tool or after one wait.
-type milestoneCount struct {
-	Milestone lifecycle.Milestone `db:"milestone"`
-	IsByTool  bool                `db:"is_by_tool"`
-	Tool      string              `db:"tool"`
-	Seconds   int                 `db:"waited"`
-	Count     int                 `db:"count"`
-}
-
-// countMilestones reads the period's milestones once, and returns the shorter waits first. The bounds
-// are subqueries so that the planner takes the range for a narrow one. Otherwise it may read all history.
-func (r *Reports) countMilestones(ctx context.Context, start, end time.Time) (counts []milestoneCount, err error) {
-	err = r.db.AdHoc().Select(ctx, &counts, `
-		SELECT milestone, tool IS NOT NULL AS is_by_tool, coalesce(tool, '') AS tool, coalesce(waited, 0) AS waited, count(*) AS count
-		FROM milestones m WHERE milestone = ANY($1::text[]) AND operation >= (SELECT $2::uuid) AND operation < (SELECT $3::uuid)
-		GROUP BY milestone, GROUPING SETS (m.tool, m.waited) ORDER BY m.waited`,
-		pq.Array(lifecycle.Milestones), lifecycle.FirstIDAt(start), lifecycle.FirstIDAt(end))
-	return counts, err
-}
-
-func (t *Trends) addDecisions(counts []milestoneCount) {
+func (t *Trends) addDecisions(counts []counted) {
 	t.Reached = map[lifecycle.Milestone]int{}
 	byTool := map[string]map[lifecycle.Milestone]int{}
 	for _, c := range counts {
 		if byTool[c.Tool] == nil {
 			byTool[c.Tool] = map[lifecycle.Milestone]int{}
 		}
-		byTool[c.Tool][c.Milestone] = c.Count
-		t.Reached[c.Milestone] += c.Count
+		byTool[c.Tool][lifecycle.Milestone(c.Value)] = c.Count
+		t.Reached[lifecycle.Milestone(c.Value)] += c.Count
 	}
 	for tool, n := range byTool {
 		if d := (ToolDecisions{tool, n[lifecycle.WasApproved], n[lifecycle.WasRejected], n[lifecycle.WasEdited]}); d.Approved+d.Rejected > 0 {
@@ -132,18 +101,21 @@ func (t *Trends) addDecisions(counts []milestoneCount) {
 	})
 }
 
-func (t *Trends) addWaits(counts []milestoneCount) {
+func (t *Trends) addWaits(counts []counted) {
 	t.Approvals = make([]int, len(Waits))
 	total, below := 0, 0
+	bySeconds := map[int]int{}
 	for _, c := range counts {
+		seconds, _ := strconv.Atoi(c.Value) // The view gives a number.
+		bySeconds[seconds] = c.Count
 		total += c.Count
 	}
-	for _, c := range counts {
-		waited := time.Duration(c.Seconds) * time.Second
-		t.Approvals[slices.IndexFunc(Waits, func(w Wait) bool { return waited < w.To })] += c.Count
+	for _, seconds := range slices.Sorted(maps.Keys(bySeconds)) {
+		waited := time.Duration(seconds) * time.Second
+		t.Approvals[slices.IndexFunc(Waits, func(w Wait) bool { return waited < w.To })] += bySeconds[seconds]
 		if 2*below < total {
 			t.MedianWait = waited
 		}
-		below += c.Count
+		below += bySeconds[seconds]
 	}
 }

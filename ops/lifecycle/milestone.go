@@ -56,6 +56,9 @@ type Progress struct {
 	WaitedSeconds int
 }
 
+// HasReached reports whether the milestone is among p's.
+func (p Progress) HasReached(m Milestone) bool { return slices.Contains(p.Milestones, m) }
+
 // Reached is a milestone that a change reaches. For a decision, Waited is how long the revision had been pending.
 type Reached struct {
 	Milestone Milestone

@@ -1,24 +1,29 @@
 package lifecycle
 
-import (
-	"time"
+import "time"
 
-	"github.com/countersign/countersign/internal/jsondata"
-)
+// largeContent is the size from which checking a revision takes too long to do under a lock.
+const largeContent = 32 << 10
 
 // Row is what the store needs to write an operation back.
 type Row struct {
 	// Version is for optimistic locking. It is 0 until the operation is first stored.
 	Version int
-	// Partial is set when the revision or the result was left out for its size.
-	Partial bool
-	// ReadOnly says why this replica must not change the operation, if it must not.
+	// InHistory is set if it was done when it was last stored.
+	InHistory bool
+	// Events are those that are stored, as package audit packs them.
+	Events []byte
+	// SmallContent is its revision as it is stored, unless that is too large to be sealed with the record.
+	SmallContent []byte
+	// ContentSize is the bytes of its revision, and Size those of all that was loaded.
+	ContentSize, Size int
+	// ReadAt is our own clock, from just before the database's gave Operation.Now.
+	ReadAt time.Time
+	// ReadOnly says why it must not be changed, if it must not.
 	ReadOnly error
 	// NoticedAt is that of the incident which a new operation knows of, or zero.
 	NoticedAt time.Time
-	// UnknownMembers are those of the record that a newer version wrote.
-	UnknownMembers *jsondata.Unknown
 }
 
-// IsLarge reports whether checking the operation takes too long to do under a lock.
-func (r Row) IsLarge() bool { return r.Partial }
+// IsLarge reports whether the operation should be checked outside any lock.
+func (r Row) IsLarge() bool { return r.ContentSize > largeContent }

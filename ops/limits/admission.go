@@ -36,3 +36,11 @@ func (r Run) CheckStep(limits Agent, now time.Time) error {
 	}
 	return nil
 }
+
+// CheckRoomForPending refuses another pending operation of an agent that has that many.
+func (a Agent) CheckRoomForPending(pending int) error {
+	if pending >= a.Pending {
+		return fault.New(fault.TooManyPending, msg.TooManyPending(pending)).After(30 * time.Second)
+	}
+	return nil
+}

@@ -2,7 +2,10 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -10,7 +13,7 @@ import (
 
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/pg"
-	"github.com/countersign/countersign/migrations"
+	"github.com/countersign/countersign/internal/seal"
 	"github.com/countersign/countersign/ops/lifecycle"
 )
 
@@ -31,62 +34,66 @@ type ArchiveRules struct {
 // those that retention is going to erase, since it could not reach them in a file.
 func (s *Store) Archivable(ctx context.Context, rules ArchiveRules, after uuid.UUID, limit int) (ids []uuid.UUID, err error) {
 	err = s.db.Select(pg.WithStatementTimeout(ctx, archiveTimeout), &ids, `
-		SELECT id FROM operations o WHERE id > $1 AND since < $2 AND `+isFinal+` AND NOT in_doubt AND due_at IS NULL AND format <= $3
-			AND (state <> ALL('{succeeded,errored,rejected,cancelled}') OR since < statement_timestamp() - make_interval(secs => $4)
-				OR strpos(record::text, '"has_our_id":true') = 0)
-			AND (doubt_ended_at IS NULL OR NOT EXISTS (SELECT FROM operations WHERE state IN ('pending', 'queued') AND fingerprint = o.fingerprint))
-			AND (business_key IS NULL OR id <> ALL(ARRAY(SELECT undone_operation(record) FROM operations
-				WHERE (`+IsOpen+` OR due_at IS NOT NULL) AND undone_operation(record) IS NOT NULL)))
-			AND NOT `+awaitsErasure("$6")+` AND `+notRestored+` ORDER BY id LIMIT $5`,
-		after, rules.Before, migrations.Format, rules.RepeatWindow.Seconds(), limit, pg.Array(rules.ToolsWithRetain))
+		SELECT id FROM history o WHERE id > $1 AND since < $2 AND doubted_until IS DISTINCT FROM 'infinity'
+			AND (NOT has_our_id OR state <> ALL('{succeeded,errored,rejected,cancelled}')
+				OR since < statement_timestamp() - make_interval(secs => $3))
+			AND (doubted_until IS NULL OR NOT EXISTS (
+				SELECT FROM open_operations WHERE fingerprint = o.fingerprint AND NOT is_read AND state IN ('pending', 'queued')))
+			AND (business_key IS NULL OR id <> ALL(ARRAY(SELECT undo_of FROM open_operations WHERE undo_of IS NOT NULL)))
+			AND NOT `+awaitsErasure("$5")+` AND `+notRestored+` ORDER BY id LIMIT $4`,
+		after, rules.Before, rules.RepeatWindow.Seconds(), limit, pg.Array(rules.ToolsWithRetain))
 	return ids, err
 }
 
 // CountAwaitingErasure counts the operations that are old enough for an archive, and that retention has yet to erase.
 func (s *Store) CountAwaitingErasure(ctx context.Context, rules ArchiveRules) (count int, err error) {
 	err = s.db.AdHoc().Get(pg.WithStatementTimeout(ctx, archiveTimeout), &count,
-		`SELECT count(*) FROM operations o WHERE since < $1 AND `+isFinal+` AND `+awaitsErasure("$2"), rules.Before, pg.Array(rules.ToolsWithRetain))
+		`SELECT count(*) FROM history o WHERE since < $1 AND `+awaitsErasure("$2"), rules.Before, pg.Array(rules.ToolsWithRetain))
 	return count, err
 }
 
-// The parts of an operation, in the order of an archive.
-const partOperation, partRevision = 0, 1
+// archivedRow is an operation's row, with one of its replaced revisions if it has any.
+type archivedRow struct {
+	row
+	ReplacedNumber  int    `db:"replaced_number"`
+	ReplacedContent []byte `db:"replaced_content"`
+}
 
 // WriteArchive streams these operations to w, from one snapshot.
 func (s *Store) WriteArchive(ctx context.Context, w *audit.ArchiveWriter, ids []uuid.UUID) error {
-	type row struct {
-		audit.Event
-		Part        int    `db:"part"`
-		Agent       string `db:"agent"`
-		OperationID string `db:"operation_id"`
-		Tool        string `db:"tool"`
-		Target      string `db:"target"`
-		Run         string `db:"run"`
-		Record      []byte `db:"record"`
-		Content     []byte `db:"content"`
-	}
-	const noEvent, noNames = `'', '', NULL, NULL, NULL, NULL, NULL`, `'', '', '', '', ''`
 	return pg.Each(ctx, s.db, `
-		SELECT 2 AS part, `+audit.Shape.Names()+`,
-				'' AS agent, '' AS operation_id, '' AS tool, '' AS target, '' AS run, NULL::text AS record, NULL::bytea AS content
-			FROM events WHERE chain = ANY($1::uuid[]::text[])
-		UNION ALL SELECT 1, operation::text, number, 'epoch', '', '', '', `+noEvent+`, `+noNames+`, NULL, content
-			FROM revisions WHERE operation = ANY($1::uuid[])
-		UNION ALL SELECT 0, id::text, 0, created_at, '', '', state, `+noEvent+`, agent, operation_id, tool, target, run, record::text, result
-			FROM operations WHERE id = ANY($1::uuid[])
-		ORDER BY chain, part, seq`, []any{pg.Array(ids)}, func(r row) error {
-		switch r.Part {
-		case partOperation:
-			return w.Operation(audit.ArchivedOperation{
-				ID: r.Chain, Agent: r.Agent, OperationID: r.OperationID, Tool: r.Tool, Target: r.Target, Run: r.Run,
-				CreatedAt: r.At.UTC(), State: r.State, Result: r.Content, Record: r.Record,
-			})
-		case partRevision:
-			return w.Revision(audit.ArchivedRevision{Number: r.Seq, Content: r.Content})
-		default:
-			return w.Event(r.Event)
-		}
-	})
+		SELECT o.id, agent, operation_id, tool, target, run, created_at, state, revision, record, o.content, result,
+			coalesce(r.number, 0) AS replaced_number, r.content AS replaced_content
+		FROM history o LEFT JOIN revisions r ON r.operation = o.id WHERE o.id = ANY($1::uuid[]) ORDER BY o.id, r.number`,
+		[]any{pg.Array(ids)}, func(r archivedRow) error { return r.writeTo(w) })
+}
+
+// writeTo writes the operation's own line before its first replaced revision, and the rest of it after its last.
+func (r archivedRow) writeTo(w *audit.ArchiveWriter) error {
+	var replaced []byte
+	values, err := r.open()
+	err = errors.Join(err, seal.Open(r.ReplacedContent, &replaced))
+	if err != nil {
+		return fmt.Errorf("operation %s: %w", r.ID, err)
+	}
+	if r.ReplacedNumber <= 1 {
+		err = w.Operation(audit.ArchivedOperation{
+			ID: r.ID.String(), Agent: r.Agent, OperationID: r.OperationID, Tool: r.Tool, Target: r.Target, Run: r.Run,
+			CreatedAt: r.CreatedAt.UTC(), State: r.State, Result: values.result, Record: values.record,
+		})
+	}
+	if err == nil && r.ReplacedNumber > 0 {
+		err = w.Revision(audit.ArchivedRevision{Number: r.ReplacedNumber, Content: replaced})
+	}
+	if err != nil || r.ReplacedNumber < r.Revision-1 {
+		return err
+	}
+	events, err := audit.Unpack(r.ID, values.events)
+	err = cmp.Or(err, w.Revision(audit.ArchivedRevision{Number: r.Revision, Content: values.content}))
+	for _, e := range events {
+		err = cmp.Or(err, w.Event(e))
+	}
+	return err
 }
 
 // CountUnknown counts the chains that have neither an operation nor a stub, as after a restore of an older backup.
@@ -107,14 +114,19 @@ func (s *Store) RemoveArchived(ctx context.Context, heads []audit.ChainHead, eve
 	archived, asked := map[uuid.UUID][]byte{}, []uuid.UUID{}
 	for _, head := range heads {
 		id, _ := uuid.Parse(head.Chain) // The zero ID names none.
-		archived[id], asked = head.Hash, append(asked, id)
+		archived[id] = head.Hash
+		asked = append(asked, id)
 	}
 	err = s.db.Tx(ctx, func(tx pg.DB) error {
-		found, err := Select(ctx, tx, SelectBrief+` WHERE o.id = ANY($1::uuid[]) ORDER BY o.id FOR UPDATE OF o`, pg.Array(asked))
+		if _, err := tx.Exec(ctx, `SELECT FROM history WHERE id = ANY($1::uuid[]) ORDER BY id FOR UPDATE`, pg.Array(asked)); err != nil {
+			return err
+		}
+		found, err := Select(ctx, tx, SelectBrief+` WHERE o.id = ANY($1::uuid[]) ORDER BY o.id`, pg.Array(asked))
 		found = slices.DeleteFunc(found, func(o *lifecycle.Operation) bool {
 			return o.Row.ReadOnly != nil || !o.IsDone() || !bytes.Equal(o.Head.Hash, archived[o.ID])
 		})
-		if removed = len(found); err != nil || removed == 0 {
+		removed = len(found)
+		if err != nil || removed == 0 {
 			return err
 		}
 		ids, err := insertStubs(ctx, tx, found)
@@ -124,19 +136,32 @@ func (s *Store) RemoveArchived(ctx context.Context, heads []audit.ChainHead, eve
 		if err := insertRefusals(ctx, tx, found); err != nil {
 			return err
 		}
-		_, err = tx.Exec(ctx, `
-			WITH a AS (DELETE FROM events WHERE chain = ANY($1::uuid[]::text[])),
-				b AS (DELETE FROM revisions WHERE operation = ANY($1::uuid[])),
-				c AS (DELETE FROM search_entries WHERE operation = ANY($1::uuid[])),
-				d AS (DELETE FROM milestones WHERE milestone = ANY($2::text[]) AND operation = ANY($1::uuid[])),
-				e AS (DELETE FROM repeats WHERE operation = ANY($1::uuid[])),
-				f AS (DELETE FROM set_aside WHERE operation = ANY($1::uuid[])),
-				g AS (DELETE FROM conversation_writes WHERE operation = ANY($1::uuid[]))
-			DELETE FROM operations WHERE id = ANY($1::uuid[])`, pg.Array(ids), pg.Array(lifecycle.MilestoneNames()))
-		if err != nil {
+		if err := deleteFromHistory(ctx, tx, found, ids); err != nil {
 			return err
 		}
 		return audit.Write(ctx, tx, event(removed))
 	})
 	return removed, err
+}
+
+func deleteFromHistory(ctx context.Context, tx pg.DB, operations []*lifecycle.Operation, ids []uuid.UUID) error {
+	var times []time.Time // An operation's events are indexed only by their times.
+	for _, o := range operations {
+		events, err := audit.Unpack(o.ID, o.Row.Events)
+		if err != nil {
+			return err
+		}
+		for _, e := range events {
+			times = append(times, e.At)
+		}
+	}
+	_, err := tx.Exec(ctx, `
+		WITH a AS (DELETE FROM operation_events WHERE at = ANY($2::timestamptz[]) AND operation = ANY($1::uuid[])),
+			b AS (DELETE FROM revisions WHERE operation = ANY($1::uuid[])),
+			c AS (DELETE FROM repeats WHERE operation = ANY($1::uuid[])),
+			d AS (DELETE FROM set_aside WHERE operation = ANY($1::uuid[])),
+			e AS (DELETE FROM conversation_writes WHERE operation = ANY($1::uuid[])),
+			f AS (`+noteLeaving(`id = ANY($1::uuid[])`)+`)
+		DELETE FROM history WHERE id = ANY($1::uuid[])`, pg.Array(ids), pg.Array(times))
+	return err
 }

@@ -28,7 +28,8 @@ func insertRefusals(ctx context.Context, tx pg.DB, operations []*lifecycle.Opera
 	}
 	err := tx.Select(ctx, &revisions, `SELECT operation, fingerprint,
 			EXISTS (SELECT FROM conversation_writes w WHERE w.operation = r.operation AND w.outcome_given) AS was_fetched
-		FROM revisions r WHERE operation = ANY($1::uuid[])`, pg.Array(ids))
+		FROM (SELECT operation, fingerprint FROM revisions UNION ALL SELECT id, fingerprint FROM history) AS r
+		WHERE operation = ANY($1::uuid[])`, pg.Array(ids))
 	rows := pg.NewColumns(len(refusalShape))
 	for _, r := range revisions {
 		earlier := lifecycle.Earlier{Operation: byID[r.Operation], Aftermath: r.Aftermath}

@@ -29,7 +29,7 @@ func (s *Store) KeyHolder(ctx context.Context, hash []byte, except uuid.UUID) (*
 func (s *Store) FreeUndoneKeys(ctx context.Context) error {
 	var ids []uuid.UUID
 	err := s.db.AdHoc().Select(pg.WithStatementTimeout(ctx, archiveTimeout), &ids,
-		`SELECT id FROM operations WHERE business_key IS NOT NULL AND strpos(record::text, '"undos":') > 0`)
+		`SELECT id FROM history WHERE business_key IS NOT NULL AND id IN (SELECT undo_of FROM history)`)
 	for _, id := range ids {
 		if _, err := s.freeKeyIfUndone(id); err != nil {
 			return err

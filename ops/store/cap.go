@@ -9,36 +9,33 @@ import (
 
 	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/pg"
-	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // capConstraint is broken by a change whose charge fitted at its review, and no longer does.
 const capConstraint = "cap_is_not_exceeded"
 
-var chargeShape = pg.Shape{"operation uuid", "cap text", "subject bytea", "amount text", "until timestamptz", "ceiling text"}
-
-func upsertCharges(rows string) string {
-	return `INSERT INTO cap_charges (` + chargeShape.Names() + `)
-		SELECT operation, cap, subject, amount::numeric, coalesce(until, 'infinity'), nullif(ceiling, '')::numeric
-		FROM ` + rows + ` AS c` + ifStored + `
-		ON CONFLICT (operation, cap, subject) DO UPDATE
-		SET amount = excluded.amount, until = excluded.until, ceiling = excluded.ceiling, fold_at = '-infinity'`
+func takeCharges(q *statement) string {
+	shape := pg.Shape{"operation uuid", "cap text", "subject bytea", "amount text", "until timestamptz", "ceiling text"}
+	return around(`INSERT INTO cap_charges (`+shape.Names()+`)
+		SELECT operation, cap, subject, amount::numeric, coalesce(until, 'infinity'), nullif(ceiling, '')::numeric FROM`,
+		q.rows(shape, addCharges), ifStored+` ON CONFLICT (operation, cap, subject) DO UPDATE
+		SET amount = excluded.amount, until = excluded.until, ceiling = excluded.ceiling, fold_at = '-infinity'`)
 }
 
 // addCharges adds the rows of a change that alters its operation's charges, or ends the operation.
-func (*Store) addCharges(rows *pg.Columns, c *lifecycle.Change) {
-	if !c.Recharged && (!c.Moved || !c.State.Final()) {
+func addCharges(rows *pg.Columns, w *Write) {
+	if !w.Recharged && (!w.Moved || !w.State.Final()) {
 		return
 	}
-	for _, charge := range c.Charges {
+	for _, charge := range w.Charges {
 		ceiling := ""
-		if c.Recharged && charge.IsTaken && !charge.ExceedsCap() {
+		if w.Recharged && charge.IsTaken && !charge.ExceedsCap() {
 			ceiling = charge.Max.String()
 		}
-		rows.Add(c.ID, charge.StoredCap(), charge.Subject, charge.Amount.String(), c.CountsUntil(charge), ceiling)
+		rows.Add(w.ID, charge.StoredCap(), charge.Subject, charge.Amount.String(), w.CountsUntil(charge), ceiling)
 	}
-	for _, charge := range c.Released {
-		rows.Add(c.ID, charge.StoredCap(), charge.Subject, "0", time.Unix(0, 0), "")
+	for _, charge := range w.Released {
+		rows.Add(w.ID, charge.StoredCap(), charge.Subject, "0", time.Unix(0, 0), "")
 	}
 }
 

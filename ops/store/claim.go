@@ -29,16 +29,17 @@ const notPaused = `NOT EXISTS (SELECT FROM pauses WHERE ` + pausedScopes + ` AND
 // Inside the subquery, `own` is the operation and `o` is the other one, so that the conditions on `o` can be used for it.
 func hasTurn(column string) string {
 	return `(o.` + column + ` IS NULL OR NOT EXISTS (
-		SELECT FROM (SELECT o.id, o.` + column + ` AS key) AS own, operations o
-		WHERE o.` + column + ` = own.key AND o.id <> own.id AND (o.state IN ('queued', 'executing', 'unknown') OR o.lease_until IS NOT NULL)
+		SELECT FROM (SELECT o.id, o.` + column + ` AS key) AS own, open_operations o
+		WHERE o.` + column + ` = own.key AND o.id <> own.id AND o.state <> 'pending'
+			AND (o.state <> 'succeeded' OR o.lease_until IS NOT NULL)
 			AND (o.state <> 'queued' OR o.lease_until > statement_timestamp()
 				OR o.id < own.id AND ` + notPaused + ` AND ` + notSetAside + `)))`
 }
 
 // isStalled is true of an operation o whose turn is held by one that may take any time: its outcome is unknown, or it follows another.
 func isStalled(column string) string {
-	return `o.` + column + ` IS NOT NULL AND EXISTS (SELECT FROM operations ahead
-		WHERE ahead.` + column + ` = o.` + column + ` AND ahead.state IN ('queued', 'executing', 'unknown')
+	return `o.` + column + ` IS NOT NULL AND EXISTS (SELECT FROM open_operations ahead
+		WHERE ahead.` + column + ` = o.` + column + ` AND ahead.state <> 'pending'
 			AND (ahead.state = 'unknown' OR ahead.due_at IS NULL AND ahead.state = 'queued' AND ahead.id < o.id) IS TRUE)`
 }
 
@@ -65,7 +66,7 @@ func (l *Locked) DueSends(ctx context.Context, limit int, room *Room) (due []*li
 		}
 	}
 	served, args := room.narrow(false, l.target, l.Gate.HasRetries(), limit-len(due))
-	others, err := Select(ctx, l.tx, selectBatch+` WHERE `+isDue+` AND `+canStart+onlyReads+served+` ORDER BY o.due_at LIMIT $3`, args...)
+	others, err := selectBatch(ctx, l.tx, `open_operations o WHERE `+isDue+` AND `+canStart+onlyReads+served+` ORDER BY o.due_at LIMIT $3`, args...)
 	return append(due, others...), err
 }
 
@@ -75,8 +76,8 @@ func (l *Locked) nextWrite(ctx context.Context, room *Room) ([]*lifecycle.Operat
 		return nil, nil
 	}
 	served, args := room.narrow(true, l.target, l.Gate.HasRetries())
-	return Select(ctx, l.tx, selectBatch+` WHERE `+isDue+` AND o.id = (
-		WITH waiting AS MATERIALIZED (SELECT o.id FROM operations o
+	return selectBatch(ctx, l.tx, `open_operations o WHERE `+isDue+` AND o.id = (
+		WITH waiting AS MATERIALIZED (SELECT o.id FROM open_operations o
 			WHERE o.due_at IS NOT NULL AND (`+isDue+` OR o.attempts > 0) AND NOT o.is_read AND `+canStart+served+`)
 		SELECT id FROM waiting ORDER BY id LIMIT 1)`, args...)
 }
@@ -84,6 +85,6 @@ func (l *Locked) nextWrite(ctx context.Context, room *Room) ([]*lifecycle.Operat
 // DueRecoveries returns unknown outcomes and confirmations that are due, longest overdue first.
 func (l *Locked) DueRecoveries(ctx context.Context, limit int, room *Room) ([]*lifecycle.Operation, error) {
 	served, args := room.narrow(false, l.target, limit)
-	return Select(ctx, l.tx, selectBatch+` WHERE o.target = $1 AND `+isDue+` AND o.state <> 'queued' AND `+notSetAside+served+`
+	return selectBatch(ctx, l.tx, `open_operations o WHERE o.target = $1 AND `+isDue+` AND o.state <> 'queued' AND `+notSetAside+served+`
 		ORDER BY o.due_at LIMIT $2`, args...)
 }

@@ -10,16 +10,14 @@ import (
 	"github.com/countersign/countersign/ops/lifecycle"
 )
 
-var ownWriteShape = pg.Shape{"operation uuid", "conversation uuid", "met_at timestamptz"}
-
-func (*Store) addOwnWrite(rows *pg.Columns, c *lifecycle.Change) {
-	if c.Row.Version == 0 && c.IsTracked {
-		rows.Add(c.ID, c.ConversationID(), c.CreatedAt)
-	}
-}
-
-func insertOwnWrites(rows string) string {
-	return `INSERT INTO conversation_writes (` + ownWriteShape.Names() + `, is_own) SELECT *, true FROM ` + rows + ` AS w` + ifStored
+func noteOwnWrites(q *statement) string {
+	shape := pg.Shape{"operation uuid", "conversation uuid", "met_at timestamptz"}
+	rows := q.rows(shape, func(rows *pg.Columns, w *Write) {
+		if w.Row.Version == 0 && w.IsTracked {
+			rows.Add(w.ID, w.ConversationID(), w.CreatedAt)
+		}
+	})
+	return around(`INSERT INTO conversation_writes (`+shape.Names()+`, is_own) SELECT *, true FROM`, rows, ifStored)
 }
 
 // Telling is one answer about a write.
@@ -62,12 +60,12 @@ func (s *Store) ToldWaiting(ctx context.Context, conversation uuid.UUID) ([]*lif
 }
 
 // followerDue is true of an operation o that awaits one which has ended, has been archived, or needs an operator.
-const followerDue = `o.awaited IS NOT NULL AND cardinality(o.awaited) > (SELECT count(*) FROM operations p
-	WHERE p.id = ANY(o.awaited) AND NOT p.needs_operator AND (p.state = ANY('{pending,queued,executing,unknown}') OR p.due_at IS NOT NULL))`
+const followerDue = `o.awaited IS NOT NULL AND cardinality(o.awaited) > (
+	SELECT count(*) FROM open_operations p WHERE p.id = ANY(o.awaited) AND NOT p.needs_operator)`
 
 // DueFollowers returns operations that must learn what has become of one that they follow.
 func (s *Store) DueFollowers(ctx context.Context, limit int) ([]*lifecycle.Operation, error) {
-	return Select(ctx, s.db, SelectBrief+` WHERE `+followerDue+` AND `+notSetAside+` ORDER BY o.id LIMIT $1`, limit)
+	return selectBatch(ctx, s.db, `open_operations o WHERE `+followerDue+` AND `+notSetAside+` ORDER BY o.id LIMIT $1`, limit)
 }
 
 // Predecessors returns the operations that o awaits, without their content. An archived one is its stub.

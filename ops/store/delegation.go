@@ -122,7 +122,7 @@ func revoke(ctx context.Context, tx pg.DB, id uuid.UUID, e audit.Event) error {
 
 // WaitingUnder lists the waiting operations that have an approval under a delegation.
 func (s *Store) WaitingUnder(ctx context.Context, id uuid.UUID) (ids []uuid.UUID, err error) {
-	err = s.db.Select(ctx, &ids, `SELECT id FROM operations WHERE delegations @> ARRAY[$1::uuid] AND state IN ('pending', 'queued')`, id)
+	err = s.db.Select(ctx, &ids, `SELECT id FROM open_operations WHERE delegations @> ARRAY[$1::uuid] AND state IN ('pending', 'queued')`, id)
 	return ids, err
 }
 
@@ -161,7 +161,8 @@ func (s *Store) SaveCover(ctx context.Context, cover approvals.Delegation, seen 
 		}
 		rows := pg.NewColumns(len(delegationShape))
 		addDelegation(rows, &cover)
-		if _, err := tx.Exec(ctx, insertDelegations(delegationShape.Unnest(1))+` ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at`, pg.Args(rows)...); err != nil {
+		upsert := around(insertDelegations, delegationShape.Unnest(1), `ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at`)
+		if _, err := tx.Exec(ctx, upsert, pg.Args(rows)...); err != nil {
 			return err
 		}
 		return audit.Write(ctx, tx, events.Given(cover))
@@ -175,46 +176,32 @@ func addDelegation(rows *pg.Columns, d *approvals.Delegation) {
 	rows.Add(d.Origin, d.ID, string(d.Kind), d.Giver.Key(), d.Holder, string(lifecycle.Encode(d)), d.ExpiresAt, d.Uses)
 }
 
-func insertDelegations(table string) string {
-	return `INSERT INTO delegations (id, kind, giver, holder, terms, expires_at, uses) SELECT id, kind, giver, holder, terms::json, expires_at, uses FROM ` + table + ` AS d`
-}
+const insertDelegations = `INSERT INTO delegations (id, kind, giver, holder, terms, expires_at, uses)
+	SELECT id, kind, giver, holder, terms::json, expires_at, uses FROM`
 
-// grantUses counts, under an agent's lock, the uses that its new operations make of grants.
-type grantUses struct{ left, taken map[uuid.UUID]int }
-
-func readGrantUses(ctx context.Context, tx pg.DB, changes []InsertRequest) (grantUses, error) {
-	var ids []uuid.UUID
-	for _, c := range changes {
-		ids = append(ids, c.Ballot.Delegations()...)
-	}
-	if len(ids) == 0 {
-		return grantUses{}, nil
-	}
-	grants, err := Delegations(ctx, tx, SelectDelegations+` WHERE d.id = ANY($1::uuid[]) AND `+InForce, pg.Array(ids))
-	uses := grantUses{left: map[uuid.UUID]int{}, taken: map[uuid.UUID]int{}}
-	for _, grant := range grants {
-		uses.left[grant.ID] = grant.Uses - grant.Used
-	}
-	return uses, err
-}
-
-// isSpent reports whether c relies on a grant that has run out since its review.
-func (u grantUses) isSpent(c *lifecycle.Change) bool {
-	granted := c.Ballot.Granted()
-	return granted != nil && u.taken[granted.Under] >= u.left[granted.Under]
-}
-
-func (u grantUses) take(c *lifecycle.Change) {
-	if granted := c.Ballot.Granted(); granted != nil {
-		u.taken[granted.Under]++
-	}
-}
-
-func (u grantUses) save(ctx context.Context, tx pg.DB) error {
-	for id, count := range u.taken {
-		if _, err := tx.Exec(ctx, `UPDATE delegations SET used = used + $2 WHERE id = $1`, id, count); err != nil {
-			return err
+func giveGrants(q *statement) string {
+	return around(insertDelegations, q.rows(delegationShape, func(rows *pg.Columns, w *Write) {
+		if w.Grant != nil {
+			addDelegation(rows, w.Grant)
 		}
-	}
-	return nil
+	}), ifStored)
+}
+
+// grantUses has a row for each new operation that a grant has approved.
+func grantUses(q *statement) string {
+	return q.rows(pg.Shape{"operation uuid", "used_grant uuid"}, func(rows *pg.Columns, w *Write) {
+		if granted := w.Ballot.Granted(); granted != nil && w.Row.Version == 0 {
+			rows.Add(w.ID, granted.Under)
+		}
+	})
+}
+
+func grantsHaveUses(q *statement) string {
+	return around(`(SELECT bool_and(has_uses) FROM (SELECT grant_has_uses(used_grant, count(*)) AS has_uses FROM`,
+		grantUses(q), `GROUP BY used_grant) AS grants)`)
+}
+
+func useGrants(q *statement) string {
+	return around(`UPDATE delegations SET used = used + wanted FROM (SELECT used_grant, count(*) AS wanted FROM`,
+		grantUses(q), ifStored+` GROUP BY used_grant) AS grants WHERE id = used_grant`)
 }

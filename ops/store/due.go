@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"iter"
 
 	"github.com/google/uuid"
 	"github.com/lib/pq"
@@ -29,15 +28,16 @@ type Due struct {
 func (s *Store) Poll(ctx context.Context) (due Due, err error) {
 	var names, urls []string
 	for name, target := range s.config.Targets {
-		names, urls = append(names, name), append(urls, target.URL)
+		names = append(names, name)
+		urls = append(urls, target.URL)
 	}
 	err = s.db.Get(ctx, &due, `
 		SELECT ARRAY(SELECT name FROM unnest($1::text[]) AS name
-				WHERE (SELECT min(due_at) FROM operations WHERE target = name) <= statement_timestamp()) AS targets,
+				WHERE (SELECT min(due_at) FROM open_operations WHERE target = name) <= statement_timestamp()) AS targets,
 			ARRAY(SELECT name FROM unnest($1::text[], $3::text[]) AS ours(name, url) JOIN targets USING (name, url)
 				WHERE probe_at <= statement_timestamp()) AS probes,
-			coalesce((SELECT min(alarm_at) FROM operations) <= statement_timestamp(), false) AND `+InChargeSQL("$2")+` AS alarms,
-			(SELECT id FROM operations WHERE awaited IS NOT NULL ORDER BY id LIMIT 1) IS NOT NULL AS has_followers,
+			coalesce((SELECT min(alarm_at) FROM open_operations) <= statement_timestamp(), false) AND `+InChargeSQL("$2")+` AS alarms,
+			(SELECT id FROM open_operations WHERE awaited IS NOT NULL ORDER BY id LIMIT 1) IS NOT NULL AS has_followers,
 			EXISTS (SELECT FROM object_reads WHERE process = $4 AND request IS NOT NULL) AS object_reads,
 			database_has_moved() OR has_gone_back($5) AS has_moved`,
 		pg.Array(names), s.config.Hash, pg.Array(urls), Process, s.witness.argument())
@@ -46,38 +46,20 @@ func (s *Store) Poll(ctx context.Context) (due Due, err error) {
 
 // DueTimers returns operations whose timer is due, longest overdue first.
 func (s *Store) DueTimers(ctx context.Context, limit int) ([]*lifecycle.Operation, error) {
-	return Select(ctx, s.db, selectBatch+` WHERE o.alarm_at <= statement_timestamp() AND `+notSetAside+` ORDER BY o.alarm_at LIMIT $1`, limit)
+	return selectBatch(ctx, s.db, `open_operations o WHERE o.alarm_at <= statement_timestamp() AND `+notSetAside+` ORDER BY o.alarm_at LIMIT $1`, limit)
 }
 
 // SaveAll commits background changes. One that conflicts is skipped, for the next round to find if it is still due.
 func (s *Store) SaveAll(ctx context.Context, changes []*lifecycle.Change) error {
 	return s.saveOrSetAside(ctx, changes, func(changes []*lifecycle.Change) error {
-		stored, err := s.write(ctx, s.db, changes)
-		for _, c := range stored {
-			s.saved(c)
-		}
+		stored, err := s.write(ctx, s.db, changes...)
+		s.saved(stored...)
 		return err
 	})
 }
 
-// IDsInState lists the operations in a state, reading a page at a time.
-func (s *Store) IDsInState(ctx context.Context, state lifecycle.State) iter.Seq2[uuid.UUID, error] {
-	const pageSize = 1000
-	return func(yield func(uuid.UUID, error) bool) {
-		for after := uuid.Nil; ; {
-			var ids []uuid.UUID
-			if err := s.db.Select(ctx, &ids, `SELECT id FROM operations WHERE state = $1 AND id > $2 ORDER BY id LIMIT $3`, state, after, pageSize); err != nil {
-				yield(after, err)
-				return
-			}
-			for _, after = range ids {
-				if !yield(after, ctx.Err()) {
-					return
-				}
-			}
-			if len(ids) < pageSize {
-				return
-			}
-		}
-	}
+// IDsInState lists the operations in an open state, oldest first.
+func (s *Store) IDsInState(ctx context.Context, state lifecycle.State) (ids []uuid.UUID, err error) {
+	err = s.db.Select(ctx, &ids, `SELECT id FROM open_operations WHERE state = $1 ORDER BY id`, state)
+	return ids, err
 }

@@ -1,8 +1,8 @@
 package store
 
 import (
-	"bytes"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -26,31 +26,7 @@ type EqualSearch struct {
 	Found []uuid.UUID
 }
 
-// repeatable is spelled as the indexes spell it.
-const repeatable = `o.agent = $1 AND repeatable_as_of(o.state, o.since) > statement_timestamp() - make_interval(secs => $3)
-	AND o.tool <> '' AND o.state <> ALL('{errored,failed,denied,expired}')`
-
-// hadContent is a table of the operations, as o, whose parameters had that fingerprint before they were amended or edited.
-// OFFSET keeps the planner from starting at the operations.
-func hadContent(fingerprint string) string {
-	return `revisions replaced JOIN LATERAL (SELECT * FROM operations WHERE id = replaced.operation OFFSET 0) AS o
-		ON replaced.replaced_fingerprint = ` + fingerprint
-}
-
-// equalSQL finds the candidates, newest first: by their current revision, and by an
-// earlier one. Each is one lookup in an index, so that the cost does not grow with
-// history. The audience only narrows them; it also has people who decided.
-var equalSQL = `
-	WITH candidates AS MATERIALIZED (
-		SELECT o.id, o.audience FROM operations o WHERE o.fingerprint = $2 AND ` + repeatable + `
-		UNION ALL
-		SELECT o.id, o.audience FROM ` + hadContent("$2") + ` WHERE ` + repeatable + `)
-	SELECT DISTINCT id FROM candidates WHERE audience @> $4::text[] ORDER BY id DESC`
-
-func (search *EqualSearch) candidates(ctx context.Context, db pg.DB) (ids []uuid.UUID, err error) {
-	err = db.Select(ctx, &ids, equalSQL, search.Agent, search.Fingerprint, search.Reach.Seconds(), search.requesterTags())
-	return ids, err
-}
+const equalSQL = `SELECT unnest(equal_writes($1, $2, $3, $4))`
 
 func (search *EqualSearch) requesterTags() pq.StringArray {
 	return approvals.RequesterTags(search.User)
@@ -58,19 +34,23 @@ func (search *EqualSearch) requesterTags() pq.StringArray {
 
 // FindEqual returns the latest equal write within reach that counts, without its content, or nil.
 func (s *Store) FindEqual(ctx context.Context, search *EqualSearch, counts func(*lifecycle.Operation) bool) (_ *lifecycle.Operation, err error) {
-	if search.Found, err = search.candidates(ctx, s.db); err != nil {
+	search.Found = nil
+	err = s.db.Select(ctx, &search.Found, equalSQL, search.Agent, search.Fingerprint, search.Reach.Milliseconds(), search.requesterTags())
+	if err != nil {
 		return nil, err
 	}
 	return s.firstThatCounts(ctx, search.Found, search.User, counts)
 }
 
+// HasContent chooses the writes in the view `contents` that had the fingerprint $1. It is spelled as the indexes spell it.
+const HasContent = `fingerprint = $1 AND NOT is_read AND tool <> ''`
+
 // FindEqualOfAnyAge is FindEqual among the last hundred equal writes, however long ago they ended.
 func (s *Store) FindEqualOfAnyAge(ctx context.Context, search *EqualSearch, counts func(*lifecycle.Operation) bool) (*lifecycle.Operation, error) {
 	var ids []uuid.UUID
 	err := s.db.Select(ctx, &ids, `
-		SELECT r.operation FROM revisions r WHERE r.fingerprint = $1
-			AND (SELECT o.agent = $2 AND o.audience @> $3::text[] FROM operations o WHERE o.id = r.operation)
-		ORDER BY r.operation DESC LIMIT 100`, search.Fingerprint, search.Agent, search.requesterTags())
+		SELECT DISTINCT id FROM (SELECT id FROM contents WHERE `+HasContent+` AND agent || '' = $2 AND audience @> $3::text[]
+			ORDER BY as_of DESC LIMIT 100) AS latest ORDER BY id DESC`, search.Fingerprint, search.Agent, search.requesterTags())
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +64,7 @@ func (s *Store) firstThatCounts(ctx context.Context, ids []uuid.UUID, user *iden
 			return nil, err
 		}
 		for _, o := range candidates {
-			if o.Digest == "" {
+			if o.Row.ReadOnly != nil {
 				return nil, o.Row.ReadOnly // Its record cannot be read, so it may well be the caller's.
 			}
 			if o.IsFor(user) && counts(o) {
@@ -95,26 +75,16 @@ func (s *Store) firstThatCounts(ctx context.Context, ids []uuid.UUID, user *iden
 	return nil, nil
 }
 
-// isOutdated repeats a search under its agent's lock. It reports whether an equal write has come since, or goes in the same statement.
-func (search *EqualSearch) isOutdated(ctx context.Context, tx pg.DB, admitted []*lifecycle.Change) (bool, error) {
-	if slices.ContainsFunc(admitted, func(c *lifecycle.Change) bool {
-		return bytes.Equal(c.Fingerprint, search.Fingerprint) && c.IsFor(search.User)
-	}) {
-		return true, nil
-	}
-	ids, err := search.candidates(ctx, tx)
-	return slices.ContainsFunc(ids, func(id uuid.UUID) bool { return !slices.Contains(search.Found, id) }), err
-}
-
 // wroteSince is true if the conversation of the row w has made another write since it met w's.
 const wroteSince = `EXISTS (SELECT FROM conversation_writes later
 	WHERE later.is_own AND later.conversation = w.conversation AND later.met_at > w.met_at)`
 
-// overwrittenIn is true if another write with the same value in that column of revisions was asked for after the operation e, or
-// was applied after it. Only the latest few can be, unless they ended with no effect.
+// overwrittenIn is true if another write with the same value in that column was asked for after the operation e, or
+// was applied after it. Of those that are done, only the latest few can be, unless they ended with no effect.
 func overwrittenIn(column string) string {
-	return `EXISTS (SELECT FROM (SELECT operation, number FROM revisions WHERE ` + column + ` = own.` + column + ` ORDER BY operation DESC LIMIT 100) AS r
-		JOIN operations o ON o.id = r.operation AND o.revision = r.number
+	alike := `SELECT id, state, since FROM %[1]s WHERE %[2]s = e.%[2]s`
+	return `e.` + column + ` IS NOT NULL AND EXISTS (SELECT FROM (` + fmt.Sprintf(alike, openTable, column) + `
+			UNION ALL (` + fmt.Sprintf(alike, historyTable, column) + ` ORDER BY id DESC LIMIT 100)) AS o
 		WHERE o.id <> e.id AND o.state <> ALL('{failed,rejected,denied,expired,cancelled}')
 			AND (o.id > e.id OR e.state = 'succeeded' AND o.state = 'succeeded' AND o.since > e.since))`
 }
@@ -126,7 +96,7 @@ var aftermathSQL = `
 		EXISTS (SELECT FROM conversation_writes later WHERE later.is_own AND later.conversation = $2 AND later.met_at > coalesce(
 			(SELECT met_at FROM conversation_writes WHERE operation = $1 AND conversation = $2),
 			(SELECT created_at FROM operations WHERE id = $1))) AS caller_wrote_since,
-		EXISTS (SELECT FROM operations e JOIN revisions own ON own.operation = e.id AND own.number = e.revision
+		EXISTS (SELECT FROM operations e
 			WHERE e.id = $1 AND (` + overwrittenIn("resource_hash") + ` OR ` + overwrittenIn("object_hash") + `)) AS is_overwritten
 	FROM conversation_writes w WHERE w.operation = $1`
 

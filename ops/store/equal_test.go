@@ -2,6 +2,7 @@ package store
 
 import (
 	"encoding/json"
+	"errors"
 	"testing"
 
 	"github.com/countersign/countersign/internal/pg"
@@ -10,14 +11,13 @@ import (
 
 // The worst history for the search: every operation has the same content, and half of them had other content first. Some of those are recent.
 const equalHistory = `
-	INSERT INTO operations (id, agent, operation_id, tool, run, created_at, version, state, target, revision, record,
-		fingerprint, audience, attempts, needs_operator, erased, since)
-	SELECT gen_random_uuid(), 'helper', n::text, 'open', '', at, 1, (ARRAY['succeeded', 'rejected', 'failed'])[1 + n % 3], 'desk', 1 + n % 2, '{}',
-		'same', '{}', 1, false, false, at
+	INSERT INTO history (id, agent, operation_id, tool, run, created_at, since, version, state, target, revision, record, size,
+		fingerprint, audience, attempts, is_read, erased, has_our_id, search_text)
+	SELECT gen_random_uuid(), 'helper', n::text, 'open', '', at, at, 1, (ARRAY['succeeded', 'rejected', 'failed'])[1 + n % 3], 'desk', 1 + n % 2, '', 0,
+		'same', '{}', 1, false, false, true, ''
 	FROM generate_series(1, 30000) AS n, LATERAL (SELECT now() - make_interval(hours => 2, secs => n) AS at) AS t;
-	INSERT INTO revisions (operation, number, fingerprint, replaced_fingerprint)
-	SELECT id, 1, uuid_send(id), uuid_send(id) FROM operations WHERE revision > 1;
-	UPDATE operations SET since = now(), fingerprint = 'other' WHERE operation_id LIKE '%01';
+	INSERT INTO revisions SELECT id, 1, 0, true, uuid_send(id) FROM history WHERE revision > 1;
+	UPDATE history SET since = now(), fingerprint = 'other' WHERE operation_id LIKE '%01';
 	ANALYZE`
 
 func TestSearchForARepeatReadsNoHistory(t *testing.T) {
@@ -37,7 +37,8 @@ func TestSearchForARepeatReadsNoHistory(t *testing.T) {
 			if _, err := tx.Exec(ctx, `SET LOCAL plan_cache_mode = `+mode+`; PREPARE `+mode+` AS `+equalSQL); err != nil {
 				return err
 			}
-			return tx.Get(ctx, &explained, `EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) EXECUTE `+mode+`('helper', 'same', 3600, '{}')`)
+			explain := `EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) EXECUTE ` + mode + `('helper', 'same', 3600000, '{}')`
+			return errors.Join(tx.Get(ctx, &explained, explain), tx.Get(ctx, &explained, explain)) // The first also reads the catalog.
 		}))
 		var plans []struct {
 			Plan struct {
@@ -46,7 +47,7 @@ func TestSearchForARepeatReadsNoHistory(t *testing.T) {
 			}
 		}
 		must(json.Unmarshal(explained, &plans))
-		if pages := plans[0].Plan.Hit + plans[0].Plan.Read; pages == 0 || pages > 20 {
+		if pages := plans[0].Plan.Hit + plans[0].Plan.Read; pages == 0 || pages > 60 { // History has ten times as many. Planning reads most of these.
 			t.Errorf("with %s it read %d pages:\n%s", mode, pages, explained)
 		}
 	}

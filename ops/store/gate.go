@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -19,90 +20,81 @@ import (
 // timeouts from then, so a slower one would commit attempts that have no time left.
 const longestLocked = 5 * time.Second
 
-// Locked is a transaction that holds one target's lock. Attempts begin only inside one.
+// Locked is a transaction that holds one target's lock. Claims and resends begin their attempts inside one.
 type Locked struct {
 	Gate *limits.Gate
 	// OpenedAt is our own clock, read before the database read Gate.Now. A deadline
 	// counted from it is never later than the stored one.
 	OpenedAt time.Time
 	// Stored has the changes that did not conflict. If WithTargetLock failed, they may or may not have been committed.
-	Stored []*lifecycle.Change
+	Stored []*Write
 
-	store  *Store
 	tx     pg.DB
 	target string
 }
 
-// Locks names a target's lock. With Agent, that agent's is taken first, so that its new operations can be admitted.
-type Locks struct{ Target, Agent string }
-
-func (l Locks) names() []string {
-	if l.Agent == "" {
-		return []string{"target " + l.Target}
-	}
-	return []string{agentLock(l.Agent), "target " + l.Target}
-}
-
 // WithTargetLock reads the target's gate under its lock, and commits the changes that step returns.
-func (s *Store) WithTargetLock(ctx context.Context, locks Locks, step func(*Locked) ([]*lifecycle.Change, error)) (*Locked, error) {
-	l := &Locked{store: s, target: locks.Target}
-	err := s.db.LockedAll(ctx, locks.names(), func(tx pg.DB) (err error) {
+func (s *Store) WithTargetLock(ctx context.Context, target string, step func(*Locked) ([]*lifecycle.Change, error)) (*Locked, error) {
+	l := &Locked{target: target}
+	err := s.db.Locked(ctx, "target "+target, func(tx pg.DB) (err error) {
 		l.tx, l.OpenedAt = tx, time.Now()
-		if l.Gate, err = s.readGate(ctx, tx, l.target); err != nil {
+		if l.Gate, err = s.readGate(ctx, tx, target); err != nil {
 			return err
 		}
 		changes, err := step(l)
 		if err != nil {
 			return err
 		}
-		if l.Stored, err = s.write(ctx, tx, changes); err != nil {
+		stored, err := s.write(ctx, tx, changes...)
+		if err != nil {
 			return err
 		}
+		l.Stored = stored
 		if time.Since(l.OpenedAt) > longestLocked {
 			return fault.New(fault.Unavailable, msg.DatabaseNotAnswering.Then(msg.SafeToRepeat)).After(time.Second)
 		}
 		return nil
 	})
 	if err == nil {
-		for _, c := range l.Stored {
-			s.saved(c)
-		}
+		s.saved(l.Stored...)
 	}
 	return l, err
 }
 
 // Load returns an operation as it stands now.
 func (l *Locked) Load(ctx context.Context, id uuid.UUID) (*lifecycle.Operation, error) {
-	return loadWhole(ctx, l.tx, id)
-}
-
-var attemptShape = pg.Shape{"operation uuid", "target text", "window_start timestamptz", "attempt bigint"}
-
-func (*Store) addAttempt(rows *pg.Columns, c *lifecycle.Change) {
-	if c.Began {
-		rows.Add(c.ID, c.Target, c.Now, c.AttemptsUsed())
+	found, err := Select(ctx, l.tx, loadSQL, pg.Array([]uuid.UUID{id}))
+	if len(found) == 0 {
+		return nil, cmp.Or[error](err, ErrNotFound)
 	}
+	return found[0], nil
 }
+
+var windowGoesOn = fmt.Sprintf(`excluded.window_start - t.window_start < interval '%.0f s'`, limits.RetryWindow.Seconds())
 
 // countAttempts adds the stored attempts to their target's retry window, or starts the next window with them.
-func countAttempts(rows string) string {
-	goesOn := fmt.Sprintf(`excluded.window_start - t.window_start < interval '%.0f s'`, limits.RetryWindow.Seconds())
-	return `INSERT INTO targets AS t (name, window_start, first_attempts, retries)
-		SELECT target, max(window_start), count(*) FILTER (WHERE attempt = 1), count(*) FILTER (WHERE attempt <> 1)
-		FROM ` + rows + ` AS a` + ifStored + ` GROUP BY target
-		ON CONFLICT (name) DO UPDATE SET window_start = CASE WHEN ` + goesOn + ` THEN t.window_start ELSE excluded.window_start END,
-			first_attempts = excluded.first_attempts + CASE WHEN ` + goesOn + ` THEN t.first_attempts ELSE 0 END,
-			retries = excluded.retries + CASE WHEN ` + goesOn + ` THEN t.retries ELSE 0 END`
+func countAttempts(q *statement) string {
+	rows := q.rows(pg.Shape{"operation uuid", "target text", "at timestamptz", "attempt bigint"}, func(rows *pg.Columns, w *Write) {
+		if w.Began {
+			rows.Add(w.ID, w.Target, w.Now, w.AttemptsUsed())
+		}
+	})
+	return around(`INSERT INTO targets AS t (name, window_start, first_attempts, retries)
+		SELECT target, max(at), count(*) FILTER (WHERE attempt = 1), count(*) FILTER (WHERE attempt <> 1) FROM`,
+		rows, ifStored+` GROUP BY target ON CONFLICT (name) DO UPDATE SET
+			window_start = CASE WHEN `+windowGoesOn+` THEN t.window_start ELSE excluded.window_start END,
+			first_attempts = excluded.first_attempts + CASE WHEN `+windowGoesOn+` THEN t.first_attempts ELSE 0 END,
+			retries = excluded.retries + CASE WHEN `+windowGoesOn+` THEN t.retries ELSE 0 END`)
 }
 
 var gateSQL = `
 	SELECT statement_timestamp() AS now, ` + InChargeSQL("$3") + ` AS in_charge, lock_open_pauses() AS paused, slots.*, ` + healthColumns + `,
-		coalesce((SELECT min(due_at) FROM operations WHERE target = $1) <= statement_timestamp(), false) AS backlog,
-		coalesce((SELECT min(due_at) FROM operations WHERE target = $1 AND state <> 'queued') <= statement_timestamp(), false) AS recovery_due,
+		coalesce((SELECT min(due_at) FROM open_operations WHERE target = $1) <= statement_timestamp(), false) AS backlog,
+		coalesce((SELECT min(due_at) FROM open_operations WHERE target = $1 AND state <> 'queued') <= statement_timestamp(), false) AS recovery_due,
 		coalesce(t.window_start, 'epoch') AS window_start, coalesce(t.first_attempts, 0) AS first_attempts, coalesce(t.retries, 0) AS retries
 	FROM (SELECT count(*) AS leased, count(*) FILTER (WHERE state IN ('unknown', 'succeeded')) AS recoveries,
 			count(*) FILTER (WHERE state IN ('queued', 'executing') AND NOT is_read) AS writing
-		FROM operations WHERE target = $1 AND lease_until > statement_timestamp()) AS slots
+		FROM open_operations WHERE target = $1 AND lease_until > statement_timestamp()) AS slots
 	LEFT JOIN targets t ON t.name = $1 ` + healthJoin
 
 // Gate reads a target's gate without its lock, for reports.

@@ -18,7 +18,7 @@ import (
 func TestATransactionThatHasUsedUpItsAttemptsTimeIsRolledBack(t *testing.T) {
 	ctx, db := t.Context(), migrated.Open(t)
 
-	_, err := New(db, Config{}, nil).WithTargetLock(ctx, Locks{Target: "desk"}, func(l *Locked) ([]*lifecycle.Change, error) {
+	_, err := New(db, Config{}, nil).WithTargetLock(ctx, "desk", func(l *Locked) ([]*lifecycle.Change, error) {
 		l.OpenedAt = l.OpenedAt.Add(-longestLocked - time.Second)
 		_, err := l.tx.Exec(ctx, `INSERT INTO gone_channels VALUES ('written')`)
 		return nil, err
@@ -43,14 +43,16 @@ func TestTheRetryWindowCountsOnlyStoredAttemptsAndStartsOver(t *testing.T) {
 		{first, nil, []int{2}, limits.Window{Start: first, FirstAttempts: 3, Retries: 3}},
 		{first.Add(time.Minute), []int{2}, nil, limits.Window{Start: first.Add(time.Minute), Retries: 1}},
 	} {
-		rows, ids := pg.NewColumns(len(attemptShape)), []uuid.UUID{}
+		q, ids := &statement{}, []uuid.UUID{}
 		for _, number := range slices.Concat(step.stored, step.conflicted) {
-			ids = append(ids, uuid.New())
-			rows.Add(ids[len(ids)-1], "desk", step.start, number)
+			o := &lifecycle.Operation{ID: uuid.New(), Target: "desk", Now: step.start}
+			o.Attempts = make([]lifecycle.Attempt, number)
+			q.writes = append(q.writes, &Write{Change: &lifecycle.Change{Operation: o, Began: true}})
+			ids = append(ids, o.ID)
 		}
+		sql := `WITH stored AS (SELECT unnest(` + q.Param(pg.Array(ids[:len(step.stored)])) + `::uuid[]) AS id) ` + countAttempts(q)
 
-		_, err := db.Exec(ctx, `WITH stored AS (SELECT unnest($5::uuid[]) AS id) `+countAttempts(attemptShape.Unnest(1)),
-			append(pg.Args(rows), pg.Array(ids[:len(step.stored)]))...)
+		_, err := db.Exec(ctx, sql, q.Args...)
 
 		var got limits.Window
 		err = errors.Join(err, db.Get(ctx, &got, `SELECT window_start AS start, first_attempts AS firstattempts, retries FROM targets`))

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -110,7 +109,7 @@ func (s *Store) openIncident(ctx context.Context, tx pg.DB, cause string, move M
 		return in, err
 	}
 	// A running replica may hold a forgotten version of an operation. The jump keeps it from ever being taken for the stored one.
-	_, err = tx.Exec(ctx, `UPDATE operations SET version = version + 1000000, format_version = format_version + 1000000 WHERE `+IsOpen)
+	_, err = tx.Exec(ctx, `UPDATE open_operations SET version = version + 1000000`)
 	return in, err
 }
 
@@ -153,37 +152,24 @@ func (s *Store) CloseIncident(ctx context.Context, noticedAt time.Time, e audit.
 
 // changeEveryOpen stores what step makes of each open operation, with its content. No other change to any can come between.
 func (s *Store) changeEveryOpen(ctx context.Context, tx pg.DB, step func(*lifecycle.Operation) *lifecycle.Change) error {
-	var ids []uuid.UUID
-	if _, err := tx.Exec(ctx, `LOCK TABLE operations IN EXCLUSIVE MODE`); err != nil {
-		return err
-	}
-	if err := tx.Select(ctx, &ids, `SELECT id FROM operations WHERE `+IsOpen); err != nil {
+	if _, err := tx.Exec(ctx, `LOCK TABLE open_operations IN EXCLUSIVE MODE`); err != nil {
 		return err
 	}
 	unreadable := map[uuid.UUID]error{}
-	for page := range slices.Chunk(ids, 200) {
-		open, err := Select(ctx, tx, selectBatch+` WHERE o.id = ANY($1::uuid[])`, pg.Array(page))
+	for open, err := range inOrderOfID(ctx, tx, string(openTable), uuid.Nil) {
 		if err != nil {
 			return err
 		}
 		var changes []*lifecycle.Change
-		for _, o := range open {
-			if o.Row.Partial {
-				if o, err = loadWhole(ctx, tx, o.ID); err != nil {
-					return err
-				}
-			}
+		for _, o := range slices.DeleteFunc(slices.Clone(open), func(o *lifecycle.Operation) bool { return o.State.Final() }) {
 			c, err := Try(o, func() *lifecycle.Change { return step(o) })
-			switch {
-			case errors.Is(err, ErrNewerFormat):
-				return err // A newer replica could send it, so that one must do this.
-			case err != nil:
+			if err != nil {
 				unreadable[o.ID] = err
-			case c != nil:
-				c.Revision, changes = nil, append(changes, c)
+			} else if c != nil {
+				changes = append(changes, c)
 			}
 		}
-		if _, err := s.write(ctx, tx, changes); err != nil {
+		if _, err := s.write(ctx, tx, changes...); err != nil {
 			return err
 		}
 	}

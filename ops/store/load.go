@@ -5,6 +5,7 @@ import (
 	"errors"
 	"iter"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/google/uuid"
@@ -18,83 +19,96 @@ import (
 // ErrNotFound says that there is no such operation.
 var ErrNotFound = fault.New(fault.NotFound, msg.NoSuchOperation)
 
-// columns are all of an operation but its content and result, with what other rows
-// say about it. A twin is another operation that had the same content in any of its revisions,
-// and that is in doubt, or was during this one's life and may take effect.
-var columns = `o.id, o.agent, o.operation_id, o.tool, o.run, o.created_at, o.version, o.format, o.state, o.target, o.revision, o.record,
-	CASE WHEN ` + notRestored + ` THEN statement_timestamp() END AS now,
+// IsOpen chooses the operations that have not ended. The table of open work also has applied writes that are still to be confirmed.
+const IsOpen = `state = ANY('{pending,queued,executing,unknown}')`
+
+// briefColumns are all of an operation but its content and result, with what other rows say about it.
+// A twin is another operation that had the same content in any of its revisions.
+var briefColumns = `o.id, o.agent, o.operation_id, o.tool, o.run, o.created_at, o.version, o.state, o.target, o.revision, o.record,
+	o.milestones, o.waited, o.size, CASE WHEN ` + notRestored + ` THEN statement_timestamp() END AS now,
 	(SELECT json_agg(json_build_object('scope', scope, 'started_at', started_at, 'ended_at', nullif(ended_at, 'infinity')) ORDER BY started_at)
 		FROM pauses WHERE ` + pausedScopes + ` AND ended_at > o.created_at) AS pauses,
 	o.run <> '' AND (SELECT cancelled_at IS NOT NULL FROM runs WHERE agent = o.agent AND run = o.run) AS run_cancelled,
-	CASE WHEN o.delegations IS NOT NULL THEN ARRAY(SELECT id FROM delegations WHERE id = ANY(o.delegations) AND revoked_at IS NOT NULL) END AS revoked,
-	CASE WHEN o.` + IsOpen + ` THEN ARRAY(SELECT id FROM agent_keys WHERE agent = o.agent COLLATE "default" AND revoked_at >= o.created_at) END AS revoked_keys,
+	CASE WHEN o.delegations IS NOT NULL
+		THEN ARRAY(SELECT id FROM delegations WHERE id = ANY(o.delegations) AND revoked_at IS NOT NULL) END AS revoked,
+	CASE WHEN o.` + IsOpen + `
+		THEN ARRAY(SELECT id FROM agent_keys WHERE agent = o.agent COLLATE "default" AND revoked_at >= o.created_at) END AS revoked_keys,
 	CASE WHEN o.` + IsOpen + ` THEN (SELECT json_agg(lost) FROM lost_memberships lost
 		WHERE lost_at >= o.created_at AND 'id:' || person = ANY(o.audience)) END AS losses,
 	o.state = 'queued' AND (` + isStalled("serial_key") + ` OR ` + isStalled("object_key") + `) AS turn_is_stalled,
-	o.state IN ('pending', 'queued') AND (
-		EXISTS (SELECT FROM operations twin WHERE twin.fingerprint = o.fingerprint AND twin.in_doubt AND twin.id <> o.id) OR
-		EXISTS (SELECT FROM operations twin WHERE twin.fingerprint = o.fingerprint AND ` + twinWasInDoubt + ` AND twin.id <> o.id) OR
-		EXISTS (SELECT FROM revisions r WHERE r.replaced_fingerprint = o.fingerprint
-			AND (SELECT twin.id <> o.id AND (twin.in_doubt OR ` + twinWasInDoubt + `) FROM operations twin WHERE twin.id = r.operation))) AS twin_in_doubt`
+	o.state IN ('pending', 'queued') AND EXISTS (SELECT FROM contents twin
+		WHERE twin.fingerprint = o.fingerprint AND twin.doubted_until >= o.created_at AND twin.id <> o.id) AS twin_in_doubt`
 
-const twinWasInDoubt = `twin.doubt_ended_at >= o.created_at AND twin.state <> ALL('{failed,rejected,denied,expired,cancelled}')`
-
-// pausedScopes chooses the pauses that hold the operation o, as Operation.IsHeldBy does.
+// pausedScopes chooses the pauses that hold the operation o, as Operation.Scopes does.
 const pausedScopes = `scope IN ('target:' || o.target, CASE WHEN NOT o.is_persons_undo THEN 'agent:' || o.agent END)`
 
-// The starts of a query for Select. They differ only in how much of the content and the result they read.
+// The starts of a query for Select.
 var (
-	// SelectBrief reads neither.
-	SelectBrief = `SELECT ` + columns + ` FROM operations o`
+	// SelectBrief reads neither the content nor the result, so what it gives must not be changed.
+	SelectBrief = `SELECT ` + briefColumns + ` FROM operations o`
 	// SelectWhole reads both. Their size has no useful bound, so it is for few rows.
-	SelectWhole = `SELECT ` + columns + `, o.result,
-		(SELECT content FROM revisions WHERE operation = o.id AND number = o.revision) AS content FROM operations o`
-	// selectBatch leaves out one that is over 32 KiB, and marks that operation Partial.
-	selectBatch = `SELECT ` + columns + `,
-		CASE WHEN octet_length(o.result) > 32768 THEN '' ELSE o.result END AS result,
-		(SELECT CASE WHEN octet_length(content) > 32768 THEN '' ELSE content END
-			FROM revisions WHERE operation = o.id AND number = o.revision) AS content FROM operations o`
+	SelectWhole = `SELECT ` + briefColumns + `, o.content, o.result, true AS is_whole FROM operations o`
 )
 
-// These conditions are spelled as the partial indexes spell them, or the planner would not use those.
-const (
-	openStates = `('pending', 'queued', 'executing', 'unknown')`
-	IsOpen     = `state IN ` + openStates
-	isFinal    = `state NOT IN ` + openStates
-)
+// batchBytes ends a batch of whole operations early. The one that crosses the limit is still included.
+const batchBytes = 4 << 20
+
+// selectBatch loads whole the first of the operations that a query gives. from is that query from its table `o` on.
+func selectBatch(ctx context.Context, db pg.DB, from string, args ...any) ([]*lifecycle.Operation, error) {
+	return Select(ctx, db, `SELECT `+briefColumns+`, o.content, o.result, true AS is_whole FROM (
+			SELECT *, sum(size) OVER (ROWS UNBOUNDED PRECEDING) - size AS bytes_before FROM (SELECT o.* FROM `+from+`) AS found
+		) AS o WHERE bytes_before < `+strconv.Itoa(batchBytes), args...)
+}
+
+// MayHaveMore reports whether a batch ended at its limit on rows, or at the one on bytes.
+func MayHaveMore(batch []*lifecycle.Operation, limit int) bool {
+	size := 0
+	for _, o := range batch {
+		size += o.Row.Size
+	}
+	return len(batch) == limit || size >= batchBytes
+}
 
 // Select runs a query that begins with one of the Select constants.
 func Select(ctx context.Context, db pg.DB, query string, args ...any) ([]*lifecycle.Operation, error) {
-	var rows []row
-	err := db.Select(ctx, &rows, query, args...)
+	rows, err := selectRows(ctx, db, query, args...)
 	found := make([]*lifecycle.Operation, len(rows))
-	for i := range rows {
-		found[i] = rows[i].operation()
+	for i, row := range rows {
+		found[i] = row.operation()
 	}
 	return found, err
 }
 
+func selectRows(ctx context.Context, db pg.DB, query string, args ...any) (rows []*row, err error) {
+	readAt := time.Now()
+	err = db.Select(ctx, &rows, query, args...)
+	for _, row := range rows {
+		row.readAt = readAt
+	}
+	return rows, err
+}
+
 // Load returns an operation with its content, or its stub if it has been archived.
 func (s *Store) Load(id uuid.UUID) (*lifecycle.Operation, error) {
-	o, err := s.loads.Do(id)
-	if err == nil && o != nil && o.Row.Partial {
-		o, err = loadWhole(context.Background(), s.db, id)
-	}
-	if err == nil && o == nil || errors.Is(err, ErrNotFound) {
-		o, err = findStub(context.Background(), s.db, `id = $1`, id)
-	}
-	switch {
-	case err != nil:
+	row, err := s.loads.Do(id)
+	if err != nil {
 		return nil, err
-	case o == nil:
-		return nil, ErrNotFound
-	case o.Digest == "":
-		return nil, o.Row.ReadOnly // Its record could not be decoded.
+	}
+	if row == nil {
+		stub, err := findStub(context.Background(), s.db, `id = $1`, id)
+		if stub == nil && err == nil {
+			return nil, ErrNotFound
+		}
+		return stub, err
+	}
+	o := row.operation()
+	if errors.Is(o.Row.ReadOnly, errUnreadable) {
+		return nil, o.Row.ReadOnly
 	}
 	return o, nil
 }
 
-// LoadForChange is Load, and refuses an operation that this replica must not change.
+// LoadForChange is Load, and refuses an operation that has been archived.
 func (s *Store) LoadForChange(id uuid.UUID) (*lifecycle.Operation, error) {
 	o, err := s.Load(id)
 	if err == nil && o.Row.ReadOnly != nil {
@@ -103,72 +117,62 @@ func (s *Store) LoadForChange(id uuid.UUID) (*lifecycle.Operation, error) {
 	return o, err
 }
 
-// WithContent returns o with its revision, if that was too large to come in a batch.
-// If the content turns out to be unusable, Row.ReadOnly says so.
-func (s *Store) WithContent(ctx context.Context, o *lifecycle.Operation) (*lifecycle.Operation, error) {
-	if !o.Row.Partial {
-		return o, nil
-	}
-	whole, err := loadWhole(ctx, s.db, o.ID)
-	if err != nil {
-		return o, err
-	}
-	o = new(*o)
-	o.Revision, o.Row.Partial, o.Row.ReadOnly = whole.Revision, false, whole.Row.ReadOnly
-	return o, o.Row.ReadOnly
-}
+var loadSQL = SelectWhole + ` WHERE o.id = ANY($1::uuid[])`
 
-func loadWhole(ctx context.Context, db pg.DB, id uuid.UUID) (*lifecycle.Operation, error) {
-	found, err := Select(ctx, db, SelectWhole+` WHERE o.id = $1`, id)
-	if err != nil {
-		return nil, err
-	} else if len(found) == 0 {
-		return nil, ErrNotFound
-	}
-	return found[0], nil
-}
-
-func (s *Store) loadBatch(ctx context.Context, ids []uuid.UUID) ([]*lifecycle.Operation, error) {
-	found, err := Select(ctx, s.db, selectBatch+` WHERE o.id = ANY($1::uuid[])`, pg.Array(ids))
-	inOrder := make([]*lifecycle.Operation, len(ids))
+// loadBatch leaves the rows sealed, so that each caller opens its own outside the batch's turn.
+func (s *Store) loadBatch(ctx context.Context, ids []uuid.UUID) ([]*row, error) {
+	found, err := selectRows(ctx, s.db, loadSQL, pg.Array(ids))
+	inOrder := make([]*row, len(ids))
 	for i, id := range ids {
-		if at := slices.IndexFunc(found, func(o *lifecycle.Operation) bool { return o.ID == id }); at >= 0 {
+		if at := slices.IndexFunc(found, func(r *row) bool { return r.ID == id }); at >= 0 {
 			inOrder[i] = found[at]
 		}
 	}
 	return inOrder, err
 }
 
-// SubmittedSince yields, oldest first, the operations submitted at t or later, with their content. It reads a page at a time.
+// inOrderOfID yields, with their content, the operations of a table or view that come after an ID. It reads a batch at a time.
+func inOrderOfID(ctx context.Context, db pg.DB, table string, after uuid.UUID) iter.Seq2[[]*lifecycle.Operation, error] {
+	const limit = 200
+	return func(yield func([]*lifecycle.Operation, error) bool) {
+		for {
+			batch, err := selectBatch(ctx, db, table+` o WHERE o.id > $1 ORDER BY o.id LIMIT $2`, after, limit)
+			if !yield(batch, err) || !MayHaveMore(batch, limit) {
+				return
+			}
+			after = batch[len(batch)-1].ID
+		}
+	}
+}
+
+// SubmittedSince yields, oldest first, the operations that were submitted at t or later.
 func (s *Store) SubmittedSince(ctx context.Context, t time.Time) iter.Seq2[*lifecycle.Operation, error] {
-	const pageSize = 200
 	return func(yield func(*lifecycle.Operation, error) bool) {
-		for after := lifecycle.FirstIDAt(t); ; {
-			page, err := Select(ctx, s.db, selectBatch+` WHERE o.id > $1 ORDER BY o.id LIMIT $2`, after, pageSize)
+		for batch, err := range inOrderOfID(ctx, s.db, "operations", lifecycle.FirstIDAt(t)) {
 			if err != nil {
 				yield(nil, err)
 				return
 			}
-			for _, o := range page {
-				if after = o.ID; o.Row.Partial {
-					o, err = loadWhole(ctx, s.db, o.ID)
-				}
-				if !yield(o, err) || err != nil {
+			for _, o := range batch {
+				if !yield(o, nil) {
 					return
 				}
-			}
-			if len(page) < pageSize {
-				return
 			}
 		}
 	}
 }
 
-// Ended returns those of the operations that are final with no confirmation to come, and those of orWithError whose target has answered with an error.
+// Ended returns those of the operations that are done, and those of orWithError whose target has answered with an error.
 func (s *Store) Ended(ctx context.Context, ids, orWithError []uuid.UUID) (ended []uuid.UUID, err error) {
-	// The record is searched as text, since PostgreSQL's JSON operators fail on a NUL anywhere in it.
-	err = s.db.Select(ctx, &ended, `SELECT id FROM operations WHERE id = ANY($1::uuid[])
-		AND (`+isFinal+` AND due_at IS NULL OR state = 'unknown' AND id = ANY($2::uuid[]) AND strpos(record::text, $3) > 0)`,
-		pg.Array(ids), pg.Array(orWithError), `"code":"`+lifecycle.CodeTargetError+`"`)
+	if err := s.db.Select(ctx, &ended, `SELECT id FROM history WHERE id = ANY($1::uuid[])`, pg.Array(ids)); err != nil {
+		return nil, err
+	}
+	unknown, err := Select(ctx, s.db, SelectBrief+` WHERE o.id = ANY(ARRAY(
+		SELECT id FROM open_operations WHERE state = 'unknown' AND id = ANY($1::uuid[])))`, pg.Array(orWithError))
+	for _, o := range unknown {
+		if o.HasTargetError() {
+			ended = append(ended, o.ID)
+		}
+	}
 	return ended, err
 }

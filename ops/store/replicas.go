@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/google/uuid"
@@ -94,7 +93,7 @@ func (r *Replica) RequireInCharge(ctx context.Context) error {
 // unless every replica of the newest one has said that it stopped. Those are then
 // forgotten, so that their configuration can be deployed again at once.
 func (r *Replica) Register(ctx context.Context) error {
-	err := r.db.Get(ctx, &r.registeredAt, `
+	return r.db.Get(ctx, &r.registeredAt, `
 		WITH rival AS (SELECT id, stopped FROM replicas WHERE config = `+newestConfig+` AND config <> $2),
 		forgotten AS (
 			DELETE FROM replicas WHERE id IN (SELECT id FROM replicas WHERE id IN (SELECT id FROM rival)
@@ -104,10 +103,6 @@ func (r *Replica) Register(ctx context.Context) error {
 			(SELECT max(adopted_at) FROM replicas WHERE config = $2 AND EXISTS (SELECT FROM rival WHERE NOT stopped)),
 			statement_timestamp()), statement_timestamp(), $4)
 		RETURNING adopted_at`, r.id, r.configHash, migrations.Format, Process)
-	if pg.IsStatementError(err) {
-		return fmt.Errorf("a newer version of Countersign has upgraded this database, and this one cannot run on it: %w", err)
-	}
-	return err
 }
 
 // Succeed is Register for the replica that a reload has made to replace previous. A changed configuration

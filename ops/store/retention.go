@@ -30,9 +30,9 @@ func (s *Store) SaveRetention(ctx context.Context) error {
 	return err
 }
 
-// DueForErasure returns, without their content, operations that ended longer ago than their tool's `retain`, and undos of erased ones.
+// DueForErasure returns a batch of the operations that ended longer ago than their tool's `retain`, and of the undos of erased ones.
 func (s *Store) DueForErasure(ctx context.Context, limit int) ([]*lifecycle.Operation, error) {
-	return Select(ctx, s.db, SelectBrief+` WHERE o.id = ANY(ARRAY(SELECT id FROM (
+	return selectBatch(ctx, s.db, `operations o WHERE o.id = ANY(ARRAY(SELECT id FROM (
 		SELECT o.id FROM undos_to_erase u, LATERAL (
 			SELECT id FROM operations o WHERE o.id = u.operation AND `+mayBeErased+` LIMIT 1) AS o
 		UNION ALL
@@ -42,41 +42,44 @@ func (s *Store) DueForErasure(ctx context.Context, limit int) ([]*lifecycle.Oper
 		WHERE r.seconds > 0) AS due WHERE `+InChargeSQL("$3")+` LIMIT $4))`, append(s.retentionArgs(), limit)...)
 }
 
-const mayBeErased = `NOT o.erased AND ` + isFinal + ` AND ` + notSetAside
+const mayBeErased = `NOT o.erased AND NOT o.` + IsOpen + ` AND ` + notSetAside
 
 // eraseCopiesSQL erases what other tables hold of the operations $1, and marks their undos $2. docs/retention.md lists every copy.
 const eraseCopiesSQL = `
-	WITH emptied AS (UPDATE revisions SET content = NULL, resource_hash = NULL, object_hash = NULL WHERE operation = ANY($1::uuid[])),
+	WITH emptied AS (UPDATE revisions SET content = NULL WHERE operation = ANY($1::uuid[])),
 		unsent AS (UPDATE outbox SET summary = NULL WHERE operation = ANY($1::uuid[]) AND summary IS NOT NULL),
 		failures AS (DELETE FROM set_aside WHERE operation = ANY($1::uuid[])),
-		unmarked AS (DELETE FROM undos_to_erase WHERE operation = ANY($1::uuid[])),
-		marked AS (INSERT INTO undos_to_erase SELECT id FROM operations WHERE id = ANY($2::uuid[]) AND NOT erased ON CONFLICT DO NOTHING)
-	UPDATE events SET evidence = NULL WHERE chain = ANY($1::uuid[]::text[]) AND evidence IS NOT NULL`
+		unmarked AS (DELETE FROM undos_to_erase WHERE operation = ANY($1::uuid[]))
+	INSERT INTO undos_to_erase SELECT id FROM operations WHERE id = ANY($2::uuid[]) AND NOT erased ON CONFLICT DO NOTHING`
 
 // SaveErased commits changes from lifecycle.Erase. In the same commit it erases the copies in other tables, and notes
 // those that must wait: in the operations' undos, and in the receipts that receiptsOf names.
 func (s *Store) SaveErased(ctx context.Context, changes []*lifecycle.Change, receiptsOf func(*lifecycle.Operation) []Receipt) error {
 	return s.saveOrSetAside(ctx, changes, func(changes []*lifecycle.Change) error {
 		return s.db.Tx(ctx, func(tx pg.DB) error {
-			stored, err := s.write(ctx, tx, changes)
+			stored, err := s.write(ctx, tx, changes...)
 			if err != nil {
 				return err
 			}
-			var ids, undos []uuid.UUID
-			var receipts []Receipt
-			for _, c := range stored {
-				ids = append(ids, c.ID)
-				receipts = append(receipts, receiptsOf(c.Operation)...)
-				for _, link := range c.Undos {
-					undos = append(undos, link.ID)
-				}
-			}
-			if _, err := tx.Exec(ctx, eraseCopiesSQL, pg.Array(ids), pg.Array(undos)); err != nil {
-				return err
-			}
-			return noteReceiptsToErase(ctx, tx, receipts)
+			return eraseCopies(ctx, tx, stored, receiptsOf)
 		})
 	})
+}
+
+func eraseCopies(ctx context.Context, tx pg.DB, erased []*Write, receiptsOf func(*lifecycle.Operation) []Receipt) error {
+	var ids, undos []uuid.UUID
+	var receipts []Receipt
+	for _, w := range erased {
+		ids = append(ids, w.ID)
+		receipts = append(receipts, receiptsOf(w.Operation)...)
+		for _, link := range w.Undos {
+			undos = append(undos, link.ID)
+		}
+	}
+	if _, err := tx.Exec(ctx, eraseCopiesSQL, pg.Array(ids), pg.Array(undos)); err != nil {
+		return err
+	}
+	return noteReceiptsToErase(ctx, tx, receipts)
 }
 
 // awaitsErasure is true of the operation o if retention is going to erase it: by its own tool's `retain`, or by that
@@ -84,9 +87,9 @@ func (s *Store) SaveErased(ctx context.Context, changes []*lifecycle.Change, rec
 func awaitsErasure(tools string) string {
 	return `(NOT o.erased AND EXISTS (
 		WITH RECURSIVE source AS (
-			SELECT o.id, o.tool, undone_operation(o.record) AS undone
+			SELECT o.id, o.tool, o.undo_of
 			UNION ALL
-			SELECT u.id, u.tool, undone_operation(u.record) FROM source JOIN operations u ON u.id = source.undone)
+			SELECT u.id, u.tool, u.undo_of FROM source JOIN operations u ON u.id = source.undo_of)
 		SELECT FROM source WHERE tool = ANY(` + tools + `::text[])
 			OR EXISTS (SELECT FROM retention r WHERE r.tool = source.tool AND r.seconds > 0)
 			OR EXISTS (SELECT FROM undos_to_erase WHERE operation = source.id)))`

@@ -1,44 +1,44 @@
 package store
 
 import (
-	"cmp"
+	"context"
+	"database/sql"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 	"github.com/lib/pq"
 
-	"github.com/countersign/countersign/internal/fault"
-	"github.com/countersign/countersign/internal/jsondata"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/internal/target"
-	"github.com/countersign/countersign/migrations"
+	"github.com/countersign/countersign/internal/seal"
 	"github.com/countersign/countersign/ops/lifecycle"
 )
 
-// ErrNewerFormat refuses to change an operation that a newer version wrote.
-var ErrNewerFormat = fault.New(fault.Unavailable, msg.NewerFormat).After(HeartbeatInterval)
+// errUnreadable is the cause of Row.ReadOnly for a row that has been damaged.
+var errUnreadable = errors.New("decode operation")
 
 type row struct {
-	ID            uuid.UUID      `db:"id"`
-	Agent         string         `db:"agent"`
-	OperationID   string         `db:"operation_id"`
-	Tool          string         `db:"tool"`
-	Run           string         `db:"run"`
-	CreatedAt     time.Time      `db:"created_at"`
-	Version       int            `db:"version"`
-	Format        int            `db:"format"`
-	State         string         `db:"state"`
-	Target        string         `db:"target"`
-	Revision      int            `db:"revision"`
-	Record        []byte         `db:"record"`
+	ID          uuid.UUID      `db:"id"`
+	Agent       string         `db:"agent"`
+	OperationID string         `db:"operation_id"`
+	Tool        string         `db:"tool"`
+	Run         string         `db:"run"`
+	CreatedAt   time.Time      `db:"created_at"`
+	Version     int            `db:"version"`
+	State       string         `db:"state"`
+	Target      string         `db:"target"`
+	Revision    int            `db:"revision"`
+	Milestones  pq.StringArray `db:"milestones"`
+	Waited      sql.NullInt64  `db:"waited"`
+	Size        int            `db:"size"`
+	Record      []byte         `db:"record"`
+	Content     []byte         `db:"content"`
+	Result      []byte         `db:"result"`
+	IsWhole     bool           `db:"is_whole"`
+
 	Now           time.Time      `db:"now"`
-	Result        []byte         `db:"result"`
-	Content       []byte         `db:"content"`
 	Pauses        []byte         `db:"pauses"`
 	RunCancelled  bool           `db:"run_cancelled"`
 	TurnIsStalled bool           `db:"turn_is_stalled"`
@@ -46,75 +46,95 @@ type row struct {
 	Revoked       pq.StringArray `db:"revoked"`
 	RevokedKeys   pq.StringArray `db:"revoked_keys"`
 	Losses        []byte         `db:"losses"`
+	readAt        time.Time
 }
 
-// operation always returns one, so that a bad row can be listed and reported. Its Row.ReadOnly says what is wrong.
+// operation always returns one, so that a bad row can be listed and reported. Its Row.ReadOnly then says what is wrong.
 func (r *row) operation() *lifecycle.Operation {
+	o := r.withoutRecord()
+	values, err := r.open()
+	o.Row.Events = values.events
+	if err == nil {
+		err = errors.Join(decodeRecord(o, values.record), decodeIfAny(r.Pauses, &o.Pauses), decodeIfAny(r.Losses, &o.Losses))
+	}
+	if err == nil && r.IsWhole {
+		o.Result = values.result
+		o.Row.SmallContent, _ = bySize(values.content)
+		o.Row.ContentSize = len(values.content)
+		err = decodeIfAny(values.content, &o.Revision)
+	}
+	if err != nil {
+		markUnreadable(o, err)
+	}
+	o.Row.InHistory = o.IsDone()
+	return o
+}
+
+// opened has what is sealed in a row.
+type opened struct{ record, events, content, result []byte }
+
+func (r *row) open() (v opened, err error) {
+	err = errors.Join(
+		seal.Open(r.Record, &v.record, &v.events, &v.content, &v.result), seal.Open(r.Content, &v.content), seal.Open(r.Result, &v.result))
+	return v, err
+}
+
+func (r *row) withoutRecord() *lifecycle.Operation {
 	o := &lifecycle.Operation{
 		ID: r.ID, Agent: r.Agent, OperationID: r.OperationID, Tool: r.Tool, Run: r.Run, CreatedAt: r.CreatedAt.UTC(),
-		State: lifecycle.State(r.State), Target: r.Target, RevisionNumber: r.Revision, Result: r.Result,
-		Now: r.Now.UTC(), RunCancelled: r.RunCancelled, TwinInDoubt: r.TwinInDoubt, TurnIsStalled: r.TurnIsStalled, RevokedKeys: r.RevokedKeys,
-		Row: lifecycle.Row{Version: r.Version, Partial: isLeftOut(r.Content) || isLeftOut(r.Result)},
+		State: lifecycle.State(r.State), Target: r.Target, RevisionNumber: r.Revision, Now: r.Now.UTC(),
+		RunCancelled: r.RunCancelled, TwinInDoubt: r.TwinInDoubt, TurnIsStalled: r.TurnIsStalled, RevokedKeys: r.RevokedKeys,
+		Row: lifecycle.Row{Version: r.Version, Size: r.Size, ReadAt: r.readAt},
 	}
 	for _, id := range r.Revoked {
 		o.Revoked = append(o.Revoked, uuid.MustParse(id))
 	}
-	if err := r.decode(o); err != nil {
-		o.Record = lifecycle.Record{Summary: msg.RecordUnreadable.String(), Since: o.CreatedAt, Doubt: &lifecycle.Doubt{NeedsOperator: true}}
-		o.Revision, o.Row.ReadOnly = nil, fmt.Errorf("decode operation %s: %w", r.ID, err)
+	for _, name := range r.Milestones {
+		o.Milestones = append(o.Milestones, lifecycle.Milestone(name))
 	}
-	if r.Format > migrations.Format || !slices.Contains(lifecycle.States, o.State) {
-		o.Row.ReadOnly = ErrNewerFormat
+	if r.Waited.Valid {
+		o.Milestones = append(o.Milestones, lifecycle.WasApproved)
+		o.WaitedSeconds = int(r.Waited.Int64)
 	}
 	return o
 }
 
-func isLeftOut(column []byte) bool { return column != nil && len(column) == 0 }
-
-func (r *row) decode(o *lifecycle.Operation) (err error) {
-	if o.Row.UnknownMembers, err = jsondata.UnmarshalKeeping(r.Record, &o.Record); err != nil {
+func decodeRecord(o *lifecycle.Operation, record []byte) error {
+	if err := json.Unmarshal(record, &o.Record); err != nil {
 		return err
 	}
-	if o.State == lifecycle.Unknown && o.Doubt == nil || o.State.Sent() && len(o.Attempts) == 0 {
+	if o.Digest == "" || o.State == lifecycle.Unknown && o.Doubt == nil || o.State.Sent() && len(o.Attempts) == 0 {
 		return errors.New("the record does not fit the state")
 	}
-	fillFormat1(o)
-	if r.Pauses != nil {
-		if err := json.Unmarshal(r.Pauses, &o.Pauses); err != nil {
-			return err
-		}
-	}
-	if r.Losses != nil {
-		if err := json.Unmarshal(r.Losses, &o.Losses); err != nil {
-			return err
-		}
-	}
-	if len(r.Content) == 0 {
+	return nil
+}
+
+func decodeIfAny(encoded []byte, into any) error {
+	if encoded == nil {
 		return nil
 	}
-	unknown, err := jsondata.UnmarshalKeeping(r.Content, &o.Revision)
-	if unknown != nil && !isKnownRequest(r.Content) {
-		o.Row.ReadOnly = ErrNewerFormat // Sending only the known part would not be sending what was approved.
-	}
-	return err
+	return json.Unmarshal(encoded, into)
 }
 
-// fillFormat1 derives what storage format 1 did not keep: an attempt's target, and whether its reply accepted the request.
-func fillFormat1(o *lifecycle.Operation) {
-	for i := range o.Attempts {
-		if a := &o.Attempts[i]; a.Target == "" {
-			statusAccepts := a.Status/100 == 2 || slices.Contains([]int{301, 302, 303, 409}, a.Status)
-			a.Target, a.Accepted = o.Target, a.Accepted || a.Outcome == target.Unknown && statusAccepts
-		}
-	}
-	if o.Doubt != nil {
-		o.Doubt.Target = cmp.Or(o.Doubt.Target, o.Target)
-	}
+func markUnreadable(o *lifecycle.Operation, cause error) {
+	o.Record = lifecycle.Record{}
+	o.Summary = msg.RecordUnreadable.String()
+	o.Since = o.CreatedAt
+	o.Doubt = &lifecycle.Doubt{NeedsOperator: true}
+	o.Revision = nil
+	o.Row.ReadOnly = fmt.Errorf("%w %s: %w", errUnreadable, o.ID, cause)
 }
 
-func isKnownRequest(revision []byte) bool {
-	var stored struct {
-		Request jsontext.Value `json:"request"`
+// Revision returns a revision that a later one has replaced. It is nil if there is none, or its content was erased.
+func (s *Store) Revision(ctx context.Context, id uuid.UUID, number int) (revision *lifecycle.Revision, err error) {
+	var sealed, content []byte
+	err = s.db.Get(ctx, &sealed, `SELECT (SELECT content FROM revisions WHERE operation = $1 AND number = $2)`, id, number)
+	if err != nil {
+		return nil, err
 	}
-	return json.Unmarshal(revision, &stored) == nil && json.Unmarshal(stored.Request, new(target.Request), json.RejectUnknownMembers(true)) == nil
+	if err := seal.Open(sealed, &content); err != nil {
+		return nil, err
+	}
+	err = decodeIfAny(content, &revision)
+	return revision, err
 }

@@ -2,13 +2,11 @@ package store
 
 import (
 	"context"
-	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/pg"
-	"github.com/countersign/countersign/ops/limits"
 )
 
 // InRun chooses the operations of agent $1's run $2. Its last condition is the partial index's.
@@ -24,7 +22,7 @@ func (s *Store) CloseRun(ctx context.Context, agent, name string, e audit.Event)
 		if err != nil {
 			return err
 		}
-		return tx.Select(ctx, &open, `SELECT id FROM operations o WHERE `+InRun+` AND `+IsOpen, agent, name)
+		return tx.Select(ctx, &open, `SELECT id FROM open_operations o WHERE `+InRun+` AND `+IsOpen, agent, name)
 	})
 	return open, err
 }
@@ -37,35 +35,22 @@ func logRunCancel(ctx context.Context, tx pg.DB, agent, name string, e audit.Eve
 	return err
 }
 
-func loadRuns(ctx context.Context, tx pg.DB, agent string, names []string) (map[string]limits.Run, error) {
-	if len(names) == 0 {
-		return nil, nil
-	}
-	var rows []struct {
-		Name      string    `db:"run"`
-		Steps     int       `db:"steps"`
-		StartedAt time.Time `db:"started_at"`
-		Cancelled bool      `db:"cancelled"`
-	}
-	err := tx.Select(ctx, &rows, `SELECT run, steps, started_at, cancelled_at IS NOT NULL AS cancelled FROM runs WHERE agent = $1 AND run = ANY($2::text[])`,
-		agent, pg.Array(names))
-	runs := map[string]limits.Run{}
-	for _, r := range rows {
-		runs[r.Name] = limits.Run(r)
-	}
-	return runs, err
+// runSteps has a row for each new operation that is in a run.
+func runSteps(q *statement) string {
+	shape := pg.Shape{"operation uuid", "agent text", "run text", "started_at timestamptz", "step_limit bigint"}
+	return q.rows(shape, func(rows *pg.Columns, w *Write) {
+		if w.Admission != nil && w.Admission.Run.Name != "" {
+			rows.Add(w.ID, w.Agent, w.Run, w.Admission.Run.StartedAt, q.config.Agents[w.Agent].RunSteps)
+		}
+	})
 }
 
-func saveRuns(ctx context.Context, tx pg.DB, agent string, runs map[string]limits.Run) error {
-	if len(runs) == 0 {
-		return nil
-	}
-	rows := pg.NewColumns(4)
-	for _, run := range runs {
-		rows.Add(agent, run.Name, run.Steps, run.StartedAt)
-	}
-	_, err := tx.Exec(ctx, `
-		INSERT INTO runs (agent, run, steps, started_at) SELECT * FROM unnest($1::text[], $2::text[], $3::bigint[], $4::timestamptz[])
-		ON CONFLICT (agent, run) DO UPDATE SET steps = excluded.steps`, pg.Args(rows)...)
-	return err
+func runsHaveSteps(q *statement) string {
+	return around(`(SELECT bool_and(has_steps) FROM (SELECT run_has_steps(agent, run, started_at, count(*), step_limit) AS has_steps FROM`,
+		runSteps(q), `GROUP BY agent, run, started_at, step_limit) AS runs)`)
+}
+
+func takeRunSteps(q *statement) string {
+	return around(`INSERT INTO runs (agent, run, steps, started_at) SELECT agent, run, count(*), min(started_at) FROM`,
+		runSteps(q), ifStored+` GROUP BY agent, run ON CONFLICT (agent, run) DO UPDATE SET steps = runs.steps + excluded.steps`)
 }

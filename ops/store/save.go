@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/countersign/countersign/internal/batch"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/pg"
@@ -19,7 +20,7 @@ import (
 // maxConflicts is far more than the people and replicas that can race for one operation.
 const maxConflicts = 50
 
-// ErrConflict says that a change was not stored, because another came first.
+// ErrConflict says that a change was not stored, because something that it relied on changed first.
 var ErrConflict = errors.New("the operation changed meanwhile")
 
 // Save commits a change, or returns ErrConflict. A nil change is nothing to do.
@@ -27,8 +28,31 @@ func (s *Store) Save(c *lifecycle.Change) error {
 	if c == nil {
 		return nil
 	}
-	ownErr, batchErr := s.saves.Do(c)
-	return s.afterBatch(c, cmp.Or(batchErr, ownErr))
+	return s.Commit(&Write{Change: c})
+}
+
+// Commit stores a write, or returns ErrConflict.
+func (s *Store) Commit(w *Write) error {
+	if err := w.seal(); err != nil {
+		return err
+	}
+	ownErr, batchErr := s.batcherOf(w).Do(w)
+	if err := cmp.Or(batchErr, ownErr); err != nil {
+		return s.explain(w, err)
+	}
+	s.saved(w)
+	return nil
+}
+
+// explain returns the agent's refusal if a conflict was for its limit on pending operations, and otherwise err.
+// The caller finds every other cause by starting over.
+func (s *Store) explain(w *Write, err error) error {
+	if !errors.Is(err, ErrConflict) || w.Admission == nil || !w.Admission.AddsPending {
+		return err
+	}
+	var pending int
+	countErr := s.db.Get(context.Background(), &pending, `SELECT count(*) FROM open_operations WHERE state = 'pending' AND agent = $1`, w.Agent)
+	return cmp.Or(countErr, s.config.Agents[w.Agent].CheckRoomForPending(pending), err)
 }
 
 // Update loads an operation, and saves what step makes of it. It starts over if
@@ -58,76 +82,97 @@ func RetryOnConflict(try func() error) error {
 	return fault.New(fault.Unavailable, msg.ChangingTooFast).After(time.Second)
 }
 
-// afterBatch takes the outcome of c's share in a batch.
-func (s *Store) afterBatch(c *lifecycle.Change, err error) error {
-	if err == nil {
-		s.saved(c)
-	}
-	return err
-}
-
 // saved follows every successful commit.
-func (s *Store) saved(c *lifecycle.Change) {
-	c.Row.Version++
-	s.witness.noteEvents(c.Events)
-	s.config.OnSaved(c)
+func (s *Store) saved(writes ...*Write) {
+	for _, w := range writes {
+		w.Row = w.sealed.row
+		s.writesSinceVacuum.Add(1)
+		s.witness.noteEvents(w.Events)
+		s.config.OnSaved(w.Change)
+	}
 }
 
-func (s *Store) saveBatch(ctx context.Context, changes []*lifecycle.Change) ([]error, error) {
-	stored, err := s.write(ctx, s.db, changes)
-	if IsBadRow(err) && len(changes) > 1 {
-		return oneByOne(ctx, changes, s.saveBatch), nil
+// batchKey is what the writes of one statement have in common. The names are those of the locks that it takes.
+type batchKey struct {
+	route
+	agent, target string
+}
+
+func (s *Store) batcherOf(w *Write) *batch.Batcher[*Write, error] {
+	key := batchKey{route: w.route()}
+	if w.Admission != nil {
+		key.agent = w.Agent
 	}
-	errs := make([]error, len(changes))
-	for i, c := range changes {
-		if !slices.Contains(stored, c) {
+	if w.Slot != nil {
+		key.target = w.Target
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.writes[key] == nil {
+		s.writes[key] = batch.NewSized(s.commitBatch, (*Write).size)
+	}
+	return s.writes[key]
+}
+
+func (s *Store) commitBatch(ctx context.Context, writes []*Write) ([]error, error) {
+	stored, err := s.execute(ctx, s.db, writes)
+	errs := make([]error, len(writes))
+	// One bad row, or one that the guard refuses, fails the whole statement. Each must then be tried alone,
+	// unless it has a Slot: its caller goes on without that.
+	isRefused := IsBadRow(err) || err == nil && len(stored) == 0 && writes[0].Admission != nil
+	for i, w := range writes {
+		switch {
+		case isRefused && len(writes) > 1 && w.Slot == nil:
+			ownErrs, err := s.commitBatch(ctx, writes[i:i+1])
+			errs[i] = cmp.Or(err, ownErrs[0])
+		case err != nil && !(isRefused && w.Slot != nil):
+			errs[i] = err
+		case !slices.Contains(stored, w):
 			errs[i] = ErrConflict
 		}
 	}
-	return errs, err
+	return errs, nil
 }
 
-// oneByOne repeats a batch that the server refused, so that one bad row fails alone.
-func oneByOne[T any](ctx context.Context, changes []T, run func(context.Context, []T) ([]error, error)) []error {
-	errs := make([]error, len(changes))
-	for i := range changes {
-		ownErrs, err := run(ctx, changes[i:i+1])
-		if errs[i] = err; err == nil {
-			errs[i] = ownErrs[0]
+// write stores changes, in one statement for each route. It returns those that it has stored, even with an error.
+func (s *Store) write(ctx context.Context, db pg.DB, changes ...*lifecycle.Change) (stored []*Write, err error) {
+	byRoute := map[route][]*Write{}
+	for _, c := range changes {
+		w := &Write{Change: c}
+		if err := w.seal(); err != nil {
+			return nil, err
+		}
+		byRoute[w.route()] = append(byRoute[w.route()], w)
+	}
+	for _, writes := range byRoute {
+		some, err := s.execute(ctx, db, writes)
+		stored = append(stored, some...)
+		if err != nil {
+			return stored, err
 		}
 	}
-	return errs
+	return stored, nil
 }
 
-// write runs the statement for changes, which are all of new operations or all not, and returns those that it stored.
-func (s *Store) write(ctx context.Context, db pg.DB, changes []*lifecycle.Change) ([]*lifecycle.Change, error) {
-	if len(changes) == 0 {
-		return nil, nil
+// execute runs the statement for sealed writes that have one batchKey, and returns those that it stored.
+func (s *Store) execute(ctx context.Context, db pg.DB, writes []*Write) ([]*Write, error) {
+	var independent []*Write
+	for _, w := range writes {
+		if !slices.ContainsFunc(independent, w.dependsOn) {
+			independent = append(independent, w)
+		}
 	}
-	// Sorting makes all replicas lock rows in one order, so that they cannot deadlock. Of two changes to one operation, the first goes.
-	changes = slices.SortedStableFunc(slices.Values(changes), func(a, b *lifecycle.Change) int { return bytes.Compare(a.ID[:], b.ID[:]) })
-	changes = slices.CompactFunc(changes, func(a, b *lifecycle.Change) bool { return a.ID == b.ID })
+	// All replicas lock rows in one order, so that they cannot deadlock.
+	slices.SortFunc(independent, func(a, b *Write) int { return bytes.Compare(a.ID[:], b.ID[:]) })
 	var ids []uuid.UUID
 	err := fault.Catch(func() error {
-		statement, arguments := s.statementFor(changes)
-		return db.Select(ctx, &ids, statement, arguments...)
+		sql, args := s.statementFor(independent)
+		return db.Select(ctx, &ids, sql, args...)
 	})
-	if len(changes) == 1 && (pg.Violates(err, keyConstraint) || pg.Violates(err, capConstraint)) {
+	if len(independent) == 1 && (pg.Violates(err, keyConstraint) || pg.Violates(err, capConstraint)) {
 		return nil, ErrConflict // At the review, the key was free and the cap had room. The next one will find otherwise.
 	} else if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(changes, func(c *lifecycle.Change) bool { return !slices.Contains(ids, c.ID) }), nil
-}
-
-// sizeOf is about how many bytes storing a change takes.
-func sizeOf(c *lifecycle.Change) int {
-	size := len(c.Result)
-	if r := c.Revision; c.Revised {
-		size += len(r.Params) + len(r.Reason) + len(r.Request.URL) + len(r.Request.Body) + len(r.Request.Bytes) + len(r.Request.Call.Arguments)
-		if r.Object != nil {
-			size += len(r.Object.JSON) + len(r.Object.Version)
-		}
-	}
-	return size
+	return slices.DeleteFunc(independent, func(w *Write) bool { return !slices.Contains(ids, w.ID) }), nil
 }

@@ -81,9 +81,7 @@ func (l *Locked) SessionStatuses(ctx context.Context, sessions []uuid.UUID) ([]S
 
 func sessionStatuses(ctx context.Context, db pg.DB, target string, sessions []uuid.UUID) (statuses []SessionStatus, err error) {
 	err = db.Select(ctx, &statuses, `
-		WITH busy AS MATERIALIZED (
-			SELECT session FROM operations WHERE `+IsOpen+` AND target || '' = $1 -- The index on state is the small one.
-			UNION SELECT session FROM operations WHERE target = $1 AND due_at IS NOT NULL)
+		WITH busy AS MATERIALIZED (SELECT DISTINCT session FROM open_operations WHERE target = $1)
 		SELECT ours.id, coalesce(s.process <> $3, false) AS is_lost, coalesce(s.has_ended, false) AS has_ended,
 			EXISTS (SELECT FROM busy WHERE busy.session = ours.id) AS has_open_work
 		FROM unnest($2::uuid[]) AS ours(id) LEFT JOIN sessions s ON s.session = ours.id AND s.target = $1`,

@@ -9,6 +9,7 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/pg"
+	"github.com/countersign/countersign/internal/seal"
 	"github.com/countersign/countersign/ops/lifecycle"
 )
 
@@ -20,7 +21,7 @@ const notSetAside = `NOT EXISTS (SELECT FROM set_aside WHERE operation = o.id AN
 // IsBadRow reports whether err comes from what an operation holds, so that trying again at once would not help.
 func IsBadRow(err error) bool {
 	_, panicked := errors.AsType[*fault.Panic](err)
-	return panicked || pg.IsStatementError(err)
+	return panicked || errors.Is(err, seal.ErrDamaged) || pg.IsStatementError(err)
 }
 
 // Try runs one operation's part of a batch. An error means that o must be set aside.

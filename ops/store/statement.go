@@ -4,196 +4,138 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/google/uuid"
-	"github.com/lib/pq"
 
-	"github.com/countersign/countersign/internal/audit"
-	"github.com/countersign/countersign/internal/audit/chain"
 	"github.com/countersign/countersign/internal/pg"
-	"github.com/countersign/countersign/migrations"
-	"github.com/countersign/countersign/ops/lifecycle"
 )
 
-// A write passes its rows as one array for each column. These are the columns, in the order of the parameters.
-var (
-	changingShape = pg.Shape{
-		"id uuid", "version bigint", "state text", "target text", "revision bigint", "result bytea", "record text",
-		"fingerprint bytea", "serial_key bytea", "audience text", "attempts bigint", "needs_operator bool", "in_doubt bool", "erased bool",
-		"since timestamptz", "expires_at timestamptz", "due_at timestamptz", "alarm_at timestamptz", "lease_until timestamptz",
-		"doubt_ended_at timestamptz", "format bigint", "format_version bigint", "business_key bytea", "key_held_until timestamptz", "delegations text",
-		"is_read bool", "session uuid", "awaited text", "object_key bytea", "is_persons_undo bool",
-	}
-	fixedShape     = pg.Shape{"agent text", "operation_id text", "tool text", "run text", "created_at timestamptz"}
-	revisionShape  = pg.Shape{"operation uuid", "number bigint", "fingerprint bytea", "content bytea", "resource_hash bigint", "object_hash bigint"}
-	replacingShape = pg.Shape{"operation uuid", "number bigint", "fingerprint bytea"}
-	reachedShape   = pg.Shape{"milestone text", "operation uuid", "tool text", "at timestamptz", "waited bigint"}
-	noticeShape    = pg.Shape{"operation uuid", "id uuid", "channel text", "notice text", "summary text"}
-)
-
-// changingValues are those of changingShape after the ID.
-const changingValues = `c.version + 1, c.state, c.target, c.revision, c.result, c.record::json,
-	c.fingerprint, c.serial_key, c.audience::text[], c.attempts, c.needs_operator, c.in_doubt, c.erased,
-	c.since, c.expires_at, c.due_at, c.alarm_at, c.lease_until, c.doubt_ended_at, c.format, c.format_version, c.business_key, c.key_held_until,
-	nullif(c.delegations, '')::uuid[], c.is_read, c.session, nullif(c.awaited, '')::uuid[], c.object_key, c.is_persons_undo`
+// statement builds the one that stores some writes, each with its events and all that follows from it.
+// Every part has a cost even when it has no rows, so it includes only those that these writes need.
+type statement struct {
+	pg.Statement
+	config *Config
+	// The writes have one route. Their Admission is of one agent, and their Slot of one target.
+	writes []*Write
+	route
+}
 
 // ifStored keeps the rows of an operation whose own write did not conflict.
 const ifStored = ` WHERE operation = ANY(ARRAY(SELECT id FROM stored))`
 
-// sideTables are what a change can write beside its operation and its events. Each is one CTE of the statement.
-var sideTables = [...]struct {
-	shape pg.Shape
-	// add appends the change's rows, if it has any. sql is given a subquery that reads them all.
-	add func(s *Store, rows *pg.Columns, c *lifecycle.Change)
-	sql func(rows string) string
-}{
-	{revisionShape, (*Store).addRevision, func(rows string) string {
-		return `INSERT INTO revisions (` + revisionShape.Names() + `)
-			SELECT operation, number, fingerprint, content, nullif(resource_hash, 0), nullif(object_hash, 0) FROM ` + rows + ` AS r` + ifStored
-	}},
-	{replacingShape, (*Store).addReplacing, func(rows string) string {
-		return `UPDATE revisions earlier SET replaced_fingerprint = earlier.fingerprint FROM (SELECT * FROM ` + rows + ` AS r` + ifStored + `) AS r
-			WHERE earlier.operation = r.operation AND earlier.number = r.number - 1 AND earlier.fingerprint <> r.fingerprint
-				AND earlier.operation = ANY(ARRAY(SELECT id FROM stored))`
-	}},
-	{noticeShape, (*Store).addNotices, func(rows string) string {
-		return `INSERT INTO outbox (id, operation, channel, notice, summary, created_at, due_at)
-			SELECT id, operation, channel, notice::json, nullif(summary, ''), statement_timestamp(), statement_timestamp() FROM ` + rows + ` AS n` + ifStored
-	}},
-	{entryShape, (*Store).addSearchEntry, func(rows string) string {
-		return `INSERT INTO search_entries SELECT operation, text, grams::smallint[] FROM ` + rows + ` AS s` + ifStored + `
-			ON CONFLICT (operation) DO UPDATE SET text = excluded.text, grams = excluded.grams`
-	}},
-	{reachedShape, (*Store).addMilestones, func(rows string) string {
-		return `INSERT INTO milestones (` + reachedShape.Names() + `) SELECT * FROM ` + rows + ` AS m` + ifStored + ` ON CONFLICT DO NOTHING`
-	}},
-	{attemptShape, (*Store).addAttempt, countAttempts},
-	{ownWriteShape, (*Store).addOwnWrite, insertOwnWrites},
-	{chargeShape, (*Store).addCharges, upsertCharges},
-	{delegationShape, (*Store).addGrant, func(rows string) string { return insertDelegations(rows) + ifStored }},
+// statementFor returns a statement that gives the IDs of the operations that it has stored.
+func (s *Store) statementFor(writes []*Write) (sql string, args []any) {
+	q := &statement{config: &s.config, writes: writes, route: writes[0].route()}
+	q.Param(s.witness.argument()) // $1, for notGoneBack
+	parts := q.operations()
+	for _, sideTable := range sideTables {
+		parts = append(parts, sideTable(q))
+	}
+	return with(parts) + ` SELECT id FROM stored`, q.Args
 }
 
-// parts says what a write includes. Each optional CTE has a fixed cost even when
-// empty, so we cache one statement for each combination.
-type parts struct {
-	isNew bool
-	sides [len(sideTables)]bool
-}
-
-var statements sync.Map // of parts to string
-
-// statementFor returns the one statement that stores the changes, each with
-// its events and all that follows from them, and that returns the IDs of those it stored.
-func (s *Store) statementFor(changes []*lifecycle.Change) (string, []any) {
-	events, changing, fixed := pg.NewColumns(len(audit.Shape)), pg.NewColumns(len(changingShape)), pg.NewColumns(len(fixedShape))
-	for _, c := range changes {
-		addChanging(changing, c)
-		if c.Row.Version == 0 {
-			fixed.Add(c.Agent, c.OperationID, c.Tool, c.Run, c.CreatedAt)
-		}
-		for _, e := range c.Events {
-			audit.AddRow(events, e)
+// with joins the parts of a statement that are not empty. Those after `changes` and `stored` need no names of their own.
+func with(parts []string) string {
+	sql := `WITH changes AS MATERIALIZED ` + parts[0] + `, stored AS (` + parts[1] + `)`
+	for i, part := range parts[2:] {
+		if part != "" {
+			sql += fmt.Sprintf(`, part%d AS (%s)`, i, part)
 		}
 	}
-	p, optional := parts{isNew: !fixed.Empty()}, []*pg.Columns{fixed}
-	for i, side := range sideTables {
-		rows := pg.NewColumns(len(side.shape))
-		for _, c := range changes {
-			side.add(s, rows, c)
-		}
-		p.sides[i], optional = !rows.Empty(), append(optional, rows)
+	return sql
+}
+
+// operations returns the parts that write the operations' own rows.
+func (q *statement) operations() []string {
+	changes, names, values := q.changes()
+	if q.from == "" {
+		return append([]string{changes, `SELECT * FROM changes WHERE ` + q.guard()}, q.insertions(names)...)
 	}
-	tables := append([]*pg.Columns{events, changing}, slices.DeleteFunc(optional, (*pg.Columns).Empty)...)
-	return p.cachedSQL(), append([]any{s.witness.argument()}, pg.Args(tables...)...)
+	var ids []uuid.UUID
+	for _, w := range q.writes {
+		ids = append(ids, w.ID)
+	}
+	// The condition on the IDs themselves keeps the planner from scanning the whole table.
+	isUnchanged := `o.id = ANY(` + q.Param(pg.Array(ids)) + `::uuid[]) AND o.id = c.id AND o.version + 1 = c.version AND ` + q.guard()
+	var returned, assignments []string
+	for i, name := range names {
+		returned = append(returned, values[i]+` AS `+name)
+		if name != "id" && values[i] != "o."+name {
+			assignments = append(assignments, name+` = `+values[i])
+		}
+	}
+	if q.from == openTable && q.to == openTable {
+		return []string{changes, `UPDATE open_operations o SET ` + strings.Join(assignments, ", ") + `
+			FROM changes c WHERE ` + isUnchanged + ` RETURNING o.id`}
+	}
+	taken := `DELETE FROM ` + string(q.from) + ` o USING changes c WHERE ` + isUnchanged + `
+		RETURNING ` + strings.Join(returned, ", ")
+	return append([]string{changes, taken}, q.insertions(names)...)
 }
 
-func addChanging(rows *pg.Columns, c *lifecycle.Change) {
-	audience, _ := pq.StringArray(c.Audience()).Value() // It cannot fail.
-	record := c.Row.UnknownMembers.Restore(lifecycle.Encode(&c.Record))
-	businessKey, heldUntil := lifecycle.HeldKey(c.Operation)
-	rows.Add(c.ID, c.Row.Version, string(c.State), c.Target, c.RevisionNumber, []byte(c.Result), string(record),
-		c.Fingerprint, c.SerialKey, audience, c.AttemptsUsed(), c.NeedsOperator(), c.HoldsTwins(), c.Erased,
-		c.Since, c.Ballot.ExpiresAt, c.DueAt, lifecycle.TimerAt(c.Operation), c.LeaseUntil, c.DoubtEndedAt, migrations.Format, c.Row.Version+1,
-		businessKey, heldUntil, idArray(c.Delegations()), c.IsRead, c.SessionID(), idArray(c.Awaited()), c.ObjectKey, c.UndoOf.ByPerson)
+// changes returns a table of the values that must be sent. With it come the names of the destination's columns,
+// and their values in terms of that table `c` and the stored row `o`.
+func (q *statement) changes() (table string, names, values []string) {
+	sent := []column{{"replaces_content", "bool", changing, func(w *Write) any { return w.replacesContent() }}}
+	hasContent := slices.ContainsFunc(q.writes, (*Write).replacesContent)
+	for _, c := range columns {
+		if c.kind == whileOpen && q.to == historyTable {
+			continue
+		}
+		names = append(names, c.name)
+		switch {
+		case q.from != "" && (c.kind == fixed || c.kind == ofContent && !hasContent):
+			values = append(values, "o."+c.name)
+			continue
+		case c.kind == ofContent:
+			values = append(values, `CASE WHEN c.replaces_content THEN c.`+c.name+` ELSE o.`+c.name+` END`)
+		default:
+			values = append(values, "c."+c.name)
+		}
+		sent = append(sent, c)
+	}
+	shape := make(pg.Shape, len(sent))
+	for i, c := range sent {
+		shape[i] = c.name + " " + c.sqlType
+	}
+	return q.rows(shape, func(rows *pg.Columns, w *Write) {
+		row := make([]any, len(sent))
+		for i, c := range sent {
+			row[i] = c.value(w)
+		}
+		rows.Add(row...)
+	}), names, values
 }
 
-// idArray writes IDs as a uuid[], or gives "" for none.
-func idArray(ids uuid.UUIDs) string {
-	if len(ids) == 0 {
+// insertions returns the parts that put the rows of `stored` in their table, and note what enters or leaves history.
+func (q *statement) insertions(names []string) (parts []string) {
+	list := strings.Join(names, ", ")
+	parts = append(parts, `INSERT INTO `+string(q.to)+` (`+list+`) SELECT `+list+` FROM stored`)
+	if q.from == historyTable {
+		parts = append(parts, noteLeaving(`id = ANY(ARRAY(SELECT id FROM stored))`))
+	}
+	if q.to == historyTable {
+		parts = append(parts, `INSERT INTO history_changes SELECT 1, `+countedColumns+` FROM stored`)
+	}
+	return parts
+}
+
+// rows returns a subquery for the rows that add gives for the writes, or "" if it gives none.
+func (q *statement) rows(shape pg.Shape, add func(*pg.Columns, *Write)) string {
+	rows := pg.NewColumns(len(shape))
+	for _, w := range q.writes {
+		add(rows, w)
+	}
+	if rows.Empty() {
 		return ""
 	}
-	return "{" + strings.Join(ids.Strings(), ",") + "}"
+	return q.Table(shape, rows)
 }
 
-func (*Store) addRevision(rows *pg.Columns, c *lifecycle.Change) {
-	if c.Revised {
-		rows.Add(c.ID, c.RevisionNumber, c.Fingerprint, lifecycle.Encode(c.Revision), int(c.Subjects.Resource), int(c.Subjects.Object))
+// around returns the rows between two pieces of SQL, or "" if there are none.
+func around(before, rows, after string) string {
+	if rows == "" {
+		return ""
 	}
-}
-
-func (*Store) addReplacing(rows *pg.Columns, c *lifecycle.Change) {
-	if c.Revised && c.RevisionNumber > 1 {
-		rows.Add(c.ID, c.RevisionNumber, c.Fingerprint)
-	}
-}
-
-func (s *Store) addNotices(rows *pg.Columns, c *lifecycle.Change) {
-	for _, n := range s.config.Outbox(c) {
-		rows.Add(c.ID, lifecycle.NewID(c.Now), n.Channel, string(n.JSON), chain.Storable(n.Summary))
-	}
-}
-
-func (*Store) addSearchEntry(rows *pg.Columns, c *lifecycle.Change) {
-	if c.Revised || c.Erased {
-		addEntry(rows, c.Operation)
-	}
-}
-
-func (*Store) addMilestones(rows *pg.Columns, c *lifecycle.Change) {
-	for _, r := range c.Reached {
-		rows.Add(string(r.Milestone), c.ID, c.Tool, c.Now, int(r.Waited.Seconds()))
-	}
-}
-
-func (*Store) addGrant(rows *pg.Columns, c *lifecycle.Change) {
-	if c.Grant != nil {
-		addDelegation(rows, c.Grant)
-	}
-}
-
-func (p parts) cachedSQL() string {
-	cached, ok := statements.Load(p)
-	if !ok {
-		cached, _ = statements.LoadOrStore(p, p.sql())
-	}
-	statement, _ := cached.(string)
-	return statement
-}
-
-func (p parts) sql() string {
-	next := 2 // $1 is the witness.
-	table := func(shape pg.Shape) string {
-		next += len(shape)
-		return shape.Unnest(next - len(shape))
-	}
-	events := table(audit.Shape)
-	var sql strings.Builder
-	if p.isNew {
-		shape := slices.Concat(changingShape, fixedShape)
-		sql.WriteString(`WITH stored AS (INSERT INTO operations (` + shape.Names() + `)
-			SELECT c.id, ` + changingValues + `, ` + fixedShape.Names() + ` FROM ` + table(shape) + ` AS c WHERE ` + notGoneBack + ` RETURNING id)`)
-	} else {
-		ids := fmt.Sprintf("$%d::uuid[]", next) // A condition on the IDs themselves keeps the planner from scanning the whole table.
-		sql.WriteString(`WITH stored AS (UPDATE operations o SET (` + changingShape[1:].Names() + `) = (` + changingValues + `)
-			FROM ` + table(changingShape) + ` AS c WHERE o.id = ANY(` + ids + `) AND o.id = c.id AND o.version = c.version AND ` + notGoneBack + ` RETURNING o.id)`)
-	}
-	for i, side := range sideTables {
-		if p.sides[i] {
-			fmt.Fprintf(&sql, ", side%d AS (%s)", i, side.sql(table(side.shape)))
-		}
-	}
-	sql.WriteString(`, logged AS (INSERT INTO events (` + audit.Shape.Names() + `)
-		SELECT * FROM ` + events + ` AS e WHERE chain = ANY(ARRAY(SELECT id::text FROM stored))) SELECT id FROM stored`)
-	return sql.String()
+	return before + " " + rows + " AS r " + after
 }

@@ -1,14 +1,16 @@
 // Package store loads operations and commits their changes. Every write to them is here.
 //
-// It uses optimistic locking: one statement stores a change with its events and
-// notices, on condition that the operation still has the version that was loaded.
-// Concurrent callers share statements (group commit). Only limits that span
-// operations take a lock: an agent's in admit.go, a target's in gate.go, and in triggers a business key or a cap.
+// An operation is in the small table open_operations until it is done, and then in history, sealed.
+// Each step is one read and one statement (statement.go). That stores a change with its events and notices,
+// on condition that the operation still has the version that was loaded, and that the limits which the
+// change relied on still hold (guard.go). Concurrent callers share statements (group commit).
 package store
 
 import (
 	"context"
 	"log/slog"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -62,22 +64,27 @@ type Store struct {
 	// witness is shared by the stores of one process, so that it outlasts a reload.
 	witness *witness
 
-	loads      *batch.Batcher[uuid.UUID, *lifecycle.Operation]
-	finds      *batch.Batcher[FindQuery, FindResult]
-	saves      *batch.Batcher[*lifecycle.Change, error]
-	holdings   *batch.Batcher[string, []approvals.Delegation]
-	tellings   *batch.Batcher[Telling, struct{}]
-	admissions map[string]*batch.Batcher[InsertRequest, error]
+	loads    *batch.Batcher[uuid.UUID, *row]
+	finds    *batch.Batcher[FindQuery, FindResult]
+	holdings *batch.Batcher[string, []approvals.Delegation]
+	tellings *batch.Batcher[Telling, struct{}]
+
+	mu     sync.Mutex
+	writes map[batchKey]*batch.Batcher[*Write, error]
+
+	// The last two belong to Vacuum.
+	writesSinceVacuum atomic.Int64
+	writesAtLastLook  int64
+	wasBusy           bool
 }
 
 // New returns the store on a migrated database.
 func New(db pg.DB, config Config, log *slog.Logger) *Store {
-	s := &Store{config: config, db: db, log: log, witness: &witness{}, admissions: map[string]*batch.Batcher[InsertRequest, error]{}}
-	s.loads, s.finds, s.saves = batch.New(s.loadBatch), batch.New(s.findBatch), batch.NewSized(s.saveBatch, sizeOf)
-	s.holdings, s.tellings = batch.New(s.delegationsOfBatch), batch.New(s.tellingBatch)
-	for agent := range config.Agents {
-		s.admissions[agent] = batch.NewSized(s.admitBatch, InsertRequest.Size)
-	}
+	s := &Store{config: config, db: db, log: log, witness: &witness{}, writes: map[batchKey]*batch.Batcher[*Write, error]{}}
+	s.loads = batch.New(s.loadBatch)
+	s.finds = batch.New(s.findBatch)
+	s.holdings = batch.New(s.delegationsOfBatch)
+	s.tellings = batch.New(s.tellingBatch)
 	return s
 }
 

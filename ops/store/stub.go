@@ -38,8 +38,9 @@ func insertStubs(ctx context.Context, tx pg.DB, operations []*lifecycle.Operatio
 			CASE WHEN coalesce(o.key_held_until, 'infinity') > statement_timestamp() THEN first_64_bits(o.business_key) END,
 			CASE WHEN o.key_held_until > statement_timestamp() THEN o.key_held_until END,
 			s.events, s.is_read, CASE s.confirmation WHEN '%s' THEN true WHEN '%s' THEN false END, o.state, o.tool, decode(s.digest, 'hex'),
-			(SELECT string_agg(substring(fingerprint FOR %d), '' ORDER BY number) FROM revisions WHERE operation = o.id), s.head
-		FROM %s AS s JOIN operations o USING (id) ORDER BY o.id`,
+			(SELECT coalesce(string_agg(substring(fingerprint FOR %[3]d), '' ORDER BY number), '') FROM revisions WHERE operation = o.id)
+				|| substring(o.fingerprint FOR %[3]d), s.head
+		FROM %[4]s AS s JOIN history o USING (id) ORDER BY o.id`,
 		lifecycle.Confirmed, lifecycle.NotConfirmed, lifecycle.ContentHashSize, stubShape.Unnest(1)), pg.Args(rows)...)
 	return ids, err
 }

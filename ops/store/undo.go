@@ -1,38 +1,32 @@
 package store
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/ops/lifecycle"
 )
 
-// InsertUndo stores a new undo together with its note on the first operation. It returns ErrConflict if that
-// has changed meanwhile, and where Insert would. An undo that a person asks for is outside the agent's limits.
-func (s *Store) InsertUndo(ctx context.Context, undo, first *lifecycle.Change) error {
-	err := s.db.Locked(ctx, agentLock(undo.Agent), func(tx pg.DB) error {
-		admission, takenIDs, err := s.readAdmission(ctx, tx, []InsertRequest{{Change: undo}})
-		if err != nil {
-			return err
-		}
-		if noted, err := s.write(ctx, tx, []*lifecycle.Change{first}); err != nil {
-			return err
-		} else if len(noted) == 0 || len(takenIDs) > 0 || admission.MissedIncident(undo) {
-			return ErrConflict
-		}
-		if !undo.UndoOf.ByPerson {
-			if err := admission.Admit(undo); err != nil {
+// InsertUndo stores a new undo together with its note on the first operation, or returns ErrConflict.
+func (s *Store) InsertUndo(ctx context.Context, undo *Write, first *lifecycle.Change) error {
+	note := &Write{Change: first}
+	err := s.db.Tx(ctx, func(tx pg.DB) error {
+		for _, w := range []*Write{undo, note} {
+			if err := w.seal(); err != nil {
 				return err
 			}
+			if stored, err := s.execute(ctx, tx, []*Write{w}); len(stored) == 0 {
+				return cmp.Or(err, ErrConflict)
+			}
 		}
-		_, err = s.write(ctx, tx, []*lifecycle.Change{undo})
-		return err
+		return nil
 	})
-	if err == nil {
-		s.saved(first)
-		s.saved(undo)
+	if err != nil {
+		return s.explain(undo, err)
 	}
-	return err
+	s.saved(note, undo)
+	return nil
 }
 
 // WorkedUndos returns those of o's undos that have worked: they succeeded, no check doubts that or is still to come, and they are not being undone in turn.

@@ -12,20 +12,19 @@ import (
 // claimSize bounds one claim, and so how long it holds the target's lock.
 const claimSize = 64
 
-// withTargetLock commits the changes that step makes under a target's lock, and
-// returns the work that they leased. No attempt is committed in any other way.
-func (d *Dispatcher) withTargetLock(ctx context.Context, locks store.Locks, step func(*store.Locked) ([]*lifecycle.Change, error)) (work []*Work, stored []*lifecycle.Change, err error) {
-	l, err := d.store.WithTargetLock(ctx, locks, step)
+// withTargetLock commits the changes that step makes under a target's lock, and returns the work that they leased.
+func (d *Dispatcher) withTargetLock(ctx context.Context, target string, step func(*store.Locked) ([]*lifecycle.Change, error)) (work []*Work, stored int, err error) {
+	l, err := d.store.WithTargetLock(ctx, target, step)
 	if err != nil {
-		d.markNotSent(l.Stored)
-		return nil, nil, err
+		d.markNotSent(l.Stored...)
+		return nil, 0, err
 	}
-	for _, c := range l.Stored {
-		if c.LeaseUntil.After(l.Gate.Now) {
-			work = append(work, newWork(c.Operation, l))
+	for _, w := range l.Stored {
+		if w.LeaseUntil.After(l.Gate.Now) {
+			work = append(work, newWork(w.Operation, l.Gate, l.OpenedAt))
 		}
 	}
-	return work, l.Stored, nil
+	return work, len(l.Stored), nil
 }
 
 // Claim leases as much of a target's due work as its limits allow. full says
@@ -41,24 +40,26 @@ func (d *Dispatcher) Claim(ctx context.Context, target string) (work []*Work, fu
 func (d *Dispatcher) claimUpTo(ctx context.Context, lane *lane, limit int) (work []*Work, full bool, err error) {
 	var due []*lifecycle.Operation
 	failed := map[*lifecycle.Operation]error{}
-	work, _, err = d.withTargetLock(ctx, store.Locks{Target: lane.Name}, func(l *store.Locked) (changes []*lifecycle.Change, err error) {
+	work, _, err = d.withTargetLock(ctx, lane.Name, func(l *store.Locked) (changes []*lifecycle.Change, err error) {
 		if lane.hasOverdueWrite() {
 			l.Gate.Writing++ // Its slot is free again, but its turn is not over.
 		}
 		room := min(l.Gate.FreeSlots(), limit)
-		if full = room <= 0; full || !l.Gate.IsOpen() {
+		full = room <= 0
+		if full || !l.Gate.IsOpen() {
 			return nil, nil
 		}
 		if due, err = lane.loadDue(ctx, l, room); err != nil {
 			return nil, err
 		}
-		full = len(due) == room || l.Gate.RecoveryDue
+		full = store.MayHaveMore(due, room) || l.Gate.RecoveryDue
 		if due, err = lane.served(ctx, l, due); err != nil {
 			return nil, err
 		}
 		for _, o := range onePerTurnKey(due) {
+			review := func() lifecycle.Review { return d.checker.Review(o, o.Revision.Params, checks.Sources{}) }
 			c, cause := store.Try(o, func() *lifecycle.Change {
-				return lifecycle.Claim(o, l.Gate, d.checker.Tool(o), lane.readTimeout(), func() lifecycle.Review { return d.checker.Review(o, o.Revision.Params, checks.Sources{}) })
+				return lifecycle.Claim(o, l.Gate, d.checker.Tool(o), lane.readTimeout(), review)
 			})
 			if cause != nil {
 				failed[o] = cause
@@ -69,7 +70,8 @@ func (d *Dispatcher) claimUpTo(ctx context.Context, lane *lane, limit int) (work
 		return changes, err
 	})
 	if store.IsBadRow(err) && len(due) == 1 {
-		failed[due[0]], err = err, nil
+		failed[due[0]] = err
+		err = nil
 	}
 	for o, cause := range failed {
 		d.store.SetAside(ctx, o, cause)

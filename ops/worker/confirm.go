@@ -11,10 +11,7 @@ import (
 
 // Confirm reads back what an applied write should have changed, once.
 func (d *Dispatcher) Confirm(ctx context.Context, w *Work) error {
-	o, err := d.store.Load(w.Op.ID) // The claim leaves out a large result.
-	if err != nil {
-		return err
-	}
+	o := w.Op
 	tool := d.checker.Tool(o)
 	var reading *target.Reading
 	if lifecycle.CanConfirm(o, tool) {
@@ -25,7 +22,7 @@ func (d *Dispatcher) Confirm(ctx context.Context, w *Work) error {
 		cancel()
 		d.saveSignalOrLog(ctx, tool.Target, reading.Signal, w.isTrial)
 	}
-	_, err = d.afterRead(ctx, w, func(o *lifecycle.Operation, g *limits.Gate) *lifecycle.Change {
+	_, err := d.afterRead(ctx, w, func(o *lifecycle.Operation, g *limits.Gate) *lifecycle.Change {
 		return lifecycle.Confirm(o, w.Op, g, tool, reading)
 	})
 	return err

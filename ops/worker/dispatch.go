@@ -1,22 +1,20 @@
-// Package worker makes every request to a target. It claims work under a lease,
-// sends it, records the answer, and reconciles what stays unknown.
+// Package worker does a replica's background work: it sends, recovers, fires timers, erases, and takes part in the election.
 //
-// A send has three steps: commit the attempt, make the request with no
-// transaction open, and commit the answer. Package lifecycle decides each change,
-// and every attempt begins through withTargetLock, in claim.go.
+// Dispatcher makes every request to a target. A send has three steps: commit the attempt, make the request with no
+// transaction open, and commit the answer. An attempt begins with its approval (atonce.go), or under a claim (claim.go).
+// Upkeep makes the changes that time, retention and deploys cause. Executor decides only when to take each step.
 package worker
 
 import (
 	"log/slog"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/countersign/countersign/internal/batch"
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/ops/checks"
 	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/limits"
 	"github.com/countersign/countersign/ops/store"
 )
 
@@ -26,19 +24,15 @@ type Dispatcher struct {
 	checker *checks.Checker
 	log     *slog.Logger
 	lanes   map[string]*lane
-
-	// submissions has a batcher for each agent and target that have met.
-	mu          sync.Mutex
-	submissions map[store.Locks]*batch.Batcher[store.InsertRequest, error]
 }
 
 // NewDispatcher returns a dispatcher for these targets. It starts nothing until Run.
 func NewDispatcher(targets map[string]*catalog.Target, s *store.Store, checker *checks.Checker, log *slog.Logger) *Dispatcher {
-	d := &Dispatcher{store: s, checker: checker, log: log, lanes: map[string]*lane{}, submissions: map[store.Locks]*batch.Batcher[store.InsertRequest, error]{}}
+	d := &Dispatcher{store: s, checker: checker, log: log, lanes: map[string]*lane{}}
 	for name, t := range targets {
 		d.lanes[name] = &lane{
 			Target: t, sessions: sessionsOf(t),
-			wakeups: make(chan struct{}, 1), objectReads: semaphore.NewWeighted(int64(t.Concurrency)), approvals: batch.New(d.beginApproved),
+			wakeups: make(chan struct{}, 1), objectReads: semaphore.NewWeighted(int64(t.Concurrency)),
 		}
 	}
 	return d
@@ -70,13 +64,14 @@ type Work struct {
 	isTrial bool
 }
 
-func newWork(o *lifecycle.Operation, l *store.Locked) *Work {
+// newWork is given our own clock from no later than the database's gave g.Now, so that its deadline is never later than the stored one.
+func newWork(o *lifecycle.Operation, g *limits.Gate, openedAt time.Time) *Work {
 	deadline := o.LeaseUntil.Add(-lifecycle.LeaseMargin)
 	if o.State == lifecycle.Executing {
 		deadline = o.Attempts[len(o.Attempts)-1].Deadline // Its lease may be shorter, and is then renewed.
 	}
 	return &Work{
-		Op: o, Task: taskInState[o.State], isTrial: l.Gate.Recovering(),
-		leasedAt: l.OpenedAt, deadline: l.OpenedAt.Add(deadline.Sub(l.Gate.Now)),
+		Op: o, Task: taskInState[o.State], isTrial: g.Recovering(),
+		leasedAt: openedAt, deadline: openedAt.Add(deadline.Sub(g.Now)),
 	}
 }

@@ -20,8 +20,8 @@ const (
 	pollInterval = 250 * time.Millisecond
 	// eraseInterval is how long content may outlive its `retain`.
 	eraseInterval = 5 * time.Second
-	// indexInterval is how soon an operation that an earlier release stores during a deploy can be searched for.
-	indexInterval = 5 * time.Second
+	// catchUpInterval is how many seconds' worth of finished operations a search or the overview may have to read one by one.
+	catchUpInterval = time.Second
 	// sessionInterval is how soon a session that is no longer needed is closed, and forgetInterval how soon a dead replica's are forgotten.
 	sessionInterval, forgetInterval = 500 * time.Millisecond, time.Minute
 	// foldInterval is how many seconds' worth of charges a cap's check may have to add up. With no caps, only leftovers are cleared.
@@ -89,7 +89,8 @@ func (e *Executor) Run(ctx, process context.Context) {
 	loops.Go(func() { e.every(ctx, forgetInterval, "forget sessions", e.Store.ForgetGoneSessions) })
 	loops.Go(func() { e.every(ctx, eraseInterval, "erase", untilDone(e.Upkeep.Erase)) })
 	loops.Go(func() { e.eraseReceipts(ctx) })
-	loops.Go(func() { e.every(ctx, indexInterval, "index", e.Upkeep.Index) })
+	loops.Go(func() { e.every(ctx, catchUpInterval, "count and index", e.Store.CatchUp) })
+	loops.Go(func() { e.every(ctx, catchUpInterval, "vacuum", e.Store.Vacuum) })
 	loops.Wait()
 	e.errands.Wait()
 }

@@ -59,7 +59,7 @@ func (d *Dispatcher) holderOf(ctx context.Context, l *lane, session target.Sessi
 		return holders[id], err
 	}
 	var isOurs map[uuid.UUID]bool
-	_, err = d.store.WithTargetLock(ctx, store.Locks{Target: l.Name}, func(locked *store.Locked) (_ []*lifecycle.Change, err error) {
+	_, err = d.store.WithTargetLock(ctx, l.Name, func(locked *store.Locked) (_ []*lifecycle.Change, err error) {
 		isOurs, err = l.takeSessions(ctx, locked, session)
 		return nil, err
 	})

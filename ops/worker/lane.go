@@ -2,14 +2,12 @@ package worker
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/countersign/countersign/internal/batch"
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/target"
@@ -20,8 +18,7 @@ import (
 // lane is this replica's queue for one target, so that a slow target holds up no other.
 type lane struct {
 	*catalog.Target
-	wakeups   chan struct{}
-	approvals *batch.Batcher[*lifecycle.Change, error]
+	wakeups chan struct{}
 	// sessions is nil unless conversations have sessions of their own at the target.
 	sessions target.SessionPool
 	// objectReads limits the reads for submissions and approvals, which hold no slot.
@@ -84,7 +81,8 @@ func (d *Dispatcher) runLane(claiming, ctx context.Context, l *lane) {
 	defer d.OnLeased(l.Name, nil)
 	for l.awaitWakeup(claiming) {
 		work, full := d.claimOrLog(ctx, l.Name)
-		if isFull.Store(full); full && len(work) > 0 {
+		isFull.Store(full)
+		if full && len(work) > 0 {
 			d.Wake(l.Name)
 		}
 		for _, w := range work {
@@ -116,7 +114,7 @@ func (d *Dispatcher) claimOrLog(ctx context.Context, target string) (work []*Wor
 // reportFailure sets the operation aside if the cause lies in it, and otherwise leaves it to its lease.
 func (d *Dispatcher) reportFailure(ctx context.Context, w *Work, err error) {
 	switch {
-	case store.IsBadRow(err) || w.Op.Row.ReadOnly != nil || errors.Is(err, store.ErrNewerFormat):
+	case store.IsBadRow(err):
 		d.store.SetAside(ctx, w.Op, err)
 	case ctx.Err() == nil:
 		d.log.Warn("a step was not stored; its lease will run out", "id", w.Op.ID, "error", err)
@@ -149,9 +147,13 @@ func (l *lane) loadDue(ctx context.Context, locked *store.Locked, room int) ([]*
 	for len(due) < room && len(sends)+len(recoveries) > 0 {
 		takeRecovery := len(sends) == 0 || len(recoveries) > 0 && (lead > 0 || lead == 0 && l.recoveryIsNext.Load())
 		if takeRecovery {
-			due, recoveries, lead = append(due, recoveries[0]), recoveries[1:], lead-1
+			due = append(due, recoveries[0])
+			recoveries = recoveries[1:]
+			lead--
 		} else {
-			due, sends, lead = append(due, sends[0]), sends[1:], lead+1
+			due = append(due, sends[0])
+			sends = sends[1:]
+			lead++
 		}
 		l.recoveryIsNext.Store(!takeRecovery)
 	}

@@ -72,9 +72,6 @@ func (d *Dispatcher) readObject(ctx context.Context, call *catalog.Call) (*targe
 
 // Verify reads a queued operation's object, and makes every check again. It returns a send, if it has begun one.
 func (d *Dispatcher) Verify(ctx context.Context, w *Work) (send *Work, err error) {
-	if w.Op, err = d.store.WithContent(ctx, w.Op); err != nil {
-		return nil, err
-	}
 	// A conflict here says that another operation has taken a business key, or room under a cap, since the review.
 	err = store.RetryOnConflict(func() (err error) {
 		send, err = d.reviewAndBegin(ctx, w)

@@ -12,10 +12,7 @@ import (
 
 // Reconcile does one round for an unknown outcome: a poll and a lookup if there can be, and what
 // follows from it. It returns a resend, if it has begun one.
-func (d *Dispatcher) Reconcile(ctx context.Context, w *Work) (_ *Work, err error) {
-	if w.Op, err = d.store.WithContent(ctx, w.Op); err != nil {
-		return nil, err
-	}
+func (d *Dispatcher) Reconcile(ctx context.Context, w *Work) (*Work, error) {
 	tool := d.checker.Tool(w.Op)
 	round := lifecycle.Round{Claimed: w.Op}
 	within, cancel := context.WithDeadline(ctx, w.deadline)
@@ -47,7 +44,7 @@ func (d *Dispatcher) afterRead(ctx context.Context, w *Work, step func(*lifecycl
 		var o *lifecycle.Operation
 		var change *lifecycle.Change
 		var badRow error
-		work, stored, err := d.withTargetLock(ctx, store.Locks{Target: w.Op.Target}, func(l *store.Locked) (_ []*lifecycle.Change, err error) {
+		work, stored, err := d.withTargetLock(ctx, w.Op.Target, func(l *store.Locked) (_ []*lifecycle.Change, err error) {
 			if o, err = l.Load(ctx, w.Op.ID); err != nil {
 				return nil, err
 			}
@@ -56,7 +53,7 @@ func (d *Dispatcher) afterRead(ctx context.Context, w *Work, step func(*lifecycl
 			}
 			return []*lifecycle.Change{change}, nil
 		})
-		switch isConflict := change != nil && len(stored) == 0; {
+		switch isConflict := change != nil && stored == 0; {
 		case err != nil:
 			return nil, err
 		case badRow != nil:

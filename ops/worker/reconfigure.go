@@ -14,9 +14,13 @@ func (u *Upkeep) ApplyConfiguration(ctx context.Context) (done bool, err error) 
 	done = err == nil
 	// Those that hold a resource come first, so that the ones waiting for it still find it held.
 	for _, state := range []lifecycle.State{lifecycle.Executing, lifecycle.Unknown, lifecycle.Queued, lifecycle.Pending} {
-		for id, failure := range u.Store.IDsInState(ctx, state) {
-			if failure != nil {
-				return false, failure
+		ids, failure := u.Store.IDsInState(ctx, state)
+		if failure != nil {
+			return false, failure
+		}
+		for _, id := range ids {
+			if ctx.Err() != nil {
+				return false, ctx.Err()
 			}
 			o, failure := u.Store.Update(id, func(o *lifecycle.Operation) (*lifecycle.Change, error) {
 				c, err := u.reconfigure(ctx, o)

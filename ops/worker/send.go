@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/countersign/countersign/internal/fault"
@@ -112,7 +111,7 @@ func (d *Dispatcher) RecordAnswer(ctx context.Context, w *Work, answer target.An
 			answer.Finding = nil
 		}
 		err := d.reloadAndRecord(w.Op, answer)
-		if !fault.Is(err, fault.Unavailable) || errors.Is(err, store.ErrNewerFormat) {
+		if !fault.Is(err, fault.Unavailable) {
 			refusals++
 		}
 		if err == nil || refusals == recordTries {
@@ -143,7 +142,7 @@ func (d *Dispatcher) reloadAndRecord(sent *lifecycle.Operation, answer target.An
 // markNotSent follows a commit that the database never confirmed. If it did commit,
 // its attempts are ours, and we know that they were not sent. Saying so spares
 // them an unknown outcome; failing to costs only that.
-func (d *Dispatcher) markNotSent(unconfirmed []*lifecycle.Change) {
+func (d *Dispatcher) markNotSent(unconfirmed ...*store.Write) {
 	answer := target.Answer{Outcome: target.NotSent, Problem: "the database did not confirm the attempt"}
 	for _, c := range unconfirmed {
 		if c.Began && d.reloadAndRecord(c.Operation, answer) != nil {

@@ -102,7 +102,7 @@ func (d *Dispatcher) endIdleSessionsOf(ctx context.Context, l *lane) error {
 	}
 	// Work may have come meanwhile. Under the lock, none can be claimed between the look and the giving up.
 	var ending []uuid.UUID
-	_, err = d.store.WithTargetLock(ctx, store.Locks{Target: l.Name}, func(locked *store.Locked) ([]*lifecycle.Change, error) {
+	_, err = d.store.WithTargetLock(ctx, l.Name, func(locked *store.Locked) ([]*lifecycle.Change, error) {
 		statuses, err := locked.SessionStatuses(ctx, ids)
 		if err != nil {
 			return nil, err
@@ -135,4 +135,13 @@ func (l *lane) sessionsToEnd(statuses []store.SessionStatus) (ending []uuid.UUID
 		}
 	}
 	return ending
+}
+
+// hasSessionOf reports whether o needs no session, or this replica seems to have its session already. If so, that counts as used now.
+func (l *lane) hasSessionOf(o *lifecycle.Operation) bool {
+	if l.sessions == nil {
+		return true
+	}
+	_, has := l.sessions.IdleTimes()[o.Session().ID]
+	return has && l.sessions.Reserve(o.Session())
 }

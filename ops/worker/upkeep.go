@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/countersign/countersign/internal/catalog"
-	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/ops/checks"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/ops/store"
@@ -13,7 +12,7 @@ import (
 // batchSize keeps each statement short.
 const batchSize = 100
 
-// Upkeep has one method for each cause. Package executor decides when to call them.
+// Upkeep has one method for each cause. Executor decides when to call them.
 type Upkeep struct {
 	Catalog *catalog.Catalog
 	Store   *store.Store
@@ -30,26 +29,12 @@ func (u *Upkeep) ProcessTimers(ctx context.Context) (more bool, err error) {
 	}
 	var changes []*lifecycle.Change
 	for _, o := range due {
-		if o.State == lifecycle.Executing { // Planning its recovery takes its request.
-			if o, err = u.Store.WithContent(ctx, o); fault.Is(err, fault.Unavailable) && o.Row.ReadOnly == nil {
-				return false, err
-			} else if err != nil {
-				u.Store.SetAside(ctx, o, err)
-				continue
-			}
-		}
 		if c := u.tryOrSetAside(ctx, o, func() *lifecycle.Change { return lifecycle.FireTimer(o, u.Checker.Tool(o)) }); c != nil {
-			c.Revision = nil // It is not stored again, and would leave the batch's memory unbounded.
 			changes = append(changes, c)
 		}
 	}
 	err = u.Store.SaveAll(ctx, changes)
-	return err == nil && len(due) == batchSize, err
-}
-
-// Index makes an earlier release's operations searchable.
-func (u *Upkeep) Index(ctx context.Context) error {
-	return u.Store.FillSearchEntries(ctx, batchSize)
+	return err == nil && store.MayHaveMore(due, batchSize), err
 }
 
 // FoldCharges keeps caps' totals cheap to read. It reports whether more may be due.

@@ -21,7 +21,7 @@ func Open(t testing.TB) pg.DB {
 			t.Error(err)
 		}
 	})
-	if err := db.Migrate(t.Context(), migrations.Files); err != nil {
+	if err := db.Migrate(t.Context(), pg.Migrations{Files: migrations.Files}); err != nil {
 		t.Fatal(err)
 	}
 	return db

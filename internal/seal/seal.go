@@ -1,0 +1,88 @@
+// Package seal packs several values into one, and compresses it. Sealed values are stored, so the format never changes:
+// a Zstandard frame, made with dictionary.bin as the raw dictionary 1, of each part after its length as a varint.
+package seal
+
+import (
+	_ "embed"
+	"encoding/binary"
+	"errors"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// dictionary holds what most records and events have in common. Without it, values this short would hardly shrink.
+//
+//go:embed dictionary.bin
+var dictionary []byte
+
+const (
+	dictionaryID = 1
+	// window bounds the memory that the encoder keeps between calls.
+	window = 128 << 10
+	// maxOpened is far above the largest revision.
+	maxOpened = 256 << 20
+)
+
+// The options are constants, so neither constructor can fail.
+var (
+	encoder = sync.OnceValue(func() *zstd.Encoder {
+		e, _ := zstd.NewWriter(nil, zstd.WithEncoderDictRaw(dictionaryID, dictionary),
+			zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(window))
+		return e
+	})
+	decoder = sync.OnceValue(func() *zstd.Decoder {
+		d, _ := zstd.NewReader(nil, zstd.WithDecoderDictRaw(dictionaryID, dictionary), zstd.WithDecoderMaxMemory(maxOpened))
+		return d
+	})
+)
+
+// ErrDamaged says that a value is not what Seal or Join made.
+var ErrDamaged = errors.New("the stored value is damaged")
+
+// Seal returns the parts as one compressed value. It is nil if there is only one part, and that is empty.
+func Seal(parts ...[]byte) []byte {
+	if len(parts) == 1 && len(parts[0]) == 0 {
+		return nil
+	}
+	return encoder().EncodeAll(Join(nil, parts...), nil)
+}
+
+// Open sets each of parts from the first ones of a value that Seal made. A nil value leaves them as they are.
+func Open(sealed []byte, parts ...*[]byte) error {
+	if sealed == nil {
+		return nil
+	}
+	joined, err := decoder().DecodeAll(sealed, nil)
+	if err != nil {
+		return errors.Join(ErrDamaged, err)
+	}
+	_, err = Split(joined, parts...)
+	return err
+}
+
+// Join appends each part after its length.
+func Join(to []byte, parts ...[]byte) []byte {
+	for _, part := range parts {
+		to = binary.AppendUvarint(to, uint64(len(part)))
+		to = append(to, part...)
+	}
+	return to
+}
+
+// Split sets each of parts from the start of what Join made, and returns the rest. An empty part is nil.
+func Split(joined []byte, parts ...*[]byte) (rest []byte, err error) {
+	for _, part := range parts {
+		length, start := binary.Uvarint(joined)
+		if start <= 0 || length > uint64(len(joined)-start) {
+			return nil, ErrDamaged
+		}
+		end := start + int(length)
+		*part = nil
+		if length > 0 {
+			*part = joined[start:end:end]
+		}
+		joined = joined[end:]
+	}
+	return joined, nil
+}

@@ -1,0 +1,56 @@
+-- +goose Up
+
+-- store.Migrate moves the operations just before this.
+-- +goose StatementBegin
+DO $$ BEGIN
+    IF (SELECT count(*) FROM format_2_operations) <> (SELECT count(*) FROM operations) THEN
+        RAISE 'not every operation has been moved to storage format 3';
+    END IF;
+END $$;
+-- +goose StatementEnd
+
+DROP TABLE format_2_operations, format_2_revisions, format_2_events, format_2_milestones;
+DROP FUNCTION repeatable_as_of;
+
+-- History's indexes are built only now, which is quicker than filling them row by row.
+-- For the rules. No tool's name is empty. That condition keeps other queries from being planned with this index.
+CREATE INDEX history_by_content ON history (fingerprint, bears_as_of(state, since)) WHERE NOT is_read AND tool <> '';
+CREATE INDEX history_doubted ON history (fingerprint, doubted_until) WHERE doubted_until IS NOT NULL;
+CREATE INDEX history_errored ON history (fingerprint, id) WHERE state = 'errored';
+CREATE INDEX history_holding_a_key ON history (business_key, coalesce(key_held_until, 'infinity')) WHERE business_key IS NOT NULL;
+CREATE INDEX history_by_resource ON history (resource_hash, id) WHERE resource_hash IS NOT NULL;
+CREATE INDEX history_by_object ON history (object_hash, id) WHERE object_hash IS NOT NULL;
+CREATE INDEX history_to_erase ON history (tool, since) WHERE NOT erased;
+
+-- For lists. IDs are UUIDv7, so their order is the order of submission. No ID is empty, and that condition is as above.
+CREATE INDEX history_by_state ON history (state, id) WHERE state <> 'succeeded';
+CREATE INDEX history_by_agent ON history (agent, id) WHERE operation_id <> '';
+CREATE INDEX history_by_tool ON history (tool, id) WHERE operation_id <> '';
+CREATE INDEX history_by_target ON history (target, id) WHERE operation_id <> '';
+CREATE INDEX history_by_run ON history (run, id) WHERE run <> '';
+CREATE INDEX history_by_audience ON history USING gin (audience) WHERE operation_id <> '';
+CREATE INDEX history_by_milestone ON history USING gin (milestones) WITH (fastupdate = off) WHERE milestones IS NOT NULL;
+CREATE INDEX history_gone_wrong ON history (since) WHERE milestones && '{duplicate,not_confirmed,not_done}';
+CREATE INDEX history_slow_approvals ON history (waited) WHERE waited >= 60;
+
+-- Every three bytes in a row of each word, as a number.
+-- +goose StatementBegin
+CREATE FUNCTION trigrams(text bytea) RETURNS integer[] LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 1000 AS $$
+BEGIN
+    RETURN ARRAY(SELECT (a << 16) | (b << 8) | c FROM (
+        SELECT get_byte(text, i) AS a, get_byte(text, i + 1) AS b, get_byte(text, i + 2) AS c
+        FROM (SELECT generate_series(0, length(text) - 3) AS i) AS places OFFSET 0) AS bytes
+        WHERE least(a, b, c) > ascii(' '));
+END
+$$;
+-- +goose StatementEnd
+
+-- New entries wait in the index's pending list, which searches scan, until background work merges them in a batch.
+CREATE INDEX history_by_trigram ON history USING gin (trigrams(search_text || ' ' || id::text::bytea));
+
+-- Earlier releases did not erase the undo of an erased write.
+INSERT INTO undos_to_erase
+SELECT undo.id FROM operations undo JOIN history undone ON undone.id = undo.undo_of WHERE undone.erased AND NOT undo.erased
+ON CONFLICT DO NOTHING;
+
+ANALYZE history;
