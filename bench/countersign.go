@@ -46,8 +46,8 @@ tools:
 // gateway is Countersign, with an agent's key and two people signed in.
 type gateway struct {
 	*engine
-	agent, approver, operator http.Header
-	metrics, csrf             string
+	agent, approver, operator  http.Header
+	metrics, csrf, databaseURL string
 }
 
 func startCountersign(ctx context.Context, r *rig, flags ...string) (*gateway, error) {
@@ -63,16 +63,16 @@ func startBuild(ctx context.Context, r *rig, binary string, flags ...string) (*g
 	if err != nil {
 		return nil, err
 	}
-	g := &gateway{engine: e, metrics: fmt.Sprintf("127.0.0.1:%d", metricsPort)}
+	g := &gateway{engine: e, metrics: fmt.Sprintf("127.0.0.1:%d", metricsPort), databaseURL: databaseURL}
 	e.submit, e.recorded = g.submitOne, `SELECT count(*) FROM operations WHERE state = 'succeeded'`
-	if err := g.start(ctx, r, binary, databaseURL, flags); err != nil {
+	if err := g.start(ctx, r, binary, flags); err != nil {
 		e.stop()
 		return nil, err
 	}
 	return g, nil
 }
 
-func (g *gateway) start(ctx context.Context, r *rig, binary, databaseURL string, flags []string) error {
+func (g *gateway) start(ctx context.Context, r *rig, binary string, flags []string) error {
 	provider, err := idp.Start(idp.Options{
 		ClientID: "countersign", ClientSecret: "secret", RedirectURIs: []string{g.url + "/auth/callback"},
 		Personas: []idp.Persona{{Subject: "approver", Name: "Approver", Groups: []string{"leads"}}, {Subject: "operator", Name: "Operator", Groups: []string{"sre"}}},
@@ -81,13 +81,14 @@ func (g *gateway) start(ctx context.Context, r *rig, binary, databaseURL string,
 		return err
 	}
 	g.cleanUp = append(g.cleanUp, func() { _ = provider.Close() })
-	source := fmt.Sprintf(configuration, g.address(), g.metrics, databaseURL, provider.Issuer(), r.sink.URL, workers)
+	source := fmt.Sprintf(configuration, g.address(), g.metrics, g.databaseURL, provider.Issuer(), r.sink.URL, workers)
 	key, err := g.serve(ctx, r, binary, source, flags...)
 	if err != nil {
 		return err
 	}
 	g.agent = http.Header{"Authorization": {"Bearer " + key}}
-	if g.operator, _, err = g.signIn("operator"); err != nil {
+	g.operator, _, err = g.signIn("operator")
+	if err != nil {
 		return err
 	}
 	g.approver, g.csrf, err = g.signIn("approver")

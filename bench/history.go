@@ -2,72 +2,106 @@ package main
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
+	"syscall"
 	"time"
+
+	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
 )
 
-const copiesAtOnce = 50_000
-
-// copyHistory copies one real, finished operation $2 - $1 + 1 times, with its
-// revision and events, a second apart into the past. One in a hundred has failed. Each summary gets two words and
-// four Chinese characters of its own. The copies are of storage format 1, so the gateway indexes them as after an upgrade.
-var copyHistory = `
-	WITH model AS (SELECT * FROM operations WHERE operation_id = 'op-1'),
-	copies AS MATERIALIZED (
-		SELECT n, at, sha256(int8send(n)) AS fingerprint,
-			(lpad(to_hex((date_part('epoch', at) * 1000)::bigint), 12, '0') || '7000' || substr(md5(n::text), 1, 16))::uuid AS id
-		FROM model, generate_series($2::bigint, $1::bigint, -1) AS n, LATERAL (SELECT created_at - make_interval(secs => n) AS at) AS t),
-	revised AS (
-		INSERT INTO revisions SELECT c.id, r.number, c.fingerprint, r.content FROM copies c, revisions r WHERE r.operation = (SELECT id FROM model)),
-	reached AS (
-		INSERT INTO milestones SELECT m.milestone, c.id, m.tool, c.at, n % 5000 FROM copies c, milestones m WHERE m.operation = (SELECT id FROM model)),
-	logged AS (
-		INSERT INTO events SELECT c.id::text, e.seq, c.at, e.kind, e.actor, e.state, e.digest, e.note, e.evidence, e.evidence_hash, e.prev, e.hash
-		FROM copies c, events e WHERE e.chain = (SELECT id::text FROM model))
-	INSERT INTO operations (id, agent, operation_id, tool, run, created_at, version, state, target, revision, result, record,
-		fingerprint, audience, attempts, needs_operator, erased, since)
-	SELECT c.id, agent, 'old-' || n, tool, run, at, version, CASE n % 100 WHEN 0 THEN 'failed' ELSE state END, target, revision, result,
-		replace(record::text, '"summary":"', '"summary":"' || ` + word("n % 50") + ` || ' ' || ` + word("n % 20011") + ` || ' ' || ` + chinese("n") + ` || ' ')::json,
-		c.fingerprint, audience, attempts, needs_operator, erased, at
-	FROM copies c, model`
-
-// word and chinese return the SQL for some text that depends on a number.
-func word(number string) string {
-	return `translate(left(md5((` + number + `)::text), 7), '0123456789abcdef', 'etaoinshrdlucmwp')`
+// pastOperation is the nth copy of one real, finished operation. Copies are a second apart, and one in a hundred
+// has failed. All have the same sealed record, but each is found by two words and four Chinese characters of its own.
+type pastOperation struct {
+	n           int
+	at          time.Time
+	id          uuid.UUID
+	fingerprint [sha256.Size]byte
 }
 
-func chinese(n string) string {
-	return fmt.Sprintf(`chr(19968 + (%[1]s %% 499)::int) || chr(20480 + (%[1]s %% 503)::int) || chr(21000 + (%[1]s %% 29)::int) || chr(22000 + (%[1]s %% 31)::int)`, n)
+func pastOperationBefore(now time.Time, n int) pastOperation {
+	p := pastOperation{n: n, at: now.Add(-time.Duration(n+1) * time.Second), fingerprint: sha256.Sum256(bigint(n))}
+	const version7 = 0x7000
+	binary.BigEndian.PutUint64(p.id[:], uint64(p.at.UnixMilli())<<16|version7)
+	copy(p.id[8:], p.fingerprint[:])
+	return p
 }
 
-// storeHistory stores size finished operations. It builds the search index at the end, which is
-// several times quicker than adding to it.
-func (g *gateway) storeHistory(ctx context.Context, r *rig, size int) error {
-	var createIndex string
-	if err := g.db.QueryRowContext(ctx, `SELECT pg_get_indexdef('search_entries_by_gram'::regclass)`).Scan(&createIndex); err != nil {
-		return err
+func (p pastOperation) operationID() string { return fmt.Sprint("old-", p.n) }
+func (p pastOperation) commonWord() string  { return word(p.n % 50) }
+func (p pastOperation) rareWord() string    { return word(p.n % 20011) }
+
+func (p pastOperation) chinese() []rune {
+	return []rune{rune(19968 + p.n%499), rune(20480 + p.n%503), rune(21000 + p.n%29), rune(22000 + p.n%31)}
+}
+
+func (p pastOperation) ownWords() string {
+	return fmt.Sprintln(p.commonWord(), p.rareWord(), string(p.chinese()), p.operationID())
+}
+
+func word(n int) string {
+	sum := sha256.Sum256(bigint(n))
+	letters := sum[:7]
+	for i, b := range letters {
+		letters[i] = "etaoinshrdlucmwp"[b%16]
 	}
-	if _, err := g.db.ExecContext(ctx, `DROP INDEX search_entries_by_gram`); err != nil {
-		return err
-	}
+	return string(letters)
+}
+
+const countHistory = `
+	TRUNCATE history_counts, history_changes;
+	INSERT INTO history_counts SELECT hour, sum(count), c.*
+	FROM (SELECT date_trunc('hour', created_at, 'UTC') AS hour, target, tool, state, milestones, waited, count(*)
+		FROM history GROUP BY 1, 2, 3, 4, 5, 6) AS alike, counted_as(target, tool, state, milestones, waited) AS c
+	GROUP BY hour, c.kind, c.name, c.value`
+
+// storeHistory runs one operation, and replaces it by size copies that end at now.
+func (g *gateway) storeHistory(ctx context.Context, r *rig, now time.Time, size int) error {
 	if err := drive(ctx, r, g.engine, 0, 1); err != nil {
 		return err
 	}
-	for last := size - 1; last > 0; last -= copiesAtOnce {
-		if _, err := g.db.ExecContext(ctx, copyHistory, max(last-copiesAtOnce+1, 1), last); err != nil {
-			return err
-		}
-	}
-	if err := g.awaitIndexed(ctx); err != nil {
+	var text string
+	if err := g.db.QueryRowContext(ctx, `SELECT search_text FROM history`).Scan(&text); err != nil {
 		return err
 	}
-	_, err := g.db.ExecContext(ctx, `SET LOCAL maintenance_work_mem = '1GB'; `+createIndex)
-	return err
-}
-
-func (g *gateway) awaitIndexed(ctx context.Context) (err error) {
-	for left := true; left && err == nil; time.Sleep(time.Second) {
-		err = g.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT FROM search_entries WHERE text IS NULL ORDER BY operation OFFSET 0)`).Scan(&left)
+	// Its statements would pile up behind the locks.
+	if err := g.process.Process.Signal(syscall.SIGSTOP); err != nil {
+		return err
 	}
+	defer g.process.Process.Signal(syscall.SIGCONT) //nolint:errcheck // If it has died, its pages will say so.
+
+	changes := map[string]func(pastOperation, row){
+		"history": func(p pastOperation, copied row) {
+			copied.set("id", p.id[:])
+			copied.set("operation_id", []byte(p.operationID()))
+			copied.set("fingerprint", p.fingerprint[:])
+			copied.set("created_at", timestamp(p.at))
+			copied.set("since", timestamp(p.at))
+			copied.set("waited", integer(p.n%5000))
+			copied.set("search_text", []byte(p.ownWords()+text))
+			copied.set("state", []byte("succeeded"))
+			if p.n%100 == 0 {
+				copied.set("state", []byte("failed"))
+			}
+		},
+		"operation_events": func(p pastOperation, copied row) {
+			copied.set("operation", p.id[:])
+			copied.set("at", timestamp(p.at))
+		},
+	}
+	group, copying := errgroup.WithContext(ctx)
+	for table, change := range changes {
+		group.Go(func() error {
+			return multiplyRows(copying, g.databaseURL, table, size, func(i int, copied row) {
+				change(pastOperationBefore(now, size-1-i), copied)
+			})
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	_, err := g.db.ExecContext(ctx, countHistory)
 	return err
 }

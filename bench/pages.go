@@ -13,30 +13,7 @@ import (
 const (
 	smallHistory = 10_000
 	inboxRows    = 50
-	pageSamples  = 300
-	// overviewPage reads a week of operations, and so gets a tenth of the samples.
-	overviewPage = "overview"
 )
-
-// sample is one stored operation, and what it can be searched by.
-type sample struct{ id, common, rare, chinese string }
-
-func (g *gateway) samples(ctx context.Context) (found []sample, err error) {
-	rows, err := g.db.QueryContext(ctx, `SELECT id, `+word("n % 50")+`, `+word("n % 20011")+`, `+chinese("n")+`
-		FROM (SELECT id, substr(operation_id, 5)::bigint AS n FROM operations WHERE operation_id LIKE 'old-%' ORDER BY random() LIMIT $1) AS o`, pageSamples)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var s sample
-		if err := rows.Scan(&s.id, &s.common, &s.rare, &s.chinese); err != nil {
-			return nil, err
-		}
-		found = append(found, s)
-	}
-	return found, rows.Err()
-}
 
 type page struct {
 	name string
@@ -44,30 +21,29 @@ type page struct {
 }
 
 func measurePages(ctx context.Context, r *rig) error {
-	fmt.Printf("\np95 in ms with %d and %d stored operations: %d requests each, one at a time\n", smallHistory, *history, pageSamples)
+	fmt.Printf("\np95 in ms with %d and %d stored operations: %d requests each, one at a time\n", smallHistory, *history, *sampleCount)
 	var sizes [2][]page
 	for i, size := range []int{smallHistory, *history} {
+		began := time.Now()
 		g, err := startCountersign(ctx, r)
 		if err != nil {
 			return err
 		}
 		defer g.stop()
-		if sizes[i], err = g.fill(ctx, r, size); err != nil {
+		sizes[i], err = g.fill(ctx, r, size)
+		if err != nil {
 			return err
 		}
 		var bytes int
 		if err := g.db.QueryRowContext(ctx, `SELECT pg_database_size(current_database())`).Scan(&bytes); err != nil {
 			return err
 		}
-		fmt.Printf("  %d operations take %d MB\n", size, bytes/1e6)
+		fmt.Printf("  %d operations take %d MB, and were stored in %.0f s\n", size, bytes/1e6, time.Since(began).Seconds())
 	}
 	for i, small := range sizes[0] {
 		// The two take turns, so that they meet the same noise.
 		var samples [2][]time.Duration
-		for n := range pageSamples {
-			if small.name == overviewPage && n%10 > 0 {
-				continue
-			}
+		for n := range *sampleCount {
 			for size := range sizes {
 				start := time.Now()
 				if err := sizes[size][i].load(n); err != nil {
@@ -84,11 +60,12 @@ func measurePages(ctx context.Context, r *rig) error {
 
 // fill stores size finished operations and an inbox of pending ones, and returns the pages to time.
 func (g *gateway) fill(ctx context.Context, r *rig, size int) ([]page, error) {
-	err := g.storeHistory(ctx, r, size)
+	now := time.Now()
+	err := g.storeHistory(ctx, r, now, size)
 	for n := 0; n < inboxRows && err == nil; n++ {
 		_, err = g.submit(ctx, fmt.Sprintf("open-%d", n))
 	}
-	for _, statement := range []string{"VACUUM ANALYZE", "CHECKPOINT"} {
+	for _, statement := range []string{"ANALYZE", "CHECKPOINT"} {
 		if err == nil {
 			_, err = g.db.ExecContext(ctx, statement)
 		}
@@ -96,11 +73,14 @@ func (g *gateway) fill(ctx context.Context, r *rig, size int) ([]page, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored, err := g.samples(ctx)
-	return g.pages(ctx, stored, size), err
+	stored := make([]pastOperation, *sampleCount)
+	for i := range stored {
+		stored[i] = pastOperationBefore(now, rand.N(size))
+	}
+	return g.pages(ctx, stored), nil
 }
 
-func (g *gateway) pages(ctx context.Context, stored []sample, size int) []page {
+func (g *gateway) pages(ctx context.Context, stored []pastOperation) []page {
 	get := func(as http.Header, path string) error {
 		_, err := call(ctx, http.MethodGet, g.url+path, "", as)
 		return err
@@ -109,7 +89,7 @@ func (g *gateway) pages(ctx context.Context, stored []sample, size int) []page {
 		_, err := call(ctx, http.MethodPost, g.url+"/v1/operations", fmt.Sprintf(`{"tool":"create_ticket","params":{"queue":"it","title":"Scanner %d"}}`, n), g.agent)
 		return err
 	}
-	search := func(as http.Header, words func(sample) string) func(int) error {
+	search := func(as http.Header, words func(pastOperation) string) func(int) error {
 		return func(n int) error {
 			body, err := call(ctx, http.MethodGet, g.url+"/operations?q="+url.QueryEscape(words(stored[n])), "", as)
 			if err == nil && !strings.Contains(string(body), "row-link") {
@@ -120,18 +100,19 @@ func (g *gateway) pages(ctx context.Context, stored []sample, size int) []page {
 	}
 	return []page{
 		{"inbox", func(int) error { return get(g.approver, "/") }},
-		{"detail", func(n int) error { return get(g.approver, "/operations/"+stored[n].id) }},
+		{"detail", func(n int) error { return get(g.approver, "/operations/"+stored[n].id.String()) }},
 		{"list by state and tool", func(int) error { return get(g.operator, "/operations?state=failed&tool=create_ticket") }},
-		{"an approver's list, deep", func(n int) error { return get(g.approver, "/operations?agent=helper&cursor="+stored[n].id) }},
-		{"search by ID", func(int) error { return get(g.operator, fmt.Sprintf("/operations?id=old-%d", rand.N(size))) }},
-		{"search, a word in 1 of 50", search(g.operator, func(s sample) string { return strings.ToUpper(s.common) })},
-		{"search, two in 1 of 1,450", search(g.operator, func(s sample) string { return s.common + " " + s.chinese[6:9] })},
-		{"search, in 1 of 20,000", search(g.approver, func(s sample) string { return s.rare })},
-		{"search, two in Chinese", search(g.operator, func(s sample) string { return s.chinese[:6] })},
-		{"search, one in Chinese", search(g.operator, func(s sample) string { return s.chinese[:3] })},
-		{"search, part of a UUID", search(g.operator, func(s sample) string { return s.id[28:] })},
-		{"search, no match", func(n int) error { return get(g.operator, "/operations?q=printer+"+stored[n].rare+"x") }},
-		{overviewPage, func(int) error { return get(g.operator, "/overview") }},
+		{"an approver's list, deep", func(n int) error { return get(g.approver, "/operations?agent=helper&cursor="+stored[n].id.String()) }},
+		{"search by ID", func(n int) error { return get(g.operator, "/operations?id="+stored[n].operationID()) }},
+		{"search, a word in 1 of 50", search(g.operator, func(p pastOperation) string { return strings.ToUpper(p.commonWord()) })},
+		{"search, two in 1 of 1,450", search(g.operator, func(p pastOperation) string { return p.commonWord() + " " + string(p.chinese()[2]) })},
+		{"search, in 1 of 20,000", search(g.approver, func(p pastOperation) string { return p.rareWord() })},
+		{"search, two in Chinese", search(g.operator, func(p pastOperation) string { return string(p.chinese()[:2]) })},
+		{"search, one in Chinese", search(g.operator, func(p pastOperation) string { return string(p.chinese()[0]) })},
+		{"search, part of a UUID", search(g.operator, func(p pastOperation) string { return p.id.String()[28:] })},
+		{"search, no match", func(n int) error { return get(g.operator, "/operations?q=printer+"+stored[n].rareWord()+"x") }},
+		{"overview of 7 days", func(int) error { return get(g.operator, "/overview") }},
+		{"overview of 30 days", func(int) error { return get(g.operator, "/overview?period=month") }},
 		{"submit", func(n int) error {
 			_, err := g.submit(ctx, fmt.Sprintf("new-%d", n))
 			return err

@@ -46,10 +46,12 @@ var client = &http.Client{
 func newRig(ctx context.Context) (r *rig, err error) {
 	r = &rig{arrivals: make(chan time.Time, 1)}
 	r.sink = httptest.NewServer(http.HandlerFunc(r.receive))
-	if r.dir, err = os.MkdirTemp("", "countersign-bench-"); err != nil {
+	r.dir, err = os.MkdirTemp("", "countersign-bench-")
+	if err != nil {
 		return r, err
 	}
-	if r.self, err = os.Executable(); err != nil {
+	r.self, err = os.Executable()
+	if err != nil {
 		return r, err
 	}
 	r.binary = filepath.Join(r.dir, "countersign")
@@ -59,6 +61,10 @@ func newRig(ctx context.Context) (r *rig, err error) {
 	settings := map[string]string{"fsync": "on", "synchronous_commit": "on", "shared_buffers": "1GB", "max_wal_size": "8GB", "max_connections": "100"}
 	if strings.Contains(*only, "profile") {
 		settings["shared_preload_libraries"], settings["pg_stat_statements.track_planning"] = "pg_stat_statements", "on"
+	}
+	if *only == "pages" {
+		// Storing the history then writes no WAL. Commits are as durable as before.
+		settings["wal_level"], settings["max_wal_senders"] = "minimal", "0"
 	}
 	port, err := porttest.Free()
 	if err != nil {
@@ -158,7 +164,8 @@ func (e *engine) launch(ctx context.Context, dir, program string, args ...string
 	}
 	e.cleanUp = append(e.cleanUp, func() { _ = e.process.Process.Signal(syscall.SIGTERM); _ = e.process.Wait() })
 	for range 600 {
-		if _, err = call(ctx, http.MethodGet, e.url+e.readyPath, "", nil); err == nil {
+		_, err = call(ctx, http.MethodGet, e.url+e.readyPath, "", nil)
+		if err == nil {
 			return nil
 		}
 		time.Sleep(50 * time.Millisecond)

@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -161,13 +162,31 @@ func (r *rig) drain() {
 		r.waitUntil(time.Now().Add(tick))
 	}
 	r.clients.Wait()
-	// After an incident, a write that the target refuses is left to an operator.
-	const open = `SELECT count(*) FROM operations WHERE state IN ('queued', 'executing')
-		OR state = 'unknown' AND tool <> 'bare' AND NOT (needs_operator AND strpos(record::text, '"ending":') > 0)`
-	for fewest, fellAt := r.Count(open), time.Now(); fewest > 0 && time.Since(fellAt) < harness.Patience; {
+	for fewest, fellAt := r.countUnsettled(), time.Now(); fewest > 0 && time.Since(fellAt) < harness.Patience; {
 		time.Sleep(10 * tick)
-		if left := r.Count(open); left < fewest {
+		if left := r.countUnsettled(); left < fewest {
 			fewest, fellAt = left, time.Now()
 		}
 	}
+}
+
+// countUnsettled counts the operations that can still end without a person.
+func (r *rig) countUnsettled() int {
+	var open []struct {
+		ID            string
+		NeedsOperator bool `db:"needs_operator"`
+	}
+	err := r.DB().Select(&open, `SELECT id, needs_operator FROM open_operations
+		WHERE state IN ('queued', 'executing') OR state = 'unknown' AND tool <> 'bare'`)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	count := 0
+	for _, op := range open {
+		// After an incident, a write that the target refuses is left to an operator.
+		if !op.NeedsOperator || !strings.Contains(r.Record(op.ID).JSON, `"ending":`) {
+			count++
+		}
+	}
+	return count
 }

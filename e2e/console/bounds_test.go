@@ -3,10 +3,13 @@ package console_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/countersign/countersign/e2e/internal/harness"
+	"github.com/countersign/countersign/internal/audit/chain"
+	"github.com/countersign/countersign/internal/msg"
 )
 
 const boundsConfig = `
@@ -75,15 +78,19 @@ func TestLongStoredTextsAndTimelinesArePagedOrCut(t *testing.T) {
 	agent, operator := sys.Agent("helper"), sys.SignIn(harness.Operator)
 	op := agent.Post(harness.Intent{ID: "op-1", Tool: "note", Run: "run-1", Params: harness.Params{"text": "short"}}).Operation()
 	// The first release stored summaries of any length.
-	sys.Tamper(`UPDATE operations SET record = replace(record::text, 'Note short', repeat('x', 1000000))::json`)
+	record := sys.Record(op.ID)
+	record.JSON = harness.Edit(record.JSON, "Note short", strings.Repeat("x", 1_000_000))
+	sys.ReplaceRecord(op.ID, record)
 	for _, path := range []string{"/operations", "/runs/helper/run-1", op.Path()} {
 		wantSizeUnder(t, operator.Get(path), 32).WantText("… (999800 more characters)")
 	}
 
 	const events = 10
-	sys.Tamper(`INSERT INTO events SELECT chain, n, at + n * interval '1 ms', 'lookup_miss', actor, state, digest, 'Looked.',
-		convert_to('{"detail":"' || repeat('y', 100000) || '"}', 'UTF8'), NULL, NULL, hash FROM events, generate_series(2, $1::int + 1) AS n WHERE chain = $2`, events, op.ID)
-	sys.Tamper(`UPDATE operations SET record = jsonb_set(record::jsonb, '{head,seq}', to_jsonb($1::int + 1))::json`, events)
+	lookup := record.Events[0]
+	lookup.Kind, lookup.Message = "lookup_miss", msg.Verbatim("Looked.")
+	lookup.Evidence = []byte(`{"detail":"` + strings.Repeat("y", 100_000) + `"}`)
+	record.Events = append(record.Events, slices.Repeat([]chain.Event{lookup}, events)...)
+	sys.ReplaceRecord(op.ID, record)
 	for path, next := range map[string]string{op.Path(): `main a[href*="events_to"]`, "/audit": "a[rel=next]"} {
 		found := 0
 		for path != "" {

@@ -13,18 +13,6 @@ import (
 
 type operations = []harness.Operation
 
-// bury stores more operations after the others than a search reads in order, so that only the index can find those.
-// They are copies of one, in storage format 1, and so are indexed in the background.
-func bury(t *testing.T, sys *harness.System, model harness.Operation) {
-	t.Helper()
-	sys.Tamper(`
-		INSERT INTO operations (id, agent, operation_id, tool, run, created_at, version, state, target, revision, record, fingerprint, audience, attempts, needs_operator, erased, since)
-		SELECT (left(id::text, 19) || 'ffff-' || lpad(n::text, 12, 'f'))::uuid, agent, 'copy-' || chr(103 + n % 20) || chr(103 + n / 20 % 20) || chr(103 + n / 400),
-			tool, run, created_at, version, state, target, revision, record, fingerprint, audience, attempts, needs_operator, erased, since
-		FROM operations, generate_series(1, 2100) AS n WHERE id = $1`, model.ID)
-	harness.Eventually(t, "the copies to be indexed", func() bool { return sys.Count(`SELECT count(*) FROM search_entries WHERE text IS NULL`) == 0 })
-}
-
 func TestSearchFindsWhatTheViewerMaySee(t *testing.T) {
 	t.Parallel()
 	sys, agent := helpdesk.Start(t)
@@ -58,7 +46,7 @@ func TestSearchFindsWhatTheViewerMaySee(t *testing.T) {
 	}
 	agent.Await("op-3", "succeeded")
 	wantFound()
-	bury(t, sys, filler)
+	sys.CopyHistory(filler, 2100) // More than a search reads in order, so that only the index can find the others.
 	wantFound()
 	if found := auditor.Get("/operations?q=FILLER").Texts(".row-link"); len(found) != 50 {
 		t.Errorf("a common word finds %d", len(found))
@@ -74,7 +62,7 @@ func TestASearchThatRunsOutOfTimeSaysSoAndKeepsItsFilters(t *testing.T) {
 	sys, _ := helpdesk.Start(t)
 	auditor, holder := sys.SignIn(harness.Auditor), sys.DB().MustBegin()
 	defer holder.Rollback() //nolint:errcheck // It only ends the lock.
-	holder.MustExec(`LOCK TABLE search_entries`)
+	holder.MustExec(`LOCK TABLE history`)
 
 	page := auditor.Get("/operations?q=zq").Want(http.StatusBadRequest).WantText("took too long")
 

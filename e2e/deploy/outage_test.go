@@ -85,7 +85,8 @@ func TestAFullDiskGives503FromTheAPIAndFromReadinessAndFewLogLines(t *testing.T)
 	agent := sys.Agent("helper")
 	sys.Tamper(`
 		CREATE FUNCTION no_space() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'no space' USING ERRCODE = '53100'; END $$;
-		CREATE TRIGGER no_space BEFORE INSERT ON events FOR EACH ROW EXECUTE FUNCTION no_space()`)
+		CREATE TRIGGER no_space BEFORE INSERT ON open_operations EXECUTE FUNCTION no_space();
+		CREATE TRIGGER no_space BEFORE INSERT ON revisions EXECUTE FUNCTION no_space()`)
 
 	replies := harness.AtOnce(requests, func(int) *harness.Reply { return agent.Submit("during", "note", titled.Params("during")) })
 	for _, reply := range append(replies, harness.Get(t, sys.URL+"/readyz")) {
@@ -95,7 +96,7 @@ func TestAFullDiskGives503FromTheAPIAndFromReadinessAndFewLogLines(t *testing.T)
 	}
 	sys.Target.ExpectUntouched()
 
-	sys.Tamper(`DROP TRIGGER no_space ON events`)
+	sys.Tamper(`DROP FUNCTION no_space CASCADE`)
 	sys.Replica.AwaitReady(sys.URL)
 	titled.Create(agent, "during", "note")
 	agent.Await("during", "succeeded")

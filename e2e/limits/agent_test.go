@@ -82,7 +82,10 @@ func wantAdmitted(t *testing.T, replies []*harness.Reply, n, status int, code st
 	for _, reply := range replies {
 		if reply.Status == http.StatusCreated {
 			admitted = append(admitted, reply.Operation())
-		} else if reply.WantProblem(status, code); status == http.StatusTooManyRequests && reply.Header.Get("Retry-After") == "" {
+			continue
+		}
+		reply.WantProblem(status, code)
+		if status == http.StatusTooManyRequests && reply.Header.Get("Retry-After") == "" {
 			t.Errorf("the refusal has no Retry-After: %s", reply)
 		}
 	}

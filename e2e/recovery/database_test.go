@@ -22,27 +22,38 @@ var changeStatement = regexp.MustCompile(`(?:INSERT INTO|UPDATE|DELETE FROM)\s+(
 
 func TestLostDatabaseReplyRepeatsNoWriteAndNoEvent(t *testing.T) {
 	t.Parallel()
-	for name, answer := range map[string]harness.Fault{"the target answers": harness.Answer, "its answer is lost too": harness.StoreThenDrop} {
+	throttle := harness.Status(http.StatusTooManyRequests, "Retry-After", "0")
+	for name, c := range map[string]struct {
+		// answers has one for each write.
+		answers []harness.Fault
+		// isClaimed is set if the operation must be claimed, for a retry or a lookup.
+		isClaimed bool
+	}{
+		"the target answers":     {[]harness.Fault{harness.Answer}, false},
+		"it asks for a retry":    {[]harness.Fault{throttle, harness.Answer}, true},
+		"its answer is lost too": {[]harness.Fault{harness.StoreThenDrop}, true},
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			config := faulty.Config("1h", faulty.Lookup(faulty.MatchMarker), faulty.QuickRetries)
 			sys := harness.New(t, harness.Edit(config, "count: 0", "count: 1"))
 			database := sys.ProxyDatabase()
 			r := faulty.Serve(t, sys)
-			r.Target.Always(harness.IsWrite, answer)
 			approver := sys.SignIn(harness.Approver)
 
 			var dropped []string
 			for turn, struck := 1, true; struck; turn++ {
+				id := fmt.Sprint("turn-", turn)
+				r.Target.On(faulty.WritesOf(id), c.answers...)
 				withdraw := database.DropReply(nthChange(turn, &dropped))
-				op := submitAndApprove(r, approver, fmt.Sprint("turn-", turn))
+				op := submitAndApprove(r, approver, id)
 				struck = withdraw()
-				r.WantCounts(op, 1, 1)
+				r.WantCounts(op, len(c.answers), 1)
 			}
 			wantNoRepeatedEvent(t, sys)
-			// At the least: intake, approval, the claim and its COMMIT, and the outcome.
+			// At the least: intake, approval and the outcome, and any claim with its COMMIT.
 			t.Logf("dropped the replies to %.40q", dropped)
-			if len(dropped) < 5 || !slices.Contains(dropped, "COMMIT") {
+			if len(dropped) < 3 || c.isClaimed && (len(dropped) < 5 || !slices.Contains(dropped, "COMMIT")) {
 				t.Error("too few replies were dropped")
 			}
 			sys.Command("audit", "verify").Succeeds()
@@ -123,10 +134,10 @@ func TestAnswersThatComeWhileTheDiskIsFullAreStoredAfterwards(t *testing.T) {
 	// A sequence counts the refusals, since it is not rolled back.
 	r.Tamper(`CREATE SEQUENCE refusals;
 		CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM nextval('refusals'); RAISE disk_full; END $$;
-		CREATE TRIGGER refuse BEFORE UPDATE ON operations EXECUTE FUNCTION refuse()`)
+		CREATE TRIGGER refuse BEFORE INSERT ON history EXECUTE FUNCTION refuse()`)
 	gate.Release()
 	harness.Eventually(t, "the answers to be refused", func() bool { return r.Count(`SELECT last_value FROM refusals`) > writes })
-	r.Tamper(`DROP TRIGGER refuse ON operations`)
+	r.Tamper(`DROP TRIGGER refuse ON history`)
 
 	for i := range writes {
 		r.WantCounts(r.Helper.Await(fmt.Sprint("op-", i), "succeeded"), 1, 1)

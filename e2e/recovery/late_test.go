@@ -36,7 +36,7 @@ func TestLateAnswerFromAFrozenReplicaCorrectsAFinalState(t *testing.T) {
 	// The replica freezes with the answer in hand, as it tries to store it.
 	frozen := make(chan struct{})
 	database.DropStatement(func(s harness.Statement) bool {
-		if !strings.Contains(s.SQL, "UPDATE operations") || len(r.Target.Tickets()) == 0 {
+		if !strings.Contains(s.SQL, "INSERT INTO history") || len(r.Target.Tickets()) == 0 {
 			return false
 		}
 		r.Replica.Freeze()

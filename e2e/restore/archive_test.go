@@ -95,7 +95,7 @@ func TestArchiveLosesNothingWhereverItIsInterrupted(t *testing.T) {
 	const operations = 5
 	sys, agent := withNotes(t, operations)
 	proxy, failures := sys.ProxyDatabase(), 0
-	for _, step := range []string{"SELECT id FROM operations o", "AS part", "FOR UPDATE OF o", "INSERT INTO archived", "DELETE FROM events", "INSERT INTO streams", "COMMIT"} {
+	for _, step := range []string{"SELECT id FROM history o", "AS replaced_content", "FOR UPDATE", "INSERT INTO archived", "DELETE FROM history", "INSERT INTO streams", "COMMIT"} {
 		for _, lose := range []func(func(harness.Statement) bool) func() bool{proxy.DropStatement, proxy.DropReply} {
 			withdraw := lose(func(s harness.Statement) bool {
 				return strings.Contains(s.SQL, step) && (step != "COMMIT" || strings.Contains(fmt.Sprint(s.Earlier), "INSERT INTO archived"))

@@ -1,8 +1,6 @@
 package harness
 
 import (
-	"strings"
-
 	"github.com/jmoiron/sqlx"
 	"github.com/lib/pq"
 )
@@ -48,19 +46,4 @@ func (s *System) Tamper(statements string, args ...any) {
 	if _, err := s.DB().Exec(statements, args...); err != nil {
 		s.t.Fatalf("%s: %v", statements, err)
 	}
-}
-
-// Stores reports whether any row of any table holds text, as text or as bytes.
-func (s *System) Stores(text string) bool {
-	s.t.Helper()
-	var tables []string
-	must(s.t, s.DB().Select(&tables, `SELECT tablename FROM pg_tables WHERE schemaname = current_schema()`))
-	if len(tables) == 0 {
-		s.t.Fatal("the database has no tables")
-	}
-	for i, table := range tables {
-		tables[i] = `SELECT r::text FROM ` + pq.QuoteIdentifier(table) + ` r`
-	}
-	return s.Count(`SELECT count(*) FROM (`+strings.Join(tables, " UNION ALL ")+`) AS everything (line)
-		WHERE strpos(line, $1) > 0 OR strpos(line, encode(convert_to($1, 'UTF8'), 'hex')) > 0`, text) > 0
 }

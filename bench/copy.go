@@ -1,0 +1,94 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// row has its values in PostgreSQL's binary format.
+type row struct {
+	columns []pgconn.FieldDescription
+	values  [][]byte
+}
+
+func (r row) set(column string, value []byte) {
+	r.values[slices.IndexFunc(r.columns, func(c pgconn.FieldDescription) bool { return c.Name == column })] = value
+}
+
+// multiplyRows replaces each row of a table by count changed copies of it.
+//
+// They are stored frozen, so that they need no vacuum, which PostgreSQL allows in the transaction that empties a table.
+// GIN indexes are built afterwards, which is several times quicker than adding to them.
+func multiplyRows(ctx context.Context, databaseURL, table string, count int, change func(i int, copied row)) error {
+	conn, err := pgx.Connect(ctx, databaseURL)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	const binaryFormat = 1
+	models := conn.PgConn().ExecParams(ctx, `TABLE `+table, nil, nil, nil, []int16{binaryFormat}).Read()
+	if models.Err != nil {
+		return models.Err
+	}
+	var dropIndexes, createIndexes string
+	err = conn.QueryRow(ctx, `
+		SELECT coalesce(string_agg('DROP INDEX ' || indexname || ';', ''), ''), coalesce(string_agg(indexdef || ';', ''), '')
+		FROM pg_indexes WHERE tablename = $1 AND indexdef LIKE '%USING gin%'`, table).Scan(&dropIndexes, &createIndexes)
+	if err != nil {
+		return err
+	}
+	// The role of a replica turns off the triggers that keep events from being removed.
+	_, err = conn.Exec(ctx, `SET session_replication_role = replica; SET maintenance_work_mem = '1GB';
+		BEGIN; TRUNCATE `+table+`;`+dropIndexes)
+	if err != nil {
+		return err
+	}
+	from, to := io.Pipe()
+	defer from.Close()
+	go func() { to.CloseWithError(writeCopies(to, models, count, change)) }()
+	if _, err := conn.PgConn().CopyFrom(ctx, from, `COPY `+table+` FROM STDIN (FORMAT binary, FREEZE)`); err != nil {
+		return err
+	}
+	_, err = conn.Exec(ctx, createIndexes+`COMMIT`)
+	return err
+}
+
+func writeCopies(to io.Writer, models *pgconn.Result, count int, change func(i int, copied row)) error {
+	out := bufio.NewWriterSize(to, 1<<20)
+	_, _ = out.WriteString("PGCOPY\n\xFF\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00") // Flush reports an error.
+	var encoded []byte
+	for i := range count {
+		for _, values := range models.Rows {
+			change(i, row{models.FieldDescriptions, values})
+			encoded = binary.BigEndian.AppendUint16(encoded[:0], uint16(len(values)))
+			for _, value := range values {
+				encoded = appendValue(encoded, value)
+			}
+			if _, err := out.Write(encoded); err != nil {
+				return err
+			}
+		}
+	}
+	return out.Flush()
+}
+
+func appendValue(to, value []byte) []byte {
+	if value == nil {
+		return append(to, integer(-1)...)
+	}
+	return append(binary.BigEndian.AppendUint32(to, uint32(len(value))), value...)
+}
+
+func integer(n int) []byte { return binary.BigEndian.AppendUint32(nil, uint32(n)) }
+func bigint(n int) []byte  { return binary.BigEndian.AppendUint64(nil, uint64(n)) }
+
+var postgresEpoch = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+func timestamp(t time.Time) []byte { return bigint(int(t.Sub(postgresEpoch).Microseconds())) }
