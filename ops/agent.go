@@ -3,7 +3,6 @@ package ops
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/google/uuid"
 
@@ -23,23 +22,7 @@ func (s *Service) GetForAgent(caller identity.Caller, operationID string) (*life
 	if err != nil {
 		return nil, err
 	}
-	return s.loadNamed(id, caller.Agent, operationID)
-}
-
-// loadNamed gives an archived operation the names by which it was found, which its stub does not keep.
-func (s *Service) loadNamed(id uuid.UUID, agent, operationID string) (*lifecycle.Operation, error) {
-	o, err := s.store.Load(id)
-	if err == nil && o.Stub != nil {
-		o.Agent, o.OperationID = agent, operationID
-	}
-	return o, err
-}
-
-// ListForAgent returns the caller's operations, with their content. A page of large ones ends early.
-func (s *Service) ListForAgent(ctx context.Context, caller identity.Caller, f history.Filter) (history.Page, error) {
-	page, err := s.reports.ListForAgent(ctx, caller, f)
-	page.Operations = slices.DeleteFunc(page.Operations, func(o *lifecycle.Operation) bool { return !reaches(caller, o) })
-	return page, err
+	return s.store.LoadNamed(id, caller.Agent, operationID)
 }
 
 // CancelForAgent cancels one of the caller's operations, and returns it as it then stands.
@@ -55,7 +38,7 @@ func (s *Service) CancelForAgent(ctx context.Context, caller identity.Caller, op
 		return lifecycle.Cancel(o, caller.Actor(), ""), nil
 	})
 	if errors.Is(err, store.ErrArchived) { // It has ended, so a cancel changes nothing.
-		return s.loadNamed(id, caller.Agent, operationID)
+		return s.store.LoadNamed(id, caller.Agent, operationID)
 	}
 	return o, s.NoteRefusal(ctx, caller.Actor(), msg.ToCancel(operationID), err)
 }
@@ -72,14 +55,8 @@ func (s *Service) idOf(caller identity.Caller, operationID string) (uuid.UUID, e
 		return found.Existing.UUID, err
 	}
 	o, err := s.store.Load(found.Existing.UUID)
-	if err == nil && !reaches(caller, o) {
+	if err == nil && !history.Reaches(caller, o) {
 		err = errNoSuchID
 	}
 	return found.Existing.UUID, err
-}
-
-// reaches reports whether caller may know of o, which is one of its agent's operations.
-// A call that is made for a person, with either kind of token, reaches only what was asked for them.
-func reaches(caller identity.Caller, o *lifecycle.Operation) bool {
-	return caller.User == nil || o.IsFor(caller.Person())
 }

@@ -10,18 +10,19 @@ import (
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/ops/history"
 )
 
 // ConfirmCover lets a cover go on to its end on an operator's word, where the provider cannot be asked about its giver.
 // seen is the cover's Stamp on the operator's page.
-func (s *Service) ConfirmCover(ctx context.Context, v Viewer, id uuid.UUID, seen string) error {
+func (s *Service) ConfirmCover(ctx context.Context, v history.Viewer, id uuid.UUID, seen string) error {
 	return s.NoteRefusal(ctx, v.Actor(), msg.ToConfirmCover(id.String()), s.confirmCover(ctx, v, id, seen))
 }
 
-func (s *Service) confirmCover(ctx context.Context, v Viewer, id uuid.UUID, seen string) error {
+func (s *Service) confirmCover(ctx context.Context, v history.Viewer, id uuid.UUID, seen string) error {
 	return s.store.ConfirmCover(ctx, id, func(d *approvals.Delegation) (*audit.Event, error) {
 		switch {
-		case d == nil || d.Kind != approvals.KindCover || !v.reader().SeesDelegation(*d):
+		case d == nil || d.Kind != approvals.KindCover || !v.SeesDelegation(*d):
 			return nil, fault.New(fault.NotFound, msg.NoSuchDelegation)
 		case !v.MayConfirm(*d):
 			return nil, fault.New(fault.Forbidden, msg.MayNotConfirm)
@@ -31,12 +32,6 @@ func (s *Service) confirmCover(ctx context.Context, v Viewer, id uuid.UUID, seen
 			return nil, nil
 		}
 		confirmed := msg.CoverConfirmed(d.ID.String(), d.Giver.Label(), d.ExpiresAt.Format(time.RFC3339))
-		return new(delegationEvent(*d, "cover_confirmed", v, confirmed)), nil
+		return new(delegationEvent(*d, msg.KindCoverConfirmed, v, confirmed)), nil
 	})
-}
-
-// MayConfirm reports whether v is an operator, and neither gave d nor holds it.
-func (v Viewer) MayConfirm(d approvals.Delegation) bool {
-	isGiver := d.Giver.Key() == v.Key() || v.Address() != "" && d.Giver.Address() == v.Address()
-	return v.Operator && !isGiver && d.Holder != v.Address()
 }

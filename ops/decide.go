@@ -16,18 +16,19 @@ import (
 	"github.com/countersign/countersign/internal/jsondata"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops/checks"
+	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/ops/store"
 )
 
 // Approve counts v's approval of the revision that they saw, if it still passes
 // every check. It may send: the last approval can begin the first attempt in its own commit.
-func (s *Service) Approve(ctx context.Context, v Viewer, seen lifecycle.Seen, comment string) error {
+func (s *Service) Approve(ctx context.Context, v history.Viewer, seen lifecycle.Seen, comment string) error {
 	return s.approve(ctx, v, seen, comment, approving{})
 }
 
 // ApproveInBulk is Approve for one of several operations that v approves together.
-func (s *Service) ApproveInBulk(ctx context.Context, v Viewer, seen lifecycle.Seen, comment string) error {
+func (s *Service) ApproveInBulk(ctx context.Context, v history.Viewer, seen lifecycle.Seen, comment string) error {
 	return s.approve(ctx, v, seen, comment, approving{inBulk: true})
 }
 
@@ -38,14 +39,14 @@ type approving struct {
 }
 
 // ApproveWithGrant is Approve, and in the same commit gives a grant for later operations like this one. If it cannot, nothing is approved.
-func (s *Service) ApproveWithGrant(ctx context.Context, v Viewer, seen lifecycle.Seen, comment string, grant lifecycle.GrantAsked) error {
+func (s *Service) ApproveWithGrant(ctx context.Context, v history.Viewer, seen lifecycle.Seen, comment string, grant lifecycle.GrantAsked) error {
 	return s.approve(ctx, v, seen, comment, approving{grant: &grant})
 }
 
-func (s *Service) approve(ctx context.Context, v Viewer, seen lifecycle.Seen, comment string, how approving) error {
-	grant, done := how.grant, decisionOn(seen, lifecycle.KindApproved, comment)
+func (s *Service) approve(ctx context.Context, v history.Viewer, seen lifecycle.Seen, comment string, how approving) error {
+	grant, done := how.grant, decisionOn(seen, msg.KindApproved, comment)
 	if grant != nil {
-		done = decisionOn(seen, lifecycle.KindGrantGiven, "")
+		done = decisionOn(seen, msg.KindGrantGiven, "")
 	}
 	return s.decide(ctx, v, seen.ID, msg.ToApprove, done, func(s *Service, o *lifecycle.Operation) error {
 		if err := lifecycle.CheckApprove(o, v.Voter(), seen); err != nil {
@@ -85,14 +86,14 @@ func (s *Service) TierOf(o *lifecycle.Operation) (*catalog.Tier, approvals.Grant
 }
 
 // Reject ends the operation. The comment goes to the agent.
-func (s *Service) Reject(ctx context.Context, v Viewer, seen lifecycle.Seen, comment string) error {
-	return s.decide(ctx, v, seen.ID, msg.ToReject, decisionOn(seen, lifecycle.KindRejected, comment), func(s *Service, o *lifecycle.Operation) error {
+func (s *Service) Reject(ctx context.Context, v history.Viewer, seen lifecycle.Seen, comment string) error {
+	return s.decide(ctx, v, seen.ID, msg.ToReject, decisionOn(seen, msg.KindRejected, comment), func(s *Service, o *lifecycle.Operation) error {
 		return s.save(lifecycle.Reject(o, v.Voter(), seen, comment))
 	})
 }
 
 // Edit makes a revision with some editable parameters replaced. A nil value removes one.
-func (s *Service) Edit(ctx context.Context, v Viewer, seen lifecycle.Seen, edits map[string]jsontext.Value) error {
+func (s *Service) Edit(ctx context.Context, v history.Viewer, seen lifecycle.Seen, edits map[string]jsontext.Value) error {
 	return s.decide(ctx, v, seen.ID, msg.ToEdit, expectedEvent{}, func(s *Service, o *lifecycle.Operation) error {
 		if err := cmp.Or(v.CheckDecide(o), lifecycle.CheckSeen(o, seen), lifecycle.CheckEdit(o)); err != nil {
 			return err
@@ -133,7 +134,7 @@ func (s *Service) editedParams(o *lifecycle.Operation, edits map[string]jsontext
 }
 
 // Cancel cancels an operation for an operator, or for the person in whose name it was asked.
-func (s *Service) Cancel(ctx context.Context, v Viewer, seen lifecycle.Seen, comment string) error {
+func (s *Service) Cancel(ctx context.Context, v history.Viewer, seen lifecycle.Seen, comment string) error {
 	return s.act(ctx, v, seen.ID, msg.ToCancel, cancelling(comment), func(s *Service, o *lifecycle.Operation) error {
 		if err := cmp.Or(v.CheckCancel(o), lifecycle.CheckSeen(o, seen)); err != nil {
 			return err

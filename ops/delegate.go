@@ -19,11 +19,11 @@ import (
 
 // NameCover lets the person with the deputy's address decide in v's place, to the end of lastDay in UTC. It replaces any earlier cover of v's.
 // Unless seen is empty, it is the Stamp of the cover that v's page showed, or approvals.NoCover. A cover that has changed since is not replaced.
-func (s *Service) NameCover(ctx context.Context, v Viewer, seen, deputy string, lastDay time.Time) error {
+func (s *Service) NameCover(ctx context.Context, v history.Viewer, seen, deputy string, lastDay time.Time) error {
 	return s.NoteRefusal(ctx, v.Actor(), msg.ToNameCover, s.nameCover(ctx, v, seen, deputy, lastDay))
 }
 
-func (s *Service) nameCover(ctx context.Context, v Viewer, seen, deputy string, lastDay time.Time) error {
+func (s *Service) nameCover(ctx context.Context, v history.Viewer, seen, deputy string, lastDay time.Time) error {
 	now, err := s.store.Now(ctx)
 	if err != nil {
 		return err
@@ -37,7 +37,7 @@ func (s *Service) nameCover(ctx context.Context, v Viewer, seen, deputy string, 
 	}
 	replaced, err := s.store.SaveCover(ctx, cover, seen, store.CoverEvents{
 		Given: func(d approvals.Delegation) audit.Event {
-			return delegationEvent(d, "cover_given", v, msg.CoverGiven(d.ID.String(), d.Holder, d.ExpiresAt.Format(time.RFC3339)))
+			return delegationEvent(d, msg.KindCoverGiven, v, msg.CoverGiven(d.ID.String(), d.Holder, d.ExpiresAt.Format(time.RFC3339)))
 		},
 		Revoked: func(d approvals.Delegation) audit.Event { return revocationEvent(d, v) },
 	})
@@ -60,16 +60,16 @@ func (s *Service) checkCover(cover approvals.Delegation, now time.Time) error {
 
 // Revoke ends a grant or a cover, for its giver or an operator. Approvals under it of
 // what has not been sent are void. Revoking it again changes nothing.
-func (s *Service) Revoke(ctx context.Context, v Viewer, id uuid.UUID) error {
+func (s *Service) Revoke(ctx context.Context, v history.Viewer, id uuid.UUID) error {
 	return s.NoteRefusal(ctx, v.Actor(), msg.ToRevoke(id.String()), s.revoke(ctx, v, id))
 }
 
-func (s *Service) revoke(ctx context.Context, v Viewer, id uuid.UUID) error {
+func (s *Service) revoke(ctx context.Context, v history.Viewer, id uuid.UUID) error {
 	d, err := s.store.Delegation(ctx, id)
 	switch {
 	case err != nil:
 		return err
-	case d == nil || !v.reader().SeesDelegation(*d):
+	case d == nil || !v.SeesDelegation(*d):
 		return fault.New(fault.NotFound, msg.NoSuchDelegation)
 	case !v.MayRevoke(*d):
 		return fault.New(fault.Forbidden, msg.MayNotRevoke)
@@ -80,9 +80,6 @@ func (s *Service) revoke(ctx context.Context, v Viewer, id uuid.UUID) error {
 	s.voidApprovalsUnder(ctx, id)
 	return nil
 }
-
-// MayRevoke reports whether v gave d, or is an operator.
-func (v Viewer) MayRevoke(d approvals.Delegation) bool { return v.Operator || d.Giver.Key() == v.Key() }
 
 // voidApprovalsUnder takes what waits under a revoked delegation back to its approvers.
 // An operation that this misses learns of the revocation before it could be sent.
@@ -96,7 +93,7 @@ func (s *Service) voidApprovalsUnder(ctx context.Context, id uuid.UUID) {
 	}
 }
 
-func revocationEvent(d approvals.Delegation, by Viewer) audit.Event {
+func revocationEvent(d approvals.Delegation, by history.Viewer) audit.Event {
 	if d.Kind == approvals.KindGrant {
 		return delegationEvent(d, d.RevocationKind(), by, msg.GrantRevoked(d.ID.String(), d.Giver.Label()))
 	}
@@ -104,11 +101,6 @@ func revocationEvent(d approvals.Delegation, by Viewer) audit.Event {
 }
 
 // delegationEvent makes an event for the delegation's own stream.
-func delegationEvent(d approvals.Delegation, kind string, by Viewer, message msg.Message) audit.Event {
+func delegationEvent(d approvals.Delegation, kind string, by history.Viewer, message msg.Message) audit.Event {
 	return audit.Event{Chain: d.Stream(), Kind: kind, Actor: by.Actor(), Message: message}
-}
-
-// Delegations returns a page of the grants or the covers that v may see. cursor is the Next of the page before.
-func (s *Service) Delegations(ctx context.Context, v Viewer, kind approvals.DelegationKind, cursor string) (history.Delegations, error) {
-	return s.reports.Delegations(ctx, v.reader(), kind, cursor)
 }

@@ -71,7 +71,7 @@ func (s *Service) identifyByID(ctx context.Context, caller identity.Caller, in l
 		return id, err
 	}
 	id.arrival = Replayed
-	if id.existing, err = s.loadNamed(id.found.Existing.UUID, caller.Agent, operationID); err != nil {
+	if id.existing, err = s.store.LoadNamed(id.found.Existing.UUID, caller.Agent, operationID); err != nil {
 		return id, err
 	}
 	same, err := s.isSameCall(ctx, id.existing, caller, in)
@@ -110,7 +110,7 @@ func (s *Service) identifyExplicitRepeat(caller identity.Caller, in lifecycle.In
 		if id.found, err = s.find(caller, id.operationID, in); err != nil || !id.found.Existing.Valid {
 			return id, err
 		}
-		made, err := s.loadNamed(id.found.Existing.UUID, caller.Agent, id.operationID)
+		made, err := s.store.LoadNamed(id.found.Existing.UUID, caller.Agent, id.operationID)
 		if err != nil {
 			return id, err
 		}

@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"context"
 	"slices"
 
 	"github.com/google/uuid"
@@ -66,9 +65,4 @@ func (s *Service) describe(o *lifecycle.Operation, notice lifecycle.Notice) noti
 		n.ExpiresAt = o.Ballot.ExpiresAt
 	}
 	return n
-}
-
-// Recipients returns, for each notice, the addresses of the people who can act on it now, as far as sign-ins and rules tell.
-func (s *Service) Recipients(ctx context.Context, notices []notify.Notice) ([][]string, error) {
-	return s.reports.Recipients(ctx, notices)
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/countersign/countersign/internal/identity"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
 )
 
@@ -18,11 +18,11 @@ func (h *world) pageOf(in *intent) page {
 	return h.draw(h.current(in))
 }
 
-func (h *world) person(name string, groups ...string) ops.Viewer {
-	return h.service.Viewer(identity.Person{Issuer: "https://id.example.com", Subject: name, Groups: groups})
+func (h *world) person(name string, groups ...string) history.Viewer {
+	return h.service.History.Viewer(identity.Person{Issuer: "https://id.example.com", Subject: name, Groups: groups})
 }
 
-func (h *world) approver() ops.Viewer {
+func (h *world) approver() history.Viewer {
 	return h.person(oneOf(h, "approver", "first", "second", "third", "fourth"), "leads")
 }
 
@@ -43,7 +43,7 @@ func (h *world) approve(in *intent) {
 }
 
 // noteApproval takes the answer to an approval, and the attempt that it may have begun.
-func (h *world) noteApproval(in *intent, v ops.Viewer, seen lifecycle.Seen, err error) {
+func (h *world) noteApproval(in *intent, v history.Viewer, seen lifecycle.Seen, err error) {
 	if h.accepted(err) {
 		isRelease := h.hasIncident && h.rule(in) == 0
 		h.reachIf(v.Subject == "operator", operatorReleased)

@@ -91,7 +91,7 @@ func (h *world) readTotals() {
 		_, err := h.executor.Upkeep.FoldCharges(h.ctx)
 		h.must(err)
 	}
-	overview, err := h.service.Overview(h.ctx, h.operator())
+	overview, err := h.service.History.Overview(h.ctx, h.operator())
 	h.must(err)
 	shown := map[string]decimal.Decimal{}
 	for _, use := range overview.Caps {

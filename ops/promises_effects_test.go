@@ -16,7 +16,7 @@ func (h *world) checkPromises() {
 	if stray := h.target.takeReceived(); len(stray) > 0 {
 		h.t.Fatalf("promise 1 is broken: a write outside any attempt: %+v", stray)
 	}
-	stored, err := h.service.ListForAgent(h.ctx, agent, history.Filter{})
+	stored, err := h.service.History.ListForAgent(h.ctx, agent, history.Filter{})
 	h.must(err)
 	if len(stored.Operations) < len(h.intents) {
 		h.t.Fatalf("promise 5 is broken: %d operations were acknowledged, and %d are stored", len(h.intents), len(stored.Operations))

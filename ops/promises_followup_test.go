@@ -90,7 +90,7 @@ func (h *world) askForUndo(first *intent) {
 	if oneOf(h, "by the agent", true, true, false) {
 		o, _, err = h.service.UndoForAgent(h.ctx, agent, first.op.OperationID, ops.UndoAsked{})
 	} else if id, refusal := h.service.Undo(h.ctx, h.operator(), first.op.ID, 0, ""); refusal == nil {
-		o, err = h.service.Get(h.operator(), id)
+		o, err = h.service.History.Get(h.operator(), id)
 	} else {
 		err = refusal
 	}

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/countersign/countersign/internal/pg"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/ops/limits"
 )
@@ -14,7 +14,7 @@ var scopes = []limits.Scope{
 	{Kind: limits.ScopeAgent, Name: agent.Agent}, {Kind: limits.ScopeTarget, Name: firstTarget}, {Kind: limits.ScopeTarget, Name: secondTarget},
 }
 
-func (h *world) operator() ops.Viewer { return h.person("operator", "sre") }
+func (h *world) operator() history.Viewer { return h.person("operator", "sre") }
 
 // settle is honest: the verdict is what the target showed when the page was drawn.
 func (h *world) settle(in *intent) {

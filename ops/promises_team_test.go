@@ -9,7 +9,6 @@ import (
 
 	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/identity"
-	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
 )
@@ -55,9 +54,9 @@ type vote struct {
 	isLate bool
 }
 
-func (h *world) member(name string, signedInAt time.Time) ops.Viewer {
+func (h *world) member(name string, signedInAt time.Time) history.Viewer {
 	person := identity.Person{Issuer: "https://id.example.com", Subject: name, Email: name + "@example.com", EmailVerified: true, Groups: []string{team[name]}}
-	v, err := h.service.SignedIn(person, signedInAt, true)
+	v, err := h.service.History.SignedIn(person, signedInAt, true)
 	h.must(err)
 	return v
 }
@@ -97,8 +96,8 @@ func (h *world) approveAsMember(in *intent) {
 	h.noteApproval(in, v, seen, err)
 }
 
-func (h *world) noteLent(giver ops.Viewer, kind approvals.DelegationKind, l *lent) {
-	page, err := h.service.Delegations(h.ctx, giver, kind, "")
+func (h *world) noteLent(giver history.Viewer, kind approvals.DelegationKind, l *lent) {
+	page, err := h.service.History.Delegations(h.ctx, giver, kind, "")
 	h.must(err)
 	l.id = page.InForce[slices.IndexFunc(page.InForce, func(d approvals.Delegation) bool { return d.Giver.Key() == giver.Key() })].ID
 	if !slices.ContainsFunc(h.lent, func(other *lent) bool { return other.id == l.id }) {
@@ -175,7 +174,7 @@ func (h *world) distinctVotes(votes []vote, counted []string) (most int) {
 // readInbox requires the inbox, which is SQL, to agree with the Approve button, which is Go.
 func (h *world) readInbox() {
 	v := h.member(h.anyMember(), h.now())
-	inbox, err := h.service.Inbox(h.ctx, v, history.InboxSize)
+	inbox, err := h.service.History.Inbox(h.ctx, v, history.InboxSize)
 	h.must(err)
 	for _, in := range h.intents {
 		isListed := slices.ContainsFunc(inbox.Pending, func(o *lifecycle.Operation) bool { return o.ID == in.op.ID })

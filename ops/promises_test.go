@@ -10,7 +10,6 @@ import (
 
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
-	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/ops/limits"
@@ -141,7 +140,7 @@ func (h *world) play() {
 func (h *world) checkFindable() {
 	lists := func(f history.Filter, o *lifecycle.Operation) bool {
 		f.ID = o.ID.String()
-		page, err := h.service.List(h.ctx, ops.Viewer{Auditor: true}, f)
+		page, err := h.service.History.List(h.ctx, history.Viewer{Auditor: true}, f)
 		h.must(err)
 		return len(page.Operations) == 1
 	}

@@ -6,6 +6,8 @@ import (
 
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/ops/limits"
 )
@@ -35,25 +37,25 @@ func decisionOn(seen lifecycle.Seen, kind, comment string) expectedEvent {
 }
 
 func cancelling(comment string) expectedEvent {
-	return expectedEvent{[]string{lifecycle.KindCancelled, lifecycle.KindCancelRequested}, comment, func(*lifecycle.Operation, *audit.Event) bool { return true }}
+	return expectedEvent{[]string{msg.KindCancelled, msg.KindCancelRequested}, comment, func(*lifecycle.Operation, *audit.Event) bool { return true }}
 }
 
 func reconciling(seen lifecycle.Seen, comment string) expectedEvent {
-	return expectedEvent{[]string{lifecycle.KindReconcileRequested}, comment, func(_ *lifecycle.Operation, e *audit.Event) bool { return e.At.After(seen.At) }}
+	return expectedEvent{[]string{msg.KindReconcileRequested}, comment, func(_ *lifecycle.Operation, e *audit.Event) bool { return e.At.After(seen.At) }}
 }
 
 func settling(seen lifecycle.Seen, in lifecycle.Settlement) expectedEvent {
-	return expectedEvent{[]string{lifecycle.KindSettled, string(lifecycle.CauseSendAgain)}, in.Evidence, func(o *lifecycle.Operation, e *audit.Event) bool {
+	return expectedEvent{[]string{msg.KindSettled, string(lifecycle.CauseSendAgain)}, in.Evidence, func(o *lifecycle.Operation, e *audit.Event) bool {
 		return e.At.After(seen.At) && in.Produced(o, e.Kind, lifecycle.State(e.State))
 	}}
 }
 
 // markIfDone returns refusal, marked for IsDoneAlready if v has done d to o.
-func markIfDone(v Viewer, o *lifecycle.Operation, d expectedEvent, refusal error) error {
+func markIfDone(v history.Viewer, o *lifecycle.Operation, d expectedEvent, refusal error) error {
 	if d.kinds == nil || !fault.IsFinalRefusal(refusal) {
 		return refusal
 	}
-	e, err := v.reader().LastOwnEvent(o, d.kinds...)
+	e, err := v.LastOwnEvent(o, d.kinds...)
 	if err != nil {
 		return err
 	}
@@ -67,11 +69,11 @@ func markIfDone(v Viewer, o *lifecycle.Operation, d expectedEvent, refusal error
 
 // ignoreIfDoneAlready returns refusal, unless v has done the same to a target or an agent since the page was drawn.
 // A caller that names no page only wants the state that it asked for, and has it.
-func (s *Service) ignoreIfDoneAlready(ctx context.Context, v Viewer, scope limits.Scope, kind, comment string, seen limits.SeenScope, refusal error) error {
+func (s *Service) ignoreIfDoneAlready(ctx context.Context, v history.Viewer, scope limits.Scope, kind, comment string, seen limits.SeenScope, refusal error) error {
 	if seen.At.IsZero() {
 		return nil
 	}
-	e, err := s.reports.LastOwnInStream(ctx, v.reader(), scope.String(), kind)
+	e, err := s.History.LastOwnInStream(ctx, v, scope.String(), kind)
 	if err != nil || e != nil && e.At.After(seen.At) && says(e, comment) {
 		return err
 	}
@@ -80,5 +82,5 @@ func (s *Service) ignoreIfDoneAlready(ctx context.Context, v Viewer, scope limit
 
 // says reports whether an event has all that comment says.
 func says(e *audit.Event, comment string) bool {
-	return comment == "" || comment == EvidenceOf(*e).Comment
+	return comment == "" || comment == history.EvidenceOf(*e).Comment
 }

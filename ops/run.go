@@ -3,7 +3,6 @@ package ops
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/google/uuid"
 
@@ -15,52 +14,14 @@ import (
 	"github.com/countersign/countersign/ops/lifecycle"
 )
 
-// GetRunForAgent returns one of the caller's runs, with the operations in it that the caller reaches.
-func (s *Service) GetRunForAgent(ctx context.Context, caller identity.Caller, name string) (*history.Run, error) {
-	run, _, err := s.runForAgent(ctx, caller, name)
-	return run, err
-}
-
-// runForAgent also reports whether the run holds operations of others, which it leaves out. Two people's tasks can have one name.
-func (s *Service) runForAgent(ctx context.Context, caller identity.Caller, name string) (run *history.Run, isShared bool, err error) {
-	if run, err = s.reports.Run(ctx, caller.Agent, name); err != nil {
-		return nil, false, err
-	}
-	all := len(run.Operations)
-	run.Operations = slices.DeleteFunc(run.Operations, func(o *lifecycle.Operation) bool { return !reaches(caller, o) })
-	if caller.User != nil && len(run.Operations) == 0 {
-		return nil, false, history.ErrNoRun
-	}
-	return run, len(run.Operations) < all, nil
-}
-
-// GetRun returns a run with the operations in it that v may see, and whether v may cancel it.
-func (s *Service) GetRun(ctx context.Context, v Viewer, agent, name string) (run *history.Run, mayCancel bool, err error) {
-	if run, err = s.reports.Run(ctx, agent, name); err != nil {
-		return nil, false, err
-	}
-	mayCancel = !slices.ContainsFunc(run.Operations, func(o *lifecycle.Operation) bool { return !v.MayCancel(o) })
-	run.Unseen = map[lifecycle.Effect]int{}
-	for _, o := range run.Operations {
-		if !v.reader().Sees(o) {
-			run.Unseen[o.Effect()]++
-		}
-	}
-	run.Operations = slices.DeleteFunc(run.Operations, func(o *lifecycle.Operation) bool { return !v.reader().Sees(o) })
-	if len(run.Operations) == 0 {
-		return nil, false, history.ErrNoRun
-	}
-	return run, mayCancel, nil
-}
-
 // CancelRunForAgent cancels one of the caller's runs, and returns it as it then stands.
 // A run that others have used too stays open for them, and only the caller's operations in it are cancelled.
 func (s *Service) CancelRunForAgent(ctx context.Context, caller identity.Caller, name string) (*history.Run, error) {
-	run, isShared, err := s.runForAgent(ctx, caller, name)
+	run, err := s.History.RunForAgent(ctx, caller, name)
 	if err != nil {
 		return nil, err
 	}
-	if isShared {
+	if run.IsShared {
 		err = s.cancelInRun(openIDs(run.Operations), caller.Actor(), "")
 	} else {
 		err = s.cancelRun(ctx, run, caller.Actor(), "")
@@ -68,28 +29,28 @@ func (s *Service) CancelRunForAgent(ctx context.Context, caller identity.Caller,
 	if err != nil {
 		return nil, err
 	}
-	return s.GetRunForAgent(ctx, caller, name)
+	return s.History.RunForAgent(ctx, caller, name)
 }
 
 // CancelRun cancels a run for an operator, or for the person in whose name all of it was asked.
-func (s *Service) CancelRun(ctx context.Context, v Viewer, agent, name, comment string) error {
-	run, mayCancel, err := s.GetRun(ctx, v, agent, name)
-	if err == nil && !mayCancel {
+func (s *Service) CancelRun(ctx context.Context, v history.Viewer, agent, name, comment string) error {
+	run, err := s.History.Run(ctx, v, agent, name)
+	if err == nil && !run.MayCancel {
 		err = fault.New(fault.Forbidden, msg.MayNotCancelRun)
 	}
 	if err == nil {
 		err = s.cancelRun(ctx, run, v.Actor(), comment)
 	}
 	if err == nil && comment != "" {
-		err = s.checkReasonKept(ctx, run, comment)
+		err = s.checkReasonKept(ctx, v, run, comment)
 	}
 	return s.NoteRefusal(ctx, v.Actor(), msg.ToCancelRun, err)
 }
 
 // checkReasonKept refuses if another cancel came first, so that the person is not told that their reason was recorded.
-func (s *Service) checkReasonKept(ctx context.Context, run *history.Run, comment string) error {
-	run, err := s.reports.Run(ctx, run.Agent, run.Name)
-	if err == nil && (run.Cancel == nil || EvidenceOf(*run.Cancel).Comment != comment) {
+func (s *Service) checkReasonKept(ctx context.Context, v history.Viewer, run *history.Run, comment string) error {
+	run, err := s.History.Run(ctx, v, run.Agent, run.Name)
+	if err == nil && (run.Cancel == nil || history.EvidenceOf(*run.Cancel).Comment != comment) {
 		return fault.New(fault.WrongState, msg.RunCancelledByOther)
 	}
 	return err
@@ -99,7 +60,7 @@ func (s *Service) checkReasonKept(ctx context.Context, run *history.Run, comment
 // each still learns of the cancel before it could be sent.
 func (s *Service) cancelRun(ctx context.Context, run *history.Run, actor, comment string) error {
 	open, err := s.store.CloseRun(context.WithoutCancel(ctx), run.Agent, run.Name, audit.Event{
-		Chain: identity.AgentActor(run.Agent), Kind: "run_cancelled", Actor: actor,
+		Chain: identity.AgentActor(run.Agent), Kind: msg.KindRunCancelled, Actor: actor,
 		Message: msg.RunCancelled(run.Name), Evidence: lifecycle.Evidence{Comment: comment}.Encode(),
 	})
 	if err != nil {

@@ -1,4 +1,4 @@
-// Package ops has the use cases: all that agents and people can do to operations.
+// Package ops has the commands: all that agents and people can do to operations. The reads are in package history.
 //
 // Each reads top to bottom: authorize, load, read the object if need be, apply a
 // transition of package lifecycle, and save. If someone else changed the operation
@@ -37,8 +37,10 @@ type Service struct {
 	// Observe, if set before use, is told of each commit: its events, and whether it went through the state table.
 	Observe func(o *lifecycle.Operation, events []audit.Event, moved bool)
 
+	// History has the reads.
+	History *history.Reader
+
 	store      *store.Store
-	reports    *history.Reports
 	checker    *checks.Checker
 	dispatcher *worker.Dispatcher
 	replica    *store.Replica
@@ -48,23 +50,19 @@ type Service struct {
 	// successor is set once a reload has replaced this service.
 	successor atomic.Pointer[Service]
 
-	approverGroups []string
-	// asksAnyone is set if some rule takes its approvers from a template, and allowsGrants if some rule allows a grant.
-	asksAnyone, allowsGrants bool
-	perMinute                map[string]*rate.Limiter
-	waiters                  *waiters
-	followers                *worker.Followers
+	perMinute map[string]*rate.Limiter
+	waiters   *waiters
+	followers *worker.Followers
 }
 
 // New returns one replica's service, and the executor that does its background work. The database must be migrated.
 func New(c *catalog.Catalog, db pg.DB, refusals *audit.Refusals, log *slog.Logger) (*Service, *worker.Executor) {
 	s := &Service{
 		Catalog: c, checker: checks.New(c), replica: store.NewReplica(db, c.Hash), refusals: refusals, log: log,
-		approverGroups: c.ApproverGroups(), perMinute: map[string]*rate.Limiter{}, waiters: newWaiters(), followers: worker.NewFollowers(),
-		asksAnyone: c.AnyTier(catalog.Tier.HasTemplates), allowsGrants: c.AnyTier(func(t catalog.Tier) bool { return t.Grant != nil }),
+		perMinute: map[string]*rate.Limiter{}, waiters: newWaiters(), followers: worker.NewFollowers(),
 	}
 	s.store = store.New(db, s.storeConfig(), log)
-	s.reports = history.New(c, db, s.store)
+	s.History = history.New(c, db, s.store, s.checker.UndoingTool)
 	s.dispatcher = worker.NewDispatcher(c.Targets, s.store, s.checker, log)
 	for name, agent := range c.Agents {
 		s.perMinute[name] = rate.NewLimiter(rate.Limit(agent.Limits.PerMinute)/60, agent.Limits.PerMinute)
@@ -104,7 +102,7 @@ func agentLimits(configured config.Limits) limits.Agent {
 func (s *Service) onSaved(c *lifecycle.Change) {
 	for _, e := range c.Events {
 		level := slog.LevelInfo
-		if e.Kind == lifecycle.KindApproved || e.Kind == lifecycle.KindAttemptStarted {
+		if e.Kind == msg.KindApproved || e.Kind == msg.KindAttemptStarted {
 			level = slog.LevelDebug // The steps between submission and outcome are routine, and in the event log.
 		}
 		s.log.LogAttrs(context.Background(), level, e.Kind, slog.String("id", e.Chain), slog.String("agent", c.Agent),

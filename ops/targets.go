@@ -8,16 +8,15 @@ import (
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/ops/limits"
 	"github.com/countersign/countersign/ops/store"
 )
 
-const kindResumed, kindHoldLifted = "resumed", "hold_lifted"
-
 // Pause pauses a target or an agent. If it is paused already, the reason is added to that pause.
-func (s *Service) Pause(ctx context.Context, v Viewer, scope limits.Scope, comment string) error {
-	err := cmp.Or(v.requireOperator(), s.requireConfigured(scope))
+func (s *Service) Pause(ctx context.Context, v history.Viewer, scope limits.Scope, comment string) error {
+	err := cmp.Or(v.RequireOperator(), s.requireConfigured(scope))
 	if err == nil {
 		err = s.pause(ctx, v.Actor(), scope, comment)
 	}
@@ -25,13 +24,13 @@ func (s *Service) Pause(ctx context.Context, v Viewer, scope limits.Scope, comme
 }
 
 // Resume ends the pause that v saw.
-func (s *Service) Resume(ctx context.Context, v Viewer, scope limits.Scope, seen limits.SeenScope, comment string) error {
-	err := cmp.Or(v.requireOperator(), s.requireConfigured(scope))
+func (s *Service) Resume(ctx context.Context, v history.Viewer, scope limits.Scope, seen limits.SeenScope, comment string) error {
+	err := cmp.Or(v.RequireOperator(), s.requireConfigured(scope))
 	if err == nil {
-		err = s.store.Resume(ctx, scope, seen.Pause, scopeEvent(scope, kindResumed, v.Actor(), comment, msg.TargetResumed, msg.AgentResumed))
+		err = s.store.Resume(ctx, scope, seen.Pause, scopeEvent(scope, msg.KindResumed, v.Actor(), comment, msg.TargetResumed, msg.AgentResumed))
 	}
 	if errors.Is(err, store.ErrNotPaused) {
-		err = s.ignoreIfDoneAlready(ctx, v, scope, kindResumed, comment, seen, err)
+		err = s.ignoreIfDoneAlready(ctx, v, scope, msg.KindResumed, comment, seen, err)
 	}
 	return s.NoteRefusal(ctx, v.Actor(), msg.ToPause, err)
 }
@@ -47,19 +46,19 @@ func (s *Service) PauseAllTargets(ctx context.Context, actor, comment string) er
 }
 
 func (s *Service) pause(ctx context.Context, actor string, scope limits.Scope, comment string) error {
-	return s.store.Pause(ctx, scope, comment, scopeEvent(scope, "paused", actor, comment, msg.TargetPaused, msg.AgentPaused))
+	return s.store.Pause(ctx, scope, comment, scopeEvent(scope, msg.KindPaused, actor, comment, msg.TargetPaused, msg.AgentPaused))
 }
 
 // LiftHold ends a target's throttle, and lets one request try a target that seemed unreachable.
-func (s *Service) LiftHold(ctx context.Context, v Viewer, name string, seen limits.SeenScope, comment string) error {
+func (s *Service) LiftHold(ctx context.Context, v history.Viewer, name string, seen limits.SeenScope, comment string) error {
 	scope := limits.Scope{Kind: limits.ScopeTarget, Name: name}
-	err := cmp.Or(v.requireOperator(), s.requireConfigured(scope))
+	err := cmp.Or(v.RequireOperator(), s.requireConfigured(scope))
 	if err == nil {
-		err = s.store.LiftHold(ctx, name, seen, scopeEvent(scope, kindHoldLifted, v.Actor(), comment, msg.HoldLifted, nil))
+		err = s.store.LiftHold(ctx, name, seen, scopeEvent(scope, msg.KindHoldLifted, v.Actor(), comment, msg.HoldLifted, nil))
 		s.dispatcher.Wake(name)
 	}
 	if errors.Is(err, store.ErrNotHeld) {
-		err = s.ignoreIfDoneAlready(ctx, v, scope, kindHoldLifted, comment, seen, err)
+		err = s.ignoreIfDoneAlready(ctx, v, scope, msg.KindHoldLifted, comment, seen, err)
 	}
 	return s.NoteRefusal(ctx, v.Actor(), msg.ToLiftHold, err)
 }

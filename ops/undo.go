@@ -75,7 +75,7 @@ func (s *Service) undoRepeatedBy(caller identity.Caller, first *lifecycle.Operat
 		}
 	}
 	standing, err := s.standingUndo(first, 0)
-	if standing != nil && (asked.OperationID != "" || !reaches(caller, standing)) {
+	if standing != nil && (asked.OperationID != "" || !history.Reaches(caller, standing)) {
 		return nil, alreadyUndone(standing)
 	}
 	return standing, err
@@ -83,18 +83,18 @@ func (s *Service) undoRepeatedBy(caller identity.Caller, first *lifecycle.Operat
 
 // Undo asks to take back a write, or one of its extra objects, for an operator or the person in whose name it was
 // asked. They are the undo's requester, and its tool need not be on the agent's list. It returns the undo's ID.
-func (s *Service) Undo(ctx context.Context, v Viewer, id uuid.UUID, copyNumber int, reason string) (undoID uuid.UUID, err error) {
+func (s *Service) Undo(ctx context.Context, v history.Viewer, id uuid.UUID, copyNumber int, reason string) (undoID uuid.UUID, err error) {
 	return s.undo(ctx, v, id, copyNumber, reason, "")
 }
 
 // UndoWithResult is Undo for a write whose result lacks what its undo needs. An operator supplies that, as JSON.
-func (s *Service) UndoWithResult(ctx context.Context, v Viewer, id uuid.UUID, reason, result string) (undoID uuid.UUID, err error) {
+func (s *Service) UndoWithResult(ctx context.Context, v history.Viewer, id uuid.UUID, reason, result string) (undoID uuid.UUID, err error) {
 	return s.undo(ctx, v, id, 0, reason, result)
 }
 
-func (s *Service) undo(ctx context.Context, v Viewer, id uuid.UUID, copyNumber int, reason, result string) (undoID uuid.UUID, err error) {
+func (s *Service) undo(ctx context.Context, v history.Viewer, id uuid.UUID, copyNumber int, reason, result string) (undoID uuid.UUID, err error) {
 	err = s.act(ctx, v, id, msg.ToUndo, expectedEvent{}, func(s *Service, first *lifecycle.Operation) error {
-		if err := v.checkMayUndo(first, copyNumber); err != nil {
+		if err := checkMayUndo(v, first, copyNumber); err != nil {
 			return err
 		}
 		undo, err := s.standingUndo(first, copyNumber)
@@ -120,9 +120,9 @@ func (s *Service) undo(ctx context.Context, v Viewer, id uuid.UUID, copyNumber i
 	return undoID, err
 }
 
-func (v Viewer) checkMayUndo(o *lifecycle.Operation, copyNumber int) error {
+func checkMayUndo(v history.Viewer, o *lifecycle.Operation, copyNumber int) error {
 	if copyNumber > 0 {
-		return v.requireOperator()
+		return v.RequireOperator()
 	} else if !v.MayCancel(o) {
 		return fault.New(fault.Forbidden, msg.MayNotUndo)
 	}
@@ -135,7 +135,7 @@ func (s *Service) standingUndo(first *lifecycle.Operation, copyNumber int) (*lif
 		if link.Copy != copyNumber {
 			continue
 		}
-		if undo, err := s.loadNamed(link.ID, first.Agent, link.OperationID); err != nil || undo.StandsAsUndo() {
+		if undo, err := s.store.LoadNamed(link.ID, first.Agent, link.OperationID); err != nil || undo.StandsAsUndo() {
 			return undo, err
 		}
 	}
@@ -191,25 +191,25 @@ type UndoOption struct {
 	Lacks []string
 }
 
-// UndoOptions returns one for o, which has been applied, and one for each of its extra objects.
-func (s *Service) UndoOptions(v Viewer, o *lifecycle.Operation) (options []UndoOption, err error) {
+// undoOptions returns one for o, which has been applied, and one for each of its extra objects.
+func (s *Service) undoOptions(v history.Viewer, o *lifecycle.Operation) (options []UndoOption, err error) {
 	for number := range len(o.ExtraResults) + 1 {
 		option := UndoOption{Copy: number, Result: o.ResultOf(number)}
 		option.Intent, option.Refusal = s.checker.UndoIntent(o, number)
 		if v.Operator && option.Refusal != nil && fault.From(option.Refusal).Message.ID == msg.UndoNeedsResult("").ID {
 			option.Lacks, option.Refusal = s.checker.UndoLacks(o, o.Result), nil
 		}
-		option.Refusal = cmp.Or(option.Refusal, v.checkMayUndo(o, number))
+		option.Refusal = cmp.Or(option.Refusal, checkMayUndo(v, o, number))
 		last, err := s.standingUndo(o, number)
 		if link := o.LastUndo(number); last != nil {
 			option.Refusal = alreadyUndone(last)
 		} else if link != nil && err == nil {
-			last, err = s.loadNamed(link.ID, o.Agent, link.OperationID)
+			last, err = s.store.LoadNamed(link.ID, o.Agent, link.OperationID)
 		}
 		if err != nil {
 			return nil, err
 		} else if last != nil {
-			option.Last = &history.Twin{Operation: last, Visible: v.reader().Sees(last)}
+			option.Last = &history.Twin{Operation: last, Visible: v.Sees(last)}
 		}
 		options = append(options, option)
 	}

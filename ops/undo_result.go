@@ -4,14 +4,12 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/jsondata"
 	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // A write that an operator settles as applied has only the result that they type. Its undo may need a part of that.
 // They are asked for it when they settle, and again when they want the undo, so it is never lost for good.
-
-// UndoNeeds names what an undo of o would read of its result, such as result.ticket. o has its content loaded.
-func (s *Service) UndoNeeds(o *lifecycle.Operation) []string { return s.checker.UndoLacks(o, nil) }
 
 // checkTypedResult refuses a result that o's undo could not use. An empty one passes.
 func (s *Service) checkTypedResult(o *lifecycle.Operation, typed string) error {
@@ -25,11 +23,11 @@ func (s *Service) checkTypedResult(o *lifecycle.Operation, typed string) error {
 }
 
 // withSuppliedResult returns a copy of o with the result that v typed, which must never be stored. If none was typed, it returns o.
-func (s *Service) withSuppliedResult(v Viewer, o *lifecycle.Operation, typed string) (*lifecycle.Operation, error) {
+func (s *Service) withSuppliedResult(v history.Viewer, o *lifecycle.Operation, typed string) (*lifecycle.Operation, error) {
 	if typed == "" {
 		return o, nil
 	}
-	if err := v.requireOperator(); err != nil {
+	if err := v.RequireOperator(); err != nil {
 		return nil, err
 	}
 	if len(s.checker.UndoLacks(o, o.Result)) == 0 {

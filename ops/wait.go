@@ -57,7 +57,7 @@ func (s *Service) WaitWithTicks(ctx context.Context, o *lifecycle.Operation, lim
 	group, leave := s.waiters.join(id, o.Error == nil)
 	defer leave()
 	if s.waiters.endedLately(id) { // A restore may have opened it again since.
-		if o, err := s.loadNamed(id, agent, operationID); err != nil || o.IsDone() {
+		if o, err := s.store.LoadNamed(id, agent, operationID); err != nil || o.IsDone() {
 			return o, err
 		}
 	}
@@ -75,7 +75,7 @@ func (s *Service) WaitWithTicks(ctx context.Context, o *lifecycle.Operation, lim
 		case <-s.waiters.closed:
 		case <-ctx.Done():
 		}
-		return s.loadNamed(id, agent, operationID)
+		return s.store.LoadNamed(id, agent, operationID)
 	}
 }
 

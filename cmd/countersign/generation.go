@@ -47,7 +47,7 @@ func (g *gateway) newGeneration(cat *catalog.Catalog, provider *auth.Provider) *
 	cat.UseTokens(g.tokens)
 	gen.givers = &auth.Givers{DB: g.db, Tokens: g.tokens, Provider: provider, Log: g.log}
 	gen.ops, gen.executor = ops.New(cat, g.db, g.refusals, g.log)
-	gen.outbox = &notify.Outbox{Catalog: cat, DB: g.db, Log: g.log, Recipients: gen.ops.Recipients}
+	gen.outbox = &notify.Outbox{Catalog: cat, DB: g.db, Log: g.log, Recipients: gen.ops.History.Recipients}
 	return gen
 }
 

@@ -88,14 +88,14 @@ func newRouteRig(t *testing.T) *routeRig {
 // delegate has the approver name a cover, and give a grant that none of the rig's other operations can use.
 func (r *routeRig) delegate(t *testing.T) {
 	t.Helper()
-	approver := r.ops.Viewer(r.person("approver"))
+	approver := r.ops.History.Viewer(r.person("approver"))
 	o, _, err := r.ops.Submit(t.Context(), identity.Caller{Agent: "helper"}, lifecycle.Intent{OperationID: "for-nobody", Tool: "open", Params: []byte(`{"title": "Desk"}`)})
 	noError(t, err)
 	noError(t, r.ops.ApproveWithGrant(t.Context(), approver, o.Seen(), "", lifecycle.GrantAsked{For: time.Hour}))
 	noError(t, r.ops.NameCover(t.Context(), approver, "", "deputy@example.com", o.Now))
 	r.delegations = map[approvals.DelegationKind]string{}
 	for _, kind := range []approvals.DelegationKind{approvals.KindGrant, approvals.KindCover} {
-		page, err := r.ops.Delegations(t.Context(), approver, kind, "")
+		page, err := r.ops.History.Delegations(t.Context(), approver, kind, "")
 		noError(t, err)
 		r.delegations[kind] = page.InForce[0].ID.String()
 	}

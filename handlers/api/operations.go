@@ -165,7 +165,7 @@ func (a *API) list(c echo.Context, caller identity.Caller) error {
 	if err != nil || limit < 1 {
 		return fault.Newf(fault.InvalidRequest, "`limit` must be a whole number from 1 to %d.", maxLimit)
 	}
-	page, err := a.Ops.ListForAgent(c.Request().Context(), caller, history.Filter{
+	page, err := a.Ops.History.ListForAgent(c.Request().Context(), caller, history.Filter{
 		State: c.QueryParam("state"), Tool: c.QueryParam("tool"), Run: c.QueryParam("run"),
 		Cursor: c.QueryParam("cursor"), Limit: min(limit, maxLimit),
 	})

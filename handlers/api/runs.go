@@ -29,7 +29,7 @@ type run struct {
 }
 
 func (a *API) getRun(c echo.Context, caller identity.Caller) error {
-	found, err := a.Ops.GetRunForAgent(c.Request().Context(), caller, idParam(c))
+	found, err := a.Ops.History.RunForAgent(c.Request().Context(), caller, idParam(c))
 	if err != nil {
 		return err
 	}

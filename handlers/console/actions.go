@@ -12,6 +12,7 @@ import (
 
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/web/ui"
 )
@@ -83,7 +84,7 @@ func (a action) carryOut(v *visit, seen lifecycle.Seen) error {
 }
 
 // command is a method of ops.Service that takes a comment.
-type command func(*ops.Service, context.Context, ops.Viewer, lifecycle.Seen, string) error
+type command func(*ops.Service, context.Context, history.Viewer, lifecycle.Seen, string) error
 
 func withComment(method command) func(*visit, lifecycle.Seen) error {
 	return func(v *visit, seen lifecycle.Seen) error {

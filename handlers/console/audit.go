@@ -10,7 +10,6 @@ import (
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/web/auditlog"
 	"github.com/countersign/countersign/web/ui"
@@ -28,11 +27,11 @@ func (v *visit) events(cursor, before string, limit int) (history.Log, error) {
 		Kind: v.query("kind"), Actor: v.query("actor"), Chain: idIn(v.query("chain")),
 		Since: since, Until: until, Cursor: cursor, Before: before,
 	}
-	return v.Ops.Events(v.ctx(), v.viewer, filter, limit)
+	return v.history.Events(v.ctx(), v.viewer, filter, limit)
 }
 
 func (v *visit) audit() error {
-	actors, err := v.Ops.Actors(v.ctx(), v.viewer)
+	actors, err := v.history.Actors(v.ctx(), v.viewer)
 	if err != nil {
 		return err
 	}
@@ -76,7 +75,7 @@ func (v *visit) auditCSV() error {
 
 // subjectOf says what e is about.
 func subjectOf(e audit.Event, log history.Log) audit.Subject {
-	s, o := audit.Subject{Summary: log.Summary(e), Comment: ops.EvidenceOf(e).Comment}, log.About[e.Chain]
+	s, o := audit.Subject{Summary: log.Summary(e), Comment: history.EvidenceOf(e).Comment}, log.About[e.Chain]
 	if o != nil {
 		s.Tool, s.Agent, s.OperationID = o.Tool, o.Agent, o.OperationID
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/web/batch"
 	"github.com/countersign/countersign/web/ui"
@@ -83,11 +84,11 @@ func (v *visit) checkVerdicts(rows []batch.Item) error {
 	for _, it := range rows {
 		shown = append(shown, it.Ticked)
 	}
-	sizes, err := v.Ops.Sizes(v.ctx(), idsOf(shown))
+	sizes, err := v.history.Sizes(v.ctx(), idsOf(shown))
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(v.ctx(), verdictCheckTimeout)
+	ctx, cancel := context.WithTimeout(v.ctx(), ops.VerdictCheckTimeout)
 	defer cancel()
 	return cmp.Or(v.forEach(shown, sizes, func(i int, _ lifecycle.Seen) error {
 		if it := &rows[i]; it.Omitted == "" && it.Refusal == nil {
@@ -122,11 +123,11 @@ func (v *visit) batch() error {
 
 // carryOutAll returns each item's error. Those whose order matters are done in turn, and the rest together.
 func (v *visit) carryOutAll(a action, items []lifecycle.Seen) ([]error, error) {
-	sizes, err := v.Ops.Sizes(v.ctx(), idsOf(items))
+	sizes, err := v.history.Sizes(v.ctx(), idsOf(items))
 	if err != nil {
 		return nil, err
 	}
-	rows, err := v.Ops.GetBriefs(v.ctx(), v.viewer, idsOf(items))
+	rows, err := v.history.Briefs(v.ctx(), v.viewer, idsOf(items))
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +152,7 @@ func (v *visit) carryOutAll(a action, items []lifecycle.Seen) ([]error, error) {
 
 func (v *visit) confirmBatch(items []lifecycle.Seen) error {
 	action, pending, sent := ui.Action(v.form.Get("action")), 0, 0
-	rows, _ := v.Ops.GetBriefs(v.ctx(), v.viewer, idsOf(items)) // The batch is done, whether or not this can be added.
+	rows, _ := v.history.Briefs(v.ctx(), v.viewer, idsOf(items)) // The batch is done, whether or not this can be added.
 	for _, o := range rows {
 		if action == ui.Approve && o.State == lifecycle.Pending {
 			pending++

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/countersign/countersign/internal/fault"
-	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/web/batch"
@@ -30,7 +29,7 @@ type contentFilter func(seen lifecycle.Seen, now *lifecycle.Operation) bool
 // batchPage loads a row for each item, and the content of those that need it, for as long as the page has room.
 func (v *visit) batchPage(items []lifecycle.Seen, needsContent contentFilter) (batch.Page, error) {
 	page := batch.Page{Action: ui.Action(v.form.Get("action"))}
-	rows, err := v.Ops.GetBriefs(v.ctx(), v.viewer, idsOf(items))
+	rows, err := v.history.Briefs(v.ctx(), v.viewer, idsOf(items))
 	if err != nil {
 		return page, err
 	}
@@ -55,7 +54,7 @@ func (v *visit) batchPage(items []lifecycle.Seen, needsContent contentFilter) (b
 		page.Items = append(page.Items, it)
 	}
 	page.Unseen = len(unseen)
-	page.Fates, err = v.Ops.Fates(v.ctx(), v.viewer, unseen...)
+	page.Fates, err = v.history.Fates(v.ctx(), v.viewer, unseen...)
 	if err != nil {
 		return page, err
 	}
@@ -65,7 +64,7 @@ func (v *visit) batchPage(items []lifecycle.Seen, needsContent contentFilter) (b
 
 // loadWhatFits loads the items whose stored sizes fit on one page together, and always the first.
 func (v *visit) loadWhatFits(candidates []lifecycle.Seen) (map[lifecycle.Seen]history.Detail, error) {
-	sizes, err := v.Ops.Sizes(v.ctx(), idsOf(candidates))
+	sizes, err := v.history.Sizes(v.ctx(), idsOf(candidates))
 	if err != nil {
 		return nil, err
 	}
@@ -79,8 +78,8 @@ func (v *visit) loadWhatFits(candidates []lifecycle.Seen) (map[lifecycle.Seen]hi
 	}
 	details := make([]history.Detail, len(chosen))
 	failures := v.forEach(chosen, sizes, func(i int, seen lifecycle.Seen) (err error) {
-		details[i], err = v.Ops.Detail(v.ctx(), v.viewer, seen.ID, seen.Digest)
-		if fault.Is(err, fault.NotFound) || ops.IsOutOfSight(err) {
+		details[i], err = v.history.Detail(v.ctx(), v.viewer, seen.ID, seen.Digest)
+		if fault.Is(err, fault.NotFound) || history.IsOutOfSight(err) {
 			return nil // A revision has just taken it out of the viewer's sight, so it stays without content.
 		}
 		return err

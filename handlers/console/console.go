@@ -20,6 +20,7 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/limits"
 	"github.com/countersign/countersign/static"
 )
@@ -31,6 +32,7 @@ type Console struct {
 	SignIns  *auth.SignIns
 	Givers   *auth.Givers
 
+	history *history.Reader
 	origins *http.CrossOriginProtection
 	// batchWork counts the bytes of the operations that all batches are working on.
 	batchWork *semaphore.Weighted
@@ -41,7 +43,7 @@ type visit struct {
 	echo.Context
 	*Console
 	signIn *auth.SignIn
-	viewer ops.Viewer
+	viewer history.Viewer
 	// form is what a POST carried, and posted what came of it. Both are also set after its redirect.
 	form   url.Values
 	posted posted
@@ -49,6 +51,7 @@ type visit struct {
 
 // Register adds the routes.
 func (co *Console) Register(e *echo.Echo) {
+	co.history = co.Ops.History
 	co.batchWork = semaphore.NewWeighted(batchWorkBytes)
 	co.origins = http.NewCrossOriginProtection()
 	// For proxies that rewrite Host. The catalog has checked it.

@@ -22,7 +22,7 @@ func (v *visit) grants() error { return v.showDelegations(approvals.KindGrant, d
 func (v *visit) away() error { return v.showDelegations(approvals.KindCover, delegations.Away) }
 
 func (v *visit) showDelegations(kind approvals.DelegationKind, draw func(delegations.Page) templ.Component) error {
-	found, err := v.Ops.Delegations(v.ctx(), v.viewer, kind, v.query("cursor"))
+	found, err := v.history.Delegations(v.ctx(), v.viewer, kind, v.query("cursor"))
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ import (
 // approve refuses a form that carries unsaved edits, since they are not what would be sent.
 func (v *visit) approve(seen lifecycle.Seen) error {
 	if editor.HasFields(v.form) {
-		o, err := v.Ops.Get(v.viewer, seen.ID)
+		o, err := v.history.Get(v.viewer, seen.ID)
 		if err != nil {
 			return err
 		}
@@ -55,7 +55,7 @@ func (v *visit) approveWithGrant(seen lifecycle.Seen) error {
 }
 
 func (v *visit) edit(seen lifecycle.Seen) error {
-	o, err := v.Ops.Get(v.viewer, seen.ID)
+	o, err := v.history.Get(v.viewer, seen.ID)
 	if err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func (v *visit) edit(seen lifecycle.Seen) error {
 
 // hasSaved reports whether the current revision is what this very form made, as after a double click.
 func (v *visit) hasSaved(seen lifecycle.Seen) bool {
-	d, err := v.Ops.Detail(v.ctx(), v.viewer, seen.ID, seen.Digest)
+	d, err := v.history.Detail(v.ctx(), v.viewer, seen.ID, seen.Digest)
 	if n := len(d.History); err != nil || n < 2 || d.LastSeen == nil || v.Ops.Catalog.Tools[d.Tool] == nil ||
 		d.History[n-2].Digest != seen.Digest || !d.History[n-1].Authored {
 		return false

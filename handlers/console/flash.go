@@ -43,7 +43,7 @@ func (v *visit) takeFlash() ui.Flash {
 	}
 	var about *lifecycle.Operation
 	if id, err := uuid.Parse(values.Get("id")); err == nil {
-		about, _ = v.Ops.Get(v.viewer, id) // The action is done, whether or not this can be added.
+		about, _ = v.history.Get(v.viewer, id) // The action is done, whether or not this can be added.
 	}
 	flash := ui.Flash{About: about}
 	switch {

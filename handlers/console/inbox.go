@@ -5,7 +5,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/web/inbox"
 	"github.com/countersign/countersign/web/ui"
@@ -16,30 +15,27 @@ const (
 	nextPath = "/operations/next"
 )
 
-func (v *visit) inbox() (err error) {
-	page := inbox.Page{Catalog: v.Ops.Catalog, Tick: v.tickAll()}
-	// This comes first, so that what happens while the lists are read is announced as new.
-	if page.Frame, err = v.frame(nil); err != nil {
+func (v *visit) inbox() error {
+	// The frame comes first, so that what happens while the lists are read is announced as new.
+	frame, err := v.frame(nil)
+	if err != nil {
 		return err
 	}
-	if page.Inbox, err = v.Ops.Inbox(v.ctx(), v.viewer, history.InboxSize); err != nil {
+	queues, err := v.history.Inbox(v.ctx(), v.viewer, history.InboxSize)
+	if err != nil {
 		return err
 	}
-	if page.Duplicates, err = v.Ops.Duplicates(v.ctx(), v.viewer); err != nil {
+	followUps, err := v.history.FollowUps(v.ctx(), v.viewer)
+	if err != nil {
 		return err
 	}
-	if page.NotConfirmed, err = v.Ops.NotConfirmed(v.ctx(), v.viewer); err != nil {
-		return err
-	}
-	if page.NotDone, err = v.Ops.NotDone(v.ctx(), v.viewer); err != nil {
-		return err
-	}
+	page := inbox.Page{Frame: frame, Inbox: queues, FollowUps: followUps, Catalog: v.Ops.Catalog, Tick: v.tickAll()}
 	return render(v.Context, v.status(nil), inbox.View(page))
 }
 
 // next goes on to the most urgent item of a queue, or to the inbox when it is empty.
 func (v *visit) next() error {
-	queues, err := v.Ops.Inbox(v.ctx(), v.viewer, 1)
+	queues, err := v.history.Inbox(v.ctx(), v.viewer, 1)
 	if err != nil {
 		return err
 	}
@@ -55,15 +51,15 @@ func (v *visit) next() error {
 
 // live tells an open page's script whether anything is new.
 func (v *visit) live() error {
-	counts, err := v.Ops.Counts(v.ctx(), v.viewer)
+	counts, err := v.history.Counts(v.ctx(), v.viewer)
 	if err != nil {
 		return err
 	}
 	news := map[string]any{"newest": counts.Newest.UnixMilli()}
 	if id, err := uuid.Parse(v.QueryParam("operation")); err == nil {
-		o, err := v.Ops.Get(v.viewer, id)
+		o, err := v.history.Get(v.viewer, id)
 		switch {
-		case ops.IsOutOfSight(err):
+		case history.IsOutOfSight(err):
 			news["stamp"] = "" // No page has this one.
 		case err != nil:
 			return err

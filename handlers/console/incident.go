@@ -12,7 +12,7 @@ import (
 const incidentPath = "/incident"
 
 func (v *visit) incident() error {
-	open, err := v.Ops.Incident(v.ctx(), v.viewer)
+	open, err := v.history.Incident(v.ctx(), v.viewer)
 	if err != nil {
 		return err
 	}

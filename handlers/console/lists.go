@@ -21,7 +21,7 @@ func (v *visit) list() error {
 	page := lists.OperationsPage{Catalog: v.Ops.Catalog, Query: v.QueryParams(), TickAll: v.tickAll() != ""}
 	filter, problem := v.filter()
 	if problem == nil {
-		page.Page, problem = v.Ops.List(v.ctx(), v.viewer, filter)
+		page.Page, problem = v.history.List(v.ctx(), v.viewer, filter)
 	}
 	if problem != nil && !fault.IsFinalRefusal(problem) {
 		return problem
@@ -75,13 +75,11 @@ func (v *visit) period() (since, until time.Time, err error) {
 }
 
 func (v *visit) run() error {
-	run, mayCancel, err := v.Ops.GetRun(v.ctx(), v.viewer, v.pathParam("agent"), v.pathParam("run"))
+	run, err := v.history.Run(v.ctx(), v.viewer, v.pathParam("agent"), v.pathParam("run"))
 	if err != nil {
 		return err
 	}
-	return v.show(nil, func(f ui.Frame) templ.Component {
-		return lists.Run(lists.RunPage{Frame: f, Run: run, MayCancel: mayCancel})
-	})
+	return v.show(nil, func(f ui.Frame) templ.Component { return lists.Run(lists.RunPage{Frame: f, Run: run}) })
 }
 
 func (v *visit) cancelRun() error {

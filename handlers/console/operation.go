@@ -2,12 +2,10 @@ package console
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"mime"
 	"net/http"
 	"strconv"
-	"time"
 
 	"github.com/a-h/templ"
 	"github.com/go-json-experiment/json"
@@ -16,15 +14,12 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/countersign/countersign/internal/i18n"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/web/editor"
 	"github.com/countersign/countersign/web/operation"
 	"github.com/countersign/countersign/web/ui"
 )
-
-// verdictCheckTimeout is how long a page waits for the reads that say whether a write could be sent again.
-const verdictCheckTimeout = 2 * time.Second
 
 // operation draws the page, with what has changed since the revision that the form or the link names.
 func (v *visit) operation() error {
@@ -32,14 +27,14 @@ func (v *visit) operation() error {
 	if err != nil {
 		return echo.ErrNotFound
 	}
-	detail, err := v.Ops.Detail(v.ctx(), v.viewer, id, cmp.Or(v.form.Get("digest"), v.QueryParam("seen")))
-	if ops.IsOutOfSight(err) {
+	detail, err := v.history.Detail(v.ctx(), v.viewer, id, cmp.Or(v.form.Get("digest"), v.QueryParam("seen")))
+	if history.IsOutOfSight(err) {
 		return v.showFate(id, err)
 	} else if err != nil {
 		return err
 	}
 	lastEvent, _ := strconv.Atoi(v.QueryParam("events_to")) // Anything but a number means the latest.
-	detail, err = v.Ops.WithTimeline(v.ctx(), detail, lastEvent)
+	detail, err = detail.WithTimeline(lastEvent)
 	if err != nil {
 		return err
 	}
@@ -53,47 +48,20 @@ func (v *visit) operation() error {
 	} else if page.Attempted != "" {
 		page.Flash = ui.Flash{Message: l.T("%s.", confirmation(l, page.Attempted))}
 	}
-	if detail.Effect() == lifecycle.EffectApplied {
-		page.UndoOptions, err = v.Ops.UndoOptions(v.viewer, detail.Operation)
-		if err != nil {
-			return err
-		}
+	page.Outlook, err = v.Ops.Outlook(v.ctx(), v.viewer, detail)
+	if err != nil {
+		return err
 	}
-	v.addForecasts(&page)
 	return render(v.Context, v.status(nil), operation.View(page))
 }
 
 // showFate answers refusal with what became of the operation.
 func (v *visit) showFate(id uuid.UUID, refusal error) error {
-	fates, err := v.Ops.Fates(v.ctx(), v.viewer, id)
+	fates, err := v.history.Fates(v.ctx(), v.viewer, id)
 	if err != nil || len(fates) == 0 {
 		return cmp.Or(err, refusal)
 	}
 	return v.show(nil, func(f ui.Frame) templ.Component { return operation.Fate(f, fates[0]) })
-}
-
-// addForecasts asks the code that will act what it would do.
-func (v *visit) addForecasts(page *operation.Page) {
-	switch o := page.Operation; {
-	case o.State == lifecycle.Unknown:
-		page.Recovery, page.NextRecovery = v.Ops.Recovery(o), v.Ops.NextRecovery(page.Detail)
-		page.NoReconcile = v.Ops.CheckReconcile(o)
-		if v.viewer.Operator {
-			ctx, cancel := context.WithTimeout(v.ctx(), verdictCheckTimeout)
-			defer cancel()
-			page.NoVerdict = v.Ops.CheckVerdicts(ctx, o)
-		}
-	case o.State == lifecycle.Errored:
-		page.NoVerdict = v.Ops.CheckVerdicts(v.ctx(), o)
-	case o.State.Waiting() || o.State.Sent():
-		page.Prospect = v.Ops.Prospect(o)
-	}
-	if page.State == lifecycle.Unknown || page.State == lifecycle.Errored {
-		page.UndoNeeds = v.Ops.UndoNeeds(page.Operation)
-	}
-	if page.State == lifecycle.Pending {
-		page.Tier, page.GrantTerms = v.Ops.TierOf(page.Operation)
-	}
 }
 
 const comparePath = "/operations/:id/compare"
@@ -106,7 +74,7 @@ func (v *visit) compare() error {
 	if cmp.Or(idErr, fromErr, toErr) != nil {
 		return echo.ErrNotFound
 	}
-	comparison, err := v.Ops.Compare(v.ctx(), v.viewer, id, from, to)
+	comparison, err := v.history.Compare(v.ctx(), v.viewer, id, from, to)
 	if err != nil {
 		return err
 	}
@@ -120,7 +88,7 @@ func (v *visit) revision() (*lifecycle.Revision, uuid.UUID, error) {
 	if cmp.Or(idErr, numberErr) != nil {
 		return nil, id, echo.ErrNotFound
 	}
-	r, err := v.Ops.GetRevision(v.ctx(), v.viewer, id, number)
+	r, err := v.history.Revision(v.ctx(), v.viewer, id, number)
 	return r, id, err
 }
 

@@ -13,7 +13,7 @@ func (v *visit) overview() error {
 	if err != nil {
 		return err
 	}
-	trends, err := v.Ops.Trends(v.ctx(), v.viewer, period.Span, period.Count)
+	trends, err := v.history.Trends(v.ctx(), v.viewer, period.Span, period.Count)
 	if err != nil {
 		return err
 	}
@@ -23,7 +23,7 @@ func (v *visit) overview() error {
 }
 
 func (v *visit) tools() error {
-	rules, err := v.Ops.Rules(v.viewer)
+	rules, err := v.history.Rules(v.viewer)
 	if err != nil {
 		return err
 	}

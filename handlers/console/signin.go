@@ -28,7 +28,7 @@ func (co *Console) identify(v *visit) error {
 	if err != nil {
 		return err
 	}
-	v.viewer, err = co.Ops.SignedIn(signIn.Person, signIn.AuthenticatedAt, signIn.MayCover)
+	v.viewer, err = co.history.SignedIn(signIn.Person, signIn.AuthenticatedAt, signIn.MayCover)
 	if err == nil {
 		v.signIn = signIn
 	}

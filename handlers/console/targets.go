@@ -11,7 +11,7 @@ import (
 const targetsPath = "/targets"
 
 func (v *visit) targets() error {
-	stats, err := v.Ops.Overview(v.ctx(), v.viewer)
+	stats, err := v.history.Overview(v.ctx(), v.viewer)
 	if err != nil {
 		return err
 	}

@@ -169,7 +169,7 @@ func (g *Givers) withdraw(ctx context.Context, person identity.Person) error {
 			return err
 		}
 		return audit.Write(ctx, tx, audit.Event{
-			Chain: signInStream(person), Kind: "not_vouched_for", Actor: chain.System,
+			Chain: signInStream(person), Kind: msg.KindNotVouchedFor, Actor: chain.System,
 			Message: msg.NotVouchedFor(person.Label()),
 		})
 	})

@@ -59,7 +59,7 @@ func (k *Keys) Create(ctx context.Context, agent, actor string) (string, error) 
 		if err != nil {
 			return err
 		}
-		return audit.Write(ctx, tx, audit.Event{Chain: identity.AgentActor(agent), Kind: "key_created", Actor: actor, Message: msg.KeyCreated(id)})
+		return audit.Write(ctx, tx, audit.Event{Chain: identity.AgentActor(agent), Kind: msg.KindKeyCreated, Actor: actor, Message: msg.KeyCreated(id)})
 	})
 }
 
@@ -99,7 +99,7 @@ func (k *Keys) Revoke(ctx context.Context, id, actor string) (was Key, err error
 		if _, err := tx.Exec(ctx, `UPDATE agent_keys SET revoked_at = statement_timestamp() WHERE id = $1`, id); err != nil {
 			return err
 		}
-		return audit.Write(ctx, tx, audit.Event{Chain: identity.AgentActor(was.Agent), Kind: "key_revoked", Actor: actor, Message: msg.KeyRevoked(id)})
+		return audit.Write(ctx, tx, audit.Event{Chain: identity.AgentActor(was.Agent), Kind: msg.KindKeyRevoked, Actor: actor, Message: msg.KeyRevoked(id)})
 	})
 	return was, err
 }

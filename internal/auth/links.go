@@ -32,7 +32,7 @@ func CreateLink(ctx context.Context, db pg.DB, person identity.Person, actor str
 			return err
 		}
 		return audit.Write(ctx, tx, audit.Event{
-			Chain: signInStream(person), Kind: "link_created", Actor: actor, Message: msg.LinkCreated(person.Email),
+			Chain: signInStream(person), Kind: msg.KindLinkCreated, Actor: actor, Message: msg.LinkCreated(person.Email),
 		})
 	})
 }

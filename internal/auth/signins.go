@@ -114,7 +114,7 @@ func (s *SignIns) insert(ctx context.Context, tx pg.DB, token string, proof Proo
 	if err != nil {
 		return err
 	}
-	return recordSignIn(ctx, tx, proof.Person, "signed_in", msg.SignedIn)
+	return recordSignIn(ctx, tx, proof.Person, msg.KindSignedIn, msg.SignedIn)
 }
 
 // Find returns the sign-in that token stands for, or ErrSignedOut.
@@ -159,7 +159,7 @@ func (s *SignIns) End(ctx context.Context, in *SignIn) (idToken string, err erro
 		}
 		opened, _ := cipherOf(in.token).Open(nil, nil, sealed[0], nil) // An older release kept none.
 		idToken = string(opened)
-		return recordSignIn(ctx, tx, in.Person, "signed_out", msg.SignedOut)
+		return recordSignIn(ctx, tx, in.Person, msg.KindSignedOut, msg.SignedOut)
 	})
 	return idToken, err
 }

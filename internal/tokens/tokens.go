@@ -192,7 +192,7 @@ func Forget(ctx context.Context, db pg.DB, actor string) (count int, err error) 
 		}
 		count = int(deleted)
 		return audit.Write(ctx, tx, audit.Event{
-			Chain: "configuration:tokens", Kind: "tokens_forgotten", Actor: actor, Message: msg.TokensForgotten(count),
+			Chain: "configuration:tokens", Kind: msg.KindTokensForgotten, Actor: actor, Message: msg.TokensForgotten(count),
 		})
 	})
 	return count, err

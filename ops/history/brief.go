@@ -29,7 +29,7 @@ type listed struct {
 }
 
 // findBrief runs a query that begins with selectListed, and loads the operations without their content.
-func (r *Reports) findBrief(ctx context.Context, query string, args ...any) ([]*lifecycle.Operation, error) {
+func (r *Reader) findBrief(ctx context.Context, query string, args ...any) ([]*lifecycle.Operation, error) {
 	var rows []listed
 	if err := r.db.Select(ctx, &rows, query, args...); err != nil {
 		return nil, err
@@ -38,7 +38,7 @@ func (r *Reports) findBrief(ctx context.Context, query string, args ...any) ([]*
 }
 
 // loadBrief keeps the order of rows. What it returns is only for showing, and must never be stored.
-func (r *Reports) loadBrief(ctx context.Context, rows []listed) (found []*lifecycle.Operation, err error) {
+func (r *Reader) loadBrief(ctx context.Context, rows []listed) (found []*lifecycle.Operation, err error) {
 	for len(rows) > 0 {
 		n := countWithin(rows, briefBytes, func(row listed) int { return row.Size })
 		chunk, err := store.Select(ctx, r.db, store.SelectBrief+` WHERE o.id = ANY($1::uuid[]) ORDER BY array_position($1::uuid[], o.id)`, pg.Array(idsOf(rows[:n])))
@@ -63,7 +63,7 @@ func shortenTexts(o *lifecycle.Operation) {
 }
 
 // Briefs returns those of the operations that v may see, without their content.
-func (r *Reports) Briefs(ctx context.Context, v Reader, ids []uuid.UUID) (map[uuid.UUID]*lifecycle.Operation, error) {
+func (r *Reader) Briefs(ctx context.Context, v Viewer, ids []uuid.UUID) (map[uuid.UUID]*lifecycle.Operation, error) {
 	found, err := r.findBrief(ctx, selectListed+` WHERE o.id = ANY($1::uuid[])`, pg.Array(ids))
 	visible := map[uuid.UUID]*lifecycle.Operation{}
 	for _, o := range found {
@@ -76,7 +76,7 @@ func (r *Reports) Briefs(ctx context.Context, v Reader, ids []uuid.UUID) (map[uu
 
 // Sizes returns the most bytes that loading each operation takes: its record,
 // its result, its content, and two earlier revisions to compare that with.
-func (r *Reports) Sizes(ctx context.Context, ids []uuid.UUID) (map[uuid.UUID]int, error) {
+func (r *Reader) Sizes(ctx context.Context, ids []uuid.UUID) (map[uuid.UUID]int, error) {
 	var rows []listed
 	err := r.db.Select(ctx, &rows, `
 		SELECT o.id, o.size + (SELECT coalesce(sum(size), 0) FROM (

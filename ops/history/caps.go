@@ -40,7 +40,7 @@ const highestTotalsSQL = `
 			(SELECT DISTINCT subject FROM cap_charges WHERE cap = $1 AND fold_at <= statement_timestamp() LIMIT 1000)) AS s) AS t
 	WHERE total > 0 ORDER BY total DESC, subject LIMIT $2`
 
-func (r *Reports) capUses(ctx context.Context) (uses []CapUse, err error) {
+func (r *Reader) capUses(ctx context.Context) (uses []CapUse, err error) {
 	for _, name := range catalog.Names(r.catalog.Caps) {
 		use := CapUse{Cap: r.catalog.Caps[name], Name: name}
 		if use.Totals, err = r.highestTotals(ctx, r.store.StoredCap(name)); err != nil {
@@ -51,7 +51,7 @@ func (r *Reports) capUses(ctx context.Context) (uses []CapUse, err error) {
 	return uses, nil
 }
 
-func (r *Reports) highestTotals(ctx context.Context, name string) (totals []CapTotal, err error) {
+func (r *Reader) highestTotals(ctx context.Context, name string) (totals []CapTotal, err error) {
 	var rows []struct {
 		Subject   []byte          `db:"subject"`
 		Total     decimal.Decimal `db:"total"`
@@ -64,7 +64,7 @@ func (r *Reports) highestTotals(ctx context.Context, name string) (totals []CapT
 	for _, row := range rows {
 		ids = append(ids, row.Operation)
 	}
-	labelled, err := r.Briefs(ctx, Reader{SeesAll: true}, ids)
+	labelled, err := r.Briefs(ctx, Viewer{Auditor: true}, ids)
 	for _, row := range rows {
 		total := CapTotal{Total: row.Total, IsErased: true}
 		if o := labelled[row.Operation]; o != nil && !o.Erased {
@@ -90,7 +90,7 @@ type ChargeNow struct {
 	Others decimal.Decimal
 }
 
-func (r *Reports) chargesNow(ctx context.Context, o *lifecycle.Operation) (charges []ChargeNow, err error) {
+func (r *Reader) chargesNow(ctx context.Context, o *lifecycle.Operation) (charges []ChargeNow, err error) {
 	for _, charge := range o.Charges {
 		others, err := r.store.CapTotal(ctx, charge, o.ID)
 		if err != nil {

@@ -26,18 +26,18 @@ type Delegations struct {
 }
 
 // SeesDelegation reports whether v gave d, covers under it, or sees everything.
-func (v Reader) SeesDelegation(d approvals.Delegation) bool {
-	return v.SeesAll || d.Giver.Key() == v.Key() || d.Holder == v.Address()
+func (v Viewer) SeesDelegation(d approvals.Delegation) bool {
+	return v.SeesAll() || d.Giver.Key() == v.Key() || d.Holder == v.Address()
 }
 
-// Delegations returns those of one kind that v may see.
-func (r *Reports) Delegations(ctx context.Context, v Reader, kind approvals.DelegationKind, cursor string) (page Delegations, err error) {
+// Delegations returns a page of the grants or the covers that v may see. cursor is the Next of the page before.
+func (r *Reader) Delegations(ctx context.Context, v Viewer, kind approvals.DelegationKind, cursor string) (page Delegations, err error) {
 	const isUsable = store.InForce + ` AND (d.uses = 0 OR d.used < d.uses)`
 	find := func(limit int, condition string, args ...any) ([]approvals.Delegation, error) {
 		where := &pg.Where{}
 		where.Add("d.kind = ?", kind)
 		where.Add(condition, args...)
-		if !v.SeesAll {
+		if !v.SeesAll() {
 			where.Add("(d.giver = ? OR d.holder = ?)", v.Key(), v.Address())
 		}
 		return store.Delegations(ctx, r.db.AdHoc(), store.SelectDelegations+where.String()+" ORDER BY d.id DESC LIMIT "+strconv.Itoa(limit), where.Args...)

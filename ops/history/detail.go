@@ -6,7 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/ops/limits"
 	"github.com/countersign/countersign/ops/store"
@@ -24,7 +28,7 @@ const (
 // Detail is what a page shows of one operation.
 type Detail struct {
 	*lifecycle.Operation
-	// WithChanges sets these for a revised operation. LastSeen and LastApproved are
+	// These are set for a revised operation. LastSeen and LastApproved are
 	// earlier revisions that the viewer saw and approved. If there is neither, they may have seen
 	// any: Original is then the first, and Previous the one before the current, unless that is the same.
 	LastSeen, LastApproved, Original, Previous *lifecycle.Revision
@@ -67,8 +71,50 @@ func (d Detail) ShowsErrorOf(twin Twin) bool {
 	return (twin.Visible || isSameCaller) && twin.HasTargetError() && twin.Error.Reply != ""
 }
 
-// Detail adds to o what holds it up, and what looks like it.
-func (r *Reports) Detail(ctx context.Context, v Reader, o *lifecycle.Operation) (Detail, error) {
+// Get returns an operation that v may see, with its content.
+func (r *Reader) Get(v Viewer, id uuid.UUID) (*lifecycle.Operation, error) {
+	o, err := r.store.Load(id)
+	if err == nil && !v.Sees(o) {
+		err = r.checkSeesAnUndo(v, o)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if o.Stub != nil {
+		return nil, fault.New(fault.NotFound, msg.WasArchived)
+	}
+	return o, nil
+}
+
+// checkSeesAnUndo lets whoever is asked about an undo read the write that it takes back.
+func (r *Reader) checkSeesAnUndo(v Viewer, o *lifecycle.Operation) error {
+	for _, link := range slices.Backward(o.Undos) {
+		undo, err := r.store.LoadNamed(link.ID, o.Agent, link.OperationID)
+		if err != nil || v.Sees(undo) {
+			return err
+		}
+	}
+	return v.CheckSees(o)
+}
+
+// Detail returns an operation that v may see, with what holds it up, what looks like it, and the earlier
+// revisions that v needs to compare it with. seenDigest is the one that v's form or link carried, or empty.
+func (r *Reader) Detail(ctx context.Context, v Viewer, id uuid.UUID, seenDigest string) (Detail, error) {
+	o, err := r.Get(v, id)
+	if err != nil {
+		return Detail{}, err
+	}
+	d, err := r.surroundings(ctx, v, o)
+	if err != nil {
+		return d, err
+	}
+	if o.State == lifecycle.Pending {
+		d.UndoingTool = r.undoingTool(o)
+	}
+	return r.withChanges(ctx, v, d, seenDigest)
+}
+
+func (r *Reader) surroundings(ctx context.Context, v Viewer, o *lifecycle.Operation) (Detail, error) {
 	d := Detail{Operation: new(*o)}
 	if err := r.markUndone(d.Operation); err != nil {
 		return d, err
@@ -97,8 +143,8 @@ func (r *Reports) Detail(ctx context.Context, v Reader, o *lifecycle.Operation) 
 	return d, err
 }
 
-// WithTimeline adds to d one page of events, which ends with the one numbered last. If that is 0, it ends with the latest.
-func (r *Reports) WithTimeline(_ context.Context, d Detail, last int) (Detail, error) {
+// WithTimeline adds one page of events. It ends with the one numbered last, or with the latest if that is 0.
+func (d Detail) WithTimeline(last int) (Detail, error) {
 	events, err := audit.Unpack(d.ID, d.Row.Events)
 	if last > 0 && last < len(events) {
 		events = events[:last]
@@ -108,7 +154,7 @@ func (r *Reports) WithTimeline(_ context.Context, d Detail, last int) (Detail, e
 }
 
 // twins looks at those in doubt however old, and at the latest others.
-func (r *Reports) twins(ctx context.Context, v Reader, o *lifecycle.Operation) (twins []Twin, err error) {
+func (r *Reader) twins(ctx context.Context, v Viewer, o *lifecycle.Operation) (twins []Twin, err error) {
 	var candidates []listed
 	err = r.db.Select(ctx, &candidates, selectListed+`
 		WHERE o.id = ANY(

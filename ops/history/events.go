@@ -4,9 +4,13 @@ import (
 	"context"
 	"slices"
 
+	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 
 	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/audit/chain"
+	"github.com/countersign/countersign/internal/catalog"
+	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/ops/lifecycle"
 )
@@ -23,7 +27,10 @@ type Log struct {
 }
 
 // Events returns part of the event log. f.Chain may also be words that find operations, as in a search.
-func (r *Reports) Events(ctx context.Context, f audit.Filter, limit int) (log Log, err error) {
+func (r *Reader) Events(ctx context.Context, v Viewer, f audit.Filter, limit int) (log Log, err error) {
+	if err := v.requireSeesAll(); err != nil {
+		return log, err
+	}
 	if _, notUUID := uuid.Parse(f.Chain); notUUID != nil && f.Chain != "" {
 		rows, page, err := r.page(ctx, Filter{Search: f.Chain, Limit: MaxPageSize}, &pg.Where{})
 		if err != nil {
@@ -52,5 +59,21 @@ func (r *Reports) Events(ctx context.Context, f audit.Filter, limit int) (log Lo
 	return log, err
 }
 
-// People names the latest people to have signed in, as the event log does.
-func (r *Reports) People(ctx context.Context) ([]string, error) { return audit.People(ctx, r.db) }
+// Actors lists who may be in the event log: Countersign, the agents, and the latest people to sign in.
+func (r *Reader) Actors(ctx context.Context, v Viewer) ([]string, error) {
+	if err := v.requireSeesAll(); err != nil {
+		return nil, err
+	}
+	actors := []string{chain.System}
+	for _, name := range catalog.Names(r.catalog.Agents) {
+		actors = append(actors, identity.AgentActor(name))
+	}
+	people, err := audit.People(ctx, r.db)
+	return append(actors, people...), err
+}
+
+// EvidenceOf decodes an event's evidence. An erased one is empty.
+func EvidenceOf(e audit.Event) (evidence lifecycle.Evidence) {
+	_ = json.Unmarshal(e.Evidence, &evidence) // Only nil fails to decode.
+	return evidence
+}

@@ -6,8 +6,11 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/store"
 )
 
 // Fate is what became of an operation, for someone who was asked about it and can no longer see it. It has none of the content.
@@ -21,8 +24,8 @@ type Fate struct {
 	AsksOthers bool
 }
 
-// FateOf returns nil unless v, or someone for whom v covers, was asked about o. A cover tells nothing of what ended before it was given.
-func (v Reader) FateOf(o *lifecycle.Operation) *Fate {
+// fateOf returns nil unless v, or someone for whom v covers, was asked about o. A cover tells nothing of what ended before it was given.
+func (v Viewer) fateOf(o *lifecycle.Operation) *Fate {
 	asksOthers, wasCovered := v.In(o.Ballot.AskedBefore), false
 	for _, cover := range v.Covers {
 		if o.State.Final() && o.Since.Before(cover.GivenAt) {
@@ -38,12 +41,28 @@ func (v Reader) FateOf(o *lifecycle.Operation) *Fate {
 }
 
 // Fates returns those of the operations that v was asked about, and can no longer see.
-func (r *Reports) Fates(ctx context.Context, v Reader, ids []uuid.UUID) (fates []Fate, err error) {
+func (r *Reader) Fates(ctx context.Context, v Viewer, ids ...uuid.UUID) (fates []Fate, err error) {
 	found, err := r.findBrief(ctx, selectListed+` WHERE o.id = ANY($1::uuid[]) ORDER BY o.id`, pg.Array(ids))
 	for _, o := range found {
-		if fate := v.FateOf(o); fate != nil && !v.Sees(o) {
+		if fate := v.fateOf(o); fate != nil && !v.Sees(o) {
 			fates = append(fates, *fate)
 		}
 	}
 	return fates, err
+}
+
+// CheckSees refuses an operation that v cannot see. Only someone who was asked about it learns that it exists.
+func (v Viewer) CheckSees(o *lifecycle.Operation) error {
+	if v.Sees(o) {
+		return nil
+	}
+	if v.fateOf(o) == nil {
+		return store.ErrNotFound
+	}
+	return fault.New(fault.WrongState, msg.NoLongerYours)
+}
+
+// IsOutOfSight reports whether err refused someone an operation of which they may still learn the Fate.
+func IsOutOfSight(err error) bool {
+	return err != nil && fault.From(err).Message.ID == msg.NoLongerYours.ID
 }

@@ -40,7 +40,7 @@ type Counts struct {
 // Inbox is what waits for one person, most urgent first.
 type Inbox struct{ Pending, Unknown []*lifecycle.Operation }
 
-func (v Reader) queueArguments() []any {
+func (v Viewer) queueArguments() []any {
 	own, seats := approvals.GroupTags(v.Person), pg.NewColumns(2)
 	addSeat := func(asks, bars []string) {
 		asksLiteral, _ := pq.StringArray(asks).Value() // Neither can fail.
@@ -54,12 +54,12 @@ func (v Reader) queueArguments() []any {
 		addSeat(own, []string{})
 	}
 	return append([]any{
-		pg.Array(append(own, v.coveredTags()...)), pg.Array(approvals.ExclusionTags(v.Person)), v.SeesAll, pg.Array(approvals.ViewerTags(v.Person)),
+		pg.Array(append(own, v.coveredTags()...)), pg.Array(approvals.ExclusionTags(v.Person)), v.SeesAll(), pg.Array(approvals.ViewerTags(v.Person)),
 	}, pg.Args(seats)...)
 }
 
 // Counts counts what waits for v.
-func (r *Reports) Counts(ctx context.Context, v Reader) (counts Counts, err error) {
+func (r *Reader) Counts(ctx context.Context, v Viewer) (counts Counts, err error) {
 	err = r.db.Get(ctx, &counts, `
 		SELECT p.pending, u.unknown, u.needs_operator, greatest(p.newest, u.newest, n.newest, 'epoch') AS newest, statement_timestamp() AS now,
 			`+store.ExecutorAliveSQL+` AS executor_alive, `+incidentIsOpen+`
@@ -72,7 +72,7 @@ func (r *Reports) Counts(ctx context.Context, v Reader) (counts Counts, err erro
 }
 
 // Inbox returns up to limit of each of v's queues.
-func (r *Reports) Inbox(ctx context.Context, v Reader, limit int) (inbox Inbox, err error) {
+func (r *Reader) Inbox(ctx context.Context, v Viewer, limit int) (inbox Inbox, err error) {
 	found, err := r.findBrief(ctx, `
 		(`+selectOpenListed+` WHERE `+toApprove+` ORDER BY o.expires_at, o.created_at LIMIT $7) UNION ALL
 		(`+selectOpenListed+` WHERE `+inDoubt+` ORDER BY o.needs_operator DESC, o.created_at LIMIT $7)`, append(v.queueArguments(), limit)...)
@@ -90,14 +90,6 @@ func (r *Reports) Inbox(ctx context.Context, v Reader, limit int) (inbox Inbox, 
 
 // DuplicatesFor is how long a duplicate, or a write that was not confirmed, stays in the inbox. Nothing tells us when someone has put it right at the target.
 const DuplicatesFor = 7 * 24 * time.Hour
-
-// RecentlyReached returns the latest operations that v may see, which ended within DuplicatesFor with one of the milestones in goneWrong.
-func (r *Reports) RecentlyReached(ctx context.Context, v Reader, milestone lifecycle.Milestone) ([]*lifecycle.Operation, error) {
-	return r.findBrief(ctx, `WITH reached AS MATERIALIZED (SELECT id, size, audience FROM operations o
-			WHERE `+goneWrong+` AND $5 = ANY(milestones) AND since > statement_timestamp() - make_interval(secs => $1))
-		SELECT id, size FROM reached WHERE $2 OR audience && $3::text[] ORDER BY id DESC LIMIT $4`,
-		DuplicatesFor.Seconds(), v.SeesAll, pg.Array(approvals.ViewerTags(v.Person)), DefaultPageSize, string(milestone))
-}
 
 // Chains splits what is pending into the operations that stand alone, and the chains.
 func (inbox Inbox) Chains() (alone []*lifecycle.Operation, chains [][]*lifecycle.Operation) {

@@ -23,7 +23,10 @@ type Incident struct {
 }
 
 // Incident counts nothing unless one is open.
-func (r *Reports) Incident(ctx context.Context) (in Incident, err error) {
+func (r *Reader) Incident(ctx context.Context, v Viewer) (in Incident, err error) {
+	if err := v.requireSeesAll(); err != nil {
+		return in, err
+	}
 	// A write keeps the milestone from the first incident that it met. So it counts if it is open, or has changed since this one.
 	err = r.db.AdHoc().Get(ctx, &in, `
 		SELECT `+store.IncidentColumns+`, counts.* FROM lineage l, LATERAL (

@@ -62,7 +62,7 @@ type Page struct {
 }
 
 // ListForAgent returns an agent's operations, with their content. A page of large ones ends early.
-func (r *Reports) ListForAgent(ctx context.Context, caller identity.Caller, f Filter) (Page, error) {
+func (r *Reader) ListForAgent(ctx context.Context, caller identity.Caller, f Filter) (Page, error) {
 	f.Agent = caller.Agent
 	where := &pg.Where{}
 	if caller.User != nil {
@@ -78,15 +78,20 @@ func (r *Reports) ListForAgent(ctx context.Context, caller identity.Caller, f Fi
 		page.Next = ids[n-1].String()
 	}
 	page.Operations, err = store.Select(ctx, r.db, store.SelectWhole+` WHERE o.id = ANY($1::uuid[]) ORDER BY o.id DESC`, pg.Array(ids))
+	page.Operations = reachedBy(caller, page.Operations)
 	return page, err
 }
 
+func reachedBy(caller identity.Caller, all []*lifecycle.Operation) []*lifecycle.Operation {
+	return slices.DeleteFunc(all, func(o *lifecycle.Operation) bool { return !Reaches(caller, o) })
+}
+
 // List returns the operations that v may see, without their content.
-func (r *Reports) List(ctx context.Context, v Reader, f Filter) (Page, error) {
+func (r *Reader) List(ctx context.Context, v Viewer, f Filter) (Page, error) {
 	where := &pg.Where{}
-	if !v.SeesAll && len(v.Covers) > 0 {
+	if !v.SeesAll() && len(v.Covers) > 0 {
 		where.Add("(o.audience && ?::text[] OR o.state = 'pending' AND o.audience && ?::text[])", pg.Array(approvals.ViewerTags(v.Person)), pg.Array(v.coveredTags()))
-	} else if !v.SeesAll {
+	} else if !v.SeesAll() {
 		where.Add("o.audience && ?::text[]", pg.Array(approvals.ViewerTags(v.Person)))
 	}
 	rows, page, err := r.page(ctx, f, where)
@@ -97,7 +102,7 @@ func (r *Reports) List(ctx context.Context, v Reader, f Filter) (Page, error) {
 }
 
 // page finds the rows of one page, and the cursors of those beside it.
-func (r *Reports) page(ctx context.Context, f Filter, where *pg.Where) (rows []listed, page Page, err error) {
+func (r *Reader) page(ctx context.Context, f Filter, where *pg.Where) (rows []listed, page Page, err error) {
 	where.Add(forLists)
 	bounds, err := f.bounds()
 	if err := cmp.Or(f.addTo(where), err, f.addMilestones(where)); err != nil {

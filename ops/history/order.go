@@ -26,7 +26,7 @@ type Order struct {
 	SinceFirst []Twin
 }
 
-func (r *Reports) order(ctx context.Context, v Reader, o *lifecycle.Operation) (order Order, err error) {
+func (r *Reader) order(ctx context.Context, v Viewer, o *lifecycle.Operation) (order Order, err error) {
 	var predecessors []uuid.UUID
 	for _, p := range o.After[max(len(o.After)-maxRelated, 0):] {
 		predecessors = append(predecessors, p.ID)
@@ -59,7 +59,7 @@ func (r *Reports) order(ctx context.Context, v Reader, o *lifecycle.Operation) (
 }
 
 // stoppedBy looks among the cancelled operations that were submitted while o was open.
-func (r *Reports) stoppedBy(ctx context.Context, v Reader, o *lifecycle.Operation) ([]Twin, error) {
+func (r *Reader) stoppedBy(ctx context.Context, v Viewer, o *lifecycle.Operation) ([]Twin, error) {
 	if !o.MayHaveStoppedOthers() {
 		return nil, nil
 	}
@@ -73,7 +73,7 @@ func (r *Reports) stoppedBy(ctx context.Context, v Reader, o *lifecycle.Operatio
 }
 
 // related returns the operations that meet a condition, in the order of submission.
-func (r *Reports) related(ctx context.Context, v Reader, condition string, args ...any) (related []Twin, err error) {
+func (r *Reader) related(ctx context.Context, v Viewer, condition string, args ...any) (related []Twin, err error) {
 	found, err := r.findBrief(ctx, selectListed+` WHERE `+condition+` ORDER BY o.id`, args...)
 	for _, o := range found {
 		related = append(related, Twin{o, v.Sees(o)})

@@ -19,7 +19,10 @@ type Hour struct {
 }
 
 // Overview is Stats, with each target's last day and each cap's use.
-func (r *Reports) Overview(ctx context.Context) (Stats, error) {
+func (r *Reader) Overview(ctx context.Context, v Viewer) (Stats, error) {
+	if err := v.requireSeesAll(); err != nil {
+		return Stats{}, err
+	}
 	c, err := r.Stats(ctx)
 	for i := 0; err == nil && i < len(c.Targets); i++ {
 		err = r.countHours(ctx, &c.Targets[i], c.Now.UTC())
@@ -30,7 +33,7 @@ func (r *Reports) Overview(ctx context.Context) (Stats, error) {
 	return c, err
 }
 
-func (r *Reports) countHours(ctx context.Context, status *TargetStatus, now time.Time) error {
+func (r *Reader) countHours(ctx context.Context, status *TargetStatus, now time.Time) error {
 	first := now.Truncate(time.Hour).Add(-(ChartHours - 1) * time.Hour)
 	var counts []struct {
 		Hour  int             `db:"hour"`

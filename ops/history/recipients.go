@@ -27,12 +27,12 @@ const (
 )
 
 // Recipients returns, for each notice, the addresses of the people who can act on it now.
-func (r *Reports) Recipients(ctx context.Context, notices []notify.Notice) ([][]string, error) {
+func (r *Reader) Recipients(ctx context.Context, notices []notify.Notice) ([][]string, error) {
 	ids, entries := make([]uuid.UUID, len(notices)), slices.Clone(r.catalog.Roles.Operator)
 	for i, n := range notices {
 		ids[i], _ = uuid.Parse(n.ID) // The zero ID finds no operation.
 	}
-	operations, err := r.Briefs(ctx, Reader{SeesAll: true}, ids)
+	operations, err := r.Briefs(ctx, Viewer{Auditor: true}, ids)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (r *Reports) Recipients(ctx context.Context, notices []notify.Notice) ([][]
 	return recipients, err
 }
 
-func (r *Reports) canAct(v approvals.Voter, o *lifecycle.Operation, n notify.Notice) bool {
+func (r *Reader) canAct(v approvals.Voter, o *lifecycle.Operation, n notify.Notice) bool {
 	switch {
 	case n.Event == catalog.EventNeedsOperator:
 		return v.In(r.catalog.Roles.Operator)
@@ -67,7 +67,7 @@ func (r *Reports) canAct(v approvals.Voter, o *lifecycle.Operation, n notify.Not
 }
 
 // knownVoters returns everyone with a mail address who may match the entries, or who covers for someone. One person can be there twice.
-func (r *Reports) knownVoters(ctx context.Context, entries []string) (known []approvals.Voter, err error) {
+func (r *Reader) knownVoters(ctx context.Context, entries []string) (known []approvals.Voter, err error) {
 	people, err := r.signedInLately(ctx, entries)
 	if err != nil {
 		return nil, err
@@ -96,7 +96,7 @@ func withAddress(address string) identity.Person {
 	return identity.Person{Subject: address, Email: address, EmailVerified: true}
 }
 
-func (r *Reports) signedInLately(ctx context.Context, entries []string) (people []identity.Person, err error) {
+func (r *Reader) signedInLately(ctx context.Context, entries []string) (people []identity.Person, err error) {
 	var rows [][]byte
 	err = r.db.AdHoc().Select(ctx, &rows, `SELECT person FROM people
 		WHERE memberships && $1::text[] AND source <> 'ended' AND signed_in_at > statement_timestamp() - make_interval(secs => $2) ORDER BY signed_in_at DESC LIMIT $3`,

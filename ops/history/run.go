@@ -16,8 +16,7 @@ import (
 	"github.com/countersign/countersign/ops/store"
 )
 
-// ErrNoRun says that there is no such run.
-var ErrNoRun = fault.New(fault.NotFound, msg.NoSuchRun)
+var errNoRun = fault.New(fault.NotFound, msg.NoSuchRun)
 
 // Run is an agent's task: operations that share a step budget, a deadline and a cancel.
 type Run struct {
@@ -37,6 +36,10 @@ type Run struct {
 	Operations []*lifecycle.Operation `db:"-"`
 	// Unseen counts, by their effect, the operations that were left out because the viewer may not see them.
 	Unseen map[lifecycle.Effect]int `db:"-"`
+	// MayCancel is set for a viewer who may cancel all of it.
+	MayCancel bool `db:"-"`
+	// IsShared is set for an agent if others' operations were left out. Two people's tasks can have one name.
+	IsShared bool `db:"-"`
 }
 
 // Deadline is when the run closes.
@@ -56,15 +59,51 @@ func (r *Run) limits() limits.Agent {
 	return limits.Agent{RunSteps: r.Limits.RunSteps, RunDeadline: r.Limits.RunDeadline}
 }
 
-// Run returns a run with all its operations.
-func (r *Reports) Run(ctx context.Context, agent, name string) (*Run, error) {
+// RunForAgent returns one of the caller's runs, with the operations in it that the caller reaches.
+func (r *Reader) RunForAgent(ctx context.Context, caller identity.Caller, name string) (*Run, error) {
+	run, err := r.wholeRun(ctx, caller.Agent, name)
+	if err != nil {
+		return nil, err
+	}
+	all := len(run.Operations)
+	run.Operations = reachedBy(caller, run.Operations)
+	run.IsShared = len(run.Operations) < all
+	if caller.User != nil && len(run.Operations) == 0 {
+		return nil, errNoRun
+	}
+	return run, nil
+}
+
+// Run returns a run with the operations in it that v may see.
+func (r *Reader) Run(ctx context.Context, v Viewer, agent, name string) (*Run, error) {
+	run, err := r.wholeRun(ctx, agent, name)
+	if err != nil {
+		return nil, err
+	}
+	all := run.Operations
+	run.Operations, run.Unseen, run.MayCancel = nil, map[lifecycle.Effect]int{}, true
+	for _, o := range all {
+		run.MayCancel = run.MayCancel && v.MayCancel(o)
+		if v.Sees(o) {
+			run.Operations = append(run.Operations, o)
+		} else {
+			run.Unseen[o.Effect()]++
+		}
+	}
+	if len(run.Operations) == 0 {
+		return nil, errNoRun
+	}
+	return run, nil
+}
+
+func (r *Reader) wholeRun(ctx context.Context, agent, name string) (*Run, error) {
 	if !lifecycle.IsID(agent) || !lifecycle.IsID(name) {
-		return nil, ErrNoRun
+		return nil, errNoRun
 	}
 	run := &Run{Limits: r.catalog.Agents[agent].Limits}
 	err := r.db.Get(ctx, run, `SELECT agent, run, steps, started_at, cancelled_at, coalesce(cancel_event, 0) AS cancel_event, statement_timestamp() AS now FROM runs WHERE agent = $1 AND run = $2`, agent, name)
 	if errors.Is(err, sql.ErrNoRows) {
-		return nil, ErrNoRun
+		return nil, errNoRun
 	} else if err != nil {
 		return nil, err
 	}

@@ -52,7 +52,7 @@ type finder struct {
 }
 
 // search finds the first rows that pass f's filters and hold all of the query's words.
-func (r *Reports) search(ctx context.Context, query string, f finder) ([]listed, error) {
+func (r *Reader) search(ctx context.Context, query string, f finder) ([]listed, error) {
 	if utf8.RuneCountInString(query) > maxQuery {
 		return nil, fault.New(fault.InvalidRequest, msg.SearchTooLong(maxQuery))
 	}

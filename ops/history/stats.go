@@ -28,7 +28,7 @@ type Stats struct {
 }
 
 // Stats reads only what is open, so its cost does not grow with history.
-func (r *Reports) Stats(ctx context.Context) (c Stats, err error) {
+func (r *Reader) Stats(ctx context.Context) (c Stats, err error) {
 	if c.Backlog, err = r.backlog(ctx); err != nil {
 		return c, err
 	}
@@ -70,7 +70,7 @@ type Backlog struct {
 	Oldest time.Time `db:"oldest"`
 }
 
-func (r *Reports) backlog(ctx context.Context) (backlog []Backlog, err error) {
+func (r *Reader) backlog(ctx context.Context) (backlog []Backlog, err error) {
 	err = r.db.Select(ctx, &backlog, `
 		SELECT state, target, agent, count(*) AS count, count(*) FILTER (WHERE needs_operator) AS needs_operator, min(since) AS oldest
 		FROM open_operations WHERE `+store.IsOpen+` GROUP BY state, target, agent`)
@@ -92,7 +92,7 @@ type TargetStatus struct {
 	Hours [ChartHours]Hour
 }
 
-func (r *Reports) targetStatus(ctx context.Context, name string, backlog []Backlog, pauses map[string]*limits.Pause) (TargetStatus, error) {
+func (r *Reader) targetStatus(ctx context.Context, name string, backlog []Backlog, pauses map[string]*limits.Pause) (TargetStatus, error) {
 	g, err := r.store.Gate(ctx, name)
 	if err != nil {
 		return TargetStatus{}, err
@@ -119,7 +119,7 @@ func (t TargetStatus) Held(now time.Time) bool {
 	return limits.Health{HeldUntil: t.HeldUntil, Breaker: t.Breaker}.Held(now)
 }
 
-func (r *Reports) openPauses(ctx context.Context) (map[string]*limits.Pause, error) {
+func (r *Reader) openPauses(ctx context.Context) (map[string]*limits.Pause, error) {
 	var found []*limits.Pause
 	err := r.db.Select(ctx, &found, store.SelectOpenPauses)
 	pauses := map[string]*limits.Pause{}
@@ -148,7 +148,7 @@ type SetAside struct {
 	Total int `db:"total"`
 }
 
-func (r *Reports) listSetAside(ctx context.Context) (found []SetAside, err error) {
+func (r *Reader) listSetAside(ctx context.Context) (found []SetAside, err error) {
 	err = r.db.Select(ctx, &found, `
 		SELECT o.id, o.operation_id, a.reason, count(*) OVER () AS total
 		FROM set_aside a JOIN operations o ON o.id = a.operation AND o.version = a.version ORDER BY o.id LIMIT $1`, maxSetAsideListed)

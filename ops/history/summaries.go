@@ -25,7 +25,7 @@ func (log Log) Summary(e audit.Event) string {
 }
 
 // earlierSummaries returns, by their digests, those of the revisions that log's events are about, and that have since been replaced.
-func (r *Reports) earlierSummaries(ctx context.Context, log Log) (map[string]string, error) {
+func (r *Reader) earlierSummaries(ctx context.Context, log Log) (map[string]string, error) {
 	summaries := map[string]string{}
 	for _, e := range log.Events {
 		_, isListed := summaries[e.Digest]
@@ -43,12 +43,12 @@ func (r *Reports) earlierSummaries(ctx context.Context, log Log) (map[string]str
 }
 
 // summaryOf tells a revision from a release that kept no summary by its tool and its parameters.
-func (r *Reports) summaryOf(ctx context.Context, id uuid.UUID, digest string) (string, error) {
+func (r *Reader) summaryOf(ctx context.Context, id uuid.UUID, digest string) (string, error) {
 	o, err := r.store.Load(id)
 	if err != nil {
 		return "", err
 	}
-	revisions, err := revisionsOf(Reader{}, o)
+	revisions, err := revisionsOf(Viewer{}, o)
 	if err != nil {
 		return "", err
 	}

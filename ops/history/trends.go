@@ -48,7 +48,10 @@ type ToolDecisions struct {
 }
 
 // Trends covers the last count spans of the given length, which is whole hours, aligned to UTC.
-func (r *Reports) Trends(ctx context.Context, length time.Duration, count int) (t Trends, err error) {
+func (r *Reader) Trends(ctx context.Context, v Viewer, length time.Duration, count int) (t Trends, err error) {
+	if err := v.requireSeesAll(); err != nil {
+		return t, err
+	}
 	now, err := r.db.Now(ctx)
 	if err != nil {
 		return t, err

@@ -111,7 +111,7 @@ func (c *Change) succeed(result jsontext.Value, e event, isLate bool) {
 		return
 	}
 	if isLate {
-		e = e.as(KindCorrected).then(msg.CorrectsState(c.State.message()))
+		e = e.as(msg.KindCorrected).then(msg.CorrectsState(c.State.message()))
 	}
 	if c.IsHeldByIncident() {
 		e = e.then(msg.AppliedWhileForgotten)
@@ -220,5 +220,5 @@ func answerEvent(number int, answer target.Answer) event {
 
 // endAttemptUnanswered ends the attempt in flight, whose sender has not reported and may have sent anything.
 func (c *Change) endAttemptUnanswered(tool *Tool, why msg.Message) {
-	c.endAttempt(target.Answer{Outcome: target.Unknown}, tool, event{kind: KindLeaseLapsed, message: why})
+	c.endAttempt(target.Answer{Outcome: target.Unknown}, tool, event{kind: msg.KindLeaseLapsed, message: why})
 }

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"testing"
 
+	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/target"
 )
 
@@ -36,7 +37,7 @@ func TestLapsedLeaseIsUnknownAndOnlyALateSuccessChangesThat(t *testing.T) {
 		sent := new(*s.Operation)
 		s.Now = TimerAt(s.Operation)
 		s.do(func() *Change { return FireTimer(s.Operation, s.tool) })
-		s.want(Unknown, KindLeaseLapsed)
+		s.want(Unknown, msg.KindLeaseLapsed)
 		s.answerTo(sent, target.Answer{Outcome: outcome})
 		if s.want(want); s.answerTo(sent, applied) != nil {
 			t.Error("a second answer to one attempt was recorded")
@@ -110,7 +111,7 @@ func TestALateSuccessCorrectsAFinalState(t *testing.T) {
 	sent := s.lapse()
 	s.settle(VerdictNotApplied)
 	s.answerTo(sent, applied)
-	s.want(Succeeded, KindCorrected)
+	s.want(Succeeded, msg.KindCorrected)
 	if s.Error != nil {
 		t.Errorf("it keeps the error %+v", s.Error)
 	}

@@ -67,7 +67,7 @@ func (c *Change) tryBegin(g *limits.Gate, tool *Tool) {
 	}
 	hadSlot := c.IsLeased()
 	c.addAttempt(tool)
-	e := event{kind: KindAttemptStarted, message: msg.AttemptBegan(c.AttemptsUsed(), c.Budget.Attempts)}
+	e := event{kind: msg.KindAttemptStarted, message: msg.AttemptBegan(c.AttemptsUsed(), c.Budget.Attempts)}
 	if c.Doubt != nil {
 		e = e.then(msg.RepeatsUnderKey)
 	}

@@ -42,8 +42,8 @@ func (c *Change) cancel(e event) {
 	c.CancelRequested = true
 	c.CancelledByPerson = e.actor != "" && e.actor != identity.AgentActor(c.Agent)
 	if c.State.Waiting() {
-		c.move(OnCancel, e.as(KindCancelled).then(msg.Cancelled))
+		c.move(OnCancel, e.as(msg.KindCancelled).then(msg.Cancelled))
 	} else {
-		c.log(e.as(KindCancelRequested).then(msg.CancelRequested))
+		c.log(e.as(msg.KindCancelRequested).then(msg.CancelRequested))
 	}
 }

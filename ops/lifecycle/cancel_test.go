@@ -37,7 +37,7 @@ func TestARequestedCancelStopsAResendAndEndsTheWriteOnceItIsProvenAbsent(t *test
 	s.send(lost)
 	s.cancel()
 	s.reconcile(miss)
-	s.want(Unknown, KindCancelRequested)
+	s.want(Unknown, msg.KindCancelRequested)
 	s.wait(pastQuiet)
 	s.reconcile(miss)
 	s.want(Cancelled)

@@ -63,7 +63,7 @@ func (c *Change) countApproval(v approvals.Voter, comment string) error {
 	if err := ballot.Vote(v, c.User, c.Now); err != nil {
 		return err
 	}
-	e := c.decision(v, comment).as(KindApproved).then(msg.Approved(len(ballot.Given), ballot.Need))
+	e := c.decision(v, comment).as(msg.KindApproved).then(msg.Approved(len(ballot.Given), ballot.Need))
 	c.Ballot = ballot
 	if c.Ballot.Met() {
 		c.move(OnQuorum, e)
@@ -83,7 +83,7 @@ func Reject(o *Operation, v approvals.Voter, seen Seen, comment string) (*Change
 		why = msg.Verbatim(comment)
 	}
 	c := newChange(o)
-	c.fail(OnRejection, string(Rejected), why, c.decision(v, comment).as(KindRejected).then(msg.Rejected))
+	c.fail(OnRejection, string(Rejected), why, c.decision(v, comment).as(msg.KindRejected).then(msg.Rejected))
 	return c, nil
 }
 

@@ -41,7 +41,7 @@ func GiveGrant(c *Change, person identity.Person, rule approvals.Rule, asked Gra
 		Holder: approvals.GrantHolder(c.Agent, c.User, terms), Origin: c.ID, Agent: c.Agent, User: c.User, Tool: c.Tool,
 	}
 	given := msg.GrantGiven(c.Grant.ID.String(), terms.Uses, c.Grant.ExpiresAt.Format(time.RFC3339))
-	c.log(event{kind: KindGrantGiven, actor: person.Actor(), message: given})
+	c.log(event{kind: msg.KindGrantGiven, actor: person.Actor(), message: given})
 	return nil
 }
 

@@ -7,21 +7,6 @@ import (
 	"github.com/countersign/countersign/internal/msg"
 )
 
-// The kinds of event that other packages single out.
-const (
-	KindApproved           = "approved"
-	KindGrantGiven         = "grant_given"
-	KindRejected           = "rejected"
-	KindCancelled          = "cancelled"
-	KindCancelRequested    = "cancel_requested"
-	KindSettled            = "settled"
-	KindReconcileRequested = "reconcile_requested"
-	KindAttemptStarted     = "attempt_started"
-	KindLeaseLapsed        = "lease_lapsed"
-	KindDuplicateFound     = "duplicate_found"
-	KindCorrected          = "corrected"
-)
-
 // event is an event before it joins the operation's chain.
 type event struct {
 	kind string

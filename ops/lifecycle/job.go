@@ -10,8 +10,6 @@ import (
 	"github.com/countersign/countersign/internal/target"
 )
 
-const kindJobDone, kindJobFailed = "job_done", "job_failed"
-
 // Job is a write that the target has accepted, and reports on when it is asked.
 type Job struct {
 	// Accepted is the reply that accepted it, and Attempt the number of the attempt that got it, from 1.
@@ -51,7 +49,7 @@ func (c *Change) applyPoll(report target.Answer) {
 	job := &c.Doubt.Job
 	e := event{evidence: Evidence{Detail: cmp.Or(report.Message, report.Problem), Reply: report.Excerpt}}
 	if report.Outcome == target.Refused {
-		c.jobFailed(report, e.as(kindJobFailed).then(msg.JobFailed))
+		c.jobFailed(report, e.as(msg.KindJobFailed).then(msg.JobFailed))
 		return
 	}
 	isNews := job.Polls == 0 || job.Unreadable == report.Accepted
@@ -92,7 +90,7 @@ func (o *Operation) isOnlyAttemptInDoubt(number int) bool {
 }
 
 func (c *Change) jobDone(report target.Answer) {
-	e := event{kind: kindJobDone, evidence: Evidence{Detail: report.Problem, Reply: report.Excerpt}}
+	e := event{kind: msg.KindJobDone, evidence: Evidence{Detail: report.Problem, Reply: report.Excerpt}}
 	c.succeed(report.Result, e.then(msg.JobDone), !c.State.Sent())
 }
 

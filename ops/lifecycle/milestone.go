@@ -3,6 +3,8 @@ package lifecycle
 import (
 	"slices"
 	"time"
+
+	"github.com/countersign/countersign/internal/msg"
 )
 
 // Milestone is a step that the overview counts, and that lists can filter by.
@@ -86,17 +88,17 @@ func resolution(on Trigger, e event) Milestone {
 	switch {
 	case on == OnAbandon:
 		return WasAbandoned
-	case e.kind == kindAbsenceProven:
+	case e.kind == msg.KindAbsenceProven:
 		return WasAbsent
-	case on == OnSendAgain || e.kind == KindSettled:
+	case on == OnSendAgain || e.kind == msg.KindSettled:
 		return WasSettled
 	case on == OnResume:
 		return WentOn
-	case on == OnJobFailed || e.kind == kindJobDone:
+	case on == OnJobFailed || e.kind == msg.KindJobDone:
 		return WasPolled
-	case e.kind == kindLookupHit:
+	case e.kind == msg.KindLookupHit:
 		return WasFound
-	case e.kind == KindCorrected:
+	case e.kind == msg.KindCorrected:
 		return WasAnsweredLate
 	default:
 		return WasResent

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/countersign/countersign/approvals"
+	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/target"
 )
 
@@ -129,7 +130,7 @@ func TestALongAttemptKeepsItsLeaseOnlyWhileItsSenderRenewsIt(t *testing.T) {
 
 	s.wait(shortLease + LeaseMargin)
 	s.do(func() *Change { return FireTimer(s.Operation, s.tool) })
-	s.want(Unknown, KindLeaseLapsed)
+	s.want(Unknown, msg.KindLeaseLapsed)
 	if !s.Doubt.QuietUntil.Equal(sent.CreatedAt.Add(s.tool.Timeout+s.tool.Quiet)) || RenewLease(s.Operation, sent) != nil {
 		t.Errorf("its quiet time ends at %v, or its lease can be revived", s.Doubt.QuietUntil)
 	}

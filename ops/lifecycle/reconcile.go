@@ -14,8 +14,6 @@ import (
 // if they say something new, so that a long wait does not bury the timeline.
 const loggedLookups = 20
 
-const kindLookupHit, kindAbsenceProven = "lookup_hit", "absence_proven"
-
 // Round is what one round of reconciliation learned.
 type Round struct {
 	// Claimed is the operation as it was when the round began. Its Now is when the lookup began.
@@ -90,7 +88,7 @@ func (c *Change) recordHit(f target.Finding, tool *Tool) {
 		if !c.Erased {
 			c.ExtraResults = f.ExtraResults
 		}
-		c.log(event{kind: KindDuplicateFound, message: msg.DuplicateFound(f.Hits)})
+		c.log(event{kind: msg.KindDuplicateFound, message: msg.DuplicateFound(f.Hits)})
 		c.reach(HadDuplicate, 0)
 		c.notify(NoticeNeedsOperator)
 	}
@@ -137,7 +135,7 @@ func (c *Change) tryRecovery(g *limits.Gate, tool *Tool, round Round) {
 }
 
 func (c *Change) recordAbsence(r Recovery) {
-	e := event{kind: kindAbsenceProven, message: msg.AbsenceProven}
+	e := event{kind: msg.KindAbsenceProven, message: msg.AbsenceProven}
 	if r.Fences {
 		e.message = msg.FencedOut
 	}

@@ -72,7 +72,7 @@ func TestLookupSettlesALostAnswerAndReportsADuplicate(t *testing.T) {
 	s.reconcile(&target.Finding{Match: target.Inconclusive})
 	s.want(Unknown)
 	s.reconcile(&target.Finding{Match: target.Hit, Hits: 2})
-	s.want(Succeeded, "lookup_hit", KindDuplicateFound)
+	s.want(Succeeded, "lookup_hit", msg.KindDuplicateFound)
 }
 
 func TestAResendPassesTheGateOfTheTargetThatGetsIt(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/msg"
 )
 
 var operator = identity.Person{Subject: "operator", Groups: []string{"sre"}}
@@ -26,7 +27,7 @@ func TestWriteThatIsProvenAbsentWaitsForAnApprovalFromAfterTheRestore(t *testing
 		s.restore()
 		s.wait(2 * time.Minute)
 		s.reconcile(miss)
-		s.want(Pending, kindAbsenceProven)
+		s.want(Pending, msg.KindAbsenceProven)
 		if isAsked := s.Ballot.CheckDecide(operator, nil) == nil; isAsked != (need == 0) || s.Effect() != EffectNone {
 			t.Errorf("with %d approvals needed, the operator is asked: %t; its effect is %s", need, isAsked, s.Effect())
 		}

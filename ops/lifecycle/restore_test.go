@@ -118,7 +118,7 @@ func TestAnAttemptInFlightAtARestoreIsUnknownForANewQuietTime(t *testing.T) {
 	s.restore()
 	s.wait(pastQuiet - time.Second)
 	s.reconcile(miss)
-	s.want(Unknown, KindLeaseLapsed)
+	s.want(Unknown, msg.KindLeaseLapsed)
 	s.wait(time.Second)
 	s.reconcile(miss)
 	s.want(Pending)

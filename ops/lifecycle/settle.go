@@ -102,7 +102,7 @@ func CheckSettle(o *Operation, tool *Tool, seen Seen, in Settlement) error {
 // Settle applies an operator's verdict on a write that is unknown or errored. CheckSettle must have passed. again is
 // needed only for VerdictResend: the same parameters, checked anew.
 func Settle(o *Operation, actor string, in Settlement, again *Draft) (*Change, error) {
-	c, e := newChange(o), event{kind: KindSettled, actor: actor, evidence: Evidence{Comment: in.Evidence}}
+	c, e := newChange(o), event{kind: msg.KindSettled, actor: actor, evidence: Evidence{Comment: in.Evidence}}
 	if c.State == Errored {
 		c.clearTargetError()
 	}
@@ -139,7 +139,7 @@ func (in Settlement) Produced(o *Operation, kind string, state State) bool {
 	case VerdictAbandon:
 		return state == Abandoned
 	case VerdictNotApplied:
-		return kind == KindSettled && state != Succeeded && state != Abandoned
+		return kind == msg.KindSettled && state != Succeeded && state != Abandoned
 	default:
 		return in.Verdict == VerdictResend && kind == string(CauseSendAgain)
 	}
@@ -166,7 +166,7 @@ func ReconcileNow(o *Operation, actor, comment string) *Change {
 	if !c.IsLeased() {
 		c.dueAfter(0)
 	}
-	e := event{kind: KindReconcileRequested, actor: actor, evidence: Evidence{Comment: comment}}
+	e := event{kind: msg.KindReconcileRequested, actor: actor, evidence: Evidence{Comment: comment}}
 	c.log(e.then(msg.ReconcileRequested))
 	return c
 }

@@ -25,7 +25,7 @@ func (c gauges) Collect(out chan<- prometheus.Metric) {
 		desc := prometheus.NewDesc("countersign_"+name, help, nil, labels)
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value)
 	}
-	stats, err := c.service.Load().Stats(context.Background())
+	stats, err := c.service.Load().History.Stats(context.Background())
 	gauge("database_up", oneIf(err == nil), "Whether this replica could read the gauges.")
 	if err != nil {
 		return

@@ -17,6 +17,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/lifecycle"
@@ -68,8 +69,8 @@ func (m *Metrics) ReadFrom(service *ops.Service) { m.service.Store(service) }
 func (m *Metrics) Watch(service *ops.Service) {
 	// A counter that first appears at 1 shows no increase, and its alert would not fire.
 	for name := range service.Catalog.Targets {
-		m.anomalies.WithLabelValues(name, lifecycle.KindDuplicateFound)
-		m.anomalies.WithLabelValues(name, lifecycle.KindCorrected)
+		m.anomalies.WithLabelValues(name, msg.KindDuplicateFound)
+		m.anomalies.WithLabelValues(name, msg.KindCorrected)
 		for _, outcome := range target.Outcomes {
 			m.attempts.WithLabelValues(name, string(outcome))
 		}
@@ -98,19 +99,19 @@ func (m *Metrics) observe(o *lifecycle.Operation, events []audit.Event, moved bo
 	}
 	for _, e := range events {
 		switch family, detail, _ := strings.Cut(e.Kind, "_"); {
-		case e.Kind == lifecycle.KindApproved && moved:
+		case e.Kind == msg.KindApproved && moved:
 			m.approval.WithLabelValues(o.Target).Observe(e.At.Sub(o.Ballot.OpenedAt).Seconds())
-		case e.Kind == lifecycle.KindAttemptStarted:
+		case e.Kind == msg.KindAttemptStarted:
 			if len(o.Attempts) == 1 {
 				m.dispatch.WithLabelValues(o.Target).Observe(e.At.Sub(o.Budget.QueuedAt).Seconds())
 			}
-		case family == "attempt" || e.Kind == lifecycle.KindLeaseLapsed:
+		case family == "attempt" || e.Kind == msg.KindLeaseLapsed:
 			last := o.Attempts[len(o.Attempts)-1]
 			m.attempts.WithLabelValues(o.Target, string(last.Outcome)).Inc()
 			m.attempt.WithLabelValues(o.Target).Observe(e.At.Sub(last.StartedAt).Seconds())
 		case family == "lookup":
 			m.lookups.WithLabelValues(o.Target, detail).Inc()
-		case e.Kind == lifecycle.KindDuplicateFound || e.Kind == lifecycle.KindCorrected:
+		case e.Kind == msg.KindDuplicateFound || e.Kind == msg.KindCorrected:
 			m.anomalies.WithLabelValues(o.Target, e.Kind).Inc()
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/ops/lifecycle"
 )
@@ -115,7 +116,7 @@ func AfterCommit(c *lifecycle.Change) {
 		wait.describe(c.Operation).end(c.WaitEndedBy, false, trace.WithTimestamp(c.Now))
 	}
 	for _, e := range c.Events {
-		if e.Kind == lifecycle.KindLeaseLapsed {
+		if e.Kind == msg.KindLeaseLapsed {
 			startedAt := c.Attempts[len(c.Attempts)-1].StartedAt
 			Attempt(c.Operation, trace.WithTimestamp(startedAt)).end(e.Kind, true, trace.WithTimestamp(c.Now))
 		}

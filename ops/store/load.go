@@ -176,3 +176,12 @@ func (s *Store) Ended(ctx context.Context, ids, orWithError []uuid.UUID) (ended 
 	}
 	return ended, err
 }
+
+// LoadNamed gives an archived operation the names by which it was found, which its stub does not keep.
+func (s *Store) LoadNamed(id uuid.UUID, agent, operationID string) (*lifecycle.Operation, error) {
+	o, err := s.Load(id)
+	if err == nil && o.Stub != nil {
+		o.Agent, o.OperationID = agent, operationID
+	}
+	return o, err
+}

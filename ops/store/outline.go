@@ -129,7 +129,7 @@ func revokeKeysOf(ctx context.Context, tx pg.DB, agent string) error {
 	}
 	for _, id := range ids {
 		why := msg.AgentWasRemoved.Then(msg.KeyRevoked(id))
-		if err := audit.Write(ctx, tx, audit.Event{Chain: identity.AgentActor(agent), Kind: "key_revoked", Actor: chain.System, Message: why}); err != nil {
+		if err := audit.Write(ctx, tx, audit.Event{Chain: identity.AgentActor(agent), Kind: msg.KindKeyRevoked, Actor: chain.System, Message: why}); err != nil {
 			return err
 		}
 	}

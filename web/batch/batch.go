@@ -10,7 +10,7 @@ import (
 
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/fault"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/checks"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/web/explain"
@@ -84,7 +84,7 @@ func (p Page) refused() int {
 func (p Page) markers() string {
 	var markers []string
 	for _, it := range p.Items {
-		if p.offers(it) && ops.CarriesMarker(it.Operation, it.Definition) {
+		if p.offers(it) && it.CarriesMarker(checks.Settings(it.Definition)) {
 			markers = append(markers, it.Marker+"  "+it.OperationID)
 		}
 	}

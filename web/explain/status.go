@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/web/ui"
@@ -112,7 +111,7 @@ func appliedStatus(ctx context.Context, d history.Detail) (lead, rest string) {
 }
 
 // Consequence says what a decision would do. It is empty if the decision would be refused.
-func Consequence(ctx context.Context, v ops.Viewer, d history.Detail, action ui.Action) string {
+func Consequence(ctx context.Context, v history.Viewer, d history.Detail, action ui.Action) string {
 	var forecast lifecycle.Forecast
 	switch action {
 	case ui.Approve:

@@ -15,7 +15,7 @@ import (
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/invisible"
-	"github.com/countersign/countersign/ops"
+	"github.com/countersign/countersign/ops/checks"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/web/ui"
 )
@@ -68,7 +68,7 @@ func Marker(o *lifecycle.Operation, tool *catalog.Tool) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if ops.CarriesMarker(o, tool) {
+		if o.CarriesMarker(checks.Settings(tool)) {
 			var templ_7745c5c3_Var2 string
 			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "The marker"))
 			if templ_7745c5c3_Err != nil {

@@ -8,14 +8,13 @@ import (
 
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/fault"
-	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
 )
 
 // Frame is what every page of a signed-in person has.
 type Frame struct {
-	Viewer ops.Viewer
+	Viewer history.Viewer
 	CSRF   string
 	Counts history.Counts
 	// Incident is set while one is open, for those who may see it.

@@ -1,17 +1,14 @@
-package ops
+package history
 
 import (
 	"cmp"
-	"context"
+	"slices"
 	"time"
-
-	"github.com/google/uuid"
 
 	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
-	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
 )
 
@@ -20,7 +17,8 @@ type Viewer struct {
 	identity.Person
 	// Approver is set if some rule could ask this person.
 	Approver, Operator, Auditor bool
-	// MayBeAsked is also set for everyone if a rule takes its approvers from a template. SeesGrants is set if grants can concern them.
+	// MayBeAsked is also set for everyone if a rule takes its approvers from a template.
+	// SeesGrants is set if grants can concern them.
 	MayBeAsked, SeesGrants bool
 	// SignedInAt and Covers are as in approvals.Voter.
 	SignedInAt time.Time
@@ -28,23 +26,24 @@ type Viewer struct {
 }
 
 // Viewer gives person their roles under the current configuration.
-func (s *Service) Viewer(person identity.Person) Viewer {
-	roles := s.Catalog.Roles
-	v := Viewer{Person: person, Approver: person.In(s.approverGroups), Operator: person.In(roles.Operator), Auditor: person.In(roles.Auditor)}
-	v.MayBeAsked = v.Approver || s.asksAnyone
-	v.SeesGrants = s.allowsGrants && (v.MayBeAsked || v.SeesAll())
+func (r *Reader) Viewer(person identity.Person) Viewer {
+	roles := r.catalog.Roles
+	v := Viewer{Person: person, Approver: person.In(r.approverGroups)}
+	v.Operator, v.Auditor = person.In(roles.Operator), person.In(roles.Auditor)
+	v.MayBeAsked = v.Approver || r.asksAnyone
+	v.SeesGrants = r.allowsGrants && (v.MayBeAsked || v.SeesAll())
 	return v
 }
 
-// SignedIn is Viewer for a person who proved who they are at that time. If they may cover for others, it looks up for whom.
-func (s *Service) SignedIn(person identity.Person, at time.Time, mayCover bool) (v Viewer, err error) {
-	v = s.Viewer(person)
+// SignedIn is Viewer for a person who proved who they are at that time. mayCover has it look up their covers.
+func (r *Reader) SignedIn(person identity.Person, at time.Time, mayCover bool) (v Viewer, err error) {
+	v = r.Viewer(person)
 	v.SignedInAt = at
 	if mayCover && person.Address() != "" {
-		v.Covers, err = s.store.DelegationsOf(person.Address())
+		v.Covers, err = r.store.DelegationsOf(person.Address())
 	}
 	for i := range v.Covers {
-		v.Covers[i].Giver = s.Catalog.Directory.Refresh(v.Covers[i].Giver)
+		v.Covers[i].Giver = r.catalog.Directory.Refresh(v.Covers[i].Giver)
 	}
 	return v, err
 }
@@ -59,6 +58,20 @@ func (v Viewer) SeesAll() bool { return v.Operator || v.Auditor }
 
 // HasRole reports whether v has any role.
 func (v Viewer) HasRole() bool { return v.Approver || v.SeesAll() }
+
+// Sees reports whether v may see o. A cover shows only what is pending, and none of its giver's history.
+func (v Viewer) Sees(o *lifecycle.Operation) bool {
+	return v.SeesAll() || approvals.InAudience(v.Person, o.Audience()) || o.State == lifecycle.Pending &&
+		slices.ContainsFunc(v.Covers, func(cover approvals.Delegation) bool { return cover.Giver.In(o.Ballot.Asked()) })
+}
+
+// coveredTags are shared with the ballots that ask someone for whom v covers.
+func (v Viewer) coveredTags() (tags []string) {
+	for _, cover := range v.Covers {
+		tags = append(tags, approvals.GroupTags(cover.Giver)...)
+	}
+	return tags
+}
 
 // CheckDecide says why v cannot reject o now, or returns nil.
 func (v Viewer) CheckDecide(o *lifecycle.Operation) error {
@@ -93,11 +106,17 @@ func (v Viewer) CheckCancel(o *lifecycle.Operation) error {
 	return lifecycle.CheckCancel(o)
 }
 
-func (v Viewer) reader() history.Reader {
-	return history.Reader{Person: v.Person, SeesAll: v.SeesAll(), Covers: v.Covers}
+// MayRevoke reports whether v gave d, or is an operator.
+func (v Viewer) MayRevoke(d approvals.Delegation) bool { return v.Operator || d.Giver.Key() == v.Key() }
+
+// MayConfirm reports whether v is an operator, and neither gave d nor holds it.
+func (v Viewer) MayConfirm(d approvals.Delegation) bool {
+	isGiver := d.Giver.Key() == v.Key() || v.Address() != "" && d.Giver.Address() == v.Address()
+	return v.Operator && !isGiver && d.Holder != v.Address()
 }
 
-func (v Viewer) requireOperator() error {
+// RequireOperator refuses anyone but an operator.
+func (v Viewer) RequireOperator() error {
 	if !v.Operator {
 		return fault.New(fault.Forbidden, msg.OnlyOperators)
 	}
@@ -111,40 +130,8 @@ func (v Viewer) requireSeesAll() error {
 	return nil
 }
 
-// act loads an operation that v may see, and hands it to do, with the service that is in charge. do saves its own change.
-// After a conflict it starts over. A refusal goes to the event log, unless it only means that v has done d already.
-func (s *Service) act(ctx context.Context, v Viewer, id uuid.UUID, attempted func(id string) msg.Message, d expectedEvent, do func(*Service, *lifecycle.Operation) error) error {
-	err := s.retry(func(s *Service) error {
-		o, err := s.store.LoadForChange(id)
-		if err != nil {
-			return err
-		}
-		if !v.reader().Sees(o) {
-			return v.outOfSight(o)
-		}
-		return markIfDone(v, o, d, do(s, o))
-	})
-	if IsDoneAlready(err) {
-		return err
-	}
-	return s.NoteRefusal(ctx, v.Actor(), attempted(id.String()), err)
-}
-
-// decide is act for a decision, which must not be made on an operation that has run out of time.
-func (s *Service) decide(ctx context.Context, v Viewer, id uuid.UUID, attempted func(id string) msg.Message, d expectedEvent, do func(*Service, *lifecycle.Operation) error) error {
-	return s.act(ctx, v, id, attempted, d, func(s *Service, o *lifecycle.Operation) error {
-		o, err := s.enforceLimits(o)
-		if err != nil {
-			return err
-		}
-		return do(s, o)
-	})
-}
-
-// save stores what a transition returned, unless it failed.
-func (s *Service) save(change *lifecycle.Change, err error) error {
-	if err != nil {
-		return err
-	}
-	return s.store.Save(change)
+// Reaches reports whether caller may know of o, which is one of its agent's operations.
+// A call that is made for a person, with either kind of token, reaches only what was asked for them.
+func Reaches(caller identity.Caller, o *lifecycle.Operation) bool {
+	return caller.User == nil || o.IsFor(caller.Person())
 }

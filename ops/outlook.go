@@ -1,0 +1,87 @@
+package ops
+
+import (
+	"context"
+	"time"
+
+	"github.com/countersign/countersign/approvals"
+	"github.com/countersign/countersign/internal/catalog"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/ops/history"
+	"github.com/countersign/countersign/ops/lifecycle"
+)
+
+// VerdictCheckTimeout is how long a page waits for the reads that say whether a write could be sent again.
+const VerdictCheckTimeout = 2 * time.Second
+
+// Outlook is what the commands and the worker would do with an operation, found by the checks that they make.
+type Outlook struct {
+	// Prospect is set for one that is waiting or being sent.
+	Prospect lifecycle.Prospect
+	// These are set for an unknown outcome. An error says why an action is unavailable.
+	Recovery, NextRecovery lifecycle.Recovery
+	NoReconcile            error
+	NoVerdict              map[lifecycle.Verdict]error
+	// Tier and GrantTerms are set for one that is pending. Tier is nil if its rule cannot be evaluated.
+	Tier       *catalog.Tier
+	GrantTerms approvals.GrantTerms
+	// UndoOptions are set for one that has been applied.
+	UndoOptions []UndoOption
+	// UndoNeeds is set for one that can be settled. It names what its undo would read of its result.
+	UndoNeeds []string
+}
+
+// Outlook changes nothing.
+func (s *Service) Outlook(ctx context.Context, v history.Viewer, d history.Detail) (out Outlook, err error) {
+	o, tool := d.Operation, s.checker.Tool(d.Operation)
+	switch {
+	case o.State == lifecycle.Unknown:
+		isAuthorized := s.checker.IsAuthorized(o)
+		out.Recovery = lifecycle.RecoveryOf(o, tool, isAuthorized)
+		out.NextRecovery = lifecycle.RecoveryAt(o, tool, isAuthorized, d.NextStepAt())
+		out.NoReconcile, out.UndoNeeds = s.CheckReconcile(o), s.checker.UndoLacks(o, nil)
+		if v.Operator {
+			ctx, cancel := context.WithTimeout(ctx, VerdictCheckTimeout)
+			defer cancel()
+			out.NoVerdict = s.CheckVerdicts(ctx, o)
+		}
+	case o.State == lifecycle.Errored:
+		out.NoVerdict, out.UndoNeeds = s.CheckVerdicts(ctx, o), s.checker.UndoLacks(o, nil)
+	case o.State == lifecycle.Pending:
+		out.Prospect = lifecycle.ProspectOf(o, tool)
+		out.Tier, out.GrantTerms = s.TierOf(o)
+	case !o.State.Final():
+		out.Prospect = lifecycle.ProspectOf(o, tool)
+	case o.Effect() == lifecycle.EffectApplied:
+		out.UndoOptions, err = s.undoOptions(v, o)
+	}
+	return out, err
+}
+
+// CheckVerdict says why a verdict is not safe from a page drawn at seenAt, or returns nil.
+func (s *Service) CheckVerdict(o *lifecycle.Operation, verdict lifecycle.Verdict, seenAt time.Time) error {
+	return lifecycle.CheckVerdict(o, s.checker.Tool(o), verdict, seenAt)
+}
+
+// CheckVerdicts says, of each verdict that a page drawn now could not give, why not. For VerdictResend it makes the checks that
+// Settle would, which may read the bound object. If they cannot be made before ctx ends, that verdict's error is fault.Unavailable.
+func (s *Service) CheckVerdicts(ctx context.Context, o *lifecycle.Operation) map[lifecycle.Verdict]error {
+	refused := map[lifecycle.Verdict]error{}
+	for _, verdict := range lifecycle.Verdicts {
+		refused[verdict] = s.CheckVerdict(o, verdict, o.Now)
+	}
+	if refused[lifecycle.VerdictResend] == nil {
+		if _, err := s.draftRevision(ctx, o, o.Revision.Params, ""); fault.IsFinalRefusal(err) {
+			refused[lifecycle.VerdictResend] = err
+		} else if err != nil {
+			refused[lifecycle.VerdictResend] = fault.New(fault.Unavailable, msg.ResendUnchecked)
+		}
+	}
+	return refused
+}
+
+// CheckReconcile says why reconciling o now would do nothing, or returns nil.
+func (s *Service) CheckReconcile(o *lifecycle.Operation) error {
+	return lifecycle.CheckReconcileNow(o, s.checker.Tool(o), func() bool { return s.checker.IsAuthorized(o) })
+}
