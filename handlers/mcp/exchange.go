@@ -71,7 +71,7 @@ func (m *Endpoint) takeMessages(c echo.Context, x *exchange, protocol func() htt
 			calls = append(calls, request)
 			continue
 		case request.is("notifications/cancelled"):
-			held.cancel(x.caller, request.Params.RequestID)
+			cancelHold(x.caller, request.Params.RequestID)
 		case request.is("initialize"):
 			client, _ := request.Params.ClientInfo["name"].(string)
 			c.Response().Header().Set(mcpwire.SessionHeader, mcpwire.NewSessionID(client))

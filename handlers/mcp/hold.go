@@ -34,8 +34,10 @@ func (m *Endpoint) answerCalls(ctx context.Context, w http.ResponseWriter, x *ex
 	ctx, giveUp := context.WithCancel(ctx)
 	defer giveUp()
 	out := &responder{w: w, mayStream: acceptsStream(x.header)}
-	if !x.isBatch {
-		defer held.add(x.caller, x.calls[0].id, giveUp)()
+	if !x.isBatch && x.caller.Conversation != "" { // Clients that have none may use the same request IDs.
+		key := heldRequest{lifecycle.ConversationOf(x.caller), string(x.calls[0].id)}
+		heldCalls.Store(key, &giveUp)
+		defer heldCalls.CompareAndDelete(key, &giveUp)
 	}
 	for _, c := range x.calls {
 		m.hold(ctx, x, c, out)
@@ -108,30 +110,18 @@ func (m *Endpoint) noteAnswer(c *call) {
 	}
 }
 
-// heldCalls lets a cancellation end a hold. Some clients leave the connection open, and would never read the answer.
-type heldCalls struct{ byRequest sync.Map }
-
-// held is the process's, since a hold outlasts the Endpoint that a reload replaces.
-var held heldCalls
+// heldCalls has a *context.CancelFunc for each heldRequest, so that a cancellation can end a hold. Some clients leave
+// the connection open, and would never read the answer. It is global, since a hold outlasts a reload.
+var heldCalls sync.Map
 
 type heldRequest struct {
 	conversation uuid.UUID
 	id           string
 }
 
-// add returns the function that removes the call again.
-func (h *heldCalls) add(caller identity.Caller, id jsontext.Value, giveUp context.CancelFunc) (remove func()) {
-	if caller.Conversation == "" { // Clients that have none may use the same request IDs.
-		return func() {}
-	}
-	key := heldRequest{lifecycle.ConversationOf(caller), string(id)}
-	h.byRequest.Store(key, &giveUp)
-	return func() { h.byRequest.CompareAndDelete(key, &giveUp) }
-}
-
-// cancel ends the hold of the call with that ID, if there is one. The operation goes on.
-func (h *heldCalls) cancel(caller identity.Caller, id jsontext.Value) {
-	found, _ := h.byRequest.Load(heldRequest{lifecycle.ConversationOf(caller), string(id)})
+// cancelHold ends the hold of the call with that ID, if there is one. The operation goes on.
+func cancelHold(caller identity.Caller, id jsontext.Value) {
+	found, _ := heldCalls.Load(heldRequest{lifecycle.ConversationOf(caller), string(id)})
 	if giveUp, isHeld := found.(*context.CancelFunc); isHeld {
 		(*giveUp)()
 	}

@@ -86,7 +86,8 @@ func readPlainIntent(p *params, tool *catalog.Tool) (in lifecycle.Intent, err er
 		}
 		delete(arguments, name)
 	}
-	for key, into := range map[string]*string{operationIDMeta: &in.OperationID, runMeta: &in.Run, afterMeta: &in.After} {
+	fromMeta := map[string]*string{operationIDMeta: &in.OperationID, runMeta: &in.Run, afterMeta: &in.After}
+	for key, into := range fromMeta {
 		*into, err = p.metaText(key)
 		if err != nil {
 			return in, err

@@ -43,7 +43,8 @@ func describeWithID(tool *catalog.Tool, requireRun bool) *sdk.Tool {
 	if defs != nil {
 		input["$defs"] = defs // Model providers resolve references only into the root's $defs.
 	}
-	return &sdk.Tool{Name: tool.Name, Description: description, InputSchema: input, Annotations: annotations(tool, true)}
+	hints := annotations(tool, true)
+	return &sdk.Tool{Name: tool.Name, Description: description, InputSchema: input, Annotations: hints}
 }
 
 func readIntentWithID(p *params, _ *catalog.Tool) (lifecycle.Intent, error) {

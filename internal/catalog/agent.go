@@ -29,7 +29,7 @@ func (c *Catalog) WaitOf(agent, client string, takesProgress bool) time.Duration
 	return mcpwire.WaitOf(client, takesProgress)
 }
 
-// resolveTools returns the tools that a list of names and patterns stands for. In a pattern, * is any run of characters.
+// resolveTools returns the tools that a list of names and patterns stands for. In a pattern, * matches anything.
 func (c *Catalog) resolveTools(key string, entries []string) map[string]*Tool {
 	tools := map[string]*Tool{}
 	for i, entry := range entries {

@@ -19,7 +19,7 @@ type approverList struct {
 	templates []*expr.Template
 }
 
-// standingApprovers are a tool's approvers whatever an agent says: roles.approver, and all whom its tiers name outright.
+// standingApprovers may approve whatever an agent says: roles.approver, and all whom the tool's tiers name outright.
 // An agent's own words can choose among them, and cannot add to them.
 type standingApprovers struct {
 	entries   []string
@@ -29,7 +29,9 @@ type standingApprovers struct {
 }
 
 // compileApprovers also returns the entries for people to read: the fixed ones normalized, and then the templates.
-func (c *compiler) compileApprovers(key string, entries []string, scope expr.Scope) (list approverList, written []string) {
+func (c *compiler) compileApprovers(key string, entries []string, scope expr.Scope) (approverList, []string) {
+	var list approverList
+	var written []string
 	for i, entry := range entries {
 		if !strings.Contains(entry, "{{") {
 			list.fixed = append(list.fixed, entry)
@@ -49,9 +51,12 @@ func (c *compiler) findStandingApprovers(t *Tool) {
 		entries = slices.Concat(entries, tier.from.fixed, tier.escalateTo.fixed)
 	}
 	for i, tier := range t.Tiers {
-		t.Tiers[i].standing = standingApprovers{entries: normalized(entries), directory: c.Directory, hasProvider: c.OIDC != nil}
+		t.Tiers[i].standing = standingApprovers{
+			entries: normalized(entries), directory: c.Directory, hasProvider: c.OIDC != nil,
+		}
 		if len(entries) == 0 && slices.ContainsFunc(tier.templates(), isChosenByAgent) {
-			c.Warnf(tier.Key, "nobody whom the agent names can approve, since only an approver counts: give roles.approver")
+			c.Warnf(tier.Key,
+				"nobody whom the agent names can approve, since only an approver counts: give roles.approver")
 		}
 	}
 }
@@ -62,7 +67,8 @@ func isChosenByAgent(template *expr.Template) bool {
 		name, _, _ := strings.Cut(origin, ".")
 		return name == "params" || name == "resource" || origin == "op" || origin == "op.operation_id"
 	}
-	return slices.ContainsFunc(template.Exprs, func(e *expr.Expr) bool { return slices.ContainsFunc(e.Origins, isAgents) })
+	hasAgents := func(e *expr.Expr) bool { return slices.ContainsFunc(e.Origins, isAgents) }
+	return slices.ContainsFunc(template.Exprs, hasAgents)
 }
 
 // admit returns what stands for an entry that an agent chose. That matches only people who are approvers anyway.

@@ -16,6 +16,7 @@ import (
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/jsondata"
 	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/internal/schema"
 	"github.com/countersign/countersign/internal/target"
 )
 
@@ -46,7 +47,7 @@ type Call struct {
 	unredacted expr.Vars
 	// garbled names the object, if some of its text could not be decoded.
 	garbled expr.Garbled
-	// hasLostText is set if an MCP server gave replacementChar in the object or its version. We see no bytes behind such a server's text.
+	// hasLostText is set if an MCP server gave replacementChar in the object or its version.
 	hasLostText bool
 
 	version jsontext.Value
@@ -59,8 +60,10 @@ func (t *Tool) Call(in Input) *Call {
 		"params": t.Schema.Typed(params),
 		"agent":  map[string]any{"name": in.Agent},
 		"user":   userVars(in.User),
-		"op":     map[string]any{"id": in.ID, "operation_id": in.OperationID, "marker": in.Marker, "created_at": in.CreatedAt},
-		"now":    in.Now,
+		"op": map[string]any{
+			"id": in.ID, "operation_id": in.OperationID, "marker": in.Marker, "created_at": in.CreatedAt,
+		},
+		"now": in.Now,
 	}}
 }
 
@@ -73,7 +76,7 @@ func userVars(user *identity.User) any {
 	groups := []any{}
 	for _, group := range user.Groups {
 		groups = append(groups, group)
-		if plain := identity.Normalize(group); plain != group { // A rule may spell Keycloak's "/leads" either way, as a role may.
+		if plain := identity.Normalize(group); plain != group { // A rule may spell Keycloak's "/leads" either way.
 			groups = append(groups, plain)
 		}
 	}
@@ -85,6 +88,17 @@ func userVars(user *identity.User) any {
 		delete(vars, "groups") // `!("contractors" in user.groups)` must fail, not pass.
 	}
 	return vars
+}
+
+// Validate checks the parameters against the schema. A timeout refuses a new submission.
+// For a stored operation it gives fault.Unavailable instead: the machine may only have been
+// busy, and a refusal would deny the operation for good.
+func (c *Call) Validate() error {
+	err := c.Schema.Validate(c.vars["params"])
+	if c.Input.IsStored && errors.Is(err, schema.ErrTimedOut) {
+		return fault.New(fault.Unavailable, msg.SchemaTimedOut).After(5 * time.Second)
+	}
+	return err
 }
 
 // NameResource renders the tool's `resource`.
@@ -126,7 +140,7 @@ func (c *Call) Bind(resource string, object *target.Object) {
 	}
 }
 
-// BusinessKey renders the tool's `once`. It is empty if the tool has none, or if none of its expressions gives anything for this call.
+// BusinessKey renders the tool's `once`. It is empty if the tool has none, or if its expressions give nothing.
 func (c *Call) BusinessKey() (string, error) {
 	if c.once == nil {
 		return "", nil

@@ -113,5 +113,6 @@ func (c *Call) textOf(e *expr.Expr, byDefault string) (string, error) {
 }
 
 func (c *Call) capFailed(limit *Cap, cause error) error {
-	return &fault.Error{Code: fault.Forbidden, Message: msg.CapFailed(limit.Name).Then(c.garbledNote(cause)), Cause: cause}
+	why := msg.CapFailed(limit.Name).Then(c.garbledNote(cause))
+	return &fault.Error{Code: fault.Forbidden, Message: why, Cause: cause}
 }

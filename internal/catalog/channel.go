@@ -25,7 +25,7 @@ const (
 	EventFinal         = "final"
 )
 
-// These go to the channels that asked for EventPending: the one reminder before expiry, and the news that more people may decide.
+// These also go to the channels that asked for EventPending: a reminder before expiry, and an escalation.
 const (
 	EventExpiring  = "expiring"
 	EventEscalated = "escalated"
@@ -54,12 +54,13 @@ type Channel struct {
 	TLS *tls.Config
 }
 
-// Wants reports whether the channel asked for this event about this tool. audience has the groups and addresses that the event is for.
+// Wants reports whether the channel asked for this event. audience has the groups and addresses that it is for.
 func (c Channel) Wants(event, tool string, audience []string) bool {
 	if event == EventExpiring || event == EventEscalated {
 		event = EventPending
 	}
-	isForUs := len(c.For) == 0 || slices.ContainsFunc(c.For, func(entry string) bool { return slices.Contains(audience, entry) })
+	isForUs := len(c.For) == 0 ||
+		slices.ContainsFunc(c.For, func(entry string) bool { return slices.Contains(audience, entry) })
 	return isForUs && slices.Contains(c.Events, event) && (len(c.Tools) == 0 || slices.Contains(c.Tools, tool))
 }
 
@@ -97,8 +98,10 @@ func (c *Catalog) compileAudience(channel *Channel) {
 	}
 	known := slices.Concat(c.ApproverGroups(), c.Roles.Operator)
 	for i, entry := range channel.For {
-		if !slices.Contains(known, identity.Normalize(entry)) && !c.AnyTier(func(t Tier) bool { return t.couldAsk(entry) }) {
-			c.Warnf(index(key, i), "no rule asks %q, so nothing would be sent for it%s", entry, human.Suggest(entry, known))
+		if !slices.Contains(known, identity.Normalize(entry)) &&
+			!c.AnyTier(func(t Tier) bool { return t.couldAsk(entry) }) {
+			c.Warnf(index(key, i), "no rule asks %q, so nothing would be sent for it%s", entry,
+				human.Suggest(entry, known))
 		}
 	}
 	channel.For = normalized(channel.For)
@@ -175,14 +178,17 @@ func (c *Catalog) checkEmail(key string, email *config.Email) *url.URL {
 		server = "smtp://" + server
 	}
 	u, err := url.Parse(server)
-	if err != nil || u.Scheme != "smtp" && u.Scheme != "smtps" || u.Hostname() == "" || !hasUsablePort(u) || strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" {
-		c.Errorf(key+".smtp", "must be HOST:PORT, or smtp[s]://USER:PASSWORD@HOST:PORT with the password percent-encoded")
+	if err != nil || u.Scheme != "smtp" && u.Scheme != "smtps" || !isOnlyAServer(u) {
+		c.Errorf(key+".smtp",
+			"must be HOST:PORT, or smtp[s]://USER:PASSWORD@HOST:PORT with the password percent-encoded")
 		return &url.URL{}
 	}
 	return u
 }
 
-func hasUsablePort(u *url.URL) bool {
+// isOnlyAServer reports whether u has a host, a usable port or none, and nothing after those.
+func isOnlyAServer(u *url.URL) bool {
 	port, err := strconv.ParseUint(u.Port(), 10, 16)
-	return u.Port() == "" || err == nil && port > 0
+	hasMore := strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != ""
+	return u.Hostname() != "" && (u.Port() == "" || err == nil && port > 0) && !hasMore
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/expr"
 	"github.com/countersign/countersign/internal/human"
+	"github.com/countersign/countersign/internal/schema"
 )
 
 // Each step of intake adds to the names that later steps may use. Templates
@@ -31,7 +32,7 @@ type compiler struct {
 	*Catalog
 	kind kind
 	// schema is nil for a target's rules, which serve many tools.
-	schema *Schema
+	schema *schema.Schema
 	// uses lists the fields that the expressions so far read, such as "op.marker".
 	uses []string
 }
@@ -148,7 +149,8 @@ func (c *compiler) checkComparisons(key string, compiled *expr.Expr) {
 		if !isParam || c.schema == nil {
 			continue
 		}
-		if declared := c.schema.Param(name).Type; declared != "" && strings.Replace(declared, "integer", "number", 1) != comparison.Type {
+		declared := c.schema.Param(name).Type
+		if declared != "" && strings.Replace(declared, "integer", "number", 1) != comparison.Type {
 			c.Errorf(key, "%s has the type %s, so it never equals a %s", comparison.Use, declared, comparison.Type)
 		}
 	}

@@ -32,7 +32,7 @@ func (c *compiler) compileConfirm(key string, t *Tool, scope expr.Scope) {
 	}
 	scope = scope.With("result")
 	t.confirm = &target.ObjectRead{
-		Request: c.action(key, source.Action(), target.ForObject, t.Target, scope),
+		Request: c.readAction(key, source.Action(), t.Target, scope),
 		Check:   c.expr(key+".check", check, scope.With("response", "item")),
 		// Otherwise a maintenance page would pass for the object.
 		NeedsJSON: source.Absent,
@@ -54,7 +54,9 @@ func (c *Call) ReadBack(ctx context.Context, result jsontext.Value) (reading tar
 		return target.Reading{IsHopeless: true, Problem: "the check needs the write's result, and there is none"}
 	}
 	if c.readBackCopiesStandIn(result) { // It would ask about another object, whose absence proves nothing.
-		return target.Reading{IsHopeless: true, Problem: "the check's request needs text that was redacted, or could not be decoded"}
+		return target.Reading{
+			IsHopeless: true, Problem: "the check's request needs text that was redacted, or could not be decoded",
+		}
 	}
 	call, tool := c.ForClient(), c.clientTool
 	tool.Object, call.Tool, call.Vars = c.confirm, &tool, c.withResult(result)

@@ -51,7 +51,10 @@ func lookupContract(lookup *config.Lookup) []any {
 	var request any
 	switch r := lookup.Request; {
 	case r != nil:
-		request = contractRequest{Method: r.Method, Path: r.Path, Query: r.Query, Headers: r.Headers, JSON: r.JSON, Form: r.Form, Body: r.Body, Multipart: r.Multipart}
+		request = contractRequest{
+			Method: r.Method, Path: r.Path, Query: r.Query, Headers: r.Headers, JSON: r.JSON, Form: r.Form,
+			Body: r.Body, Multipart: r.Multipart,
+		}
 	case lookup.Call != nil:
 		request = []any{lookup.Call.Tool, lookup.Call.Arguments}
 	case lookup.SQL != nil:

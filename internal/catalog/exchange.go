@@ -39,7 +39,7 @@ func (c *Call) NameObject() string {
 	return request.String()
 }
 
-// NameTurn is NameObject without what only says how, or as whom, to read the object: the headers, and the fixed part of the query.
+// NameTurn is NameObject without the headers and the fixed part of the query, which only say how to read the object.
 func (c *Call) NameTurn() string {
 	request, _ := c.clientTool.Object.Request.Render(c.vars)
 	request.Headers = nil
@@ -57,7 +57,7 @@ func (c *Call) NameTurn() string {
 	return request.String()
 }
 
-// MadeUpObject stands in for a read that found data. A version that needs the reply itself, such as an ETag, is made up too.
+// MadeUpObject stands in for a read that found data. A version that needs the reply, such as an ETag, is made up too.
 func (c *Call) MadeUpObject(data jsontext.Value) *target.Object {
 	if data.Kind() == 'n' {
 		return target.AbsentObject()

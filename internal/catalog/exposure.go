@@ -9,7 +9,7 @@ import (
 	"github.com/countersign/countersign/internal/config"
 )
 
-// CheckServerFolders reports an error for each server that we would start with one of our own files in a folder that it is given.
+// CheckServerFolders reports each server that would be given a folder with one of our own files in it.
 // Through it, an agent could read our secrets or overwrite our rules. Only its arguments and its cwd can be seen here.
 func (c *Catalog) CheckServerFolders() {
 	for _, name := range Names(c.Targets) {
@@ -30,12 +30,13 @@ func (c *Catalog) CheckServerFolders() {
 	}
 }
 
-// pathsIn returns what an argument may name, as in /srv, --root=/srv, /srv:/data:ro, file:///srv and type=bind,src=/srv.
+// pathsIn returns the paths in an argument such as --root=/srv, /srv:/data:ro, file:///srv or type=bind,src=/srv.
 func pathsIn(argument, cwd string) (paths []string) {
 	argument = strings.ReplaceAll(argument, "file://", "")
 	parts := []string{argument}
 	if !strings.Contains(argument, "://") {
-		parts = append(parts, strings.FieldsFunc(argument, func(r rune) bool { return strings.ContainsRune("=:,", r) })...)
+		isSeparator := func(r rune) bool { return strings.ContainsRune("=:,", r) }
+		parts = append(parts, strings.FieldsFunc(argument, isSeparator)...)
 	}
 	home, _ := os.UserHomeDir() // Without one, ~ names nothing.
 	for _, part := range parts {

@@ -4,6 +4,9 @@ import (
 	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/expr"
 	"github.com/countersign/countersign/internal/target"
+	"github.com/countersign/countersign/internal/target/httptarget"
+	"github.com/countersign/countersign/internal/target/mcptarget"
+	"github.com/countersign/countersign/internal/target/sqltarget"
 )
 
 // kind is how one kind of target, and the tools on it, are compiled.
@@ -16,8 +19,6 @@ type kind struct {
 	whenAbsent config.Expr
 	// open sets the target's Client and Account, and its URL to an address that people may see.
 	open func(c *compiler, key string, t *Target)
-	// compile gets an action that has the kind's own member. key is that member's.
-	compile func(c *compiler, key string, action config.Action, role target.Role, t *Target, scope expr.Scope) target.Template
 	// finish checks the tool's other settings against the kind, and adds what the kind provides by itself.
 	finish func(c *compiler, key string, t *Tool)
 }
@@ -40,26 +41,38 @@ func (c *Catalog) kindOf(key string, t config.Target) kind {
 		return httpKind()
 	case 1:
 	default:
-		c.Errorf(key+"."+given[1].setting, "and %s cannot both be given: a target has one of url, mcp and postgres", given[0].setting)
+		c.Errorf(key+"."+given[1].setting, "and %s cannot both be given: a target has one of url, mcp and postgres",
+			given[0].setting)
 	}
 	return given[0]
 }
 
 // action compiles what a tool sends for one purpose. key is that of the tool, its object or its lookup.
-func (c *compiler) action(key string, action config.Action, role target.Role, t *Target, scope expr.Scope) target.Template {
-	given := map[string]bool{"request": action.Request != nil, "call": action.Call != nil, "sql": action.SQL != nil}
+func (c *compiler) action(key string, a config.Action, isWrite bool, t *Target, scope expr.Scope) target.Template {
+	given := map[string]bool{"request": a.Request != nil, "call": a.Call != nil, "sql": a.SQL != nil}
 	isMisplaced := false
 	for _, name := range Names(given) {
 		if given[name] && name != t.kind.action && t.Name != "" {
 			isMisplaced = true
-			c.Errorf(key+"."+name, "does not fit the target %s, which has `%s` and so takes `%s`", t.Name, t.kind.setting, t.kind.action)
+			c.Errorf(key+"."+name, "does not fit the target %s, which has `%s` and so takes `%s`", t.Name,
+				t.kind.setting, t.kind.action)
 		}
 	}
-	if given[t.kind.action] {
-		return t.kind.compile(c, key+"."+t.kind.action, action, role, t, scope)
-	}
-	if !isMisplaced && t.Name != "" {
-		c.Errorf(key+"."+t.kind.action, "is required")
+	key += "." + t.kind.action
+	switch {
+	case a.Request != nil && t.kind.action == "request":
+		return httptarget.Compile(c, key, *a.Request, isWrite, t.Target, scope)
+	case a.Call != nil && t.kind.action == "call":
+		return mcptarget.Compile(c, key, *a.Call, t.URL, scope)
+	case a.SQL != nil && t.kind.action == "sql":
+		return sqltarget.Compile(c, key, *a.SQL, isWrite, t.URL, scope)
+	case !isMisplaced && t.Name != "":
+		c.Errorf(key, "is required")
 	}
 	return nil
+}
+
+// readAction compiles an action that must change nothing.
+func (c *compiler) readAction(key string, action config.Action, t *Target, scope expr.Scope) target.Template {
+	return c.action(key, action, false, t, scope)
 }

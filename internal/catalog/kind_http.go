@@ -5,9 +5,7 @@ import (
 
 	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/credential"
-	"github.com/countersign/countersign/internal/expr"
 	"github.com/countersign/countersign/internal/outbound"
-	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/internal/target/httptarget"
 )
 
@@ -15,7 +13,7 @@ func httpKind() kind {
 	return kind{
 		setting: "url", action: "request", responseFields: []string{"status", "headers", "json", "text"},
 		whenAbsent: "false", // Only 404 and 410 say so.
-		open:       openHTTP, compile: compileRequest, finish: finishHTTPTool,
+		open:       openHTTP, finish: finishHTTPTool,
 	}
 }
 
@@ -28,7 +26,7 @@ func openHTTP(c *compiler, key string, t *Target) {
 	t.Client = httptarget.New(outbound.New(t.Target, base, tlsConfig), t.Credentials())
 }
 
-// checkCredentials checks a target's headers and OAuth 2 settings, sets its Account, and returns the secrets in its headers.
+// checkCredentials checks a target's headers and OAuth 2, sets its Account, and returns the secrets in its headers.
 func (c *compiler) checkCredentials(key string, t *Target) (secrets []string) {
 	httptarget.CheckHeaders(c, key, t.Target)
 	for header := range t.Headers {
@@ -63,10 +61,6 @@ func (c *compiler) refuseHTTPSettings(key string, t *Target, why string) {
 			c.Errorf(key+"."+setting, "%s", why)
 		}
 	}
-}
-
-func compileRequest(c *compiler, key string, action config.Action, role target.Role, t *Target, scope expr.Scope) target.Template {
-	return httptarget.Compile(c, key, *action.Request, role, t.Target, scope)
 }
 
 func finishHTTPTool(c *compiler, key string, t *Tool) {

@@ -8,14 +8,14 @@ import (
 	"strings"
 
 	"github.com/countersign/countersign/internal/config"
-	"github.com/countersign/countersign/internal/expr"
 	"github.com/countersign/countersign/internal/outbound"
-	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/internal/target/mcptarget"
 )
 
 func mcpKind() kind {
-	return kind{setting: "mcp", action: "call", responseFields: mcptarget.ResponseFields, open: openMCP, compile: compileCall, finish: finishMCPTool}
+	return kind{
+		setting: "mcp", action: "call", responseFields: mcptarget.ResponseFields, open: openMCP, finish: finishMCPTool,
+	}
 }
 
 func openMCP(c *compiler, key string, t *Target) {
@@ -67,8 +67,8 @@ func (c *compiler) workingFolder(key, cwd string) string {
 	return folder
 }
 
-// stateFolder holds secret_key, and the folders of the servers that have no cwd. A deployment with its own database has had
-// no reason to set data_dir, whose default lies beside the configuration. A service may not write there.
+// stateFolder holds secret_key, and the folders of the servers that have no cwd. A deployment with its own database has
+// had no reason to set data_dir, whose default lies beside the configuration. A service may not write there.
 func (c *Catalog) stateFolder() string {
 	stateFolders := filepath.SplitList(os.Getenv("STATE_DIRECTORY")) // systemd sets it.
 	if len(stateFolders) > 0 && c.DatabaseURL != "" && !c.Has("data_dir") {
@@ -90,7 +90,8 @@ func absolute(path string) string {
 func (c *compiler) checkCommand(key string, t *Target) {
 	program := t.MCP.Command[0]
 	if program == "" || strings.Contains(program, " ") && !filepath.IsAbs(program) && len(t.MCP.Command) == 1 {
-		c.Errorf(key+".mcp.command", "is a list of the program and each of its arguments, such as [npx, -y, NAME]; no shell reads it")
+		c.Errorf(key+".mcp.command",
+			"is a list of the program and each of its arguments, such as [npx, -y, NAME]; no shell reads it")
 	}
 	for _, name := range Names(t.MCP.Env) {
 		if name == "" || strings.ContainsAny(name, "=\x00") {
@@ -104,7 +105,8 @@ func (c *compiler) checkCommand(key string, t *Target) {
 func (c *compiler) mcpEndpoint(key string, server *config.MCP) *url.URL {
 	endpoint := c.httpURL(key+".url", server.URL)
 	if endpoint.User != nil || endpoint.Fragment != "" {
-		c.Errorf(key+".url", "cannot hold a user name, a password or a fragment; credentials go in the target's headers")
+		c.Errorf(key+".url",
+			"cannot hold a user name, a password or a fragment; credentials go in the target's headers")
 	}
 	if len(server.Env) > 0 {
 		c.Errorf(key+".env", "is for a command; a server with a URL gets its credentials through the target's headers")
@@ -115,18 +117,16 @@ func (c *compiler) mcpEndpoint(key string, server *config.MCP) *url.URL {
 	return endpoint
 }
 
-func compileCall(c *compiler, key string, action config.Action, _ target.Role, t *Target, scope expr.Scope) target.Template {
-	return mcptarget.Compile(c, key, *action.Call, t.URL, scope)
-}
-
 func finishMCPTool(c *compiler, key string, t *Tool) {
 	if t.IsRead() && slices.ContainsFunc(t.Tiers, func(tier Tier) bool { return tier.Count == 0 }) {
 		mcptarget.TrustAsReadOnly(t.clientTool.Request)
 	}
 	if t.Idempotency != nil {
-		c.Errorf(key+".idempotency", "does not fit an MCP server, since the protocol has no idempotency key; give the tool a lookup")
+		c.Errorf(key+".idempotency",
+			"does not fit an MCP server, since the protocol has no idempotency key; give the tool a lookup")
 	}
 	if t.Tool.Lookup != nil && t.Tool.Lookup.Next != nil {
-		c.Errorf(key+".lookup.next", "does not fit an MCP server: its lookup is one call, so narrow that by its arguments")
+		c.Errorf(key+".lookup.next",
+			"does not fit an MCP server: its lookup is one call, so narrow that by its arguments")
 	}
 }

@@ -1,10 +1,11 @@
 package catalog
 
 import (
+	"context"
+	"errors"
+
 	"github.com/countersign/countersign/internal/config"
-	"github.com/countersign/countersign/internal/expr"
 	"github.com/countersign/countersign/internal/outbound"
-	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/internal/target/sqltarget"
 )
@@ -12,27 +13,18 @@ import (
 func postgresKind() kind {
 	return kind{
 		setting: "postgres", action: "sql", responseFields: sqltarget.ResponseFields, whenAbsent: "size(item) == 0",
-		open: openPostgres, compile: compileSQL, finish: finishSQLTool,
+		open: openPostgres, finish: finishSQLTool,
 	}
 }
 
 func openPostgres(c *compiler, key string, t *Target) {
-	endpoint, warnings, err := pg.ParseEndpoint(t.Postgres)
-	if err != nil {
-		c.Errorf(key+".postgres", "%v", err)
-	}
-	for _, warning := range warnings {
-		c.Warnf(key+".postgres", "%s", warning)
-	}
-	c.refuseHTTPSettings(key, t, "does not apply to a database; put the user, the password, sslmode and sslrootcert in `postgres`")
+	endpoint := c.checkEndpoint(key+".postgres", t.Postgres)
+	c.refuseHTTPSettings(key, t,
+		"does not apply to a database; put the user, the password, sslmode and sslrootcert in `postgres`")
 	c.checkSQLOutcomes(key+".outcomes", t.Outcomes)
 	t.URL, t.Account = endpoint.Address(), fingerprint(endpoint.Identity())
 	t.login = outbound.NewAccount(config.Target{}, nil, []string{endpoint.Password()})
 	t.Client = sqltarget.New(t.Target, endpoint, t.Credentials())
-}
-
-func compileSQL(c *compiler, key string, action config.Action, role target.Role, t *Target, scope expr.Scope) target.Template {
-	return sqltarget.Compile(c, key, *action.SQL, role, t.URL, scope)
 }
 
 func finishSQLTool(c *compiler, key string, t *Tool) {
@@ -42,7 +34,8 @@ func finishSQLTool(c *compiler, key string, t *Tool) {
 	}
 	c.checkSQLOutcomes(key+".outcomes", t.Outcomes)
 	if t.Idempotency != nil {
-		c.Errorf(key+".idempotency", "does not apply to a database, where the receipt already keeps a write from happening twice")
+		c.Errorf(key+".idempotency",
+			"does not apply to a database, where the receipt already keeps a write from happening twice")
 	}
 	if t.Tool.Lookup != nil && t.Tool.Lookup.Next != nil {
 		c.Errorf(key+".lookup.next", "does not apply to a database, whose rows come on one page")
@@ -58,4 +51,43 @@ func (c *compiler) checkSQLOutcomes(key string, rules []config.Outcome) {
 		default:
 		}
 	}
+}
+
+// CheckDatabases asks each PostgreSQL target whether its tools can work, and changes nothing there.
+// It adds an error for what cannot, and a warning for a database that could not be asked.
+func (c *Catalog) CheckDatabases(ctx context.Context) {
+	for _, name := range Names(c.Targets) {
+		if client, ok := c.Targets[name].Client.(*sqltarget.Client); ok {
+			if err := c.checkDatabase(ctx, name, client); err != nil {
+				c.Warnf("targets."+name, "%v", err)
+			}
+		}
+	}
+}
+
+func (c *Catalog) checkDatabase(ctx context.Context, name string, client *sqltarget.Client) error {
+	needsReceipts := false
+	for _, toolName := range Names(c.Tools) {
+		t := c.Tools[toolName]
+		if t.Target.Name != name {
+			continue
+		}
+		needsReceipts = needsReceipts || t.HasReceipts
+		actions := t.actions()
+		for _, key := range Names(actions) {
+			if err := client.CheckStatement(ctx, actions[key].SQL.Statement); errors.Is(err, sqltarget.ErrNotChecked) {
+				return err
+			} else if err != nil {
+				c.Errorf(key+".sql.statement", "%s refuses it: %v", name, err)
+			}
+		}
+	}
+	if !needsReceipts {
+		return nil
+	}
+	setup, err := client.CheckReceipts(ctx)
+	if setup != "" {
+		c.Errorf("targets."+name, "its role cannot keep receipts, so every write would be refused. An administrator must run this in that database:\n\n%s\n", setup)
+	}
+	return err
 }

@@ -16,8 +16,8 @@ const replacementChar = "\uFFFD"
 // fromTarget names the variables that hold what a target said.
 var fromTarget = []string{"object", "version", "result"}
 
-// copiesStandIn reports whether what render makes would carry a stand-in for lost text from the target's words, in any encoding.
-// It renders once more with the stand-in changed, and compares. A stand-in in the agent's own parameters does not count.
+// copiesStandIn reports whether a rendering would copy a stand-in for lost text from the target, in any encoding.
+// It renders again with the stand-in changed, and compares. One in the agent's own parameters does not count.
 func copiesStandIn(standIn string, vars expr.Vars, isSame func(changed expr.Vars) bool) bool {
 	change := func(value any) any {
 		return jsondata.MapStrings(value, func(text string) string { return strings.ReplaceAll(text, standIn, "?") })

@@ -23,7 +23,7 @@ func (c *compiler) compilePoll(key string, t *Tool, scope expr.Scope) {
 	scope = scope.With("accepted")
 	poll := &target.Poll{Rules: c.outcomes(key+".outcomes", t.Poll.Outcomes, scope), Result: t.clientTool.Result}
 	if t.Poll.Request != nil {
-		poll.Request = c.action(key, config.Action{Request: t.Poll.Request}, target.ForObject, t.Target, scope)
+		poll.Request = c.readAction(key, config.Action{Request: t.Poll.Request}, t.Target, scope)
 	}
 	if t.Poll.Result != nil {
 		poll.Result = c.Tree(key+".result", t.Poll.Result, scope.With("response", "item"))

@@ -34,7 +34,7 @@ func (c *compiler) lookup(key string, source *config.Lookup, t *Tool, scope expr
 	page, item := scope.With("response"), scope.With("response", "item")
 	before := len(c.uses)
 	l := &target.Lookup{
-		Request: c.action(key, source.Action(), target.ForLookup, t.Target, scope),
+		Request: c.readAction(key, source.Action(), t.Target, scope),
 		Items:   c.expr(key+".items", source.Items, page),
 		Result:  t.clientTool.Result, Conclusive: source.Conclusive, MaxPages: source.MaxPages,
 	}
@@ -61,10 +61,12 @@ func (c *compiler) checkRecovery(key string, t *Tool) {
 		return
 	}
 	if t.Lookup == nil && t.Idempotency == nil && !t.HasReceipts {
-		c.Warnf(key, "cannot recover by itself: with no lookup and no idempotency key, every lost answer needs an operator")
+		c.Warnf(key,
+			"cannot recover by itself: with no lookup and no idempotency key, every lost answer needs an operator")
 	}
 	if t.Idempotency != nil && t.ResendWindow() <= t.Budget.Backoff {
-		c.Warnf(key+".idempotency.retention", "is too short to use: it must exceed the target's timeout and quiet time, and the backoff (%s in all)",
+		c.Warnf(key+".idempotency.retention",
+			"is too short to use: it must exceed the target's timeout and quiet time, and the backoff (%s in all)",
 			t.Target.Timeout+t.Target.Quiet+t.Budget.Backoff)
 	}
 	if t.Lookup == nil || t.Lookup.Match == nil {
@@ -74,7 +76,8 @@ func (c *compiler) checkRecovery(key string, t *Tool) {
 		c.Errorf(key+".lookup.conclusive", "needs a match that uses op.marker, or a miss would prove nothing")
 	}
 	if t.Lookup.ByMarker && !t.mentionsMarker {
-		c.Warnf(key+".lookup.match", "looks for op.marker, which the request never sends, so it can never find the write")
+		c.Warnf(key+".lookup.match",
+			"looks for op.marker, which the request never sends, so it can never find the write")
 	}
 }
 

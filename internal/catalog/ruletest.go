@@ -10,7 +10,8 @@ import (
 
 // ruleRefusals are the codes with which rules can refuse a call.
 var ruleRefusals = []string{
-	string(fault.UnknownTool), string(fault.Forbidden), string(fault.InvalidArguments), string(fault.ConditionFailed), string(fault.CapExceeded),
+	string(fault.UnknownTool), string(fault.Forbidden), string(fault.InvalidArguments),
+	string(fault.ConditionFailed), string(fault.CapExceeded),
 }
 
 // checkRuleTests finds the tests that could not be run. `countersign check` runs the others.

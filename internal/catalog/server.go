@@ -20,12 +20,14 @@ func (c *Catalog) checkServer() {
 	if c.MetricsListen != "" {
 		c.checkAddress("metrics_listen", c.MetricsListen)
 	}
-	c.checkDatabaseURL()
+	if c.DatabaseURL != "" {
+		c.checkEndpoint("database_url", c.DatabaseURL)
+	}
 	c.checkSecretKey()
 	c.checkOIDC()
 }
 
-// BaseURLOf returns a file's base_url, or its default, for a command that compiles nothing else. It reports what is wrong with it.
+// BaseURLOf checks and returns a file's base_url, or its default, for a command that compiles nothing else.
 func BaseURLOf(file *config.File) string {
 	c := &Catalog{File: file}
 	c.checkBaseURL()
@@ -42,28 +44,28 @@ func (c *Catalog) checkBaseURL() {
 	}
 	base := c.baseURL("base_url", c.BaseURL)
 	if !plainPath.MatchString(base.EscapedPath()) {
-		c.Errorf("base_url", "can have only letters, digits and - _ . ~ in the parts of its path, and none may begin with a dot")
+		c.Errorf("base_url",
+			"can have only letters, digits and - _ . ~ in the parts of its path, and none may begin with a dot")
 	}
 	c.BaseURL, c.BasePath = base.String(), base.Path
 }
 
-func (c *Catalog) checkDatabaseURL() {
-	if c.DatabaseURL == "" {
-		return
-	}
-	warnings, err := pg.CheckURL(c.DatabaseURL)
+func (c *Catalog) checkEndpoint(key, connectionString string) pg.Endpoint {
+	endpoint, warnings, err := pg.ParseEndpoint(connectionString)
 	if err != nil {
-		c.Errorf("database_url", "%v", err)
+		c.Errorf(key, "%v", err)
 	}
 	for _, warning := range warnings {
-		c.Warnf("database_url", "%s", warning)
+		c.Warnf(key, "%s", warning)
 	}
+	return endpoint
 }
 
 func (c *Catalog) checkOIDC() {
 	if c.OIDC == nil {
 		if len(c.People) == 0 {
-			c.Warnf("oidc", "is missing, so nobody can sign in to approve or settle; without a provider, name them under `people`")
+			c.Warnf("oidc",
+				"is missing, so nobody can sign in to approve or settle; without a provider, name them under `people`")
 		}
 		return
 	}
@@ -71,7 +73,8 @@ func (c *Catalog) checkOIDC() {
 		c.Errorf("oidc.issuer", "cannot hold credentials, because people are shown it; use client_id and client_secret")
 	}
 	if slices.Contains(c.OIDC.UserAudiences, c.OIDC.ClientID) || slices.Contains(c.OIDC.UserAudiences, c.BaseURL) {
-		c.Errorf("oidc.user_audiences", "cannot hold client_id or base_url: a sign-in's or an agent's token would pass as a user's")
+		c.Errorf("oidc.user_audiences",
+			"cannot hold client_id or base_url: a sign-in's or an agent's token would pass as a user's")
 	}
 	if len(c.Roles.Operator) == 0 {
 		c.Warnf("roles.operator", "is empty, so nobody can settle an unknown outcome")
@@ -94,7 +97,8 @@ func (c *Catalog) checkAddress(key, address string) (host, port string) {
 func (c *Catalog) httpURL(key, raw string) *url.URL {
 	u, err := url.Parse(raw)
 	if err != nil && strings.Contains(raw, "@") {
-		c.Errorf(key, "is not a URL that starts with https:// or http://; percent-encode any user name and password in it")
+		c.Errorf(key,
+			"is not a URL that starts with https:// or http://; percent-encode any user name and password in it")
 		return &url.URL{}
 	}
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {

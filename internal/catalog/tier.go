@@ -76,7 +76,8 @@ func (c *compiler) compileTier(key string, approval config.Approval, t *Tool, sc
 		tier.Escalate = &config.Escalate{After: approval.Escalate.After}
 		tier.escalateTo, tier.Escalate.To = c.compileApprovers(key+".escalate.to", approval.Escalate.To, scope)
 		if expires := cmp.Or(approval.Expires, defaultExpiry); tier.Escalate.After >= expires {
-			c.Errorf(key+".escalate.after", "must be shorter than `expires`, which is %s, or the operation ends before it escalates", expires)
+			c.Errorf(key+".escalate.after",
+				"must be shorter than `expires`, which is %s, or the operation ends before it escalates", expires)
 		}
 	}
 	c.checkApproversExist(key, tier)

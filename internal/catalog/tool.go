@@ -11,12 +11,12 @@ import (
 	"github.com/countersign/countersign/internal/target"
 )
 
-// Tool is a compiled tool. It embeds its configuration, whose Target and Lookup fields are shadowed by the compiled ones.
+// Tool is a compiled tool. Its Target and Lookup shadow those of the configuration that it embeds.
 type Tool struct {
 	config.Tool
 	Name   string
 	Target *Target
-	Schema *Schema
+	Schema *schema.Schema
 	// Tiers ends with one that matches everything.
 	Tiers []Tier
 	// Caps are those that name the tool, in the order of their names.
@@ -41,6 +41,9 @@ type Tool struct {
 	undoParams              any
 	undoWhen                *expr.Expr
 }
+
+// Param describes one top-level parameter, for a page or a form.
+type Param = schema.Param
 
 type factTemplate struct {
 	label string
@@ -94,12 +97,8 @@ func (c *Catalog) compileTool(name string) *Tool {
 	tc.compileOnce(key+".once", t, scope)
 	t.clientTool.TargetName, t.clientTool.MaxResponse = t.Target.Name, int(t.Target.MaxResponse)
 	t.clientTool.IsRead = t.IsRead()
-	role := target.ForWrite
-	if t.IsRead() {
-		role = target.ForRead
-	}
 	before := len(tc.uses)
-	t.clientTool.Request = tc.action(key, t.Action(), role, t.Target, scope)
+	t.clientTool.Request = tc.action(key, t.Action(), !t.IsRead(), t.Target, scope)
 	t.mentionsMarker = slices.Contains(tc.uses[before:], "op.marker")
 	tc.compileRecovery(key, t, scope)
 	tc.compilePoll(key+".poll", t, scope)
@@ -125,11 +124,12 @@ func (c *compiler) compileObject(key string, t *Tool) expr.Scope {
 		return resourceScope
 	}
 	read := &target.ObjectRead{
-		Request: c.action(key, t.Object.Action(), target.ForObject, t.Target, resourceScope),
+		Request: c.readAction(key, t.Object.Action(), t.Target, resourceScope),
 		Absent:  c.condition(key+".absent", t.Object.Absent, resourceScope.With("response")),
 	}
 	for i, source := range t.Object.Version {
-		read.Version = append(read.Version, c.expr(index(key+".version", i), source, resourceScope.With("object", "response")))
+		read.Version = append(read.Version,
+			c.expr(index(key+".version", i), source, resourceScope.With("object", "response")))
 	}
 	declared, _ := t.Schema.Declared()
 	if name := t.Object.ReplacedBy; name != "" && !slices.Contains(declared, name) {

@@ -43,13 +43,15 @@ func (c *Catalog) checkUndos() {
 		case undoing.IsRead():
 			c.Errorf(key+".tool", "%s is a read, which undoes nothing", source.Tool)
 		case undoing.Target.URL != c.Tools[name].Target.URL:
-			c.Errorf(key+".tool", "%s writes to another address than %s, where the same IDs name other objects", source.Tool, name)
+			c.Errorf(key+".tool", "%s writes to another address than %s, where the same IDs name other objects",
+				source.Tool, name)
 		}
 		given, isMapping := source.Params.(map[string]any)
 		declared, closed := undoing.Schema.Declared()
 		for _, param := range Names(given) {
 			if closed && !slices.Contains(declared, param) {
-				c.Errorf(key+".params."+param, "%s has no such parameter%s", source.Tool, human.Suggest(param, declared))
+				c.Errorf(key+".params."+param, "%s has no such parameter%s", source.Tool,
+					human.Suggest(param, declared))
 			}
 		}
 		required, _ := undoing.Params["required"].([]any)
@@ -67,7 +69,7 @@ func (c *Call) CanBeUndone() bool {
 	return c.Undo != nil && applies && c.CheckUndoIsFaithful(nil) == nil
 }
 
-// UndoLacks names what the undo reads of a result, such as result.ticket, and cannot find in this one, which may be nil.
+// UndoLacks names what the undo needs, such as result.ticket, and cannot find in this result, which may be nil.
 func (c *Call) UndoLacks(result jsontext.Value) (names []string) {
 	vars := c.withResult(result)
 	for _, e := range expr.TreeExprs(c.undoParams) {
@@ -83,9 +85,10 @@ func (c *Call) UndoLacks(result jsontext.Value) (names []string) {
 	return slices.Compact(names)
 }
 
-// UndoReadsObject reports whether an undo's parameters are made from the bound object, which the agent has not been shown.
+// UndoReadsObject reports whether an undo's parameters come from the bound object, which the agent has not seen.
 func (t *Tool) UndoReadsObject() bool {
-	return slices.ContainsFunc(expr.TreeExprs(t.undoParams), func(e *expr.Expr) bool { return e.Reads("object") || e.Reads("version") })
+	readsObject := func(e *expr.Expr) bool { return e.Reads("object") || e.Reads("version") }
+	return slices.ContainsFunc(expr.TreeExprs(t.undoParams), readsObject)
 }
 
 // CheckUndoIsFaithful refuses an undo that would write back a stand-in in place of the real text. result may be nil.

@@ -104,7 +104,10 @@ func (d *Drill) Run(ctx context.Context) error {
 
 // runWithLookup drills a tool that recovers by a lookup or a key.
 func (d *Drill) runWithLookup(ctx context.Context) error {
-	d.report = report{marker: "the tool does not look for one", visible: "not measured: the tool has no lookup", key: "none declared", objects: "not counted: that needs a lookup by marker"}
+	d.report = report{
+		marker: "the tool does not look for one", visible: "not measured: the tool has no lookup", key: "none declared",
+		objects: "not counted: that needs a lookup by marker",
+	}
 	if d.Call.Idempotency != nil {
 		d.key = "not tried"
 	}
@@ -134,7 +137,8 @@ func (d *Drill) runWithLookup(ctx context.Context) error {
 	if unproven {
 		return fmt.Errorf("the drill shows nothing: the write's own answer was %s, and no lookup confirmed it; its marker is %s", describe(first), d.Marker)
 	}
-	d.printLine("\nMarker stored:  %s\nShowed up:      %s\nKey honoured:   %s\nObjects:        %s\nResult:         %s", d.marker, d.visible, d.key, d.objects, d.result)
+	d.printLine("\nMarker stored:  %s\nShowed up:      %s\nKey honoured:   %s\nObjects:        %s\nResult:         %s",
+		d.marker, d.visible, d.key, d.objects, d.result)
 	if err != nil {
 		return fmt.Errorf("the contract does not hold: %w", err)
 	}
@@ -193,10 +197,12 @@ func (d *Drill) resend(ctx context.Context, key string, first target.Answer, lag
 		found, _ := d.pollLookup(ctx, time.Now(), limit, 2)
 		d.objects = fmt.Sprint(found.Hits)
 		if found.Hits > 1 {
-			return fmt.Errorf("the target ignores the idempotency key (%s): the resend made another object", d.Call.Idempotency.Header)
+			return fmt.Errorf("the target ignores the idempotency key (%s): the resend made another object",
+				d.Call.Idempotency.Header)
 		} else if found.Hits == 0 || found.Problem != "" {
 			d.key, d.objects = "not known", "not known"
-			return fmt.Errorf("the objects could not be counted after the resend: %s", cmp.Or(found.Problem, "the lookup lost the first one"))
+			return fmt.Errorf("the objects could not be counted after the resend: %s",
+				cmp.Or(found.Problem, "the lookup lost the first one"))
 		}
 	}
 	switch {
@@ -214,10 +220,13 @@ func (d *Drill) resend(ctx context.Context, key string, first target.Answer, lag
 }
 
 // pollLookup repeats the lookup until it has enough hits, or until one has begun at least limit after from.
-func (d *Drill) pollLookup(ctx context.Context, from time.Time, limit time.Duration, enough int) (found target.Finding, begunAt time.Time) {
+func (d *Drill) pollLookup(
+	ctx context.Context, from time.Time, limit time.Duration, enough int,
+) (found target.Finding, begunAt time.Time) {
 	for interval := minPollInterval; ; interval = min(2*interval, maxPollInterval) {
 		begunAt, found = time.Now(), d.Call.LookUp(ctx, false)
-		d.printLine("  lookup after %s of %s: %s, matches: %d %s", begunAt.Sub(from).Round(100*time.Millisecond), limit, found.Match, found.Hits, found.Problem)
+		d.printLine("  lookup after %s of %s: %s, matches: %d %s", begunAt.Sub(from).Round(100*time.Millisecond), limit,
+			found.Match, found.Hits, found.Problem)
 		if found.Hits > len(d.made) {
 			d.made = append([]jsontext.Value{found.Result}, found.ExtraResults...)
 		}

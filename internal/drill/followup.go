@@ -33,7 +33,8 @@ func (d *Drill) send(ctx context.Context, call *catalog.Call, delivery target.De
 			d.job = fmt.Sprintf("%s after %s", answer.Outcome, time.Since(began).Round(100*time.Millisecond))
 			return answer
 		}
-		d.printLine("  poll after %s: %s", time.Since(began).Round(100*time.Millisecond), cmp.Or(answer.Problem, "under way"))
+		d.printLine("  poll after %s: %s", time.Since(began).Round(100*time.Millisecond),
+			cmp.Or(answer.Problem, "under way"))
 	}
 	d.jobErr = fmt.Errorf("no rule under poll.outcomes saw the job end; the last answer was %s", describe(answer))
 	return answer
@@ -50,7 +51,8 @@ func confirm(ctx context.Context, call *catalog.Call, result jsontext.Value) err
 	case reading.Holds:
 		return nil
 	case reading.IsAnswered:
-		return fmt.Errorf("a read does not show what was asked: %s", cmp.Or(reading.Problem, reading.Message, reading.Excerpt))
+		return fmt.Errorf("a read does not show what was asked: %s",
+			cmp.Or(reading.Problem, reading.Message, reading.Excerpt))
 	default:
 		return fmt.Errorf("the read for `confirm` failed: %s", reading.Problem)
 	}

@@ -11,7 +11,7 @@ const SessionHeader = "Mcp-Session-Id"
 
 // These headers let the stdio relay carry a held call across a restart of the gateway.
 const (
-	// CallHeader has a random name for one tools/call. Posting the call again under that name makes no second operation.
+	// CallHeader has a random name for one tools/call. Posting it again under that name makes no second operation.
 	// A gateway that is stopping gives such a call no answer, so that the relay posts it again.
 	CallHeader = "Countersign-Call"
 	// WaitedHeader says for how many whole seconds the client has waited for that call already.
@@ -65,7 +65,7 @@ func WaitOf(client string, takesProgress bool) time.Duration {
 	}
 }
 
-// ShowsMetaOfErrors reports whether that client gives its model the whole of an error's result, with the _meta that is meant for programs.
+// ShowsMetaOfErrors reports whether that client shows its model the _meta of an error, which is meant for programs.
 func ShowsMetaOfErrors(client string) bool { return KnownClient(client) == "gemini-cli-mcp-client" }
 
 // NewSessionID names a new conversation. Older revisions of MCP name the client only at `initialize`,

@@ -57,7 +57,10 @@ func NewAccount(settings config.Target, tlsConfig *tls.Config, secrets []string)
 	a := &Account{headers: settings.Headers, oauth: settings.OAuth2, secrets: newSecrets(settings, secrets)}
 	a.Credentials = target.Credentials{Authorize: a.authorize, Redact: a.secrets.redact}
 	if o := settings.OAuth2; o != nil {
-		a.grant = &clientcredentials.Config{ClientID: o.ClientID, ClientSecret: o.ClientSecret, TokenURL: o.TokenURL, Scopes: o.Scopes, EndpointParams: url.Values{}}
+		a.grant = &clientcredentials.Config{
+			ClientID: o.ClientID, ClientSecret: o.ClientSecret, TokenURL: o.TokenURL, Scopes: o.Scopes,
+			EndpointParams: url.Values{},
+		}
 		if o.RefreshToken != "" {
 			a.grant.EndpointParams.Set("grant_type", "refresh_token")
 		}
@@ -93,7 +96,8 @@ func (a *Account) authorize(ctx context.Context) (target.Authorization, error) {
 	}
 	headers := map[string]string{"Authorization": token.Type() + " " + token.AccessToken}
 	maps.Copy(headers, a.headers)
-	return target.Authorization{Headers: headers, IsCached: token.isCached, Forget: func() { a.forget(token.Token) }}, nil
+	forget := func() { a.forget(token.Token) }
+	return target.Authorization{Headers: headers, IsCached: token.isCached, Forget: forget}, nil
 }
 
 func (a *Account) currentToken(ctx context.Context) (fetched, error) {

@@ -61,13 +61,13 @@ func (c *Client) read(ctx context.Context, reply *http.Response, readOversized f
 	return response
 }
 
-// readBody reads the body. Before it reads beyond smallBody, it reserves memory for the largest that the target may send.
+// readBody reserves memory for the largest body that the target may send, before it reads beyond smallBody.
 func (c *Client) readBody(ctx context.Context, response *Response, source io.Reader) (err error) {
 	response.Body, err = io.ReadAll(io.LimitReader(source, smallBody))
 	if err != nil || len(response.Body) < smallBody {
 		return err
 	}
-	size := min(c.maxResponse, bodyMemoryLimit/4) // Even with a huge max_response, one slow reply leaves room for others.
+	size := min(c.maxResponse, bodyMemoryLimit/4) // However large max_response is, others still have room.
 	if err := c.bodyMemory.Acquire(ctx, size); err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func decompressed(reply *http.Response) (io.Reader, error) {
 	}
 }
 
-// drainTimeout is how long a stream gets to end after the event that was wanted, so that its connection can be used again.
+// drainTimeout is how long a stream gets to end after the event that we wanted, so that we can reuse its connection.
 const drainTimeout = 10 * time.Millisecond
 
 func isEventStream(reply *http.Response) bool {

@@ -45,7 +45,8 @@ func newPool(base *url.URL, tlsConfig *tls.Config, maxIdle int) *pool {
 	protocols.SetHTTP1(true) // HTTP/2 retries by itself on some stream errors.
 	return &pool{scheme: base.Scheme, address: address(base), maxIdle: maxIdle, transport: &http.Transport{
 		Proxy: http.ProxyFromEnvironment, TLSClientConfig: tlsConfig.Clone(), Protocols: &protocols,
-		MaxResponseHeaderBytes: 256 << 10, DialContext: dial, DisableCompression: true, OnProxyConnectResponse: checkTunnel,
+		MaxResponseHeaderBytes: 256 << 10, DialContext: dial, DisableCompression: true,
+		OnProxyConnectResponse: checkTunnel,
 	}}
 }
 

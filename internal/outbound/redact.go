@@ -113,7 +113,8 @@ func (s *secrets) rebuildEncodings() {
 		if credential.IsWord(secret) {
 			s.words = append(s.words, secret)
 		} else if len(secret) >= minSecretLength {
-			s.encodings = append(s.encodings, secret, url.QueryEscape(secret), url.PathEscape(secret), html.EscapeString(secret))
+			s.encodings = append(s.encodings, secret, url.QueryEscape(secret), url.PathEscape(secret),
+				html.EscapeString(secret))
 			s.encodings = slices.Concat(s.encodings, jsonEncodings(secret), base64Encodings(secret))
 		}
 	}
@@ -124,7 +125,7 @@ func (s *secrets) rebuildEncodings() {
 // jsonEncodings returns secret as it appears in a JSON string, with and without the escapes that encoders differ on.
 func jsonEncodings(secret string) (encodings []string) {
 	for _, forHTML := range []bool{false, true} {
-		quoted, _ := json.Marshal(secret, jsontext.EscapeForHTML(forHTML), jsontext.AllowInvalidUTF8(true)) // No string fails.
+		quoted, _ := json.Marshal(secret, jsontext.EscapeForHTML(forHTML), jsontext.AllowInvalidUTF8(true))
 		inner := string(quoted[1 : len(quoted)-1])
 		encodings = append(encodings, inner, strings.ReplaceAll(inner, "/", `\/`))
 	}

@@ -24,26 +24,28 @@ func TokenName(o *config.OAuth2) string {
 // UseTokens gives the account the store that oauth2.refresh_token needs.
 func (a *Account) UseTokens(store *tokens.Store) { a.store.Store(store) }
 
-// refresh gets an access token for oauth2.refresh_token. Every failure is an outage: the work waits until someone has mended it.
+// refresh uses oauth2.refresh_token. Every failure is an outage, so that the work waits until someone has mended it.
 func (a *Account) refresh() (fetched, error) {
 	store := a.store.Load()
 	if store == nil {
-		return fetched{}, outageError{errors.New("oauth2.refresh_token is not used without the database, since the provider may replace it")}
+		return fetched{}, outageError{
+			errors.New("oauth2.refresh_token is not used without the database, since the provider may replace it"),
+		}
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), connectTimeout)
 	defer cancel()
 	var token fetched
-	err := store.Refresh(ctx, TokenName(a.oauth), func(ctx context.Context, stored *tokens.Token) (next *tokens.Token, err error) {
+	exchange := func(ctx context.Context, stored *tokens.Token) (next *tokens.Token, err error) {
 		token, next, err = a.exchangeRefreshToken(ctx, stored)
 		return next, err
-	})
-	if err != nil {
+	}
+	if err := store.Refresh(ctx, TokenName(a.oauth), exchange); err != nil {
 		return fetched{}, outageError{err}
 	}
 	return token, nil
 }
 
-// exchangeRefreshToken returns the access token, and what to store. Nothing is stored until the provider replaces the configured token.
+// exchangeRefreshToken returns the access token, and what to store, which is nil until the provider rotates ours.
 func (a *Account) exchangeRefreshToken(ctx context.Context, stored *tokens.Token) (fetched, *tokens.Token, error) {
 	current := cmp.Or(stored, &tokens.Token{Refresh: a.oauth.RefreshToken})
 	a.secrets.addToken(current.Refresh)
@@ -60,11 +62,14 @@ func (a *Account) exchangeRefreshToken(ctx context.Context, stored *tokens.Token
 	if stored == nil && token.RefreshToken == a.oauth.RefreshToken {
 		return fetched{Token: token}, nil, nil
 	}
-	next := &tokens.Token{Refresh: token.RefreshToken, Access: token.AccessToken, Type: token.TokenType, Expiry: token.Expiry, Request: a.request()}
+	next := &tokens.Token{
+		Refresh: token.RefreshToken, Access: token.AccessToken, Type: token.TokenType, Expiry: token.Expiry,
+		Request: a.request(),
+	}
 	return fetched{Token: token}, next, nil
 }
 
-// sharedToken returns the stored access token, if it will do. Some providers end it at the next refresh, so replicas share it.
+// sharedToken returns the stored access token, if it will do. Replicas share it, since a refresh may revoke it.
 func (a *Account) sharedToken(stored *tokens.Token) *oauth2.Token {
 	token := &oauth2.Token{AccessToken: stored.Access, TokenType: stored.Type, Expiry: stored.Expiry}
 	refused := a.refused.Load()

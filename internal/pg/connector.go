@@ -88,11 +88,11 @@ func (c connector) open(ctx context.Context) (*conn, error) {
 
 func (c connector) dial(ctx context.Context) (*conn, error) {
 	var socket net.Conn
-	raw, err := c.preferringPrimary().connect(ctx, func(ctx context.Context, network, address string) (net.Conn, error) {
-		opened, err := new(net.Dialer).DialContext(ctx, network, address)
-		socket = opened
-		return opened, err
-	})
+	dial := func(ctx context.Context, network, address string) (_ net.Conn, err error) {
+		socket, err = new(net.Dialer).DialContext(ctx, network, address)
+		return socket, err
+	}
+	raw, err := c.preferringPrimary().connect(ctx, dial)
 	if err != nil {
 		return nil, err
 	}

@@ -24,7 +24,7 @@ func (s settings) connect(ctx context.Context, dial Dialer) (driver.Conn, error)
 	return opened, err
 }
 
-// Dialer opens a socket for lib/pq. It lets its owner keep hold of the socket, since no context interrupts lib/pq's reads.
+// Dialer opens a socket for lib/pq. Its owner keeps hold of the socket, since no context interrupts lib/pq's reads.
 type Dialer func(ctx context.Context, network, address string) (net.Conn, error)
 
 func (dial Dialer) connect(ctx context.Context, config pq.Config) (driver.Conn, error) {
@@ -46,7 +46,7 @@ func (Dialer) DialTimeout(string, string, time.Duration) (net.Conn, error) {
 	return nil, errors.ErrUnsupported
 }
 
-// preferringPrimary makes a list of hosts lead to the one that takes writes. After a failover, the first may be a standby for good.
+// preferringPrimary makes a list of hosts lead to the one that takes writes, which a failover can change.
 func (s settings) preferringPrimary() settings {
 	if len(s.config.Multi) > 0 {
 		s.config.TargetSessionAttrs = cmp.Or(s.config.TargetSessionAttrs, pq.TargetSessionAttrsReadWrite)

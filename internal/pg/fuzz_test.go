@@ -19,7 +19,7 @@ func FuzzPassword(f *testing.F) {
 		if isText := strings.ToValidUTF8(middle, "") == middle && !strings.Contains(middle, "\x00"); isText && (err != nil || s.config.Password != password) {
 			t.Errorf("%q arrived as %q: %v", password, s.config.Password, err)
 		}
-		warnings, err := CheckURL("postgres://u:" + password + "@db.example.com/app")
+		_, warnings, err := ParseEndpoint("postgres://u:" + password + "@db.example.com/app")
 		if said := fmt.Sprint(warnings, err); strings.Contains(strings.ToLower(said), strings.ToLower(edge)) {
 			t.Errorf("the complaint about %q quotes it: %s", password, said)
 		}

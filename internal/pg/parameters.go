@@ -22,16 +22,17 @@ var (
 	ignored = strings.Fields(`
 		keepalives keepalivesidle keepalivesinterval keepalivescount tcpusertimeout sslcompression gsslib gssdelegation
 		connectionlimit pooltimeout sockettimeout statementcachesize maxconnectionlifetime maxidleconnectionlifetime
-		poolmaxconns poolminconns poolmaxconnlifetime poolmaxconnidletime poolhealthcheckperiod defaultqueryexecmode statementcachecapacity
-		preparethreshold preparedstatementcachequeries preferquerymode tcpkeepalive logintimeout connecttimeout rewritebatchedinserts
-		stringtype assumeminserverversion defaultrowfetchsize sslrenegotiationlimit
+		poolmaxconns poolminconns poolmaxconnlifetime poolmaxconnidletime poolhealthcheckperiod
+		defaultqueryexecmode statementcachecapacity
+		preparethreshold preparedstatementcachequeries preferquerymode tcpkeepalive logintimeout connecttimeout
+		rewritebatchedinserts stringtype assumeminserverversion defaultrowfetchsize sslrenegotiationlimit
 		supa workaround uselibpqcompat serverversion charset encoding pool reconnect`)
 
 	// serverSettings are common enough in URLs to be passed on without a warning.
-	serverSettings = strings.Fields(`searchpath timezone statementtimeout locktimeout idleintransactionsessiontimeout workmem
-		role extrafloatdigits synchronouscommit defaulttransactionreadonly`)
+	serverSettings = strings.Fields(`searchpath timezone statementtimeout locktimeout idleintransactionsessiontimeout
+		workmem role extrafloatdigits synchronouscommit defaulttransactionreadonly`)
 
-	// unsupportedSecurity parameters ask for a protection that lib/pq lacks. They are refused unless their value is a harmless one.
+	// unsupportedSecurity parameters ask for a protection that lib/pq lacks. Only their harmless values are accepted.
 	unsupportedSecurity = map[string]struct{ harmless, remedy string }{
 		"channelbinding": {"disable prefer", verifyInstead},
 		"gssencmode":     {"disable prefer", verifyInstead},
@@ -69,7 +70,8 @@ func (s *settings) applyParameters(dsn string) error {
 		return nil
 	}
 	for _, key := range unknown {
-		s.warnings = append(s.warnings, key+" is not a connection parameter, so it is sent to PostgreSQL as a setting; remove it unless it is one")
+		s.warnings = append(s.warnings,
+			key+" is not a connection parameter, so it is sent to PostgreSQL as a setting; remove it unless it is one")
 	}
 	return nil
 }

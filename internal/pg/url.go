@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/url"
 	"regexp"
@@ -26,13 +27,6 @@ type settings struct {
 	warnings  []string
 }
 
-// CheckURL says, without connecting, what is wrong with a connection string and
-// what is probably not meant. Neither the error nor a warning quotes a value.
-func CheckURL(dsn string) (warnings []string, err error) {
-	s, err := parseSettings(dsn)
-	return s.warnings, err
-}
-
 const encodeAdvice = "percent-encode the user name and the password (/ as %2F, @ as %40, # as %23, ? as %3F, % as %25)"
 
 var (
@@ -42,7 +36,7 @@ var (
 
 	// postgresURL also matches JDBC's and SQLAlchemy's schemes. Its groups are "jdbc:", the authority, and the rest.
 	postgresURL = regexp.MustCompile(`(?is)^(jdbc:)?postgres(?:ql)?(?:\+\w+)?://([^/?#]*)(.*)$`)
-	// otherFormat matches another scheme, a URL without one or after a command or a variable's name, and .NET's list with semicolons.
+	// otherFormat matches another scheme or none, a URL after a command or a variable's name, and .NET's format.
 	otherFormat = regexp.MustCompile(`(?i)^[^=]*[:@/]|^\w+=["']?(jdbc:)?postgres[\w+]*://|^(server|host|data source|user id)\s*=[^\s']*;`)
 	// badValue is lib/pq's message without the value, which may be a misplaced password.
 	badValue = regexp.MustCompile(`^pq: wrong value for "?([$\w]+)"?: (?s:.*?)(; supported values are [^=]*)?$`)
@@ -82,7 +76,8 @@ func (s *settings) normalizeURL(jdbc bool, authority, rest string) (string, erro
 	at := strings.LastIndex(authority, "@")
 	userinfo, hosts := authority[:at+1], authority[at+1:]
 	// net/url takes neither several ports nor a socket's folder as the host.
-	hostsInQuery := strings.Contains(hosts, ",") && strings.Contains(hosts, ":") || strings.HasPrefix(strings.ToUpper(hosts), "%2F")
+	hostsInQuery := strings.Contains(hosts, ",") && strings.Contains(hosts, ":") ||
+		strings.HasPrefix(strings.ToUpper(hosts), "%2F")
 	if hostsInQuery {
 		authority = userinfo
 	}
@@ -120,9 +115,9 @@ func (s *settings) checkStrayAt(u *url.URL, query url.Values, rest string) error
 	if strings.Contains(u.Fragment, "@") && !query.Has("password") {
 		return errURLSyntax
 	}
+	freeText := []string{"user", "password", "options", "application_name", "host", "dbname", "passfile"}
 	for key, values := range query {
-		mayHoldAt := slices.Contains([]string{"user", "password", "options", "application_name", "host", "dbname", "passfile"}, key) ||
-			strings.HasPrefix(key, "ssl") || u.Path != "" && u.User != nil
+		mayHoldAt := slices.Contains(freeText, key) || strings.HasPrefix(key, "ssl") || u.Path != "" && u.User != nil
 		if strings.Contains(key, "@") || !mayHoldAt && strings.Contains(values[0], "@") {
 			return errURLSyntax
 		}
@@ -171,9 +166,9 @@ func withoutValues(err error) error {
 // hasPasswordInOtherValue finds mistakes such as "user= password=x", where the
 // password is parsed as another value, which errors would quote.
 func hasPasswordInOtherValue(config pq.Config) bool {
-	values := []string{config.Host, config.User, config.Database, config.Options, config.SSLRootCert, config.SSLCert, config.SSLKey}
-	for _, value := range config.Runtime {
-		values = append(values, value)
+	values := []string{
+		config.Host, config.User, config.Database, config.Options, config.SSLRootCert, config.SSLCert, config.SSLKey,
 	}
-	return slices.ContainsFunc(values, func(value string) bool { return strings.Contains(strings.ToLower(value), "password=") })
+	values = slices.AppendSeq(values, maps.Values(config.Runtime))
+	return strings.Contains(strings.ToLower(strings.Join(values, " ")), "password=")
 }

@@ -100,7 +100,7 @@ func TestAComplaintNamesTheRemedyAndQuotesNoSecret(t *testing.T) {
 		{"host=h port= password=Vq7h", "port has a value", true},
 		{"host=h sslmode= password=Vq7h", "sslmode has a value", true},
 	} {
-		warnings, err := CheckURL(c.dsn)
+		_, warnings, err := ParseEndpoint(c.dsn)
 		said := fmt.Sprint(warnings, err)
 		if (err != nil) != c.refused || !strings.Contains(said, c.want) {
 			t.Errorf("%s: %s", c.dsn, said)

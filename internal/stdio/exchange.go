@@ -60,7 +60,8 @@ func (g *Gateway) post(ctx context.Context, x *exchange) (json.RawMessage, *fail
 	x.heldFor = heldFor(reply.Header)
 	body := watchedReader{reply.Body, silence}
 
-	isStream := strings.HasPrefix(reply.Header.Get("Content-Type"), mcpwire.EventStream) && reply.StatusCode == http.StatusOK
+	isStream := strings.HasPrefix(reply.Header.Get("Content-Type"), mcpwire.EventStream) &&
+		reply.StatusCode == http.StatusOK
 	read := readWhole
 	if isStream {
 		read = x.readStream

@@ -71,7 +71,8 @@ func (g *Gateway) explainReply(reply *http.Response, body []byte) *failure {
 	}
 	switch status := reply.StatusCode; {
 	case status >= 500 || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests:
-		return temporary(status >= 500, "Countersign at %s is not available (HTTP %d).%s", g.base, status, problem.Detail)
+		return temporary(status >= 500, "Countersign at %s is not available (HTTP %d).%s", g.base, status,
+			problem.Detail)
 	case status == http.StatusUnauthorized:
 		return refused("Countersign at %s refused COUNTERSIGN_KEY.%s", g.base, problem.Detail)
 	case status/100 == 3:

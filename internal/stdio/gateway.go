@@ -32,7 +32,7 @@ type Gateway struct {
 	client    *http.Client
 }
 
-// NewGateway checks the values of COUNTERSIGN_URL and COUNTERSIGN_KEY. Its errors quote neither, in case they were swapped.
+// NewGateway checks COUNTERSIGN_URL and COUNTERSIGN_KEY. Its errors quote neither, in case they were swapped.
 func NewGateway(address, key string) (*Gateway, error) {
 	address, key = strings.TrimSpace(address), strings.TrimSpace(key)
 	var problems []error
@@ -47,15 +47,18 @@ func NewGateway(address, key string) (*Gateway, error) {
 			base.Scheme, base.Host, endpointPath.ReplaceAllString(base.Path, "")))
 	}
 	if key == "" {
-		problems = append(problems, errors.New("COUNTERSIGN_KEY is not set. Set it to a key from `countersign keys create AGENT`."))
+		problems = append(problems,
+			errors.New("COUNTERSIGN_KEY is not set. Set it to a key from `countersign keys create AGENT`."))
 	} else if strings.ContainsFunc(key, func(c rune) bool { return c <= ' ' || c > '~' }) {
-		problems = append(problems, errors.New("COUNTERSIGN_KEY must be only the key, which has no spaces and is all ASCII."))
+		problems = append(problems,
+			errors.New("COUNTERSIGN_KEY must be only the key, which has no spaces and is all ASCII."))
 	}
 	if problems != nil {
 		return nil, errors.Join(problems...)
 	}
-	return &Gateway{base: base.Scheme + "://" + base.Host + strings.TrimRight(base.Path, "/"), key: key, client: &http.Client{
-		// With a new connection for each request, net/http resends nothing, and no connection means that nothing was sent.
+	address = base.Scheme + "://" + base.Host + strings.TrimRight(base.Path, "/")
+	return &Gateway{base: address, key: key, client: &http.Client{
+		// With a new connection each time, net/http resends nothing, and no connection means that nothing was sent.
 		Transport: &http.Transport{
 			Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true,
 			DialContext: (&net.Dialer{Timeout: briefTimeout}).DialContext, TLSHandshakeTimeout: briefTimeout,

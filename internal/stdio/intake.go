@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// maxLine is well over what the gateway takes, so that a call which is merely too large is refused under its own ID.
+	// maxLine is well over the gateway's limit, so that a call which is merely too large is refused under its own ID.
 	maxLine = 8 << 20
 	// maxRunning bounds the requests that await an answer.
 	maxRunning = 64
@@ -55,7 +55,8 @@ func (r *Relay) accept(ctx context.Context, line []byte, answering *sync.WaitGro
 	if !isBatch {
 		messages = []json.RawMessage{line}
 	} else if len(messages) > mcpwire.MaxBatch {
-		r.refuse(jsonrpc.CodeInvalidRequest, fmt.Sprintf("The batch is over the limit of %d messages.", mcpwire.MaxBatch))
+		r.refuse(jsonrpc.CodeInvalidRequest,
+			fmt.Sprintf("The batch is over the limit of %d messages.", mcpwire.MaxBatch))
 		return
 	}
 	var group sync.WaitGroup
@@ -111,7 +112,12 @@ func (r *Relay) admit(ctx context.Context, raw json.RawMessage) (now json.RawMes
 	ctx, cancel := context.WithCancel(ctx)
 	r.running[q.ID] = cancel
 	q.setHeader(r.revision)
-	q.sessionID = r.conversation.join(q)
+	client := q.clientName()
+	if r.sessionID == "" || !r.isSessionFixed && client != "" { // A client may ping before it gives its name.
+		r.sessionID = mcpwire.NewSessionID(client)
+	}
+	r.isSessionFixed = r.isSessionFixed || client != "" || q.Method == methodCall
+	q.sessionID = r.sessionID
 	return nil, func() json.RawMessage {
 		defer cancel()
 		response := r.respond(ctx, q)

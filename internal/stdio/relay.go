@@ -24,10 +24,9 @@ const closeGrace = time.Second
 
 // Relay carries one client's messages to a gateway and back.
 type Relay struct {
-	gateway      *Gateway
-	conversation conversation
-	standIn      http.Handler
-	log          *log.Logger
+	gateway *Gateway
+	standIn http.Handler
+	log     *log.Logger
 	// gaveStandIn tells announceTools that the client lacks the real list.
 	gaveStandIn chan struct{}
 
@@ -38,6 +37,10 @@ type Relay struct {
 	running  map[jsonrpc.ID]context.CancelFunc
 	revision string          // from the handshake, in the revisions that have one
 	toolList json.RawMessage // the gateway's latest
+	// sessionID names the conversation. The relay makes it itself, since the gateway may be down at the handshake.
+	sessionID string
+	// isSessionFixed is set once that carries the client's name, or a tool has been called under it.
+	isSessionFixed bool
 	// mayAnnounce is set if the handshake told the client that the list can change.
 	mayAnnounce bool
 }
@@ -53,11 +56,17 @@ func NewRelay(gateway *Gateway, version string, out io.Writer, logger *log.Logge
 // Run relays until in closes or ctx ends, and then ends the conversation.
 func (r *Relay) Run(ctx context.Context, in io.Reader) error {
 	err := r.relay(ctx, in)
-	sessionID := r.conversation.sessionID()
-	if sessionID != "" {
+	if sessionID := r.currentSession(); sessionID != "" {
 		r.gateway.endConversation(context.WithoutCancel(ctx), sessionID)
 	}
 	return err
+}
+
+// currentSession is empty until the first request.
+func (r *Relay) currentSession() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.sessionID
 }
 
 func (r *Relay) relay(ctx context.Context, in io.Reader) error {

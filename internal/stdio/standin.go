@@ -21,10 +21,10 @@ const (
 	probeInterval = 2 * time.Second
 )
 
-// newStandIn answers the handshake while the gateway is down, since a desktop client whose handshake fails does not try again.
+// newStandIn answers the handshake while the gateway is down, since a desktop client tries that only once.
 func newStandIn(version string) http.Handler {
 	return sdk.NewStreamableHTTPHandler(func(r *http.Request) *sdk.Server {
-		// The revisions with no handshake announce changes only to a subscriber. Their clients list again, as no list may be cached.
+		// A revision with no handshake tells only subscribers of a change. Its clients never cache a list.
 		announces := r.Header.Get("Mcp-Method") == ""
 		server := sdk.NewServer(mcpwire.ServerInfo(version), &sdk.ServerOptions{
 			Instructions: msg.PlainInstructions,
@@ -101,7 +101,7 @@ func (r *Relay) status(ctx context.Context, q *request) json.RawMessage {
 func (r *Relay) probe(ctx context.Context) *failure {
 	ping, _ := parseRequest(json.RawMessage(`{"jsonrpc": "2.0", "id": 1, "method": "ping"}`)) // It is well formed.
 	ping.setHeader("")
-	ping.sessionID = r.conversation.sessionID()
+	ping.sessionID = r.currentSession()
 	_, failed := r.forward(ctx, ping)
 	return failed
 }

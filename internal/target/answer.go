@@ -41,8 +41,8 @@ type Answer struct {
 	Result  jsontext.Value
 	// IsContent is set when Result is an MCP server's own: its `content` blocks, and any `structuredContent`.
 	IsContent bool
-	// ReportsError is set when Excerpt is an error that the target wrote for its caller. The agent is then shown it even if the outcome is unknown.
-	// Result then has the whole error, if it is an MCP server's.
+	// ReportsError is set when Excerpt is an error that the target wrote for its caller. The agent sees it even
+	// if the outcome is unknown. Result then has the whole error, if it is an MCP server's.
 	ReportsError bool
 	// ByDefault is set when no outcome rule fitted the reply. A business key or a lookup may then overrule Errored.
 	ByDefault bool

@@ -122,7 +122,8 @@ func (c Call) CheckLookup() error {
 	}
 	if request := c.Lookup.Request; c.Garbled != nil {
 		if _, err := request.Render(c.Garbled.Guard(c.Vars, request.Exprs()...)); err != nil {
-			return fmt.Errorf("the lookup's request uses text of the object that cannot be decoded (%s)", c.Garbled["object"])
+			return fmt.Errorf("the lookup's request uses text of the object that cannot be decoded (%s)",
+				c.Garbled["object"])
 		}
 	}
 	return nil

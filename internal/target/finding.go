@@ -10,7 +10,7 @@ import (
 // Match says whether a lookup found the write.
 type Match string
 
-// A Miss saw the whole list as it is now. Any sign of a failed, partial, shifted or cached view makes a lookup Inconclusive.
+// A Miss saw the whole, current list. Any sign of a failed, partial, shifted or cached view is Inconclusive.
 const (
 	Hit          Match = "hit"
 	Miss         Match = "miss"
@@ -26,7 +26,7 @@ type Finding struct {
 	// IsOtherWrite is set on an inconclusive finding if the operation's ID has a receipt that may be for other
 	// parameters. That never changes, and nothing more can be written under the ID.
 	IsOtherWrite bool
-	// IsUnanswered is set when an MCP server's answer was lost, or said to come back, so that another lookup may do better.
+	// IsUnanswered is set when an MCP server's answer was lost, or asked for a retry. Another lookup may do better.
 	IsUnanswered bool
 	// Result is made from the first hit, and ExtraResults from the next few.
 	Result       jsontext.Value
@@ -82,7 +82,7 @@ func (f *Finding) AddHit(r Reply) (err error) {
 
 // Reading is what one read of a tool's `confirm` saw.
 type Reading struct {
-	// IsAnswered is set when the reply showed the object, or that it is gone. Holds then says whether that is as the write intended.
+	// IsAnswered is set when the reply showed the object, or that it is gone. Holds is set if the write intended that.
 	IsAnswered, Holds bool
 	// IsHopeless is set when the request cannot be made, so that trying again would not help.
 	IsHopeless bool

@@ -2,6 +2,7 @@ package target
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/countersign/countersign/internal/expr"
 	"github.com/countersign/countersign/internal/fault"
@@ -25,7 +27,8 @@ var (
 
 // IsTooLarge reports whether err is about a limit on a reply or a result.
 func IsTooLarge(err error) bool {
-	return errors.Is(err, ErrReplyTooLarge) || errors.Is(err, ErrResultTooLarge) || errors.As(err, new(jsondata.LimitError))
+	return errors.Is(err, ErrReplyTooLarge) || errors.Is(err, ErrResultTooLarge) ||
+		errors.As(err, new(jsondata.LimitError))
 }
 
 // Reply is a call together with its target's reply, as expressions see them.
@@ -156,3 +159,27 @@ func (r Reply) AsObject(read *ObjectRead) (*Object, error) {
 	}
 	return object, err
 }
+
+const (
+	// A reply's JSON may have minValues values, or one for every bytesPerValue of max_response if that is more.
+	minValues, bytesPerValue = 100_000, 8
+	// Decoded JSON can take fifty times the memory of its text. So replies over smallReply share a
+	// semaphore, which lets decodingLimit bytes of them be decoded at once.
+	smallReply, decodingLimit = 16 << 10, 1 << 20
+)
+
+var decoding = semaphore.NewWeighted(decodingLimit)
+
+// ReserveDecoding waits until there is memory to decode a reply of that size. The caller must release it before
+// it does any I/O. The wait is therefore short, and cannot be cancelled: an answer that has arrived is never dropped.
+func ReserveDecoding(size int) (release func()) {
+	if size <= smallReply {
+		return func() {}
+	}
+	weight := int64(min(size, decodingLimit))
+	_ = decoding.Acquire(context.Background(), weight) // Only its context could make it fail.
+	return func() { decoding.Release(weight) }
+}
+
+// MaxValues is how many values a reply's JSON may have.
+func (t *Tool) MaxValues() int { return max(minValues, t.MaxResponse/bytesPerValue) }

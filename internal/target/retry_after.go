@@ -14,7 +14,7 @@ const (
 	epochSeconds, epochMilliseconds = 1e9, 1e12
 )
 
-// RetryAfter reads a Retry-After header, or the value of a rule's `retry_after`. targetDate is the reply's Date, if it has one.
+// RetryAfter reads a Retry-After header, or a rule's `retry_after`. targetDate is the reply's Date, if it has one.
 func RetryAfter(value any, targetDate string) time.Duration {
 	return min(max(until(value, targetDate), 0), maxHold)
 }

@@ -18,7 +18,7 @@ import (
 // credentials. What belongs to no call, such as a probe, uses those that the target is configured with.
 type Client interface {
 	// Send hands the request over at most once, and not after ctx's deadline.
-	// The outcome is NotSent only if the target cannot have got it, and Unknown if it may have and no clear answer came.
+	// The outcome is NotSent only if the target cannot have got it. If it may have, no clear answer means Unknown.
 	Send(ctx context.Context, call Call, d Delivery) Answer
 	// ReadObject reads the object that call is bound to. The error is a refusal
 	// if the object is gone, and fault.Unavailable if it could not be read this time.
@@ -44,17 +44,6 @@ type ReceiptKeeper interface {
 	// EraseReceipts removes the results of the writes with these markers. It passes over one that has no receipt.
 	EraseReceipts(ctx context.Context, markers []string) error
 }
-
-// Role is what a Template is for.
-type Role int
-
-// The roles. Only a write may change anything.
-const (
-	ForWrite Role = iota
-	ForRead
-	ForObject
-	ForLookup
-)
 
 // Template makes one of a tool's requests. Its shape comes from the configuration alone.
 type Template interface {

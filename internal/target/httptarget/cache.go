@@ -26,7 +26,7 @@ var (
 	// cacheHeader matches X-Cache, CF-Cache-Status, Cache-Status, X-Vercel-Cache and their like.
 	cacheHeader = regexp.MustCompile(`(?i)(^|-)cached?(-status|-result)?$`)
 	cacheHit    = regexp.MustCompile(`(?i)(^|[^a-z])(hit|stale|updating)($|[^a-z])`)
-	// notCacheHit matches what only looks like a hit: a copy that the target has just confirmed, and RFC 9211's denials.
+	// notCacheHit matches what only looks like a hit: a copy that was just confirmed, and RFC 9211's denials.
 	notCacheHit  = regexp.MustCompile(`(?i)refresh_hit|hit-for-(pass|miss)|hit=\?0|fwd=stale`)
 	staleWarning = regexp.MustCompile(`(^|,)\s*11[0-3]\b`)
 )

@@ -140,7 +140,8 @@ func (e *envelope) readHeader(name, value string) {
 // readMore notes a field that says that the reply is not all there is.
 func (e *envelope) readMore(name, normalized string, value any) {
 	switch {
-	case incompleteName.MatchString(normalized) && isSet(value), normalized == "shards" && isSet(field(value, "failed")):
+	case incompleteName.MatchString(normalized) && isSet(value),
+		normalized == "shards" && isSet(field(value, "failed")):
 		e.errorField = name
 	case moreName.MatchString(normalized) && isSet(value), e.isEndFlag(normalized) && text(value) == "false":
 		e.saysMore = name
@@ -157,7 +158,8 @@ func (e *envelope) readMore(name, normalized string, value any) {
 func (e *envelope) readExtent(name, normalized string, value any) {
 	n := number(cmp.Or(text(field(value, "value")), text(value))) // Elasticsearch wraps its total.
 	switch {
-	case errorName.MatchString(normalized) && isSet(value), successName.MatchString(normalized) && text(value) == "false",
+	case errorName.MatchString(normalized) && isSet(value),
+		successName.MatchString(normalized) && text(value) == "false",
 		normalized == "status" && e.hasItems && slices.Contains(unfinished, normalizeName(text(value))):
 		e.errorField = name
 	case moreName.MatchString(normalized) && text(value) == "false", e.isEndFlag(normalized) && text(value) == "true":
@@ -177,7 +179,7 @@ func (e *envelope) readExtent(name, normalized string, value any) {
 }
 
 // unfinished has the values of an envelope's `status` that say that there is no whole answer.
-var unfinished = []string{"error", "fail", "failed", "failure", "partial", "pending", "running", "processing", "inprogress"}
+var unfinished = strings.Fields("error fail failed failure partial pending running processing inprogress")
 
 func (e *envelope) isEndFlag(normalized string) bool {
 	return endName.MatchString(normalized) || doneName.MatchString(normalized) && e.hasItems
@@ -211,7 +213,8 @@ func queryOf(request target.Request) url.Values {
 func pageLimit(request target.Request) (limit count) {
 	var read func(name string, value any)
 	read = func(name string, value any) {
-		if n := number(value); n > 0 && limitName.MatchString(normalizeName(name)) && (limit.value == 0 || n < limit.value) {
+		n := number(value)
+		if n > 0 && limitName.MatchString(normalizeName(name)) && (limit.value == 0 || n < limit.value) {
 			limit = count{name: name, value: n}
 		}
 		fields, _ := value.(map[string]any)

@@ -3,6 +3,7 @@ package httptarget
 import (
 	"net/http"
 	"slices"
+	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -11,7 +12,7 @@ import (
 )
 
 // framingHeaders say where a request goes and where it ends.
-var framingHeaders = []string{"Host", "Content-Length", "Transfer-Encoding", "Connection", "Upgrade", "Te", "Trailer", "Expect"}
+var framingHeaders = strings.Fields("Host Content-Length Transfer-Encoding Connection Upgrade Te Trailer Expect")
 
 // CheckHeaders reports what is wrong with a target's own headers.
 func CheckHeaders(c target.Compiler, key string, settings config.Target) {

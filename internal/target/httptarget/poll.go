@@ -102,10 +102,12 @@ func (c *Client) Poll(ctx context.Context, call target.Call, job jsontext.Value)
 	return answer
 }
 
-// aboutThePoll are the statuses below 500 that tell what came of the poll itself. No rule may take one for the job's end.
-var aboutThePoll = []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusRequestTimeout, http.StatusTooManyRequests}
+// aboutThePoll are the statuses below 500 that say nothing of the job. No rule may take one for its end.
+var aboutThePoll = []int{
+	http.StatusUnauthorized, http.StatusForbidden, http.StatusRequestTimeout, http.StatusTooManyRequests,
+}
 
-// jobStatus returns the poll's rule that fits the reply. Its outcome is Unknown if none does, with an error if the reply says nothing about the job.
+// jobStatus returns the poll's rule that fits, or else Unknown. It fails if the reply says nothing about the job.
 func (r *reply) jobStatus(signal target.Signal) (target.OutcomeRule, error) {
 	unknown := target.OutcomeRule{Is: target.Unknown}
 	unanswered := fmt.Errorf("the target answered %s", r.status())

@@ -65,7 +65,8 @@ func (p *pass) confirm(ctx context.Context, forProof bool) *pass {
 	}
 	second.run(ctx)
 	if forProof && max(p.Pages, second.Pages) > 1 && second.order != p.order {
-		second.incomplete = cmp.Or(second.incomplete, errors.New("the list changed while it was read: a second pass showed other items"))
+		second.incomplete = cmp.Or(second.incomplete,
+			errors.New("the list changed while it was read: a second pass showed other items"))
 	}
 	return second
 }
@@ -122,7 +123,7 @@ func CheckOnlyPage(body any, items *expr.Expr, requestJSON string, size int) err
 	return cmp.Or(e.checkNoError(), p.checkExtent(e, pageLimit(target.Request{Body: requestJSON}), size))
 }
 
-// checkExtent refuses a last page whose envelope, or whose being full, suggests more. limit is the size that was asked for.
+// checkExtent refuses a last page that is full, or whose envelope suggests more. limit is the size that we asked for.
 func (p *pass) checkExtent(e *envelope, limit count, size int) error {
 	hasEnd := e.saysEnd || e.hasEmptyNext || e.total.isExact || e.pages.isExact
 	if e.limit.value > 0 && (limit.value == 0 || e.limit.value < limit.value) {
@@ -138,7 +139,8 @@ func (p *pass) checkExtent(e *envelope, limit count, size int) error {
 	case e.pages.value > p.Pages:
 		return fmt.Errorf("the reply counts %d pages (%s), and %d were read", e.pages.value, e.pages.name, p.Pages)
 	case limit.value > 0 && size >= limit.value && !hasEnd:
-		return fmt.Errorf("the last page is full (%s is %d), and nothing says that the list ends there", limit.name, limit.value)
+		return fmt.Errorf("the last page is full (%s is %d), and nothing says that the list ends there", limit.name,
+			limit.value)
 	}
 	return nil
 }

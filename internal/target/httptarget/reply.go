@@ -109,7 +109,9 @@ func (r *reply) excerpt() string {
 func (r *reply) signal(rule target.OutcomeRule) target.Signal {
 	signal := target.Signal{Reached: true}
 	if rule.Is == target.NotSent {
-		signal = target.Signal{Outage: "by an outcome rule, the reply " + r.status() + " means that requests do not reach it"}
+		signal = target.Signal{
+			Outage: "by an outcome rule, the reply " + r.status() + " means that requests do not reach it",
+		}
 	}
 	if r.Status == http.StatusTooManyRequests || r.Status == http.StatusServiceUnavailable ||
 		rule.Is == target.Retry || r.WaitOf(rule, r.Header.Get("Date")) > 0 {

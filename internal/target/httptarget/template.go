@@ -36,9 +36,11 @@ type template struct {
 var literalPath = regexp.MustCompile(`^([A-Za-z0-9._~!$&'()*+,;=:@/-]|%[0-9A-Fa-f]{2})*$`)
 
 // Compile returns the template of one of a tool's requests to the target with these settings.
-func Compile(c target.Compiler, key string, source config.Request, role target.Role, settings config.Target, scope expr.Scope) target.Template {
+func Compile(
+	c target.Compiler, key string, source config.Request, isWrite bool, settings config.Target, scope expr.Scope,
+) target.Template {
 	defaultMethod := http.MethodGet
-	if role == target.ForWrite {
+	if isWrite {
 		defaultMethod = http.MethodPost
 	}
 	targetType, _ := Header(settings.Headers, "Content-Type")

@@ -78,7 +78,9 @@ func compileFile(c target.Compiler, key, field string, source map[string]any, sc
 		text, _ := source[name].(string)
 		return c.Template(key+"."+name, text, scope)
 	}
-	return partTemplate{field: field, filename: compile("filename"), mediaType: compile("type"), content: compile("content")}
+	return partTemplate{
+		field: field, filename: compile("filename"), mediaType: compile("type"), content: compile("content"),
+	}
 }
 
 func (p partTemplate) trees() []any {

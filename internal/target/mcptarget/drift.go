@@ -22,7 +22,7 @@ const (
 var comparedKeywords = strings.Fields(`type description enum const default $ref pattern minimum maximum
 	exclusiveMinimum exclusiveMaximum minLength maxLength minItems maxItems`)
 
-// DescriptionDrift says how the server's description differs from ours. It is empty if they agree, or the server has none.
+// DescriptionDrift says how the server's description, if it has one, differs from ours. It is empty if they agree.
 func (t Tool) DescriptionDrift(ours string) string {
 	theirs := strings.Fields(t.Description)
 	if len(theirs) == 0 || slices.Equal(theirs, strings.Fields(ours)) {
@@ -65,7 +65,8 @@ func compareSchemas(path string, ours, theirs map[string]any) (differences []str
 	name := cmp.Or(path, "the parameters")
 	for _, keyword := range comparedKeywords {
 		if now := canonical(theirs[keyword]); now != canonical(ours[keyword]) {
-			differences = append(differences, fmt.Sprintf("%s: the server's %s is %s", name, keyword, human.Shorten(now, maxQuoted)))
+			differences = append(differences,
+				fmt.Sprintf("%s: the server's %s is %s", name, keyword, human.Shorten(now, maxQuoted)))
 		}
 	}
 	if required := requiredBy(theirs); !slices.Equal(required, requiredBy(ours)) {

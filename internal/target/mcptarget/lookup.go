@@ -57,7 +57,7 @@ func (r *reply) search(request target.Request, found *target.Finding) error {
 	return cmp.Or(r.match(items, found), r.CheckLookup(), incomplete)
 }
 
-// showsAbsence reports whether the lookup is the very call that reads the bound object, and found that there is none yet.
+// showsAbsence reports whether the lookup is the same call as reads the bound object, and found none yet.
 func (r *reply) showsAbsence(request target.Request) bool {
 	if !r.failed() || r.Object == nil || !r.IsAbsent() {
 		return false
@@ -83,8 +83,9 @@ func (r *reply) items() ([]any, error) {
 	_, isObject := r.json.(map[string]any)
 	_, isList := r.json.([]any)
 	// An optional field is simply absent from "busy", which would pass for a miss.
-	usesJSON := slices.Contains(uses, "response.json") || source != nil && slices.Contains(source.Uses, "response.json") ||
-		source == nil && slices.ContainsFunc(uses, func(use string) bool { return strings.HasPrefix(use, "item.") })
+	isFieldOfItem := func(use string) bool { return strings.HasPrefix(use, "item.") }
+	usesJSON := slices.Contains(uses, "response.json") || source == nil && slices.ContainsFunc(uses, isFieldOfItem) ||
+		source != nil && slices.Contains(source.Uses, "response.json")
 	switch {
 	case usesJSON && !isObject && !isList:
 		return nil, errors.New("the reply is neither a JSON object nor a list")

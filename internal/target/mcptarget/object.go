@@ -26,7 +26,7 @@ func (c *Client) ReadObject(ctx context.Context, call target.Call) (*target.Obje
 	return r.object()
 }
 
-// object takes a tool's error as a refusal, as for any read, unless its words or one of the target's rules say that it will pass.
+// object takes a tool's error as a refusal, unless its words or one of the target's rules say that it is temporary.
 // The tool's own rules are left out: they may well fit the object as it should be before the write.
 func (r *reply) object() (*target.Object, target.Signal, error) {
 	if r.IsAbsent() {

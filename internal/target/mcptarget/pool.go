@@ -56,7 +56,8 @@ func (p *pool) use(session target.Session) (conn *mcpconn.Conn, release func(), 
 	defer p.mu.Unlock()
 	s := p.reserve(session)
 	if s == nil {
-		return nil, nil, fmt.Errorf("the server has no room for another conversation: all %d sessions are in use", p.limit)
+		return nil, nil, fmt.Errorf("the server has no room for another conversation: all %d sessions are in use",
+			p.limit)
 	}
 	s.calls++
 	return s.conn, func() {

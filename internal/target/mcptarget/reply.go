@@ -3,6 +3,8 @@ package mcptarget
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -225,11 +227,35 @@ func (r *reply) words() string {
 	return string(r.Encode(r.content))
 }
 
-// fetch makes a call that changes nothing. It makes it again only if the server turned away a token that is out of date.
+// fetch makes a call that changes nothing. It repeats it once if a cached token is refused.
 func (c *Client) fetch(ctx context.Context, call target.Call, request target.Request) (*reply, error) {
 	r, err := c.exchange(ctx, call, target.Delivery{Request: request}, false)
 	if status, ok := errors.AsType[*mcpconn.StatusError](err); ok && status.StaleToken {
 		return c.exchange(ctx, call, target.Delivery{Request: request}, false)
 	}
 	return r, err
+}
+
+// With these JSON-RPC errors a server asks for what only a person or a model could give. A tool can raise them at any
+// point of its work, so they do not show that it did nothing.
+const (
+	codeMissingCapability = -32021
+	codeNeedsURLVisit     = -32042
+)
+
+// describeInputRequests words an `input_required` result for the agent, with any address that a person must open.
+func describeInputRequests(result map[string]any) string {
+	lines := []string{"The server asked for input, such as a person's answer or a model's, which is declined."}
+	requests, _ := result["inputRequests"].(map[string]any)
+	for _, name := range slices.Sorted(maps.Keys(requests)) {
+		request, _ := requests[name].(map[string]any)
+		params, _ := request["params"].(map[string]any)
+		if message, ok := params["message"].(string); ok {
+			lines = append(lines, "It says: "+message)
+		}
+		if address, ok := params["url"].(string); ok {
+			lines = append(lines, "It asks the user to open "+address)
+		}
+	}
+	return strings.Join(lines, "\n")
 }

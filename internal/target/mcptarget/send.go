@@ -13,7 +13,9 @@ import (
 func (c *Client) Send(ctx context.Context, call target.Call, d target.Delivery) target.Answer {
 	r, err := c.exchange(ctx, call, d, !call.IsRead)
 	if errors.Is(err, mcpconn.ErrToolWrites) {
-		return target.Answer{Outcome: target.Refused, Message: notARead, Problem: err.Error(), Signal: target.Signal{Reached: true}}
+		return target.Answer{
+			Outcome: target.Refused, Message: notARead, Problem: err.Error(), Signal: target.Signal{Reached: true},
+		}
 	} else if err != nil {
 		return answerWithoutReply(call, err)
 	}
@@ -22,7 +24,9 @@ func (c *Client) Send(ctx context.Context, call target.Call, d target.Delivery) 
 }
 
 func answerWithoutReply(call target.Call, err error) target.Answer {
-	answer := target.Answer{Outcome: target.Unknown, Problem: describe(call.Credentials, err), Signal: failureSignal(call.Credentials, err)}
+	answer := target.Answer{
+		Outcome: target.Unknown, Problem: describe(call.Credentials, err), Signal: failureSignal(call.Credentials, err),
+	}
 	answer.Accepted = errors.Is(err, mcpconn.ErrUnfinished)
 	status, _ := errors.AsType[*mcpconn.StatusError](err)
 	switch {
@@ -38,13 +42,14 @@ func answerWithoutReply(call target.Call, err error) target.Answer {
 	return answer
 }
 
-// outcomeOfStatus judges an HTTP reply with no MCP message in it. Only a status that is given before any work is done counts as refused.
+// outcomeOfStatus judges an HTTP reply with no MCP message. Refused is for the statuses given before any work is done.
 func outcomeOfStatus(status int) target.Outcome {
 	switch status {
 	case http.StatusTooManyRequests:
 		return target.Retry
-	case http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed,
-		http.StatusNotAcceptable, http.StatusGone, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType:
+	case http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound,
+		http.StatusMethodNotAllowed, http.StatusNotAcceptable, http.StatusGone,
+		http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType:
 		return target.Refused
 	default:
 		return target.Unknown

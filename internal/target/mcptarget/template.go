@@ -54,8 +54,8 @@ func (t *template) Exprs() []*expr.Expr { return expr.TreeExprs(t.arguments) }
 const notARead = "It was not called: it is configured as a read, which needs no approval, and its server says that it writes. " +
 	"An operator can delete `kind: read` from the tool, so that a person approves each call."
 
-// TrustAsReadOnly makes a read's call depend on the server's word: it is not made while the server says that the tool writes.
-// A call with an argument that the configuration fixes, such as a SELECT for a tool that runs any SQL, is its author's to judge.
+// TrustAsReadOnly keeps a read's call from being made while the server says that the tool writes.
+// It exempts a call with a fixed argument, such as a SELECT for a tool that runs any SQL: its author has judged that.
 func TrustAsReadOnly(call target.Template) {
 	if t, isCall := call.(*template); isCall {
 		t.mustOnlyRead = onlyPassesOn(t.arguments)

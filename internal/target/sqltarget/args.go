@@ -42,7 +42,7 @@ func asText(value jsontext.Value, t valueType) string {
 
 var elementEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
-// asArray writes an array literal. A list within the list is a further dimension, unless an element can itself be a list.
+// asArray writes an array literal. A nested list is a further dimension, unless an element can itself be a list.
 func asArray(list jsontext.Value, element valueType) string {
 	var values []jsontext.Value
 	_ = json.Unmarshal(list, &values) // bind has parsed it once.

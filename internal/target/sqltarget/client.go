@@ -11,6 +11,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/countersign/countersign/internal/config"
@@ -56,12 +58,14 @@ func (c *Client) Probe(ctx context.Context) target.Signal {
 	defer opened.Close()
 	opened.watch(ctx)
 	defer opened.unwatch()
-	if c.hasWrites {
-		if err := opened.checkTakesWrites(); err != nil {
-			return target.Signal{Outage: c.credentials.Describe(err)}
-		}
+	if !c.hasWrites {
+		return target.Signal{}
 	}
-	return target.Signal{}
+	status, err := opened.queryRow(isReadOnlySQL)
+	if status["is_read_only"] == true {
+		err = errReadOnly
+	}
+	return target.Signal{Outage: c.credentials.Describe(err)}
 }
 
 // Close closes the idle connections.
@@ -73,4 +77,31 @@ func (c *Client) signal(err error) target.Signal {
 		return target.Signal{Outage: c.credentials.Describe(err)}
 	}
 	return target.Signal{Reached: !errors.Is(err, errTooLate) && !errors.Is(err, errConnectionLost)}
+}
+
+// CheckStatement has the server parse a statement, and runs nothing.
+func (c *Client) CheckStatement(ctx context.Context, sql string) error {
+	return c.inspect(ctx, func(tx *conn) error {
+		prepared, err := tx.prepare(strings.TrimSpace(sql))
+		if err == nil {
+			tx.closeStatement(prepared)
+		}
+		return err
+	})
+}
+
+// ErrNotChecked marks the error of a check that could not be made, as opposed to one that failed.
+var ErrNotChecked = errors.New("was not checked")
+
+func (c *Client) inspect(ctx context.Context, do func(*conn) error) error {
+	ctx, cancel := context.WithTimeout(ctx, c.settings.Timeout)
+	defer cancel()
+	switch err := c.transact(ctx, readAnywhere, do); {
+	case err == nil:
+		return nil
+	case isTransient(err):
+		return fmt.Errorf("%w: %s", ErrNotChecked, c.credentials.Describe(err))
+	default:
+		return errors.New(c.credentials.Describe(err))
+	}
 }

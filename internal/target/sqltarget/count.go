@@ -11,15 +11,18 @@ import (
 )
 
 // A statement's own count leaves out what cascades, triggers, functions and a writing WITH change. The server's
-// statistics have all of that, and any role may read them. They can still hold an earlier transaction's, so we read them twice.
+// statistics have all of that, and any role may read them. They can still hold an earlier transaction's, so we read
+// them twice.
 
 // pgClassID is the ID of the table of tables. IDs below firstUserID are the system's.
 const pgClassID, firstUserID = 1259, 16384
 
 // countersSQL gives a row for each table that this connection has changed lately. Partitions count for their table.
-var countersSQL = fmt.Sprintf(`SELECT root::int8 AS id, root::regclass::text AS name, bool_or(relispartition) AS is_partitioned,
+var countersSQL = fmt.Sprintf(`SELECT root::int8 AS id, root::regclass::text AS name,
+		bool_or(relispartition) AS is_partitioned,
 		sum(inserted)::int8 AS inserted, sum(updated)::int8 AS updated, sum(deleted)::int8 AS deleted
-	FROM (SELECT coalesce(pg_partition_root(oid)::oid, oid) AS root, relispartition, pg_stat_get_xact_tuples_inserted(oid) AS inserted,
+	FROM (SELECT coalesce(pg_partition_root(oid)::oid, oid) AS root, relispartition,
+			pg_stat_get_xact_tuples_inserted(oid) AS inserted,
 			pg_stat_get_xact_tuples_updated(oid) AS updated, pg_stat_get_xact_tuples_deleted(oid) AS deleted
 		FROM pg_class WHERE relkind = 'r' AND relpersistence <> 't' AND (oid >= %d OR oid = %d)) AS t
 	WHERE inserted + updated + deleted > 0 GROUP BY root`, firstUserID, pgClassID)
@@ -102,13 +105,15 @@ func totalWithin(maxRows int, before, after map[int64]counters, command string) 
 		return total, nil
 	}
 	slices.Sort(parts)
-	return total, fmt.Errorf("with all that it sets off, the statement changes %d rows (%s), which is more than its max_rows of %d",
+	return total, fmt.Errorf(
+		"with all that it sets off, the statement changes %d rows (%s), which is more than its max_rows of %d",
 		total, strings.Join(parts, ", "), maxRows)
 }
 
 const (
-	// lockedFilesSQL has the file of each table that this transaction could have emptied. A table that it dropped has none.
-	lockedFilesSQL = `SELECT array_agg(relation)::text AS tables, array_agg(pg_relation_filenode(relation))::text AS files
+	// lockedFilesSQL has the file of each table that this transaction could have emptied. A dropped table has none.
+	lockedFilesSQL = `SELECT array_agg(relation)::text AS tables,
+			array_agg(pg_relation_filenode(relation))::text AS files
 		FROM pg_locks WHERE pid = pg_backend_pid() AND locktype = 'relation' AND mode = 'AccessExclusiveLock'`
 	replacedFilesSQL = `SELECT string_agg(relname, ', ' ORDER BY relname) AS names
 		FROM unnest($1::oid[], $2::oid[]) AS locked(id, file) JOIN pg_class ON oid = id
@@ -128,7 +133,7 @@ func (c *Client) refuseEmptiedTables(ctx context.Context, tx *conn) error {
 		return err
 	})
 	if err != nil {
-		return fmt.Errorf("%w: %s", errNotCompared, err.Error()) // Not wrapped: the statement did run, so this is no outage.
+		return notCompared(err)
 	}
 	if names, ok := replaced["names"].(string); ok {
 		return fmt.Errorf("the statement truncates, drops or rewrites %s, and max_rows cannot count those rows; use DELETE", names)

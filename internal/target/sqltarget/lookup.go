@@ -88,7 +88,7 @@ func (c *Client) search(ctx context.Context, call target.Call) (finding target.F
 	if len(hits) == 0 {
 		return finding, nil
 	}
-	// One statement may write many rows, so several matches are still one write. A result's `item` is the rows, as for the write.
+	// One statement may write many rows, so several matches are still one write. `item` is all of them.
 	reply.Vars["item"] = hits
 	finding.Match = target.Hit
 	finding.Problem = call.Describe(finding.AddHit(reply))

@@ -24,7 +24,7 @@ func (c *Client) ReadObject(ctx context.Context, call target.Call) (object *targ
 	if err != nil {
 		return nil, target.Signal{}, err
 	}
-	err = c.transact(ctx, readMode(call), func(tx *conn) (err error) {
+	err = c.transact(ctx, mode{sql: readOnly.sql, allowsStandby: call.IsRead}, func(tx *conn) (err error) {
 		object, err = tx.readObject(call, request.SQL)
 		return err
 	})
@@ -87,8 +87,9 @@ func (c *conn) compareObject(call target.Call) error {
 	return err
 }
 
-// compareFromOutside compares the rows again, after the statement and before its commit. The write's snapshot hides what
-// others have committed meanwhile, and SERIALIZABLE notices only other serializable writers. A second connection sees their changes, and not ours.
+// compareFromOutside compares the rows again, after the statement and before its commit. The write's snapshot hides
+// what others have committed meanwhile, and SERIALIZABLE notices only other serializable writers. A second connection
+// sees their changes, and not ours.
 func (c *Client) compareFromOutside(ctx context.Context, call target.Call) error {
 	if call.Object == nil {
 		return nil
@@ -97,5 +98,8 @@ func (c *Client) compareFromOutside(ctx context.Context, call target.Call) error
 	if err == nil || errors.Is(err, errStale) {
 		return err
 	}
-	return fmt.Errorf("%w: %s", errNotCompared, err.Error()) // Not wrapped: the statement did run, so this is no outage.
+	return notCompared(err)
 }
+
+// notCompared does not wrap the second connection's error: the statement did run, so this is no outage.
+func notCompared(err error) error { return fmt.Errorf("%w: %s", errNotCompared, err.Error()) }

@@ -24,7 +24,7 @@ type table struct {
 	rows []any
 	// count is how many rows the statement changed or, for a query, returned.
 	count int64
-	// command is what the server calls the statement, such as "UPDATE". For one that starts with WITH, it is the last part's.
+	// command is the server's name for the statement, such as "UPDATE". After WITH, it is that of the last part.
 	command string
 }
 

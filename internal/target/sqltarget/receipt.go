@@ -22,9 +22,10 @@ import (
 // Both sides insert under the same key, so each waits for the other's open transaction. A lookup that
 // commits a fence therefore knows that the write did not happen and never will, wherever its bytes may be.
 
-// The column `result` starts with a hash of the parameters that were written, since an ID that a restore has made us forget
-// can come again with others. The result's JSON follows, until retention erases it. The first releases stored only the JSON.
-// The hash has no column of its own because our role may not own the table, and a new column would stop its replication.
+// The column `result` starts with a hash of the parameters that were written, since an ID that a restore has made us
+// forget can come again with others. The result's JSON follows, until retention erases it. The first releases stored
+// only the JSON. The hash has no column of its own because our role may not own the table, and a new column would stop
+// its replication.
 const hashPrefix, hashLength = "sha256:", len(hashPrefix) + 2*sha256.Size
 
 // clockSlack is how far the target's clock may be behind ours, when a receipt has only its time to go by.
@@ -53,7 +54,8 @@ var (
 
 	errOtherWrite   = errors.New("this ID has the receipt of an earlier write")
 	errOtherContent = fmt.Errorf("%w with other parameters, so these were not written", errOtherWrite)
-	errUnknownWrite = fmt.Errorf("%w, which an earlier release stored without saying for which parameters", errOtherWrite)
+	errUnknownWrite = fmt.Errorf("%w, which an earlier release stored without saying for which parameters",
+		errOtherWrite)
 )
 
 // receipt shows that the call's write was applied.
@@ -69,7 +71,7 @@ func hashOf(call target.Call) string {
 // claimReceipt locks the operation's row for a write. It returns the receipt if an earlier attempt was applied.
 func (c *conn) claimReceipt(call target.Call) (*receipt, error) { return c.advance(call, false) }
 
-// fence returns the write's receipt if it was applied. If not, none of the attempts so far can be, once this transaction commits.
+// fence returns the write's receipt if it was applied. If not, its commit keeps every attempt so far from applying.
 func (c *conn) fence(call target.Call) (*receipt, error) { return c.advance(call, true) }
 
 func (c *conn) advance(call target.Call, isFence bool) (*receipt, error) {

@@ -45,7 +45,8 @@ func (c *conn) createReceipts() error {
 		return err
 	}
 	if publications != "" {
-		return fmt.Errorf("%w: it was not created, since that would stop the subscribers of the publication %s", errNoReceipts, publications)
+		return fmt.Errorf("%w: it was not created, since that would stop the subscribers of the publication %s",
+			errNoReceipts, publications)
 	}
 	// IF NOT EXISTS alone fails when two create the table at once.
 	if err := c.exec(`SELECT pg_advisory_xact_lock(hashtext('countersign_receipts')); ` + createReceiptsSQL); err != nil {
@@ -63,7 +64,8 @@ func (c *conn) publicationsOfNewTables() (string, error) {
 	}
 	sql := `SELECT string_agg(quote_ident(pubname), ', ' ORDER BY pubname) AS names FROM pg_publication WHERE puballtables`
 	if server["publishes_schemas"] == true { // From PostgreSQL 15 on.
-		sql += ` OR oid IN (SELECT pnpubid FROM pg_publication_namespace JOIN pg_namespace n ON n.oid = pnnspid WHERE nspname = current_schema())`
+		sql += ` OR oid IN (SELECT pnpubid FROM pg_publication_namespace
+			JOIN pg_namespace n ON n.oid = pnnspid WHERE nspname = current_schema())`
 	}
 	row, err := c.queryRow(sql)
 	names, _ := row["names"].(string)
@@ -74,7 +76,8 @@ func (c *conn) publicationsOfNewTables() (string, error) {
 const receiptsStatusSQL = `SELECT quote_ident(current_user) AS role, t IS NOT NULL AS exists,
 		coalesce(quote_ident(current_schema()), 'public') AS schema,
 		coalesce(has_schema_privilege(current_schema(), 'CREATE'), false) AS may_create,
-		has_table_privilege(t, 'SELECT') AND has_table_privilege(t, 'INSERT') AND has_table_privilege(t, 'UPDATE') AS may_use,
+		has_table_privilege(t, 'SELECT') AND has_table_privilege(t, 'INSERT')
+			AND has_table_privilege(t, 'UPDATE') AS may_use,
 		(SELECT relnamespace::regnamespace::text FROM pg_class WHERE oid = t) AS home
 	FROM to_regclass($1::text) AS t`
 
@@ -104,5 +107,6 @@ func (c *Client) CheckReceipts(ctx context.Context) (setup string, _ error) {
 		setup = fmt.Sprintf(publishedAdvice, publications)
 	}
 	name := fmt.Sprint(status["schema"], ".", receiptsTable)
-	return setup + strings.Replace(createReceiptsSQL, receiptsTable, name, 1) + ";\n" + fmt.Sprintf(grant, name, status["role"]), nil
+	create := strings.Replace(createReceiptsSQL, receiptsTable, name, 1)
+	return setup + create + ";\n" + fmt.Sprintf(grant, name, status["role"]), nil
 }

@@ -22,8 +22,8 @@ func (c *Client) Send(ctx context.Context, call target.Call, d target.Delivery) 
 	var result jsontext.Value
 	var err error
 	if call.IsRead {
-		err = c.transact(ctx, readMode(call), func(tx *conn) (err error) {
-			result, err = read(tx, call, d.SQL)
+		err = c.transact(ctx, readAnywhere, func(tx *conn) (err error) {
+			result, err = c.run(ctx, tx, call, d.SQL)
 			return err
 		})
 	} else {
@@ -39,13 +39,6 @@ func (c *Client) Send(ctx context.Context, call target.Call, d target.Delivery) 
 	return target.Answer{Outcome: target.Applied, Result: result, Excerpt: excerpt, Signal: c.signal(nil)}
 }
 
-func readMode(call target.Call) mode {
-	if call.IsRead {
-		return readAnywhere
-	}
-	return readOnly
-}
-
 // writeMode gives a bound write one snapshot for the comparison and the statement. So the statement
 // cannot touch a row that came later, and it fails if a row that it changes has been changed since.
 func writeMode(call target.Call) mode {
@@ -56,7 +49,7 @@ func writeMode(call target.Call) mode {
 }
 
 // write is the body of a write's transaction.
-func (c *Client) write(ctx context.Context, tx *conn, call target.Call, statement target.Statement) (jsontext.Value, error) {
+func (c *Client) write(ctx context.Context, tx *conn, call target.Call, s target.Statement) (jsontext.Value, error) {
 	earlier, err := tx.claimReceipt(call)
 	if err != nil {
 		return nil, err
@@ -67,7 +60,7 @@ func (c *Client) write(ctx context.Context, tx *conn, call target.Call, statemen
 	if err := tx.compareObject(call); err != nil {
 		return nil, err
 	}
-	result, err := c.change(ctx, tx, call, statement)
+	result, err := c.run(ctx, tx, call, s)
 	if err != nil {
 		return nil, err
 	}
@@ -84,43 +77,31 @@ func (c *Client) write(ctx context.Context, tx *conn, call target.Call, statemen
 	return result, err
 }
 
-// read runs a read tool's statement, and returns its result.
-func read(tx *conn, call target.Call, statement target.Statement) (jsontext.Value, error) {
-	rows, err := tx.run(statement)
+// run runs a tool's statement, and returns its result. An error, or an outcome rule that fits, rolls it back.
+func (c *Client) run(
+	ctx context.Context, tx *conn, call target.Call, s target.Statement,
+) (_ jsontext.Value, err error) {
+	var rows *table
+	var changed int64
+	if call.IsRead {
+		rows, err = tx.run(s)
+	} else {
+		rows, changed, err = c.runAndCount(ctx, tx, s)
+	}
 	if err != nil {
 		return nil, err
 	}
 	reply := rowsReply(call, rows)
-	if err := applyRules(reply); err != nil {
+	switch rule, err := reply.MatchingRule(call.Rules); {
+	case err != nil:
 		return nil, err
-	}
-	return reply.RenderResult(call.Result)
-}
-
-// change runs a write tool's statement, and returns its result. An error rolls the transaction back.
-func (c *Client) change(ctx context.Context, tx *conn, call target.Call, statement target.Statement) (jsontext.Value, error) {
-	rows, changed, err := c.runAndCount(ctx, tx, statement)
-	if err != nil {
-		return nil, err
-	}
-	reply := rowsReply(call, rows)
-	if err := applyRules(reply); err != nil {
-		return nil, err
-	}
-	// A function may do what no count shows, such as sending a notification. So only a statement that is meant to change rows must.
-	if changed == 0 && isMeantToChangeRows(statement.Text) {
+	case rule.Is != "":
+		return nil, &ruleMatch{rule: rule, reply: reply}
+	case !call.IsRead && changed == 0 && isMeantToChangeRows(s.Text):
+		// A function need not change any row. It may do what no count shows, such as sending a notification.
 		return nil, errNoRowChanged
 	}
 	return reply.RenderResult(call.Result)
-}
-
-// applyRules returns a ruleMatch if one of the outcome rules fits.
-func applyRules(reply target.Reply) error {
-	rule, err := reply.MatchingRule(reply.Rules)
-	if err == nil && rule.Is != "" {
-		return &ruleMatch{rule: rule, reply: reply}
-	}
-	return err
 }
 
 // ResponseFields are those of `response` in expressions.

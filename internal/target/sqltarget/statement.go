@@ -17,7 +17,7 @@ var (
 )
 
 var (
-	// sqlToken matches one token: a line comment, a string, a quoted name, a word, a parameter, a dollar quote's start, or one character.
+	// sqlToken matches a line comment, a string, a quoted name, a word, a parameter, a dollar quote or one character.
 	sqlToken    = regexp.MustCompile(`^(?s:--[^\n]*|[eE]'(?:[^'\\]|\\.|'')*'|'[^']*'|"[^"]*"|[\pL_][\pL\pN_$]*|\$\d+|\$(?:[\pL_][\pL\pN_]*)?\$|.)`)
 	commentEdge = regexp.MustCompile(`/\*|\*/`)
 	placeholder = regexp.MustCompile(`\{\{\s*(params|object|version|resource|op|user|agent)\b`)
@@ -40,7 +40,8 @@ func checkStatement(sql string, args int, isWrite bool) error {
 	case isWrite && (first < 0 || !slices.Contains(writeCommands, strings.ToUpper(tokens[first]))):
 		return fmt.Errorf("must start with one of %s", strings.Join(writeCommands, ", "))
 	case !isWrite && (first < 0 || !slices.Contains(readCommands, strings.ToUpper(tokens[first]))):
-		return fmt.Errorf("runs in a read-only transaction, so it must start with one of %s", strings.Join(readCommands, ", "))
+		return fmt.Errorf("runs in a read-only transaction, so it must start with one of %s",
+			strings.Join(readCommands, ", "))
 	}
 	return checkParameters(tokens, args)
 }

@@ -22,12 +22,16 @@ type template struct {
 }
 
 // Compile checks a tool's `sql`. address is the database's, for people to read.
-func Compile(c target.Compiler, key string, source config.SQL, role target.Role, address string, scope expr.Scope) target.Template {
-	t := &template{address: address, text: strings.TrimSpace(source.Statement), maxRows: cmp.Or(source.MaxRows, maxRowsRead)}
-	if role == target.ForWrite {
+func Compile(
+	c target.Compiler, key string, source config.SQL, isWrite bool, address string, scope expr.Scope,
+) target.Template {
+	t := &template{
+		address: address, text: strings.TrimSpace(source.Statement), maxRows: cmp.Or(source.MaxRows, maxRowsRead),
+	}
+	if isWrite {
 		t.maxRows = cmp.Or(source.MaxRows, maxRowsWritten)
 	}
-	if err := checkStatement(t.text, len(source.Args), role == target.ForWrite); err != nil && t.text != "" {
+	if err := checkStatement(t.text, len(source.Args), isWrite); err != nil && t.text != "" {
 		c.Errorf(key+".statement", "%v", err)
 	}
 	for i, arg := range source.Args {
@@ -50,7 +54,9 @@ func (t *template) Render(vars expr.Vars) (target.Request, error) {
 		}
 	}
 	args, err := jsondata.Encode(values)
-	return target.Request{URL: t.address, SQL: target.Statement{Text: t.text, Args: string(args), MaxRows: t.maxRows}}, err
+	return target.Request{
+		URL: t.address, SQL: target.Statement{Text: t.text, Args: string(args), MaxRows: t.maxRows},
+	}, err
 }
 
 func (t *template) Exprs() []*expr.Expr { return expr.TreeExprs(t.args) }

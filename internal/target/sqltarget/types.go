@@ -7,7 +7,7 @@ import (
 	"github.com/lib/pq/oid"
 )
 
-// valueType is the type of a parameter or a column, as far as it bears on JSON. The zero value is a type that stays text.
+// valueType is the type of a parameter or a column, as far as it bears on JSON. The zero value stays text.
 type valueType struct {
 	// name is lib/pq's for a type that is built in, such as "JSONB".
 	name string
@@ -29,7 +29,7 @@ const definedTypeSQL = `SELECT typbasetype::int8 AS base,
 		CASE WHEN typinput = 'array_in'::regproc AND typdelim = ',' THEN typelem::int8 ELSE 0 END AS element
 	FROM pg_type WHERE oid = $1`
 
-// typeOf asks the server about a type that is not built in, such as a domain or an array of an enum, once for each connection.
+// typeOf asks the server, once for each connection, about a type that is not built in, such as a domain.
 func (c *conn) typeOf(id oid.Oid) (t valueType, _ error) {
 	if name, isBuiltIn := oid.TypeName[id]; isBuiltIn {
 		return builtInType(name), nil

@@ -20,7 +20,7 @@ var timeLayouts = map[string]string{
 	"TIMESTAMP": "2006-01-02T15:04:05.999999", "TIMESTAMPTZ": time.RFC3339Nano,
 }
 
-// toJSON turns a column's value into JSON data. A numeric, whose last zeros JSON would drop, and any type that JSON lacks stay PostgreSQL's text.
+// toJSON turns a column's value into JSON data. Types that JSON lacks stay text, and so does a numeric, for its zeros.
 func toJSON(value driver.Value, t valueType) any {
 	switch v := value.(type) {
 	case float64:
@@ -51,7 +51,7 @@ func formatTime(t time.Time, typeName string) string {
 
 // textToJSON takes a value that lib/pq has left as PostgreSQL's text, such as an array or one of its elements.
 func textToJSON(text string, t valueType) any {
-	if t.element != nil && strings.HasPrefix(text, "{") { // Otherwise it starts with its bounds, which a list would lose.
+	if t.element != nil && strings.HasPrefix(text, "{") { // Else it starts with bounds, which a list would lose.
 		return arrayToJSON(text, *t.element)
 	}
 	switch t.name {

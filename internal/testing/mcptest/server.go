@@ -133,7 +133,8 @@ func (s *Server) Up() {
 		return
 	}
 	var err error
-	if s.listener, err = net.Listen("tcp", s.address); err != nil {
+	s.listener, err = net.Listen("tcp", s.address)
+	if err != nil {
 		s.t.Fatal(err)
 	}
 	if s.Stdio {
@@ -165,7 +166,8 @@ func (s *Server) serveHTTP(listener net.Listener) {
 	server.ConnState = func(conn net.Conn, state http.ConnState) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if s.conns[conn.RemoteAddr().String()] = conn; state == http.StateClosed {
+		s.conns[conn.RemoteAddr().String()] = conn
+		if state == http.StateClosed {
 			delete(s.conns, conn.RemoteAddr().String())
 		}
 	}

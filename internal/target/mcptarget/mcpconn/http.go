@@ -72,7 +72,7 @@ func (t *httpTransport) exchange(ctx context.Context, request message, headers m
 func (t *httpTransport) cancel(request message, revision string) {
 	ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
 	defer cancel()
-	_ = t.notify(ctx, request.cancellation(), map[string]string{mcpwire.RevisionHeader: revision}) // The server may ignore it too.
+	_ = t.notify(ctx, request.cancellation(), map[string]string{mcpwire.RevisionHeader: revision}) // A courtesy.
 }
 
 // isSessionUnknown recognizes the protocol's 404, and the 400 that servers built on the TypeScript SDK's examples give
@@ -89,7 +89,9 @@ func (t *httpTransport) isSessionUnknown(response *outbound.Response) bool {
 }
 
 func (t *httpTransport) notify(ctx context.Context, m message, headers map[string]string) error {
-	response, err := t.post(ctx, m, outbound.Request{Headers: headers, ReadEvents: func(io.Reader) error { return nil }})
+	response, err := t.post(ctx, m, outbound.Request{
+		Headers: headers, ReadEvents: func(io.Reader) error { return nil },
+	})
 	if err != nil {
 		return err
 	}

@@ -124,7 +124,8 @@ func (x *httpExchange) take(messages []received) {
 
 // canResume reports whether the stream can go on after its connection ended with cause.
 func (x *httpExchange) canResume(cause error) bool {
-	return x.stream.LastID != "" && x.revision != mcpwire.StatelessRevision && !errors.Is(cause, target.ErrReplyTooLarge)
+	return x.stream.LastID != "" && x.revision != mcpwire.StatelessRevision &&
+		!errors.Is(cause, target.ErrReplyTooLarge)
 }
 
 // resume asks for the events after the last one, until the answer is among them. That repeats no call.

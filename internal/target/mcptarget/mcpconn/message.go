@@ -135,7 +135,9 @@ func (r received) decline() message {
 	if r.Method == "ping" {
 		return message{ID: r.ID, Result: jsontext.Value("{}")}
 	}
-	return message{ID: r.ID, Error: &RPCError{Code: CodeMethodNotFound, Message: "Countersign takes no requests from a server."}}
+	return message{
+		ID: r.ID, Error: &RPCError{Code: CodeMethodNotFound, Message: "Countersign takes no requests from a server."},
+	}
 }
 
 func requestID(n int64) jsontext.Value { return strconv.AppendInt(nil, n, 10) }

@@ -16,7 +16,7 @@ import (
 const (
 	// exitGrace is how long a server gets to exit, after its input is closed and again after SIGTERM.
 	exitGrace = time.Second
-	// Of standard error, stderrKept bytes are kept and stderrQuoted are quoted. The difference lets a secret be redacted before it is cut.
+	// More of standard error is kept than is quoted, so that a secret can be redacted before the text is cut.
 	stderrKept, stderrQuoted = 16 << 10, 600
 	// stderrRate is the bytes a second that are read from standard error. A server that writes more has to wait.
 	stderrRate = 4 << 20

@@ -85,12 +85,14 @@ func (s *session) handshake(ctx context.Context) error {
 
 var errStateless = errors.New("the server speaks a revision that has no handshake")
 
-// initialize can fail at either of its steps with a stateless server: the Go SDK answers the request, and refuses the notification.
+// initialize can fail at either step with a stateless server: the Go SDK refuses only the notification.
 func (s *session) initialize(ctx context.Context) error {
 	var agreed struct {
 		Revision string `json:"protocolVersion"`
 	}
-	offer := map[string]any{"protocolVersion": handshakeRevisions[0], "capabilities": struct{}{}, "clientInfo": clientInfo}
+	offer := map[string]any{
+		"protocolVersion": handshakeRevisions[0], "capabilities": struct{}{}, "clientInfo": clientInfo,
+	}
 	switch err := s.ask(ctx, "initialize", offer, &agreed); {
 	case err != nil:
 		return err

@@ -162,7 +162,7 @@ func (t *stdioTransport) writeLine(ctx context.Context, line []byte) error {
 	return &target.NotSentError{Cause: errNotReading, IsOutage: !errors.Is(err, os.ErrDeadlineExceeded)}
 }
 
-// write looks at the clock before each chunk. When a suspended process resumes, a write can run before the timer that should have stopped it.
+// write checks the clock before each chunk. After a suspension, a write can run before the timer that should stop it.
 func (t *stdioTransport) write(ctx context.Context, line []byte) (written int, err error) {
 	deadline, _ := ctx.Deadline()
 	_ = t.process.stdin.SetWriteDeadline(deadline) // Where pipes have no deadlines, the check below remains.
