@@ -69,3 +69,24 @@ func TestMCPBatchIsLimited(t *testing.T) {
 	agent.Do(http.MethodPost, "/mcp", batch[:20]).Want(http.StatusOK)
 	agent.Do(http.MethodPost, "/mcp", batch).Want(http.StatusRequestEntityTooLarge)
 }
+
+func TestMCPBatchMayMixCallsWithOtherMessages(t *testing.T) {
+	t.Parallel()
+	_, agent := helpdesk.Start(t)
+	get := harness.Params{"name": "countersign_get", "arguments": harness.Params{"operation_id": "none"}}
+	batch := []harness.Params{
+		{"jsonrpc": "2.0", "id": "call", "method": "tools/call", "params": get},
+		{"jsonrpc": "2.0", "method": "notifications/initialized"},
+		{"jsonrpc": "2.0", "id": "list", "method": "tools/list"},
+	}
+	for messages, want := range map[int]int{1: 1, 2: 1, 3: 2} {
+		var responses []struct{ ID string }
+		reply := agent.Do(http.MethodPost, "/mcp", batch[:messages]).Want(http.StatusOK)
+		err := json.Unmarshal([]byte(reply.Body), &responses)
+		if err != nil || len(responses) != want || !strings.Contains(reply.Body, "not_found") {
+			t.Errorf("%d messages got %s", messages, reply)
+		}
+	}
+	malformed := harness.Params{"jsonrpc": "2.0", "id": 1, "method": "no/such"}
+	agent.Do(http.MethodPost, "/mcp", append(batch, malformed)).Want(http.StatusBadRequest)
+}

@@ -26,8 +26,6 @@ func (o *Operation) outcomeOf(answer target.Answer, tool *Tool) target.Outcome {
 	switch {
 	case answer.Outcome != target.Errored:
 		return answer.Outcome
-	case o.IsRead:
-		return target.Refused
 	case answer.ByDefault && (o.BusinessKey.Hash != nil || tool != nil && tool.HasOnce):
 		return target.Unknown
 	case answer.Finding != nil && answer.Finding.IsUnanswered: // The lookup has yet to have its say.

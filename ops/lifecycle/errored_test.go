@@ -76,16 +76,12 @@ func TestAnErrorWhoseLookupIsLostIsLookedUpAgain(t *testing.T) {
 	}
 }
 
-func TestAnErrorSaysNothingOfAnEarlierAttemptAndFailsARead(t *testing.T) {
+func TestAnErrorSaysNothingOfAnEarlierAttempt(t *testing.T) {
 	s := submitted(t, 0, withKey)
 	s.send(lost)
 	s.reconcile(nil)
 	s.answer(errorByRule)
 	s.want(Unknown)
-
-	s = submitted(t, 0, func(s *story) { s.tool.IsRead = true })
-	s.send(errorByRule)
-	s.want(Failed)
 }
 
 func TestAnOperatorCanSayWhatCameOfAnError(t *testing.T) {

@@ -191,6 +191,14 @@ func TestARuleCanSayErrored(t *testing.T) {
 	}
 }
 
+func TestAReadThatErroredIsRefused(t *testing.T) {
+	url := serve(t, respond(http.StatusOK, `{"problem": "half done"}`))
+	call := callTo(t, url, "outcomes: [{when: has(response.json.problem), is: errored}]", "kind: read", "request: {path: /}")
+	if answer := send(t, call); answer.Outcome != target.Refused {
+		t.Errorf("got %+v, want refused", answer)
+	}
+}
+
 func TestACallIsSignedAndRedactedByItsOwnCredentials(t *testing.T) {
 	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		respond(http.StatusOK, `"`+r.Header.Get("X-Account")+" "+r.Header.Get("Authorization")+`"`)(w, r)
