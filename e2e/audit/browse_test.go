@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -29,8 +30,12 @@ func TestAuditorBrowsesAndDownloadsWhatPassesTheFilters(t *testing.T) {
 	middle := runExport(sys).events
 	at := middle[len(middle)-1].At
 	// More than one read of a download, and all at one instant, so that the cursor must break ties.
-	sys.Tamper(`INSERT INTO events (chain, seq, at, kind, actor, state, digest, note, hash)
+	sys.Tamper(`INSERT INTO stream_events (chain, seq, at, kind, actor, state, digest, note, hash)
 		SELECT 'filler: ' || n % 40, n, '2020-01-01', 'filler', 'system', '', '', 'Filler ' || n, '' FROM generate_series(1, 2400) n`)
+	notes := map[string]string{}
+	for _, e := range runExport(sys).events {
+		notes[e.Chain+strconv.Itoa(e.Seq)] = e.Note
+	}
 
 	for query, where := range map[string]string{
 		"chain=" + op.ID:                  "chain = '" + op.ID + "'",
@@ -42,8 +47,11 @@ func TestAuditorBrowsesAndDownloadsWhatPassesTheFilters(t *testing.T) {
 		"since=2021-01-01&until=" + at.Format(time.RFC3339Nano): "kind <> 'filler' AND at < '" + at.Format(time.RFC3339Nano) + "'",
 	} {
 		var want, shown, saved []string
-		if err := sys.DB().Select(&want, `SELECT note FROM events WHERE `+where+` ORDER BY at DESC, chain DESC, seq DESC`); err != nil {
+		if err := sys.DB().Select(&want, `SELECT chain || seq FROM events WHERE `+where+` ORDER BY at DESC, chain DESC, seq DESC`); err != nil {
 			t.Fatal(err)
+		}
+		for i, event := range want {
+			want[i] = notes[event]
 		}
 		pages := auditor.Pages("/audit?" + query)
 		for _, page := range pages {
@@ -77,7 +85,7 @@ func TestDownloadHasNoCellThatASpreadsheetWouldRun(t *testing.T) {
 	for cell, want := range map[string]string{
 		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@A1": "'@A1", " =1": "' =1", "\t=1": "\t'=1", "＝1": "'＝1", "a\n=1": "a\n'=1", `a, "b" - c`: `a, "b" - c`,
 	} {
-		if _, err := sys.DB().Exec(`INSERT INTO events (chain, seq, at, kind, actor, state, digest, note, hash)
+		if _, err := sys.DB().Exec(`INSERT INTO stream_events (chain, seq, at, kind, actor, state, digest, note, hash)
 			VALUES ($1, 1, clock_timestamp(), 'cell', $1, '', '', $1, '')`, cell); err != nil {
 			t.Fatal(err)
 		}

@@ -5,8 +5,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/countersign/countersign/e2e/internal/budget"
+	"github.com/countersign/countersign/e2e/internal/sealed"
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/audit/chain"
 )
 
 func TestDatabaseRefusesToChangeEvents(t *testing.T) {
@@ -16,8 +22,8 @@ func TestDatabaseRefusesToChangeEvents(t *testing.T) {
 	before := runExport(sys)
 
 	for _, statement := range []string{
-		`UPDATE events SET actor = 'other'`, `UPDATE events SET evidence = '{}'`, `UPDATE events SET evidence = NULL, evidence_hash = NULL`,
-		`DELETE FROM events`, `TRUNCATE events`,
+		`UPDATE stream_events SET actor = 'other'`, `UPDATE stream_events SET evidence = NULL`, `DELETE FROM stream_events`, `TRUNCATE stream_events`,
+		`UPDATE operation_events SET actor = 'other'`, `DELETE FROM operation_events`, `TRUNCATE operation_events`,
 	} {
 		_, err := sys.DB().Exec(statement)
 		wantPhrase(t, fmt.Sprint(statement, ": ", err), "append-only")
@@ -32,31 +38,58 @@ func TestVerifyNoticesTamperingInTheDatabase(t *testing.T) {
 	t.Parallel()
 	sys := budget.Setup{}.Start(t)
 	op := finishApproved(sys, "ask", "Fine")
-	kept, last := saveFile(t, runExport(sys).text), len(sys.Events(op))
+	kept := saveFile(t, runExport(sys).text)
 	sys.Replica.Stop()
-	sys.Tamper(`ALTER TABLE events DISABLE TRIGGER USER; CREATE TABLE intact AS TABLE events`)
+	wantProblem := func(problem string) { wantPhrase(t, sys.Command("audit", "verify").Fails(), op.ID+": "+problem) }
 
-	for _, c := range [][2]string{
-		{`UPDATE events SET actor = 'other' WHERE ours AND seq = 2`, "event 2 was changed"},
-		{`UPDATE events SET at = at + '1 microsecond' WHERE ours AND seq = 1`, "event 1 was changed"},
-		{`UPDATE events SET evidence = '{"comment":"No"}' WHERE ours AND seq = 2`, "the evidence of event 2 was changed"},
-		{`UPDATE events SET evidence = NULL WHERE ours AND seq = 2`, "the evidence of event 2 was removed"},
-		{`DELETE FROM events WHERE ours AND seq = 1`, "event 2 stands where event 1 should"},
-		{`DELETE FROM events WHERE ours AND seq = 2`, "event 3 stands where event 2 should"},
-		{fmt.Sprint(`DELETE FROM events WHERE ours AND seq = `, last), "should end with event"},
-		{`DELETE FROM events WHERE ours`, "should end with event"},
-		{`UPDATE events SET seq = -seq WHERE ours AND seq IN (2, 3); UPDATE events SET seq = 5 + seq WHERE seq < 0`, "event 2 was changed or moved"},
+	type events = []audit.Event
+	for _, c := range []struct {
+		problem string
+		tamper  func(events) events
+	}{
+		{"event 2 was changed", func(e events) events { e[1].Actor = "other"; return e }},
+		{"event 1 was changed", func(e events) events { e[0].At = e[0].At.Add(time.Microsecond); return e }},
+		{"the evidence of event 2 was changed", func(e events) events { e[1].Evidence = []byte(`{"comment":"No"}`); return e }},
+		{"the evidence of event 2 was removed", func(e events) events { e[1].Evidence = nil; return e }},
+		{"event 2 stands where event 1 should", func(e events) events { return e[1:] }},
+		{"event 3 stands where event 2 should", func(e events) events { return slices.Delete(e, 1, 2) }},
+		{"should end with event", func(e events) events { return e[:len(e)-1] }},
+		{"should end with event", func(events) events { return nil }},
+		{"event 2 was changed or moved", func(e events) events { e[1], e[2] = e[2], e[1]; e[1].Seq, e[2].Seq = 2, 3; return e }},
+		{"should end with event", func(e events) events { // With every hash made anew.
+			var head chain.Head
+			e[1].Note = "Nothing happened."
+			for i := range e {
+				e[i] = head.Append(e[i])
+			}
+			return e
+		}},
 	} {
-		sys.Tamper(strings.ReplaceAll(c[0], "ours", "chain = '"+op.ID+"'"))
-		wantPhrase(t, sys.Command("audit", "verify").Fails(), op.ID+": "+c[1])
-		sys.Tamper(`DELETE FROM events; INSERT INTO events TABLE intact`)
+		repair := sealed.Edit(t, sys.DB(), op.ID, func(p *sealed.Parts) {
+			stored, _ := audit.Unpack(uuid.MustParse(op.ID), p.Events)
+			p.Events = audit.Pack(nil, nil, c.tamper(stored))
+		})
+		wantProblem(c.problem)
+		repair()
+	}
+	sys.Tamper(`ALTER TABLE operation_events DISABLE TRIGGER USER; ALTER TABLE stream_events DISABLE TRIGGER USER;
+		CREATE TABLE listed AS TABLE operation_events; CREATE TABLE intact AS TABLE history`)
+	for statement, problem := range map[string]string{
+		`UPDATE operation_events SET actor = 'other' WHERE seq = 2`:                    "the list of its events was changed",
+		`DELETE FROM operation_events WHERE seq = 2`:                                   "the list of its events was changed",
+		`UPDATE history SET record = set_byte(record, 99, 255 - get_byte(record, 99))`: "its record and events cannot be read",
+		`DELETE FROM history`: "has events, but what they are about was removed",
+	} {
+		sys.Tamper(statement)
+		wantProblem(problem)
+		sys.Tamper(`DELETE FROM operation_events; INSERT INTO operation_events TABLE listed; DELETE FROM history; INSERT INTO history TABLE intact`)
 	}
 	sys.Command("audit", "verify", "--file", kept, "--compare").Succeeds()
 
 	sys.Tamper(`DELETE FROM streams WHERE chain = 'agent:helper'`)
 	wantPhrase(t, sys.Command("audit", "verify").Fails(), "agent:helper: has events")
 	// A chain that is gone with its head shows only beside an earlier export.
-	sys.Tamper(`DELETE FROM events WHERE chain = 'agent:helper'`)
+	sys.Tamper(`DELETE FROM stream_events WHERE chain = 'agent:helper'`)
 	sys.Command("audit", "verify").Succeeds()
 	wantPhrase(t, sys.Command("audit", "verify", "--file", kept, "--compare").Fails(), "agent:helper: the database no longer holds")
 	wantPhrase(t, sys.Command("audit", "verify", "--compare").Fails(), "need --file")

@@ -90,6 +90,7 @@ func resumeFromDump(t *testing.T, dump string) {
 	// The provider has a new address in each test, which would void the approval that the pending one has.
 	sys.DB().MustExec(`UPDATE operations SET record = regexp_replace(record::text, '"issuer":"http[^"]*"', $1, 'g')::json
 		WHERE operation_id = 'pending'`, `"issuer":"`+sys.IdP.Issuer()+`"`)
+	events := storedEvents(t, sys)
 	if isFormat1 {
 		interruptUpgrade(t, sys)
 	} else {
@@ -118,10 +119,24 @@ func resumeFromDump(t *testing.T, dump string) {
 		}
 	}
 	// The pending and the queued one are sent, and so is the executing one, once it is proven absent.
-	if sys.Target.Expect(3, 3); !isFormat1 {
+	sys.Target.Expect(3, 3)
+	if !isFormat1 {
 		resumeTeamData(t, sys)
 	}
 	sys.Command("audit", "verify").Succeeds()
+	exported := sys.Command("audit", "export").Succeeds()
+	for _, hash := range events {
+		if !strings.Contains(exported, `"hash":"`+hash+`"`) {
+			t.Errorf("the event with the hash %s is gone", hash)
+		}
+	}
+}
+
+func storedEvents(t *testing.T, sys *harness.System) (hashes []string) {
+	if err := sys.DB().Select(&hashes, `SELECT encode(hash, 'hex') FROM events`); err != nil || len(hashes) < 30 {
+		t.Fatalf("the dump holds %d events: %v", len(hashes), err)
+	}
+	return hashes
 }
 
 // interruptUpgrade kills a replica in the middle of a migration, which waits for a table that the test holds.

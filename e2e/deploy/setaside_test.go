@@ -3,22 +3,26 @@ package deploy_test
 import (
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/countersign/countersign/e2e/internal/harness"
+	"github.com/countersign/countersign/e2e/internal/sealed"
 	"github.com/countersign/countersign/e2e/internal/titled"
 )
 
 // rowFaults each spoil one operation's row, and return how to repair it.
 var rowFaults = map[string]func(*storageRig, harness.Operation) (repair func()){
 	"undecodable record": func(r *storageRig, op harness.Operation) func() {
-		r.setMember(op, "stale", `"neither true nor false"`)
-		return func() { r.setMember(op, "stale", "false") }
+		return sealed.Edit(r.t, r.DB(), op.ID, func(p *sealed.Parts) {
+			p.Record = append([]byte(`{"stale":"neither true nor false",`), p.Record[1:]...)
+		})
 	},
 	"trigger": func(r *storageRig, op harness.Operation) func() {
 		r.DB().MustExec(`
 			CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'this row is refused'; END $$;
-			CREATE TRIGGER refuse BEFORE UPDATE ON operations FOR EACH ROW WHEN (OLD.id = '` + op.ID + `') EXECUTE FUNCTION refuse()`)
-		return func() { r.DB().MustExec(`DROP TRIGGER refuse ON operations`) }
+			CREATE TRIGGER refuse BEFORE UPDATE OR DELETE ON open_operations FOR EACH ROW WHEN (OLD.id = '` + op.ID + `') EXECUTE FUNCTION refuse();
+			CREATE TRIGGER refuse BEFORE DELETE ON history FOR EACH ROW WHEN (OLD.id = '` + op.ID + `') EXECUTE FUNCTION refuse()`)
+		return func() { r.DB().MustExec(`DROP FUNCTION refuse CASCADE`) }
 	},
 }
 
@@ -26,7 +30,7 @@ var rowFaults = map[string]func(*storageRig, harness.Operation) (repair func()){
 type backgroundStep struct {
 	tool, from string
 	// makeDue runs while no replica does, so that the next one finds the operations together.
-	makeDue func(*storageRig, ...harness.Operation)
+	makeDue func(*storageRig)
 	isDone  func(harness.Operation) bool
 	// sent is how many of the three have reached the target while one is set aside, and after it is repaired.
 	sent, sentOnceMended int
@@ -35,15 +39,15 @@ type backgroundStep struct {
 var backgroundSteps = map[string]backgroundStep{
 	"claim": {
 		tool: "note", from: "queued", sent: 2, sentOnceMended: 3,
-		makeDue: func(r *storageRig, _ ...harness.Operation) { r.DB().MustExec(`UPDATE pauses SET ended_at = now()`) },
+		makeDue: func(r *storageRig) { r.DB().MustExec(`UPDATE pauses SET ended_at = now()`) },
 		isDone:  func(op harness.Operation) bool { return op.State == "succeeded" },
 	},
 	"alarm": {
-		tool: "open", from: "pending", makeDue: (*storageRig).expire,
+		tool: "open", from: "pending", makeDue: func(r *storageRig) { r.Advance(25 * time.Hour) },
 		isDone: func(op harness.Operation) bool { return op.State == "expired" },
 	},
 	"erasing": {
-		tool: "secret", from: "succeeded", sent: 3, sentOnceMended: 3, makeDue: (*storageRig).outliveRetention,
+		tool: "secret", from: "succeeded", sent: 3, sentOnceMended: 3, makeDue: func(r *storageRig) { r.Advance(2 * time.Hour) },
 		isDone: func(op harness.Operation) bool { return op.Params == nil },
 	},
 }
@@ -64,11 +68,12 @@ func TestSetAsideOneBadRowWhileTheRestGoOn(t *testing.T) {
 					ops = append(ops, r.agent.Await(id, step.from))
 				}
 				r.Replica.Stop()
-				step.makeDue(r, ops...)
+				step.makeDue(r)
 				bad := ops[1]
 				repair := spoil(r, bad)
 				before := snapshotRows(t, r.System, bad)
 				r.Restart()
+				r.operator = r.SignIn(harness.Operator) // The first sign-in may have run out.
 
 				r.agent.AwaitThat("before", step.isDone)
 				r.agent.AwaitThat("after", step.isDone)
@@ -95,7 +100,7 @@ func TestSetAsideLargeContentThatCannotBeDecoded(t *testing.T) {
 	resume := r.System.PauseTarget()
 	bad := r.create("large-bad", "note")
 	r.create("large-good", "note")
-	r.DB().MustExec(`UPDATE revisions SET content = content || 'trailing'::bytea WHERE operation = $1`, bad.ID)
+	r.DB().MustExec(`UPDATE open_operations SET content = content || 'trailing'::bytea WHERE id = $1`, bad.ID)
 	resume()
 
 	r.agent.Await("large-good", "succeeded")

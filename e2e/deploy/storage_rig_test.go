@@ -29,7 +29,7 @@ tools:
   secret: {<<: *tool, retain: 1h}
 `
 
-// storageRig is a running system whose rows a test alters, as a newer version or a fault would.
+// storageRig is a running system whose rows a test alters, as a fault would.
 type storageRig struct {
 	*harness.System
 	t        *testing.T
@@ -45,7 +45,7 @@ func startStorage(t *testing.T) *storageRig {
 	return &storageRig{System: sys, t: t, agent: sys.Agent("helper"), operator: sys.SignIn(harness.Operator)}
 }
 
-// create submits an operation whose title is its ID. One whose ID begins with "large" is too large to load in a batch.
+// create submits an operation whose title is its ID. One whose ID begins with "large" has content that is stored apart.
 func (r *storageRig) create(id, tool string) harness.Operation {
 	r.t.Helper()
 	params := titled.Params(id)
@@ -53,36 +53,6 @@ func (r *storageRig) create(id, tool string) harness.Operation {
 		params["body"] = strings.Repeat("x", 40<<10)
 	}
 	return r.agent.Create(id, tool, params)
-}
-
-// update applies SQL assignments to each operation's row.
-func (r *storageRig) update(assignments string, ops ...harness.Operation) {
-	for _, op := range ops {
-		r.DB().MustExec(`UPDATE operations SET `+assignments+` WHERE id = $1`, op.ID)
-	}
-}
-
-// setMember puts a JSON value at a path of the record, such as "ballot,need".
-func (r *storageRig) setMember(op harness.Operation, path, value string) {
-	r.update(fmt.Sprintf(`record = jsonb_set(record::jsonb, '{%s}', '%s')::json`, path, value), op)
-}
-
-// addRequestMember gives the stored request a part that this version would not send.
-func (r *storageRig) addRequestMember(op harness.Operation) {
-	r.DB().MustExec(`UPDATE revisions SET content = convert_to(
-		replace(convert_from(content, 'UTF8'), '"request":{', '"request":{"trailers":{"Signed":"yes"},'), 'UTF8') WHERE operation = $1`, op.ID)
-}
-
-// expire makes the approvals' time run out, in order.
-func (r *storageRig) expire(ops ...harness.Operation) {
-	for _, op := range ops {
-		r.update(`record = jsonb_set(record::jsonb, '{ballot,expires_at}', '"2020-01-01T00:00:00Z"')::json, alarm_at = created_at`, op)
-	}
-}
-
-// outliveRetention makes finished operations older than their tool's retain, in order.
-func (r *storageRig) outliveRetention(ops ...harness.Operation) {
-	r.update(`since = created_at - interval '2 hours'`, ops...)
 }
 
 func (r *storageRig) awaitErased(id string) {
@@ -124,14 +94,12 @@ func (r *storageRig) wantListed(ops ...harness.Operation) {
 	r.operator.Get("/").Follow().Want(http.StatusOK)
 }
 
-// snapshotRows returns all that is stored about each operation, with its content and events as a hash.
+// snapshotRows returns a hash of each operation's row.
 func snapshotRows(t *testing.T, sys *harness.System, ops ...harness.Operation) []string {
 	t.Helper()
 	rows := make([]string, len(ops))
 	for i, op := range ops {
-		err := sys.DB().Get(&rows[i], `SELECT o::text
-			|| (SELECT md5(string_agg(r::text, '' ORDER BY number)) FROM revisions r WHERE operation = o.id)
-			|| (SELECT md5(string_agg(e::text, '' ORDER BY seq)) FROM events e WHERE chain = o.id::text) FROM operations o WHERE id = $1`, op.ID)
+		err := sys.DB().Get(&rows[i], `SELECT md5(o::text) || ' ' || state || ' ' || version FROM operations o WHERE id = $1`, op.ID)
 		if err != nil {
 			t.Fatal(err)
 		}

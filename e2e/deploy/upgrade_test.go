@@ -3,177 +3,109 @@ package deploy_test
 import (
 	"fmt"
 	"net/http"
+	"os"
 	"strings"
-	"sync"
 	"testing"
+	"time"
 
 	"github.com/countersign/countersign/e2e/internal/harness"
 	"github.com/countersign/countersign/e2e/internal/titled"
-	"github.com/countersign/countersign/migrations"
 )
 
-// upgradeConfig is the same for both versions. Its timeout lets a request stay in flight through an upgrade.
-var upgradeConfig = harness.Edit(titled.Config, "noisy: {tools: [open]}", "held: {tools: [note]}") + `
-targets:
-  helpdesk: {url: "${TARGET_URL}", headers: {Authorization: "Bearer ${TARGET_TOKEN}"}, timeout: 2m}
-`
-
-// startReleased serves the released binary. What starts after it is this version, with a token of
-// its own, so that the target can tell who sent a request.
-func startReleased(t *testing.T, config string) (sys *harness.System, helper, held *harness.Agent) {
+// startReleased serves the latest release.
+func startReleased(t *testing.T) *harness.System {
 	t.Helper()
-	harness.Binary(t) // Built later, it would outlast the requests in flight.
-	sys = harness.New(t, config)
+	harness.Binary(t) // Built later, it would outlast the request in flight.
+	sys := harness.New(t, titled.Config)
 	sys.Released = true
 	sys.Serve()
-	helper, held = sys.Agent("helper"), sys.Agent("held")
-	sys.Released, sys.Env["TARGET_TOKEN"] = false, "token-of-this-version"
-	return sys, helper, held
+	return sys
 }
 
-func isReleasedWrite(r harness.Request) bool {
-	return harness.IsWrite(r) && r.Header.Get("Authorization") == "Bearer "+harness.TargetToken
-}
-
-func awaitCurrentFormat(t *testing.T, sys *harness.System, op harness.Operation) {
-	t.Helper()
-	harness.Eventually(t, op.OperationID+" to be stored in this version's format", func() bool {
-		return sys.Count(`SELECT format FROM operations WHERE id = $1`, op.ID) == migrations.Format
-	})
-}
-
-func TestUpgradeTakesOverFromARunningRelease(t *testing.T) {
+func TestAReleaseThatRunsThroughAnUpgradeWritesAndSendsNothing(t *testing.T) {
 	t.Parallel()
-	// The upgrade or the stop can interrupt a lookup, which then waits out a lease that grows with its
-	// target's timeout. So the tool that has one gets a short timeout.
-	config := harness.Edit(upgradeConfig, "Open a ticket.\n    target: helpdesk", "Open a ticket.\n    target: quick") +
-		`  quick: {url: "${TARGET_URL}", headers: {Authorization: "Bearer ${TARGET_TOKEN}"}, timeout: 4s}`
-	sys, helper, held := startReleased(t, config)
-	released, approver, operator := sys.Replica, sys.SignIn(harness.Approver), sys.SignIn(harness.Operator)
-	pending := titled.Create(helper, "pending", "order")
-	sys.SignIn(harness.SecondApprover).Approve(pending)
-	operator.Get("/targets").FormAt(`form[action="/agents/held/pause"]`).Submit().Want(http.StatusSeeOther)
-	queued := titled.Create(held, "queued", "note")
-
-	gate := sys.Target.Gate()
-	sys.Target.OnWrite(harness.StoreThenDrop, harness.StoreThen(gate.Then(harness.Answer)))
-	mendLookups := sys.Target.Always(harness.IsLookup, harness.Status(http.StatusInternalServerError))
-	approver.Approve(titled.Create(helper, "unknown", "open"))
-	helper.Await("unknown", "unknown")
-	titled.Create(helper, "in-flight", "note") // Its tool has no lookup, so only the answer can settle it.
-	gate.Await(1)
-
-	current := sys.AddReplica()
-	awaitCurrentFormat(t, sys, pending)
-	awaitCurrentFormat(t, sys, queued)
-	gate.Release()
-	helper.Await("in-flight", "succeeded")
-
-	// The release changes no row that this version has written.
-	before := snapshotRows(t, sys, pending, queued)
-	approver.Act(pending, "approve").Want(http.StatusInternalServerError)
-	held.Cancel("queued").Want(http.StatusInternalServerError)
-	wantRowsUnchanged(t, sys, before, pending, queued)
-
-	// It still takes new work, and sends none of it even when it is alone. A last approval would begin the attempt.
-	current.Stop()
-	harness.Eventually(t, "the release's heartbeat to fail", func() bool { return strings.Contains(released.Log(), "step=heartbeat") })
-	harness.Get(t, released.URL+"/readyz").Want(http.StatusOK)
-	operator.Get("/targets").FormAt(`form[action="/agents/held/resume"]`).Submit().Want(http.StatusSeeOther)
-	approver.Approve(titled.Create(helper, "late", "open"))
-	wantRevision(t, helper.Get("late"), "queued", 1, 1)
-	current.Restart()
-
-	mendLookups()
-	approver.On(current).Approve(pending)
-	wantRevision(t, helper.Await("pending", "succeeded"), "succeeded", 1, 2)
-	wantRevision(t, held.Await("queued", "succeeded"), "succeeded", 1, 0)
-	helper.Await("late", "succeeded")
-	helper.Await("unknown", "succeeded")
-	released.Stop()
-	if sent := sys.Target.Matching(isReleasedWrite); len(sent) != 2 {
-		t.Errorf("the release sent more than its two writes from before the upgrade: %+v", sent)
-	}
-	titled.WantSent(t, sys, "pending", "queued", "in-flight", "unknown", "late")
-	sys.Command("audit", "verify").Succeeds()
-}
-
-func TestUpgradeFindsAWriteWhoseAnswerTheReleaseCannotRecord(t *testing.T) {
-	t.Parallel()
-	sys, helper, _ := startReleased(t, harness.Edit(upgradeConfig, "timeout: 2m", "timeout: 4s"))
+	sys := startReleased(t)
+	helper, approver, operator := sys.Agent("helper"), sys.SignIn(harness.Approver), sys.SignIn(harness.Operator)
+	pending := titled.Create(helper, "pending", "open")
+	approval, pause := approver.Open(pending).Form("approve"), operator.Get("/targets").FormAt(`form[action="/agents/helper/pause"]`)
 	gate := sys.Target.Gate()
 	sys.Target.OnWrite(harness.StoreThen(gate.Then(harness.Answer)))
-	mendLookups := sys.Target.Always(harness.IsLookup, harness.Status(http.StatusInternalServerError)) // On a slow machine, the release would settle it.
-	op := titled.Create(helper, "in-flight", "open")
-	sys.SignIn(harness.Approver).Approve(op)
+	inFlight := titled.Create(helper, "in-flight", "open")
+	approver.Approve(inFlight)
 	gate.Await(1)
 
-	helper = helper.On(sys.AddReplica())
-	helper.Cancel("in-flight")
-	awaitCurrentFormat(t, sys, op)
-	mendLookups()
+	sys.Released = false
+	sys.Command("keys", "list").Succeeds() // Any command migrates.
+	before, events := snapshotRows(t, sys, pending, inFlight), sys.Count(`SELECT count(*) FROM events`)
 	gate.Release()
-	helper.Await("in-flight", "succeeded")
-	titled.WantSent(t, sys, "in-flight")
-	sys.Command("audit", "verify").Succeeds()
-}
-
-func TestUpgradeUnderTrafficSendsEachOperationOnce(t *testing.T) {
-	t.Parallel()
-	const clients, mostEach = 4, 200
-	sys, helper, _ := startReleased(t, upgradeConfig)
-	submitted, upgraded := make([][]string, clients), make(chan struct{})
-	var traffic sync.WaitGroup
-	stop := sync.OnceFunc(func() { close(upgraded); traffic.Wait() })
-	defer stop()
-	for client := range clients {
-		traffic.Go(func() {
-			for i := range mostEach {
-				id := fmt.Sprintf("op-%d-%d", client, i)
-				helper.Submit(id, "note", titled.Params(id))
-				submitted[client] = append(submitted[client], id)
-				select {
-				case <-upgraded:
-					return
-				default:
-				}
-			}
-		})
-	}
-	sys.Target.Await(clients, harness.IsWrite)
-	current := helper.On(sys.AddReplica())
-	stop()
-
-	var all []string
-	for _, ids := range submitted {
-		for _, id := range ids {
-			current.Submit(id, "note", titled.Params(id)) // As an agent does after an error. For most it is a replay.
-			current.Await(id, "succeeded")
-		}
-		all = append(all, ids...)
-	}
-	titled.WantSent(t, sys, all...)
-	sys.Command("audit", "verify").Succeeds()
-}
-
-func TestUpgradeKeepsTheReleaseFromStartingAgain(t *testing.T) {
-	t.Parallel()
-	sys, helper, _ := startReleased(t, upgradeConfig)
-	op := titled.Create(helper, "pending", "open")
-	sys.Restart()
-	awaitCurrentFormat(t, sys, op)
-	sys.Replica.Stop()
-	before := snapshotRows(t, sys, op)
-
+	approval.Submit().Want(http.StatusInternalServerError)
+	pause.Submit().Want(http.StatusInternalServerError)
+	helper.Cancel("pending").Want(http.StatusInternalServerError)
+	helper.Submit("late", "note", titled.Params("late")).Want(http.StatusInternalServerError)
+	sys.Replica.Kill()
 	sys.Released = true
-	if log := sys.Command("serve").Fails(); !strings.Contains(log, "this_database_needs_a_newer_countersign") {
+	if log := sys.Command("serve").Fails(); !strings.Contains(log, "a newer version of Countersign") {
 		t.Errorf("the release does not say why it stops: %s", log)
 	}
-	wantRowsUnchanged(t, sys, before, op)
+	wantRowsUnchanged(t, sys, before, pending, inFlight)
+	if now := sys.Count(`SELECT count(*) FROM events`); now != events || sys.CountOperations() != 2 {
+		t.Errorf("the release has stored an operation, or %d events", now-events)
+	}
 
 	sys.Released = false
+	sys.Advance(time.Minute) // The lease runs out, and the lookup finds the write whose answer could not be stored.
 	sys.Restart()
-	sys.SignIn(harness.Approver).Approve(op)
+	approver.Approve(pending)
 	helper.Await("pending", "succeeded")
-	titled.WantSent(t, sys, "pending")
+	helper.Await("in-flight", "succeeded")
+	titled.WantSent(t, sys, "pending", "in-flight")
+	sys.Command("audit", "verify").Succeeds()
+}
+
+func TestADatabaseThatALaterVersionHasMigratedIsRefused(t *testing.T) {
+	t.Parallel()
+	r := startStorage(t)
+	r.Replica.Stop()
+	r.Tamper(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`)
+	for _, command := range [][]string{{"serve"}, {"keys", "list"}} {
+		if log := r.Command(command...).Fails(); !strings.Contains(log, "a newer version of Countersign has upgraded this database") {
+			t.Errorf("%s does not say why it stops: %s", command, log)
+		}
+	}
+}
+
+func TestAnInterruptedMoveToFormat3GoesOnWhereItStopped(t *testing.T) {
+	t.Parallel()
+	sys := newProxiedSystem(t, releasedTeamConfig)
+	statements, err := os.ReadFile("../testdata/release-2.sql")
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The copies are later than the dump's own operations, and make three batches. The first of them cannot be read.
+	sys.DB().MustExec(string(statements) + `RESET ALL;
+		CREATE TABLE copies AS SELECT o.*, n FROM operations o, generate_series(1, 2500) AS n WHERE operation_id = 'rejected';
+		UPDATE copies SET id = ('ffffffff-0000-7000-8000-' || lpad(n::text, 12, '0'))::uuid, operation_id = 'copy-' || n,
+			record = CASE n WHEN 1 THEN '{"stale": 1}' ELSE record END;
+		ALTER TABLE copies DROP n;
+		INSERT INTO operations TABLE copies;
+		CREATE FUNCTION stop() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
+			IF to_regclass('history') IS NOT NULL AND NOT EXISTS (SELECT FROM pg_constraint WHERE conname = 'stop') AND tg_tag = 'CREATE VIEW' THEN
+				ALTER TABLE history ADD CONSTRAINT stop CHECK (operation_id <> 'copy-1500');
+			END IF;
+		END $$;
+		CREATE EVENT TRIGGER stop ON ddl_command_end EXECUTE FUNCTION stop()`)
+	total := sys.Count(`SELECT count(*) FROM operations`)
+
+	sys.Command("keys", "list").Fails()
+	if moved := sys.CountOperations(); moved != 1000 {
+		t.Fatalf("%d operations were moved before the failure, want one batch", moved)
+	}
+	sys.Tamper(`DROP EVENT TRIGGER stop; ALTER TABLE history DROP CONSTRAINT stop`)
+	resumed := sys.Command("keys", "list")
+	resumed.Succeeds()
+
+	counted := sys.Count(`SELECT sum(count) FROM hourly_counts WHERE kind = 'state'`)
+	if !strings.Contains(resumed.Log(), fmt.Sprintf("moved=1000 of=%d", total)) || sys.CountOperations() != total || counted != total {
+		t.Errorf("%d of %d operations have arrived, and %d are counted: %s", sys.CountOperations(), total, counted, resumed.Log())
+	}
 }

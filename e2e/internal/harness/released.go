@@ -9,8 +9,8 @@ import (
 	"sync"
 )
 
-// releasedCommit is the first release, which this version must be able to replace in a rolling deploy.
-const releasedCommit = "1f591392b1cb4fb0555534f4c3a2d97ba3bbc708"
+// releasedCommit is the latest release.
+const releasedCommit = "c557e6a522c07b91dbb29ab34ba6034e8444151c"
 
 func (s *System) binary() string {
 	s.t.Helper()
