@@ -18,7 +18,7 @@ func (s *Service) act(ctx context.Context, v history.Viewer, id uuid.UUID, attem
 		if err != nil {
 			return err
 		}
-		if err := v.CheckSees(o); err != nil {
+		if err := v.CheckSees(&o.Brief); err != nil {
 			return err
 		}
 		return markIfDone(v, o, d, do(s, o))

@@ -55,7 +55,7 @@ func (s *Service) idOf(caller identity.Caller, operationID string) (uuid.UUID, e
 		return found.Existing.UUID, err
 	}
 	o, err := s.store.Load(found.Existing.UUID)
-	if err == nil && !history.Reaches(caller, o) {
+	if err == nil && !history.Reaches(caller, &o.Brief) {
 		err = errNoSuchID
 	}
 	return found.Existing.UUID, err

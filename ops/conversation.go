@@ -13,7 +13,7 @@ import (
 
 // NoteAnswer stores what the caller is about to be told of o. Call it just before answering: the caller's next call is judged by it.
 func (s *Service) NoteAnswer(caller identity.Caller, o *lifecycle.Operation) error {
-	told := lifecycle.TellingOf(o)
+	told := lifecycle.WhatAnswerTells(o)
 	bearsOnNextCall := caller.IsMCP || o.IsTracked && told == lifecycle.ToldOutcome
 	if o.IsRead || o.Stub != nil || !o.VisibleTo(caller) || !bearsOnNextCall {
 		return nil
@@ -36,13 +36,13 @@ func (s *Service) EndConversation(ctx context.Context, caller identity.Caller) e
 }
 
 // predecessors returns the operations that a new one follows: those that its conversation implies, and then the one that it names.
-func (s *Service) predecessors(ctx context.Context, caller identity.Caller, in lifecycle.Intent) (all []*lifecycle.Operation, err error) {
+func (s *Service) predecessors(ctx context.Context, caller identity.Caller, in lifecycle.Intent) (all []*lifecycle.Brief, err error) {
 	if caller.Conversation != "" && !s.isRead(in) {
 		waiting, err := s.store.ToldWaiting(ctx, lifecycle.ConversationOf(caller))
 		if err != nil {
 			return nil, err
 		}
-		all = lifecycle.Implied(waiting)
+		all = lifecycle.ImpliedPredecessors(waiting)
 	}
 	if in.After == "" {
 		return all, nil
@@ -56,5 +56,5 @@ func (s *Service) predecessors(ctx context.Context, caller identity.Caller, in l
 	if tool := s.checker.ToolNamed(named.Tool); named.Stub != nil && named.Confirmation.Status == "" && tool != nil && tool.HasConfirm {
 		named.Confirmation.Status = lifecycle.Unchecked // A stub keeps only what a check found.
 	}
-	return append(slices.DeleteFunc(all, func(o *lifecycle.Operation) bool { return o.ID == named.ID }), named), nil
+	return append(slices.DeleteFunc(all, func(o *lifecycle.Brief) bool { return o.ID == named.ID }), &named.Brief), nil
 }

@@ -49,7 +49,7 @@ func (s *Service) approve(ctx context.Context, v history.Viewer, seen lifecycle.
 		done = decisionOn(seen, msg.KindGrantGiven, "")
 	}
 	return s.decide(ctx, v, seen.ID, msg.ToApprove, done, func(s *Service, o *lifecycle.Operation) error {
-		if err := lifecycle.CheckApprove(o, v.Voter(), seen); err != nil {
+		if err := lifecycle.CheckApprove(&o.Brief, v.Voter(), seen); err != nil {
 			return err
 		}
 		if err := lifecycle.CheckApproveInBulk(o); err != nil && how.inBulk {
@@ -95,7 +95,7 @@ func (s *Service) Reject(ctx context.Context, v history.Viewer, seen lifecycle.S
 // Edit makes a revision with some editable parameters replaced. A nil value removes one.
 func (s *Service) Edit(ctx context.Context, v history.Viewer, seen lifecycle.Seen, edits map[string]jsontext.Value) error {
 	return s.decide(ctx, v, seen.ID, msg.ToEdit, expectedEvent{}, func(s *Service, o *lifecycle.Operation) error {
-		if err := cmp.Or(v.CheckDecide(o), lifecycle.CheckSeen(o, seen), lifecycle.CheckEdit(o)); err != nil {
+		if err := cmp.Or(v.CheckDecide(&o.Brief), lifecycle.CheckSeen(&o.Brief, seen), lifecycle.CheckEdit(o)); err != nil {
 			return err
 		}
 		params, err := s.editedParams(o, edits)
@@ -136,7 +136,7 @@ func (s *Service) editedParams(o *lifecycle.Operation, edits map[string]jsontext
 // Cancel cancels an operation for an operator, or for the person in whose name it was asked.
 func (s *Service) Cancel(ctx context.Context, v history.Viewer, seen lifecycle.Seen, comment string) error {
 	return s.act(ctx, v, seen.ID, msg.ToCancel, cancelling(comment), func(s *Service, o *lifecycle.Operation) error {
-		if err := cmp.Or(v.CheckCancel(o), lifecycle.CheckSeen(o, seen)); err != nil {
+		if err := cmp.Or(v.CheckCancel(&o.Brief), lifecycle.CheckSeen(&o.Brief, seen)); err != nil {
 			return err
 		}
 		return s.store.Save(lifecycle.Cancel(o, v.Actor(), comment))
@@ -145,9 +145,9 @@ func (s *Service) Cancel(ctx context.Context, v history.Viewer, seen lifecycle.S
 
 // InOrderOfDeciding returns those of a batch whose order matters, in the order in which to decide them. Writes that take
 // turns, at a target or on an object, must be queued as they were submitted. A chain is refused from its end, or its first refusal would cancel the rest.
-func (s *Service) InOrderOfDeciding(batch []*lifecycle.Operation, isApproval bool) (ids []uuid.UUID) {
+func (s *Service) InOrderOfDeciding(batch []*lifecycle.Brief, isApproval bool) (ids []uuid.UUID) {
 	for _, o := range slices.SortedFunc(slices.Values(batch), lifecycle.BySubmission) {
-		tool := s.checker.Tool(o)
+		tool := s.checker.ToolNamed(o.Tool)
 		isInChain := o.AwaitsTurn() || o.IsFollowedByAny(batch)
 		if isInChain || tool != nil && tool.WritesInTurn || o.SharesTurnWithAny(batch) {
 			ids = append(ids, o.ID)

@@ -16,7 +16,7 @@ type equalWrites struct {
 	call   lifecycle.EqualCall
 	search store.EqualSearch
 	// latest is nil if none bears on the call.
-	latest *lifecycle.Earlier
+	latest *lifecycle.EarlierWrite
 }
 
 func (s *Service) newEqualWrites(caller identity.Caller, in lifecycle.Intent) *equalWrites {
@@ -25,7 +25,7 @@ func (s *Service) newEqualWrites(caller identity.Caller, in lifecycle.Intent) *e
 		After: in.After, IsMCP: caller.IsMCP, HasConversation: caller.Conversation != "",
 	}
 	if tool := s.Catalog.Tools[in.Tool]; tool != nil {
-		call.Window, call.Place = tool.RepeatWindow, s.checker.ToolNamed(in.Tool).AccountHash()
+		call.Window, call.AccountHash = tool.RepeatWindow, s.checker.ToolNamed(in.Tool).AccountHash()
 	}
 	search := store.EqualSearch{Agent: caller.Agent, User: caller.Person(), Fingerprint: call.Fingerprint, Reach: call.Reach()}
 	return &equalWrites{call: call, search: search}
@@ -35,8 +35,8 @@ func (s *Service) newEqualWrites(caller identity.Caller, in lifecycle.Intent) *e
 func (s *Service) identifyByContent(ctx context.Context, caller identity.Caller, in lifecycle.Intent, id identified) (identified, error) {
 	equal := s.newEqualWrites(caller, in)
 	id.equal = equal
-	found, err := s.store.FindEqual(ctx, &equal.search, func(o *lifecycle.Operation) bool {
-		return s.bearsOn(equal.call, o) && (id.insistedOn == nil || lifecycle.BySubmission(o, id.insistedOn) > 0)
+	found, err := s.store.FindEqual(ctx, &equal.search, func(o *lifecycle.Brief) bool {
+		return s.couldRepeat(equal.call, o) && (id.insistedOn == nil || lifecycle.BySubmission(o, &id.insistedOn.Brief) > 0)
 	})
 	if found == nil {
 		return id, err
@@ -55,17 +55,17 @@ func (s *Service) identifyByContent(ctx context.Context, caller identity.Caller,
 	return id, err
 }
 
-// bearsOn passes over a write that has been undone, since one before it may still stand. If its undo cannot be read, withAftermath fails too.
-func (s *Service) bearsOn(call lifecycle.EqualCall, o *lifecycle.Operation) bool {
-	if !call.BearsOn(o) {
+// couldRepeat passes over a write that has been undone, since one before it may still stand. If its undo cannot be read, withAftermath fails too.
+func (s *Service) couldRepeat(call lifecycle.EqualCall, o *lifecycle.Brief) bool {
+	if !call.CouldRepeat(o) {
 		return false
 	}
 	undo, err := s.undoInEffect(o)
-	return err != nil || !(lifecycle.Earlier{Operation: o, Undo: undo}).IsUndone()
+	return err != nil || !(lifecycle.EarlierWrite{Brief: o, Undo: undo}).IsUndone()
 }
 
 // undoInEffect is standingUndo, unless that undo is being undone in turn.
-func (s *Service) undoInEffect(o *lifecycle.Operation) (*lifecycle.Operation, error) {
+func (s *Service) undoInEffect(o *lifecycle.Brief) (*lifecycle.Operation, error) {
 	undo, err := s.standingUndo(o, 0)
 	if undo == nil || err != nil {
 		return nil, err
@@ -76,8 +76,8 @@ func (s *Service) undoInEffect(o *lifecycle.Operation) (*lifecycle.Operation, er
 	return undo, nil
 }
 
-func (s *Service) withAftermath(ctx context.Context, caller identity.Caller, o *lifecycle.Operation) (e *lifecycle.Earlier, err error) {
-	e = &lifecycle.Earlier{Operation: o, IsCallers: o.ConversationID() == lifecycle.ConversationOf(caller)}
+func (s *Service) withAftermath(ctx context.Context, caller identity.Caller, o *lifecycle.Brief) (e *lifecycle.EarlierWrite, err error) {
+	e = &lifecycle.EarlierWrite{Brief: o, IsCallers: o.ConversationID() == lifecycle.ConversationOf(caller)}
 	if e.Aftermath, err = s.store.Aftermath(ctx, o.ID, lifecycle.ConversationOf(caller)); err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func (s *Service) submitEqual(o *lifecycle.Operation, d *lifecycle.Draft, equal 
 	}
 	switch equal.call.Judge(*equal.latest, !plain.Ballot.Met()) {
 	case lifecycle.AsSecondTime:
-		return lifecycle.SubmitSecondTime(o, d, equal.latest.Operation)
+		return lifecycle.SubmitSecondTime(o, d, equal.latest.Brief)
 	case lifecycle.AsNotSent:
 		return nil, s.refuseEqual(equal)
 	default:
@@ -102,12 +102,12 @@ func (s *Service) submitEqual(o *lifecycle.Operation, d *lifecycle.Draft, equal 
 }
 
 // refuseEqual loads the earlier write whole, so that the refusal can quote its result.
-func (s *Service) refuseEqual(equal *equalWrites) (err error) {
-	earlier := *equal.latest
-	if earlier.Operation, err = s.store.Load(earlier.ID); err != nil {
+func (s *Service) refuseEqual(equal *equalWrites) error {
+	whole, err := s.store.Load(equal.latest.ID)
+	if err != nil {
 		return err
 	}
-	return equal.call.RefuseEqual(earlier)
+	return equal.call.RefuseEqual(*equal.latest, whole)
 }
 
 // CheckPoll is for an MCP call that was taken for a poll of o, and is about to be answered. It refuses one that turns out to be none.
@@ -120,11 +120,11 @@ func (s *Service) CheckPoll(ctx context.Context, caller identity.Caller, o *life
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	earlier, err := s.withAftermath(ctx, caller, o)
+	earlier, err := s.withAftermath(ctx, caller, &o.Brief)
 	if err != nil || earlier.JudgePollAgain() == lifecycle.AsPoll {
 		return err
 	}
-	return lifecycle.EqualCall{Fingerprint: o.Fingerprint}.RefuseEqual(*earlier)
+	return lifecycle.EqualCall{Fingerprint: o.Fingerprint}.RefuseEqual(*earlier, o)
 }
 
 // EqualWriteOf returns why a call was not sent again, or nil if err is anything else.
@@ -136,7 +136,7 @@ func EqualWriteOf(err error) *lifecycle.NotSentAgain {
 // mayUseGrant reports whether the latest equal write, if there is one, lets a grant stand in for a person.
 func (s *Service) mayUseGrant(ctx context.Context, caller identity.Caller, in lifecycle.Intent) (bool, error) {
 	equal := s.newEqualWrites(caller, in)
-	found, err := s.store.FindEqualOfAnyAge(ctx, &equal.search, func(o *lifecycle.Operation) bool { return s.bearsOn(equal.call, o) })
+	found, err := s.store.FindEqualOfAnyAge(ctx, &equal.search, func(o *lifecycle.Brief) bool { return s.couldRepeat(equal.call, o) })
 	if err != nil {
 		return false, err
 	}

@@ -106,7 +106,7 @@ func (s *Service) isSameCall(ctx context.Context, o *lifecycle.Operation, caller
 // identifyExplicitRepeat is for a call to the API with repeat_of and no ID. It is a repeat only of the operation that the same call made before.
 func (s *Service) identifyExplicitRepeat(caller identity.Caller, in lifecycle.Intent, id identified) (_ identified, err error) {
 	for try := range maxInsistedTries {
-		id.operationID = lifecycle.InsistedOperationID(in, try)
+		id.operationID = lifecycle.ExplicitRepeatID(in, try)
 		if id.found, err = s.find(caller, id.operationID, in); err != nil || !id.found.Existing.Valid {
 			return id, err
 		}
@@ -114,9 +114,9 @@ func (s *Service) identifyExplicitRepeat(caller identity.Caller, in lifecycle.In
 		if err != nil {
 			return id, err
 		}
-		if (made.RepeatOf == in.RepeatOf || made.Stub != nil) && !lifecycle.MayBeAskedAgain(made) {
+		if (made.RepeatOf == in.RepeatOf || made.Stub != nil) && !lifecycle.MayBeAskedAgain(&made.Brief) {
 			if !made.MayFollow(in.After) {
-				return id, lifecycle.EqualCall{Fingerprint: made.Fingerprint, After: in.After}.RefuseEqual(lifecycle.Earlier{Operation: made})
+				return id, lifecycle.EqualCall{Fingerprint: made.Fingerprint, After: in.After}.RefuseEqual(lifecycle.EarlierWrite{}, made)
 			}
 			return identified{existing: made, arrival: Repeated}, nil
 		}

@@ -16,12 +16,12 @@ func (h *world) checkPromises() {
 	if stray := h.target.takeReceived(); len(stray) > 0 {
 		h.t.Fatalf("promise 1 is broken: a write outside any attempt: %+v", stray)
 	}
-	stored, err := h.service.History.ListForAgent(h.ctx, agent, history.Filter{})
+	stored, _, err := h.service.History.ListForAgent(h.ctx, agent, history.Filter{})
 	h.must(err)
-	if len(stored.Operations) < len(h.intents) {
-		h.t.Fatalf("promise 5 is broken: %d operations were acknowledged, and %d are stored", len(h.intents), len(stored.Operations))
+	if len(stored) < len(h.intents) {
+		h.t.Fatalf("promise 5 is broken: %d operations were acknowledged, and %d are stored", len(h.intents), len(stored))
 	}
-	for _, o := range stored.Operations {
+	for _, o := range stored {
 		in := h.intentOf(o)
 		h.checkStopped(in, o)
 		h.checkEffects(in, o)

@@ -177,7 +177,7 @@ func (h *world) readInbox() {
 	inbox, err := h.service.History.Inbox(h.ctx, v, history.InboxSize)
 	h.must(err)
 	for _, in := range h.intents {
-		isListed := slices.ContainsFunc(inbox.Pending, func(o *lifecycle.Operation) bool { return o.ID == in.op.ID })
+		isListed := slices.ContainsFunc(inbox.Pending, func(o *lifecycle.Brief) bool { return o.ID == in.op.ID })
 		h.require(isListed == (in.op.State == lifecycle.Pending && in.op.Ballot.HasVote(v.Voter(), nil)), 1, in, "in the inbox of %s: %t", v.Subject, isListed)
 	}
 }

@@ -46,7 +46,7 @@ func reconciling(seen lifecycle.Seen, comment string) expectedEvent {
 
 func settling(seen lifecycle.Seen, in lifecycle.Settlement) expectedEvent {
 	return expectedEvent{[]string{msg.KindSettled, string(lifecycle.CauseSendAgain)}, in.Evidence, func(o *lifecycle.Operation, e *audit.Event) bool {
-		return e.At.After(seen.At) && in.Produced(o, e.Kind, lifecycle.State(e.State))
+		return e.At.After(seen.At) && in.MatchesEvent(o, e.Kind, lifecycle.State(e.State))
 	}}
 }
 

@@ -69,7 +69,7 @@ func (s *Service) cancelRun(ctx context.Context, run *history.Run, actor, commen
 	return s.cancelInRun(open, actor, comment)
 }
 
-func openIDs(operations []*lifecycle.Operation) (ids []uuid.UUID) {
+func openIDs(operations []*lifecycle.Brief) (ids []uuid.UUID) {
 	for _, o := range operations {
 		if !o.State.Final() {
 			ids = append(ids, o.ID)

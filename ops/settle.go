@@ -31,7 +31,7 @@ func (s *Service) Settle(ctx context.Context, v history.Viewer, seen lifecycle.S
 // ReconcileNow brings the next lookup or resend forward. It lifts no limit.
 func (s *Service) ReconcileNow(ctx context.Context, v history.Viewer, seen lifecycle.Seen, comment string) error {
 	return s.act(ctx, v, seen.ID, msg.ToReconcile, reconciling(seen, comment), func(s *Service, o *lifecycle.Operation) error {
-		if err := cmp.Or(v.RequireOperator(), s.CheckReconcile(o), lifecycle.CheckSeen(o, seen)); err != nil {
+		if err := cmp.Or(v.RequireOperator(), s.CheckReconcile(o), lifecycle.CheckSeen(&o.Brief, seen)); err != nil {
 			return err
 		}
 		return s.store.Save(lifecycle.ReconcileNow(o, v.Actor(), comment))

@@ -91,7 +91,7 @@ func (s *Service) create(ctx context.Context, caller request, in lifecycle.Inten
 		return nil, err
 	}
 	o := s.newOperation(caller.Caller, in, id.operationID, id.found)
-	o.InsistOn(id.insistedOn)
+	o.SetExplicitRepeatOf(id.insistedOn)
 	after, err := s.predecessors(ctx, caller.Caller, in)
 	if err != nil {
 		return nil, err
@@ -130,7 +130,7 @@ func (s *Service) newOperation(caller identity.Caller, in lifecycle.Intent, oper
 	o := lifecycle.New(caller, in, operationID, found.Now.UTC())
 	o.Row.ReadAt = found.ReadAt
 	o.TwinInDoubt = found.TwinInDoubt
-	o.Derive(found.Secret, s.checker.StoredNames.Tool(o.Tool))
+	o.DeriveIdentifiers(found.Secret, s.checker.StoredNames.Tool(o.Tool))
 	return o
 }
 

@@ -74,8 +74,8 @@ func (s *Service) undoRepeatedBy(caller identity.Caller, first *lifecycle.Operat
 			return named, err
 		}
 	}
-	standing, err := s.standingUndo(first, 0)
-	if standing != nil && (asked.OperationID != "" || !history.Reaches(caller, standing)) {
+	standing, err := s.standingUndo(&first.Brief, 0)
+	if standing != nil && (asked.OperationID != "" || !history.Reaches(caller, &standing.Brief)) {
 		return nil, alreadyUndone(standing)
 	}
 	return standing, err
@@ -97,7 +97,7 @@ func (s *Service) undo(ctx context.Context, v history.Viewer, id uuid.UUID, copy
 		if err := checkMayUndo(v, first, copyNumber); err != nil {
 			return err
 		}
-		undo, err := s.standingUndo(first, copyNumber)
+		undo, err := s.standingUndo(&first.Brief, copyNumber)
 		switch {
 		case err != nil:
 			return err
@@ -123,19 +123,19 @@ func (s *Service) undo(ctx context.Context, v history.Viewer, id uuid.UUID, copy
 func checkMayUndo(v history.Viewer, o *lifecycle.Operation, copyNumber int) error {
 	if copyNumber > 0 {
 		return v.RequireOperator()
-	} else if !v.MayCancel(o) {
+	} else if !v.MayCancel(&o.Brief) {
 		return fault.New(fault.Forbidden, msg.MayNotUndo)
 	}
 	return nil
 }
 
 // standingUndo returns the undo of that copy which is open, or was or may have been applied. It is nil if there is none.
-func (s *Service) standingUndo(first *lifecycle.Operation, copyNumber int) (*lifecycle.Operation, error) {
+func (s *Service) standingUndo(first *lifecycle.Brief, copyNumber int) (*lifecycle.Operation, error) {
 	for _, link := range first.Undos { // Not only the last: a late answer can show that an earlier one was applied.
 		if link.Copy != copyNumber {
 			continue
 		}
-		if undo, err := s.store.LoadNamed(link.ID, first.Agent, link.OperationID); err != nil || undo.StandsAsUndo() {
+		if undo, err := s.store.LoadNamed(link.ID, first.Agent, link.OperationID); err != nil || undo.BlocksAnotherUndo() {
 			return undo, err
 		}
 	}
@@ -200,7 +200,7 @@ func (s *Service) undoOptions(v history.Viewer, o *lifecycle.Operation) (options
 			option.Lacks, option.Refusal = s.checker.UndoLacks(o, o.Result), nil
 		}
 		option.Refusal = cmp.Or(option.Refusal, checkMayUndo(v, o, number))
-		last, err := s.standingUndo(o, number)
+		last, err := s.standingUndo(&o.Brief, number)
 		if link := o.LastUndo(number); last != nil {
 			option.Refusal = alreadyUndone(last)
 		} else if link != nil && err == nil {
@@ -209,7 +209,7 @@ func (s *Service) undoOptions(v history.Viewer, o *lifecycle.Operation) (options
 		if err != nil {
 			return nil, err
 		} else if last != nil {
-			option.Last = &history.Twin{Operation: last, Visible: v.Sees(last)}
+			option.Last = &history.Twin{Brief: &last.Brief, Visible: v.Sees(&last.Brief)}
 		}
 		options = append(options, option)
 	}

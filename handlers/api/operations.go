@@ -165,7 +165,7 @@ func (a *API) list(c echo.Context, caller identity.Caller) error {
 	if err != nil || limit < 1 {
 		return fault.Newf(fault.InvalidRequest, "`limit` must be a whole number from 1 to %d.", maxLimit)
 	}
-	page, err := a.Ops.History.ListForAgent(c.Request().Context(), caller, history.Filter{
+	found, next, err := a.Ops.History.ListForAgent(c.Request().Context(), caller, history.Filter{
 		State: c.QueryParam("state"), Tool: c.QueryParam("tool"), Run: c.QueryParam("run"),
 		Cursor: c.QueryParam("cursor"), Limit: min(limit, maxLimit),
 	})
@@ -176,11 +176,11 @@ func (a *API) list(c echo.Context, caller identity.Caller) error {
 		Operations []wire.Operation `json:"operations"`
 		NextCursor *string          `json:"next_cursor"`
 	}
-	for _, o := range page.Operations {
+	for _, o := range found {
 		list.Operations = append(list.Operations, wire.NewOperation(a.Ops, caller, o))
 	}
-	if page.Next != "" {
-		list.NextCursor = &page.Next
+	if next != "" {
+		list.NextCursor = &next
 	}
 	return respond(c, http.StatusOK, list)
 }

@@ -33,11 +33,11 @@ var actions = map[string]action{
 	},
 	"reject": {
 		do: withComment((*ops.Service).Reject), then: nextPath,
-		check: func(v *visit, o *lifecycle.Operation) error { return v.viewer.CheckDecide(o) },
+		check: func(v *visit, o *lifecycle.Operation) error { return v.viewer.CheckDecide(&o.Brief) },
 	},
 	"cancel": {
 		do:    withComment((*ops.Service).Cancel),
-		check: func(v *visit, o *lifecycle.Operation) error { return v.viewer.CheckCancel(o) },
+		check: func(v *visit, o *lifecycle.Operation) error { return v.viewer.CheckCancel(&o.Brief) },
 	},
 	"reconcile": {
 		do:    withComment((*ops.Service).ReconcileNow),

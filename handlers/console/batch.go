@@ -56,7 +56,7 @@ func (v *visit) showReview() error {
 	if err != nil {
 		return errBatchForgotten
 	}
-	page, err := v.batchPage(items, func(lifecycle.Seen, *lifecycle.Operation) bool { return true })
+	page, err := v.batchPage(items, func(lifecycle.Seen, *lifecycle.Brief) bool { return true })
 	if err != nil {
 		return err
 	}
@@ -175,7 +175,7 @@ func (v *visit) showResults() error {
 		return errBatchForgotten
 	}
 	outcome := func(seen lifecycle.Seen) error { return refusals[slices.Index(items, seen)].err() }
-	page, err := v.batchPage(items, func(seen lifecycle.Seen, now *lifecycle.Operation) bool {
+	page, err := v.batchPage(items, func(seen lifecycle.Seen, now *lifecycle.Brief) bool {
 		return outcome(seen) != nil && seen.Digest != now.Digest
 	})
 	if err != nil {

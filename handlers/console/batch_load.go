@@ -24,7 +24,7 @@ const (
 )
 
 // contentFilter says whether a page needs the content of an operation that was ticked as seen.
-type contentFilter func(seen lifecycle.Seen, now *lifecycle.Operation) bool
+type contentFilter func(seen lifecycle.Seen, now *lifecycle.Brief) bool
 
 // batchPage loads a row for each item, and the content of those that need it, for as long as the page has room.
 func (v *visit) batchPage(items []lifecycle.Seen, needsContent contentFilter) (batch.Page, error) {
@@ -48,7 +48,8 @@ func (v *visit) batchPage(items []lifecycle.Seen, needsContent contentFilter) (b
 		}
 		it := batch.Item{Detail: details[seen], Definition: v.Ops.Catalog.Tools[row.Tool], Ticked: seen}
 		if it.Operation == nil {
-			it.Operation, it.Omitted = row, batch.PageFull
+			it.Operation = &lifecycle.Operation{Brief: *row} // It is only shown, as one whose content is left out.
+			it.Omitted = batch.PageFull
 		}
 		it.Changed = seen.Digest != it.Digest || seen.Attempt != len(it.Attempts)
 		page.Items = append(page.Items, it)

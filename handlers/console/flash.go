@@ -41,9 +41,11 @@ func (v *visit) takeFlash() ui.Flash {
 		}
 		return ui.Flash{Message: text}
 	}
-	var about *lifecycle.Operation
+	var about *lifecycle.Brief
 	if id, err := uuid.Parse(values.Get("id")); err == nil {
-		about, _ = v.history.Get(v.viewer, id) // The action is done, whether or not this can be added.
+		if o, err := v.history.Get(v.viewer, id); err == nil { // The action is done, whether or not this can be added.
+			about = &o.Brief
+		}
 	}
 	flash := ui.Flash{About: about}
 	switch {

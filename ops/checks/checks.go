@@ -129,7 +129,7 @@ func (t *Trial) tool() error {
 	switch {
 	case tool == nil:
 		return UnknownTool(t.op.Tool)
-	case t.op.UndoOf.Place != "" && t.op.UndoOf.Place != Settings(tool).AccountHash():
+	case t.op.UndoOf.AccountHash != "" && t.op.UndoOf.AccountHash != Settings(tool).AccountHash():
 		return fault.New(fault.Forbidden, msg.UndoElsewhere)
 	case agent.RequireUser && t.User == nil:
 		return fault.New(fault.Forbidden, msg.UserRequired)

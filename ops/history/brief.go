@@ -29,7 +29,7 @@ type listed struct {
 }
 
 // findBrief runs a query that begins with selectListed, and loads the operations without their content.
-func (r *Reader) findBrief(ctx context.Context, query string, args ...any) ([]*lifecycle.Operation, error) {
+func (r *Reader) findBrief(ctx context.Context, query string, args ...any) ([]*lifecycle.Brief, error) {
 	var rows []listed
 	if err := r.db.Select(ctx, &rows, query, args...); err != nil {
 		return nil, err
@@ -37,11 +37,11 @@ func (r *Reader) findBrief(ctx context.Context, query string, args ...any) ([]*l
 	return r.loadBrief(ctx, rows)
 }
 
-// loadBrief keeps the order of rows. What it returns is only for showing, and must never be stored.
-func (r *Reader) loadBrief(ctx context.Context, rows []listed) (found []*lifecycle.Operation, err error) {
+// loadBrief keeps the order of rows.
+func (r *Reader) loadBrief(ctx context.Context, rows []listed) (found []*lifecycle.Brief, err error) {
 	for len(rows) > 0 {
 		n := countWithin(rows, briefBytes, func(row listed) int { return row.Size })
-		chunk, err := store.Select(ctx, r.db, store.SelectBrief+` WHERE o.id = ANY($1::uuid[]) ORDER BY array_position($1::uuid[], o.id)`, pg.Array(idsOf(rows[:n])))
+		chunk, err := store.SelectBriefs(ctx, r.db, `WHERE o.id = ANY($1::uuid[]) ORDER BY array_position($1::uuid[], o.id)`, pg.Array(idsOf(rows[:n])))
 		if err != nil {
 			return nil, err
 		}
@@ -54,7 +54,7 @@ func (r *Reader) loadBrief(ctx context.Context, rows []listed) (found []*lifecyc
 	return found, r.markUndone(found...)
 }
 
-func shortenTexts(o *lifecycle.Operation) {
+func shortenTexts(o *lifecycle.Brief) {
 	o.Row.Events = nil
 	o.Summary = human.Shorten(o.Summary, catalog.MaxSummary)
 	if o.Error != nil {
@@ -63,9 +63,9 @@ func shortenTexts(o *lifecycle.Operation) {
 }
 
 // Briefs returns those of the operations that v may see, without their content.
-func (r *Reader) Briefs(ctx context.Context, v Viewer, ids []uuid.UUID) (map[uuid.UUID]*lifecycle.Operation, error) {
+func (r *Reader) Briefs(ctx context.Context, v Viewer, ids []uuid.UUID) (map[uuid.UUID]*lifecycle.Brief, error) {
 	found, err := r.findBrief(ctx, selectListed+` WHERE o.id = ANY($1::uuid[])`, pg.Array(ids))
-	visible := map[uuid.UUID]*lifecycle.Operation{}
+	visible := map[uuid.UUID]*lifecycle.Brief{}
 	for _, o := range found {
 		if v.Sees(o) {
 			visible[o.ID] = o

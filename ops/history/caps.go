@@ -75,7 +75,7 @@ func (r *Reader) highestTotals(ctx context.Context, name string) (totals []CapTo
 	return totals, err
 }
 
-func labelOf(o *lifecycle.Operation, subject []byte) string {
+func labelOf(o *lifecycle.Brief, subject []byte) string {
 	for _, charge := range o.Charges {
 		if bytes.Equal(charge.Subject, subject) {
 			return charge.Label
@@ -90,7 +90,7 @@ type ChargeNow struct {
 	Others decimal.Decimal
 }
 
-func (r *Reader) chargesNow(ctx context.Context, o *lifecycle.Operation) (charges []ChargeNow, err error) {
+func (r *Reader) chargesNow(ctx context.Context, o *lifecycle.Brief) (charges []ChargeNow, err error) {
 	for _, charge := range o.Charges {
 		others, err := r.store.CapTotal(ctx, charge, o.ID)
 		if err != nil {

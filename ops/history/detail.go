@@ -59,7 +59,7 @@ func (d Detail) NextStepAt() time.Time {
 
 // Twin is another operation that a page names, usually one with the same content.
 type Twin struct {
-	*lifecycle.Operation
+	*lifecycle.Brief
 	// Visible is false when the viewer may know only that it exists, and its state.
 	Visible bool
 }
@@ -74,7 +74,7 @@ func (d Detail) ShowsErrorOf(twin Twin) bool {
 // Get returns an operation that v may see, with its content.
 func (r *Reader) Get(v Viewer, id uuid.UUID) (*lifecycle.Operation, error) {
 	o, err := r.store.Load(id)
-	if err == nil && !v.Sees(o) {
+	if err == nil && !v.Sees(&o.Brief) {
 		err = r.checkSeesAnUndo(v, o)
 	}
 	if err != nil {
@@ -90,11 +90,11 @@ func (r *Reader) Get(v Viewer, id uuid.UUID) (*lifecycle.Operation, error) {
 func (r *Reader) checkSeesAnUndo(v Viewer, o *lifecycle.Operation) error {
 	for _, link := range slices.Backward(o.Undos) {
 		undo, err := r.store.LoadNamed(link.ID, o.Agent, link.OperationID)
-		if err != nil || v.Sees(undo) {
+		if err != nil || v.Sees(&undo.Brief) {
 			return err
 		}
 	}
-	return v.CheckSees(o)
+	return v.CheckSees(&o.Brief)
 }
 
 // Detail returns an operation that v may see, with what holds it up, what looks like it, and the earlier
@@ -116,7 +116,7 @@ func (r *Reader) Detail(ctx context.Context, v Viewer, id uuid.UUID, seenDigest 
 
 func (r *Reader) surroundings(ctx context.Context, v Viewer, o *lifecycle.Operation) (Detail, error) {
 	d := Detail{Operation: new(*o)}
-	if err := r.markUndone(d.Operation); err != nil {
+	if err := r.markUndone(&d.Brief); err != nil {
 		return d, err
 	}
 	var repeats struct {
@@ -128,7 +128,7 @@ func (r *Reader) surroundings(ctx context.Context, v Viewer, o *lifecycle.Operat
 		return d, err
 	}
 	d.Repeats, d.LastRepeatAt = repeats.Count, repeats.LastAt
-	if d.Order, err = r.order(ctx, v, o); err != nil || o.State.Final() {
+	if d.Order, err = r.order(ctx, v, &o.Brief); err != nil || o.State.Final() {
 		return d, err
 	}
 	health, _, err := r.store.Health(ctx, o.Target)
@@ -136,7 +136,7 @@ func (r *Reader) surroundings(ctx context.Context, v Viewer, o *lifecycle.Operat
 	if err != nil || o.IsRead {
 		return d, err
 	}
-	if d.CapsNow, err = r.chargesNow(ctx, o); err != nil {
+	if d.CapsNow, err = r.chargesNow(ctx, &o.Brief); err != nil {
 		return d, err
 	}
 	d.Twins, err = r.twins(ctx, v, o)

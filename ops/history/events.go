@@ -19,7 +19,7 @@ import (
 type Log struct {
 	audit.Page
 	// About has the operation of each chain that is one's, without its content.
-	About map[string]*lifecycle.Operation
+	About map[string]*lifecycle.Brief
 	// Incomplete is set if the filter on chains matched more than MaxPageSize operations, of which the newest count.
 	Incomplete bool
 
@@ -51,7 +51,7 @@ func (r *Reader) Events(ctx context.Context, v Viewer, f audit.Filter, limit int
 	if err != nil {
 		return log, err
 	}
-	log.About = map[string]*lifecycle.Operation{}
+	log.About = map[string]*lifecycle.Brief{}
 	for _, o := range found {
 		log.About[o.ID.String()] = o
 	}

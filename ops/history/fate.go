@@ -25,7 +25,7 @@ type Fate struct {
 }
 
 // fateOf returns nil unless v, or someone for whom v covers, was asked about o. A cover tells nothing of what ended before it was given.
-func (v Viewer) fateOf(o *lifecycle.Operation) *Fate {
+func (v Viewer) fateOf(o *lifecycle.Brief) *Fate {
 	asksOthers, wasCovered := v.In(o.Ballot.AskedBefore), false
 	for _, cover := range v.Covers {
 		if o.State.Final() && o.Since.Before(cover.GivenAt) {
@@ -52,7 +52,7 @@ func (r *Reader) Fates(ctx context.Context, v Viewer, ids ...uuid.UUID) (fates [
 }
 
 // CheckSees refuses an operation that v cannot see. Only someone who was asked about it learns that it exists.
-func (v Viewer) CheckSees(o *lifecycle.Operation) error {
+func (v Viewer) CheckSees(o *lifecycle.Brief) error {
 	if v.Sees(o) {
 		return nil
 	}

@@ -25,9 +25,9 @@ func (v Viewer) ownTags() any { return pg.Array(approvals.RequesterTags(&v.Perso
 // FollowUps are the writes that ended within DuplicatesFor, and did not go as they were approved.
 type FollowUps struct {
 	// Duplicates and NotConfirmed leave out what has been undone.
-	Duplicates, NotConfirmed []*lifecycle.Operation
+	Duplicates, NotConfirmed []*lifecycle.Brief
 	// NotDone ended without success, and the viewer decided or asked for them.
-	NotDone []*lifecycle.Operation
+	NotDone []*lifecycle.Brief
 }
 
 // FollowUps returns the latest of each kind that v may see.
@@ -43,14 +43,14 @@ func (r *Reader) FollowUps(ctx context.Context, v Viewer) (FollowUps, error) {
 	notDone, err := r.findBrief(ctx, `SELECT o.id, o.size `+notDoneSQL("$1", "make_interval(secs => $2)")+`
 		ORDER BY o.since DESC LIMIT $3`, v.ownTags(), DuplicatesFor.Seconds(), DefaultPageSize)
 	return FollowUps{
-		Duplicates:   slices.DeleteFunc(duplicates, func(o *lifecycle.Operation) bool { return o.CopiesLeft() <= 1 }),
-		NotConfirmed: slices.DeleteFunc(notConfirmed, (*lifecycle.Operation).IsUndone),
+		Duplicates:   slices.DeleteFunc(duplicates, func(o *lifecycle.Brief) bool { return o.CopiesLeft() <= 1 }),
+		NotConfirmed: slices.DeleteFunc(notConfirmed, (*lifecycle.Brief).IsUndone),
 		NotDone:      notDone,
 	}, err
 }
 
 // recentlyReached returns the latest operations that v may see, which ended within DuplicatesFor with one of the milestones in goneWrong.
-func (r *Reader) recentlyReached(ctx context.Context, v Viewer, milestone lifecycle.Milestone) ([]*lifecycle.Operation, error) {
+func (r *Reader) recentlyReached(ctx context.Context, v Viewer, milestone lifecycle.Milestone) ([]*lifecycle.Brief, error) {
 	return r.findBrief(ctx, `WITH reached AS MATERIALIZED (SELECT id, size, audience FROM operations o
 			WHERE `+goneWrong+` AND $5 = ANY(milestones) AND since > statement_timestamp() - make_interval(secs => $1))
 		SELECT id, size FROM reached WHERE $2 OR audience && $3::text[] ORDER BY id DESC LIMIT $4`,

@@ -38,7 +38,7 @@ type Counts struct {
 }
 
 // Inbox is what waits for one person, most urgent first.
-type Inbox struct{ Pending, Unknown []*lifecycle.Operation }
+type Inbox struct{ Pending, Unknown []*lifecycle.Brief }
 
 func (v Viewer) queueArguments() []any {
 	own, seats := approvals.GroupTags(v.Person), pg.NewColumns(2)
@@ -92,6 +92,6 @@ func (r *Reader) Inbox(ctx context.Context, v Viewer, limit int) (inbox Inbox, e
 const DuplicatesFor = 7 * 24 * time.Hour
 
 // Chains splits what is pending into the operations that stand alone, and the chains.
-func (inbox Inbox) Chains() (alone []*lifecycle.Operation, chains [][]*lifecycle.Operation) {
+func (inbox Inbox) Chains() (alone []*lifecycle.Brief, chains [][]*lifecycle.Brief) {
 	return lifecycle.Chains(inbox.Pending)
 }

@@ -54,7 +54,7 @@ type Filter struct {
 
 // Page is part of a list, newest first.
 type Page struct {
-	Operations []*lifecycle.Operation
+	Operations []*lifecycle.Brief
 	// Next is empty on the last page, and Previous on the first.
 	Next, Previous string
 	// Indexing is set if a search has missed operations that are not indexed yet.
@@ -62,7 +62,10 @@ type Page struct {
 }
 
 // ListForAgent returns an agent's operations, with their content. A page of large ones ends early.
-func (r *Reader) ListForAgent(ctx context.Context, caller identity.Caller, f Filter) (Page, error) {
+// next is the cursor of the following page, if there is one.
+func (r *Reader) ListForAgent(
+	ctx context.Context, caller identity.Caller, f Filter,
+) (found []*lifecycle.Operation, next string, err error) {
 	f.Agent = caller.Agent
 	where := &pg.Where{}
 	if caller.User != nil {
@@ -70,20 +73,16 @@ func (r *Reader) ListForAgent(ctx context.Context, caller identity.Caller, f Fil
 	}
 	rows, page, err := r.page(ctx, f, where)
 	if err != nil || len(rows) == 0 {
-		return Page{}, err
+		return nil, "", err
 	}
 	ids := idsOf(rows)
 	if n := countWithin(rows, pageBytes, func(row listed) int { return row.Size }); n < len(ids) {
 		ids = ids[:n]
 		page.Next = ids[n-1].String()
 	}
-	page.Operations, err = store.Select(ctx, r.db, store.SelectWhole+` WHERE o.id = ANY($1::uuid[]) ORDER BY o.id DESC`, pg.Array(ids))
-	page.Operations = reachedBy(caller, page.Operations)
-	return page, err
-}
-
-func reachedBy(caller identity.Caller, all []*lifecycle.Operation) []*lifecycle.Operation {
-	return slices.DeleteFunc(all, func(o *lifecycle.Operation) bool { return !Reaches(caller, o) })
+	found, err = store.Select(ctx, r.db, store.SelectWhole+` WHERE o.id = ANY($1::uuid[]) ORDER BY o.id DESC`, pg.Array(ids))
+	found = slices.DeleteFunc(found, func(o *lifecycle.Operation) bool { return !Reaches(caller, &o.Brief) })
+	return found, page.Next, err
 }
 
 // List returns the operations that v may see, without their content.

@@ -26,7 +26,7 @@ type Order struct {
 	SinceFirst []Twin
 }
 
-func (r *Reader) order(ctx context.Context, v Viewer, o *lifecycle.Operation) (order Order, err error) {
+func (r *Reader) order(ctx context.Context, v Viewer, o *lifecycle.Brief) (order Order, err error) {
 	var predecessors []uuid.UUID
 	for _, p := range o.After[max(len(o.After)-maxRelated, 0):] {
 		predecessors = append(predecessors, p.ID)
@@ -59,7 +59,7 @@ func (r *Reader) order(ctx context.Context, v Viewer, o *lifecycle.Operation) (o
 }
 
 // stoppedBy looks among the cancelled operations that were submitted while o was open.
-func (r *Reader) stoppedBy(ctx context.Context, v Viewer, o *lifecycle.Operation) ([]Twin, error) {
+func (r *Reader) stoppedBy(ctx context.Context, v Viewer, o *lifecycle.Brief) ([]Twin, error) {
 	if !o.MayHaveStoppedOthers() {
 		return nil, nil
 	}

@@ -51,7 +51,7 @@ func (r *Reader) Recipients(ctx context.Context, notices []notify.Notice) ([][]s
 	return recipients, err
 }
 
-func (r *Reader) canAct(v approvals.Voter, o *lifecycle.Operation, n notify.Notice) bool {
+func (r *Reader) canAct(v approvals.Voter, o *lifecycle.Brief, n notify.Notice) bool {
 	switch {
 	case n.Event == catalog.EventNeedsOperator:
 		return v.In(r.catalog.Roles.Operator)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/countersign/countersign/internal/audit"
@@ -33,7 +34,7 @@ type Run struct {
 
 	Limits config.Limits `db:"-"`
 	// Operations come without their content, oldest first.
-	Operations []*lifecycle.Operation `db:"-"`
+	Operations []*lifecycle.Brief `db:"-"`
 	// Unseen counts, by their effect, the operations that were left out because the viewer may not see them.
 	Unseen map[lifecycle.Effect]int `db:"-"`
 	// MayCancel is set for a viewer who may cancel all of it.
@@ -66,7 +67,7 @@ func (r *Reader) RunForAgent(ctx context.Context, caller identity.Caller, name s
 		return nil, err
 	}
 	all := len(run.Operations)
-	run.Operations = reachedBy(caller, run.Operations)
+	run.Operations = slices.DeleteFunc(run.Operations, func(o *lifecycle.Brief) bool { return !Reaches(caller, o) })
 	run.IsShared = len(run.Operations) < all
 	if caller.User != nil && len(run.Operations) == 0 {
 		return nil, errNoRun

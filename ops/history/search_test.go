@@ -25,7 +25,7 @@ func searchable(t *testing.T, db pg.DB, random *rand.Rand) (stored []*lifecycle.
 	t.Helper()
 	rows := pg.NewColumns(3)
 	for n := range 600 {
-		o := &lifecycle.Operation{ID: lifecycle.NewID(time.Unix(1_800_000_000+int64(n), 0)), Agent: []string{"busy", "quiet"}[n%9/8]}
+		o := &lifecycle.Operation{Brief: lifecycle.Brief{ID: lifecycle.NewID(time.Unix(1_800_000_000+int64(n), 0)), Agent: []string{"busy", "quiet"}[n%9/8]}}
 		o.Summary = "printer"
 		for i, has := range []bool{random.IntN(5) == 0, random.IntN(25) == 0, random.IntN(120) == 0, n > 100 && n < 160} {
 			if has {

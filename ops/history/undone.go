@@ -7,7 +7,7 @@ import (
 )
 
 // markUndone says of each undo of these operations whether it has worked.
-func (r *Reader) markUndone(operations ...*lifecycle.Operation) error {
+func (r *Reader) markUndone(operations ...*lifecycle.Brief) error {
 	for _, o := range operations {
 		worked, err := r.store.WorkedUndos(o)
 		if err != nil {

@@ -60,7 +60,7 @@ func (v Viewer) SeesAll() bool { return v.Operator || v.Auditor }
 func (v Viewer) HasRole() bool { return v.Approver || v.SeesAll() }
 
 // Sees reports whether v may see o. A cover shows only what is pending, and none of its giver's history.
-func (v Viewer) Sees(o *lifecycle.Operation) bool {
+func (v Viewer) Sees(o *lifecycle.Brief) bool {
 	return v.SeesAll() || approvals.InAudience(v.Person, o.Audience()) || o.State == lifecycle.Pending &&
 		slices.ContainsFunc(v.Covers, func(cover approvals.Delegation) bool { return cover.Giver.In(o.Ballot.Asked()) })
 }
@@ -74,7 +74,7 @@ func (v Viewer) coveredTags() (tags []string) {
 }
 
 // CheckDecide says why v cannot reject o now, or returns nil.
-func (v Viewer) CheckDecide(o *lifecycle.Operation) error {
+func (v Viewer) CheckDecide(o *lifecycle.Brief) error {
 	return lifecycle.CheckDecide(o.WithExpiryApplied(), v.Voter())
 }
 
@@ -90,16 +90,16 @@ func (v Viewer) CheckApproveInBulk(o *lifecycle.Operation) error {
 
 // CheckEdit says why v cannot edit o now, or returns nil.
 func (v Viewer) CheckEdit(o *lifecycle.Operation) error {
-	return cmp.Or(v.CheckDecide(o), lifecycle.CheckEdit(o))
+	return cmp.Or(v.CheckDecide(&o.Brief), lifecycle.CheckEdit(o))
 }
 
 // MayCancel reports whether v is an operator, or the person in whose name o was asked.
-func (v Viewer) MayCancel(o *lifecycle.Operation) bool {
+func (v Viewer) MayCancel(o *lifecycle.Brief) bool {
 	return v.Operator || o.User != nil && o.User.Key() == v.Key()
 }
 
 // CheckCancel says why v cannot cancel o now, or returns nil.
-func (v Viewer) CheckCancel(o *lifecycle.Operation) error {
+func (v Viewer) CheckCancel(o *lifecycle.Brief) error {
 	if !v.MayCancel(o) {
 		return fault.New(fault.Forbidden, msg.MayNotCancel)
 	}
@@ -132,6 +132,6 @@ func (v Viewer) requireSeesAll() error {
 
 // Reaches reports whether caller may know of o, which is one of its agent's operations.
 // A call that is made for a person, with either kind of token, reaches only what was asked for them.
-func Reaches(caller identity.Caller, o *lifecycle.Operation) bool {
+func Reaches(caller identity.Caller, o *lifecycle.Brief) bool {
 	return caller.User == nil || o.IsFor(caller.Person())
 }

@@ -21,7 +21,7 @@ func TestAnAmendmentVoidsApprovalsAndOldPagesEvenIfTheContentComesBack(t *testin
 	s.amend(`{"n":1}`)
 	s.amend(`{}`)
 	s.wantBallot(3, 0, 2)
-	wantRefusal(t, CheckApprove(s.Operation, approvals.Voter{Person: secondLead}, seen), msg.StaleDigest(3))
+	wantRefusal(t, CheckApprove(&s.Brief, approvals.Voter{Person: secondLead}, seen), msg.StaleDigest(3))
 	wantRefusal(t, CheckAmend(s.Operation, helper, seen.Digest), msg.StaleDigest(3))
 	if s.IdempotencyKey != key {
 		t.Error("a key that the target has never seen was replaced")

@@ -62,13 +62,13 @@ func RecordAnswer(o, sent *Operation, answer target.Answer, tool *Tool) *Change 
 
 // awaitsAnswerTo reports whether o has the last attempt of sent, with no answer yet. If the sender's commit was lost,
 // another replica's attempt may have the same number, so the start times are compared.
-func (o *Operation) awaitsAnswerTo(sent *Operation) bool {
+func (o *Brief) awaitsAnswerTo(sent *Operation) bool {
 	i := len(sent.Attempts) - 1
 	return i < len(o.Attempts) && o.Attempts[i].StartedAt.Equal(sent.Attempts[i].StartedAt) && !o.Attempts[i].Answered
 }
 
 // isFree reports whether the answer says nothing about the operation, so that its attempt does not count.
-func (o *Operation) isFree(answer target.Answer) bool {
+func (o *Brief) isFree(answer target.Answer) bool {
 	renewedToken := func(a Attempt) bool { return a.Free && !a.IsStandIn && a.Outcome != target.NotSent }
 	switch {
 	case len(o.Attempts)-o.AttemptsUsed() >= maxFreeAttempts:
@@ -154,7 +154,7 @@ func (c *Change) endAttempt(answer target.Answer, tool *Tool, e event) {
 	}
 	switch c.State {
 	case Unknown:
-		if c.IsHeldByIncident() && c.RestoreRisk.Ending == Failed {
+		if c.IsHeldByIncident() && c.RestoreRisk.DeferredState == Failed {
 			c.setRefusal(answer)
 		}
 		if answer.ReportsError {

@@ -51,7 +51,7 @@ func (c *Change) tryBegin(g *limits.Gate, tool *Tool) {
 	if !c.passesGate(g) {
 		return
 	}
-	claimed := *c.Operation
+	claimed := c.Brief
 	c.copyToolSettings(tool)
 	c.enforceLimits()
 	if c.State.Final() || !c.Ballot.Met() || c.IsHeldByIncident() {
@@ -87,7 +87,7 @@ func (c *Change) addAttempt(tool *Tool) {
 	})
 }
 
-func (o *Operation) lastAttempt() *Attempt { return &o.Attempts[len(o.Attempts)-1] }
+func (o *Brief) lastAttempt() *Attempt { return &o.Attempts[len(o.Attempts)-1] }
 
 // CanBeginAtOnce reports whether the commit that queues an operation can also begin its first attempt. Every check has
 // just run, so it can, unless something must be checked under the target's lock.

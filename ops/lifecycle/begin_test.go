@@ -109,7 +109,7 @@ func TestWritesTakeTurnsOnOneObjectOrSerializedResource(t *testing.T) {
 	}
 	first := on("a", "1")
 	for other, sharesTurn := range map[*story]bool{on("a", "2"): true, on("b", "1"): true, on("1", "a"): false, first: false} {
-		if first.SharesTurnWithAny([]*Operation{other.Operation}) != sharesTurn || len(other.TurnKeys()) != 2 {
+		if first.SharesTurnWithAny([]*Brief{&other.Brief}) != sharesTurn || len(other.TurnKeys()) != 2 {
 			t.Errorf("with the keys %x, it shares a turn: %t", other.TurnKeys(), !sharesTurn)
 		}
 	}

@@ -22,7 +22,7 @@ type Budget struct {
 }
 
 // AttemptsUsed is how many tries count against the budget, over all revisions.
-func (o *Operation) AttemptsUsed() int { return countUsed(o.Attempts) }
+func (o *Brief) AttemptsUsed() int { return countUsed(o.Attempts) }
 
 func countUsed(attempts []Attempt) (used int) {
 	for _, attempt := range attempts {
@@ -34,19 +34,19 @@ func countUsed(attempts []Attempt) (used int) {
 }
 
 // HasBeenTried reports whether any attempt of its own is on record.
-func (o *Operation) HasBeenTried() bool {
+func (o *Brief) HasBeenTried() bool {
 	return slices.ContainsFunc(o.Attempts, func(a Attempt) bool { return !a.IsStandIn })
 }
 
-func (o *Operation) AttemptsLeft() int { return max(o.Budget.Attempts-o.AttemptsUsed(), 0) }
+func (o *Brief) AttemptsLeft() int { return max(o.Budget.Attempts-o.AttemptsUsed(), 0) }
 
-func (o *Operation) Paused() bool {
+func (o *Brief) Paused() bool {
 	return slices.ContainsFunc(o.Pauses, func(p limits.Pause) bool { return p.EndedAt.IsZero() })
 }
 
 // Deadline is when sending stops: the earlier of the operation's deadline and
 // its run's, each without the time spent paused. It is zero until one applies.
-func (o *Operation) Deadline() time.Time {
+func (o *Brief) Deadline() time.Time {
 	ownDeadline := o.Budget.QueuedAt
 	if !ownDeadline.IsZero() {
 		ownDeadline = o.extendByPauses(ownDeadline, ownDeadline.Add(o.Budget.allowed()))
@@ -57,7 +57,7 @@ func (o *Operation) Deadline() time.Time {
 func (b Budget) allowed() time.Duration { return time.Duration(b.Millis) * time.Millisecond }
 
 // extendByPauses counts overlapping pauses once, and none that began after the deadline.
-func (o *Operation) extendByPauses(from, deadline time.Time) time.Time {
+func (o *Brief) extendByPauses(from, deadline time.Time) time.Time {
 	for _, pause := range o.Pauses {
 		start, end := latest(pause.StartedAt, from), earliest(pause.EndedAt, o.Now)
 		if end.After(start) && start.Before(deadline) {
@@ -68,7 +68,7 @@ func (o *Operation) extendByPauses(from, deadline time.Time) time.Time {
 	return deadline
 }
 
-func (o *Operation) pastDeadline() bool { return o.hasReached(o.Deadline()) }
+func (o *Brief) pastDeadline() bool { return o.hasReached(o.Deadline()) }
 
 // EnforceLimits applies a cancelled run, a spent budget, an expiry or a revocation that has not been stored yet.
 func EnforceLimits(o *Operation) *Change {

@@ -23,7 +23,7 @@ func TestPausesStopTheDeadlinesClock(t *testing.T) {
 		"begun after the deadline":  {[]limits.Pause{pause(70, 90)}, 60},
 		"still going":               {[]limits.Pause{{StartedAt: minute(50)}}, 210},
 	} {
-		o := Operation{Now: minute(200), Pauses: c.pauses, Record: Record{Budget: Budget{QueuedAt: start, Millis: time.Hour.Milliseconds()}}}
+		o := Brief{Now: minute(200), Pauses: c.pauses, Record: Record{Budget: Budget{QueuedAt: start, Millis: time.Hour.Milliseconds()}}}
 		if got := o.Deadline(); !got.Equal(minute(c.want)) {
 			t.Errorf("%s: the deadline is after %s, want %d minutes", name, got.Sub(start), c.want)
 		}

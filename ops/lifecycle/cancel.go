@@ -12,7 +12,7 @@ type Cancellation struct {
 	CancelledByPerson bool `json:"cancelled_by_person,omitzero"`
 }
 
-func CheckCancel(o *Operation) error {
+func CheckCancel(o *Brief) error {
 	switch {
 	case o.State.Final():
 		return o.wrongState(msg.CannotBeCancelled)
@@ -36,7 +36,7 @@ func CancelBecause(o *Operation, cause msg.Message, actor, comment string) *Chan
 }
 
 func (c *Change) cancel(e event) {
-	if CheckCancel(c.Operation) != nil {
+	if CheckCancel(&c.Brief) != nil {
 		return
 	}
 	c.CancelRequested = true

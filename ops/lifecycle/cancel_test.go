@@ -25,7 +25,7 @@ func TestACancelIsFinalOnlyBeforeASend(t *testing.T) {
 			t.Errorf("%s: the forecast was %+v", name, forecast)
 		}
 		s.want(c.want)
-		wantRefusal(t, CheckCancel(s.Operation), c.again)
+		wantRefusal(t, CheckCancel(&s.Brief), c.again)
 		if CancelBecause(s.Operation, msg.ItsRunWasCancelled, "", "") != nil {
 			t.Errorf("%s: a second cancel changed it", name)
 		}

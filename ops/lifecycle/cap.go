@@ -7,7 +7,7 @@ import (
 )
 
 // CountsUntil is when a charge of o's stops counting towards its cap, or zero while o is open.
-func (o *Operation) CountsUntil(charge approvals.Charge) time.Time {
+func (o *Brief) CountsUntil(charge approvals.Charge) time.Time {
 	switch {
 	case !o.State.Final():
 		return time.Time{}

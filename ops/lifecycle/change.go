@@ -94,7 +94,7 @@ func (c *Change) moveGiven(on Trigger, e event, facts Facts) {
 		panic(fmt.Sprintf("operation %s: trigger %d cannot happen in state %q", c.ID, on, c.State))
 	}
 	if deferred != "" {
-		c.RestoreRisk.Ending = deferred
+		c.RestoreRisk.DeferredState = deferred
 		e = e.then(msg.EndingWaits)
 	}
 	c.noteMilestone(on, to, e)

@@ -39,15 +39,15 @@ type Confirmation struct {
 }
 
 // IsConfirming reports whether the write has been applied, and its check is still to come.
-func (o *Operation) IsConfirming() bool {
+func (o *Brief) IsConfirming() bool {
 	return o.State == Succeeded && o.Confirmation.Status == ToConfirm
 }
 
 // IsDone reports whether the operation has ended, and no check of it is to come.
-func (o *Operation) IsDone() bool { return o.State.Final() && !o.IsConfirming() }
+func (o *Brief) IsDone() bool { return o.State.Final() && !o.IsConfirming() }
 
 // Confirmed is nil until a check has shown whether the write did what was asked.
-func (o *Operation) Confirmed() *bool {
+func (o *Brief) Confirmed() *bool {
 	if status := o.Confirmation.Status; status == Confirmed || status == NotConfirmed {
 		return new(status == Confirmed)
 	}
@@ -55,7 +55,7 @@ func (o *Operation) Confirmed() *bool {
 }
 
 // confirmBy is when the check is given up although no read could be made, as in a long outage.
-func (o *Operation) confirmBy() time.Time { return o.Since.Add(o.Budget.allowed()) }
+func (o *Brief) confirmBy() time.Time { return o.Since.Add(o.Budget.allowed()) }
 
 func (c *Change) planConfirmation(wait time.Duration) {
 	if !c.IsConfirming() {

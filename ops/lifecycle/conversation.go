@@ -28,7 +28,7 @@ func conversationID(agent string, user *identity.Person, name string) uuid.UUID 
 	return uuid.UUID(Fingerprint(agent, []byte(userKey(user)+"\x00"+name))[:len(uuid.Nil)])
 }
 
-func (o *Operation) ConversationID() uuid.UUID {
+func (o *Brief) ConversationID() uuid.UUID {
 	if o.Conversation != uuid.Nil {
 		return o.Conversation
 	}
@@ -36,14 +36,14 @@ func (o *Operation) ConversationID() uuid.UUID {
 }
 
 // Session names the state that o uses at a target which keeps any.
-func (o *Operation) Session() target.Session {
+func (o *Brief) Session() target.Session {
 	if o.UndoOf.Session.ID != "" {
 		return o.UndoOf.Session
 	}
 	return target.Session{ID: o.ConversationID().String(), Owner: conversationID(o.Agent, o.User, "").String()}
 }
 
-func (o *Operation) SessionID() uuid.UUID {
+func (o *Brief) SessionID() uuid.UUID {
 	if id, err := uuid.Parse(o.UndoOf.Session.ID); err == nil {
 		return id
 	}
@@ -62,7 +62,7 @@ const (
 	ToldOutcome
 )
 
-func TellingOf(o *Operation) Told {
+func WhatAnswerTells(o *Operation) Told {
 	switch {
 	case o.IsDone():
 		return ToldOutcome

@@ -24,7 +24,7 @@ type Decisions struct {
 	Deciders []string `json:"deciders,omitempty"`
 }
 
-func CheckDecide(o *Operation, v approvals.Voter) error {
+func CheckDecide(o *Brief, v approvals.Voter) error {
 	if _, err := o.Ballot.CoverFor(v, o.User); err != nil {
 		return err
 	}
@@ -34,14 +34,14 @@ func CheckDecide(o *Operation, v approvals.Voter) error {
 	return nil
 }
 
-func CheckApprove(o *Operation, v approvals.Voter, seen Seen) error {
+func CheckApprove(o *Brief, v approvals.Voter, seen Seen) error {
 	return cmp.Or(CheckDecide(o, v), CheckSeen(o, seen), o.Ballot.CheckVote(v, o.User, o.Now))
 }
 
 // Approve counts v's approval, if the revision that they saw stands under
 // review. If it does not, the change revises or denies it, and has a Refusal.
 func Approve(o *Operation, v approvals.Voter, seen Seen, comment string, review Review) (*Change, error) {
-	if err := CheckApprove(o, v, seen); err != nil {
+	if err := CheckApprove(&o.Brief, v, seen); err != nil {
 		return nil, err
 	}
 	c := newChange(o)
@@ -75,7 +75,7 @@ func (c *Change) countApproval(v approvals.Voter, comment string) error {
 
 // Reject ends the operation. The comment goes to the agent.
 func Reject(o *Operation, v approvals.Voter, seen Seen, comment string) (*Change, error) {
-	if err := cmp.Or(CheckDecide(o, v), CheckSeen(o, seen)); err != nil {
+	if err := cmp.Or(CheckDecide(&o.Brief, v), CheckSeen(&o.Brief, seen)); err != nil {
 		return nil, err
 	}
 	why := msg.RejectedWithoutReason
@@ -113,26 +113,26 @@ type Seen struct {
 	At time.Time
 }
 
-func (o *Operation) Seen() Seen {
+func (o *Brief) Seen() Seen {
 	return Seen{ID: o.ID, Digest: o.Digest, Attempt: len(o.Attempts), At: o.Now}
 }
 
-func CheckSeen(o *Operation, seen Seen) error { return o.checkDigest(seen.Digest) }
+func CheckSeen(o *Brief, seen Seen) error { return o.checkDigest(seen.Digest) }
 
-func (o *Operation) checkAttempt(seen Seen) error {
+func (o *Brief) checkAttempt(seen Seen) error {
 	if seen.Attempt != len(o.Attempts) {
 		return fault.New(fault.StaleDigest, msg.StaleAttempt)
 	}
 	return o.checkDigest(seen.Digest)
 }
 
-func (o *Operation) checkDigest(digest string) error {
+func (o *Brief) checkDigest(digest string) error {
 	if digest != o.Digest {
 		return fault.New(fault.StaleDigest, msg.StaleDigest(o.RevisionNumber))
 	}
 	return nil
 }
 
-func (o *Operation) wrongState(cannot func(state msg.Message) msg.Message) error {
+func (o *Brief) wrongState(cannot func(state msg.Message) msg.Message) error {
 	return fault.New(fault.WrongState, cannot(o.State.message()))
 }

@@ -71,23 +71,23 @@ func (c *Change) voidRevoked() {
 }
 
 // usesRevokedKey reports whether no person has approved the operation, and its agent's key has been revoked.
-func (o *Operation) usesRevokedKey() bool {
+func (o *Brief) usesRevokedKey() bool {
 	isRevoked := func(id string) bool { return slices.Contains(o.RevokedKeys, id) }
 	return o.Ballot.IsUnseen() && slices.ContainsFunc(o.AgentKeys, isRevoked)
 }
 
 // usesRevokedDelegation reports whether an approval was given under a grant or cover that is now revoked.
-func (o *Operation) usesRevokedDelegation() bool {
+func (o *Brief) usesRevokedDelegation() bool {
 	return len(o.Ballot.WithoutRevoked(o.Revoked).Given) < len(o.Ballot.Given)
 }
 
 // approverLostAccess reports whether someone behind an approval has since lost the right to give it.
-func (o *Operation) approverLostAccess() bool {
+func (o *Brief) approverLostAccess() bool {
 	return len(o.Ballot.WithoutLost(o.Losses).Given) < len(o.Ballot.Given)
 }
 
 // Delegations lists the grants and covers on which the current approvals, or any attempt, relied.
-func (o *Operation) Delegations() []uuid.UUID {
+func (o *Brief) Delegations() []uuid.UUID {
 	ids := slices.Clip(o.SentUnder)
 	for _, id := range o.Ballot.Delegations() {
 		if !slices.Contains(ids, id) {
@@ -98,7 +98,7 @@ func (o *Operation) Delegations() []uuid.UUID {
 }
 
 // recordAgentKey remembers the key that caller used, if any, so that revoking it can cancel the operation.
-func (o *Operation) recordAgentKey(caller identity.Caller) {
+func (o *Brief) recordAgentKey(caller identity.Caller) {
 	if caller.KeyID != "" && !slices.Contains(o.AgentKeys, caller.KeyID) {
 		o.AgentKeys = append(slices.Clip(o.AgentKeys), caller.KeyID)
 	}

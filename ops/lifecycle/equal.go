@@ -31,9 +31,9 @@ type Repeats struct {
 // EqualCall is a call without an ID.
 type EqualCall struct {
 	Fingerprint []byte
-	// Window is its tool's repeat_window, and Place is that tool's AccountHash now.
-	Window time.Duration
-	Place  string
+	// Window is its tool's repeat_window, and AccountHash is that tool's as it is configured now.
+	Window      time.Duration
+	AccountHash string
 	// After is the operation that it asks to follow, if any.
 	After string
 	IsMCP bool
@@ -49,9 +49,9 @@ func (call EqualCall) Reach() time.Duration {
 	return call.Window
 }
 
-// Earlier is a write that had the call's agent, user, tool and parameters in one of its revisions.
-type Earlier struct {
-	*Operation
+// EarlierWrite is a write that had the call's agent, user, tool and parameters in one of its revisions.
+type EarlierWrite struct {
+	*Brief
 	Aftermath
 	// Undo is the undo of it that is open, or was or may have been applied. It is nil if there is none.
 	Undo *Operation
@@ -60,7 +60,7 @@ type Earlier struct {
 }
 
 // IsUndone reports whether the write has been taken back, after which it is equal to nothing.
-func (e Earlier) IsUndone() bool { return e.Undo != nil && e.Undo.State == Succeeded }
+func (e EarlierWrite) IsUndone() bool { return e.Undo != nil && e.Undo.State == Succeeded }
 
 // Aftermath is what has happened since an earlier write, as seen from the caller's conversation.
 type Aftermath struct {
@@ -90,14 +90,14 @@ const (
 	AsNotSent
 )
 
-// BearsOn reports whether the call could be a repeat of o. If not, the write before o is considered.
-func (call EqualCall) BearsOn(o *Operation) bool {
-	return !o.IsRead && !MayBeAskedAgain(o) && !o.wasSentToOtherAccount(call.Place)
+// CouldRepeat reports whether the call could be a repeat of o. If not, the write before o is considered.
+func (call EqualCall) CouldRepeat(o *Brief) bool {
+	return !o.IsRead && !MayBeAskedAgain(o) && !o.wasSentToOtherAccount(call.AccountHash)
 }
 
 // Judge handles a call, given the latest write that it could repeat. personDecides says that a new operation would need
 // a person's approval.
-func (call EqualCall) Judge(e Earlier, personDecides bool) Handling {
+func (call EqualCall) Judge(e EarlierWrite, personDecides bool) Handling {
 	isSameCall := e.wasAskedWith(call.Fingerprint) && e.MayFollow(call.After)
 	answersCall := isSameCall && e.Undo == nil && !call.findsOverwritten(e)
 	switch {
@@ -120,7 +120,7 @@ func (call EqualCall) Judge(e Earlier, personDecides bool) Handling {
 
 // findsOverwritten reports whether the call may be meant to restore what a later write changed. Over MCP, a call
 // that still waits for the write, or comes from the conversation that made it, only wants its outcome.
-func (call EqualCall) findsOverwritten(e Earlier) bool {
+func (call EqualCall) findsOverwritten(e EarlierWrite) bool {
 	wantsOutcome := call.IsMCP && (!e.State.Final() || e.IsCallers)
 	return e.IsOverwritten && !e.WasRefused() && !wantsOutcome
 }
@@ -130,7 +130,7 @@ const HandOverTime = time.Second
 
 // JudgePollAgain handles a poll whose write has ended. If another conversation has fetched the outcome meanwhile, the
 // caller is not a restart of that one. It is a second task, whose own write was not sent.
-func (e Earlier) JudgePollAgain() Handling {
+func (e EarlierWrite) JudgePollAgain() Handling {
 	if e.WasFetched && !e.WasGivenToCaller && e.Effect() != EffectNone {
 		return AsNotSent
 	}
@@ -139,26 +139,26 @@ func (e Earlier) JudgePollAgain() Handling {
 
 // BarsGrant reports whether a new write with that fingerprint needs a person, even if a grant would cover it. e is the
 // latest equal write, however old.
-func (e Earlier) BarsGrant(fingerprint []byte) bool {
+func (e EarlierWrite) BarsGrant(fingerprint []byte) bool {
 	wasEditedAway := e.Edited && !bytes.Equal(e.Fingerprint, fingerprint)
 	return e.WasRefused() || wasEditedAway || e.mayHaveEffect() && e.IsTracked && !e.WasFetched
 }
 
 // isOutcomeKnown reports whether the agent has been given the outcome. One that is not tracked is taken to know.
-func (e Earlier) isOutcomeKnown() bool { return e.IsDone() && (e.WasFetched || !e.IsTracked) }
+func (e EarlierWrite) isOutcomeKnown() bool { return e.IsDone() && (e.WasFetched || !e.IsTracked) }
 
-func (o *Operation) WasRefused() bool {
+func (o *Brief) WasRefused() bool {
 	return o.State == Rejected || o.State == Cancelled && o.CancelledByPerson
 }
 
 // endedWithin also holds for a write that has not ended, or was abandoned.
-func (o *Operation) endedWithin(window time.Duration) bool {
+func (o *Brief) endedWithin(window time.Duration) bool {
 	// After a send, Since is an estimate, and can be a little ahead of the clock.
 	return !o.State.Final() || o.State == Abandoned || max(o.Now.Sub(o.Since), 0) < window
 }
 
 // wasAskedWith reports whether the agent last asked for that content. An approver's edit does not change that.
-func (o *Operation) wasAskedWith(fingerprint []byte) bool {
+func (o *Brief) wasAskedWith(fingerprint []byte) bool {
 	if o.Edited && (o.EditedFrom == nil || bytes.Equal(o.EditedFrom, fingerprint)) {
 		return true
 	}
@@ -166,7 +166,7 @@ func (o *Operation) wasAskedWith(fingerprint []byte) bool {
 }
 
 // wasSentToOtherAccount is false if that is not known. accountHash is empty if the tool is gone.
-func (o *Operation) wasSentToOtherAccount(accountHash string) bool {
+func (o *Brief) wasSentToOtherAccount(accountHash string) bool {
 	if len(o.Attempts) == 0 || o.Effect() == EffectNone || accountHash == "" {
 		return false
 	}
@@ -183,8 +183,9 @@ type NotSentAgain struct {
 
 func (*NotSentAgain) Error() string { return "an equal write came first" }
 
-// RefuseEqual refuses a call that Judge handles AsNotSent.
-func (call EqualCall) RefuseEqual(e Earlier) error {
+// RefuseEqual refuses a call that Judge handles AsNotSent. whole is the earlier write with its content.
+func (call EqualCall) RefuseEqual(e EarlierWrite, whole *Operation) error {
+	e.Brief = &whole.Brief
 	var why msg.Message
 	switch {
 	case !e.wasAskedWith(call.Fingerprint):
@@ -198,7 +199,7 @@ func (call EqualCall) RefuseEqual(e Earlier) error {
 	}
 	message := msg.NotSentAgain(e.OperationID, e.State.message()).Then(why).Then(msg.HowToInsist(e.OperationID))
 	return &fault.Error{
-		Code: fault.EqualWrite, Message: message, Cause: &NotSentAgain{e.Operation, why},
+		Code: fault.EqualWrite, Message: message, Cause: &NotSentAgain{whole, why},
 		Holder: &fault.Holder{State: string(e.State), Effect: string(e.Effect()), OperationID: e.OperationID},
 	}
 }
@@ -212,19 +213,19 @@ type Repetition struct {
 }
 
 // IsSecondTime reports whether o repeats an earlier write, and only its approver can say that this is wanted.
-func (o *Operation) IsSecondTime() bool {
+func (o *Brief) IsSecondTime() bool {
 	return bytes.Equal(o.SecondTimeOf.Fingerprint, o.Fingerprint) && o.Fingerprint != nil
 }
 
-func SubmitSecondTime(o *Operation, d *Draft, earlier *Operation) (*Change, error) {
+func SubmitSecondTime(o *Operation, d *Draft, earlier *Brief) (*Change, error) {
 	o = new(*o)
 	o.SecondTimeOf = Repetition{ID: earlier.ID, OperationID: earlier.OperationID, Fingerprint: o.fingerprintOf(d)}
 	o.Floor = 1 // An amendment must not take the person away.
 	return Submit(o, d)
 }
 
-// InsistOn takes what a new operation's repeat_of names. What a person refused needs a person again.
-func (o *Operation) InsistOn(earlier *Operation) {
+// SetExplicitRepeatOf takes what a new operation's repeat_of names. What a person refused needs a person again.
+func (o *Brief) SetExplicitRepeatOf(earlier *Operation) {
 	if earlier != nil && earlier.WasRefused() {
 		o.Floor = 1
 	}
@@ -238,6 +239,6 @@ func CheckApproveInBulk(o *Operation) error {
 }
 
 // MayBeAskedAgain reports whether o has ended without being applied, and without anybody saying no.
-func MayBeAskedAgain(o *Operation) bool {
+func MayBeAskedAgain(o *Brief) bool {
 	return o.State == Errored || !o.mayHaveEffect() && !o.WasRefused()
 }

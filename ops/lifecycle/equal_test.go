@@ -8,9 +8,9 @@ import (
 var asked, other = []byte("asked"), []byte("other")
 
 // earlier returns an equal write over MCP that reached its state that long ago.
-func earlier(state State, age time.Duration, changes ...func(*Earlier)) Earlier {
+func earlier(state State, age time.Duration, changes ...func(*EarlierWrite)) EarlierWrite {
 	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	e := Earlier{Operation: &Operation{}}
+	e := EarlierWrite{Brief: &Brief{}}
 	e.State, e.Now, e.Since = state, now, now.Add(-age)
 	e.Fingerprint, e.IsTracked, e.Attempts = asked, true, []Attempt{{AccountHash: "here"}}
 	for _, change := range changes {
@@ -19,42 +19,44 @@ func earlier(state State, age time.Duration, changes ...func(*Earlier)) Earlier 
 	return e
 }
 
-func fetched(e *Earlier)       { e.WasFetched = true }
-func givenToCaller(e *Earlier) { e.WasFetched, e.WasGivenToCaller = true, true }
-func makerWrote(e *Earlier)    { e.MakerWroteSince = true }
-func callerWrote(e *Earlier)   { e.CallerWroteSince = true }
-func overwritten(e *Earlier)   { e.IsOverwritten = true }
-func callers(e *Earlier)       { e.IsCallers = true }
-func byPerson(e *Earlier)      { e.CancelledByPerson = true }
-func amendedAway(e *Earlier)   { e.Fingerprint = other }
-func editedAway(e *Earlier)    { e.Fingerprint, e.Edited, e.EditedFrom = other, true, asked }
-func untracked(e *Earlier)     { e.IsTracked = false }
-func amendedThenEdited(e *Earlier) {
+func fetched(e *EarlierWrite)       { e.WasFetched = true }
+func givenToCaller(e *EarlierWrite) { e.WasFetched, e.WasGivenToCaller = true, true }
+func makerWrote(e *EarlierWrite)    { e.MakerWroteSince = true }
+func callerWrote(e *EarlierWrite)   { e.CallerWroteSince = true }
+func overwritten(e *EarlierWrite)   { e.IsOverwritten = true }
+func callers(e *EarlierWrite)       { e.IsCallers = true }
+func byPerson(e *EarlierWrite)      { e.CancelledByPerson = true }
+func amendedAway(e *EarlierWrite)   { e.Fingerprint = other }
+func editedAway(e *EarlierWrite)    { e.Fingerprint, e.Edited, e.EditedFrom = other, true, asked }
+func untracked(e *EarlierWrite)     { e.IsTracked = false }
+func amendedThenEdited(e *EarlierWrite) {
 	e.Fingerprint, e.Edited, e.EditedFrom = other, true, []byte("amended")
 }
 
-func undo(state State) func(*Earlier) { return func(e *Earlier) { e.Undo = &Operation{State: state} } }
+func undo(state State) func(*EarlierWrite) {
+	return func(e *EarlierWrite) { e.Undo = &Operation{Brief: Brief{State: state}} }
+}
 
 func TestOnlyAWriteThatStandsOrWasRefusedBearsOnACall(t *testing.T) {
-	call := EqualCall{Fingerprint: asked, Place: "here"}
+	call := EqualCall{Fingerprint: asked, AccountHash: "here"}
 	for _, state := range States {
 		want := !state.Final() || state == Succeeded || state == Abandoned || state == Rejected
-		if got := call.BearsOn(earlier(state, 0).Operation); got != want {
+		if got := call.CouldRepeat(earlier(state, 0).Brief); got != want {
 			t.Errorf("one that is %s: got %t", state, got)
 		}
 	}
-	if !call.BearsOn(earlier(Cancelled, 0, byPerson).Operation) {
+	if !call.CouldRepeat(earlier(Cancelled, 0, byPerson).Brief) {
 		t.Error("a person's cancel does not count as a rejection")
 	}
-	call.Place = "elsewhere"
-	if call.BearsOn(earlier(Succeeded, 0).Operation) || !call.BearsOn(earlier(Rejected, 0).Operation) {
+	call.AccountHash = "elsewhere"
+	if call.CouldRepeat(earlier(Succeeded, 0).Brief) || !call.CouldRepeat(earlier(Rejected, 0).Brief) {
 		t.Error("once the tool writes elsewhere, a write that was sent is not equal, and a rejection still stands")
 	}
 }
 
 func TestAPollDoesNotGetASuccessThatAnotherConversationTookMeanwhile(t *testing.T) {
 	for name, c := range map[string]struct {
-		earlier Earlier
+		earlier EarlierWrite
 		want    Handling
 	}{
 		"its maker has gone":       {earlier(Succeeded, 0), AsPoll},
@@ -72,7 +74,7 @@ func TestAPollDoesNotGetASuccessThatAnotherConversationTookMeanwhile(t *testing.
 func TestAnEqualCallOverMCP(t *testing.T) {
 	const window = 10 * time.Minute
 	for name, c := range map[string]struct {
-		earlier                   Earlier
+		earlier                   EarlierWrite
 		withPerson, withoutPerson Handling
 	}{
 		"it still waits":                      {earlier(Pending, 48*time.Hour), AsPoll, AsPoll},
@@ -115,7 +117,7 @@ func TestWithoutAConversationARerunIsNotTakenForABA(t *testing.T) {
 
 func TestAnEqualCallToTheAPI(t *testing.T) {
 	for name, c := range map[string]struct {
-		earlier Earlier
+		earlier EarlierWrite
 		window  time.Duration
 		want    Handling
 	}{
@@ -138,7 +140,7 @@ func TestAnEqualCallToTheAPI(t *testing.T) {
 func TestAGrantCoversNothingThatWasRefusedOrNeverFetched(t *testing.T) {
 	const year = 365 * 24 * time.Hour
 	for name, c := range map[string]struct {
-		earlier Earlier
+		earlier EarlierWrite
 		want    bool
 	}{
 		"fetched":               {earlier(Succeeded, 0, fetched), false},
@@ -158,7 +160,7 @@ func TestASecondTimeNeedsAPersonOnItsOwnPage(t *testing.T) {
 	s := submitted(t, 1)
 	first := s.Operation
 	s.Operation = New(helper, Intent{Tool: "open"}, "op-2", s.Now)
-	s.must(func() (*Change, error) { return SubmitSecondTime(s.Operation, s.review().Draft, first) })
+	s.must(func() (*Change, error) { return SubmitSecondTime(s.Operation, s.review().Draft, &first.Brief) })
 	if !s.IsSecondTime() || CheckApproveInBulk(s.Operation) == nil || CheckApproveInBulk(first) != nil {
 		t.Errorf("a batch may approve it: %+v", s.SecondTimeOf)
 	}
@@ -172,7 +174,7 @@ func TestOnlyAPersonsCancelIsARefusal(t *testing.T) {
 	for actor, want := range map[string]bool{firstLead.Actor(): true, helper.Actor(): false, "": false} {
 		s := submitted(t, 1)
 		s.do(func() *Change { return Cancel(s.Operation, actor, "") })
-		if s.WasRefused() != want || MayBeAskedAgain(s.Operation) == want {
+		if s.WasRefused() != want || MayBeAskedAgain(&s.Brief) == want {
 			t.Errorf("cancelled by %q: it was refused: %t", actor, s.WasRefused())
 		}
 	}

@@ -14,7 +14,7 @@ import (
 const CodeTargetError = "target_error"
 
 // HasTargetError reports whether the target answered the write with an error that leaves its effect unknown.
-func (o *Operation) HasTargetError() bool { return o.Error != nil && o.Error.Code == CodeTargetError }
+func (o *Brief) HasTargetError() bool { return o.Error != nil && o.Error.Code == CodeTargetError }
 
 // WantsLookupFirst reports whether the write should be looked for before the answer is recorded. tool may be nil.
 func WantsLookupFirst(answer target.Answer, tool *Tool) bool {
@@ -22,7 +22,7 @@ func WantsLookupFirst(answer target.Answer, tool *Tool) bool {
 }
 
 // outcomeOf is how an answer counts for o. A write with a business key must know its effect, so it is reconciled.
-func (o *Operation) outcomeOf(answer target.Answer, tool *Tool) target.Outcome {
+func (o *Brief) outcomeOf(answer target.Answer, tool *Tool) target.Outcome {
 	switch {
 	case answer.Outcome != target.Errored:
 		return answer.Outcome

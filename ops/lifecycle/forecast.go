@@ -19,18 +19,21 @@ func (o *Operation) at(t time.Time) *Change {
 }
 
 // WithExpiryApplied returns o with the limits enforced, whether or not a timer has stored that yet.
-func (o *Operation) WithExpiryApplied() *Operation {
-	if change := EnforceLimits(o); change != nil {
-		return change.Operation
-	}
-	return o
+func (o *Brief) WithExpiryApplied() *Brief { return o.after(o.Now) }
+
+// after returns o as it would stand at t, if only time passed. No limit depends on the content.
+func (o *Brief) after(t time.Time) *Brief {
+	c := newChange(&Operation{Brief: *o})
+	c.Now = latest(o.Now, t)
+	c.enforceLimits()
+	return &c.Brief
 }
 
 // EndsUnsentBy reports whether o, which is waiting, would have ended by t if it had not been sent.
-func (o *Operation) EndsUnsentBy(t time.Time) bool { return o.at(t).WithExpiryApplied().State.Final() }
+func (o *Brief) EndsUnsentBy(t time.Time) bool { return o.after(t).State.Final() }
 
 // GivesUpAt is when o, which is waiting, ends if it has not been sent. It may be zero during a pause.
-func (o *Operation) GivesUpAt() time.Time {
+func (o *Brief) GivesUpAt() time.Time {
 	if o.Paused() {
 		return o.Ballot.ExpiresAt
 	}
@@ -95,7 +98,7 @@ func ProspectOf(o *Operation, tool *Tool) Prospect {
 
 func ProspectOfTool(tool Tool) Prospect {
 	tool.SendsMarker = func(*Operation) bool { return true } // A tool with such a lookup must send one.
-	return ProspectOf(&Operation{State: Queued, Now: time.Unix(0, 0), Revision: &Revision{}}, &tool)
+	return ProspectOf(&Operation{Brief: Brief{State: Queued, Now: time.Unix(0, 0)}, Revision: &Revision{}}, &tool)
 }
 
 // checkResendWouldLast refuses to send again what the limits would end at once.
@@ -117,7 +120,7 @@ func (o *Operation) couldSendAt(t time.Time) bool {
 }
 
 // MayHaveStoppedOthers reports whether a follower of o could have been cancelled because of it.
-func (o *Operation) MayHaveStoppedOthers() bool {
+func (o *Brief) MayHaveStoppedOthers() bool {
 	_, stopsNow := o.whyFollowersStop("")
 	return stopsNow || o.InDoubt() || !o.DoubtEndedAt.IsZero()
 }
@@ -139,7 +142,7 @@ func forecastOf(c *Change, err error) Forecast {
 }
 
 func ForecastApproval(o *Operation, v approvals.Voter) Forecast {
-	if CheckApprove(o, v, o.Seen()) != nil {
+	if CheckApprove(&o.Brief, v, o.Seen()) != nil {
 		return Forecast{}
 	}
 	c := newChange(o)

@@ -19,7 +19,7 @@ func TestAForecastIsWhatTheDecisionDoes(t *testing.T) {
 	}
 	s.reject()
 	s.want(Rejected)
-	wantRefusal(t, CheckDecide(s.Operation, lead), msg.CannotBeDecided(Rejected.message()))
+	wantRefusal(t, CheckDecide(&s.Brief, lead), msg.CannotBeDecided(Rejected.message()))
 }
 
 func TestAProspectSaysWhatALostAnswerWouldLeadTo(t *testing.T) {

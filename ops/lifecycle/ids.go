@@ -27,9 +27,9 @@ type Identifiers struct {
 
 func NewOperationID() string { return ourIDPrefix + strings.ToLower(rand.Text()[:ourIDLength]) }
 
-// InsistedOperationID returns the ID for a call that insists on a second write. It depends only on the call, which is
+// ExplicitRepeatID returns the ID for a call that insists on a second write. It depends only on the call, which is
 // therefore safe to send again. try counts the earlier operations of this call that ended with nothing done.
-func InsistedOperationID(in Intent, try int) string {
+func ExplicitRepeatID(in Intent, try int) string {
 	return derivedID(in, in.RepeatOf, strconv.Itoa(try))
 }
 
@@ -41,9 +41,9 @@ func derivedID(in Intent, parts ...string) string {
 	return ourIDPrefix + strings.ToLower(base32.StdEncoding.EncodeToString(sum)[:ourIDLength])
 }
 
-// Derive gives a new operation the marker and the key that its ID stands for, so that a replay gets the same ones
+// DeriveIdentifiers gives a new operation the marker and the key that its ID stands for, so that a replay gets the same ones
 // after the database has forgotten it. Without the secret, nobody can know them. storedTool is as in Draft.
-func (o *Operation) Derive(secret []byte, storedTool string) {
+func (o *Brief) DeriveIdentifiers(secret []byte, storedTool string) {
 	user := userKey(o.User) // Someone else's call under the same ID must not get the forgotten one's result.
 	o.Marker = derived(secret, "marker", o.Agent, o.OperationID, storedTool, user)
 	o.IdempotencyKey = derived(secret, "key", o.Agent, o.OperationID, storedTool, user)

@@ -88,7 +88,7 @@ func New(caller identity.Caller, in Intent, operationID string, now time.Time) *
 	o.Identifiers = Identifiers{Marker: rand.Text(), IdempotencyKey: rand.Text(), HasOurID: in.OperationID == ""}
 	o.recordAgentKey(caller)
 	o.IsTracked = caller.IsMCP
-	o.HasInsistedID = o.HasOurID && in.RepeatOf != "" && !caller.IsMCP
+	o.HasDerivedID = o.HasOurID && in.RepeatOf != "" && !caller.IsMCP
 	if caller.Conversation != "" {
 		o.Conversation = ConversationOf(caller)
 	}

@@ -33,7 +33,7 @@ func TestAnIntentIsCheckedAndItsParametersAreMadeCanonical(t *testing.T) {
 func TestAReplayGetsTheSameMarkerAndKeyAndNobodyElseDoes(t *testing.T) {
 	derive := func(caller identity.Caller, id, secret string) Identifiers {
 		o := New(caller, Intent{OperationID: id}, id, start)
-		o.Derive([]byte(secret), "open")
+		o.DeriveIdentifiers([]byte(secret), "open")
 		return o.Identifiers
 	}
 	first := derive(helper, "op-1", "secret")
@@ -50,9 +50,9 @@ func TestAReplayGetsTheSameMarkerAndKeyAndNobodyElseDoes(t *testing.T) {
 
 func TestOurIDsAreValidAndDependOnlyOnTheirCall(t *testing.T) {
 	in := Intent{Tool: "open", RepeatOf: "op-1", CallName: "name"}
-	ids := []string{NewOperationID(), InsistedOperationID(in, 0), InsistedOperationID(in, 1), NamedCallOperationID(in)}
+	ids := []string{NewOperationID(), ExplicitRepeatID(in, 0), ExplicitRepeatID(in, 1), NamedCallOperationID(in)}
 	for i, id := range ids {
-		if !IsID(id) || slices.Index(ids, id) != i || ids[1] != InsistedOperationID(in, 0) {
+		if !IsID(id) || slices.Index(ids, id) != i || ids[1] != ExplicitRepeatID(in, 0) {
 			t.Errorf("the IDs are %v", ids)
 		}
 	}

@@ -26,10 +26,10 @@ type Job struct {
 }
 
 // HasJob reports whether the outcome is unknown because the target took the write as a job.
-func (o *Operation) HasJob() bool { return o.Doubt != nil && o.Doubt.Job.Accepted != nil }
+func (o *Brief) HasJob() bool { return o.Doubt != nil && o.Doubt.Job.Accepted != nil }
 
 // InProgress reports whether that job was running at the last poll, and is not overdue.
-func (o *Operation) InProgress() bool {
+func (o *Brief) InProgress() bool {
 	return o.State == Unknown && o.HasJob() && !o.Doubt.Job.Unreadable && !o.Doubt.NeedsOperator
 }
 
@@ -79,7 +79,7 @@ func (c *Change) jobFailed(report target.Answer, e event) {
 	}
 }
 
-func (o *Operation) isOnlyAttemptInDoubt(number int) bool {
+func (o *Brief) isOnlyAttemptInDoubt(number int) bool {
 	for i, a := range o.Attempts {
 		mayHaveLanded := a.Accepted || a.Outcome == target.Unknown && !a.StartedAt.Before(o.DoubtEndedAt)
 		if i+1 != number && a.Revision == o.RevisionNumber && mayHaveLanded {

@@ -65,7 +65,7 @@ func HoldsLease(o, claimed *Operation, now time.Time) bool {
 }
 
 // Scopes names the pauses that would hold o. An agent's pause does not hold a person's undo of one of its writes.
-func (o *Operation) Scopes() []string {
+func (o *Brief) Scopes() []string {
 	scopes := []string{limits.Scope{Kind: limits.ScopeTarget, Name: o.Target}.String()}
 	if !o.UndoOf.ByPerson {
 		scopes = append(scopes, limits.Scope{Kind: limits.ScopeAgent, Name: o.Agent}.String())
@@ -73,9 +73,9 @@ func (o *Operation) Scopes() []string {
 	return scopes
 }
 
-func (o *Operation) IsHeldBy(scope string) bool { return slices.Contains(o.Scopes(), scope) }
+func (o *Brief) IsHeldBy(scope string) bool { return slices.Contains(o.Scopes(), scope) }
 
-func (o *Operation) passesGate(g *limits.Gate) bool {
+func (o *Brief) passesGate(g *limits.Gate) bool {
 	isPaused := slices.ContainsFunc(g.Paused, o.IsHeldBy)
 	hasSlot := o.IsLeased() || g.FreeSlots() > 0 && (o.IsRead || g.TakesWrite())
 	return g.IsOpen() && !isPaused && hasSlot && !o.AwaitsTurn() && (o.AttemptsUsed() == 0 || g.HasRetries())

@@ -11,8 +11,17 @@ import (
 	"github.com/countersign/countersign/ops/limits"
 )
 
-// Operation is one intent of one agent.
+// Operation is one intent of one agent, with its content. Only a whole one like this can be changed.
 type Operation struct {
+	Brief
+	// Revision is the current one. It is nil once the content has been erased.
+	Revision *Revision
+	// Result is untrusted. In any state but Succeeded, it can only be an MCP server's error.
+	Result jsontext.Value
+}
+
+// Brief is an operation without its content, which can be large. Lists are made of these.
+type Brief struct {
 	ID          uuid.UUID
 	Agent       string
 	OperationID string
@@ -23,12 +32,8 @@ type Operation struct {
 	Target      string
 	// RevisionNumber is the number of the current revision.
 	RevisionNumber int
-	// Result is untrusted. In any state but Succeeded, it can only be an MCP server's error.
-	Result jsontext.Value
 	Record
 	Progress
-	// Revision is nil if the content was not loaded, or has been erased.
-	Revision *Revision
 	// Stub is set if the operation has been archived. Little else is then known of it.
 	Stub *Stub
 
@@ -43,8 +48,8 @@ type Operation struct {
 	TwinInDoubt bool
 	// TurnIsStalled is set when it is queued behind a write to the same object that may take any time.
 	TurnIsStalled bool
-	// HasInsistedID is set on a new operation whose ID was derived from its call's `repeat_of`.
-	HasInsistedID bool
+	// HasDerivedID is set on a new operation whose ID was derived from its call's `repeat_of`.
+	HasDerivedID bool
 	// Revoked has those of its grants and covers that have been revoked.
 	Revoked []uuid.UUID
 	// Losses are the groups that those who decided on it have lost since it was submitted.
@@ -63,7 +68,7 @@ const (
 )
 
 // Effect says what is known to have happened at the target. A read has none.
-func (o *Operation) Effect() Effect {
+func (o *Brief) Effect() Effect {
 	switch {
 	case o.IsRead:
 		return EffectNone
@@ -77,7 +82,7 @@ func (o *Operation) Effect() Effect {
 }
 
 // mayHaveEffect reports whether the write is still open, or was or may have been applied.
-func (o *Operation) mayHaveEffect() bool { return !o.State.Final() || o.Effect() != EffectNone }
+func (o *Brief) mayHaveEffect() bool { return !o.State.Final() || o.Effect() != EffectNone }
 
 func (o *Operation) SuccessResult() jsontext.Value {
 	if o.State != Succeeded {
@@ -87,20 +92,20 @@ func (o *Operation) SuccessResult() jsontext.Value {
 }
 
 // NeedsOperator reports whether the outcome is unknown, and will not be found out without a person.
-func (o *Operation) NeedsOperator() bool { return o.State == Unknown && o.Doubt.NeedsOperator }
+func (o *Brief) NeedsOperator() bool { return o.State == Unknown && o.Doubt.NeedsOperator }
 
 // InDoubt reports whether an attempt has ended with its effect unknown. A resend in flight does not lift that.
-func (o *Operation) InDoubt() bool { return o.Doubt != nil || o.State == Abandoned }
+func (o *Brief) InDoubt() bool { return o.Doubt != nil || o.State == Abandoned }
 
 // HoldsTwins reports whether an operation with the same content needs a person on account of o.
-func (o *Operation) HoldsTwins() bool { return o.InDoubt() || o.RestoreRisk != nil }
+func (o *Brief) HoldsTwins() bool { return o.InDoubt() || o.RestoreRisk != nil }
 
 // IsLeased reports whether a replica may have a request out for the operation.
-func (o *Operation) IsLeased() bool { return o.State == Executing || o.LeaseUntil.After(o.Now) }
+func (o *Brief) IsLeased() bool { return o.State == Executing || o.LeaseUntil.After(o.Now) }
 
 // VisibleTo reports whether caller, the operation's agent, may see its content.
 // What was asked for a person is shown only with that person's token.
-func (o *Operation) VisibleTo(caller identity.Caller) bool {
+func (o *Brief) VisibleTo(caller identity.Caller) bool {
 	return o.User == nil || o.IsFor(caller.Person())
 }
 
@@ -112,12 +117,12 @@ func userKey(user *identity.Person) string {
 }
 
 // Audience returns the tags that say who may see and decide the operation.
-func (o *Operation) Audience() []string {
+func (o *Brief) Audience() []string {
 	return o.Ballot.Audience(o.User, o.Deciders, o.State == Pending)
 }
 
 // IsFor reports whether o was asked for this person, or for nobody if user is nil.
-func (o *Operation) IsFor(user *identity.Person) bool {
+func (o *Brief) IsFor(user *identity.Person) bool {
 	if o.Stub != nil {
 		return o.Stub.Requester == RequesterHash(user)
 	}

@@ -29,7 +29,7 @@ type Predecessor struct {
 	HasSucceeded bool      `json:"succeeded,omitzero"`
 }
 
-func (o *Operation) Awaited() (ids []uuid.UUID) {
+func (o *Brief) Awaited() (ids []uuid.UUID) {
 	for _, p := range o.After {
 		if !p.HasSucceeded && o.State.Waiting() {
 			ids = append(ids, p.ID)
@@ -38,34 +38,34 @@ func (o *Operation) Awaited() (ids []uuid.UUID) {
 	return ids
 }
 
-func (o *Operation) AwaitsTurn() bool { return len(o.Awaited()) > 0 }
+func (o *Brief) AwaitsTurn() bool { return len(o.Awaited()) > 0 }
 
-func (o *Operation) Follows(id uuid.UUID) bool {
+func (o *Brief) Follows(id uuid.UUID) bool {
 	return slices.ContainsFunc(o.After, func(p Predecessor) bool { return p.ID == id })
 }
 
-func (o *Operation) IsFollowedByAny(others []*Operation) bool {
-	return slices.ContainsFunc(others, func(other *Operation) bool { return other.Follows(o.ID) })
+func (o *Brief) IsFollowedByAny(others []*Brief) bool {
+	return slices.ContainsFunc(others, func(other *Brief) bool { return other.Follows(o.ID) })
 }
 
 // MayFollow reports whether o could come from a call with that `after`, which may be empty.
-func (o *Operation) MayFollow(after string) bool {
+func (o *Brief) MayFollow(after string) bool {
 	isNamed := func(p Predecessor) bool { return p.OperationID == after }
 	return after == "" || o.Stub != nil || slices.ContainsFunc(o.After, isNamed)
 }
 
-// Implied returns the writes that a conversation's next one follows, given those that it was lately told are waiting.
+// ImpliedPredecessors returns the writes that a conversation's next one follows, given those that it was lately told are waiting.
 // It leaves out any that another of them follows, since to wait for the later one is enough.
-func Implied(waiting []*Operation) []*Operation {
-	return slices.DeleteFunc(slices.Clone(waiting), func(o *Operation) bool { return o.IsFollowedByAny(waiting) })
+func ImpliedPredecessors(waiting []*Brief) []*Brief {
+	return slices.DeleteFunc(slices.Clone(waiting), func(o *Brief) bool { return o.IsFollowedByAny(waiting) })
 }
 
-func (o *Operation) unblocksFollowers() bool {
+func (o *Brief) unblocksFollowers() bool {
 	return o.State == Succeeded && (o.Confirmation.Status == "" || o.Confirmation.Status == Confirmed)
 }
 
 // whyFollowersStop says why nothing may follow o. isCancelled is false while something still may.
-func (o *Operation) whyFollowersStop(name string) (why msg.Message, isCancelled bool) {
+func (o *Brief) whyFollowersStop(name string) (why msg.Message, isCancelled bool) {
 	switch {
 	case o.NeedsOperator() && !o.IsHeldByIncident(): // After a restore it may never have been sent, and can still go.
 		return msg.FollowsOneInDoubt(name), true
@@ -79,7 +79,7 @@ func (o *Operation) whyFollowersStop(name string) (why msg.Message, isCancelled 
 }
 
 // Follow lets o go once all that it awaits have succeeded, or cancels it if one of them cannot.
-func Follow(o *Operation, predecessors []*Operation) *Change {
+func Follow(o *Operation, predecessors []*Brief) *Change {
 	c := newChange(o)
 	c.cancelIfChainBroke(predecessors)
 	c.After = slices.Clone(c.After)
@@ -95,13 +95,13 @@ func Follow(o *Operation, predecessors []*Operation) *Change {
 	return c.ifLogged()
 }
 
-func (c *Change) placeAfter(predecessors []*Operation) {
+func (c *Change) placeAfter(predecessors []*Brief) {
 	for _, p := range predecessors {
 		c.After = append(c.After, Predecessor{p.ID, p.OperationID, p.unblocksFollowers()})
 	}
 }
 
-func (c *Change) cancelIfChainBroke(predecessors []*Operation) {
+func (c *Change) cancelIfChainBroke(predecessors []*Brief) {
 	for _, p := range predecessors {
 		link := c.awaitedLink(p.ID)
 		if link == nil {
@@ -135,7 +135,7 @@ func (c *Change) becomeDue() {
 
 // Chains splits operations into those that stand alone, and groups in which each follows or is followed by another.
 // A group is in the order of submission. Otherwise the order is kept.
-func Chains(operations []*Operation) (alone []*Operation, chains [][]*Operation) {
+func Chains(operations []*Brief) (alone []*Brief, chains [][]*Brief) {
 	leaders := map[uuid.UUID]uuid.UUID{}
 	leaderOf := func(id uuid.UUID) uuid.UUID {
 		for leaders[id] != uuid.Nil {
@@ -150,7 +150,7 @@ func Chains(operations []*Operation) (alone []*Operation, chains [][]*Operation)
 			}
 		}
 	}
-	groups := map[uuid.UUID][]*Operation{}
+	groups := map[uuid.UUID][]*Brief{}
 	for _, o := range operations {
 		groups[leaderOf(o.ID)] = append(groups[leaderOf(o.ID)], o)
 	}
@@ -165,4 +165,4 @@ func Chains(operations []*Operation) (alone []*Operation, chains [][]*Operation)
 	return alone, chains
 }
 
-func BySubmission(a, b *Operation) int { return bytes.Compare(a.ID[:], b.ID[:]) }
+func BySubmission(a, b *Brief) int { return bytes.Compare(a.ID[:], b.ID[:]) }

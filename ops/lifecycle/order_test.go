@@ -14,16 +14,16 @@ import (
 func following(predecessors ...*story) func(*story) {
 	return func(s *story) {
 		for _, p := range predecessors {
-			s.after = append(s.after, p.Operation)
+			s.after = append(s.after, &p.Brief)
 		}
 	}
 }
 
 func (s *story) follow(predecessors ...*story) {
 	s.t.Helper()
-	var operations []*Operation
+	var operations []*Brief
 	for _, p := range predecessors {
-		operations = append(operations, p.Operation)
+		operations = append(operations, &p.Brief)
 	}
 	s.do(func() *Change { return Follow(s.Operation, operations) })
 }
@@ -84,7 +84,7 @@ func TestAFollowerIsCancelledUnlessItsPredecessorSucceeds(t *testing.T) {
 func TestNobodyIsAskedToApproveWhatFollowsARejection(t *testing.T) {
 	p := submitted(t, 1)
 	p.must(func() (*Change, error) { return Reject(p.Operation, approvals.Voter{Person: firstLead}, p.Seen(), "") })
-	p.after = []*Operation{p.Operation}
+	p.after = []*Brief{&p.Brief}
 	c, err := Submit(New(helper, Intent{Tool: "open"}, "op-2", p.Now), p.review().Draft)
 	if err != nil || c.State != Cancelled || !slices.Equal(c.Notices, []Notice{NoticeFinal}) {
 		t.Errorf("it is %s, with the notices %v (%v)", c.State, c.Notices, err)
@@ -95,9 +95,9 @@ func TestChainsAndWhatTheyImply(t *testing.T) {
 	refund, alone, sideBySide := submitted(t, 1), submitted(t, 1), submitted(t, 1)
 	note := submitted(t, 1, following(refund))
 	mail := submitted(t, 1, following(note, sideBySide))
-	all := []*Operation{mail.Operation, alone.Operation, note.Operation, sideBySide.Operation, refund.Operation}
+	all := []*Brief{&mail.Brief, &alone.Brief, &note.Brief, &sideBySide.Brief, &refund.Brief}
 
-	if last := Implied(all); !slices.Equal(last, all[:2]) {
+	if last := ImpliedPredecessors(all); !slices.Equal(last, all[:2]) {
 		t.Errorf("a next write would follow %d writes, want the mail and the lone one", len(last))
 	}
 	singles, chains := Chains(all)

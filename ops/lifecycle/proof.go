@@ -30,12 +30,12 @@ func (r Recovery) canProveAbsence(tool *Tool) bool {
 		!r.Accepted // The target never said that it took the request, which it could then carry out at any time.
 }
 
-func (o *Operation) wasAccepted() bool {
+func (o *Brief) wasAccepted() bool {
 	return slices.ContainsFunc(o.Attempts, func(a Attempt) bool { return a.Accepted && a.Revision == o.RevisionNumber })
 }
 
 // isReconfigured reports whether tool, which may be nil, has another account or contract than the request had.
-func (o *Operation) isReconfigured(tool *Tool) bool {
+func (o *Brief) isReconfigured(tool *Tool) bool {
 	d := o.Doubt
 	return tool == nil || tool.Contract != d.Contract || tool.Target != d.Target ||
 		d.Account != "" && tool.Account != d.Account // The first release did not store the account.

@@ -180,8 +180,8 @@ func (c *Change) recordOtherWrite(f target.Finding, tool *Tool) {
 	d.Lookups++
 	d.LastLookup, d.LastLookupAt = f.Match, c.Now
 	d.Asked, d.HasOtherWrite = false, true
-	if c.IsHeldByIncident() && c.RestoreRisk.Ending == "" { // If it was not applied, it cannot go on.
-		c.RestoreRisk.Ending = Failed
+	if c.IsHeldByIncident() && c.RestoreRisk.DeferredState == "" { // If it was not applied, it cannot go on.
+		c.RestoreRisk.DeferredState = Failed
 		c.setError(string(target.Refused), msg.IDWasUsedBefore, "")
 	}
 	c.log(lookupEvent(target.Finding{Match: f.Match, Problem: f.Problem}).then(msg.ReceiptIsAnothers))

@@ -63,7 +63,7 @@ func TestAFeaturesFieldsAreStoredInline(t *testing.T) {
 	if err := json.Unmarshal([]byte(stored), &r, json.RejectUnknownMembers(true)); err != nil {
 		t.Fatal(err)
 	}
-	if r.Marker != "m" || !r.CancelRequested || r.Copies != 2 || r.RestoreRisk.Ending != Rejected {
+	if r.Marker != "m" || !r.CancelRequested || r.Copies != 2 || r.RestoreRisk.DeferredState != Rejected {
 		t.Errorf("it is read as %+v", r)
 	}
 }

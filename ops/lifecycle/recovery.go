@@ -128,7 +128,7 @@ func (c *Change) markInDoubt(attempt *Attempt) {
 }
 
 // firstSentAt is when the target may first have seen the current revision's key.
-func (o *Operation) firstSentAt() time.Time {
+func (o *Brief) firstSentAt() time.Time {
 	for _, attempt := range o.Attempts {
 		if attempt.Revision == o.RevisionNumber && !attempt.IsStandIn && attempt.Outcome != target.NotSent {
 			return attempt.StartedAt
@@ -172,7 +172,7 @@ func (c *Change) planNextRound(tool *Tool) {
 }
 
 // overdueAt is when an unknown outcome goes to an operator although no lookup could be made, as in a long outage.
-func (o *Operation) overdueAt() time.Time {
+func (o *Brief) overdueAt() time.Time {
 	if o.HasJob() {
 		return o.Doubt.Job.Until
 	}

@@ -21,10 +21,10 @@ type Release struct {
 
 // NeedsRelease reports whether an incident has made the write need a person, whatever its rule says. Writes of older
 // incidents have only the guard.
-func (o *Operation) NeedsRelease() bool { return o.Release != nil || o.IsGuardedBy(ByPerson) }
+func (o *Brief) NeedsRelease() bool { return o.Release != nil || o.IsGuardedBy(ByPerson) }
 
 // AwaitsRelease reports whether the approvals that the write waits for are asked on account of an incident.
-func (o *Operation) AwaitsRelease() bool {
+func (o *Brief) AwaitsRelease() bool {
 	return o.State == Pending && o.Release != nil && o.Release.Incident != 0
 }
 

@@ -78,23 +78,23 @@ type RestoreRisk struct {
 	OtherKey   bool  `json:"other_key,omitzero"`
 	Unprovable bool  `json:"unprovable,omitzero"`
 	Guard      Guard `json:"guard,omitzero"`
-	// Ending is the final state that Next has deferred until the risk is ruled out.
-	Ending State `json:"ending,omitzero"`
+	// DeferredState is the final state that Next has deferred until the risk is ruled out.
+	DeferredState State `json:"ending,omitzero"`
 }
 
 // IsHeldByIncident reports whether the outcome is unknown only because of what the database may have forgotten.
-func (o *Operation) IsHeldByIncident() bool { return o.RestoreRisk != nil && o.RestoreRisk.Guard == "" }
+func (o *Brief) IsHeldByIncident() bool { return o.RestoreRisk != nil && o.RestoreRisk.Guard == "" }
 
-func (o *Operation) IsGuardedBy(guard Guard) bool {
+func (o *Brief) IsGuardedBy(guard Guard) bool {
 	return o.RestoreRisk != nil && o.RestoreRisk.Guard == guard
 }
 
-func (o *Operation) hasLostKeyGuard(tool *Tool) bool {
+func (o *Brief) hasLostKeyGuard(tool *Tool) bool {
 	return o.IsGuardedBy(ByKey) && !o.keyDeduplicates(tool)
 }
 
 // LookUpFrom is the earliest that the write can have been sent.
-func (o *Operation) LookUpFrom() time.Time {
+func (o *Brief) LookUpFrom() time.Time {
 	if o.RestoreRisk != nil {
 		return earliest(o.CreatedAt, o.RestoreRisk.From)
 	}
@@ -143,7 +143,7 @@ func (c *Change) flagRisk(in Incident, tool *Tool, isNew bool, e event) {
 	c.addStandIn(in, tool)
 	if c.RestoreRisk == nil {
 		// A replay gets another ID if we chose this one at random. Only the API derives one, from `repeat_of`.
-		hasRandomID := c.HasOurID && !c.HasInsistedID
+		hasRandomID := c.HasOurID && !c.HasDerivedID
 		c.RestoreRisk = &RestoreRisk{From: in.From, OtherKey: isNew && (in.LostSecret || hasRandomID)}
 		c.RestoreRisk.Incident = in.Number
 	}
@@ -191,9 +191,9 @@ func (c *Change) addStandIn(in Incident, tool *Tool) {
 var attemptEpoch = time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // bestGuard returns the guard under which the write can go on now, or "". tool may be nil.
-func (o *Operation) bestGuard(tool *Tool) Guard {
+func (o *Brief) bestGuard(tool *Tool) Guard {
 	switch {
-	case tool == nil || o.RestoreRisk.Ending != "" || o.CancelRequested:
+	case tool == nil || o.RestoreRisk.DeferredState != "" || o.CancelRequested:
 		return ""
 	case o.keyDeduplicates(tool):
 		return ByKey
@@ -205,7 +205,7 @@ func (o *Operation) bestGuard(tool *Tool) Guard {
 }
 
 // keyDeduplicates reports whether the target would still take a send as a repeat of a forgotten one.
-func (o *Operation) keyDeduplicates(tool *Tool) bool {
+func (o *Brief) keyDeduplicates(tool *Tool) bool {
 	risk := o.RestoreRisk
 	standIn := o.Attempts[risk.StandIn-1]
 	sameAccount := standIn.Contract == tool.Contract && standIn.Target == tool.Target && standIn.Account == tool.Account
@@ -228,7 +228,7 @@ func (c *Change) resumeUnder(guard Guard) {
 
 // clearRisk releases a held write, now that it is known that no forgotten send applied it.
 func (c *Change) clearRisk(e event) {
-	deferred := c.RestoreRisk.Ending
+	deferred := c.RestoreRisk.DeferredState
 	c.dropRisk()
 	switch {
 	case deferred != "":

@@ -111,7 +111,7 @@ func (o *Operation) outdatedBy(d *Draft, ballotMet bool) Cause {
 }
 
 // approvedTarget is the target for which the revision was made. Target follows the tool while in doubt.
-func (o *Operation) approvedTarget() string {
+func (o *Brief) approvedTarget() string {
 	for _, attempt := range o.Attempts {
 		if attempt.Revision == o.RevisionNumber {
 			return attempt.Target
@@ -153,7 +153,7 @@ func ReconfigureSent(o *Operation, tool *Tool, heldAt string) *Change {
 		c.setTurnKeys(tool, heldAt)
 	}
 	replan := !o.IsLeased() && ToolMovedOrGone(o, tool) && (tool != nil || !o.DueAt.IsZero())
-	if !replan && c.hasTurnKeysOf(o) {
+	if !replan && c.hasTurnKeysOf(&o.Brief) {
 		return nil
 	}
 	c.RequiresInCharge = true

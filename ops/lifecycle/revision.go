@@ -54,7 +54,7 @@ type Draft struct {
 	// Grants are those that could approve it, if it is a new operation's.
 	Grants []approvals.Delegation
 	// After has the operations that it follows, if it is a new operation's.
-	After []*Operation
+	After []*Brief
 	// Incident is the latest one, if it is a new operation's.
 	Incident Incident
 	// TwinInDoubt is set when another operation with this content may have been applied.
@@ -176,7 +176,7 @@ func startOfSummary(summary string) string {
 }
 
 // binding is all that an approval of r covers.
-func (o *Operation) binding(r *Revision) approvals.Binding {
+func (o *Brief) binding(r *Revision) approvals.Binding {
 	b := approvals.Binding{
 		Agent: o.Agent, OperationID: o.OperationID, Revision: r.Number, Tool: o.Tool,
 		Resource: r.Resource, Params: r.Params, Request: r.Request,
@@ -190,7 +190,7 @@ func (o *Operation) binding(r *Revision) approvals.Binding {
 	return b
 }
 
-func (o *Operation) revisionMessage(cause Cause, voidsApprovals bool) msg.Message {
+func (o *Brief) revisionMessage(cause Cause, voidsApprovals bool) msg.Message {
 	m := cause.Message()
 	switch {
 	case o.RevisionNumber > 1:

@@ -69,7 +69,7 @@ func CheckVerdict(o *Operation, tool *Tool, verdict Verdict, seenAt time.Time) e
 		return fault.New(fault.WrongState, msg.TooEarlyToSettle)
 	case seenAt.Before(r.QuietUntil) || seenAt.After(o.Now):
 		return fault.New(fault.StaleDigest, msg.PageDrawnTooEarly)
-	case verdict == VerdictResend && o.RestoreRisk != nil && o.RestoreRisk.Ending == Rejected:
+	case verdict == VerdictResend && o.RestoreRisk != nil && o.RestoreRisk.DeferredState == Rejected:
 		return fault.New(fault.WrongState, msg.RejectionStands)
 	case verdict == VerdictResend && r.HasOtherWrite:
 		return fault.New(fault.WrongState, msg.IDWasUsedBefore)
@@ -130,8 +130,8 @@ func Settle(o *Operation, actor string, in Settlement, again *Draft) (*Change, e
 	return c, nil
 }
 
-// Produced reports whether an event of that kind and state, and o's result, came from this settlement.
-func (in Settlement) Produced(o *Operation, kind string, state State) bool {
+// MatchesEvent reports whether an event of that kind and state, and o's result, came from this settlement.
+func (in Settlement) MatchesEvent(o *Operation, kind string, state State) bool {
 	switch in.Verdict {
 	case VerdictApplied:
 		result, _ := jsondata.Canonical([]byte(in.Result)) // What is not JSON equals no result.

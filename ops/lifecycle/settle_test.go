@@ -20,7 +20,7 @@ func TestEachVerdictEndsAnUnknownOutcomeInItsOwnWay(t *testing.T) {
 			t.Errorf("after %s, it holds its twins: %t", verdict, s.HoldsTwins())
 		}
 		for other := range states {
-			if (Settlement{Verdict: other}).Produced(s.Operation, s.kinds[len(s.kinds)-1], s.State) != (other == verdict) {
+			if (Settlement{Verdict: other}).MatchesEvent(s.Operation, s.kinds[len(s.kinds)-1], s.State) != (other == verdict) {
 				t.Errorf("%s is taken for %s, or not for itself", verdict, other)
 			}
 		}

@@ -39,7 +39,7 @@ const (
 )
 
 // Situation says how the operation stands, as it is stored.
-func (o *Operation) Situation() Situation {
+func (o *Brief) Situation() Situation {
 	switch o.State {
 	case Pending:
 		if o.RestoreRisk != nil {
@@ -69,9 +69,9 @@ func (o *Operation) Situation() Situation {
 	}
 }
 
-func (o *Operation) unknownSituation() Situation {
+func (o *Brief) unknownSituation() Situation {
 	switch {
-	case o.IsHeldByIncident() && (o.RestoreRisk.Ending != "" || o.CancelRequested):
+	case o.IsHeldByIncident() && (o.RestoreRisk.DeferredState != "" || o.CancelRequested):
 		return EndHeldByRestore
 	case o.IsHeldByIncident():
 		return HeldByRestore
@@ -86,7 +86,7 @@ func (o *Operation) unknownSituation() Situation {
 	}
 }
 
-func (o *Operation) succeededSituation() Situation {
+func (o *Brief) succeededSituation() Situation {
 	switch {
 	case o.IsRead:
 		return ReadSucceeded
@@ -104,14 +104,14 @@ func (o *Operation) succeededSituation() Situation {
 }
 
 // IsOverdue reports whether a waiting operation can no longer be sent, although no timer has ended it yet.
-func (o *Operation) IsOverdue() bool {
+func (o *Brief) IsOverdue() bool {
 	return o.State.Waiting() && !o.WithExpiryApplied().State.Waiting()
 }
 
 // CancelAwaitsOutcome reports whether a cancel came after a send whose outcome is not known yet.
-func (o *Operation) CancelAwaitsOutcome() bool { return o.CancelRequested && o.State.Sent() }
+func (o *Brief) CancelAwaitsOutcome() bool { return o.CancelRequested && o.State.Sent() }
 
 // AppliedDespiteCancel reports whether a cancel came too late.
-func (o *Operation) AppliedDespiteCancel() bool {
+func (o *Brief) AppliedDespiteCancel() bool {
 	return o.CancelRequested && o.Effect() == EffectApplied
 }

@@ -3,21 +3,21 @@ package lifecycle
 import "testing"
 
 func TestSituationRefinesTheState(t *testing.T) {
-	type fact func(*Operation)
+	type fact func(*Brief)
 	var (
-		held     fact = func(o *Operation) { o.RestoreRisk = &RestoreRisk{} }
-		guarded  fact = func(o *Operation) { o.RestoreRisk = &RestoreRisk{Guard: ByKey} }
-		ending   fact = func(o *Operation) { o.RestoreRisk = &RestoreRisk{Ending: Expired} }
-		released fact = func(o *Operation) { o.Release = &Release{Incident: 1} }
-		cancel   fact = func(o *Operation) { o.CancelRequested = true }
-		job      fact = func(o *Operation) { o.Doubt.Job.Accepted = []byte(`{}`) }
-		silent   fact = func(o *Operation) { o.Doubt.Job.Unreadable = true }
-		stuck    fact = func(o *Operation) { o.Doubt.NeedsOperator = true }
-		errored  fact = func(o *Operation) { o.Error = &Failure{Code: CodeTargetError} }
-		ourError fact = func(o *Operation) { o.Error = &Failure{Code: string(Expired)} }
-		read     fact = func(o *Operation) { o.IsRead = true }
+		held     fact = func(o *Brief) { o.RestoreRisk = &RestoreRisk{} }
+		guarded  fact = func(o *Brief) { o.RestoreRisk = &RestoreRisk{Guard: ByKey} }
+		ending   fact = func(o *Brief) { o.RestoreRisk = &RestoreRisk{DeferredState: Expired} }
+		released fact = func(o *Brief) { o.Release = &Release{Incident: 1} }
+		cancel   fact = func(o *Brief) { o.CancelRequested = true }
+		job      fact = func(o *Brief) { o.Doubt.Job.Accepted = []byte(`{}`) }
+		silent   fact = func(o *Brief) { o.Doubt.Job.Unreadable = true }
+		stuck    fact = func(o *Brief) { o.Doubt.NeedsOperator = true }
+		errored  fact = func(o *Brief) { o.Error = &Failure{Code: CodeTargetError} }
+		ourError fact = func(o *Brief) { o.Error = &Failure{Code: string(Expired)} }
+		read     fact = func(o *Brief) { o.IsRead = true }
 	)
-	checked := func(c Confirmation) fact { return func(o *Operation) { o.Confirmation = c } }
+	checked := func(c Confirmation) fact { return func(o *Brief) { o.Confirmation = c } }
 	for i, tc := range []struct {
 		state State
 		facts []fact
@@ -53,7 +53,7 @@ func TestSituationRefinesTheState(t *testing.T) {
 		{Expired, nil, EndedWithNoEffect},
 		{Cancelled, []fact{cancel}, EndedWithNoEffect},
 	} {
-		o := &Operation{State: tc.state}
+		o := &Brief{State: tc.state}
 		if tc.state == Unknown {
 			o.Doubt = &Doubt{}
 		}
@@ -81,7 +81,7 @@ func TestALateCancelIsToldApartByTheOutcome(t *testing.T) {
 	for state, want := range map[State][2]bool{
 		Executing: {true, false}, Unknown: {true, false}, Succeeded: {false, true}, Cancelled: {false, false},
 	} {
-		o := &Operation{State: state}
+		o := &Brief{State: state}
 		o.CancelRequested = true
 		if got := [2]bool{o.CancelAwaitsOutcome(), o.AppliedDespiteCancel()}; got != want {
 			t.Errorf("%s: awaits its outcome and applied despite it are %v, want %v", state, got, want)

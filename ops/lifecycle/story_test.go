@@ -36,7 +36,7 @@ type story struct {
 	request  target.Request
 	object   *target.Object
 	params   string
-	after    []*Operation
+	after    []*Brief
 	charges  approvals.Charges
 	key      BusinessKey
 	grants   []approvals.Delegation

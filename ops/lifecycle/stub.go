@@ -46,12 +46,12 @@ func (s *Stub) HadContent(fingerprint []byte) bool {
 
 // BarsGrantOnceArchived is BarsGrant for a write that is about to be archived. One that
 // errored bars a grant too, since its twin needs a person and will no longer be seen as one.
-func (e Earlier) BarsGrantOnceArchived(fingerprint []byte) bool {
-	return !e.IsRead && (e.State == Errored || !MayBeAskedAgain(e.Operation) && e.BarsGrant(fingerprint))
+func (e EarlierWrite) BarsGrantOnceArchived(fingerprint []byte) bool {
+	return !e.IsRead && (e.State == Errored || !MayBeAskedAgain(e.Brief) && e.BarsGrant(fingerprint))
 }
 
 // IsInRun reports whether o belongs to the run with that name, or to none if it is empty.
-func (o *Operation) IsInRun(name string) bool {
+func (o *Brief) IsInRun(name string) bool {
 	if o.Stub != nil {
 		return o.Stub.Run == ShortHash(name)
 	}

@@ -26,21 +26,21 @@ func TimerAt(o *Operation) time.Time {
 	}
 }
 
-func (o *Operation) unlessPaused(deadline time.Time) time.Time {
+func (o *Brief) unlessPaused(deadline time.Time) time.Time {
 	if o.Paused() && !deadline.IsZero() {
 		return latest(deadline, o.Now.Add(pausedTimer))
 	}
 	return deadline
 }
 
-func (o *Operation) reminderAt() time.Time {
+func (o *Brief) reminderAt() time.Time {
 	if o.State != Pending || o.Reminded {
 		return time.Time{}
 	}
 	return o.Ballot.RemindAt()
 }
 
-func (o *Operation) escalationAt() time.Time {
+func (o *Brief) escalationAt() time.Time {
 	if o.State != Pending {
 		return time.Time{}
 	}
@@ -77,4 +77,4 @@ func FireTimer(o *Operation, tool *Tool) *Change {
 }
 
 // hasReached is false for the zero time, which stands for never.
-func (o *Operation) hasReached(t time.Time) bool { return !t.IsZero() && !o.Now.Before(t) }
+func (o *Brief) hasReached(t time.Time) bool { return !t.IsZero() && !o.Now.Before(t) }

@@ -106,7 +106,7 @@ func (o *Operation) subjects(tool *Tool) (s Subjects) {
 	return s
 }
 
-func (o *Operation) fingerprintOf(d *Draft) []byte {
+func (o *Brief) fingerprintOf(d *Draft) []byte {
 	return Fingerprint(cmp.Or(d.StoredTool, o.Tool), d.Params)
 }
 

@@ -15,12 +15,12 @@ type Turn struct {
 }
 
 // TurnKeys returns o's keys. No claim takes o while another operation holds one, or is ahead in line for it.
-func (o *Operation) TurnKeys() [][]byte {
+func (o *Brief) TurnKeys() [][]byte {
 	return slices.DeleteFunc([][]byte{o.SerialKey, o.ObjectKey}, func(key []byte) bool { return key == nil })
 }
 
-func (o *Operation) SharesTurnWithAny(others []*Operation) bool {
-	return slices.ContainsFunc(others, func(other *Operation) bool {
+func (o *Brief) SharesTurnWithAny(others []*Brief) bool {
+	return slices.ContainsFunc(others, func(other *Brief) bool {
 		sharesResource := o.SerialKey != nil && bytes.Equal(o.SerialKey, other.SerialKey)
 		sharesObject := o.ObjectKey != nil && bytes.Equal(o.ObjectKey, other.ObjectKey)
 		return other.ID != o.ID && (sharesResource || sharesObject)
@@ -40,6 +40,6 @@ func (c *Change) setTurnKeys(tool *Tool, target string) {
 	}
 }
 
-func (o *Operation) hasTurnKeysOf(other *Operation) bool {
+func (o *Brief) hasTurnKeysOf(other *Brief) bool {
 	return bytes.Equal(o.SerialKey, other.SerialKey) && bytes.Equal(o.ObjectKey, other.ObjectKey)
 }

@@ -31,8 +31,8 @@ type UndoLink struct {
 	Copy int `json:"copy,omitzero"`
 	// ByPerson is set if a person asked for the undo, and not the agent.
 	ByPerson bool `json:"by_person,omitzero"`
-	// Place is the undoing tool's AccountHash at the time. In another account, the parameters name another object.
-	Place string `json:"place,omitzero"`
+	// AccountHash is the undoing tool's at the time. In another account, the parameters name another object.
+	AccountHash string `json:"place,omitzero"`
 	// Session is the write's, in which the undo must run whoever asked for it.
 	Session target.Session `json:"session,omitzero"`
 	// ShowsObject is set if the undo's parameters were made from the bound object. Its content is then withheld from
@@ -42,9 +42,9 @@ type UndoLink struct {
 	HasWorked bool `json:"-"`
 }
 
-func (o *Operation) IsUndo() bool { return o.UndoOf.ID != uuid.Nil }
+func (o *Brief) IsUndo() bool { return o.UndoOf.ID != uuid.Nil }
 
-func (o *Operation) LastUndo(copyNumber int) (last *UndoLink) {
+func (o *Brief) LastUndo(copyNumber int) (last *UndoLink) {
 	for i, link := range o.Undos {
 		if link.Copy == copyNumber {
 			last = &o.Undos[i]
@@ -54,7 +54,7 @@ func (o *Operation) LastUndo(copyNumber int) (last *UndoLink) {
 }
 
 // CopiesLeft counts the objects of an applied write that have not been taken back.
-func (o *Operation) CopiesLeft() int {
+func (o *Brief) CopiesLeft() int {
 	left := max(o.Copies, 1)
 	for copyNumber := range len(o.ExtraResults) + 1 {
 		if slices.ContainsFunc(o.Undos, func(link UndoLink) bool { return link.Copy == copyNumber && link.HasWorked }) {
@@ -64,10 +64,10 @@ func (o *Operation) CopiesLeft() int {
 	return left
 }
 
-func (o *Operation) IsUndone() bool { return o.CopiesLeft() == 0 }
+func (o *Brief) IsUndone() bool { return o.CopiesLeft() == 0 }
 
-// StandsAsUndo reports whether o, which is an undo, keeps another from being asked for.
-func (o *Operation) StandsAsUndo() bool { return o.mayHaveEffect() }
+// BlocksAnotherUndo reports whether o, which is an undo, keeps another from being asked for.
+func (o *Brief) BlocksAnotherUndo() bool { return o.mayHaveEffect() }
 
 // ResultOf returns the result of the write itself, or of one of its extra objects.
 func (o *Operation) ResultOf(copyNumber int) jsontext.Value {
@@ -113,7 +113,7 @@ func SubmitUndo(undo, first *Operation, d *Draft, actor string) (submitted, note
 	noted.Undos = append(slices.Clip(noted.Undos), link)
 	noted.log(e)
 	undo = new(*undo)
-	undo.UndoOf.Place = d.Tool.AccountHash()
+	undo.UndoOf.AccountHash = d.Tool.AccountHash()
 	submitted, err = submit(undo, d, actor)
 	return submitted, noted, err
 }

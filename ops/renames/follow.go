@@ -33,38 +33,38 @@ func Follow(before, next Outline) Outline {
 
 // Each matcher is a sign that an entry of the next configuration is one of the last. The surest come first.
 
-func isUnchanged(was, is Holder) bool { return hasSameName(was, is) && hasSameLikeness(was, is) }
+func isUnchanged(was, is Entry) bool { return hasSameName(was, is) && hasSameLikeness(was, is) }
 
-func hasSameLikeness(was, is Holder) bool {
+func hasSameLikeness(was, is Entry) bool {
 	return was.Likeness == is.Likeness && was.Target == is.Target
 }
 
-func hasSameName(was, is Holder) bool { return was.Name == is.Name }
+func hasSameName(was, is Entry) bool { return was.Name == is.Name }
 
-func hasSameDefinition(was, is Holder) bool { return was.Definition == is.Definition }
+func hasSameDefinition(was, is Entry) bool { return was.Definition == is.Definition }
 
-func hasSameMeasure(was, is Holder) bool { return was.Measure == is.Measure }
+func hasSameMeasure(was, is Entry) bool { return was.Measure == is.Measure }
 
-func hasSamePeriod(was, is Holder) bool { return was.Per == is.Per }
+func hasSamePeriod(was, is Entry) bool { return was.Per == is.Per }
 
-func wasPresent(was, _ Holder) bool { return !was.IsGone }
+func wasPresent(was, _ Entry) bool { return !was.IsGone }
 
-func sharesTool(was, is Holder) bool {
+func sharesTool(was, is Entry) bool {
 	return slices.ContainsFunc(is.Tools, func(tool string) bool { return slices.Contains(was.Tools, tool) })
 }
 
-type matcher func(was, is Holder) bool
+type matcher func(was, is Entry) bool
 
 func all(matchers ...matcher) matcher {
-	return func(was, is Holder) bool {
+	return func(was, is Entry) bool {
 		return !slices.ContainsFunc(matchers, func(holds matcher) bool { return !holds(was, is) })
 	}
 }
 
-// onlyMatch returns the index of the one holder that matches, or -1 if none or several do.
-func onlyMatch[H any](holders []H, matches func(H) bool) int {
-	at := slices.IndexFunc(holders, matches)
-	if at >= 0 && slices.ContainsFunc(holders[at+1:], matches) {
+// onlyMatch returns the index of the one entry that matches, or -1 if none or several do.
+func onlyMatch[H any](entries []H, matches func(H) bool) int {
+	at := slices.IndexFunc(entries, matches)
+	if at >= 0 && slices.ContainsFunc(entries[at+1:], matches) {
 		return -1
 	}
 	return at
@@ -72,21 +72,21 @@ func onlyMatch[H any](holders []H, matches func(H) bool) int {
 
 // follow returns next, and then those of before that have no successor. A matcher counts only if it leaves no choice.
 // No two share a stored name: targets with one address may be different accounts, told apart only by their secrets.
-func follow(before, next []Holder, matchers ...matcher) []Holder {
+func follow(before, next []Entry, matchers ...matcher) []Entry {
 	next = slices.Clone(next)
 	left := slices.Clone(before)
-	var unmatched []*Holder
+	var unmatched []*Entry
 	for i := range next {
 		unmatched = append(unmatched, &next[i])
 	}
 	for _, matches := range matchers {
 		for _, isSame := range []matcher{all(wasPresent, matches), matches} {
 			for _, is := range slices.Clone(unmatched) {
-				from := onlyMatch(left, func(was Holder) bool { return isSame(was, *is) })
+				from := onlyMatch(left, func(was Entry) bool { return isSame(was, *is) })
 				if from < 0 {
 					continue
 				}
-				if to := onlyMatch(unmatched, func(other *Holder) bool { return isSame(left[from], *other) }); to >= 0 {
+				if to := onlyMatch(unmatched, func(other *Entry) bool { return isSame(left[from], *other) }); to >= 0 {
 					is.StoredAs = left[from].StoredAs
 					left = slices.Delete(left, from, from+1)
 					unmatched = slices.Delete(unmatched, to, to+1)
@@ -106,12 +106,12 @@ func follow(before, next []Holder, matchers ...matcher) []Holder {
 	return next
 }
 
-func findStored(holders []Holder, storedAs string) *Holder {
-	i := slices.IndexFunc(holders, func(h Holder) bool { return h.StoredAs == storedAs })
+func findStored(entries []Entry, storedAs string) *Entry {
+	i := slices.IndexFunc(entries, func(h Entry) bool { return h.StoredAs == storedAs })
 	if i < 0 {
 		return nil
 	}
-	return &holders[i]
+	return &entries[i]
 }
 
 func (k Key) isSameAs(other Key) bool { return k.Wording == other.Wording && k.Target == other.Target }

@@ -17,16 +17,16 @@ import (
 // Outline is what is remembered of a configuration. Its JSON is stored.
 type Outline struct {
 	// These three also have those of earlier configurations, which may come back.
-	Targets []Holder `json:"targets"`
-	Tools   []Holder `json:"tools"`
-	Caps    []Holder `json:"caps"`
+	Targets []Entry `json:"targets"`
+	Tools   []Entry `json:"tools"`
+	Caps    []Entry `json:"caps"`
 
 	Keys   []Key   `json:"keys"`
 	Agents []Agent `json:"agents"`
 }
 
-// Holder is a target, a tool or a cap. Business keys, fingerprints and totals are stored under their names.
-type Holder struct {
+// Entry is a target, a tool or a cap. Business keys, fingerprints and totals are stored under their names.
+type Entry struct {
 	Name string `json:"name"`
 	// StoredAs is the name under which those are stored.
 	StoredAs string `json:"stored_as"`
@@ -69,14 +69,14 @@ type Agent struct {
 // OutlineOf describes a configuration as if there had been none before it.
 func OutlineOf(c *catalog.Catalog) (o Outline) {
 	for _, name := range catalog.Names(c.Targets) {
-		o.Targets = append(o.Targets, Holder{Name: name, StoredAs: name, Likeness: c.Targets[name].Likeness()})
+		o.Targets = append(o.Targets, Entry{Name: name, StoredAs: name, Likeness: c.Targets[name].Likeness()})
 	}
 	for _, name := range catalog.Names(c.Tools) {
 		tool := c.Tools[name]
 		target := findStored(o.Targets, tool.Target.Name)
 		target.Tools = append(target.Tools, name)
 		if !tool.IsRead() {
-			o.Tools = append(o.Tools, Holder{
+			o.Tools = append(o.Tools, Entry{
 				Name: name, StoredAs: name, Likeness: tool.Likeness(),
 				Target: tool.Target.Name, Resource: tool.ResourceWording(), Definition: tool.Definition(),
 			})
@@ -97,10 +97,10 @@ func OutlineOf(c *catalog.Catalog) (o Outline) {
 }
 
 func (o *Outline) addCap(limit *catalog.Cap, tool string) {
-	i := slices.IndexFunc(o.Caps, func(h Holder) bool { return h.Name == limit.Name })
+	i := slices.IndexFunc(o.Caps, func(h Entry) bool { return h.Name == limit.Name })
 	if i < 0 {
 		i = len(o.Caps)
-		o.Caps = append(o.Caps, Holder{
+		o.Caps = append(o.Caps, Entry{
 			Name: limit.Name, StoredAs: limit.Name, Likeness: limit.Likeness(), Measure: limit.Measure(),
 			Per: limit.Per.String(), IsByAgent: limit.ByReads("agent"), IsByResource: limit.ByReads("resource"),
 		})
@@ -131,7 +131,7 @@ type nameTable struct {
 	names atomic.Pointer[map[string]string]
 }
 
-func (t *nameTable) set(holders []Holder) { t.names.Store(new(storedNames(holders))) }
+func (t *nameTable) set(entries []Entry) { t.names.Store(new(storedNames(entries))) }
 
 func (t *nameTable) get(name string) string {
 	if names := t.names.Load(); names != nil {
@@ -140,10 +140,10 @@ func (t *nameTable) get(name string) string {
 	return name
 }
 
-// storedNames gives each holder's StoredAs by its name. One that is gone gives way to one that has its name now.
-func storedNames(holders []Holder) map[string]string {
+// storedNames gives each entry's StoredAs by its name. One that is gone gives way to one that has its name now.
+func storedNames(entries []Entry) map[string]string {
 	names := map[string]string{}
-	for _, h := range slices.Backward(holders) {
+	for _, h := range slices.Backward(entries) {
 		names[h.Name] = h.StoredAs
 	}
 	return names

@@ -61,8 +61,8 @@ func keyProblem(was, is Key) string {
 		is.Tool, afresh)
 }
 
-// removedAndAdded returns the holders that this change removes, provided that it also adds one, which it returns too.
-func removedAndAdded(before, next []Holder) (removed []Holder, added string) {
+// removedAndAdded returns the entries that this change removes, provided that it also adds one, which it returns too.
+func removedAndAdded(before, next []Entry) (removed []Entry, added string) {
 	for _, is := range next {
 		was := findStored(before, is.StoredAs)
 		if was == nil || was.IsGone && !is.IsGone {
@@ -143,7 +143,7 @@ func (o Outline) capCovers(storedAs, tool string) bool {
 	if !limit.IsGone {
 		return slices.Contains(limit.Tools, tool)
 	}
-	return slices.ContainsFunc(o.Caps, func(h Holder) bool { return !h.IsGone && slices.Contains(h.Tools, tool) })
+	return slices.ContainsFunc(o.Caps, func(h Entry) bool { return !h.IsGone && slices.Contains(h.Tools, tool) })
 }
 
 // agentRisks are those of an agent that may have been renamed. IDs, pauses and some totals belong to its name.

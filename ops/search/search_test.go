@@ -35,7 +35,7 @@ func TestAnyPartOfAnEntryHasOnlyItsGrams(t *testing.T) {
 }
 
 func TestAnEntryIsBoundedAndKeepsTheRequester(t *testing.T) {
-	o := &lifecycle.Operation{OperationID: "Ref-7"}
+	o := &lifecycle.Operation{Brief: lifecycle.Brief{OperationID: "Ref-7"}}
 	o.Summary, o.User = strings.Repeat("long ", 100_000), &identity.Person{Email: "Li@example.com", Name: "李"}
 	if text := TextOf(o); len(text) > 1000 || !strings.HasSuffix(text, "ref-7\n\n\nli@example.com\n李") {
 		t.Errorf("got %q", text)

@@ -121,8 +121,8 @@ func (s *Store) RemoveArchived(ctx context.Context, heads []audit.ChainHead, eve
 		if _, err := tx.Exec(ctx, `SELECT FROM history WHERE id = ANY($1::uuid[]) ORDER BY id FOR UPDATE`, pg.Array(asked)); err != nil {
 			return err
 		}
-		found, err := Select(ctx, tx, SelectBrief+` WHERE o.id = ANY($1::uuid[]) ORDER BY o.id`, pg.Array(asked))
-		found = slices.DeleteFunc(found, func(o *lifecycle.Operation) bool {
+		found, err := SelectBriefs(ctx, tx, `WHERE o.id = ANY($1::uuid[]) ORDER BY o.id`, pg.Array(asked))
+		found = slices.DeleteFunc(found, func(o *lifecycle.Brief) bool {
 			return o.Row.ReadOnly != nil || !o.IsDone() || !bytes.Equal(o.Head.Hash, archived[o.ID])
 		})
 		removed = len(found)
@@ -144,7 +144,7 @@ func (s *Store) RemoveArchived(ctx context.Context, heads []audit.ChainHead, eve
 	return removed, err
 }
 
-func deleteFromHistory(ctx context.Context, tx pg.DB, operations []*lifecycle.Operation, ids []uuid.UUID) error {
+func deleteFromHistory(ctx context.Context, tx pg.DB, operations []*lifecycle.Brief, ids []uuid.UUID) error {
 	var times []time.Time // An operation's events are indexed only by their times.
 	for _, o := range operations {
 		events, err := audit.Unpack(o.ID, o.Row.Events)

@@ -14,9 +14,9 @@ import (
 var refusalShape = pg.Shape{"fingerprint bytea", "requester bigint", "operation uuid"}
 
 // insertRefusals must run before the operations' revisions are deleted.
-func insertRefusals(ctx context.Context, tx pg.DB, operations []*lifecycle.Operation) error {
+func insertRefusals(ctx context.Context, tx pg.DB, operations []*lifecycle.Brief) error {
 	var ids []uuid.UUID
-	byID := map[uuid.UUID]*lifecycle.Operation{}
+	byID := map[uuid.UUID]*lifecycle.Brief{}
 	for _, o := range operations {
 		ids = append(ids, o.ID)
 		byID[o.ID] = o
@@ -32,7 +32,7 @@ func insertRefusals(ctx context.Context, tx pg.DB, operations []*lifecycle.Opera
 		WHERE operation = ANY($1::uuid[])`, pg.Array(ids))
 	rows := pg.NewColumns(len(refusalShape))
 	for _, r := range revisions {
-		earlier := lifecycle.Earlier{Operation: byID[r.Operation], Aftermath: r.Aftermath}
+		earlier := lifecycle.EarlierWrite{Brief: byID[r.Operation], Aftermath: r.Aftermath}
 		if earlier.BarsGrantOnceArchived(r.Fingerprint) {
 			rows.Add(r.Fingerprint, int(lifecycle.RequesterHash(earlier.User)), r.Operation)
 		}
@@ -47,7 +47,7 @@ func insertRefusals(ctx context.Context, tx pg.DB, operations []*lifecycle.Opera
 
 // HasArchivedRefusal reports whether an archived equal write bars a grant. One counts only if it came after latest,
 // the latest equal write that is not archived, which may be nil.
-func (s *Store) HasArchivedRefusal(ctx context.Context, search *EqualSearch, latest *lifecycle.Operation) (has bool, err error) {
+func (s *Store) HasArchivedRefusal(ctx context.Context, search *EqualSearch, latest *lifecycle.Brief) (has bool, err error) {
 	after := uuid.Nil
 	if latest != nil {
 		after = latest.ID

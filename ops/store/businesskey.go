@@ -41,7 +41,7 @@ func (s *Store) FreeUndoneKeys(ctx context.Context) error {
 // freeKeyIfUndone frees an operation's business key if the operation has been undone, and returns it as it then stands.
 func (s *Store) freeKeyIfUndone(id uuid.UUID) (*lifecycle.Operation, error) {
 	return s.Update(id, func(o *lifecycle.Operation) (*lifecycle.Change, error) {
-		worked, err := s.WorkedUndos(o)
+		worked, err := s.WorkedUndos(&o.Brief)
 		if err != nil {
 			return nil, err
 		}

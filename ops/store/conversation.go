@@ -53,8 +53,8 @@ func (s *Store) tellingBatch(ctx context.Context, tellings []Telling) ([]struct{
 
 // ToldWaiting returns the writes of which a conversation has lately been told that they still wait, and nothing since.
 // They come in the order of submission, without their content.
-func (s *Store) ToldWaiting(ctx context.Context, conversation uuid.UUID) ([]*lifecycle.Operation, error) {
-	return Select(ctx, s.db, SelectBrief+` WHERE o.id = ANY(ARRAY(SELECT operation FROM conversation_writes
+func (s *Store) ToldWaiting(ctx context.Context, conversation uuid.UUID) ([]*lifecycle.Brief, error) {
+	return SelectBriefs(ctx, s.db, `WHERE o.id = ANY(ARRAY(SELECT operation FROM conversation_writes
 		WHERE conversation = $1 AND waiting_at > statement_timestamp() - make_interval(secs => $2))) ORDER BY o.id`,
 		conversation, lifecycle.ImpliedFor.Seconds())
 }
@@ -69,20 +69,20 @@ func (s *Store) DueFollowers(ctx context.Context, limit int) ([]*lifecycle.Opera
 }
 
 // Predecessors returns the operations that o awaits, without their content. An archived one is its stub.
-func (s *Store) Predecessors(ctx context.Context, o *lifecycle.Operation) ([]*lifecycle.Operation, error) {
-	found, err := Select(ctx, s.db, SelectBrief+` WHERE o.id = ANY($1::uuid[]) ORDER BY o.id`, pg.Array(o.Awaited()))
+func (s *Store) Predecessors(ctx context.Context, o *lifecycle.Operation) ([]*lifecycle.Brief, error) {
+	found, err := SelectBriefs(ctx, s.db, `WHERE o.id = ANY($1::uuid[]) ORDER BY o.id`, pg.Array(o.Awaited()))
 	if err != nil {
 		return nil, err
 	}
 	for _, id := range o.Awaited() {
-		if slices.ContainsFunc(found, func(p *lifecycle.Operation) bool { return p.ID == id }) {
+		if slices.ContainsFunc(found, func(p *lifecycle.Brief) bool { return p.ID == id }) {
 			continue
 		}
 		stub, err := findStub(ctx, s.db, `id = $1`, id)
 		if err != nil {
 			return nil, err
 		} else if stub != nil {
-			found = append(found, stub)
+			found = append(found, &stub.Brief)
 		}
 	}
 	return found, nil

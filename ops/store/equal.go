@@ -33,7 +33,7 @@ func (search *EqualSearch) requesterTags() pq.StringArray {
 }
 
 // FindEqual returns the latest equal write within reach that counts, without its content, or nil.
-func (s *Store) FindEqual(ctx context.Context, search *EqualSearch, counts func(*lifecycle.Operation) bool) (_ *lifecycle.Operation, err error) {
+func (s *Store) FindEqual(ctx context.Context, search *EqualSearch, counts func(*lifecycle.Brief) bool) (_ *lifecycle.Brief, err error) {
 	search.Found = nil
 	err = s.db.Select(ctx, &search.Found, equalSQL, search.Agent, search.Fingerprint, search.Reach.Milliseconds(), search.requesterTags())
 	if err != nil {
@@ -46,7 +46,7 @@ func (s *Store) FindEqual(ctx context.Context, search *EqualSearch, counts func(
 const HasContent = `fingerprint = $1 AND NOT is_read AND tool <> ''`
 
 // FindEqualOfAnyAge is FindEqual among the last hundred equal writes, however long ago they ended.
-func (s *Store) FindEqualOfAnyAge(ctx context.Context, search *EqualSearch, counts func(*lifecycle.Operation) bool) (*lifecycle.Operation, error) {
+func (s *Store) FindEqualOfAnyAge(ctx context.Context, search *EqualSearch, counts func(*lifecycle.Brief) bool) (*lifecycle.Brief, error) {
 	var ids []uuid.UUID
 	err := s.db.Select(ctx, &ids, `
 		SELECT DISTINCT id FROM (SELECT id FROM contents WHERE `+HasContent+` AND agent || '' = $2 AND audience @> $3::text[]
@@ -57,9 +57,9 @@ func (s *Store) FindEqualOfAnyAge(ctx context.Context, search *EqualSearch, coun
 	return s.firstThatCounts(ctx, ids, search.User, counts)
 }
 
-func (s *Store) firstThatCounts(ctx context.Context, ids []uuid.UUID, user *identity.Person, counts func(*lifecycle.Operation) bool) (*lifecycle.Operation, error) {
+func (s *Store) firstThatCounts(ctx context.Context, ids []uuid.UUID, user *identity.Person, counts func(*lifecycle.Brief) bool) (*lifecycle.Brief, error) {
 	for chunk := range slices.Chunk(ids, 20) {
-		candidates, err := Select(ctx, s.db, SelectBrief+` WHERE o.id = ANY($1::uuid[]) ORDER BY o.id DESC`, pg.Array(chunk))
+		candidates, err := SelectBriefs(ctx, s.db, `WHERE o.id = ANY($1::uuid[]) ORDER BY o.id DESC`, pg.Array(chunk))
 		if err != nil {
 			return nil, err
 		}

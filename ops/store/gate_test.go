@@ -45,7 +45,7 @@ func TestTheRetryWindowCountsOnlyStoredAttemptsAndStartsOver(t *testing.T) {
 	} {
 		q, ids := &statement{}, []uuid.UUID{}
 		for _, number := range slices.Concat(step.stored, step.conflicted) {
-			o := &lifecycle.Operation{ID: uuid.New(), Target: "desk", Now: step.start}
+			o := &lifecycle.Operation{Brief: lifecycle.Brief{ID: uuid.New(), Target: "desk", Now: step.start}}
 			o.Attempts = make([]lifecycle.Attempt, number)
 			q.writes = append(q.writes, &Write{Change: &lifecycle.Change{Operation: o, Began: true}})
 			ids = append(ids, o.ID)

@@ -42,13 +42,8 @@ var briefColumns = `o.id, o.agent, o.operation_id, o.tool, o.run, o.created_at, 
 // pausedScopes chooses the pauses that hold the operation o, as Operation.Scopes does.
 const pausedScopes = `scope IN ('target:' || o.target, CASE WHEN NOT o.is_persons_undo THEN 'agent:' || o.agent END)`
 
-// The starts of a query for Select.
-var (
-	// SelectBrief reads neither the content nor the result, so what it gives must not be changed.
-	SelectBrief = `SELECT ` + briefColumns + ` FROM operations o`
-	// SelectWhole reads both. Their size has no useful bound, so it is for few rows.
-	SelectWhole = `SELECT ` + briefColumns + `, o.content, o.result, true AS is_whole FROM operations o`
-)
+// SelectWhole starts a query for Select. Content and results have no useful bound, so it is for few rows.
+var SelectWhole = `SELECT ` + briefColumns + `, o.content, o.result, true AS is_whole FROM operations o`
 
 // batchBytes ends a batch of whole operations early. The one that crosses the limit is still included.
 const batchBytes = 4 << 20
@@ -69,7 +64,17 @@ func MayHaveMore(batch []*lifecycle.Operation, limit int) bool {
 	return len(batch) == limit || size >= batchBytes
 }
 
-// Select runs a query that begins with one of the Select constants.
+// SelectBriefs loads the operations `o` that a WHERE clause chooses, without their content.
+func SelectBriefs(ctx context.Context, db pg.DB, where string, args ...any) ([]*lifecycle.Brief, error) {
+	rows, err := selectRows(ctx, db, `SELECT `+briefColumns+` FROM operations o `+where, args...)
+	found := make([]*lifecycle.Brief, len(rows))
+	for i, row := range rows {
+		found[i] = &row.operation().Brief
+	}
+	return found, err
+}
+
+// Select runs a query that begins with SelectWhole.
 func Select(ctx context.Context, db pg.DB, query string, args ...any) ([]*lifecycle.Operation, error) {
 	rows, err := selectRows(ctx, db, query, args...)
 	found := make([]*lifecycle.Operation, len(rows))
@@ -167,7 +172,7 @@ func (s *Store) Ended(ctx context.Context, ids, orWithError []uuid.UUID) (ended 
 	if err := s.db.Select(ctx, &ended, `SELECT id FROM history WHERE id = ANY($1::uuid[])`, pg.Array(ids)); err != nil {
 		return nil, err
 	}
-	unknown, err := Select(ctx, s.db, SelectBrief+` WHERE o.id = ANY(ARRAY(
+	unknown, err := SelectBriefs(ctx, s.db, `WHERE o.id = ANY(ARRAY(
 		SELECT id FROM open_operations WHERE state = 'unknown' AND id = ANY($1::uuid[])))`, pg.Array(orWithError))
 	for _, o := range unknown {
 		if o.HasTargetError() {

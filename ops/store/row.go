@@ -80,12 +80,12 @@ func (r *row) open() (v opened, err error) {
 }
 
 func (r *row) withoutRecord() *lifecycle.Operation {
-	o := &lifecycle.Operation{
+	o := &lifecycle.Operation{Brief: lifecycle.Brief{
 		ID: r.ID, Agent: r.Agent, OperationID: r.OperationID, Tool: r.Tool, Run: r.Run, CreatedAt: r.CreatedAt.UTC(),
 		State: lifecycle.State(r.State), Target: r.Target, RevisionNumber: r.Revision, Now: r.Now.UTC(),
 		RunCancelled: r.RunCancelled, TwinInDoubt: r.TwinInDoubt, TurnIsStalled: r.TurnIsStalled, RevokedKeys: r.RevokedKeys,
 		Row: lifecycle.Row{Version: r.Version, Size: r.Size, ReadAt: r.readAt},
-	}
+	}}
 	for _, id := range r.Revoked {
 		o.Revoked = append(o.Revoked, uuid.MustParse(id))
 	}

@@ -25,7 +25,7 @@ const digestPrefix = "sha256:"
 var stubShape = pg.Shape{"id uuid", "name uuid", "requester bigint", "run bigint", "events bigint", "is_read bool", "confirmation text", "digest text", "head bytea"}
 
 // insertStubs returns the operations' IDs. A business key whose hold has run out is not kept.
-func insertStubs(ctx context.Context, tx pg.DB, operations []*lifecycle.Operation) (ids []uuid.UUID, err error) {
+func insertStubs(ctx context.Context, tx pg.DB, operations []*lifecycle.Brief) (ids []uuid.UUID, err error) {
 	rows := pg.NewColumns(len(stubShape))
 	for _, o := range operations {
 		rows.Add(o.ID, lifecycle.StubName(o.Agent, o.OperationID), int(lifecycle.RequesterHash(o.User)), int(lifecycle.ShortHash(o.Run)),
@@ -66,11 +66,11 @@ func findStub(ctx context.Context, db pg.DB, condition string, args ...any) (*li
 	}
 	r := found[0]
 	createdAt := time.Unix(r.ID.Time().UnixTime()).UTC()
-	o := &lifecycle.Operation{
+	o := &lifecycle.Operation{Brief: lifecycle.Brief{
 		ID: r.ID, Tool: r.Tool, State: r.State, CreatedAt: createdAt, Now: r.Now.UTC(), RevisionNumber: len(r.Contents) / lifecycle.ContentHashSize,
 		Record: lifecycle.Record{Digest: digestPrefix + hex.EncodeToString(r.Digest), IsRead: r.IsRead, Erased: true, Since: createdAt},
 		Stub:   &lifecycle.Stub{Requester: r.Requester, Run: r.Run, Contents: r.Contents}, Row: lifecycle.Row{ReadOnly: ErrArchived},
-	}
+	}}
 	if r.State != lifecycle.Succeeded {
 		o.Error = &lifecycle.Failure{Code: string(r.State), Message: msg.WasArchived.String()}
 	} else if r.Confirmed.Valid {

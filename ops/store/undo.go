@@ -30,7 +30,7 @@ func (s *Store) InsertUndo(ctx context.Context, undo *Write, first *lifecycle.Ch
 }
 
 // WorkedUndos returns those of o's undos that have worked: they succeeded, no check doubts that or is still to come, and they are not being undone in turn.
-func (s *Store) WorkedUndos(o *lifecycle.Operation) (worked []lifecycle.UndoLink, err error) {
+func (s *Store) WorkedUndos(o *lifecycle.Brief) (worked []lifecycle.UndoLink, err error) {
 	for _, link := range o.Undos {
 		undo, err := s.Load(link.ID)
 		if err != nil {
@@ -54,8 +54,8 @@ func (s *Store) IsBeingUndone(o *lifecycle.Operation) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		takenBack, err := s.WorkedUndos(undo)
-		if err != nil || undo.StandsAsUndo() && len(takenBack) == 0 {
+		takenBack, err := s.WorkedUndos(&undo.Brief)
+		if err != nil || undo.BlocksAnotherUndo() && len(takenBack) == 0 {
 			return err == nil, err
 		}
 	}

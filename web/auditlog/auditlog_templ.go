@@ -319,7 +319,7 @@ func auditFilters(p Page) templ.Component {
 }
 
 // auditRow draws one event. o is nil for a stream's.
-func auditRow(e audit.Event, o *lifecycle.Operation, summary string, query url.Values) templ.Component {
+func auditRow(e audit.Event, o *lifecycle.Brief, summary string, query url.Values) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -550,7 +550,7 @@ func auditRow(e audit.Event, o *lifecycle.Operation, summary string, query url.V
 }
 
 // auditSubject has the summary of the event's own revision, and says so if the operation has been revised since.
-func auditSubject(e audit.Event, o *lifecycle.Operation, summary string) templ.Component {
+func auditSubject(e audit.Event, o *lifecycle.Brief, summary string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -398,13 +398,13 @@ func reviewItem(p Page, it Item) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Badges(it.Operation).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Badges(&it.Brief).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Row(it.Operation, ui.Ticks{Offered: p.offers(it), Ticked: !it.Changed && !it.Unticked, Posted: true}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Row(&it.Brief, ui.Ticks{Offered: p.offers(it), Ticked: !it.Changed && !it.Unticked, Posted: true}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -272,7 +272,7 @@ func pendingQueue(p Page) templ.Component {
 }
 
 // chainGroup has its own form, which takes all of a chain to the review page.
-func chainGroup(p Page, writes []*lifecycle.Operation) templ.Component {
+func chainGroup(p Page, writes []*lifecycle.Brief) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -428,7 +428,7 @@ func chainGroup(p Page, writes []*lifecycle.Operation) templ.Component {
 	})
 }
 
-func pendingMarks(v history.Viewer, o *lifecycle.Operation, isInChain bool) templ.Component {
+func pendingMarks(v history.Viewer, o *lifecycle.Brief, isInChain bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -658,7 +658,7 @@ func unknownQueue(p Page) templ.Component {
 	})
 }
 
-func notDone(found []*lifecycle.Operation) templ.Component {
+func notDone(found []*lifecycle.Brief) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -766,7 +766,7 @@ func notDone(found []*lifecycle.Operation) templ.Component {
 }
 
 // needsCleanUp lists writes that were applied, but not as asked.
-func needsCleanUp(title, advice string, found []*lifecycle.Operation, milestone lifecycle.Milestone) templ.Component {
+func needsCleanUp(title, advice string, found []*lifecycle.Brief, milestone lifecycle.Milestone) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

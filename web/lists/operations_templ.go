@@ -33,7 +33,7 @@ type OperationsPage struct {
 	TickAll bool
 }
 
-func (p OperationsPage) ticks(o *lifecycle.Operation) ui.Ticks {
+func (p OperationsPage) ticks(o *lifecycle.Brief) ui.Ticks {
 	mayAct := p.Viewer.MayCancel(o) || p.Viewer.CheckDecide(o) == nil
 	return ui.Ticks{Offered: !o.State.Final() && mayAct, Ticked: p.TickAll}
 }

@@ -26,11 +26,11 @@ func (p Page) offers(action string) bool {
 	case "approve":
 		return p.Viewer.CheckApprove(p.Operation) == nil
 	case "reject":
-		return p.Viewer.CheckDecide(p.Operation) == nil
+		return p.Viewer.CheckDecide(&p.Brief) == nil
 	case "edit":
 		return p.Viewer.CheckEdit(p.Operation) == nil && p.Definition != nil && len(p.Definition.Editable) > 0
 	case "cancel":
-		return p.Viewer.CheckCancel(p.Operation) == nil
+		return p.Viewer.CheckCancel(&p.Brief) == nil
 	case "undo":
 		return slices.ContainsFunc(p.UndoOptions, func(option ops.UndoOption) bool { return option.Refusal == nil })
 	case "reconcile":
@@ -582,7 +582,7 @@ func cancellation(p Page) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if !p.offers("cancel") {
-			templ_7745c5c3_Err = ui.Unavailable(p.Viewer.CheckCancel(p.Operation)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Unavailable(p.Viewer.CheckCancel(&p.Brief)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

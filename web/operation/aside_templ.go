@@ -90,7 +90,7 @@ func aside(p Page) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if p.Viewer.MayCancel(p.Operation) && !p.State.Final() {
+		if p.Viewer.MayCancel(&p.Brief) && !p.State.Final() {
 			templ_7745c5c3_Err = cancellation(p).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -62,7 +62,7 @@ func Compare(f ui.Frame, c history.Comparison) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.OperationLink(c.Operation).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.OperationLink(&c.Brief).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

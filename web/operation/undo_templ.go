@@ -258,7 +258,7 @@ func undoOption(p Page, option ops.UndoOption, summary string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		} else if option.Last == nil || !option.Last.StandsAsUndo() {
+		} else if option.Last == nil || !option.Last.BlocksAnotherUndo() {
 			templ_7745c5c3_Err = ui.Unavailable(option.Refusal).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -30,7 +30,7 @@ type Frame struct {
 type Flash struct {
 	Message string
 	// About is the operation that they have moved on from, if any.
-	About *lifecycle.Operation
+	About *lifecycle.Brief
 }
 
 // isBadNews reports whether an operation that was approved has since been sent in vain, or can no longer be sent.

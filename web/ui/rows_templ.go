@@ -19,10 +19,10 @@ type Ticks struct {
 }
 
 // NoTicks is for a list that has no batch actions.
-func NoTicks(*lifecycle.Operation) Ticks { return Ticks{} }
+func NoTicks(*lifecycle.Brief) Ticks { return Ticks{} }
 
 // Row is one operation in a list. Its children stand at the side.
-func Row(o *lifecycle.Operation, t Ticks) templ.Component {
+func Row(o *lifecycle.Brief, t Ticks) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -131,7 +131,7 @@ func Row(o *lifecycle.Operation, t Ticks) templ.Component {
 }
 
 // tick lays a button over a posted tick. The script takes that away.
-func tick(o *lifecycle.Operation, t Ticks) templ.Component {
+func tick(o *lifecycle.Brief, t Ticks) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -265,7 +265,7 @@ func tick(o *lifecycle.Operation, t Ticks) templ.Component {
 	})
 }
 
-func StateRows(operations []*lifecycle.Operation, offer func(*lifecycle.Operation) Ticks) templ.Component {
+func StateRows(operations []*lifecycle.Brief, offer func(*lifecycle.Brief) Ticks) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -474,7 +474,7 @@ func BatchBar(tickAll string, actions ...Action) templ.Component {
 	})
 }
 
-func OperationLink(o *lifecycle.Operation) templ.Component {
+func OperationLink(o *lifecycle.Brief) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -521,7 +521,7 @@ func OperationLink(o *lifecycle.Operation) templ.Component {
 }
 
 // Badges is an operation's state, and what qualifies it.
-func Badges(o *lifecycle.Operation) templ.Component {
+func Badges(o *lifecycle.Brief) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -618,7 +618,7 @@ func Badges(o *lifecycle.Operation) templ.Component {
 	})
 }
 
-func AskedBy(o *lifecycle.Operation) templ.Component {
+func AskedBy(o *lifecycle.Brief) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

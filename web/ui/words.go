@@ -73,12 +73,12 @@ func Headline(ctx context.Context, text string) string {
 }
 
 // Title is an operation's summary, on one line.
-func Title(ctx context.Context, o *lifecycle.Operation) string {
+func Title(ctx context.Context, o *lifecycle.Brief) string {
 	return Headline(ctx, cmp.Or(o.Summary, T(ctx, "%s (content erased)", o.Tool)))
 }
 
 // ErrorText says why o failed. What a person or a tool's author wrote stays in their words.
-func ErrorText(ctx context.Context, o *lifecycle.Operation) string {
+func ErrorText(ctx context.Context, o *lifecycle.Brief) string {
 	if o.ErrorMessage.IsKnown() && o.ErrorMessage.String() == o.Error.Message {
 		return Say(ctx, o.ErrorMessage)
 	}
