@@ -22,7 +22,7 @@ func (r row) set(column string, value []byte) {
 	r.values[slices.IndexFunc(r.columns, func(c pgconn.FieldDescription) bool { return c.Name == column })] = value
 }
 
-// multiplyRows replaces each row of a table by count changed copies of it.
+// multiplyRows stores count changed copies of each row of a table, ahead of the rows themselves.
 //
 // They are stored frozen, so that they need no vacuum, which PostgreSQL allows in the transaction that empties a table.
 // GIN indexes are built afterwards, which is several times quicker than adding to them.
@@ -62,19 +62,24 @@ func multiplyRows(ctx context.Context, databaseURL, table string, count int, cha
 
 func writeCopies(to io.Writer, models *pgconn.Result, count int, change func(i int, copied row)) error {
 	out := bufio.NewWriterSize(to, 1<<20)
-	_, _ = out.WriteString("PGCOPY\n\xFF\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00") // Flush reports an error.
-	var encoded []byte
-	for i := range count {
-		for _, values := range models.Rows {
-			change(i, row{models.FieldDescriptions, values})
-			encoded = binary.BigEndian.AppendUint16(encoded[:0], uint16(len(values)))
-			for _, value := range values {
-				encoded = appendValue(encoded, value)
-			}
-			if _, err := out.Write(encoded); err != nil {
-				return err
-			}
+	_, _ = out.WriteString("PGCOPY\n\xFF\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00") // Flush reports any error.
+	write := func(values [][]byte) {
+		encoded := binary.BigEndian.AppendUint16(out.AvailableBuffer(), uint16(len(values)))
+		for _, value := range values {
+			encoded = appendValue(encoded, value)
 		}
+		_, _ = out.Write(encoded)
+	}
+	copied := row{columns: models.FieldDescriptions}
+	for i := range count {
+		for _, model := range models.Rows {
+			copied.values = append(copied.values[:0], model...)
+			change(i, copied)
+			write(copied.values)
+		}
+	}
+	for _, model := range models.Rows {
+		write(model)
 	}
 	return out.Flush()
 }

@@ -57,7 +57,7 @@ const countHistory = `
 		FROM history GROUP BY 1, 2, 3, 4, 5, 6) AS alike, counted_as(target, tool, state, milestones, waited) AS c
 	GROUP BY hour, c.kind, c.name, c.value`
 
-// storeHistory runs one operation, and replaces it by size copies that end at now.
+// storeHistory runs one operation, and stores size copies of it that end at now.
 func (g *gateway) storeHistory(ctx context.Context, r *rig, now time.Time, size int) error {
 	if err := drive(ctx, r, g.engine, 0, 1); err != nil {
 		return err
@@ -81,7 +81,6 @@ func (g *gateway) storeHistory(ctx context.Context, r *rig, now time.Time, size 
 			copied.set("since", timestamp(p.at))
 			copied.set("waited", integer(p.n%5000))
 			copied.set("search_text", []byte(p.ownWords()+text))
-			copied.set("state", []byte("succeeded"))
 			if p.n%100 == 0 {
 				copied.set("state", []byte("failed"))
 			}

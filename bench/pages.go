@@ -118,6 +118,6 @@ func (g *gateway) pages(ctx context.Context, stored []pastOperation) []page {
 			return err
 		}},
 		{"submit without an ID", submitWithoutID},
-		{"repeat that", submitWithoutID},
+		{"repeat the last", func(int) error { return submitWithoutID(len(stored) - 1) }},
 	}
 }

@@ -13,6 +13,9 @@ import (
 
 type operations = []harness.Operation
 
+// beyondNearby is more operations than a search reads in order, so that it must ask the index for older ones.
+const beyondNearby = 2100
+
 func TestSearchFindsWhatTheViewerMaySee(t *testing.T) {
 	t.Parallel()
 	sys, agent := helpdesk.Start(t)
@@ -46,7 +49,7 @@ func TestSearchFindsWhatTheViewerMaySee(t *testing.T) {
 	}
 	agent.Await("op-3", "succeeded")
 	wantFound()
-	sys.CopyHistory(filler, 2100) // More than a search reads in order, so that only the index can find the others.
+	sys.CopyHistory(filler, beyondNearby)
 	wantFound()
 	if found := auditor.Get("/operations?q=FILLER").Texts(".row-link"); len(found) != 50 {
 		t.Errorf("a common word finds %d", len(found))
@@ -59,10 +62,12 @@ func TestSearchFindsWhatTheViewerMaySee(t *testing.T) {
 
 func TestASearchThatRunsOutOfTimeSaysSoAndKeepsItsFilters(t *testing.T) {
 	t.Parallel()
-	sys, _ := helpdesk.Start(t)
-	auditor, holder := sys.SignIn(harness.Auditor), sys.DB().MustBegin()
-	defer holder.Rollback() //nolint:errcheck // It only ends the lock.
-	holder.MustExec(`LOCK TABLE history`)
+	sys, agent := helpdesk.Start(t)
+	auditor := sys.SignIn(harness.Auditor)
+	agent.Create("filler", "create_ticket", helpdesk.Ticket("facilities", "Filler"))
+	sys.CopyHistory(agent.Await("filler", "succeeded"), beyondNearby)
+	sys.Tamper(`CREATE OR REPLACE FUNCTION trigrams(text bytea) RETURNS integer[] LANGUAGE sql IMMUTABLE
+		AS 'SELECT ARRAY[0] FROM pg_sleep(60)'`)
 
 	page := auditor.Get("/operations?q=zq").Want(http.StatusBadRequest).WantText("took too long")
 
