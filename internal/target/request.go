@@ -66,15 +66,6 @@ func (r Request) Kind() Kind {
 	}
 }
 
-// Size is about how many bytes the request holds.
-func (r Request) Size() int {
-	size := len(r.URL) + len(r.Body) + len(r.Bytes) + len(r.Call.Arguments) + len(r.SQL.Text) + len(r.SQL.Args)
-	for name, value := range r.Headers {
-		size += len(name) + len(value)
-	}
-	return size
-}
-
 // Equal compares every member, including any that is added later.
 func (r Request) Equal(other Request) bool {
 	// Storage turns what is empty into nil.

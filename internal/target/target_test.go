@@ -76,15 +76,15 @@ func TestWhatIsPassedOnAsWrittenIsStillRedacted(t *testing.T) {
 	}
 }
 
-func TestAStoredRequestTellsItsKindAndSize(t *testing.T) {
+func TestAStoredRequestTellsItsKind(t *testing.T) {
 	for stored, want := range map[string]target.Kind{
 		`{"method":"PUT","url":"u","headers":{"A":"b"},"body":"12345"}`:       target.HTTP,
 		`{"method":"","url":"u","call":{"tool":"t","arguments":"{\"a\":1}"}}`: target.MCP,
 		`{"method":"","url":"u","sql":{"text":"TABLE","args":"[]"}}`:          target.SQL,
 	} {
 		var r target.Request
-		if err := json.Unmarshal([]byte(stored), &r); err != nil || r.Kind() != want || r.Size() != 8 {
-			t.Errorf("%s has the kind %d and the size %d (%v)", stored, r.Kind(), r.Size(), err)
+		if err := json.Unmarshal([]byte(stored), &r); err != nil || r.Kind() != want {
+			t.Errorf("%s has the kind %d (%v)", stored, r.Kind(), err)
 		}
 	}
 }
