@@ -39,7 +39,8 @@ func TestLapsedLeaseIsUnknownAndOnlyALateSuccessChangesThat(t *testing.T) {
 		s.do(func() *Change { return FireTimer(s.Operation, s.tool) })
 		s.want(Unknown, msg.KindLeaseLapsed)
 		s.answerTo(sent, target.Answer{Outcome: outcome})
-		if s.want(want); s.answerTo(sent, applied) != nil {
+		s.want(want)
+		if s.answerTo(sent, applied) != nil {
 			t.Error("a second answer to one attempt was recorded")
 		}
 	}
@@ -54,7 +55,8 @@ func TestOutageSpendsNoAttemptAndOtherFailuresDo(t *testing.T) {
 		s.send(target.Answer{Outcome: target.Retry, Status: 429})
 	}
 	const want = "Every attempt (3) was used, and none took effect. Attempt 3 was told to try again later (HTTP 429)."
-	if s.want(Failed); s.Error.Message != want || s.ErrorMessage.String() != want {
+	s.want(Failed)
+	if s.Error.Message != want || s.ErrorMessage.String() != want {
 		t.Errorf("the error is %+v", s.Error)
 	}
 }

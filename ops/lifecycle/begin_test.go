@@ -79,7 +79,8 @@ func TestCheckThatNoLongerPassesDeniesAndOneThatCannotBeMadeWaits(t *testing.T) 
 		s.do(func() *Change {
 			return Claim(s.Operation, s.readGate(), s.tool, time.Second, func() Review { return Review{Err: fault.New(code, msg.AllowRefused)} })
 		})
-		if s.want(want); len(s.Attempts) > 0 {
+		s.want(want)
+		if len(s.Attempts) > 0 {
 			t.Errorf("an attempt began after %s", code)
 		}
 	}

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/audit/chain"
 	"github.com/countersign/countersign/internal/msg"
@@ -18,7 +21,6 @@ type Change struct {
 	*Operation
 	Events  []chain.Event
 	Notices []Notice
-	Reached []Reached
 	// Revised is set when Revision is new, Moved when the step went through Next, and Began when it began an attempt.
 	Revised, Moved, Began bool
 	// Subjects are those of the new revision.
@@ -68,7 +70,7 @@ func newChange(o *Operation) *Change {
 func (c *Change) clone() *Change {
 	next := *c
 	next.Operation = newChange(c.Operation).Operation
-	next.Events, next.Notices, next.Reached = slices.Clip(c.Events), slices.Clip(c.Notices), slices.Clip(c.Reached)
+	next.Events, next.Notices = slices.Clip(c.Events), slices.Clip(c.Notices)
 	return &next
 }
 
@@ -160,3 +162,50 @@ func (c *Change) log(e event) {
 }
 
 func (c *Change) notify(notice Notice) { c.Notices = append(c.Notices, notice) }
+
+// event is an event before it joins the operation's chain.
+type event struct {
+	kind string
+	// actor is the system if it is empty.
+	actor    string
+	message  msg.Message
+	evidence Evidence
+}
+
+func (e event) then(sentence msg.Message) event {
+	e.message = e.message.Then(sentence)
+	return e
+}
+
+func (e event) as(kind string) event {
+	e.kind = kind
+	return e
+}
+
+// Evidence is the part of an event that people, agents or targets wrote. It is untrusted, and retention erases it.
+type Evidence struct {
+	// Comment is a person's words.
+	Comment string `json:"comment,omitzero"`
+	// Detail is a rule's message, or what went wrong.
+	Detail string `json:"detail,omitzero"`
+	// Reply is the start of what the target answered.
+	Reply string `json:"reply,omitzero"`
+}
+
+// Encode returns the evidence as it is stored, or nil if there is none.
+func (e Evidence) Encode() []byte {
+	if e == (Evidence{}) {
+		return nil
+	}
+	return Encode(e)
+}
+
+// Encode marshals our own stored types. Bad UTF-8, the one thing that could
+// fail, is replaced: no stray byte may block the recording of a finished write.
+func Encode(value any) []byte {
+	encoded, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		panic(err)
+	}
+	return encoded
+}

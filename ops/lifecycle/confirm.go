@@ -108,7 +108,7 @@ func Confirm(o, claimed *Operation, g *limits.Gate, tool *Tool, reading *target.
 		c.endConfirmation(NotConfirmed)
 		check.Message = reading.Message
 		c.log(e.as(msg.KindNotConfirmed).then(msg.NotConfirmed(check.Disagreed)))
-		c.reach(WasNotConfirmed, 0)
+		c.reach(WasNotConfirmed)
 		c.notify(NoticeNeedsOperator)
 		c.notify(NoticeFinal) // An agent that waits by webhook was told only that it succeeded.
 	case reading.IsHopeless || check.Failures >= maxConfirmFailures:

@@ -183,7 +183,7 @@ type NotSentAgain struct {
 
 func (*NotSentAgain) Error() string { return "an equal write came first" }
 
-// RefuseEqual refuses a call that Judge handles AsNotSent. whole is the earlier write with its content.
+// RefuseEqual refuses a call that Judge handles AsNotSent. whole is the earlier write, loaded anew with its content.
 func (call EqualCall) RefuseEqual(e EarlierWrite, whole *Operation) error {
 	e.Brief = &whole.Brief
 	var why msg.Message

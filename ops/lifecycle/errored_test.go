@@ -66,12 +66,14 @@ func TestAnErrorWhoseLookupIsLostIsLookedUpAgain(t *testing.T) {
 	answer := serverError
 	answer.Finding = &target.Finding{Match: target.Inconclusive, IsUnanswered: true}
 	s.send(answer)
-	if s.want(Unknown); !s.HasTargetError() || s.Doubt.NeedsOperator {
+	s.want(Unknown)
+	if !s.HasTargetError() || s.Doubt.NeedsOperator {
 		t.Errorf("its error is %+v, and its doubt %+v", s.Error, s.Doubt)
 	}
 
 	s.reconcile(&target.Finding{Match: target.Hit, Result: []byte(`7`)})
-	if s.want(Succeeded); s.Error != nil || string(s.Result) != `7` || s.ResultIsContent {
+	s.want(Succeeded)
+	if s.Error != nil || string(s.Result) != `7` || s.ResultIsContent {
 		t.Errorf("it keeps some of the error: %+v, %s", s.Error, s.Result)
 	}
 }
@@ -102,7 +104,8 @@ func TestAnOperatorCanSayWhatCameOfAnError(t *testing.T) {
 		s.must(func() (*Change, error) {
 			return Settle(s.Operation, "operator", Settlement{Verdict: verdict, Evidence: "I looked."}, nil)
 		})
-		if s.want(want); s.HasTargetError() || s.Result != nil {
+		s.want(want)
+		if s.HasTargetError() || s.Result != nil {
 			t.Errorf("%s: it keeps the error: %+v, %s", verdict, s.Error, s.Result)
 		}
 	}

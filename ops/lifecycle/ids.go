@@ -41,8 +41,8 @@ func derivedID(in Intent, parts ...string) string {
 	return ourIDPrefix + strings.ToLower(base32.StdEncoding.EncodeToString(sum)[:ourIDLength])
 }
 
-// DeriveIdentifiers gives a new operation the marker and the key that its ID stands for, so that a replay gets the same ones
-// after the database has forgotten it. Without the secret, nobody can know them. storedTool is as in Draft.
+// DeriveIdentifiers gives a new operation the marker and the key that its ID stands for, so that a replay gets the same
+// ones after the database has forgotten it. Without the secret, nobody can know them. storedTool is as in Draft.
 func (o *Brief) DeriveIdentifiers(secret []byte, storedTool string) {
 	user := userKey(o.User) // Someone else's call under the same ID must not get the forgotten one's result.
 	o.Marker = derived(secret, "marker", o.Agent, o.OperationID, storedTool, user)

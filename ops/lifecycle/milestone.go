@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"slices"
-	"time"
 
 	"github.com/countersign/countersign/internal/msg"
 )
@@ -10,23 +9,16 @@ import (
 // Milestone is a step that the overview counts, and that lists can filter by.
 type Milestone string
 
-// What people decided, and what a read of the target can find wrong.
 const (
 	WasApproved     Milestone = "approved" // by all who were needed
 	WasRejected     Milestone = "rejected"
 	WasEdited       Milestone = "edited"
 	HadDuplicate    Milestone = "duplicate"
 	WasNotConfirmed Milestone = "not_confirmed"
-)
+	WasNotDone      Milestone = "not_done"  // approved by someone, and then neither applied nor rejected
+	WasForgotten    Milestone = "forgotten" // put in doubt by an incident
 
-// WasNotDone is reached by a write that someone approved, and that ends without success for another reason than a rejection.
-const WasNotDone Milestone = "not_done"
-
-// WasForgotten is reached by a write that an incident puts in doubt.
-const WasForgotten Milestone = "forgotten"
-
-// How an unknown outcome ended.
-const (
+	// How an unknown outcome ended.
 	WasFound        Milestone = "found"
 	WasResent       Milestone = "resent"
 	WasAnsweredLate Milestone = "answered_late"
@@ -39,11 +31,14 @@ const (
 
 // Resolutions lists the ways in which an unknown outcome ends, and Milestones lists all.
 var (
-	Resolutions = []Milestone{WasFound, WasResent, WasAnsweredLate, WasPolled, WasAbsent, WentOn, WasSettled, WasAbandoned}
-	Milestones  = append([]Milestone{WasApproved, WasRejected, WasEdited, HadDuplicate, WasNotConfirmed, WasNotDone, WasForgotten}, Resolutions...)
+	Resolutions = []Milestone{
+		WasFound, WasResent, WasAnsweredLate, WasPolled, WasAbsent, WentOn, WasSettled, WasAbandoned,
+	}
+	Milestones = append([]Milestone{
+		WasApproved, WasRejected, WasEdited, HadDuplicate, WasNotConfirmed, WasNotDone, WasForgotten,
+	}, Resolutions...)
 )
 
-// MilestoneNames lists Milestones as text.
 func MilestoneNames() (names []string) {
 	for _, m := range Milestones {
 		names = append(names, string(m))
@@ -58,29 +53,23 @@ type Progress struct {
 	WaitedSeconds int
 }
 
-// HasReached reports whether the milestone is among p's.
 func (p Progress) HasReached(m Milestone) bool { return slices.Contains(p.Milestones, m) }
 
-// Reached is a milestone that a change reaches. For a decision, Waited is how long the revision had been pending.
-type Reached struct {
-	Milestone Milestone
-	Waited    time.Duration
-}
-
-// noteMilestone is told of a move before it is made.
+// noteMilestone is called before the move is made.
 func (c *Change) noteMilestone(on Trigger, to State, e event) {
 	if to.Final() && to != Succeeded && to != Rejected && len(c.Ballot.Given) > 0 {
-		c.reach(WasNotDone, 0)
+		c.reach(WasNotDone)
 	}
 	switch {
-	case on == OnQuorum:
-		c.reach(WasApproved, c.Now.Sub(c.Since))
+	case on == OnQuorum && !c.HasReached(WasApproved):
+		c.reach(WasApproved)
+		c.WaitedSeconds = int(max(c.Now.Sub(c.Since), 0).Seconds())
 	case on == OnRejection:
-		c.reach(WasRejected, c.Now.Sub(c.Since))
+		c.reach(WasRejected)
 	case e.kind == string(CauseEdited):
-		c.reach(WasEdited, 0)
+		c.reach(WasEdited)
 	case c.Doubt != nil && !to.Sent():
-		c.reach(resolution(on, e), 0)
+		c.reach(resolution(on, e))
 	}
 }
 
@@ -105,13 +94,8 @@ func resolution(on Trigger, e event) Milestone {
 	}
 }
 
-func (c *Change) reach(m Milestone, waited time.Duration) {
-	c.Reached = append(c.Reached, Reached{m, max(waited, 0)})
-	if slices.Contains(c.Milestones, m) {
-		return
-	}
-	c.Milestones = append(slices.Clip(c.Milestones), m)
-	if m == WasApproved {
-		c.WaitedSeconds = int(max(waited, 0).Seconds())
+func (c *Change) reach(m Milestone) {
+	if !c.HasReached(m) {
+		c.Milestones = append(slices.Clip(c.Milestones), m)
 	}
 }

@@ -22,15 +22,14 @@ type Operation struct {
 
 // Brief is an operation without its content, which can be large. Lists are made of these.
 type Brief struct {
-	ID          uuid.UUID
-	Agent       string
-	OperationID string
-	Tool        string
-	Run         string
-	CreatedAt   time.Time
-	State       State
-	Target      string
-	// RevisionNumber is the number of the current revision.
+	ID             uuid.UUID
+	Agent          string
+	OperationID    string
+	Tool           string
+	Run            string
+	CreatedAt      time.Time
+	State          State
+	Target         string
 	RevisionNumber int
 	Record
 	Progress
@@ -117,9 +116,7 @@ func userKey(user *identity.Person) string {
 }
 
 // Audience returns the tags that say who may see and decide the operation.
-func (o *Brief) Audience() []string {
-	return o.Ballot.Audience(o.User, o.Deciders, o.State == Pending)
-}
+func (o *Brief) Audience() []string { return o.Ballot.Audience(o.User, o.Deciders, o.State == Pending) }
 
 // IsFor reports whether o was asked for this person, or for nobody if user is nil.
 func (o *Brief) IsFor(user *identity.Person) bool {

@@ -54,8 +54,8 @@ func (o *Brief) MayFollow(after string) bool {
 	return after == "" || o.Stub != nil || slices.ContainsFunc(o.After, isNamed)
 }
 
-// ImpliedPredecessors returns the writes that a conversation's next one follows, given those that it was lately told are waiting.
-// It leaves out any that another of them follows, since to wait for the later one is enough.
+// ImpliedPredecessors returns the writes that a conversation's next one follows, given those that it was lately told
+// are waiting. It leaves out any that another of them follows, since to wait for the later one is enough.
 func ImpliedPredecessors(waiting []*Brief) []*Brief {
 	return slices.DeleteFunc(slices.Clone(waiting), func(o *Brief) bool { return o.IsFollowedByAny(waiting) })
 }

@@ -39,7 +39,8 @@ func TestAFollowerIsSentOnlyOnceAllItsPredecessorsHaveSucceeded(t *testing.T) {
 	s.follow(first, second)
 	s.wait(2 * s.tool.Deadline) // Its deadline has not begun.
 	s.claim()
-	if s.want(Queued); !s.DueAt.IsZero() {
+	s.want(Queued)
+	if !s.DueAt.IsZero() {
 		t.Error("it is due while one predecessor still waits")
 	}
 

@@ -89,7 +89,7 @@ func (c *Change) recordHit(f target.Finding, tool *Tool) {
 			c.ExtraResults = f.ExtraResults
 		}
 		c.log(event{kind: msg.KindDuplicateFound, message: msg.DuplicateFound(f.Hits)})
-		c.reach(HadDuplicate, 0)
+		c.reach(HadDuplicate)
 		c.notify(NoticeNeedsOperator)
 	}
 }

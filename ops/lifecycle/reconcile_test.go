@@ -36,7 +36,8 @@ func TestAbsenceIsProvenOnlyIfEveryConditionHolds(t *testing.T) {
 		l.send(lost)
 		l.wait(pastQuiet)
 		spoil(l)
-		if l.reconcile(l.finding); (l.State == Queued) != (name == "") {
+		l.reconcile(l.finding)
+		if (l.State == Queued) != (name == "") {
 			t.Errorf("with %q it is %s", name, l.State)
 		}
 	}
@@ -47,7 +48,8 @@ func TestResendKeepsItsKeyAndStopsWhenTheKeyMayNotHold(t *testing.T) {
 	s.send(lost)
 	key := s.IdempotencyKey
 	s.reconcile(nil)
-	if s.want(Executing); s.IdempotencyKey != key || s.Effect() != EffectUnknown {
+	s.want(Executing)
+	if s.IdempotencyKey != key || s.Effect() != EffectUnknown {
 		t.Errorf("the resend has the key %s and the effect %s", s.IdempotencyKey, s.Effect())
 	}
 	s.answer(lost)
@@ -85,7 +87,8 @@ func TestAResendPassesTheGateOfTheTargetThatGetsIt(t *testing.T) {
 	// The configuration has been rolled back, and the other target's lane claims it first.
 	s.reconcile(miss)
 
-	if s.want(Unknown); s.Target != "desk" || s.DueAt.IsZero() {
+	s.want(Unknown)
+	if s.Target != "desk" || s.DueAt.IsZero() {
 		t.Fatalf("it is due at %v, at the target %s", s.DueAt, s.Target)
 	}
 	s.reconcile(miss)

@@ -184,7 +184,7 @@ func (c *Change) addStandIn(in Incident, tool *Tool) {
 	// A receipt's fence stops attempts up to a number. The clock gives a number above those of all forgotten attempts.
 	c.AttemptBase = max(c.AttemptBase, int(in.NoticedAt.Sub(attemptEpoch).Seconds()))
 	c.Attempts = append(c.Attempts, a)
-	c.reach(WasForgotten, 0)
+	c.reach(WasForgotten)
 }
 
 // attemptEpoch keeps those numbers within a receipt's 32 bits until 2093.

@@ -26,7 +26,8 @@ func TestAnythingThatWouldChangeWhatIsSentVoidsTheApprovals(t *testing.T) {
 		approved := s.Digest
 		c.change(s)
 		s.claim()
-		if s.want(Pending, string(c.cause)); s.Digest == approved || len(s.Ballot.Given) > 0 || len(s.Attempts) > 0 {
+		s.want(Pending, string(c.cause))
+		if s.Digest == approved || len(s.Ballot.Given) > 0 || len(s.Attempts) > 0 {
 			t.Errorf("after a change to %s: %+v", name, s.Record)
 		}
 	}

@@ -25,5 +25,4 @@ type Row struct {
 	NoticedAt time.Time
 }
 
-// IsLarge reports whether the operation should be checked outside any lock.
 func (r Row) IsLarge() bool { return r.ContentSize > largeContent }

@@ -7,7 +7,6 @@ import (
 	"github.com/countersign/countersign/internal/msg"
 )
 
-// Agent has the limits of one agent.
 type Agent struct {
 	Pending, RunSteps int
 	RunDeadline       time.Duration
@@ -21,10 +20,8 @@ type Run struct {
 	Cancelled bool
 }
 
-// Deadline is when the run closes.
 func (r Run) Deadline(limits Agent) time.Time { return r.StartedAt.Add(limits.RunDeadline).UTC() }
 
-// CheckStep says why the run takes no more operations, or returns nil.
 func (r Run) CheckStep(limits Agent, now time.Time) error {
 	switch {
 	case r.Cancelled:
@@ -37,7 +34,6 @@ func (r Run) CheckStep(limits Agent, now time.Time) error {
 	return nil
 }
 
-// CheckRoomForPending refuses another pending operation of an agent that has that many.
 func (a Agent) CheckRoomForPending(pending int) error {
 	if pending >= a.Pending {
 		return fault.New(fault.TooManyPending, msg.TooManyPending(pending)).After(30 * time.Second)
