@@ -5,11 +5,15 @@ import (
 	"context"
 	"encoding/binary"
 	"io"
+	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/lib/pq"
+	"golang.org/x/sync/errgroup"
 )
 
 // row has its values in PostgreSQL's binary format.
@@ -25,7 +29,6 @@ func (r row) set(column string, value []byte) {
 // multiplyRows stores count changed copies of each row of a table, ahead of the rows themselves.
 //
 // They are stored frozen, so that they need no vacuum, which PostgreSQL allows in the transaction that empties a table.
-// GIN indexes are built afterwards, which is several times quicker than adding to them.
 func multiplyRows(ctx context.Context, databaseURL, table string, count int, change func(i int, copied row)) error {
 	conn, err := pgx.Connect(ctx, databaseURL)
 	if err != nil {
@@ -37,17 +40,8 @@ func multiplyRows(ctx context.Context, databaseURL, table string, count int, cha
 	if models.Err != nil {
 		return models.Err
 	}
-	var dropIndexes, createIndexes string
-	err = conn.QueryRow(ctx, `
-		SELECT coalesce(string_agg('DROP INDEX ' || indexname || ';', ''), ''), coalesce(string_agg(indexdef || ';', ''), '')
-		FROM pg_indexes WHERE tablename = $1 AND indexdef LIKE '%USING gin%'`, table).Scan(&dropIndexes, &createIndexes)
-	if err != nil {
-		return err
-	}
 	// The role of a replica turns off the triggers that keep events from being removed.
-	_, err = conn.Exec(ctx, `SET session_replication_role = replica; SET maintenance_work_mem = '1GB';
-		BEGIN; TRUNCATE `+table+`;`+dropIndexes)
-	if err != nil {
+	if _, err := conn.Exec(ctx, `SET session_replication_role = replica; BEGIN; TRUNCATE `+table); err != nil {
 		return err
 	}
 	from, to := io.Pipe()
@@ -56,8 +50,35 @@ func multiplyRows(ctx context.Context, databaseURL, table string, count int, cha
 	if _, err := conn.PgConn().CopyFrom(ctx, from, `COPY `+table+` FROM STDIN (FORMAT binary, FREEZE)`); err != nil {
 		return err
 	}
-	_, err = conn.Exec(ctx, createIndexes+`COMMIT`)
+	_, err = conn.Exec(ctx, `COMMIT`)
 	return err
+}
+
+// dropIndexes returns what builds them again, which is quicker than adding to them. It leaves those of constraints.
+func (e *engine) dropIndexes(ctx context.Context, tables []string) (rebuild func() error, err error) {
+	var names string
+	var definitions pq.StringArray
+	err = e.db.QueryRowContext(ctx, `
+		SELECT string_agg(indexname, ','), array_agg(indexdef ORDER BY indexdef LIKE '%trigrams%' DESC) FROM pg_indexes
+		WHERE tablename = ANY($1) AND indexdef NOT LIKE '%UNIQUE%'`, pq.Array(tables)).Scan(&names, &definitions)
+	if err != nil {
+		return nil, err
+	}
+	_, err = e.db.ExecContext(ctx, `DROP INDEX `+names)
+	return func() error {
+		var group errgroup.Group
+		group.SetLimit(runtime.NumCPU()) // The search index goes first, since it takes longer than all the others.
+		for _, definition := range definitions {
+			if !*withSearch && strings.Contains(definition, "trigrams") {
+				continue
+			}
+			group.Go(func() error {
+				_, err := e.db.ExecContext(ctx, `SET LOCAL maintenance_work_mem = '1GB'; `+definition)
+				return err
+			})
+		}
+		return group.Wait()
+	}, err
 }
 
 func writeCopies(to io.Writer, models *pgconn.Result, count int, change func(i int, copied row)) error {

@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"maps"
+	"slices"
 	"syscall"
 	"time"
 
@@ -90,6 +92,10 @@ func (g *gateway) storeHistory(ctx context.Context, r *rig, now time.Time, size 
 			copied.set("at", timestamp(p.at))
 		},
 	}
+	rebuildIndexes, err := g.dropIndexes(ctx, slices.Collect(maps.Keys(changes)))
+	if err != nil {
+		return err
+	}
 	group, copying := errgroup.WithContext(ctx)
 	for table, change := range changes {
 		group.Go(func() error {
@@ -101,6 +107,8 @@ func (g *gateway) storeHistory(ctx context.Context, r *rig, now time.Time, size 
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	_, err := g.db.ExecContext(ctx, countHistory)
-	return err
+	if _, err := g.db.ExecContext(ctx, countHistory); err != nil {
+		return err
+	}
+	return rebuildIndexes()
 }

@@ -41,6 +41,9 @@ func measurePages(ctx context.Context, r *rig) error {
 		fmt.Printf("  %d operations take %d MB, and were stored in %.0f s\n", size, bytes/1e6, time.Since(began).Seconds())
 	}
 	for i, small := range sizes[0] {
+		if !*withSearch && strings.HasPrefix(small.name, "search,") {
+			continue
+		}
 		// The two take turns, so that they meet the same noise.
 		var samples [2][]time.Duration
 		for n := range *sampleCount {
