@@ -34,7 +34,6 @@ type Server struct {
 	Log     *slog.Logger
 }
 
-// Handler returns the handler of every route.
 func (s *Server) Handler() *echo.Echo {
 	e := echo.New()
 	e.HTTPErrorHandler = s.fail

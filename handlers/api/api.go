@@ -25,7 +25,6 @@ type API struct {
 	Agents *auth.Agents
 }
 
-// Register adds the routes.
 func (a *API) Register(e *echo.Echo) {
 	e.GET("/openapi.json", func(c echo.Context) error { return c.JSONBlob(http.StatusOK, description) })
 	e.POST("/v1/operations", a.authenticateAndSubmit)
@@ -75,7 +74,6 @@ func respond(c echo.Context, status int, value any) error {
 	return write(c, status, "application/json", value)
 }
 
-// RespondWithProblem answers with err as problem details.
 func RespondWithProblem(c echo.Context, err error) error {
 	problem := wire.NewProblem(err)
 	if problem.RetryAfter > 0 {

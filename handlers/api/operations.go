@@ -177,7 +177,7 @@ func (a *API) list(c echo.Context, caller identity.Caller) error {
 		NextCursor *string          `json:"next_cursor"`
 	}
 	for _, o := range found {
-		list.Operations = append(list.Operations, wire.NewOperation(a.Ops, caller, o))
+		list.Operations = append(list.Operations, wire.NewOperation(a.Ops, caller, o, wire.Asked{}))
 	}
 	if next != "" {
 		list.NextCursor = &next
@@ -195,5 +195,5 @@ func (a *API) answer(c echo.Context, status int, caller identity.Caller, o *life
 			return err
 		}
 	}
-	return respond(c, status, wire.NewAnswer(a.Ops, caller, o, how))
+	return respond(c, status, wire.NewOperation(a.Ops, caller, o, how))
 }

@@ -83,7 +83,6 @@ func (a action) carryOut(v *visit, seen lifecycle.Seen) error {
 	return nil
 }
 
-// command is a method of ops.Service that takes a comment.
 type command func(*ops.Service, context.Context, history.Viewer, lifecycle.Seen, string) error
 
 func withComment(method command) func(*visit, lifecycle.Seen) error {
@@ -134,7 +133,6 @@ func (v *visit) undo() error {
 	}
 }
 
-// typedResult is the JSON that an operator gives as a write's result.
 func (v *visit) typedResult() string {
 	return strings.TrimSpace(strings.TrimPrefix(v.form.Get("result"), "\uFEFF"))
 }

@@ -73,7 +73,6 @@ func (v *visit) auditCSV() error {
 	}
 }
 
-// subjectOf says what e is about.
 func subjectOf(e audit.Event, log history.Log) audit.Subject {
 	s, o := audit.Subject{Summary: log.Summary(e), Comment: history.EvidenceOf(e).Comment}, log.About[e.Chain]
 	if o != nil {

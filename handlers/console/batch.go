@@ -27,7 +27,6 @@ func (v *visit) batchAction() (action, error) {
 	return a, nil
 }
 
-// ticked reads a batch's form.
 func (v *visit) ticked() (action, []lifecycle.Seen, error) {
 	a, err := v.batchAction()
 	if err != nil {

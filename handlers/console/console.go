@@ -25,7 +25,6 @@ import (
 	"github.com/countersign/countersign/static"
 )
 
-// Console serves the pages.
 type Console struct {
 	Ops      *ops.Service
 	Provider *auth.Provider
@@ -49,7 +48,6 @@ type visit struct {
 	posted posted
 }
 
-// Register adds the routes.
 func (co *Console) Register(e *echo.Echo) {
 	co.history = co.Ops.History
 	co.batchWork = semaphore.NewWeighted(batchWorkBytes)

@@ -54,7 +54,6 @@ func (v *visit) remark(name string) (string, error) {
 	return text, nil
 }
 
-// pathParam unescapes a part of the path.
 func (v *visit) pathParam(name string) string {
 	value, _ := url.PathUnescape(v.Param(name))
 	return value

@@ -15,7 +15,6 @@ import (
 
 // Paths in this package start at the console's root, below the path of base_url.
 
-// goTo redirects to one of the console's paths.
 func (co *Console) goTo(c echo.Context, status int, path string) error {
 	return c.Redirect(status, co.Ops.Catalog.BasePath+path)
 }

@@ -55,7 +55,6 @@ func (v *visit) operation() error {
 	return render(v.Context, v.status(nil), operation.View(page))
 }
 
-// showFate answers refusal with what became of the operation.
 func (v *visit) showFate(id uuid.UUID, refusal error) error {
 	fates, err := v.history.Fates(v.ctx(), v.viewer, id)
 	if err != nil || len(fates) == 0 {
@@ -66,7 +65,6 @@ func (v *visit) showFate(id uuid.UUID, refusal error) error {
 
 const comparePath = "/operations/:id/compare"
 
-// compare shows what differs between any two revisions.
 func (v *visit) compare() error {
 	id, idErr := uuid.Parse(v.Param("id"))
 	from, fromErr := strconv.Atoi(cmp.Or(v.query("from"), "0"))
@@ -81,7 +79,6 @@ func (v *visit) compare() error {
 	return v.show(nil, func(f ui.Frame) templ.Component { return operation.Compare(f, comparison) })
 }
 
-// revision returns the one that the path names.
 func (v *visit) revision() (*lifecycle.Revision, uuid.UUID, error) {
 	id, idErr := uuid.Parse(v.Param("id"))
 	number, numberErr := strconv.Atoi(v.Param("number"))

@@ -43,7 +43,7 @@ func wordPlain(s *ops.Service, c *call) result {
 		return r
 	}
 
-	shown := wire.NewAnswer(s, c.caller, c.op, wire.Asked{Repeated: c.isRepeat, Plain: true})
+	shown := wire.NewOperation(s, c.caller, c.op, wire.Asked{Repeated: c.isRepeat, Plain: true})
 	var r result
 	if c.tool == cancelTool.Name && !shown.CancelRequested {
 		r.addText("It had already ended, so the cancel changed nothing.\n" + statusText(c.op, shown))
@@ -105,7 +105,7 @@ func forMeta(o *lifecycle.Operation, shown wire.Operation) wire.Operation {
 // answerNotSent is an error, so that no client can take it for the result of the call that was just made.
 func answerNotSent(s *ops.Service, c *call, refused *lifecycle.NotSentAgain) result {
 	earlier, asked := refused.Earlier, wire.Asked{Plain: true}
-	shown := wire.NewAnswer(s, c.caller, earlier, asked)
+	shown := wire.NewOperation(s, c.caller, earlier, asked)
 	lines := []string{
 		strings.TrimSpace(fmt.Sprintf("Not sent again. This call is equal to the operation %s, which was asked for at %s, and whose state is %s. %s",
 			earlier.OperationID, earlier.CreatedAt.UTC().Format(time.RFC3339), earlier.State, refused.Since)),

@@ -69,7 +69,7 @@ func answerWithID(s *ops.Service, c *call) result {
 	if c.err != nil {
 		r.Structured = encode(wire.NewProblem(c.err))
 	} else {
-		r.Structured = encode(wire.NewOperation(s, c.caller, c.op))
+		r.Structured = encode(wire.NewOperation(s, c.caller, c.op, wire.Asked{}))
 	}
 	r.addText(string(r.Structured))
 	return r

@@ -34,7 +34,6 @@ var ErrBusy = fault.Newf(fault.Unavailable,
 // Memory is the budget that the bodies of all requests share while they are decoded and checked.
 type Memory struct{ free *semaphore.Weighted }
 
-// NewMemory returns an unused budget.
 func NewMemory() *Memory { return &Memory{semaphore.NewWeighted(memoryBudget)} }
 
 // share is what one request holds of a Memory.

@@ -95,13 +95,8 @@ func WhyWithheld(o *lifecycle.Operation) string {
 	return "It was asked for a person, so its parameters and result are shown only with that person's token."
 }
 
-// NewOperation shows o to caller.
-func NewOperation(s *ops.Service, caller identity.Caller, o *lifecycle.Operation) Operation {
-	return NewAnswer(s, caller, o, Asked{})
-}
-
-// NewAnswer is NewOperation, for a caller who asked in that way.
-func NewAnswer(s *ops.Service, caller identity.Caller, o *lifecycle.Operation, asked Asked) Operation {
+// NewOperation shows o to a caller who asked in that way.
+func NewOperation(s *ops.Service, caller identity.Caller, o *lifecycle.Operation, asked Asked) Operation {
 	confirmed, _ := Encode(o.Confirmed()) // A *bool cannot fail.
 	shown := Operation{
 		ID: o.ID.String(), OperationID: o.OperationID, Tool: o.Tool, Run: o.Run,

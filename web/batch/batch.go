@@ -17,7 +17,6 @@ import (
 	"github.com/countersign/countersign/web/ui"
 )
 
-// Item is one row of a batch.
 type Item struct {
 	history.Detail
 	Definition *catalog.Tool
@@ -136,7 +135,6 @@ const MaxBytes = 8 << 20
 // Omission is why a page of a batch does not show an item's content.
 type Omission string
 
-// The omissions.
 const (
 	PageFull Omission = "page full"
 	TooLarge Omission = "too large"
@@ -145,7 +143,7 @@ const (
 // FitReview omits the content of the items that Review cannot show whole.
 func (p *Page) FitReview(ctx context.Context) { p.fit(ctx, reviewContent) }
 
-// FitResults omits the changes of the items that Verdicts cannot show whole.
+// FitResults omits the changes of the items that Results cannot show whole.
 func (p *Page) FitResults(ctx context.Context) { p.fit(ctx, itemChanges) }
 
 // fit draws each item once for its size, since the stored size says little about that of the HTML.
@@ -168,7 +166,7 @@ func (p *Page) fit(ctx context.Context, draw func(Item) templ.Component) {
 	}
 }
 
-// byteCount is a writer that only counts, and fails beyond BatchBytes.
+// byteCount is a writer that only counts, and fails beyond MaxBytes.
 type byteCount int
 
 func (n *byteCount) Write(data []byte) (int, error) {

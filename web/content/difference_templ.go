@@ -54,7 +54,7 @@ type laidOut struct {
 	blocks  []block
 }
 
-// layOut shares blockBytes among the changes. cut says that some text is not whole.
+// layOut shares ui.MaxBlockBytes among the changes. cut says that some text is not whole.
 func layOut(found []change) (all []laidOut, cut bool) {
 	var pieces []*piece
 	blocksLeft := maxBlocks

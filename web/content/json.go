@@ -28,7 +28,6 @@ func Members(value jsontext.Value) (byName map[string]jsontext.Value) {
 	return byName
 }
 
-// AsString returns the text of a JSON string.
 func AsString(value jsontext.Value) (text string, ok bool) {
 	ok = value.Kind() == '"' && json.Unmarshal(value, &text) == nil
 	return text, ok

@@ -43,7 +43,6 @@ func RecoverySteps(ctx context.Context, p lifecycle.Prospect) (steps []string) {
 	return append(steps, ui.T(ctx, "Failing that, an operator is asked."))
 }
 
-// RecoverySoFar says what has been done about an unknown outcome.
 func RecoverySoFar(ctx context.Context, o *lifecycle.Operation) string {
 	attempts := ui.N(ctx, "%d attempt", "%d attempts", o.AttemptsUsed())
 	text := ui.T(ctx, "%s and %s.", attempts, ui.N(ctx, "%d lookup", "%d lookups", o.Doubt.Lookups))

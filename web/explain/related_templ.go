@@ -560,7 +560,7 @@ func step(write history.Twin, label string) templ.Component {
 	})
 }
 
-// Follows is the short form of order, for a page that shows several writes.
+// Follows is the short form of Order, for a page that shows several writes.
 func Follows(d history.Detail) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

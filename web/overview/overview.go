@@ -43,7 +43,6 @@ func (p Period) label(ctx context.Context) string {
 	return ui.N(ctx, "%d hour", "%d hours", p.Count)
 }
 
-// Page is what has come of a period's operations.
 type Page struct {
 	ui.Frame
 	history.Trends

@@ -33,7 +33,7 @@ func N(ctx context.Context, one, many string, n int, args ...any) string {
 // Say words a message of the core.
 func Say(ctx context.Context, m msg.Message) string { return i18n.From(ctx).Message(m) }
 
-// Refusal words a refusal.
+// Refusal words an error.
 func Refusal(ctx context.Context, err error) string { return Say(ctx, fault.From(err).Message) }
 
 // ShortRefusal is Refusal for a place that has room for only a few lines.

@@ -10,7 +10,6 @@ import (
 
 // Paths start at the console's root. URL turns one into an address for a browser.
 
-// PageLocation is where a page is served.
 type PageLocation struct {
 	// Base is the path of base_url, or empty.
 	Base string
@@ -20,7 +19,6 @@ type PageLocation struct {
 
 type locationKey struct{}
 
-// WithLocation returns a context for drawing pages at p.
 func WithLocation(ctx context.Context, p PageLocation) context.Context {
 	return context.WithValue(ctx, locationKey{}, p)
 }
@@ -32,7 +30,6 @@ func locationOf(ctx context.Context) PageLocation {
 
 func URL(ctx context.Context, path string) string { return locationOf(ctx).Base + path }
 
-// OperationPath is the path of an operation's page.
 func OperationPath(id uuid.UUID) string { return "/operations/" + id.String() }
 
 // SincePath is the path of an operation's page, showing what has changed since the revision with that digest.
@@ -42,7 +39,6 @@ func SincePath(id uuid.UUID, digest string) string {
 
 func ComparePath(id uuid.UUID) string { return OperationPath(id) + "/compare" }
 
-// RunPath is the path of a run's page.
 func RunPath(agent, run string) string {
 	return "/runs/" + url.PathEscape(agent) + "/" + url.PathEscape(run)
 }

@@ -24,7 +24,6 @@ func FormatItem(seen lifecycle.Seen) string {
 	return strings.Join([]string{seen.ID.String(), seen.Digest, strconv.Itoa(seen.Attempt), FormatTime(seen.At)}, "_")
 }
 
-// ParseItem reads a batch's item.
 func ParseItem(value string) (lifecycle.Seen, bool) {
 	parts := strings.Split(value, "_")
 	if len(parts) != 4 {

@@ -88,7 +88,6 @@ func ErrorText(ctx context.Context, o *lifecycle.Brief) string {
 // Action is something that can be done to many operations at once.
 type Action string
 
-// The batch actions.
 const (
 	Approve   Action = "approve"
 	Reject    Action = "reject"
