@@ -34,13 +34,19 @@ END
 $$;
 -- +goose StatementEnd
 
+-- Finding the place is slow. Under one server process only the tables can change, so that remembers the row which it has found true.
 -- +goose StatementBegin
 CREATE OR REPLACE FUNCTION database_has_moved() RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    place record := database_place();
+    remembered text := (SELECT concat_ws(' ', tableoid, cluster, timeline, tables, folder) FROM lineage WHERE id = 1);
 BEGIN
-    RETURN NOT pg_is_in_recovery() AND NOT EXISTS (SELECT FROM lineage
-        WHERE id = 1 AND cluster = place.cluster AND timeline = place.timeline AND tables = place.tables AND folder = place.folder);
+    IF pg_is_in_recovery() OR remembered = current_setting('countersign.place', true) THEN
+        RETURN false;
+    ELSIF remembered IS DISTINCT FROM (SELECT concat_ws(' ', to_regclass('lineage')::oid, cluster, timeline, tables, folder) FROM database_place()) THEN
+        RETURN true;
+    END IF;
+    PERFORM set_config('countersign.place', remembered, false);
+    RETURN false;
 END
 $$;
 -- +goose StatementEnd

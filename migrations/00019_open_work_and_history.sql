@@ -68,7 +68,7 @@ CREATE TABLE open_operations (
     CONSTRAINT state_is_open CHECK (state = ANY('{pending,queued,executing,unknown,succeeded}')),
     CONSTRAINT executing_holds_a_lease CHECK (state <> 'executing' OR lease_until IS NOT NULL AND attempts > 0),
     CONSTRAINT pending_expires CHECK (state <> 'pending' OR alarm_at IS NOT NULL)
-);
+) WITH (toast_tuple_target = 8160);
 
 ALTER TABLE history
     ADD CONSTRAINT finished_id_is_unique UNIQUE (operation_id, agent),
@@ -77,7 +77,7 @@ ALTER TABLE history
 -- Every open operation is in these, beside the two unique indexes. Equal keys reuse the same few pages,
 -- so a count does not have to read past the dead entries of all that has finished since the last vacuum.
 CREATE INDEX open_alarms ON open_operations (alarm_at) WHERE alarm_at IS NOT NULL;
-CREATE INDEX open_by_content ON open_operations (fingerprint) WHERE NOT is_read;
+CREATE INDEX open_by_content ON open_operations (fingerprint, doubted_until) WHERE NOT is_read;
 CREATE INDEX open_for_people ON open_operations (state, agent) WITH (deduplicate_items = off)
     WHERE state IN ('pending', 'unknown');
 CREATE INDEX open_leased ON open_operations (target) WITH (deduplicate_items = off) WHERE lease_until IS NOT NULL;
@@ -88,7 +88,6 @@ CREATE INDEX open_due_for_recovery ON open_operations (target, due_at) WHERE due
 CREATE INDEX open_serialized ON open_operations (serial_key, id) WHERE serial_key IS NOT NULL AND state <> 'pending';
 CREATE INDEX open_on_an_object ON open_operations (object_key, id) WHERE object_key IS NOT NULL AND state <> 'pending';
 CREATE INDEX open_awaiting ON open_operations (id) WHERE awaited IS NOT NULL;
-CREATE INDEX open_doubted ON open_operations (fingerprint) WHERE doubted_until IS NOT NULL;
 CREATE INDEX open_holding_a_key ON open_operations (business_key) WHERE business_key IS NOT NULL;
 CREATE INDEX open_by_run ON open_operations (run, id) WHERE run <> '';
 
@@ -189,7 +188,7 @@ CREATE FUNCTION twin_is_in_doubt(asker text, content bytea, requester text) RETU
 DECLARE
     errored record;
 BEGIN
-    IF EXISTS (SELECT FROM contents WHERE fingerprint = content AND doubted_until = 'infinity') THEN
+    IF EXISTS (SELECT FROM contents WHERE fingerprint = content AND NOT is_read AND doubted_until = 'infinity') THEN
         RETURN true;
     END IF;
     SELECT id, created_at INTO errored FROM contents

@@ -29,7 +29,9 @@ const (
 type exchange struct {
 	dialect
 	caller identity.Caller
-	header http.Header
+	// isUnconfirmed is set until the caller's key has been checked in the database.
+	isUnconfirmed bool
+	header        http.Header
 	// began is when the client made the call, which may be before the relay posted it this time.
 	began time.Time
 
@@ -63,6 +65,11 @@ func (m *Endpoint) takeMessages(c echo.Context, x *exchange, protocol func() htt
 		return err
 	}
 	x.isBatch = isBatch
+	if isBatch || !isValidPost(r, false) || !messages[0].isSubmission(r.Header) {
+		if err := m.confirmKey(c, x); err != nil {
+			return err
+		}
+	}
 	var calls []message
 	var others [][]byte
 	for _, request := range messages {
@@ -86,7 +93,15 @@ func (m *Endpoint) takeMessages(c echo.Context, x *exchange, protocol func() htt
 		// A call commits whatever becomes of the connection. A disconnect ends only the wait.
 		x.calls = append(x.calls, m.beginCall(context.WithoutCancel(r.Context()), x, request))
 	}
+	if x.calls[0].err != nil {
+		return m.confirmKey(c, x) // The refusal may be for the key, or have come before intake read that.
+	}
 	return nil
+}
+
+// isSubmission reports whether a message goes to intake, whose own read checks the caller's key.
+func (m message) isSubmission(header http.Header) bool {
+	return m.isValidCall(header) && m.Params.Name != getTool.Name && m.Params.Name != cancelTool.Name
 }
 
 // askSDK gets the responses to the messages of a batch that are no calls. It returns false if the SDK refuses them.

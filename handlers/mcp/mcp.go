@@ -9,6 +9,7 @@
 package mcp
 
 import (
+	"cmp"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -55,11 +56,7 @@ func (m *Endpoint) register(e *echo.Echo, d dialect) {
 func (m *Endpoint) serving(d dialect, protocols map[string]func() http.Handler) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		r := c.Request()
-		caller, err := m.authenticate(c)
-		if err != nil {
-			return err
-		}
-		x, err := newExchange(d, caller, r.Header)
+		x, err := m.beginExchange(c, d)
 		if err != nil {
 			return err
 		}
@@ -69,11 +66,37 @@ func (m *Endpoint) serving(d dialect, protocols map[string]func() http.Handler) 
 			}
 			return c.NoContent(http.StatusNoContent)
 		}
-		if err := m.takeMessages(c, x, protocols[caller.Agent]); err != nil || x.calls == nil {
-			return err
+		if err := m.takeMessages(c, x, protocols[x.caller.Agent]); err != nil || x.calls == nil {
+			return cmp.Or(m.confirmKey(c, x), err)
 		}
 		return m.answerCalls(r.Context(), c.Response(), x)
 	}
+}
+
+// beginExchange spares a known key its own round trip, in case the request turns out to be one submission.
+func (m *Endpoint) beginExchange(c echo.Context, d dialect) (*exchange, error) {
+	header := c.Request().Header
+	if caller, isKnown := m.Agents.Recall(header); isKnown && c.Request().Method == http.MethodPost {
+		if x, err := newExchange(d, caller, header); err == nil {
+			x.isUnconfirmed = true
+			return x, nil
+		}
+	}
+	caller, err := m.authenticate(c)
+	if err != nil {
+		return nil, err
+	}
+	return newExchange(d, caller, header)
+}
+
+// confirmKey checks a key that was only recalled.
+func (m *Endpoint) confirmKey(c echo.Context, x *exchange) error {
+	if !x.isUnconfirmed {
+		return nil
+	}
+	x.isUnconfirmed = false
+	_, err := m.authenticate(c)
+	return err
 }
 
 func (m *Endpoint) authenticate(c echo.Context) (identity.Caller, error) {

@@ -7,6 +7,7 @@ package batch
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -19,6 +20,9 @@ const (
 	maxBytes  = 4 << 20
 )
 
+// yields is how often next lets others run. More gains nothing in the benchmark.
+const yields = 4
+
 // Batcher runs one function over the inputs of concurrent callers.
 type Batcher[In, Out any] struct {
 	run  func(context.Context, []In) ([]Out, error)
@@ -27,6 +31,8 @@ type Batcher[In, Out any] struct {
 	mu      sync.Mutex
 	waiting []*group[In, Out]
 	running bool
+	// wasShared belongs to the goroutine whose turn it is.
+	wasShared bool
 }
 
 type group[In, Out any] struct {
@@ -97,10 +103,16 @@ func (b *Batcher[In, Out]) runOne(g *group[In, Out]) {
 		g.outputs, err = b.run(context.Background(), g.inputs)
 		return err
 	})
+	b.wasShared = len(g.inputs) > 1
 	close(g.done)
 }
 
+// next takes the batch whose turn it is, or returns nil. After a shared batch, it first lets the goroutines that
+// are ready run, since some are about to join. That makes batches larger only while the processors are busy anyway.
 func (b *Batcher[In, Out]) next() *group[In, Out] {
+	for i := 0; b.wasShared && i < yields; i++ {
+		runtime.Gosched()
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if len(b.waiting) == 0 {

@@ -83,17 +83,18 @@ func (s Shape) Names() string {
 // Unnest returns a subquery that reads the table's arrays, from parameter number first on. The unnest calls are in
 // the select list, because in a FROM clause PostgreSQL would first copy each to a tuplestore.
 func (s Shape) Unnest(first int) string {
-	columns := make([]string, len(s))
+	pieces := make([]string, 0, 7*len(s)+1)
+	opening := "(SELECT unnest($"
 	for i, column := range s {
 		name, kind, _ := strings.Cut(column, " ")
-		parameter := "unnest($" + strconv.Itoa(first+i)
-		if strings.HasSuffix(kind, "[]") {
-			columns[i] = parameter + "::text[])::" + kind + " AS " + name
+		if strings.HasSuffix(kind, "[]") { // There are no arrays of arrays, so these come as literals.
+			pieces = append(pieces, opening, strconv.Itoa(first+i), "::text[])::", kind, " AS ", name)
 		} else {
-			columns[i] = parameter + "::" + kind + "[]) AS " + name
+			pieces = append(pieces, opening, strconv.Itoa(first+i), "::", kind, "[]) AS ", name)
 		}
+		opening = ", unnest($"
 	}
-	return "(SELECT " + strings.Join(columns, ", ") + ")"
+	return strings.Join(append(pieces, ")"), "")
 }
 
 // Null wraps a value that is NULL unless Valid is set.

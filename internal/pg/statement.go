@@ -14,6 +14,8 @@ func (s *Statement) Param(value any) string {
 // Table adds rows of that shape, and returns a subquery that reads them.
 func (s *Statement) Table(shape Shape, rows *Columns) string {
 	first := len(s.Args) + 1
-	s.Args = append(s.Args, Args(rows)...)
+	for _, array := range rows.arrays {
+		s.Args = append(s.Args, array)
+	}
 	return shape.Unnest(first)
 }

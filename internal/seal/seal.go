@@ -1,11 +1,13 @@
-// Package seal packs several values into one, and compresses it. Sealed values are stored, so the format never changes:
-// a Zstandard frame, made with dictionary.bin as the raw dictionary 1, of each part after its length as a varint.
+// Package seal packs several values into one. Such values are stored, so the format never changes. Each part follows its
+// length as a varint. All of that comes after a zero byte, or in a Zstandard frame with dictionary.bin as raw dictionary 1.
 package seal
 
 import (
+	"bytes"
 	_ "embed"
 	"encoding/binary"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -18,6 +20,8 @@ var dictionary []byte
 
 const (
 	dictionaryID = 1
+	// uncompressed is no frame's first byte.
+	uncompressed = 0
 	// window bounds the memory that the encoder keeps between calls.
 	window = 128 << 10
 	// maxOpened is far above the largest revision.
@@ -48,10 +52,17 @@ func Seal(parts ...[]byte) []byte {
 	return encoder().EncodeAll(Join(nil, parts...), nil)
 }
 
-// Open sets each of parts from the first ones of a value that Seal made. A nil value leaves them as they are.
+// Wrap is Seal without the compression, for a value that will soon be replaced.
+func Wrap(parts ...[]byte) []byte { return Join([]byte{uncompressed}, parts...) }
+
+// Open sets each of parts from the first ones of a value that Seal or Wrap made. A nil value leaves them as they are.
 func Open(sealed []byte, parts ...*[]byte) error {
 	if sealed == nil {
 		return nil
+	}
+	if joined, isWrapped := bytes.CutPrefix(sealed, []byte{uncompressed}); isWrapped {
+		_, err := Split(joined, parts...)
+		return err
 	}
 	joined, err := decoder().DecodeAll(sealed, nil)
 	if err != nil {
@@ -63,6 +74,11 @@ func Open(sealed []byte, parts ...*[]byte) error {
 
 // Join appends each part after its length.
 func Join(to []byte, parts ...[]byte) []byte {
+	size := 0
+	for _, part := range parts {
+		size += binary.MaxVarintLen32 + len(part)
+	}
+	to = slices.Grow(to, size)
 	for _, part := range parts {
 		to = binary.AppendUvarint(to, uint64(len(part)))
 		to = append(to, part...)

@@ -58,7 +58,7 @@ var findSQL = `
 		coalesce((SELECT id FROM operations WHERE operation_id = asked.operation_id AND agent = asked.agent),
 			(SELECT id FROM archived WHERE name = asked.stub)) AS existing,
 		asked.key_id <> '' AND NOT EXISTS (SELECT FROM agent_keys WHERE id = asked.key_id AND revoked_at IS NULL OFFSET 0) AS key_is_revoked,
-		CASE WHEN EXISTS (SELECT FROM open_operations WHERE fingerprint = asked.fingerprint AND doubted_until IS NOT NULL OFFSET 0)
+		CASE WHEN EXISTS (SELECT FROM open_operations WHERE fingerprint = asked.fingerprint AND NOT is_read AND doubted_until = 'infinity' OFFSET 0)
 				OR EXISTS (SELECT FROM history WHERE fingerprint = asked.fingerprint AND doubted_until = 'infinity' OFFSET 0)
 				OR EXISTS (SELECT FROM history WHERE fingerprint = asked.fingerprint AND state = 'errored' OFFSET 0)
 				OR EXISTS (SELECT FROM revisions WHERE fingerprint = asked.fingerprint AND has_other_params OFFSET 0)

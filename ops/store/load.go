@@ -37,7 +37,7 @@ var briefColumns = `o.id, o.agent, o.operation_id, o.tool, o.run, o.created_at, 
 		WHERE lost_at >= o.created_at AND 'id:' || person = ANY(o.audience)) END AS losses,
 	o.state = 'queued' AND (` + isStalled("serial_key") + ` OR ` + isStalled("object_key") + `) AS turn_is_stalled,
 	o.state IN ('pending', 'queued') AND EXISTS (SELECT FROM contents twin
-		WHERE twin.fingerprint = o.fingerprint AND twin.doubted_until >= o.created_at AND twin.id <> o.id) AS twin_in_doubt`
+		WHERE twin.fingerprint = o.fingerprint AND NOT twin.is_read AND twin.doubted_until >= o.created_at AND twin.id <> o.id) AS twin_in_doubt`
 
 // pausedScopes chooses the pauses that hold the operation o, as Operation.Scopes does.
 const pausedScopes = `scope IN ('target:' || o.target, CASE WHEN NOT o.is_persons_undo THEN 'agent:' || o.agent END)`

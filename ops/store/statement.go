@@ -1,9 +1,10 @@
 package store
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/google/uuid"
 
@@ -26,91 +27,109 @@ const ifStored = ` WHERE operation = ANY(ARRAY(SELECT id FROM stored))`
 // statementFor returns a statement that gives the IDs of the operations that it has stored.
 func (s *Store) statementFor(writes []*Write) (sql string, args []any) {
 	q := &statement{config: &s.config, writes: writes, route: writes[0].route()}
+	q.Args = make([]any, 0, 2*len(columns))
 	q.Param(s.witness.argument()) // $1, for notGoneBack
 	parts := q.operations()
 	for _, sideTable := range sideTables {
 		parts = append(parts, sideTable(q))
 	}
-	return with(parts) + ` SELECT id FROM stored`, q.Args
+	return with(parts), q.Args
 }
 
 // with joins the parts of a statement that are not empty. Those after `changes` and `stored` need no names of their own.
 func with(parts []string) string {
-	sql := `WITH changes AS MATERIALIZED ` + parts[0] + `, stored AS (` + parts[1] + `)`
+	pieces := []string{`WITH changes AS MATERIALIZED `, parts[0], `, stored AS (`, parts[1], `)`}
 	for i, part := range parts[2:] {
 		if part != "" {
-			sql += fmt.Sprintf(`, part%d AS (%s)`, i, part)
+			pieces = append(pieces, `, part`, strconv.Itoa(i), ` AS (`, part, `)`)
 		}
 	}
-	return sql
+	return strings.Join(append(pieces, ` SELECT id FROM stored`), "")
+}
+
+// layout is how a statement writes its operations' own rows. It follows from the route, and from whether any content changes.
+type layout struct {
+	// sent are the columns whose values are arguments, and shape describes them.
+	sent  []column
+	shape pg.Shape
+	// names lists the destination's columns. The others give their values, in terms of the arguments `c` and the stored row `o`.
+	names, selection, assignments string
+}
+
+type layoutKey struct {
+	route
+	hasContent bool
+}
+
+// layouts has each one that has been needed, by its layoutKey.
+var layouts sync.Map
+
+func newLayout(key layoutKey) *layout {
+	l := &layout{sent: []column{{"replaces_content", "bool", changing, func(w *Write) any { return w.replacesContent() }}}}
+	var names, selection, assignments []string
+	for _, c := range columns {
+		if c.kind == whileOpen && key.to == historyTable {
+			continue
+		}
+		names = append(names, c.name)
+		if key.from != "" && (c.kind == fixed || c.kind == ofContent && !key.hasContent) {
+			selection = append(selection, "o."+c.name)
+			continue
+		}
+		value := "c." + c.name
+		if c.kind == ofContent {
+			value = `CASE WHEN c.replaces_content THEN c.` + c.name + ` ELSE o.` + c.name + ` END`
+		}
+		l.sent = append(l.sent, c)
+		selection = append(selection, value+` AS `+c.name)
+		assignments = append(assignments, c.name+` = `+value)
+	}
+	for _, c := range l.sent {
+		l.shape = append(l.shape, c.name+" "+c.sqlType)
+	}
+	l.names, l.selection, l.assignments = strings.Join(names, ", "), strings.Join(selection, ", "), strings.Join(assignments, ", ")
+	return l
+}
+
+// changes returns a table of the values that must be sent, and its layout.
+func (q *statement) changes() (string, *layout) {
+	key := layoutKey{q.route, slices.ContainsFunc(q.writes, (*Write).replacesContent)}
+	known, isKnown := layouts.Load(key)
+	if !isKnown {
+		known, _ = layouts.LoadOrStore(key, newLayout(key))
+	}
+	l, _ := known.(*layout)
+	row := make([]any, len(l.sent))
+	return q.rows(l.shape, func(rows *pg.Columns, w *Write) {
+		for i, c := range l.sent {
+			row[i] = c.value(w)
+		}
+		rows.Add(row...)
+	}), l
 }
 
 // operations returns the parts that write the operations' own rows.
 func (q *statement) operations() []string {
-	changes, names, values := q.changes()
+	changes, l := q.changes()
 	if q.from == "" {
-		return append([]string{changes, `SELECT * FROM changes WHERE ` + q.guard()}, q.insertions(names)...)
+		return append([]string{changes, `SELECT * FROM changes WHERE ` + q.guard()}, q.insertions(l)...)
 	}
 	var ids []uuid.UUID
 	for _, w := range q.writes {
 		ids = append(ids, w.ID)
 	}
 	// The condition on the IDs themselves keeps the planner from scanning the whole table.
-	isUnchanged := `o.id = ANY(` + q.Param(pg.Array(ids)) + `::uuid[]) AND o.id = c.id AND o.version + 1 = c.version AND ` + q.guard()
-	var returned, assignments []string
-	for i, name := range names {
-		returned = append(returned, values[i]+` AS `+name)
-		if name != "id" && values[i] != "o."+name {
-			assignments = append(assignments, name+` = `+values[i])
-		}
-	}
+	ifUnchanged := ` WHERE o.id = ANY(` + q.Param(pg.Array(ids)) + `::uuid[]) AND o.id = c.id AND o.version + 1 = c.version AND ` + q.guard()
 	if q.from == openTable && q.to == openTable {
-		return []string{changes, `UPDATE open_operations o SET ` + strings.Join(assignments, ", ") + `
-			FROM changes c WHERE ` + isUnchanged + ` RETURNING o.id`}
+		return []string{changes, `UPDATE open_operations o SET ` + l.assignments + ` FROM changes c` + ifUnchanged + ` RETURNING o.id`}
 	}
-	taken := `DELETE FROM ` + string(q.from) + ` o USING changes c WHERE ` + isUnchanged + `
-		RETURNING ` + strings.Join(returned, ", ")
-	return append([]string{changes, taken}, q.insertions(names)...)
-}
-
-// changes returns a table of the values that must be sent. With it come the names of the destination's columns,
-// and their values in terms of that table `c` and the stored row `o`.
-func (q *statement) changes() (table string, names, values []string) {
-	sent := []column{{"replaces_content", "bool", changing, func(w *Write) any { return w.replacesContent() }}}
-	hasContent := slices.ContainsFunc(q.writes, (*Write).replacesContent)
-	for _, c := range columns {
-		if c.kind == whileOpen && q.to == historyTable {
-			continue
-		}
-		names = append(names, c.name)
-		switch {
-		case q.from != "" && (c.kind == fixed || c.kind == ofContent && !hasContent):
-			values = append(values, "o."+c.name)
-			continue
-		case c.kind == ofContent:
-			values = append(values, `CASE WHEN c.replaces_content THEN c.`+c.name+` ELSE o.`+c.name+` END`)
-		default:
-			values = append(values, "c."+c.name)
-		}
-		sent = append(sent, c)
-	}
-	shape := make(pg.Shape, len(sent))
-	for i, c := range sent {
-		shape[i] = c.name + " " + c.sqlType
-	}
-	return q.rows(shape, func(rows *pg.Columns, w *Write) {
-		row := make([]any, len(sent))
-		for i, c := range sent {
-			row[i] = c.value(w)
-		}
-		rows.Add(row...)
-	}), names, values
+	taken := `DELETE FROM ` + string(q.from) + ` o USING changes c` + ifUnchanged + ` RETURNING ` + l.selection
+	return append([]string{changes, taken}, q.insertions(l)...)
 }
 
 // insertions returns the parts that put the rows of `stored` in their table, and note what enters or leaves history.
-func (q *statement) insertions(names []string) (parts []string) {
-	list := strings.Join(names, ", ")
-	parts = append(parts, `INSERT INTO `+string(q.to)+` (`+list+`) SELECT `+list+` FROM stored`)
+func (q *statement) insertions(l *layout) (parts []string) {
+	parts = append(parts, `INSERT INTO `+string(q.to)+` (`+l.names+`) SELECT `+l.names+` FROM stored`)
 	if q.from == historyTable {
 		parts = append(parts, noteLeaving(`id = ANY(ARRAY(SELECT id FROM stored))`))
 	}

@@ -174,9 +174,9 @@ func (b *format2Batch) store(ctx context.Context, tx pg.DB) error {
 		if len(q.writes) == 0 {
 			continue
 		}
-		changes, names, _ := q.changes()
+		changes, l := q.changes()
 		var values []string
-		for _, name := range names {
+		for name := range strings.SplitSeq(l.names, ", ") {
 			if value, isKept := keptColumns[name]; isKept {
 				values = append(values, cmp.Or(value, "o."+name)+` AS `+name)
 			} else {
@@ -184,8 +184,8 @@ func (b *format2Batch) store(ctx context.Context, tx pg.DB) error {
 			}
 		}
 		stored := `SELECT ` + strings.Join(values, ", ") + ` FROM changes c, LATERAL (SELECT * FROM format_2_operations WHERE id = c.id OFFSET 0) AS o`
-		parts := slices.Concat([]string{changes, stored, listEvents(q)}, q.insertions(names))
-		if _, err := tx.Exec(ctx, with(parts)+` SELECT`, q.Args...); err != nil {
+		parts := slices.Concat([]string{changes, stored, listEvents(q)}, q.insertions(l))
+		if _, err := tx.Exec(ctx, with(parts), q.Args...); err != nil {
 			return err
 		}
 	}

@@ -87,6 +87,9 @@ func (w *Write) seal() error {
 	})
 }
 
+// smallOpenRow is the size up to which open work is not compressed. Such a row fits in a page, and is soon rewritten.
+const smallOpenRow = 6 << 10
+
 // sealAs ignores content unless the change replaces it.
 func (w *Write) sealAs(record, events, content []byte) {
 	row := w.Row
@@ -99,8 +102,12 @@ func (w *Write) sealAs(record, events, content []byte) {
 		row.SmallContent, row.ContentSize = smallContent, len(content)
 	}
 	row.Size = len(record) + len(events) + len(w.Result) + row.ContentSize
+	pack := seal.Seal
+	if !row.InHistory && row.Size < smallOpenRow {
+		pack = seal.Wrap
+	}
 	w.sealed = sealedRow{
-		record:  seal.Seal(record, events, row.SmallContent, smallResult),
+		record:  pack(record, events, row.SmallContent, smallResult),
 		content: seal.Seal(largeContent), result: seal.Seal(largeResult), row: row,
 	}
 	w.sealed.businessKey, w.sealed.keyHeldUntil = lifecycle.HeldKey(w.Operation)
