@@ -34,7 +34,7 @@ func TestUndoIsOneApprovedOperationHoweverOftenItIsAskedFor(t *testing.T) {
 	approver.Open(undo).WantText("This is an undo.", "An undo always needs an approval.", "It cannot be undone through Countersign.")
 	sys.Target.Expect(1, 1)
 	approver.Approve(undo)
-	agent.Await(undo.OperationID, "succeeded")
+	checked(t, agent, undo.OperationID) // An undo counts as having worked only after its check.
 
 	if again := agent.Undo("first", nil); !again.Replayed() || again.Operation().OperationID != undo.OperationID {
 		t.Errorf("asking again gave %s", again)
