@@ -1,7 +1,7 @@
 -- +goose Up
 
--- Receipts at targets whose operations have been erased here. A row goes once the target has erased its copy of the result.
--- `place` is a hash of the target's address and account, by which it is found after a rename. It may be empty.
+-- Receipts at targets whose operations have been erased here. A row goes once the target has erased its copy of the
+-- result. `place` is a hash of the target's address and account, by which it is found after a rename. It may be empty.
 CREATE TABLE receipts_to_erase (
     target text COLLATE "C" NOT NULL,
     place  text COLLATE "C" NOT NULL,
@@ -13,7 +13,8 @@ CREATE INDEX receipts_to_erase_by_place ON receipts_to_erase (place);
 -- Undos of erased operations. An undo's parameters are made from that content, so it is erased as soon as it has ended.
 CREATE TABLE undos_to_erase (operation uuid PRIMARY KEY);
 
--- The content of archived writes whose equals no grant may cover, as when a person refused them. Hashes are cut short, as in `archived`.
+-- The content of archived writes whose equals no grant may cover, as when a person refused them. Hashes are cut short,
+-- as in `archived`.
 CREATE TABLE archived_refusals (
     content   bigint NOT NULL,
     requester bigint NOT NULL,

@@ -3,6 +3,12 @@
 -- Storage format 3. The tables of format 2 wait under other names until store.Migrate has moved their rows.
 -- From here on, every write of an older binary fails, since `operations` and `events` are views.
 LOCK TABLE operations;
+
+-- From 00022 on, the tables are told by `lineage`, which no migration replaces. A move that has not been noticed yet
+-- stays one.
+UPDATE lineage SET tables = split_part(tables, '/', 1) || '/' || 'lineage'::regclass::oid
+WHERE tables = (database_place()).tables;
+
 DROP VIEW heads;
 ALTER TABLE operations RENAME TO format_2_operations;
 ALTER TABLE revisions RENAME TO format_2_revisions;
@@ -48,7 +54,8 @@ CREATE TABLE history (
 );
 ALTER TABLE history ALTER record SET STORAGE EXTERNAL, ALTER content SET STORAGE EXTERNAL, ALTER result SET STORAGE EXTERNAL;
 
--- The operations that something can still happen to. Every write raises `version`, on condition of the version that it read.
+-- The operations that something can still happen to. Every write raises `version`, on condition of the version that it
+-- read.
 CREATE TABLE open_operations (
     LIKE history INCLUDING STORAGE,
     expires_at      timestamptz,
@@ -108,8 +115,8 @@ CREATE VIEW operations AS
     UNION ALL
     SELECT *, false, false, NULL::bytea, NULL::bytea, NULL::uuid[] FROM history;
 
--- The revisions that a later one has replaced. Retention sets `content` to NULL. The fingerprint stays, to tell a replay
--- from a conflict. `has_other_params` is set if the next revision's fingerprint differs.
+-- The revisions that a later one has replaced. Retention sets `content` to NULL. The fingerprint stays, to tell a
+-- replay from a conflict. `has_other_params` is set if the next revision's fingerprint differs.
 CREATE TABLE revisions (
     operation        uuid NOT NULL,
     number           integer NOT NULL,
@@ -182,8 +189,8 @@ CREATE VIEW hourly_counts AS
 
 CALL make_commits_durable('open_operations', 'history', 'revisions', 'history_changes', 'history_counts');
 
--- True if an operation with that content has an unknown outcome, or if the asker's last one errored and none of theirs has succeeded since.
--- +goose StatementBegin
+-- True if an operation with that content has an unknown outcome, or if the asker's last one errored and none of theirs
+-- has succeeded since. +goose StatementBegin
 CREATE FUNCTION twin_is_in_doubt(asker text, content bytea, requester text) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 DECLARE
     errored record;

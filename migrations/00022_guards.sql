@@ -1,7 +1,47 @@
 -- +goose Up
 
--- The rules are in Go. These functions only check, in the statement that stores a change, that what the rule relied on still
--- holds. Those that read after a lock are volatile, so that each query has a snapshot from after the wait.
+-- The rules are in Go. These functions only check, in the statement that stores a change, that what the rule relied on
+-- still holds. Those that read after a lock are volatile, so that each query has a snapshot from after the wait.
+
+DROP FUNCTION database_place();
+
+-- Where these tables are. A restore or a failover changes at least one part. A part is empty if this server will not
+-- tell it. +goose StatementBegin
+CREATE FUNCTION database_place(OUT cluster text, OUT timeline text, OUT tables text, OUT folder text) LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    tables := (SELECT oid FROM pg_database WHERE datname = current_database()) || '/' || to_regclass('lineage')::oid;
+    folder := coalesce(current_setting('countersign.folder', true), '');
+    BEGIN
+        cluster := (pg_control_system()).system_identifier;
+    EXCEPTION WHEN insufficient_privilege OR feature_not_supported OR undefined_function THEN
+        cluster := '';
+    END;
+    BEGIN
+        -- The control file names a new timeline only after the next checkpoint. The current WAL file does at once.
+        timeline := left(pg_walfile_name(pg_current_wal_lsn()), 8);
+    EXCEPTION WHEN insufficient_privilege OR feature_not_supported OR undefined_function OR object_not_in_prerequisite_state THEN
+        timeline := '';
+    END;
+END
+$$;
+-- +goose StatementEnd
+
+-- Finding the place is slow. Under one server process only the tables can change, so that remembers the row which it
+-- has found true. +goose StatementBegin
+CREATE OR REPLACE FUNCTION database_has_moved() RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    remembered text := (SELECT concat_ws(' ', tableoid, cluster, timeline, tables, folder) FROM lineage WHERE id = 1);
+BEGIN
+    IF pg_is_in_recovery() OR remembered = current_setting('countersign.place', true) THEN
+        RETURN false;
+    ELSIF remembered IS DISTINCT FROM (SELECT concat_ws(' ', to_regclass('lineage')::oid, cluster, timeline, tables, folder) FROM database_place()) THEN
+        RETURN true;
+    END IF;
+    PERFORM set_config('countersign.place', remembered, false);
+    RETURN false;
+END
+$$;
+-- +goose StatementEnd
 
 -- What a replica remembers of its latest heartbeat, and of the latest event that it stored.
 DROP TYPE IF EXISTS witness CASCADE;
@@ -31,9 +71,8 @@ END
 $$;
 -- +goose StatementEnd
 
--- Takes the agent's lock. It is true if the IDs are free, the keys are not revoked, no incident has been noticed but the
--- one that the changes know of, and there is room for that many more pending operations.
--- +goose StatementBegin
+-- Takes the agent's lock. It is true if the IDs are free, the keys are not revoked, no incident has been noticed but
+-- the one that the changes know of, and there is room for that many more pending operations. +goose StatementBegin
 CREATE FUNCTION agent_admits(of_agent text, ids text[], keys text[], incidents timestamptz[], pending bigint, pending_limit bigint)
 RETURNS boolean LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
@@ -67,8 +106,8 @@ END
 $$;
 -- +goose StatementEnd
 
--- The writes that a call may be equal to, newest first. The audience only narrows them, since it also has those who decided.
--- +goose StatementBegin
+-- The writes that a call may be equal to, newest first. The audience only narrows them, since it also has those who
+-- decided. +goose StatementBegin
 CREATE FUNCTION equal_writes(of_agent text, content bytea, reach_millis bigint, requester text[])
 RETURNS uuid[] LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
@@ -83,9 +122,9 @@ END
 $$;
 -- +goose StatementEnd
 
--- Takes the target's lock, and the pauses' shared. It is true if the gate is wide open, so that this many first attempts
--- can begin ahead of no other work. Those count their timeouts from `begun_at`, which must be now, give or take `slack_millis`.
--- +goose StatementBegin
+-- Takes the target's lock, and the pauses' shared. It is true if the gate is wide open, so that this many first
+-- attempts can begin ahead of no other work. Those count their timeouts from `begun_at`, which must be now, give or
+-- take `slack_millis`. +goose StatementBegin
 CREATE FUNCTION target_admits(
     of_target text, at_url text, own_config text, wanted bigint, concurrency bigint, scopes text[],
     begun_at timestamptz, slack_millis bigint, own_process uuid, own_sessions uuid[]

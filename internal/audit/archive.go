@@ -16,7 +16,8 @@ import (
 // archiveFormat is the number in the header.
 const archiveFormat = 1
 
-// ArchiveStream has an event for each batch that left the database. Their counts let Verify tell a stub that was forged or removed.
+// ArchiveStream has an event for each batch that left the database. Their counts let Verify tell a stub that was forged
+// or removed.
 const ArchiveStream, KindArchived = "database:archives", "archived"
 
 // ArchivedBatch is the evidence of such an event.

@@ -125,9 +125,12 @@ func Latest(events []Event, limit int) []Event {
 }
 
 // selectPage returns the first events in order, and whether more follow.
-func selectPage(ctx context.Context, db pg.DB, where *pg.Where, order string, limit int) (events []Event, more bool, err error) {
+func selectPage(
+	ctx context.Context, db pg.DB, where *pg.Where, order string, limit int,
+) (events []Event, more bool, err error) {
 	var rows []Event
-	query := `SELECT ` + Columns + ` FROM events` + where.String() + ` ORDER BY ` + order + ` LIMIT ` + strconv.Itoa(limit+1)
+	query := `SELECT ` + Columns + ` FROM events` + where.String() + `
+		ORDER BY ` + order + ` LIMIT ` + strconv.Itoa(limit+1)
 	if err := db.Select(ctx, &rows, query, where.Args...); err != nil {
 		return nil, false, err
 	}
@@ -172,7 +175,8 @@ func (f Filter) addChains(ctx context.Context, db pg.DB, where *pg.Where) error 
 		}
 	}
 	// Each of the view's two tables is left with one branch of the CASE, which its index can serve.
-	where.Add(`CASE WHEN in_stream THEN chain = ANY(?::text || ARRAY(SELECT chain FROM streams WHERE split_part(chain, ':', 1) = ?))
+	where.Add(`CASE WHEN in_stream THEN chain = ANY(?::text || ARRAY(SELECT chain FROM streams
+		WHERE split_part(chain, ':', 1) = ?))
 		ELSE at = ANY(?::timestamptz[]) AND operation = ANY(?::uuid[]) END`,
 		chain.Storable(f.Chain), chain.Storable(strings.TrimSuffix(f.Chain, " stream")), pg.Array(times), pg.Array(ids))
 	return nil
@@ -180,8 +184,8 @@ func (f Filter) addChains(ctx context.Context, db pg.DB, where *pg.Where) error 
 
 func (f Filter) where() *pg.Where {
 	where := &pg.Where{}
-	if KindNamed(f.Kind) == kindApproved {
-		where.Add("kind IN (?, ?)", kindApproved, kindGrantUsed)
+	if KindNamed(f.Kind) == msg.KindApproved {
+		where.Add("kind IN (?, ?)", msg.KindApproved, msg.KindGrantUsed)
 	} else if f.Kind != "" {
 		where.Add("kind = ?", chain.Storable(KindNamed(f.Kind)))
 	}

@@ -37,7 +37,8 @@ func (r *Report) CompareHeads(ctx context.Context, db pg.DB, heads []ChainHead) 
 		SELECT chain FROM unnest($1::text[], $2::bigint[], $3::bytea[]) AS kept(chain, seq, hash)
 		WHERE hash IS DISTINCT FROM (SELECT hash FROM stream_events WHERE chain = kept.chain AND seq = kept.seq)
 			AND NOT EXISTS (SELECT FROM archived WHERE id = CASE WHEN kept.chain ~ '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$' THEN kept.chain::uuid END
-				AND (events > kept.seq OR events = kept.seq AND head = substring(kept.hash FOR $4)))`, append(pg.Args(kept), StubHashSize)...)
+				AND (events > kept.seq OR events = kept.seq
+					AND head = substring(kept.hash FOR $4)))`, append(pg.Args(kept), StubHashSize)...)
 	for _, name := range gone {
 		r.addProblem("%s: the database no longer holds what was exported", name)
 	}
@@ -52,7 +53,8 @@ func (r *Report) checkStubs(ctx context.Context, db pg.DB) error {
 	}
 	logged := 0
 	err := pg.Each(ctx, db, `SELECT count(*) AS stubs, NULL::bytea AS evidence FROM archived
-		UNION ALL SELECT 0, evidence FROM stream_events WHERE chain = $1 AND kind = $2`, []any{ArchiveStream, KindArchived}, func(one row) error {
+		UNION ALL SELECT 0, evidence FROM stream_events
+			WHERE chain = $1 AND kind = $2`, []any{ArchiveStream, KindArchived}, func(one row) error {
 		var batch ArchivedBatch
 		_ = json.Unmarshal(one.Evidence, &batch) // Changed evidence has been reported already.
 		r.Archived += one.Stubs

@@ -33,7 +33,8 @@ func CSVRow(e Event, s Subject) []string {
 	}
 	giver, delegation := inNameOf(e)
 	cells := []string{
-		e.At.UTC().Format(time.RFC3339Nano), e.Kind, e.Actor, e.Chain, strconv.Itoa(e.Seq), e.State, e.Note, string(e.Evidence), e.Digest, string(hash),
+		e.At.UTC().Format(time.RFC3339Nano), e.Kind, e.Actor, e.Chain, strconv.Itoa(e.Seq), e.State, e.Note,
+		string(e.Evidence), e.Digest, string(hash),
 		s.Tool, s.Agent, s.OperationID, s.Requester, s.Summary, summaryIsOf, s.Comment, giver, delegation,
 	}
 	for i, cell := range cells {

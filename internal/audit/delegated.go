@@ -5,14 +5,13 @@ import (
 	"strings"
 
 	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/msg"
 )
 
 // An approval by a grant, and a deputy's decision, are made in the name of someone who is not the event's actor.
 // The event's note names that person and the grant or cover, in words that never change.
 
 const (
-	kindApproved, kindGrantUsed = "approved", "grant_used"
-
 	// Go and PostgreSQL read these alike.
 	giverOfGrant = `^Approved by the grant [0-9a-f-]{36}, which (.*) gave\.$`
 	giverOfCover = `^In place of (.*), under the cover [0-9a-f-]{36}\.`
@@ -35,7 +34,7 @@ func OperationsUnder(placeholder string) string {
 
 // listedNote is e's note if that names a grant or a cover, and otherwise empty.
 func listedNote(e Event) string {
-	if e.Kind == kindGrantUsed || strings.HasPrefix(e.Note, "In place of ") {
+	if e.Kind == msg.KindGrantUsed || strings.HasPrefix(e.Note, "In place of ") {
 		return e.Note
 	}
 	return ""
@@ -50,7 +49,8 @@ func inNameOf(e Event) (giver, delegation string) {
 	return names[1] + names[2], delegationPattern.FindStringSubmatch(e.Note)[1]
 }
 
-// labelIn returns what a note would call the person whom a filter names. That may be a whole actor, copied from the CSV.
+// labelIn returns what a note would call the person whom a filter names. That may be a whole actor, copied from the
+// CSV.
 func labelIn(filter string) string {
 	if strings.HasPrefix(filter, "user:") {
 		return identity.ActorLabel(filter)

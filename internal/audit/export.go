@@ -32,12 +32,15 @@ type exportLine struct {
 }
 
 func newExportLine(e Event) exportLine {
-	return exportLine{e.Chain, e.Seq, e.At.UTC(), e.Kind, e.Actor, e.State, e.Digest, e.Note, e.Evidence, e.EvidenceHash, e.Prev, e.Hash}
+	return exportLine{
+		e.Chain, e.Seq, e.At.UTC(), e.Kind, e.Actor, e.State, e.Digest, e.Note, e.Evidence, e.EvidenceHash, e.Prev, e.Hash,
+	}
 }
 
 func (l exportLine) event() Event {
 	return Event{
-		Chain: l.Chain, Seq: l.Seq, At: l.At, Kind: l.Kind, Actor: l.Actor, State: l.State, Digest: l.Digest, Note: l.Note,
+		Chain: l.Chain, Seq: l.Seq, At: l.At, Kind: l.Kind, Actor: l.Actor, State: l.State, Digest: l.Digest,
+		Note:     l.Note,
 		Evidence: l.Evidence, EvidenceHash: l.EvidenceHash, Prev: l.Prev, Hash: l.Hash,
 	}
 }

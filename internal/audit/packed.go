@@ -23,7 +23,8 @@ func Pack(packed, prev []byte, events []Event) []byte {
 	for _, e := range events {
 		packed = seal.Join(packed,
 			strconv.AppendInt(nil, int64(e.Seq), 10), strconv.AppendInt(nil, e.At.UnixMicro(), 10),
-			[]byte(e.Kind), []byte(e.Actor), []byte(e.State), []byte(e.Digest), []byte(e.Note), e.StoredMessage, e.Evidence,
+			[]byte(e.Kind), []byte(e.Actor), []byte(e.State), []byte(e.Digest), []byte(e.Note), e.StoredMessage,
+			e.Evidence,
 			unlessEqual(e.EvidenceHash, hashOfEvidence(e)), unlessEqual(e.Prev, prev), unlessEqual(e.Hash, e.Sum()))
 		prev = e.Hash
 	}
@@ -37,7 +38,8 @@ func Unpack(operation uuid.UUID, packed []byte) (events []Event, err error) {
 		e := Event{Chain: operation.String()}
 		var seq, at, kind, actor, state, digest, note []byte
 		packed, err = seal.Split(packed,
-			&seq, &at, &kind, &actor, &state, &digest, &note, &e.StoredMessage, &e.Evidence, &e.EvidenceHash, &e.Prev, &e.Hash)
+			&seq, &at, &kind, &actor, &state, &digest, &note, &e.StoredMessage, &e.Evidence, &e.EvidenceHash, &e.Prev,
+			&e.Hash)
 		if err != nil {
 			return nil, err
 		}
@@ -45,7 +47,8 @@ func Unpack(operation uuid.UUID, packed []byte) (events []Event, err error) {
 		e.Seq, _ = strconv.Atoi(string(seq))
 		micros, _ := strconv.ParseInt(string(at), 10, 64)
 		e.At = time.UnixMicro(micros).UTC()
-		e.Kind, e.Actor, e.State, e.Digest, e.Note = string(kind), string(actor), string(state), string(digest), string(note)
+		e.Kind, e.Actor, e.State, e.Digest, e.Note = string(kind), string(actor), string(state), string(digest),
+			string(note)
 		e.EvidenceHash = orElse(e.EvidenceHash, hashOfEvidence(e))
 		e.Prev = orElse(e.Prev, prev)
 		e.Hash = orElse(e.Hash, e.Sum())
@@ -85,7 +88,8 @@ type sealedRow struct {
 
 func (row sealedRow) open() (record []byte, events []Event, err error) {
 	var packed []byte
-	if err = seal.Open(row.Sealed, &record, &packed); err == nil {
+	err = seal.Open(row.Sealed, &record, &packed)
+	if err == nil {
 		events, err = Unpack(row.ID, packed)
 	}
 	if err != nil {

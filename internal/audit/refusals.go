@@ -47,7 +47,7 @@ func NewRefusals(db pg.DB, log *slog.Logger) *Refusals {
 // because a message can quote parameters.
 func (r *Refusals) Note(ctx context.Context, actor string, attempted msg.Message, err error) error {
 	if fault.IsClientError(err) && r.allow(actor) {
-		r.record(ctx, actor, "refused", msg.RefusedTo(attempted, string(fault.From(err).Code)))
+		r.record(ctx, actor, msg.KindRefused, msg.RefusedTo(attempted, string(fault.From(err).Code)))
 	}
 	return err
 }
@@ -75,7 +75,7 @@ func (r *Refusals) Run(ctx context.Context) {
 		case <-time.After(flushInterval):
 		}
 		for actor, count := range r.takeCounts() {
-			r.record(ctx, actor, "refusals_counted", msg.RefusalsCounted(count))
+			r.record(ctx, actor, msg.KindRefusalsCounted, msg.RefusalsCounted(count))
 		}
 	}
 }

@@ -27,7 +27,8 @@ func Write(ctx context.Context, tx pg.DB, e Event) (err error) {
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return err
 	}
-	if e.At, err = tx.Now(ctx); err != nil {
+	e.At, err = tx.Now(ctx)
+	if err != nil {
 		return err
 	}
 	e = head.Append(e)
@@ -38,10 +39,12 @@ func Write(ctx context.Context, tx pg.DB, e Event) (err error) {
 	return err
 }
 
-// LastInStream returns the latest event of a stream that meets a condition, or nil. The condition's arguments start at $2.
+// LastInStream returns the latest event of a stream that meets a condition, or nil. The condition's arguments start at
+// $2.
 func LastInStream(ctx context.Context, db pg.DB, stream, condition string, args ...any) (*Event, error) {
 	var found []*Event
-	query := `SELECT ` + Columns + ` FROM stream_events WHERE chain = $1 AND ` + condition + ` ORDER BY seq DESC LIMIT 1`
+	query := `SELECT ` + Columns + ` FROM stream_events WHERE chain = $1 AND ` + condition + `
+		ORDER BY seq DESC LIMIT 1`
 	err := db.Select(ctx, &found, query, append([]any{stream}, args...)...)
 	return cmp.Or(found...), err
 }

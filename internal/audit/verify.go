@@ -63,7 +63,8 @@ func (w *chainVerifier) step(r *Report, e Event) {
 	case !e.MessageMatchesNote():
 		r.addProblem("%s: the message of event %d was changed", e.Chain, e.Seq)
 	case e.Seq != w.Seq+1:
-		r.addProblem("%s: event %d stands where event %d should, so one was removed or reordered", e.Chain, e.Seq, w.Seq+1)
+		r.addProblem("%s: event %d stands where event %d should, so one was removed or reordered", e.Chain, e.Seq,
+			w.Seq+1)
 	case !bytes.Equal(e.Prev, w.Hash):
 		r.addProblem("%s: event %d does not follow from the one before, so one of them was changed", e.Chain, e.Seq)
 	}

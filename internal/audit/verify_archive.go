@@ -46,7 +46,8 @@ func IsArchive(from *bufio.Reader) bool {
 	return bytes.HasPrefix(jsondata.TrimBOM(start), []byte(`{"archive":`))
 }
 
-// VerifyArchive checks an archive by itself, holding one operation at a time. It hands its chains to each as it goes, and so before it knows that all is well.
+// VerifyArchive checks an archive by itself, holding one operation at a time. It hands its chains to each as it goes,
+// and so before it knows that all is well.
 func VerifyArchive(from io.Reader, each func([]ChainHead) error) (*Archive, error) {
 	a, sum, lines := &Archive{}, sha256.New(), bufio.NewScanner(from)
 	lines.Buffer(nil, maxArchiveLine)
@@ -103,7 +104,8 @@ func (a *Archive) readLine(text []byte) (err error) {
 		err = json.Unmarshal(text, new(struct{}))
 	case kind == `{"chain"`:
 		var l exportLine
-		if err = json.Unmarshal(text, &l); err == nil && l.Chain != a.current.chain {
+		err = json.Unmarshal(text, &l)
+		if err == nil && l.Chain != a.current.chain {
 			return errors.New("is an event of another operation than the one that it follows")
 		}
 		a.current.step(&a.Report, l.event())

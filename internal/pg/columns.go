@@ -109,7 +109,8 @@ func NullIfZero[T comparable](value T) Null {
 	return Null{value, value != zero}
 }
 
-// Literal returns values for a column of Columns whose type is itself an array. It is NULL if there are none, unless only its Value is used.
+// Literal returns values for a column of Columns whose type is itself an array. It is NULL if there are none, unless
+// only its Value is used.
 func Literal(values []string) Null {
 	if len(values) == 0 {
 		return Null{"{}", false}

@@ -29,17 +29,22 @@ type ArchiveRules struct {
 	ToolsWithRetain []string
 }
 
-// Archivable returns, in order, the next operations after that ID that may go. It leaves out those that a rule still needs: one that was
-// abandoned, is being confirmed, has a waiting twin or an open undo that would free its key, or had no ID and is within the repeat window. It also leaves out
-// those that retention is going to erase, since it could not reach them in a file.
-func (s *Store) Archivable(ctx context.Context, rules ArchiveRules, after uuid.UUID, limit int) (ids []uuid.UUID, err error) {
+// Archivable returns, in order, the next operations after that ID that may go. It leaves out those that a rule still
+// needs: one that was abandoned, is being confirmed, has a waiting twin or an open undo that would free its key, or had
+// no ID and is within the repeat window. It also leaves out those that retention is going to erase, since it could not
+// reach them in a file.
+func (s *Store) Archivable(
+	ctx context.Context, rules ArchiveRules, after uuid.UUID, limit int,
+) (ids []uuid.UUID, err error) {
 	err = s.db.Select(pg.WithStatementTimeout(ctx, archiveTimeout), &ids, `
 		SELECT id FROM history o WHERE id > $1 AND since < $2 AND doubted_until IS DISTINCT FROM 'infinity'
 			AND (NOT has_our_id OR state <> ALL('{succeeded,errored,rejected,cancelled}')
 				OR since < statement_timestamp() - make_interval(secs => $3))
 			AND (doubted_until IS NULL OR NOT EXISTS (
-				SELECT FROM open_operations WHERE fingerprint = o.fingerprint AND NOT is_read AND state IN ('pending', 'queued')))
-			AND (business_key IS NULL OR id <> ALL(ARRAY(SELECT undo_of FROM open_operations WHERE undo_of IS NOT NULL)))
+				SELECT FROM open_operations
+					WHERE fingerprint = o.fingerprint AND NOT is_read AND state IN ('pending', 'queued')))
+			AND (business_key IS NULL OR id <> ALL(ARRAY(SELECT undo_of FROM open_operations
+				WHERE undo_of IS NOT NULL)))
 			AND NOT `+awaitsErasure("$5")+` AND `+notRestored+` ORDER BY id LIMIT $4`,
 		after, rules.Before, rules.RepeatWindow.Seconds(), limit, pg.Array(rules.ToolsWithRetain))
 	return ids, err
@@ -48,7 +53,8 @@ func (s *Store) Archivable(ctx context.Context, rules ArchiveRules, after uuid.U
 // CountAwaitingErasure counts the operations that are old enough for an archive, and that retention has yet to erase.
 func (s *Store) CountAwaitingErasure(ctx context.Context, rules ArchiveRules) (count int, err error) {
 	err = s.db.AdHoc().Get(pg.WithStatementTimeout(ctx, archiveTimeout), &count,
-		`SELECT count(*) FROM history o WHERE since < $1 AND `+awaitsErasure("$2"), rules.Before, pg.Array(rules.ToolsWithRetain))
+		`SELECT count(*) FROM history o
+			WHERE since < $1 AND `+awaitsErasure("$2"), rules.Before, pg.Array(rules.ToolsWithRetain))
 	return count, err
 }
 
@@ -64,7 +70,8 @@ func (s *Store) WriteArchive(ctx context.Context, w *audit.ArchiveWriter, ids []
 	return pg.Each(ctx, s.db, `
 		SELECT o.id, agent, operation_id, tool, target, run, created_at, state, revision, record, o.content, result,
 			coalesce(r.number, 0) AS replaced_number, r.content AS replaced_content
-		FROM history o LEFT JOIN revisions r ON r.operation = o.id WHERE o.id = ANY($1::uuid[]) ORDER BY o.id, r.number`,
+		FROM history o LEFT JOIN revisions r ON r.operation = o.id WHERE o.id = ANY($1::uuid[])
+			ORDER BY o.id, r.number`,
 		[]any{pg.Array(ids)}, func(r archivedRow) error { return r.writeTo(w) })
 }
 
@@ -103,13 +110,16 @@ func (s *Store) CountUnknown(ctx context.Context, heads []audit.ChainHead) (coun
 		ids[i], _ = uuid.Parse(head.Chain) // The zero ID names none.
 	}
 	err = s.db.Get(ctx, &count, `SELECT count(*) FROM unnest($1::uuid[]) AS asked(id)
-		WHERE NOT EXISTS (SELECT FROM operations WHERE id = asked.id) AND NOT EXISTS (SELECT FROM archived WHERE id = asked.id)`, pg.Array(ids))
+		WHERE NOT EXISTS (SELECT FROM operations WHERE id = asked.id) AND NOT EXISTS (SELECT FROM archived
+			WHERE id = asked.id)`, pg.Array(ids))
 	return count, err
 }
 
 // RemoveArchived replaces operations by their stubs, and logs the event for their number, in one commit.
 // It leaves one that has changed since it had that head, or is gone, and returns how many it removed.
-func (s *Store) RemoveArchived(ctx context.Context, heads []audit.ChainHead, event func(count int) audit.Event) (removed int, err error) {
+func (s *Store) RemoveArchived(
+	ctx context.Context, heads []audit.ChainHead, event func(count int) audit.Event,
+) (removed int, err error) {
 	ctx = pg.WithStatementTimeout(ctx, archiveTimeout)
 	archived, asked := map[uuid.UUID][]byte{}, []uuid.UUID{}
 	for _, head := range heads {
@@ -118,7 +128,8 @@ func (s *Store) RemoveArchived(ctx context.Context, heads []audit.ChainHead, eve
 		asked = append(asked, id)
 	}
 	err = s.db.Tx(ctx, func(tx pg.DB) error {
-		if _, err := tx.Exec(ctx, `SELECT FROM history WHERE id = ANY($1::uuid[]) ORDER BY id FOR UPDATE`, pg.Array(asked)); err != nil {
+		if _, err := tx.Exec(ctx, `SELECT FROM history WHERE id = ANY($1::uuid[])
+			ORDER BY id FOR UPDATE`, pg.Array(asked)); err != nil {
 			return err
 		}
 		found, err := SelectBriefs(ctx, tx, `WHERE o.id = ANY($1::uuid[]) ORDER BY o.id`, pg.Array(asked))

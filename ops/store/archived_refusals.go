@@ -9,7 +9,8 @@ import (
 	"github.com/countersign/countersign/ops/lifecycle"
 )
 
-// A stub is found only by its ID. So for an archived write whose equal no grant may cover, archived_refusals keeps its content's hash.
+// A stub is found only by its ID. So for an archived write whose equal no grant may cover, archived_refusals keeps its
+// content's hash.
 
 var refusalShape = pg.Shape{"fingerprint bytea", "requester bigint", "operation uuid"}
 
@@ -27,7 +28,8 @@ func insertRefusals(ctx context.Context, tx pg.DB, operations []*lifecycle.Brief
 		lifecycle.Aftermath
 	}
 	err := tx.Select(ctx, &revisions, `SELECT operation, fingerprint,
-			EXISTS (SELECT FROM conversation_writes w WHERE w.operation = r.operation AND w.outcome_given) AS was_fetched
+			EXISTS (SELECT FROM conversation_writes w
+				WHERE w.operation = r.operation AND w.outcome_given) AS was_fetched
 		FROM (SELECT operation, fingerprint FROM revisions UNION ALL SELECT id, fingerprint FROM history) AS r
 		WHERE operation = ANY($1::uuid[])`, pg.Array(ids))
 	rows := pg.NewColumns(len(refusalShape))
@@ -47,12 +49,15 @@ func insertRefusals(ctx context.Context, tx pg.DB, operations []*lifecycle.Brief
 
 // HasArchivedRefusal reports whether an archived equal write bars a grant. One counts only if it came after latest,
 // the latest equal write that is not archived, which may be nil.
-func (s *Store) HasArchivedRefusal(ctx context.Context, search *EqualSearch, latest *lifecycle.Brief) (has bool, err error) {
+func (s *Store) HasArchivedRefusal(
+	ctx context.Context, search *EqualSearch, latest *lifecycle.Brief,
+) (has bool, err error) {
 	after := uuid.Nil
 	if latest != nil {
 		after = latest.ID
 	}
-	err = s.db.Get(ctx, &has, `SELECT EXISTS (SELECT FROM archived_refusals WHERE content = first_64_bits($1) AND requester = $2 AND operation > $3)`,
+	err = s.db.Get(ctx, &has, `SELECT EXISTS (SELECT FROM archived_refusals
+		WHERE content = first_64_bits($1) AND requester = $2 AND operation > $3)`,
 		search.Fingerprint, lifecycle.RequesterHash(search.User), after)
 	return has, err
 }

@@ -12,14 +12,16 @@ import (
 // keyConstraint is broken by a change that takes a business key which another operation holds.
 const keyConstraint = "one_holder_for_each_business_key"
 
-// KeyHolder returns the operation that holds a business key, or nil. The one with the ID except does not count, and nor does one that has been undone.
+// KeyHolder returns the operation that holds a business key, or nil. The one with the ID except does not count, and nor
+// does one that has been undone.
 func (s *Store) KeyHolder(ctx context.Context, hash []byte, except uuid.UUID) (*lifecycle.Operation, error) {
 	for {
 		holder, err := s.storedKeyHolder(ctx, hash, except)
 		if holder == nil || len(holder.Undos) == 0 {
 			return holder, err
 		}
-		if holder, err = s.freeKeyIfUndone(holder.ID); err != nil || !holder.BusinessKey.IsFreed {
+		holder, err = s.freeKeyIfUndone(holder.ID)
+		if err != nil || !holder.BusinessKey.IsFreed {
 			return holder, err
 		}
 	}
@@ -51,11 +53,13 @@ func (s *Store) freeKeyIfUndone(id uuid.UUID) (*lifecycle.Operation, error) {
 
 func (s *Store) storedKeyHolder(ctx context.Context, hash []byte, except uuid.UUID) (*lifecycle.Operation, error) {
 	found, err := Select(ctx, s.db, SelectWhole+`
-		WHERE o.business_key = $1 AND coalesce(o.key_held_until, 'infinity') > statement_timestamp() AND o.id <> $2 LIMIT 1`, hash, except)
+		WHERE o.business_key = $1 AND coalesce(o.key_held_until, 'infinity') > statement_timestamp() AND o.id <> $2
+			LIMIT 1`, hash, except)
 	if err != nil {
 		return nil, err
 	} else if len(found) == 0 {
-		return findStub(ctx, s.db, `business_key = first_64_bits($1) AND coalesce(key_held_until, 'infinity') > statement_timestamp()`, hash)
+		return findStub(ctx, s.db, `business_key = first_64_bits($1)
+			AND coalesce(key_held_until, 'infinity') > statement_timestamp()`, hash)
 	}
 	return found[0], nil
 }

@@ -17,7 +17,8 @@ const capConstraint = "cap_is_not_exceeded"
 func takeCharges(q *statement) string {
 	shape := pg.Shape{"operation uuid", "cap text", "subject bytea", "amount text", "until timestamptz", "ceiling text"}
 	return around(`INSERT INTO cap_charges (`+shape.Names()+`)
-		SELECT operation, cap, subject, amount::numeric, coalesce(until, 'infinity'), nullif(ceiling, '')::numeric FROM`,
+		SELECT operation, cap, subject, amount::numeric, coalesce(until, 'infinity'),
+			nullif(ceiling, '')::numeric FROM`,
 		q.rows(shape, addCharges), ifStored+` ON CONFLICT (operation, cap, subject) DO UPDATE
 		SET amount = excluded.amount, until = excluded.until, ceiling = excluded.ceiling, fold_at = '-infinity'`)
 }
@@ -40,9 +41,12 @@ func addCharges(rows *pg.Columns, w *Write) {
 }
 
 // CapTotal returns the total that charge counts towards, without the operation whose ID is except.
-func (s *Store) CapTotal(ctx context.Context, charge approvals.Charge, except uuid.UUID) (total decimal.Decimal, err error) {
+func (s *Store) CapTotal(
+	ctx context.Context, charge approvals.Charge, except uuid.UUID,
+) (total decimal.Decimal, err error) {
 	err = s.db.Get(ctx, &total, `SELECT cap_total($1, $2) - coalesce((SELECT amount FROM cap_charges
-		WHERE operation = $3 AND cap = $1 AND subject = $2 AND until > statement_timestamp()), 0)`, charge.StoredCap(), charge.Subject, except)
+		WHERE operation = $3 AND cap = $1 AND subject = $2
+			AND until > statement_timestamp()), 0)`, charge.StoredCap(), charge.Subject, except)
 	return total, err
 }
 
@@ -55,7 +59,8 @@ const foldSQL = `
 		WHERE (c.operation, c.cap, c.subject) = (due.operation, due.cap, due.subject) AND due.counts),
 	ended AS (DELETE FROM cap_charges c USING due
 		WHERE (c.operation, c.cap, c.subject) = (due.operation, due.cap, due.subject) AND NOT due.counts),
-	summed AS (INSERT INTO cap_totals SELECT cap, subject, sum(CASE WHEN counts THEN amount ELSE 0 END - folded) FROM due GROUP BY cap, subject
+	summed AS (INSERT INTO cap_totals SELECT cap, subject, sum(CASE WHEN counts THEN amount ELSE 0 END - folded)
+		FROM due GROUP BY cap, subject
 		ON CONFLICT (cap, subject) DO UPDATE SET total = cap_totals.total + excluded.total)
 	SELECT count(*) FROM due`
 

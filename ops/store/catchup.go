@@ -20,9 +20,11 @@ func noteLeaving(condition string) string {
 
 const countSQL = `
 	WITH taken AS (DELETE FROM history_changes RETURNING *),
-	alike AS (SELECT date_trunc('hour', created_at, 'UTC') AS hour, target, tool, state, milestones, waited, sum(sign) AS count
+	alike AS (SELECT date_trunc('hour', created_at, 'UTC') AS hour, target, tool, state, milestones, waited,
+		sum(sign) AS count
 		FROM taken GROUP BY 1, 2, 3, 4, 5, 6)
-	INSERT INTO history_counts SELECT hour, sum(count), c.* FROM alike, counted_as(target, tool, state, milestones, waited) AS c
+	INSERT INTO history_counts SELECT hour, sum(count), c.*
+		FROM alike, counted_as(target, tool, state, milestones, waited) AS c
 	GROUP BY hour, c.kind, c.name, c.value
 	ON CONFLICT (hour, kind, name, value) DO UPDATE SET count = history_counts.count + excluded.count`
 
@@ -36,7 +38,8 @@ func (s *Store) CatchUp(ctx context.Context) error {
 	return s.db.AdHoc().Locked(ctx, "history counts", func(tx pg.DB) error {
 		// Only an index's owner may merge its list. For any other role, PostgreSQL does so when the list is full.
 		_, err := tx.Exec(ctx, countSQL+`; SELECT gin_clean_pending_list(oid) FROM pg_class
-			WHERE oid IN ('history_by_trigram'::regclass, 'history_by_audience'::regclass) AND pg_has_role(relowner, 'USAGE')`)
+			WHERE oid IN ('history_by_trigram'::regclass, 'history_by_audience'::regclass)
+				AND pg_has_role(relowner, 'USAGE')`)
 		return err
 	})
 }

@@ -19,14 +19,15 @@ type Room struct {
 
 // canStart leaves out what could not start anyway, so that it cannot block what could:
 // retries when none are left ($2), what is paused, and what waits for its turn.
-var canStart = `o.target = $1 AND o.state <> ALL('{unknown,succeeded}') AND (o.attempts = 0 OR $2) AND ` + notSetAside + `
+var canStart = `o.target = $1 AND o.state <> ALL('{unknown,succeeded}') AND (o.attempts = 0 OR $2)
+	AND ` + notSetAside + `
 	AND ` + notPaused + ` AND ` + hasTurn("serial_key") + ` AND ` + hasTurn("object_key")
 
 const notPaused = `NOT EXISTS (SELECT FROM pauses WHERE ` + pausedScopes + ` AND ended_at = 'infinity')`
 
-// hasTurn is true of an operation o unless another with the same key in that column is under way, or is queued ahead of it.
-// One that a pause holds, or that has been set aside, is not in the queue.
-// Inside the subquery, `own` is the operation and `o` is the other one, so that the conditions on `o` can be used for it.
+// hasTurn is true of an operation o unless another with the same key in that column is under way, or is queued ahead of
+// it. One that a pause holds, or that has been set aside, is not in the queue. Inside the subquery, `own` is the
+// operation and `o` is the other one, so that the conditions on `o` can be used for it.
 func hasTurn(column string) string {
 	return `(o.` + column + ` IS NULL OR NOT EXISTS (
 		SELECT FROM (SELECT o.id, o.` + column + ` AS key) AS own, open_operations o
@@ -36,17 +37,19 @@ func hasTurn(column string) string {
 				OR o.id < own.id AND ` + notPaused + ` AND ` + notSetAside + `)))`
 }
 
-// isStalled is true of an operation o whose turn is held by one that may take any time: its outcome is unknown, or it follows another.
+// isStalled is true of an operation o whose turn is held by one that may take any time: its outcome is unknown, or it
+// follows another.
 func isStalled(column string) string {
 	return `o.` + column + ` IS NOT NULL AND EXISTS (SELECT FROM open_operations ahead
 		WHERE ahead.` + column + ` = o.` + column + ` AND ahead.state <> 'pending'
-			AND (ahead.state = 'unknown' OR ahead.due_at IS NULL AND ahead.state = 'queued' AND ahead.id < o.id) IS TRUE)`
+			AND (ahead.state = 'unknown' OR ahead.due_at IS NULL AND ahead.state = 'queued'
+				AND ahead.id < o.id) IS TRUE)`
 }
 
 const isDue = `o.due_at <= statement_timestamp()`
 
-// narrow returns a condition for the operations that this process has room to serve, and a query's arguments with its own added.
-// With orElsewhere, it keeps what another process serves too. A nil room is for a target without sessions.
+// narrow returns a condition for the operations that this process has room to serve, and a query's arguments with its
+// own added. With orElsewhere, it keeps what another process serves too. A nil room is for a target without sessions.
 func (room *Room) narrow(orElsewhere bool, args ...any) (condition string, allArgs []any) {
 	if room == nil {
 		return "", args
@@ -56,21 +59,25 @@ func (room *Room) narrow(orElsewhere bool, args ...any) (condition string, allAr
 	return condition, append(args, Process, room.IsFull, pg.Array(room.Sessions))
 }
 
-// DueSends returns queued operations that are due, longest overdue first. If the target takes writes in turn, they are reads, after at most one write.
+// DueSends returns queued operations that are due, longest overdue first. If the target takes writes in turn, they are
+// reads, after at most one write.
 func (l *Locked) DueSends(ctx context.Context, limit int, room *Room) (due []*lifecycle.Operation, err error) {
 	onlyReads := ""
 	if l.Gate.WritesInTurn {
 		onlyReads = ` AND o.is_read`
-		if due, err = l.nextWrite(ctx, room); err != nil {
+		due, err = l.nextWrite(ctx, room)
+		if err != nil {
 			return nil, err
 		}
 	}
 	served, args := room.narrow(false, l.target, l.Gate.HasRetries(), limit-len(due))
-	others, err := selectBatch(ctx, l.tx, `open_operations o WHERE `+isDue+` AND `+canStart+onlyReads+served+` ORDER BY o.due_at LIMIT $3`, args...)
+	others, err := selectBatch(ctx, l.tx, `open_operations o WHERE `+isDue+` AND `+canStart+onlyReads+served+`
+		ORDER BY o.due_at LIMIT $3`, args...)
 	return append(due, others...), err
 }
 
-// nextWrite returns the write whose turn it is, if that is due. One that waits to be tried again keeps its turn, and so does one that another replica must send.
+// nextWrite returns the write whose turn it is, if that is due. One that waits to be tried again keeps its turn, and so
+// does one that another replica must send.
 func (l *Locked) nextWrite(ctx context.Context, room *Room) ([]*lifecycle.Operation, error) {
 	if !l.Gate.TakesWrite() {
 		return nil, nil
@@ -85,6 +92,7 @@ func (l *Locked) nextWrite(ctx context.Context, room *Room) ([]*lifecycle.Operat
 // DueRecoveries returns unknown outcomes and confirmations that are due, longest overdue first.
 func (l *Locked) DueRecoveries(ctx context.Context, limit int, room *Room) ([]*lifecycle.Operation, error) {
 	served, args := room.narrow(false, l.target, limit)
-	return selectBatch(ctx, l.tx, `open_operations o WHERE o.target = $1 AND `+isDue+` AND o.state <> 'queued' AND `+notSetAside+served+`
+	return selectBatch(ctx, l.tx, `open_operations o
+		WHERE o.target = $1 AND `+isDue+` AND o.state <> 'queued' AND `+notSetAside+served+`
 		ORDER BY o.due_at LIMIT $2`, args...)
 }

@@ -37,7 +37,8 @@ var tellingShape = pg.Shape{"operation uuid", "conversation uuid", "is_waiting b
 // tellingSQL writes its rows in one order on every replica, so that it cannot deadlock.
 var tellingSQL = `
 	INSERT INTO conversation_writes AS w (operation, conversation, is_own, met_at, waiting_at, outcome_given)
-	SELECT operation, conversation, false, statement_timestamp(), CASE WHEN bool_and(is_waiting) THEN statement_timestamp() END, bool_or(is_outcome)
+	SELECT operation, conversation, false, statement_timestamp(), CASE WHEN bool_and(is_waiting)
+		THEN statement_timestamp() END, bool_or(is_outcome)
 	FROM ` + tellingShape.Unnest(1) + ` AS t GROUP BY 1, 2 ORDER BY 1, 2
 	ON CONFLICT (operation, conversation) DO UPDATE SET waiting_at = excluded.waiting_at, outcome_given = excluded.outcome_given
 	WHERE NOT w.outcome_given`
@@ -65,7 +66,8 @@ const followerDue = `o.awaited IS NOT NULL AND cardinality(o.awaited) > (
 
 // DueFollowers returns operations that must learn what has become of one that they follow.
 func (s *Store) DueFollowers(ctx context.Context, limit int) ([]*lifecycle.Operation, error) {
-	return selectBatch(ctx, s.db, `open_operations o WHERE `+followerDue+` AND `+notSetAside+` ORDER BY o.id LIMIT $1`, limit)
+	return selectBatch(ctx, s.db, `open_operations o WHERE `+followerDue+` AND `+notSetAside+`
+		ORDER BY o.id LIMIT $1`, limit)
 }
 
 // Predecessors returns the operations that o awaits, without their content. An archived one is its stub.

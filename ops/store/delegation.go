@@ -21,14 +21,17 @@ import (
 
 const (
 	// SelectDelegations begins a query for Delegations. It reads each giver as the provider last described them.
-	SelectDelegations = `SELECT d.terms, d.expires_at, d.used, d.revoked_at, d.revoked_by, d.confirmed_until, d.confirmed_by,
+	SelectDelegations = `SELECT d.terms, d.expires_at, d.used, d.revoked_at, d.revoked_by, d.confirmed_until,
+		d.confirmed_by,
 		p.person, p.vouched_until,
-		EXISTS (SELECT FROM tokens WHERE name = '` + tokens.PersonPrefix + `' || d.giver AND sealed IS NOT NULL) AS can_ask_again
+		EXISTS (SELECT FROM tokens
+			WHERE name = '` + tokens.PersonPrefix + `' || d.giver AND sealed IS NOT NULL) AS can_ask_again
 		FROM delegations d LEFT JOIN people p ON p.key = d.giver`
 	// InForce chooses the delegations that are neither revoked nor expired.
 	InForce = `d.revoked_at IS NULL AND d.expires_at > statement_timestamp()`
 	// Usable chooses those of them whose StopsAt has not come.
-	Usable = InForce + ` AND (p.vouched_until IS NULL OR greatest(p.vouched_until, d.confirmed_until) > statement_timestamp())`
+	Usable = InForce + ` AND (p.vouched_until IS NULL
+		OR greatest(p.vouched_until, d.confirmed_until) > statement_timestamp())`
 	// maxHeld bounds the covers of one deputy, and the grants that are tried for one operation.
 	maxHeld = 100
 )
@@ -93,7 +96,8 @@ func (s *Store) DelegationsOf(holder string) ([]approvals.Delegation, error) {
 }
 
 func (s *Store) delegationsOfBatch(ctx context.Context, holders []string) ([][]approvals.Delegation, error) {
-	found, err := Delegations(ctx, s.db, SelectDelegations+` WHERE d.holder = ANY($1::text[]) AND `+Usable+` ORDER BY d.id DESC`, pg.Array(holders))
+	found, err := Delegations(ctx, s.db, SelectDelegations+` WHERE d.holder = ANY($1::text[]) AND `+Usable+`
+		ORDER BY d.id DESC`, pg.Array(holders))
 	held := make([][]approvals.Delegation, len(holders))
 	for i, holder := range holders {
 		for _, d := range found {
@@ -112,7 +116,8 @@ func (s *Store) Revoke(ctx context.Context, id uuid.UUID, e audit.Event) error {
 }
 
 func revoke(ctx context.Context, tx pg.DB, id uuid.UUID, e audit.Event) error {
-	revoked, err := tx.Exec(ctx, `UPDATE delegations SET revoked_at = statement_timestamp(), revoked_by = $2 WHERE id = $1 AND revoked_at IS NULL`,
+	revoked, err := tx.Exec(ctx, `UPDATE delegations SET revoked_at = statement_timestamp(), revoked_by = $2
+		WHERE id = $1 AND revoked_at IS NULL`,
 		id, chain.Storable(e.Actor))
 	if err != nil || revoked == 0 {
 		return err
@@ -122,7 +127,8 @@ func revoke(ctx context.Context, tx pg.DB, id uuid.UUID, e audit.Event) error {
 
 // WaitingUnder lists the waiting operations that have an approval under a delegation.
 func (s *Store) WaitingUnder(ctx context.Context, id uuid.UUID) (ids []uuid.UUID, err error) {
-	err = s.db.Select(ctx, &ids, `SELECT id FROM open_operations WHERE delegations @> ARRAY[$1::uuid] AND state IN ('pending', 'queued')`, id)
+	err = s.db.Select(ctx, &ids, `SELECT id FROM open_operations
+		WHERE delegations @> ARRAY[$1::uuid] AND state IN ('pending', 'queued')`, id)
 	return ids, err
 }
 
@@ -134,9 +140,12 @@ type CoverEvents struct {
 // SaveCover makes cover its giver's only one in force. If they have one for the same deputy, only
 // that one's end is changed. If they have one for another, it is revoked, and returned.
 // Unless seen is empty, it must be the Stamp of the cover that they have.
-func (s *Store) SaveCover(ctx context.Context, cover approvals.Delegation, seen string, events CoverEvents) (replaced []approvals.Delegation, err error) {
+func (s *Store) SaveCover(
+	ctx context.Context, cover approvals.Delegation, seen string, events CoverEvents,
+) (replaced []approvals.Delegation, err error) {
 	err = s.db.Locked(ctx, pauseLock, func(tx pg.DB) error {
-		current, err := Delegations(ctx, tx, SelectDelegations+` WHERE d.giver = $1 AND d.kind = $2 AND `+InForce, cover.Giver.Key(), approvals.KindCover)
+		current, err := Delegations(ctx, tx, SelectDelegations+`
+			WHERE d.giver = $1 AND d.kind = $2 AND `+InForce, cover.Giver.Key(), approvals.KindCover)
 		if err != nil {
 			return err
 		}
@@ -170,7 +179,9 @@ func (s *Store) SaveCover(ctx context.Context, cover approvals.Delegation, seen 
 	return replaced, err
 }
 
-var delegationShape = pg.Shape{"operation uuid", "id uuid", "kind text", "giver text", "holder text", "terms text", "expires_at timestamptz", "uses bigint"}
+var delegationShape = pg.Shape{
+	"operation uuid", "id uuid", "kind text", "giver text", "holder text", "terms text", "expires_at timestamptz", "uses bigint",
+}
 
 func addDelegation(rows *pg.Columns, d *approvals.Delegation) {
 	rows.Add(d.Origin, d.ID, string(d.Kind), d.Giver.Key(), d.Holder, string(lifecycle.Encode(d)), d.ExpiresAt, d.Uses)

@@ -17,7 +17,8 @@ type Due struct {
 	Probes pq.StringArray `db:"probes"`
 	// Alarms is set when some operation's timer is due.
 	Alarms bool `db:"alarms"`
-	// HasFollowers is set when some operation awaits another, and ObjectReads when another replica asks this one for a read.
+	// HasFollowers is set when some operation awaits another, and ObjectReads when another replica asks this one for a
+	// read.
 	HasFollowers bool `db:"has_followers"`
 	ObjectReads  bool `db:"object_reads"`
 	// HasMoved is set when the database has been restored or has failed over, and no replica has dealt with that yet.
@@ -33,10 +34,12 @@ func (s *Store) Poll(ctx context.Context) (due Due, err error) {
 	}
 	err = s.db.Get(ctx, &due, `
 		SELECT ARRAY(SELECT name FROM unnest($1::text[]) AS name
-				WHERE (SELECT min(due_at) FROM open_operations WHERE target = name) <= statement_timestamp()) AS targets,
+				WHERE (SELECT min(due_at) FROM open_operations
+					WHERE target = name) <= statement_timestamp()) AS targets,
 			ARRAY(SELECT name FROM unnest($1::text[], $3::text[]) AS ours(name, url) JOIN targets USING (name, url)
 				WHERE probe_at <= statement_timestamp()) AS probes,
-			coalesce((SELECT min(alarm_at) FROM open_operations) <= statement_timestamp(), false) AND `+InChargeSQL("$2")+` AS alarms,
+			coalesce((SELECT min(alarm_at)
+				FROM open_operations) <= statement_timestamp(), false) AND `+InChargeSQL("$2")+` AS alarms,
 			(SELECT id FROM open_operations WHERE awaited IS NOT NULL ORDER BY id LIMIT 1) IS NOT NULL AS has_followers,
 			EXISTS (SELECT FROM object_reads WHERE process = $4 AND request IS NOT NULL) AS object_reads,
 			database_has_moved() OR has_gone_back($5) AS has_moved`,
@@ -46,7 +49,8 @@ func (s *Store) Poll(ctx context.Context) (due Due, err error) {
 
 // DueTimers returns operations whose timer is due, longest overdue first.
 func (s *Store) DueTimers(ctx context.Context, limit int) ([]*lifecycle.Operation, error) {
-	return selectBatch(ctx, s.db, `open_operations o WHERE o.alarm_at <= statement_timestamp() AND `+notSetAside+` ORDER BY o.alarm_at LIMIT $1`, limit)
+	return selectBatch(ctx, s.db, `open_operations o WHERE o.alarm_at <= statement_timestamp() AND `+notSetAside+`
+		ORDER BY o.alarm_at LIMIT $1`, limit)
 }
 
 // SaveAll commits background changes. One that conflicts is skipped, for the next round to find if it is still due.

@@ -33,31 +33,41 @@ func (search *EqualSearch) requesterTags() pq.StringArray {
 }
 
 // FindEqual returns the latest equal write within reach that counts, without its content, or nil.
-func (s *Store) FindEqual(ctx context.Context, search *EqualSearch, counts func(*lifecycle.Brief) bool) (_ *lifecycle.Brief, err error) {
+func (s *Store) FindEqual(
+	ctx context.Context, search *EqualSearch, counts func(*lifecycle.Brief) bool,
+) (_ *lifecycle.Brief, err error) {
 	search.Found = nil
-	err = s.db.Select(ctx, &search.Found, equalSQL, search.Agent, search.Fingerprint, search.Reach.Milliseconds(), search.requesterTags())
+	err = s.db.Select(ctx, &search.Found, equalSQL, search.Agent, search.Fingerprint, search.Reach.Milliseconds(),
+		search.requesterTags())
 	if err != nil {
 		return nil, err
 	}
 	return s.firstThatCounts(ctx, search.Found, search.User, counts)
 }
 
-// HasContent chooses the writes in the view `contents` that had the fingerprint $1. It is spelled as the indexes spell it.
+// HasContent chooses the writes in the view `contents` that had the fingerprint $1. It is spelled as the indexes spell
+// it.
 const HasContent = `fingerprint = $1 AND NOT is_read AND tool <> ''`
 
 // FindEqualOfAnyAge is FindEqual among the last hundred equal writes, however long ago they ended.
-func (s *Store) FindEqualOfAnyAge(ctx context.Context, search *EqualSearch, counts func(*lifecycle.Brief) bool) (*lifecycle.Brief, error) {
+func (s *Store) FindEqualOfAnyAge(
+	ctx context.Context, search *EqualSearch, counts func(*lifecycle.Brief) bool,
+) (*lifecycle.Brief, error) {
 	var ids []uuid.UUID
 	err := s.db.Select(ctx, &ids, `
-		SELECT DISTINCT id FROM (SELECT id FROM contents WHERE `+HasContent+` AND agent || '' = $2 AND audience @> $3::text[]
-			ORDER BY as_of DESC LIMIT 100) AS latest ORDER BY id DESC`, search.Fingerprint, search.Agent, search.requesterTags())
+		SELECT DISTINCT id FROM (SELECT id FROM contents
+			WHERE `+HasContent+` AND agent || '' = $2 AND audience @> $3::text[]
+			ORDER BY as_of DESC LIMIT 100) AS latest
+				ORDER BY id DESC`, search.Fingerprint, search.Agent, search.requesterTags())
 	if err != nil {
 		return nil, err
 	}
 	return s.firstThatCounts(ctx, ids, search.User, counts)
 }
 
-func (s *Store) firstThatCounts(ctx context.Context, ids []uuid.UUID, user *identity.Person, counts func(*lifecycle.Brief) bool) (*lifecycle.Brief, error) {
+func (s *Store) firstThatCounts(
+	ctx context.Context, ids []uuid.UUID, user *identity.Person, counts func(*lifecycle.Brief) bool,
+) (*lifecycle.Brief, error) {
 	for chunk := range slices.Chunk(ids, 20) {
 		candidates, err := SelectBriefs(ctx, s.db, `WHERE o.id = ANY($1::uuid[]) ORDER BY o.id DESC`, pg.Array(chunk))
 		if err != nil {
@@ -93,11 +103,13 @@ var aftermathSQL = `
 	SELECT coalesce(bool_or(w.outcome_given), false) AS was_fetched,
 		coalesce(bool_or(w.outcome_given AND w.conversation = $2), false) AS was_given_to_caller,
 		coalesce(bool_or(w.is_own AND ` + wroteSince + `), false) AS maker_wrote_since,
-		EXISTS (SELECT FROM conversation_writes later WHERE later.is_own AND later.conversation = $2 AND later.met_at > coalesce(
+		EXISTS (SELECT FROM conversation_writes later
+			WHERE later.is_own AND later.conversation = $2 AND later.met_at > coalesce(
 			(SELECT met_at FROM conversation_writes WHERE operation = $1 AND conversation = $2),
 			(SELECT created_at FROM operations WHERE id = $1))) AS caller_wrote_since,
 		EXISTS (SELECT FROM operations e
-			WHERE e.id = $1 AND (` + overwrittenIn("resource_hash") + ` OR ` + overwrittenIn("object_hash") + `)) AS is_overwritten
+			WHERE e.id = $1 AND (` + overwrittenIn("resource_hash") + `
+				OR ` + overwrittenIn("object_hash") + `)) AS is_overwritten
 	FROM conversation_writes w WHERE w.operation = $1`
 
 // Aftermath returns what has happened since a write, as seen from a conversation.

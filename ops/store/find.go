@@ -51,29 +51,36 @@ func (s *Store) Find(query FindQuery) (FindResult, error) {
 	return found, err
 }
 
-var askedShape = pg.Shape{"n bigint", "agent text", "key_id text", "operation_id text", "stub uuid", "run text", "fingerprint bytea", "requester text"}
+var askedShape = pg.Shape{
+	"n bigint", "agent text", "key_id text", "operation_id text", "stub uuid", "run text", "fingerprint bytea", "requester text",
+}
 
 var findSQL = `
 	SELECT statement_timestamp() AS now, secret, ` + IncidentColumns + `,
 		coalesce((SELECT id FROM operations WHERE operation_id = asked.operation_id AND agent = asked.agent),
 			(SELECT id FROM archived WHERE name = asked.stub)) AS existing,
-		asked.key_id <> '' AND NOT EXISTS (SELECT FROM agent_keys WHERE id = asked.key_id AND revoked_at IS NULL OFFSET 0) AS key_is_revoked,
-		CASE WHEN EXISTS (SELECT FROM open_operations WHERE fingerprint = asked.fingerprint AND NOT is_read AND doubted_until = 'infinity' OFFSET 0)
-				OR EXISTS (SELECT FROM history WHERE fingerprint = asked.fingerprint AND doubted_until = 'infinity' OFFSET 0)
+		asked.key_id <> '' AND NOT EXISTS (SELECT FROM agent_keys
+			WHERE id = asked.key_id AND revoked_at IS NULL OFFSET 0) AS key_is_revoked,
+		CASE WHEN EXISTS (SELECT FROM open_operations
+			WHERE fingerprint = asked.fingerprint AND NOT is_read AND doubted_until = 'infinity' OFFSET 0)
+				OR EXISTS (SELECT FROM history
+					WHERE fingerprint = asked.fingerprint AND doubted_until = 'infinity' OFFSET 0)
 				OR EXISTS (SELECT FROM history WHERE fingerprint = asked.fingerprint AND state = 'errored' OFFSET 0)
 				OR EXISTS (SELECT FROM revisions WHERE fingerprint = asked.fingerprint AND has_other_params OFFSET 0)
 			THEN twin_is_in_doubt(asked.agent, asked.fingerprint, asked.requester) ELSE false END AS twin_in_doubt,
 		asked.run AS "run.name", coalesce(r.steps, 0) AS "run.steps", r.cancelled_at IS NOT NULL AS "run.cancelled",
 		coalesce(r.started_at, statement_timestamp()) AS "run.startedat"
 	FROM lineage, ` + askedShape.Unnest(1) + ` AS asked
-		LEFT JOIN LATERAL (SELECT * FROM runs WHERE asked.run <> '' AND agent = asked.agent AND run = asked.run OFFSET 0) AS r ON true
+		LEFT JOIN LATERAL (SELECT * FROM runs
+			WHERE asked.run <> '' AND agent = asked.agent AND run = asked.run OFFSET 0) AS r ON true
 	WHERE lineage.id = 1 ORDER BY n`
 
 func (s *Store) findBatch(ctx context.Context, queries []FindQuery) (found []FindResult, err error) {
 	asked := pg.NewColumns(len(askedShape))
 	for n, q := range queries {
 		requester := strings.Join(approvals.RequesterTags(q.User), "")
-		asked.Add(n, q.Agent, q.KeyID, q.OperationID, lifecycle.StubName(q.Agent, q.OperationID), q.Run, q.Fingerprint, requester)
+		asked.Add(n, q.Agent, q.KeyID, q.OperationID, lifecycle.StubName(q.Agent, q.OperationID), q.Run, q.Fingerprint,
+			requester)
 	}
 	readAt := time.Now()
 	err = s.db.Select(ctx, &found, findSQL, pg.Args(asked)...)
@@ -86,7 +93,8 @@ func (s *Store) findBatch(ctx context.Context, queries []FindQuery) (found []Fin
 
 // HadContent reports whether a replaced revision of an operation had this fingerprint.
 func (s *Store) HadContent(ctx context.Context, id uuid.UUID, fingerprint []byte) (had bool, err error) {
-	err = s.db.Get(ctx, &had, `SELECT EXISTS (SELECT FROM revisions WHERE operation = $1 AND fingerprint = $2)`, id, fingerprint)
+	err = s.db.Get(ctx, &had, `SELECT EXISTS (SELECT FROM revisions
+		WHERE operation = $1 AND fingerprint = $2)`, id, fingerprint)
 	return had, err
 }
 

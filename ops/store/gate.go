@@ -34,11 +34,14 @@ type Locked struct {
 }
 
 // WithTargetLock reads the target's gate under its lock, and commits the changes that step returns.
-func (s *Store) WithTargetLock(ctx context.Context, target string, step func(*Locked) ([]*lifecycle.Change, error)) (*Locked, error) {
+func (s *Store) WithTargetLock(
+	ctx context.Context, target string, step func(*Locked) ([]*lifecycle.Change, error),
+) (*Locked, error) {
 	l := &Locked{target: target}
 	err := s.db.Locked(ctx, "target "+target, func(tx pg.DB) (err error) {
 		l.tx, l.OpenedAt = tx, time.Now()
-		if l.Gate, err = s.readGate(ctx, tx, target); err != nil {
+		l.Gate, err = s.readGate(ctx, tx, target)
+		if err != nil {
 			return err
 		}
 		changes, err := step(l)
@@ -70,15 +73,17 @@ func (l *Locked) Load(ctx context.Context, id uuid.UUID) (*lifecycle.Operation, 
 	return found[0], nil
 }
 
-var windowGoesOn = fmt.Sprintf(`excluded.window_start - t.window_start < interval '%.0f s'`, limits.RetryWindow.Seconds())
+var windowGoesOn = fmt.Sprintf(`excluded.window_start - t.window_start < interval '%.0f s'`,
+	limits.RetryWindow.Seconds())
 
 // countAttempts adds the stored attempts to their target's retry window, or starts the next window with them.
 func countAttempts(q *statement) string {
-	rows := q.rows(pg.Shape{"operation uuid", "target text", "at timestamptz", "attempt bigint"}, func(rows *pg.Columns, w *Write) {
-		if w.Began {
-			rows.Add(w.ID, w.Target, w.Now, w.AttemptsUsed())
-		}
-	})
+	rows := q.rows(pg.Shape{"operation uuid", "target text", "at timestamptz", "attempt bigint"},
+		func(rows *pg.Columns, w *Write) {
+			if w.Began {
+				rows.Add(w.ID, w.Target, w.Now, w.AttemptsUsed())
+			}
+		})
 	return around(`INSERT INTO targets AS t (name, window_start, first_attempts, retries)
 		SELECT target, max(at), count(*) FILTER (WHERE attempt = 1), count(*) FILTER (WHERE attempt <> 1) FROM`,
 		rows, ifStored+` GROUP BY target ON CONFLICT (name) DO UPDATE SET
@@ -88,10 +93,14 @@ func countAttempts(q *statement) string {
 }
 
 var gateSQL = `
-	SELECT statement_timestamp() AS now, ` + InChargeSQL("$3") + ` AS in_charge, lock_open_pauses() AS paused, slots.*, ` + healthColumns + `,
-		coalesce((SELECT min(due_at) FROM open_operations WHERE target = $1) <= statement_timestamp(), false) AS backlog,
-		coalesce((SELECT min(due_at) FROM open_operations WHERE target = $1 AND state <> 'queued') <= statement_timestamp(), false) AS recovery_due,
-		coalesce(t.window_start, 'epoch') AS window_start, coalesce(t.first_attempts, 0) AS first_attempts, coalesce(t.retries, 0) AS retries
+	SELECT statement_timestamp() AS now, ` + InChargeSQL("$3") + ` AS in_charge, lock_open_pauses() AS paused, slots.*,
+		` + healthColumns + `,
+		coalesce((SELECT min(due_at) FROM open_operations
+			WHERE target = $1) <= statement_timestamp(), false) AS backlog,
+		coalesce((SELECT min(due_at) FROM open_operations
+			WHERE target = $1 AND state <> 'queued') <= statement_timestamp(), false) AS recovery_due,
+		coalesce(t.window_start, 'epoch') AS window_start, coalesce(t.first_attempts, 0) AS first_attempts,
+			coalesce(t.retries, 0) AS retries
 	FROM (SELECT count(*) AS leased, count(*) FILTER (WHERE state IN ('unknown', 'succeeded')) AS recoveries,
 			count(*) FILTER (WHERE state IN ('queued', 'executing') AND NOT is_read) AS writing
 		FROM open_operations WHERE target = $1 AND lease_until > statement_timestamp()) AS slots

@@ -54,17 +54,20 @@ func agentAdmits(q *statement) string {
 		}
 	}
 	agent := q.writes[0].Agent
-	return q.call("agent_admits", agent, pg.Array(newIDs), pg.Array(keyIDs), pg.Array(incidents), pending, q.config.Agents[agent].Pending)
+	return q.call("agent_admits", agent, pg.Array(newIDs), pg.Array(keyIDs), pg.Array(incidents), pending,
+		q.config.Agents[agent].Pending)
 }
 
 func noEqualWriteHasCome(q *statement) string {
 	shape := pg.Shape{"agent text", "fingerprint bytea", "reach bigint", "requester text[]", "found uuid[]"}
 	rows := q.rows(shape, func(rows *pg.Columns, w *Write) {
 		if s := w.Admission.Search; s != nil {
-			rows.Add(s.Agent, s.Fingerprint, int(s.Reach.Milliseconds()), pg.Literal(s.requesterTags()).Value, idArray(s.Found))
+			rows.Add(s.Agent, s.Fingerprint, int(s.Reach.Milliseconds()), pg.Literal(s.requesterTags()).Value,
+				idArray(s.Found))
 		}
 	})
-	return around(`(SELECT bool_and(equal_writes(agent, fingerprint, reach, requester) <@ coalesce(found, '{}')) FROM`, rows, `)`)
+	return around(`(SELECT bool_and(equal_writes(agent, fingerprint, reach, requester) <@ coalesce(found, '{}')) FROM`,
+		rows, `)`)
 }
 
 func targetAdmits(q *statement) string {
@@ -83,7 +86,8 @@ func targetAdmits(q *statement) string {
 		pg.Array(slices.Compact(scopes)), earliest.Now, earliest.Slot.Slack.Milliseconds(), Process, pg.Array(sessions))
 }
 
-// dependsOn reports whether w must be judged again once an earlier write of its batch is stored. A guard sees only what is committed.
+// dependsOn reports whether w must be judged again once an earlier write of its batch is stored. A guard sees only what
+// is committed.
 func (w *Write) dependsOn(earlier *Write) bool {
 	if w.ID == earlier.ID {
 		return true

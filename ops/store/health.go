@@ -14,8 +14,9 @@ import (
 
 // These read the health of target $1 at the URL $2. Storage format 1 stored no URL.
 const (
-	healthColumns = `coalesce(h.held_until, 'epoch') AS held_until, h.outage_since, coalesce(h.outage_reason, '') AS outage_reason, h.probe_at`
-	healthJoin    = `LEFT JOIN targets h ON h.name = $1 AND h.url IN ($2, '')`
+	healthColumns = `coalesce(h.held_until, 'epoch') AS held_until, h.outage_since,
+		coalesce(h.outage_reason, '') AS outage_reason, h.probe_at`
+	healthJoin = `LEFT JOIN targets h ON h.name = $1 AND h.url IN ($2, '')`
 )
 
 type healthRow struct {
@@ -29,7 +30,8 @@ type healthRow struct {
 func (r healthRow) health() limits.Health {
 	return limits.Health{
 		HeldUntil: r.HeldUntil,
-		Breaker:   limits.Breaker{OutageSince: r.OutageSince.Time, OutageReason: r.OutageReason, ProbeAt: r.ProbeAt.Time},
+		Breaker: limits.Breaker{OutageSince: r.OutageSince.Time, OutageReason: r.OutageReason,
+			ProbeAt: r.ProbeAt.Time},
 	}
 }
 
@@ -40,12 +42,15 @@ func (s *Store) Health(ctx context.Context, target string) (limits.Health, time.
 
 func (s *Store) readHealth(ctx context.Context, db pg.DB, target string) (limits.Health, time.Time, error) {
 	var r healthRow
-	err := db.Get(ctx, &r, `SELECT statement_timestamp() AS now, `+healthColumns+` FROM (SELECT) AS one `+healthJoin, target, s.config.Targets[target].URL)
+	err := db.Get(ctx, &r, `SELECT statement_timestamp() AS now, `+healthColumns+`
+		FROM (SELECT) AS one `+healthJoin, target, s.config.Targets[target].URL)
 	return r.health(), r.Now.UTC(), err
 }
 
 // UpdateHealth stores what step makes of a target's health, and returns it as it was and as it is.
-func (s *Store) UpdateHealth(ctx context.Context, target string, step func(limits.Health, time.Time) limits.Health) (was, is limits.Health, err error) {
+func (s *Store) UpdateHealth(
+	ctx context.Context, target string, step func(limits.Health, time.Time) limits.Health,
+) (was, is limits.Health, err error) {
 	err = s.withHealthLock(ctx, target, func(tx pg.DB, h limits.Health, now time.Time) error {
 		was, is = h, step(h, now)
 		return s.writeHealth(ctx, tx, target, is)
@@ -75,11 +80,14 @@ func (s *Store) LiftHold(ctx context.Context, target string, seen limits.SeenSco
 func (s *Store) LeaseProbe(ctx context.Context, target string, lease time.Duration) (bool, error) {
 	leased, err := s.db.Exec(ctx, `
 		UPDATE targets SET probe_at = statement_timestamp() + make_interval(secs => $3)
-		WHERE name = $1 AND url = $2 AND probe_at <= statement_timestamp()`, target, s.config.Targets[target].URL, lease.Seconds())
+		WHERE name = $1 AND url = $2
+			AND probe_at <= statement_timestamp()`, target, s.config.Targets[target].URL, lease.Seconds())
 	return leased > 0, err
 }
 
-func (s *Store) withHealthLock(ctx context.Context, target string, fn func(pg.DB, limits.Health, time.Time) error) error {
+func (s *Store) withHealthLock(
+	ctx context.Context, target string, fn func(pg.DB, limits.Health, time.Time) error,
+) error {
 	return s.db.Locked(ctx, "health "+target, func(tx pg.DB) error {
 		h, now, err := s.readHealth(ctx, tx, target)
 		if err != nil {
@@ -92,8 +100,10 @@ func (s *Store) withHealthLock(ctx context.Context, target string, fn func(pg.DB
 func (s *Store) writeHealth(ctx context.Context, tx pg.DB, target string, h limits.Health) error {
 	nullIfZero := func(t time.Time) sql.NullTime { return sql.NullTime{Time: t, Valid: !t.IsZero()} }
 	_, err := tx.Exec(ctx, `
-		INSERT INTO targets (name, url, held_until, outage_since, outage_reason, probe_at) VALUES ($1, $2, $3, $4, $5, $6)
+		INSERT INTO targets (name, url, held_until, outage_since, outage_reason, probe_at)
+			VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (name) DO UPDATE SET url = $2, held_until = $3, outage_since = $4, outage_reason = $5, probe_at = $6`,
-		target, s.config.Targets[target].URL, h.HeldUntil, nullIfZero(h.OutageSince), storableReason(h.OutageReason), nullIfZero(h.ProbeAt))
+		target, s.config.Targets[target].URL, h.HeldUntil, nullIfZero(h.OutageSince), storableReason(h.OutageReason),
+		nullIfZero(h.ProbeAt))
 	return err
 }

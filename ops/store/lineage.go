@@ -24,7 +24,8 @@ const (
 		coalesce(forgotten_from, '0001-01-01Z') AS forgotten_from, coalesce(noticed_at, '0001-01-01Z') AS noticed_at`
 	// incidentTimeout bounds each statement of the one transaction that changes every open operation.
 	incidentTimeout = 30 * time.Minute
-	// excusedBeats is how many heartbeats a failover that is said to lose nothing may lack. They hold nothing, so a few are not worth an incident.
+	// excusedBeats is how many heartbeats a failover that is said to lose nothing may lack. They hold nothing, so a few
+	// are not worth an incident.
 	excusedBeats = 10
 )
 
@@ -36,7 +37,8 @@ type Move struct {
 	Folder   bool `db:"folder"`
 	// WentBack is set if it lacks a commit of this process.
 	WentBack bool `db:"went_back"`
-	// Unfinished is the cause of an open incident that storage format 2 noticed, and whose writes have therefore kept their approvals.
+	// Unfinished is the cause of an open incident that storage format 2 noticed, and whose writes have therefore kept
+	// their approvals.
 	Unfinished string `db:"unfinished"`
 }
 
@@ -59,20 +61,24 @@ func (s *Store) RecordPlace(ctx context.Context, plan IncidentPlan) (in lifecycl
 	err = s.db.Locked(ctx, "lineage", func(tx pg.DB) error {
 		var move Move
 		err := tx.Get(ctx, &move, `
-			SELECT l.cluster <> p.cluster AS cluster, l.timeline <> p.timeline AND NOT pg_is_in_recovery() AS timeline, l.tables <> p.tables AS tables,
+			SELECT l.cluster <> p.cluster AS cluster, l.timeline <> p.timeline
+				AND NOT pg_is_in_recovery() AS timeline, l.tables <> p.tables AS tables,
 				l.folder <> p.folder AS folder, has_gone_back($1) AS went_back,
-				CASE WHEN l.noticed_at IS NOT NULL AND l.last_noticed_at = 'epoch' THEN l.cause ELSE '' END AS unfinished
+				CASE WHEN l.noticed_at IS NOT NULL AND l.last_noticed_at = 'epoch'
+					THEN l.cause ELSE '' END AS unfinished
 			FROM lineage l, database_place() p`, s.witness.argument())
 		cause := plan.Cause(move)
 		if err != nil || cause == "" && move == (Move{}) {
 			return err
 		}
-		_, err = tx.Exec(ctx, `UPDATE lineage SET (cluster, timeline, tables, folder) = (SELECT * FROM database_place()), beats = beats + $1`, excusedBeats)
+		_, err = tx.Exec(ctx, `UPDATE lineage SET (cluster, timeline, tables, folder) = (SELECT *
+			FROM database_place()), beats = beats + $1`, excusedBeats)
 		if err != nil {
 			return err
 		}
 		if cause != "" {
-			if in, err = s.openIncident(ctx, tx, cause, move, plan); err != nil {
+			in, err = s.openIncident(ctx, tx, cause, move, plan)
+			if err != nil {
 				return err
 			}
 		}
@@ -84,20 +90,26 @@ func (s *Store) RecordPlace(ctx context.Context, plan IncidentPlan) (in lifecycl
 // startedLately says that a replica has started within the hour.
 const startedLately = `started_at > statement_timestamp() - interval '1 hour'`
 
-// openIncident allows for a restore that only an operator's word or a replica's memory shows ($2). Replicas may have run on the copy for a
-// while, so their heartbeats do not count. And the secret is taken for lost if nothing shows that it was in the backup.
-func (s *Store) openIncident(ctx context.Context, tx pg.DB, cause string, move Move, plan IncidentPlan) (in lifecycle.Incident, err error) {
+// openIncident allows for a restore that only an operator's word or a replica's memory shows ($2). Replicas may have
+// run on the copy for a while, so their heartbeats do not count. And the secret is taken for lost if nothing shows that
+// it was in the backup.
+func (s *Store) openIncident(
+	ctx context.Context, tx pg.DB, cause string, move Move, plan IncidentPlan,
+) (in lifecycle.Incident, err error) {
 	err = tx.Get(ctx, &in, `
-		WITH upgrade AS (SELECT (SELECT max(at) FROM events WHERE $2 AND at < lineage.created_at) AS last_event FROM lineage),
+		WITH upgrade AS (SELECT (SELECT max(at) FROM events WHERE $2 AND at < lineage.created_at) AS last_event
+			FROM lineage),
 		backup AS (
 			SELECT CASE WHEN NOT ($2 AND `+startedLately+`) THEN alive_at
-				WHEN last_event IS NULL OR created_at < statement_timestamp() - interval '1 hour' THEN least(alive_at, alive_before_start) END AS alive, last_event
+				WHEN last_event IS NULL OR created_at < statement_timestamp() - interval '1 hour'
+					THEN least(alive_at, alive_before_start) END AS alive, last_event
 			FROM lineage, upgrade)
 		UPDATE lineage SET cause = $1, noticed_at = statement_timestamp(), incident = incident + (noticed_at IS NULL)::integer,
 			last_noticed_at = greatest(statement_timestamp(), ($3::witness).beat_at, ($3::witness).event_at),
 			opened_at = CASE WHEN noticed_at IS NULL THEN statement_timestamp() ELSE opened_at END,
 			lost_secret = noticed_at IS NOT NULL AND lost_secret OR alive IS NULL AND $2,
-			forgotten_from = CASE WHEN noticed_at IS NOT NULL THEN forgotten_from ELSE coalesce(alive, last_event, created_at) END
+			forgotten_from = CASE WHEN noticed_at IS NOT NULL
+				THEN forgotten_from ELSE coalesce(alive, last_event, created_at) END
 		FROM backup RETURNING `+IncidentColumns, cause, move == Move{WentBack: move.WentBack}, s.witness.argument())
 	if err != nil {
 		return in, err
@@ -108,12 +120,14 @@ func (s *Store) openIncident(ctx context.Context, tx pg.DB, cause string, move M
 	if err := s.changeEveryOpen(ctx, tx, func(o *lifecycle.Operation) *lifecycle.Change { return plan.Step(o, in) }); err != nil {
 		return in, err
 	}
-	// A running replica may hold a forgotten version of an operation. The jump keeps it from ever being taken for the stored one.
+	// A running replica may hold a forgotten version of an operation. The jump keeps it from ever being taken for the
+	// stored one.
 	_, err = tx.Exec(ctx, `UPDATE open_operations SET version = version + 1000000`)
 	return in, err
 }
 
-// endLentAuthority ends the grants, covers and sign-in links, any of which may have been revoked or spent in the forgotten time.
+// endLentAuthority ends the grants, covers and sign-in links, any of which may have been revoked or spent in the
+// forgotten time.
 func endLentAuthority(ctx context.Context, tx pg.DB, plan IncidentPlan) error {
 	inForce, err := Delegations(ctx, tx, SelectDelegations+` WHERE `+InForce)
 	if err != nil {
@@ -131,17 +145,23 @@ func endLentAuthority(ctx context.Context, tx pg.DB, plan IncidentPlan) error {
 // ErrIncidentChanged refuses to close an incident that is not the one that was seen.
 var ErrIncidentChanged = fault.New(fault.StaleDigest, msg.IncidentChanged)
 
-// CloseIncident closes the incident that was noticed at that time, and logs e. If step is not nil, the same commit takes every open operation through it.
-func (s *Store) CloseIncident(ctx context.Context, noticedAt time.Time, e audit.Event, step func(*lifecycle.Operation, int) *lifecycle.Change) error {
+// CloseIncident closes the incident that was noticed at that time, and logs e. If step is not nil, the same commit
+// takes every open operation through it.
+func (s *Store) CloseIncident(
+	ctx context.Context, noticedAt time.Time, e audit.Event, step func(*lifecycle.Operation, int) *lifecycle.Change,
+) error {
 	ctx = pg.WithStatementTimeout(ctx, incidentTimeout)
 	return s.db.Locked(ctx, "lineage", func(tx pg.DB) error {
 		var closed []int
-		err := tx.Select(ctx, &closed, `UPDATE lineage SET noticed_at = NULL WHERE noticed_at = $1 AND `+notRestored+` RETURNING incident`, noticedAt)
+		err := tx.Select(ctx, &closed, `UPDATE lineage SET noticed_at = NULL WHERE noticed_at = $1 AND `+notRestored+`
+			RETURNING incident`, noticedAt)
 		if err == nil && len(closed) == 0 {
 			return ErrIncidentChanged
 		}
 		if err == nil && step != nil {
-			err = s.changeEveryOpen(ctx, tx, func(o *lifecycle.Operation) *lifecycle.Change { return step(o, closed[0]) })
+			err = s.changeEveryOpen(ctx, tx, func(o *lifecycle.Operation) *lifecycle.Change {
+				return step(o, closed[0])
+			})
 		}
 		if err != nil {
 			return err
@@ -150,8 +170,11 @@ func (s *Store) CloseIncident(ctx context.Context, noticedAt time.Time, e audit.
 	})
 }
 
-// changeEveryOpen stores what step makes of each open operation, with its content. No other change to any can come between.
-func (s *Store) changeEveryOpen(ctx context.Context, tx pg.DB, step func(*lifecycle.Operation) *lifecycle.Change) error {
+// changeEveryOpen stores what step makes of each open operation, with its content. No other change to any can come
+// between.
+func (s *Store) changeEveryOpen(
+	ctx context.Context, tx pg.DB, step func(*lifecycle.Operation) *lifecycle.Change,
+) error {
 	if _, err := tx.Exec(ctx, `LOCK TABLE open_operations IN EXCLUSIVE MODE`); err != nil {
 		return err
 	}
@@ -161,7 +184,8 @@ func (s *Store) changeEveryOpen(ctx context.Context, tx pg.DB, step func(*lifecy
 			return err
 		}
 		var changes []*lifecycle.Change
-		for _, o := range slices.DeleteFunc(slices.Clone(open), func(o *lifecycle.Operation) bool { return o.State.Final() }) {
+		for _, o := range slices.DeleteFunc(slices.Clone(open),
+			func(o *lifecycle.Operation) bool { return o.State.Final() }) {
 			c, err := Try(o, func() *lifecycle.Change { return step(o) })
 			if err != nil {
 				unreadable[o.ID] = err
@@ -174,16 +198,19 @@ func (s *Store) changeEveryOpen(ctx context.Context, tx pg.DB, step func(*lifecy
 		}
 	}
 	if len(unreadable) > 0 { // In one line, since the log leaves out repeats.
-		s.log.Error("operations that cannot be read were left as they are; check each at its target before you mend it", "errors", fmt.Sprint(unreadable))
+		s.log.Error("operations that cannot be read were left as they are; check each at its target before you mend it",
+			"errors", fmt.Sprint(unreadable))
 	}
 	return nil
 }
 
-// NoteStart keeps the last sign of life from before a replica's start, in case that turns out to have been on a restored copy.
-// Starts within an hour of each other count as one, so alive_before_start stays at the last heartbeat before the first of them.
+// NoteStart keeps the last sign of life from before a replica's start, in case that turns out to have been on a
+// restored copy. Starts within an hour of each other count as one, so alive_before_start stays at the last heartbeat
+// before the first of them.
 func (s *Store) NoteStart(ctx context.Context) error {
 	_, err := s.db.Exec(ctx, `UPDATE lineage SET started_at = statement_timestamp(), alive_at = statement_timestamp(),
-		alive_before_start = CASE WHEN `+startedLately+` THEN coalesce(alive_before_start, alive_at) ELSE alive_at END WHERE NOT database_has_moved()`)
+		alive_before_start = CASE WHEN `+startedLately+` THEN coalesce(alive_before_start, alive_at) ELSE alive_at END
+			WHERE NOT database_has_moved()`)
 	return err
 }
 
@@ -194,7 +221,8 @@ func (s *Store) NoteAlive(ctx context.Context) error {
 		At    time.Time `db:"alive_at"`
 	}
 	err := s.db.Select(ctx, &beats, `UPDATE lineage SET alive_at = statement_timestamp(), beats = beats + 1
-		WHERE id = (SELECT id FROM lineage WHERE id = 1 FOR UPDATE SKIP LOCKED) AND NOT database_has_moved() AND NOT has_gone_back($1)
+		WHERE id = (SELECT id FROM lineage
+			WHERE id = 1 FOR UPDATE SKIP LOCKED) AND NOT database_has_moved() AND NOT has_gone_back($1)
 		RETURNING beats, alive_at`, s.witness.argument())
 	for _, beat := range beats {
 		s.witness.noteBeat(beat.Count, beat.At)

@@ -19,25 +19,30 @@ import (
 // ErrNotFound says that there is no such operation.
 var ErrNotFound = fault.New(fault.NotFound, msg.NoSuchOperation)
 
-// IsOpen chooses the operations that have not ended. The table of open work also has applied writes that are still to be confirmed.
+// IsOpen chooses the operations that have not ended. The table of open work also has applied writes that are still to
+// be confirmed.
 const IsOpen = `state = ANY('{pending,queued,executing,unknown}')`
 
 // briefColumns are all of an operation but its content and result, with what other rows say about it.
 // A twin is another operation that had the same content in any of its revisions.
-var briefColumns = `o.id, o.agent, o.operation_id, o.tool, o.run, o.created_at, o.version, o.state, o.target, o.revision, o.record,
+var briefColumns = `o.id, o.agent, o.operation_id, o.tool, o.run, o.created_at, o.version, o.state, o.target,
+	o.revision, o.record,
 	o.milestones, o.waited, o.size, CASE WHEN ` + notRestored + ` THEN statement_timestamp() END AS now,
-	(SELECT json_agg(json_build_object('scope', scope, 'started_at', started_at, 'ended_at', nullif(ended_at, 'infinity')) ORDER BY started_at)
+	(SELECT json_agg(json_build_object('scope', scope, 'started_at', started_at, 'ended_at',
+		nullif(ended_at, 'infinity')) ORDER BY started_at)
 		FROM pauses WHERE ` + pausedScopes + ` AND ended_at > o.created_at) AS pauses,
 	o.run <> '' AND (SELECT cancelled_at IS NOT NULL FROM runs WHERE agent = o.agent AND run = o.run) AS run_cancelled,
 	CASE WHEN o.delegations IS NOT NULL
 		THEN ARRAY(SELECT id FROM delegations WHERE id = ANY(o.delegations) AND revoked_at IS NOT NULL) END AS revoked,
 	CASE WHEN o.` + IsOpen + `
-		THEN ARRAY(SELECT id FROM agent_keys WHERE agent = o.agent COLLATE "default" AND revoked_at >= o.created_at) END AS revoked_keys,
+		THEN ARRAY(SELECT id FROM agent_keys
+			WHERE agent = o.agent COLLATE "default" AND revoked_at >= o.created_at) END AS revoked_keys,
 	CASE WHEN o.` + IsOpen + ` THEN (SELECT json_agg(lost) FROM lost_memberships lost
 		WHERE lost_at >= o.created_at AND 'id:' || person = ANY(o.audience)) END AS losses,
 	o.state = 'queued' AND (` + isStalled("serial_key") + ` OR ` + isStalled("object_key") + `) AS turn_is_stalled,
 	o.state IN ('pending', 'queued') AND EXISTS (SELECT FROM contents twin
-		WHERE twin.fingerprint = o.fingerprint AND NOT twin.is_read AND twin.doubted_until >= o.created_at AND twin.id <> o.id) AS twin_in_doubt`
+		WHERE twin.fingerprint = o.fingerprint AND NOT twin.is_read AND twin.doubted_until >= o.created_at
+			AND twin.id <> o.id) AS twin_in_doubt`
 
 // pausedScopes chooses the pauses that hold the operation o, as Operation.Scopes does.
 const pausedScopes = `scope IN ('target:' || o.target, CASE WHEN NOT o.is_persons_undo THEN 'agent:' || o.agent END)`
@@ -51,7 +56,8 @@ const batchBytes = 4 << 20
 // selectBatch loads whole the first of the operations that a query gives. from is that query from its table `o` on.
 func selectBatch(ctx context.Context, db pg.DB, from string, args ...any) ([]*lifecycle.Operation, error) {
 	return Select(ctx, db, `SELECT `+briefColumns+`, o.content, o.result, true AS is_whole FROM (
-			SELECT *, sum(size) OVER (ROWS UNBOUNDED PRECEDING) - size AS bytes_before FROM (SELECT o.* FROM `+from+`) AS found
+			SELECT *, sum(size) OVER (ROWS UNBOUNDED PRECEDING) - size AS bytes_before
+				FROM (SELECT o.* FROM `+from+`) AS found
 		) AS o WHERE bytes_before < `+strconv.Itoa(batchBytes), args...)
 }
 
@@ -136,8 +142,11 @@ func (s *Store) loadBatch(ctx context.Context, ids []uuid.UUID) ([]*row, error) 
 	return inOrder, err
 }
 
-// inOrderOfID yields, with their content, the operations of a table or view that come after an ID. It reads a batch at a time.
-func inOrderOfID(ctx context.Context, db pg.DB, table string, after uuid.UUID) iter.Seq2[[]*lifecycle.Operation, error] {
+// inOrderOfID yields, with their content, the operations of a table or view that come after an ID. It reads a batch at
+// a time.
+func inOrderOfID(
+	ctx context.Context, db pg.DB, table string, after uuid.UUID,
+) iter.Seq2[[]*lifecycle.Operation, error] {
 	const limit = 200
 	return func(yield func([]*lifecycle.Operation, error) bool) {
 		for {
@@ -167,7 +176,8 @@ func (s *Store) SubmittedSince(ctx context.Context, t time.Time) iter.Seq2[*life
 	}
 }
 
-// Ended returns those of the operations that are done, and those of orWithError whose target has answered with an error.
+// Ended returns those of the operations that are done, and those of orWithError whose target has answered with an
+// error.
 func (s *Store) Ended(ctx context.Context, ids, orWithError []uuid.UUID) (ended []uuid.UUID, err error) {
 	if err := s.db.Select(ctx, &ended, `SELECT id FROM history WHERE id = ANY($1::uuid[])`, pg.Array(ids)); err != nil {
 		return nil, err

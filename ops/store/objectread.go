@@ -6,7 +6,8 @@ import (
 	"github.com/google/uuid"
 )
 
-// ObjectRead is a read of a bound object that one replica asks of another. Replicas share nothing but the database, so it goes through a table.
+// ObjectRead is a read of a bound object that one replica asks of another. Replicas share nothing but the database, so
+// it goes through a table.
 type ObjectRead struct {
 	ID      uuid.UUID `db:"id"`
 	Request []byte    `db:"request"`
@@ -14,7 +15,8 @@ type ObjectRead struct {
 
 // AskForObject leaves a request for that process.
 func (s *Store) AskForObject(ctx context.Context, process uuid.UUID, read ObjectRead) error {
-	_, err := s.db.Exec(ctx, `INSERT INTO object_reads (id, process, asked_at, request) VALUES ($1, $2, statement_timestamp(), $3)`,
+	_, err := s.db.Exec(ctx, `INSERT INTO object_reads (id, process, asked_at, request)
+		VALUES ($1, $2, statement_timestamp(), $3)`,
 		read.ID, process, read.Request)
 	return err
 }
@@ -22,8 +24,10 @@ func (s *Store) AskForObject(ctx context.Context, process uuid.UUID, read Object
 // TakeObjectReads returns each request for this process once.
 func (s *Store) TakeObjectReads(ctx context.Context) (reads []ObjectRead, err error) {
 	err = s.db.Select(ctx, &reads, `
-		WITH asked AS (SELECT id, request FROM object_reads WHERE process = $1 AND request IS NOT NULL FOR UPDATE SKIP LOCKED)
-		UPDATE object_reads r SET request = NULL FROM asked WHERE r.id = asked.id RETURNING asked.id, asked.request`, Process)
+		WITH asked AS (SELECT id, request FROM object_reads
+			WHERE process = $1 AND request IS NOT NULL FOR UPDATE SKIP LOCKED)
+		UPDATE object_reads r SET request = NULL FROM asked WHERE r.id = asked.id
+			RETURNING asked.id, asked.request`, Process)
 	return reads, err
 }
 
@@ -36,7 +40,8 @@ func (s *Store) ReplyWithObject(ctx context.Context, id uuid.UUID, reply []byte)
 // CollectObject removes a request that has been answered, and returns the reply. It is nil until then.
 func (s *Store) CollectObject(ctx context.Context, id uuid.UUID) ([]byte, error) {
 	var replies [][]byte
-	err := s.db.Select(ctx, &replies, `DELETE FROM object_reads WHERE id = $1 AND reply IS NOT NULL RETURNING reply`, id)
+	err := s.db.Select(ctx, &replies, `DELETE FROM object_reads WHERE id = $1 AND reply IS NOT NULL
+		RETURNING reply`, id)
 	if len(replies) == 0 {
 		return nil, err
 	}

@@ -16,7 +16,8 @@ import (
 	"github.com/countersign/countersign/ops/renames"
 )
 
-// sentCharges has the charges that still count. Those of a waiting operation are left out, since it is charged again under a new configuration.
+// sentCharges has the charges that still count. Those of a waiting operation are left out, since it is charged again
+// under a new configuration.
 const sentCharges = `SELECT FROM cap_charges c LEFT JOIN operations o ON o.id = c.operation
 	WHERE c.until > statement_timestamp() AND c.amount > 0 AND coalesce(o.state, '') NOT IN ('pending', 'queued')`
 
@@ -26,7 +27,8 @@ var stateSQL = map[renames.State]string{
 		SELECT FROM operations WHERE tool = ANY($1::text[]) AND business_key IS NOT NULL
 			AND coalesce(key_held_until, 'infinity') > statement_timestamp() AND state NOT IN ('pending', 'queued')
 		UNION ALL
-		SELECT FROM archived WHERE tool = ANY($1::text[]) AND business_key IS NOT NULL AND coalesce(key_held_until, 'infinity') > statement_timestamp()`,
+		SELECT FROM archived WHERE tool = ANY($1::text[]) AND business_key IS NOT NULL
+			AND coalesce(key_held_until, 'infinity') > statement_timestamp()`,
 	renames.Totals:        sentCharges + ` AND c.cap = ANY($1::text[])`,
 	renames.AgentTotals:   sentCharges + ` AND o.agent = ($1::text[])[1] AND c.cap = ANY(($1::text[])[2:])`,
 	renames.Pause:         `SELECT FROM pauses WHERE scope = ANY($1::text[]) AND ended_at = 'infinity'`,
@@ -46,8 +48,8 @@ const (
 	AtReread          // a reload that changes nothing but secrets
 )
 
-// Adopt compares this store's configuration with the one before it. It finds the names under which its state is stored, or refuses
-// a change that would lose some. A configuration that will not take charge only finds its names.
+// Adopt compares this store's configuration with the one before it. It finds the names under which its state is stored,
+// or refuses a change that would lose some. A configuration that will not take charge only finds its names.
 func (s *Store) Adopt(ctx context.Context, own renames.Outline, occasion Occasion) error {
 	return s.db.AdHoc().Locked(pg.WithStatementTimeout(ctx, incidentTimeout), pauseLock, func(tx pg.DB) error {
 		var stored struct {
@@ -115,7 +117,8 @@ func saveOutline(ctx context.Context, tx pg.DB, before, next renames.Outline) er
 func copyPause(ctx context.Context, tx pg.DB, was, is string) error {
 	_, err := tx.Exec(ctx, `
 		INSERT INTO pauses (scope, started_at, actor, comment, added_reasons)
-		SELECT 'target:' || $2, started_at, actor, comment, added_reasons FROM pauses WHERE scope = 'target:' || $1 AND ended_at = 'infinity'
+		SELECT 'target:' || $2, started_at, actor, comment, added_reasons FROM pauses
+			WHERE scope = 'target:' || $1 AND ended_at = 'infinity'
 		ON CONFLICT DO NOTHING`, was, is)
 	return err
 }
@@ -123,7 +126,8 @@ func copyPause(ctx context.Context, tx pg.DB, was, is string) error {
 // revokeKeysOf keeps a removed agent's keys from working for a later agent of the same name.
 func revokeKeysOf(ctx context.Context, tx pg.DB, agent string) error {
 	var ids []string
-	err := tx.Select(ctx, &ids, `UPDATE agent_keys SET revoked_at = statement_timestamp() WHERE agent = $1 AND revoked_at IS NULL RETURNING id`, agent)
+	err := tx.Select(ctx, &ids, `UPDATE agent_keys SET revoked_at = statement_timestamp()
+		WHERE agent = $1 AND revoked_at IS NULL RETURNING id`, agent)
 	if err != nil {
 		return err
 	}

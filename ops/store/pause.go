@@ -16,7 +16,8 @@ import (
 const pauseLock = "pauses"
 
 // SelectOpenPauses reads the pauses that have not ended.
-const SelectOpenPauses = `SELECT scope, started_at, actor, comment, added_reasons FROM pauses WHERE ended_at = 'infinity'`
+const SelectOpenPauses = `SELECT scope, started_at, actor, comment, added_reasons FROM pauses
+	WHERE ended_at = 'infinity'`
 
 // ErrNotPaused says that there was no pause to end.
 var ErrNotPaused = fault.New(fault.WrongState, msg.NotPaused)
@@ -26,7 +27,8 @@ func (s *Store) Pause(ctx context.Context, scope limits.Scope, comment string, e
 	return s.withOpenPause(ctx, scope, func(tx pg.DB, open *limits.Pause) (err error) {
 		switch {
 		case open == nil:
-			_, err = tx.Exec(ctx, `INSERT INTO pauses (scope, started_at, actor, comment) VALUES ($1, statement_timestamp(), $2, $3)`, scope.String(), e.Actor, comment)
+			_, err = tx.Exec(ctx, `INSERT INTO pauses (scope, started_at, actor, comment)
+				VALUES ($1, statement_timestamp(), $2, $3)`, scope.String(), e.Actor, comment)
 		case open.HasReason(e.Actor, comment):
 			return nil
 		default:
@@ -34,7 +36,8 @@ func (s *Store) Pause(ctx context.Context, scope limits.Scope, comment string, e
 				return err
 			}
 			_, err = tx.Exec(ctx, `
-				UPDATE pauses SET added_reasons = added_reasons || jsonb_build_object('at', statement_timestamp(), 'actor', $2::text, 'comment', $3::text)
+				UPDATE pauses SET added_reasons = added_reasons || jsonb_build_object('at', statement_timestamp(),
+					'actor', $2::text, 'comment', $3::text)
 				WHERE scope = $1 AND ended_at = 'infinity'`, scope.String(), e.Actor, comment)
 		}
 		if err != nil {
@@ -52,7 +55,8 @@ func (s *Store) Resume(ctx context.Context, scope limits.Scope, version string, 
 		} else if err := open.CheckSeen(version); err != nil {
 			return err
 		}
-		if _, err := tx.Exec(ctx, `UPDATE pauses SET ended_at = statement_timestamp() WHERE scope = $1 AND ended_at = 'infinity'`, scope.String()); err != nil {
+		if _, err := tx.Exec(ctx, `UPDATE pauses SET ended_at = statement_timestamp()
+			WHERE scope = $1 AND ended_at = 'infinity'`, scope.String()); err != nil {
 			return err
 		}
 		return audit.Write(ctx, tx, e)

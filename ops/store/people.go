@@ -15,7 +15,8 @@ import (
 // KnownPerson is someone as their latest sign-in showed them.
 type KnownPerson struct {
 	identity.Person
-	// Source is the provider's settings under which that was, or identity.LocalIssuer. It is empty if an earlier release stored them.
+	// Source is the provider's settings under which that was, or identity.LocalIssuer. It is empty if an earlier
+	// release stored them.
 	Source string
 }
 
@@ -25,7 +26,8 @@ func (s *Store) PeopleOutside(ctx context.Context, source string) ([]KnownPerson
 		Person []byte `db:"person"`
 		Source string `db:"source"`
 	}
-	err := s.db.Select(ctx, &rows, `SELECT person, source FROM people WHERE source = '' OR source NOT IN ('ended', $1)`, source)
+	err := s.db.Select(ctx, &rows, `SELECT person, source FROM people
+		WHERE source = '' OR source NOT IN ('ended', $1)`, source)
 	if err != nil {
 		return nil, err
 	}
@@ -39,13 +41,15 @@ func (s *Store) PeopleOutside(ctx context.Context, source string) ([]KnownPerson
 	return people, nil
 }
 
-// UpdatePerson stores who vouches for a person, and their groups. The approvals that rest on a group which they have lost become void.
+// UpdatePerson stores who vouches for a person, and their groups. The approvals that rest on a group which they have
+// lost become void.
 func (s *Store) UpdatePerson(ctx context.Context, p KnownPerson) error {
 	encoded, err := json.Marshal(p.Person)
 	if err != nil {
 		return err
 	}
-	_, err = s.db.Exec(ctx, `UPDATE people SET person = $2, memberships = coalesce($3::text[], '{}'), source = $4 WHERE key = $1`,
+	_, err = s.db.Exec(ctx, `UPDATE people SET person = $2, memberships = coalesce($3::text[], '{}'), source = $4
+		WHERE key = $1`,
 		p.Key(), string(encoded), pg.Array(p.StorableMemberships()), p.Source)
 	return err
 }
@@ -85,7 +89,8 @@ func signInsOf(ctx context.Context, tx pg.DB, keys map[string]bool) (hashes [][]
 	return hashes, err
 }
 
-// LimitSignIns voids the sign-in links of all but these addresses, and lets no provider's word on a person last longer than maxAge.
+// LimitSignIns voids the sign-in links of all but these addresses, and lets no provider's word on a person last longer
+// than maxAge.
 func (s *Store) LimitSignIns(ctx context.Context, addresses []string, maxAge time.Duration) error {
 	_, err := s.db.Exec(ctx, `
 		WITH links AS (DELETE FROM login_links WHERE address <> ALL(coalesce($1::text[], '{}')))

@@ -27,14 +27,18 @@ func noteReceiptsToErase(ctx context.Context, tx pg.DB, receipts []Receipt) erro
 	if len(receipts) == 0 {
 		return nil
 	}
-	_, err := tx.Exec(ctx, `INSERT INTO receipts_to_erase SELECT * FROM `+receiptShape.Unnest(1)+` AS r ON CONFLICT DO NOTHING`,
+	_, err := tx.Exec(ctx, `INSERT INTO receipts_to_erase SELECT * FROM `+receiptShape.Unnest(1)+` AS r
+		ON CONFLICT DO NOTHING`,
 		receiptArgs(receipts)...)
 	return err
 }
 
-// ReceiptsToErase returns some that a target has yet to erase, if this replica is in charge. They are those at its place, under any name,
-// and those under its name at a place that is none of configuredPlaces. So a target may change its name or its address.
-func (s *Store) ReceiptsToErase(ctx context.Context, target, place string, configuredPlaces []string, limit int) (receipts []Receipt, err error) {
+// ReceiptsToErase returns some that a target has yet to erase, if this replica is in charge. They are those at its
+// place, under any name, and those under its name at a place that is none of configuredPlaces. So a target may change
+// its name or its address.
+func (s *Store) ReceiptsToErase(
+	ctx context.Context, target, place string, configuredPlaces []string, limit int,
+) (receipts []Receipt, err error) {
 	err = s.db.Select(ctx, &receipts, `SELECT * FROM (
 			SELECT * FROM receipts_to_erase WHERE place = $2
 			UNION ALL

@@ -43,10 +43,12 @@ func InChargeSQL(parameter string) string {
 	return `coalesce(` + newestConfig + ` = ` + parameter + `, false)`
 }
 
-// SupersededSQL is true if that configuration ran lately, and a newer one still runs. Register then leaves the newer one in charge.
+// SupersededSQL is true if that configuration ran lately, and a newer one still runs. Register then leaves the newer
+// one in charge.
 func SupersededSQL(parameter string) string {
 	return `EXISTS (SELECT FROM replicas WHERE config = ` + parameter + `)
-		AND EXISTS (SELECT FROM replicas WHERE config = ` + newestConfig + ` AND config <> ` + parameter + ` AND NOT stopped)`
+		AND EXISTS (SELECT FROM replicas
+			WHERE config = ` + newestConfig + ` AND config <> ` + parameter + ` AND NOT stopped)`
 }
 
 // Process identifies this run of the program. Unlike a replica's ID, it stays the same through a reload.
@@ -55,8 +57,10 @@ var Process = uuid.New()
 // ProcessAliveSQL is true if the process in that column is running and can send. One whose configuration
 // has only just been superseded counts, since the replicas of a deployment do not all reload at the same moment.
 func ProcessAliveSQL(column string) string {
-	return `EXISTS (SELECT FROM replicas r WHERE r.process = ` + column + ` AND NOT r.stopped AND r.seen_at > statement_timestamp() - interval '8 seconds'
-		AND (r.config = ` + newestConfig + ` OR (SELECT max(adopted_at) FROM replicas) > statement_timestamp() - interval '10 seconds'))`
+	return `EXISTS (SELECT FROM replicas r
+		WHERE r.process = ` + column + ` AND NOT r.stopped AND r.seen_at > statement_timestamp() - interval '8 seconds'
+		AND (r.config = ` + newestConfig + ` OR (SELECT max(adopted_at)
+			FROM replicas) > statement_timestamp() - interval '10 seconds'))`
 }
 
 // ErrNotInCharge refuses what only a replica in charge may do.
@@ -111,7 +115,8 @@ func (r *Replica) Succeed(ctx context.Context, previous *Replica) error {
 	return r.db.Get(ctx, &r.registeredAt, `
 		INSERT INTO replicas (id, config, format, adopted_at, seen_at, process)
 		VALUES ($1, $2, $3, CASE WHEN $4 THEN $5 ELSE statement_timestamp() END, statement_timestamp(), $6)
-		RETURNING adopted_at`, r.id, r.configHash, migrations.Format, r.configHash == previous.configHash, previous.registeredAt, Process)
+		RETURNING adopted_at`, r.id, r.configHash, migrations.Format, r.configHash == previous.configHash,
+		previous.registeredAt, Process)
 }
 
 // ReplicaStatus is this replica's place among the others.
@@ -128,17 +133,21 @@ type ReplicaStatus struct {
 func (r *Replica) Heartbeat(ctx context.Context, steady bool) (status ReplicaStatus, err error) {
 	err = r.db.Get(ctx, &status, `
 		WITH beat AS (
-			INSERT INTO replicas (id, config, format, adopted_at, seen_at, process) VALUES ($1, $2, $8, $3, statement_timestamp(), $9)
+			INSERT INTO replicas (id, config, format, adopted_at, seen_at, process)
+				VALUES ($1, $2, $8, $3, statement_timestamp(), $9)
 			ON CONFLICT (id) DO UPDATE SET seen_at = excluded.seen_at),
 		gone AS (
 			DELETE FROM replicas WHERE id IN (SELECT id FROM replicas WHERE id <> $1 AND (stopped OR $4)
 				AND seen_at < statement_timestamp() - make_interval(secs =>
-					CASE WHEN config <> `+newestConfig+` THEN $7::float8 WHEN stopped THEN $5::float8 ELSE $6::float8 END)
+					CASE WHEN config <> `+newestConfig+` THEN $7::float8 WHEN stopped
+						THEN $5::float8 ELSE $6::float8 END)
 				FOR UPDATE SKIP LOCKED))
 		SELECT `+InChargeSQL("$2")+` AS in_charge,
 			EXISTS (SELECT FROM replicas WHERE config <> $2
-				AND (config = `+newestConfig+` OR seen_at > statement_timestamp() - make_interval(secs => $6))) AS mixed`,
-		r.id, r.configHash, r.registeredAt, steady, handoverAfter.Seconds(), TakeoverAfter.Seconds(), rememberedFor.Seconds(), migrations.Format, Process)
+				AND (config = `+newestConfig+`
+					OR seen_at > statement_timestamp() - make_interval(secs => $6))) AS mixed`,
+		r.id, r.configHash, r.registeredAt, steady, handoverAfter.Seconds(), TakeoverAfter.Seconds(),
+		rememberedFor.Seconds(), migrations.Format, Process)
 	return status, err
 }
 

@@ -12,7 +12,8 @@ import (
 )
 
 // configuredRetention is a table of the configured tools' `retain`, from retentionArgs.
-const configuredRetention = `SELECT tool COLLATE "C", millis / 1000.0::float8 AS seconds FROM unnest($1::text[], $2::bigint[]) AS t(tool, millis)`
+const configuredRetention = `SELECT tool COLLATE "C", millis / 1000.0::float8 AS seconds
+	FROM unnest($1::text[], $2::bigint[]) AS t(tool, millis)`
 
 // retentionArgs gives $1 and $2, and the configuration's hash as $3.
 func (s *Store) retentionArgs() []any {
@@ -30,13 +31,15 @@ func (s *Store) SaveRetention(ctx context.Context) error {
 	return err
 }
 
-// DueForErasure returns a batch of the operations that ended longer ago than their tool's `retain`, and of the undos of erased ones.
+// DueForErasure returns a batch of the operations that ended longer ago than their tool's `retain`, and of the undos of
+// erased ones.
 func (s *Store) DueForErasure(ctx context.Context, limit int) ([]*lifecycle.Operation, error) {
 	return selectBatch(ctx, s.db, `operations o WHERE o.id = ANY(ARRAY(SELECT id FROM (
 		SELECT o.id FROM undos_to_erase u, LATERAL (
 			SELECT id FROM operations o WHERE o.id = u.operation AND `+mayBeErased+` LIMIT 1) AS o
 		UNION ALL
-		SELECT due.id FROM (`+configuredRetention+` UNION ALL SELECT * FROM retention WHERE tool <> ALL(coalesce($1::text[], '{}'))) AS r, LATERAL (
+		SELECT due.id FROM (`+configuredRetention+` UNION ALL SELECT * FROM retention
+			WHERE tool <> ALL(coalesce($1::text[], '{}'))) AS r, LATERAL (
 			SELECT id FROM operations o WHERE o.tool = r.tool AND `+mayBeErased+`
 				AND o.since < statement_timestamp() - make_interval(secs => r.seconds) ORDER BY o.since LIMIT $4) AS due
 		WHERE r.seconds > 0) AS due WHERE `+InChargeSQL("$3")+` LIMIT $4))`, append(s.retentionArgs(), limit)...)
@@ -44,17 +47,21 @@ func (s *Store) DueForErasure(ctx context.Context, limit int) ([]*lifecycle.Oper
 
 const mayBeErased = `NOT o.erased AND NOT o.` + IsOpen + ` AND ` + notSetAside
 
-// eraseCopiesSQL erases what other tables hold of the operations $1, and marks their undos $2. docs/retention.md lists every copy.
+// eraseCopiesSQL erases what other tables hold of the operations $1, and marks their undos $2. docs/retention.md lists
+// every copy.
 const eraseCopiesSQL = `
 	WITH emptied AS (UPDATE revisions SET content = NULL WHERE operation = ANY($1::uuid[])),
 		unsent AS (UPDATE outbox SET summary = NULL WHERE operation = ANY($1::uuid[]) AND summary IS NOT NULL),
 		failures AS (DELETE FROM set_aside WHERE operation = ANY($1::uuid[])),
 		unmarked AS (DELETE FROM undos_to_erase WHERE operation = ANY($1::uuid[]))
-	INSERT INTO undos_to_erase SELECT id FROM operations WHERE id = ANY($2::uuid[]) AND NOT erased ON CONFLICT DO NOTHING`
+	INSERT INTO undos_to_erase SELECT id FROM operations WHERE id = ANY($2::uuid[]) AND NOT erased
+		ON CONFLICT DO NOTHING`
 
 // SaveErased commits changes from lifecycle.Erase. In the same commit it erases the copies in other tables, and notes
 // those that must wait: in the operations' undos, and in the receipts that receiptsOf names.
-func (s *Store) SaveErased(ctx context.Context, changes []*lifecycle.Change, receiptsOf func(*lifecycle.Operation) []Receipt) error {
+func (s *Store) SaveErased(
+	ctx context.Context, changes []*lifecycle.Change, receiptsOf func(*lifecycle.Operation) []Receipt,
+) error {
 	return s.saveOrSetAside(ctx, changes, func(changes []*lifecycle.Change) error {
 		return s.db.Tx(ctx, func(tx pg.DB) error {
 			stored, err := s.write(ctx, tx, changes...)
@@ -66,7 +73,9 @@ func (s *Store) SaveErased(ctx context.Context, changes []*lifecycle.Change, rec
 	})
 }
 
-func eraseCopies(ctx context.Context, tx pg.DB, erased []*Write, receiptsOf func(*lifecycle.Operation) []Receipt) error {
+func eraseCopies(
+	ctx context.Context, tx pg.DB, erased []*Write, receiptsOf func(*lifecycle.Operation) []Receipt,
+) error {
 	var ids, undos []uuid.UUID
 	var receipts []Receipt
 	for _, w := range erased {

@@ -55,7 +55,8 @@ func (r *row) operation() *lifecycle.Operation {
 	values, err := r.open()
 	o.Row.Events = values.events
 	if err == nil {
-		err = errors.Join(decodeRecord(o, values.record), decodeIfAny(r.Pauses, &o.Pauses), decodeIfAny(r.Losses, &o.Losses))
+		err = errors.Join(decodeRecord(o, values.record), decodeIfAny(r.Pauses, &o.Pauses),
+			decodeIfAny(r.Losses, &o.Losses))
 	}
 	if err == nil && r.IsWhole {
 		o.Result = values.result
@@ -75,7 +76,8 @@ type opened struct{ record, events, content, result []byte }
 
 func (r *row) open() (v opened, err error) {
 	err = errors.Join(
-		seal.Open(r.Record, &v.record, &v.events, &v.content, &v.result), seal.Open(r.Content, &v.content), seal.Open(r.Result, &v.result))
+		seal.Open(r.Record, &v.record, &v.events, &v.content, &v.result), seal.Open(r.Content, &v.content),
+		seal.Open(r.Result, &v.result))
 	return v, err
 }
 
@@ -83,8 +85,9 @@ func (r *row) withoutRecord() *lifecycle.Operation {
 	o := &lifecycle.Operation{Brief: lifecycle.Brief{
 		ID: r.ID, Agent: r.Agent, OperationID: r.OperationID, Tool: r.Tool, Run: r.Run, CreatedAt: r.CreatedAt.UTC(),
 		State: lifecycle.State(r.State), Target: r.Target, RevisionNumber: r.Revision, Now: r.Now.UTC(),
-		RunCancelled: r.RunCancelled, TwinInDoubt: r.TwinInDoubt, TurnIsStalled: r.TurnIsStalled, RevokedKeys: r.RevokedKeys,
-		Row: lifecycle.Row{Version: r.Version, Size: r.Size, ReadAt: r.readAt},
+		RunCancelled: r.RunCancelled, TwinInDoubt: r.TwinInDoubt, TurnIsStalled: r.TurnIsStalled,
+		RevokedKeys: r.RevokedKeys,
+		Row:         lifecycle.Row{Version: r.Version, Size: r.Size, ReadAt: r.readAt},
 	}}
 	for _, id := range r.Revoked {
 		o.Revoked = append(o.Revoked, uuid.MustParse(id))
@@ -128,7 +131,8 @@ func markUnreadable(o *lifecycle.Operation, cause error) {
 // Revision returns a revision that a later one has replaced. It is nil if there is none, or its content was erased.
 func (s *Store) Revision(ctx context.Context, id uuid.UUID, number int) (revision *lifecycle.Revision, err error) {
 	var sealed, content []byte
-	err = s.db.Get(ctx, &sealed, `SELECT (SELECT content FROM revisions WHERE operation = $1 AND number = $2)`, id, number)
+	err = s.db.Get(ctx, &sealed, `SELECT (SELECT content FROM revisions
+		WHERE operation = $1 AND number = $2)`, id, number)
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,8 @@ const InRun = `o.agent = $1 AND o.run = $2 AND o.run <> ''`
 // CloseRun marks a run as cancelled, logs e if it was not already, and returns the run's open operations.
 func (s *Store) CloseRun(ctx context.Context, agent, name string, e audit.Event) (open []uuid.UUID, err error) {
 	err = s.db.Locked(ctx, agentLock(agent), func(tx pg.DB) error {
-		closed, err := tx.Exec(ctx, `UPDATE runs SET cancelled_at = statement_timestamp() WHERE agent = $1 AND run = $2 AND cancelled_at IS NULL`, agent, name)
+		closed, err := tx.Exec(ctx, `UPDATE runs SET cancelled_at = statement_timestamp()
+			WHERE agent = $1 AND run = $2 AND cancelled_at IS NULL`, agent, name)
 		if err == nil && closed > 0 {
 			err = logRunCancel(ctx, tx, agent, name, e)
 		}
@@ -31,7 +32,8 @@ func logRunCancel(ctx context.Context, tx pg.DB, agent, name string, e audit.Eve
 	if err := audit.Write(ctx, tx, e); err != nil {
 		return err
 	}
-	_, err := tx.Exec(ctx, `UPDATE runs SET cancel_event = (SELECT seq FROM streams WHERE chain = $3) WHERE agent = $1 AND run = $2`, agent, name, e.Chain)
+	_, err := tx.Exec(ctx, `UPDATE runs SET cancel_event = (SELECT seq FROM streams WHERE chain = $3)
+		WHERE agent = $1 AND run = $2`, agent, name, e.Chain)
 	return err
 }
 
@@ -46,11 +48,13 @@ func runSteps(q *statement) string {
 }
 
 func runsHaveSteps(q *statement) string {
-	return around(`(SELECT bool_and(has_steps) FROM (SELECT run_has_steps(agent, run, started_at, count(*), step_limit) AS has_steps FROM`,
+	return around(`(SELECT bool_and(has_steps)
+		FROM (SELECT run_has_steps(agent, run, started_at, count(*), step_limit) AS has_steps FROM`,
 		runSteps(q), `GROUP BY agent, run, started_at, step_limit) AS runs)`)
 }
 
 func takeRunSteps(q *statement) string {
 	return around(`INSERT INTO runs (agent, run, steps, started_at) SELECT agent, run, count(*), min(started_at) FROM`,
-		runSteps(q), ifStored+` GROUP BY agent, run ON CONFLICT (agent, run) DO UPDATE SET steps = runs.steps + excluded.steps`)
+		runSteps(q), ifStored+` GROUP BY agent, run
+			ON CONFLICT (agent, run) DO UPDATE SET steps = runs.steps + excluded.steps`)
 }

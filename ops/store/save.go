@@ -51,15 +51,19 @@ func (s *Store) explain(w *Write, err error) error {
 		return err
 	}
 	var pending int
-	countErr := s.db.Get(context.Background(), &pending, `SELECT count(*) FROM open_operations WHERE state = 'pending' AND agent = $1`, w.Agent)
+	countErr := s.db.Get(context.Background(), &pending, `SELECT count(*) FROM open_operations
+		WHERE state = 'pending' AND agent = $1`, w.Agent)
 	return cmp.Or(countErr, s.config.Agents[w.Agent].CheckRoomForPending(pending), err)
 }
 
 // Update loads an operation, and saves what step makes of it. It starts over if
 // someone else got there first, and returns the operation as it then stands.
-func (s *Store) Update(id uuid.UUID, step func(*lifecycle.Operation) (*lifecycle.Change, error)) (o *lifecycle.Operation, err error) {
+func (s *Store) Update(
+	id uuid.UUID, step func(*lifecycle.Operation) (*lifecycle.Change, error),
+) (o *lifecycle.Operation, err error) {
 	err = RetryOnConflict(func() (err error) {
-		if o, err = s.LoadForChange(id); err != nil {
+		o, err = s.LoadForChange(id)
+		if err != nil {
 			return err
 		}
 		c, err := step(o)

@@ -13,21 +13,27 @@ import (
 
 // holderOf is the live process that has a session of target $1, or NULL.
 func holderOf(session string) string {
-	return `(SELECT s.process FROM sessions s WHERE s.session = ` + session + ` AND s.target = $1 AND ` + ProcessAliveSQL("s.process") + `)`
+	return `(SELECT s.process FROM sessions s
+		WHERE s.session = ` + session + ` AND s.target = $1 AND ` + ProcessAliveSQL("s.process") + `)`
 }
 
 // SessionHolders returns, for those of a target's sessions that a live process has, that process.
-func (s *Store) SessionHolders(ctx context.Context, target string, sessions []uuid.UUID) (map[uuid.UUID]uuid.UUID, error) {
+func (s *Store) SessionHolders(
+	ctx context.Context, target string, sessions []uuid.UUID,
+) (map[uuid.UUID]uuid.UUID, error) {
 	return sessionHolders(ctx, s.db, target, sessions)
 }
 
-func sessionHolders(ctx context.Context, db pg.DB, target string, sessions []uuid.UUID) (map[uuid.UUID]uuid.UUID, error) {
+func sessionHolders(
+	ctx context.Context, db pg.DB, target string, sessions []uuid.UUID,
+) (map[uuid.UUID]uuid.UUID, error) {
 	var rows []struct {
 		Session uuid.UUID `db:"session"`
 		Process uuid.UUID `db:"process"`
 	}
 	err := db.Select(ctx, &rows, `SELECT s.session, s.process FROM sessions s
-		WHERE s.target = $1 AND s.session = ANY($2::uuid[]) AND `+ProcessAliveSQL("s.process"), target, pg.Array(sessions))
+		WHERE s.target = $1 AND s.session = ANY($2::uuid[])
+			AND `+ProcessAliveSQL("s.process"), target, pg.Array(sessions))
 	holders := map[uuid.UUID]uuid.UUID{}
 	for _, row := range rows {
 		holders[row.Session] = row.Process
@@ -35,8 +41,11 @@ func sessionHolders(ctx context.Context, db pg.DB, target string, sessions []uui
 	return holders, err
 }
 
-// TakeSessions returns which of these sessions this process has. It takes each that no other has, if reserve finds room for it.
-func (l *Locked) TakeSessions(ctx context.Context, sessions []uuid.UUID, reserve func(uuid.UUID) bool) (isOurs map[uuid.UUID]bool, err error) {
+// TakeSessions returns which of these sessions this process has. It takes each that no other has, if reserve finds room
+// for it.
+func (l *Locked) TakeSessions(
+	ctx context.Context, sessions []uuid.UUID, reserve func(uuid.UUID) bool,
+) (isOurs map[uuid.UUID]bool, err error) {
 	holders, err := sessionHolders(ctx, l.tx, l.target, sessions)
 	if err != nil {
 		return nil, err
@@ -79,7 +88,9 @@ func (l *Locked) SessionStatuses(ctx context.Context, sessions []uuid.UUID) ([]S
 	return sessionStatuses(ctx, l.tx, l.target, sessions)
 }
 
-func sessionStatuses(ctx context.Context, db pg.DB, target string, sessions []uuid.UUID) (statuses []SessionStatus, err error) {
+func sessionStatuses(
+	ctx context.Context, db pg.DB, target string, sessions []uuid.UUID,
+) (statuses []SessionStatus, err error) {
 	err = db.Select(ctx, &statuses, `
 		WITH busy AS MATERIALIZED (SELECT DISTINCT session FROM open_operations WHERE target = $1)
 		SELECT ours.id, coalesce(s.process <> $3, false) AS is_lost, coalesce(s.has_ended, false) AS has_ended,

@@ -16,7 +16,8 @@ import (
 // setAsideFor is how long background work skips an operation on which a step failed.
 const setAsideFor = time.Minute
 
-const notSetAside = `NOT EXISTS (SELECT FROM set_aside WHERE operation = o.id AND version = o.version AND retry_at > statement_timestamp())`
+const notSetAside = `NOT EXISTS (SELECT FROM set_aside
+	WHERE operation = o.id AND version = o.version AND retry_at > statement_timestamp())`
 
 // IsBadRow reports whether err comes from what an operation holds, so that trying again at once would not help.
 func IsBadRow(err error) bool {
@@ -41,7 +42,8 @@ func (s *Store) SetAside(ctx context.Context, o *lifecycle.Operation, cause erro
 	}
 	s.log.Error("an operation was set aside, and will be tried again in a minute", details...)
 	_, err := s.db.Exec(context.WithoutCancel(ctx), `
-		WITH outdated AS (DELETE FROM set_aside WHERE operation <> $1 AND retry_at < statement_timestamp() - interval '1 day')
+		WITH outdated AS (DELETE FROM set_aside
+			WHERE operation <> $1 AND retry_at < statement_timestamp() - interval '1 day')
 		INSERT INTO set_aside VALUES ($1, $2, $3, statement_timestamp() + make_interval(secs => $4))
 		ON CONFLICT (operation) DO UPDATE SET version = $2, reason = $3, retry_at = excluded.retry_at`,
 		o.ID, o.Row.Version, storableReason(cause.Error()), setAsideFor.Seconds())
@@ -53,8 +55,11 @@ func (s *Store) SetAside(ctx context.Context, o *lifecycle.Operation, cause erro
 // storableReason makes an error's words fit a text column.
 func storableReason(text string) string { return chain.Storable(human.Shorten(text, 500)) }
 
-// saveOrSetAside stores background changes through save. If the server refuses them, it finds the bad row and sets that aside.
-func (s *Store) saveOrSetAside(ctx context.Context, changes []*lifecycle.Change, save func([]*lifecycle.Change) error) error {
+// saveOrSetAside stores background changes through save. If the server refuses them, it finds the bad row and sets that
+// aside.
+func (s *Store) saveOrSetAside(
+	ctx context.Context, changes []*lifecycle.Change, save func([]*lifecycle.Change) error,
+) error {
 	if err := save(changes); !IsBadRow(err) {
 		return err
 	}

@@ -10,7 +10,8 @@ import (
 
 // sideTables are what a change can write beside its operation. Each gives one part of the statement, or "".
 var sideTables = []func(*statement) string{
-	listEvents, keepReplacedRevisions, queueNotices, countAttempts, noteOwnWrites, takeCharges, giveGrants, takeRunSteps, useGrants,
+	listEvents, keepReplacedRevisions, queueNotices, countAttempts, noteOwnWrites, takeCharges, giveGrants,
+	takeRunSteps, useGrants,
 }
 
 func listEvents(q *statement) string {
@@ -19,18 +20,21 @@ func listEvents(q *statement) string {
 			audit.AddListing(rows, w.ID, e)
 		}
 	})
-	return around(`INSERT INTO operation_events SELECT at, operation, seq, kind, actor, nullif(note, '') FROM`, rows, ifStored)
+	return around(`INSERT INTO operation_events
+		SELECT at, operation, seq, kind, actor, nullif(note, '') FROM`, rows, ifStored)
 }
 
 // keepReplacedRevisions reads each operation's row as it was before the statement.
 func keepReplacedRevisions(q *statement) string {
-	rows := q.rows(pg.Shape{"operation uuid", "fingerprint bytea", "size bigint", "content bytea"}, func(rows *pg.Columns, w *Write) {
-		if w.Revised && w.RevisionNumber > 1 {
-			rows.Add(w.ID, w.Fingerprint, w.Row.ContentSize, seal.Seal(w.Row.SmallContent))
-		}
-	})
+	rows := q.rows(pg.Shape{"operation uuid", "fingerprint bytea", "size bigint", "content bytea"},
+		func(rows *pg.Columns, w *Write) {
+			if w.Revised && w.RevisionNumber > 1 {
+				rows.Add(w.ID, w.Fingerprint, w.Row.ContentSize, seal.Seal(w.Row.SmallContent))
+			}
+		})
 	return around(`INSERT INTO revisions
-		SELECT o.id, o.revision, r.size, o.fingerprint <> r.fingerprint, o.fingerprint, coalesce(r.content, o.content) FROM`,
+		SELECT o.id, o.revision, r.size, o.fingerprint <> r.fingerprint, o.fingerprint,
+			coalesce(r.content, o.content) FROM`,
 		rows, `, LATERAL (SELECT * FROM operations WHERE id = r.operation OFFSET 0) AS o`+ifStored)
 }
 
@@ -42,5 +46,6 @@ func queueNotices(q *statement) string {
 		}
 	})
 	return around(`INSERT INTO outbox (id, operation, channel, notice, summary, created_at, due_at)
-		SELECT id, operation, channel, notice::json, summary, statement_timestamp(), statement_timestamp() FROM`, rows, ifStored)
+		SELECT id, operation, channel, notice::json, summary, statement_timestamp(), statement_timestamp() FROM`, rows,
+		ifStored)
 }

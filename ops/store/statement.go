@@ -36,7 +36,8 @@ func (s *Store) statementFor(writes []*Write) (sql string, args []any) {
 	return with(parts), q.Args
 }
 
-// with joins the parts of a statement that are not empty. Those after `changes` and `stored` need no names of their own.
+// with joins the parts of a statement that are not empty. Those after `changes` and `stored` need no names of their
+// own.
 func with(parts []string) string {
 	pieces := []string{`WITH changes AS MATERIALIZED `, parts[0], `, stored AS (`, parts[1], `)`}
 	for i, part := range parts[2:] {
@@ -47,12 +48,14 @@ func with(parts []string) string {
 	return strings.Join(append(pieces, ` SELECT id FROM stored`), "")
 }
 
-// layout is how a statement writes its operations' own rows. It follows from the route, and from whether any content changes.
+// layout is how a statement writes its operations' own rows. It follows from the route, and from whether any content
+// changes.
 type layout struct {
 	// sent are the columns whose values are arguments, and shape describes them.
 	sent  []column
 	shape pg.Shape
-	// names lists the destination's columns. The others give their values, in terms of the arguments `c` and the stored row `o`.
+	// names lists the destination's columns. The others give their values, in terms of the arguments `c` and the stored
+	// row `o`.
 	names, selection, assignments string
 }
 
@@ -65,7 +68,8 @@ type layoutKey struct {
 var layouts sync.Map
 
 func newLayout(key layoutKey) *layout {
-	l := &layout{sent: []column{{"replaces_content", "bool", changing, func(w *Write) any { return w.replacesContent() }}}}
+	l := &layout{sent: []column{{"replaces_content", "bool", changing,
+		func(w *Write) any { return w.replacesContent() }}}}
 	var names, selection, assignments []string
 	for _, c := range columns {
 		if c.kind == whileOpen && key.to == historyTable {
@@ -87,7 +91,8 @@ func newLayout(key layoutKey) *layout {
 	for _, c := range l.sent {
 		l.shape = append(l.shape, c.name+" "+c.sqlType)
 	}
-	l.names, l.selection, l.assignments = strings.Join(names, ", "), strings.Join(selection, ", "), strings.Join(assignments, ", ")
+	l.names, l.selection, l.assignments = strings.Join(names, ", "), strings.Join(selection, ", "),
+		strings.Join(assignments, ", ")
 	return l
 }
 
@@ -119,9 +124,11 @@ func (q *statement) operations() []string {
 		ids = append(ids, w.ID)
 	}
 	// The condition on the IDs themselves keeps the planner from scanning the whole table.
-	ifUnchanged := ` WHERE o.id = ANY(` + q.Param(pg.Array(ids)) + `::uuid[]) AND o.id = c.id AND o.version + 1 = c.version AND ` + q.guard()
+	ifUnchanged := ` WHERE o.id = ANY(` + q.Param(pg.Array(ids)) + `::uuid[]) AND o.id = c.id
+		AND o.version + 1 = c.version AND ` + q.guard()
 	if q.from == openTable && q.to == openTable {
-		return []string{changes, `UPDATE open_operations o SET ` + l.assignments + ` FROM changes c` + ifUnchanged + ` RETURNING o.id`}
+		return []string{changes, `UPDATE open_operations o SET ` + l.assignments + ` FROM changes c` + ifUnchanged + `
+			RETURNING o.id`}
 	}
 	taken := `DELETE FROM ` + string(q.from) + ` o USING changes c` + ifUnchanged + ` RETURNING ` + l.selection
 	return append([]string{changes, taken}, q.insertions(l)...)

@@ -29,7 +29,8 @@ func (s *Store) InsertUndo(ctx context.Context, undo *Write, first *lifecycle.Ch
 	return nil
 }
 
-// WorkedUndos returns those of o's undos that have worked: they succeeded, no check doubts that or is still to come, and they are not being undone in turn.
+// WorkedUndos returns those of o's undos that have worked: they succeeded, no check doubts that or is still to come,
+// and they are not being undone in turn.
 func (s *Store) WorkedUndos(o *lifecycle.Brief) (worked []lifecycle.UndoLink, err error) {
 	for _, link := range o.Undos {
 		undo, err := s.Load(link.ID)

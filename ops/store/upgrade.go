@@ -27,14 +27,15 @@ func Migrate(ctx context.Context, db pg.DB, log *slog.Logger) error {
 	})
 }
 
-// moveFormat2 copies the operations of storage formats 1 and 2 in the order of their IDs, one transaction for each batch.
-// So after an interruption it goes on from the highest ID that has arrived.
+// moveFormat2 copies the operations of storage formats 1 and 2 in the order of their IDs, one transaction for each
+// batch. So after an interruption it goes on from the highest ID that has arrived.
 func moveFormat2(ctx context.Context, db pg.DB, log *slog.Logger) error {
 	var at struct {
 		Moved, Total int
 		Last         uuid.UUID
 	}
-	err := db.Get(ctx, &at, `SELECT (SELECT count(*) FROM operations) AS moved, (SELECT count(*) FROM format_2_operations) AS total,
+	err := db.Get(ctx, &at, `SELECT (SELECT count(*) FROM operations) AS moved, (SELECT count(*)
+		FROM format_2_operations) AS total,
 		(SELECT id FROM operations ORDER BY id DESC LIMIT 1) AS last`)
 	if err != nil || at.Total == 0 {
 		return err
@@ -47,7 +48,8 @@ func moveFormat2(ctx context.Context, db pg.DB, log *slog.Logger) error {
 			return err
 		}
 		if len(batch.writes) == 0 {
-			_, err := db.Exec(ctx, countSQL+`; TRUNCATE history_changes; ANALYZE open_operations, revisions, operation_events, stream_events`)
+			_, err := db.Exec(ctx, countSQL+`; TRUNCATE history_changes; ANALYZE open_operations, revisions,
+				operation_events, stream_events`)
 			return err
 		}
 		if err := db.Tx(ctx, func(tx pg.DB) error { return batch.store(ctx, tx) }); err != nil {
@@ -66,7 +68,9 @@ type format2Batch struct {
 	receipts []Receipt
 }
 
-var replacedShape = pg.Shape{"operation uuid", "number bigint", "size bigint", "has_other_params bool", "fingerprint bytea", "content bytea"}
+var replacedShape = pg.Shape{
+	"operation uuid", "number bigint", "size bigint", "has_other_params bool", "fingerprint bytea", "content bytea",
+}
 
 type format2Revision struct {
 	Operation            uuid.UUID
@@ -77,7 +81,8 @@ type format2Revision struct {
 // format2SQL reads up to 1,000 operations, and fewer if they are large. Their values are not sealed.
 const format2SQL = `
 	SELECT id, agent, operation_id, tool, run, created_at, state, target, revision, record::text, result,
-		ARRAY(SELECT milestone FROM format_2_milestones WHERE milestone = ANY($2::text[]) AND operation = id) AS milestones,
+		ARRAY(SELECT milestone FROM format_2_milestones
+			WHERE milestone = ANY($2::text[]) AND operation = id) AS milestones,
 		(SELECT waited FROM format_2_milestones WHERE milestone = 'approved' AND operation = id) AS waited
 	FROM (SELECT *, sum(size) OVER (ROWS UNBOUNDED PRECEDING) - size AS bytes_before FROM (
 		SELECT *, octet_length(record::text) + coalesce(octet_length(result), 0)
@@ -86,7 +91,9 @@ const format2SQL = `
 	WHERE bytes_before < 8000000 ORDER BY id`
 
 func readFormat2(ctx context.Context, db pg.DB, after uuid.UUID) (batch format2Batch, err error) {
-	rare := slices.DeleteFunc(lifecycle.MilestoneNames(), func(name string) bool { return name == string(lifecycle.WasApproved) })
+	rare := slices.DeleteFunc(lifecycle.MilestoneNames(), func(name string) bool {
+		return name == string(lifecycle.WasApproved)
+	})
 	rows, err := selectRows(ctx, db, format2SQL, after, pg.Array(rare))
 	if len(rows) == 0 {
 		return batch, err
@@ -99,7 +106,8 @@ func readFormat2(ctx context.Context, db pg.DB, after uuid.UUID) (batch format2B
 		return batch, err
 	}
 	var events []audit.Event
-	err = db.Select(ctx, &events, `SELECT `+audit.Columns+` FROM format_2_events WHERE chain BETWEEN $1 AND $2 ORDER BY chain, seq`, first, last)
+	err = db.Select(ctx, &events, `SELECT `+audit.Columns+` FROM format_2_events WHERE chain BETWEEN $1 AND $2
+		ORDER BY chain, seq`, first, last)
 	if err != nil {
 		return batch, err
 	}
@@ -132,7 +140,8 @@ func (b *format2Batch) add(r *row, revisions []format2Revision, events []audit.E
 			continue
 		}
 		hasOtherParams := i+1 < len(revisions) && !slices.Equal(revision.Fingerprint, revisions[i+1].Fingerprint)
-		b.replaced.Add(o.ID, revision.Number, len(revision.Content), hasOtherParams, revision.Fingerprint, seal.Seal(revision.Content))
+		b.replaced.Add(o.ID, revision.Number, len(revision.Content), hasOtherParams, revision.Fingerprint,
+			seal.Seal(revision.Content))
 	}
 	if o.Erased && len(o.Attempts) > 0 {
 		b.receipts = append(b.receipts, Receipt{Target: o.Target, Marker: o.Marker})
@@ -143,7 +152,8 @@ func (b *format2Batch) add(r *row, revisions []format2Revision, events []audit.E
 	b.writes = append(b.writes, w)
 }
 
-// fillFormat1 derives what storage format 1 did not keep: an attempt's target, and whether its reply accepted the request.
+// fillFormat1 derives what storage format 1 did not keep: an attempt's target, and whether its reply accepted the
+// request.
 func fillFormat1(o *lifecycle.Operation) (hasChanged bool) {
 	for i := range o.Attempts {
 		if a := &o.Attempts[i]; a.Target == "" {
@@ -162,9 +172,12 @@ func fillFormat1(o *lifecycle.Operation) (hasChanged bool) {
 
 // keptColumns are copied from the old row, so that one whose record cannot be read still holds its key and its twins.
 var keptColumns = map[string]string{
-	"version": "", "since": "", "fingerprint": "", "attempts": "", "audience": "", "erased": "", "business_key": "", "key_held_until": "",
-	"expires_at": "", "due_at": "", "alarm_at": "", "lease_until": "", "needs_operator": "", "serial_key": "", "delegations": "",
-	"doubted_until": `CASE WHEN o.in_doubt THEN 'infinity' WHEN o.state <> ALL('{failed,rejected,denied,expired,cancelled}') THEN o.doubt_ended_at END`,
+	"version": "", "since": "", "fingerprint": "", "attempts": "", "audience": "", "erased": "", "business_key": "",
+	"key_held_until": "",
+	"expires_at":     "", "due_at": "", "alarm_at": "", "lease_until": "", "needs_operator": "", "serial_key": "",
+	"delegations": "",
+	"doubted_until": `CASE WHEN o.in_doubt
+		THEN 'infinity' WHEN o.state <> ALL('{failed,rejected,denied,expired,cancelled}') THEN o.doubt_ended_at END`,
 }
 
 func (b *format2Batch) store(ctx context.Context, tx pg.DB) error {
@@ -183,7 +196,8 @@ func (b *format2Batch) store(ctx context.Context, tx pg.DB) error {
 				values = append(values, "c."+name)
 			}
 		}
-		stored := `SELECT ` + strings.Join(values, ", ") + ` FROM changes c, LATERAL (SELECT * FROM format_2_operations WHERE id = c.id OFFSET 0) AS o`
+		stored := `SELECT ` + strings.Join(values, ", ") + `
+			FROM changes c, LATERAL (SELECT * FROM format_2_operations WHERE id = c.id OFFSET 0) AS o`
 		parts := slices.Concat([]string{changes, stored, listEvents(q)}, q.insertions(l))
 		if _, err := tx.Exec(ctx, with(parts), q.Args...); err != nil {
 			return err

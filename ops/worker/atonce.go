@@ -24,7 +24,8 @@ func (d *Dispatcher) CommitAndSend(queuing *store.Write) error {
 	return d.store.Commit(queuing)
 }
 
-// beginAtOnce takes the target's gate to be open, which the commit checks. It returns store.ErrConflict if it has stored nothing.
+// beginAtOnce takes the target's gate to be open, which the commit checks. It returns store.ErrConflict if it has
+// stored nothing.
 func (d *Dispatcher) beginAtOnce(queuing *store.Write, tool *lifecycle.Tool) error {
 	lane := d.lanes[queuing.Target]
 	lane.mu.RLock()

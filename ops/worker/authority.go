@@ -45,7 +45,8 @@ func (u *Upkeep) endOutdatedAuthority(ctx context.Context) error {
 			return err
 		}
 	}
-	return u.Store.LimitSignIns(ctx, catalog.Names(u.Catalog.Directory), cmp.Or(u.Catalog.OIDC, config.DefaultOIDC()).MaxAge)
+	return u.Store.LimitSignIns(ctx, catalog.Names(u.Catalog.Directory),
+		cmp.Or(u.Catalog.OIDC, config.DefaultOIDC()).MaxAge)
 }
 
 // reviewPeople returns those who have departed. It stores the groups that the directory now gives the others.

@@ -13,7 +13,9 @@ import (
 const claimSize = 64
 
 // withTargetLock commits the changes that step makes under a target's lock, and returns the work that they leased.
-func (d *Dispatcher) withTargetLock(ctx context.Context, target string, step func(*store.Locked) ([]*lifecycle.Change, error)) (work []*Work, stored int, err error) {
+func (d *Dispatcher) withTargetLock(
+	ctx context.Context, target string, step func(*store.Locked) ([]*lifecycle.Change, error),
+) (work []*Work, stored int, err error) {
 	l, err := d.store.WithTargetLock(ctx, target, step)
 	if err != nil {
 		d.markNotSent(l.Stored...)
@@ -49,11 +51,13 @@ func (d *Dispatcher) claimUpTo(ctx context.Context, lane *lane, limit int) (work
 		if full || !l.Gate.IsOpen() {
 			return nil, nil
 		}
-		if due, err = lane.loadDue(ctx, l, room); err != nil {
+		due, err = lane.loadDue(ctx, l, room)
+		if err != nil {
 			return nil, err
 		}
 		full = store.MayHaveMore(due, room) || l.Gate.RecoveryDue
-		if due, err = lane.served(ctx, l, due); err != nil {
+		due, err = lane.served(ctx, l, due)
+		if err != nil {
 			return nil, err
 		}
 		for _, o := range onePerTurnKey(due) {

@@ -1,8 +1,10 @@
-// Package worker does a replica's background work: it sends, recovers, fires timers, erases, and takes part in the election.
+// Package worker does a replica's background work: it sends, recovers, fires timers, erases, and takes part in the
+// election.
 //
 // Dispatcher makes every request to a target. A send has three steps: commit the attempt, make the request with no
-// transaction open, and commit the answer. An attempt begins with its approval (atonce.go), or under a claim (claim.go).
-// Upkeep makes the changes that time, retention and deploys cause. Executor decides only when to take each step.
+// transaction open, and commit the answer. An attempt begins with its approval (atonce.go), or under a claim
+// (claim.go). Upkeep makes the changes that time, retention and deploys cause. Executor decides only when to take each
+// step.
 package worker
 
 import (
@@ -27,7 +29,9 @@ type Dispatcher struct {
 }
 
 // NewDispatcher returns a dispatcher for these targets. It starts nothing until Run.
-func NewDispatcher(targets map[string]*catalog.Target, s *store.Store, checker *checks.Checker, log *slog.Logger) *Dispatcher {
+func NewDispatcher(
+	targets map[string]*catalog.Target, s *store.Store, checker *checks.Checker, log *slog.Logger,
+) *Dispatcher {
 	d := &Dispatcher{store: s, checker: checker, log: log, lanes: map[string]*lane{}}
 	for name, t := range targets {
 		d.lanes[name] = &lane{
@@ -50,7 +54,8 @@ const (
 )
 
 var taskInState = map[lifecycle.State]Task{
-	lifecycle.Executing: TaskSend, lifecycle.Queued: TaskVerify, lifecycle.Unknown: TaskReconcile, lifecycle.Succeeded: TaskConfirm,
+	lifecycle.Executing: TaskSend, lifecycle.Queued: TaskVerify, lifecycle.Unknown: TaskReconcile,
+	lifecycle.Succeeded: TaskConfirm,
 }
 
 // Work is an operation on which this replica holds a lease.
@@ -64,7 +69,8 @@ type Work struct {
 	isTrial bool
 }
 
-// newWork is given our own clock from no later than the database's gave g.Now, so that its deadline is never later than the stored one.
+// newWork is given our own clock from no later than the database's gave g.Now, so that its deadline is never later than
+// the stored one.
 func newWork(o *lifecycle.Operation, g *limits.Gate, openedAt time.Time) *Work {
 	deadline := o.LeaseUntil.Add(-lifecycle.LeaseMargin)
 	if o.State == lifecycle.Executing {

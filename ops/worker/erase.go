@@ -29,14 +29,16 @@ func (u *Upkeep) Erase(ctx context.Context) (more bool, err error) {
 	return err == nil && (store.MayHaveMore(due, batchSize) || hasUndos), err
 }
 
-// receiptsOf names the receipts that o's attempts may have left. A target that is no longer configured may have kept one.
+// receiptsOf names the receipts that o's attempts may have left. A target that is no longer configured may have kept
+// one.
 func (u *Upkeep) receiptsOf(o *lifecycle.Operation) (receipts []store.Receipt) {
 	if o.IsRead {
 		return nil
 	}
 	for _, attempt := range o.Attempts {
 		if t := u.Catalog.Targets[attempt.Target]; t == nil || KeepsReceipts(t) {
-			receipts = append(receipts, store.Receipt{Target: attempt.Target, AccountHash: attempt.AccountHash, Marker: o.Marker})
+			receipts = append(receipts, store.Receipt{Target: attempt.Target, AccountHash: attempt.AccountHash,
+				Marker: o.Marker})
 		}
 	}
 	return receipts

@@ -20,11 +20,14 @@ const (
 	pollInterval = 250 * time.Millisecond
 	// eraseInterval is how long content may outlive its `retain`.
 	eraseInterval = 5 * time.Second
-	// catchUpInterval is how many seconds' worth of finished operations a search or the overview may have to read one by one.
+	// catchUpInterval is how many seconds' worth of finished operations a search or the overview may have to read one
+	// by one.
 	catchUpInterval = time.Second
-	// sessionInterval is how soon a session that is no longer needed is closed, and forgetInterval how soon a dead replica's are forgotten.
+	// sessionInterval is how soon a session that is no longer needed is closed, and forgetInterval how soon a dead
+	// replica's are forgotten.
 	sessionInterval, forgetInterval = 500 * time.Millisecond, time.Minute
-	// foldInterval is how many seconds' worth of charges a cap's check may have to add up. With no caps, only leftovers are cleared.
+	// foldInterval is how many seconds' worth of charges a cap's check may have to add up. With no caps, only leftovers
+	// are cleared.
 	foldInterval, idleFoldInterval = time.Second, time.Hour
 )
 
@@ -41,8 +44,8 @@ type Executor struct {
 	errands sync.WaitGroup
 }
 
-// RegisterReplica enters this replica's configuration in the election, and notices a database that has moved. Call it once, before Run.
-// It refuses a configuration that would lose business keys, totals or a pause.
+// RegisterReplica enters this replica's configuration in the election, and notices a database that has moved. Call it
+// once, before Run. It refuses a configuration that would lose business keys, totals or a pause.
 func (e *Executor) RegisterReplica(ctx context.Context) error {
 	if err := e.Store.Adopt(ctx, renames.OutlineOf(e.Upkeep.Catalog), store.AtStart); err != nil {
 		return err
@@ -125,9 +128,14 @@ func (e *Executor) answerObjectReads(ctx context.Context) {
 	reads, err := e.Store.TakeObjectReads(ctx)
 	var answering errgroup.Group
 	for _, read := range reads {
-		answering.Go(func() error { return fault.Catch(func() error { return e.Dispatcher.AnswerObjectRead(ctx, read) }) })
+		answering.Go(func() error {
+			return fault.Catch(func() error {
+				return e.Dispatcher.AnswerObjectRead(ctx, read)
+			})
+		})
 	}
-	if err = errors.Join(err, answering.Wait()); err != nil && ctx.Err() == nil {
+	err = errors.Join(err, answering.Wait())
+	if err != nil && ctx.Err() == nil {
 		e.Log.Warn("a read for another replica was not answered", "error", err)
 	}
 }

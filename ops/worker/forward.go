@@ -26,7 +26,8 @@ type objectRequest struct {
 	Input catalog.Input
 }
 
-// objectReply has an object, or else a refusal. No credential is stored, so rules see the object redacted until the read before the send.
+// objectReply has an object, or else a refusal. No credential is stored, so rules see the object redacted until the
+// read before the send.
 type objectReply struct {
 	Object  *target.Object
 	Code    fault.Code
@@ -51,7 +52,8 @@ func (d *Dispatcher) readObjectInSession(ctx context.Context, l *lane, call *cat
 	}
 }
 
-// holderOf returns the process that has a session, after trying to take it. It is zero if none has, and there is no room here.
+// holderOf returns the process that has a session, after trying to take it. It is zero if none has, and there is no
+// room here.
 func (d *Dispatcher) holderOf(ctx context.Context, l *lane, session target.Session) (uuid.UUID, error) {
 	id := uuid.MustParse(session.ID)
 	holders, err := d.store.SessionHolders(ctx, l.Name, []uuid.UUID{id})

@@ -18,7 +18,9 @@ func (d *Dispatcher) Probe(ctx context.Context, name string) error {
 	ctx = context.WithoutCancel(ctx)
 	signal := lane.Client.Probe(ctx)
 	defer d.Wake(name)
-	_, _, err := d.store.UpdateHealth(ctx, name, func(h limits.Health, now time.Time) limits.Health { return h.AfterProbe(signal, now) })
+	_, _, err := d.store.UpdateHealth(ctx, name, func(h limits.Health, now time.Time) limits.Health {
+		return h.AfterProbe(signal, now)
+	})
 	return err
 }
 
@@ -28,13 +30,15 @@ func (d *Dispatcher) saveSignal(ctx context.Context, name string, signal target.
 	if closesBreaker := isTrial && signal.Reached; signal.Throttle <= 0 && signal.Outage == "" && !closesBreaker {
 		return nil
 	}
-	was, is, err := d.store.UpdateHealth(context.WithoutCancel(ctx), name, func(h limits.Health, now time.Time) limits.Health {
-		return h.AfterSignal(signal, now)
-	})
+	was, is, err := d.store.UpdateHealth(context.WithoutCancel(ctx), name,
+		func(h limits.Health, now time.Time) limits.Health {
+			return h.AfterSignal(signal, now)
+		})
 	switch wasDown, isDown := !was.OutageSince.IsZero(), !is.OutageSince.IsZero(); {
 	case err != nil:
 	case isDown && !wasDown:
-		d.log.Warn("a target is unreachable; its work waits, and spends no attempts", "target", name, "error", is.OutageReason)
+		d.log.Warn("a target is unreachable; its work waits, and spends no attempts", "target", name, "error",
+			is.OutageReason)
 	case wasDown && !isDown:
 		d.log.Info("a target answers again", "target", name)
 		d.Wake(name)

@@ -125,7 +125,9 @@ func (d *Dispatcher) reportFailure(ctx context.Context, w *Work, err error) {
 
 // giveUpLease lets another replica, or this one after its restart, make at once a read that the stop has cut short.
 func (d *Dispatcher) giveUpLease(w *Work) {
-	_, err := d.store.Update(w.Op.ID, func(o *lifecycle.Operation) (*lifecycle.Change, error) { return lifecycle.GiveUpLease(o, w.Op), nil })
+	_, err := d.store.Update(w.Op.ID, func(o *lifecycle.Operation) (*lifecycle.Change, error) {
+		return lifecycle.GiveUpLease(o, w.Op), nil
+	})
 	if err != nil {
 		d.log.Warn("a read was cut short; its lease will run out", "id", w.Op.ID, "error", err)
 	}

@@ -23,7 +23,9 @@ func (d *Dispatcher) Sources(ctx context.Context) checks.Sources {
 	return d.sources(ctx, d.readObjectInTurn)
 }
 
-func (d *Dispatcher) sources(ctx context.Context, read func(context.Context, *catalog.Call) (*target.Object, error)) checks.Sources {
+func (d *Dispatcher) sources(
+	ctx context.Context, read func(context.Context, *catalog.Call) (*target.Object, error),
+) checks.Sources {
 	return checks.Sources{
 		ReadObject: func(call *catalog.Call) (*target.Object, error) { return read(ctx, call) },
 		KeyHolder: func(hash []byte, except uuid.UUID) (*lifecycle.Operation, error) {

@@ -6,7 +6,8 @@ import (
 	"github.com/countersign/countersign/ops/lifecycle"
 )
 
-// ProcessFollowers lets go, or cancels, a batch of operations whose predecessors have ended. It reports whether more may be due.
+// ProcessFollowers lets go, or cancels, a batch of operations whose predecessors have ended. It reports whether more
+// may be due.
 func (u *Upkeep) ProcessFollowers(ctx context.Context) (more bool, err error) {
 	due, err := u.Store.DueFollowers(ctx, batchSize)
 	if err != nil {

@@ -39,20 +39,25 @@ func (d *Dispatcher) Reconcile(ctx context.Context, w *Work) (*Work, error) {
 }
 
 // afterRead loads w's operation again under its target's lock, and commits what step makes of it.
-func (d *Dispatcher) afterRead(ctx context.Context, w *Work, step func(*lifecycle.Operation, *limits.Gate) *lifecycle.Change) (*Work, error) {
+func (d *Dispatcher) afterRead(
+	ctx context.Context, w *Work, step func(*lifecycle.Operation, *limits.Gate) *lifecycle.Change,
+) (*Work, error) {
 	for {
 		var o *lifecycle.Operation
 		var change *lifecycle.Change
 		var badRow error
-		work, stored, err := d.withTargetLock(ctx, w.Op.Target, func(l *store.Locked) (_ []*lifecycle.Change, err error) {
-			if o, err = l.Load(ctx, w.Op.ID); err != nil {
-				return nil, err
-			}
-			if change, badRow = store.Try(o, func() *lifecycle.Change { return step(o, l.Gate) }); change == nil {
-				return nil, nil
-			}
-			return []*lifecycle.Change{change}, nil
-		})
+		work, stored, err := d.withTargetLock(ctx, w.Op.Target,
+			func(l *store.Locked) (_ []*lifecycle.Change, err error) {
+				o, err = l.Load(ctx, w.Op.ID)
+				if err != nil {
+					return nil, err
+				}
+				change, badRow = store.Try(o, func() *lifecycle.Change { return step(o, l.Gate) })
+				if change == nil {
+					return nil, nil
+				}
+				return []*lifecycle.Change{change}, nil
+			})
 		switch isConflict := change != nil && stored == 0; {
 		case err != nil:
 			return nil, err

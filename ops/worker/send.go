@@ -14,7 +14,8 @@ import (
 const (
 	// recordRetry is the pause between tries at storing an answer.
 	recordRetry = 250 * time.Millisecond
-	// recordTries is how often a database that is up may refuse an answer. The last few leave out its result, which may be the cause.
+	// recordTries is how often a database that is up may refuse an answer. The last few leave out its result, which may
+	// be the cause.
 	recordTries, triesWithResult = 60, 40
 	// recordGrace is how long a replica that is shutting down goes on trying to store an answer.
 	recordGrace = 10 * time.Second
@@ -50,7 +51,8 @@ func (d *Dispatcher) Send(ctx context.Context, w *Work) target.Answer {
 	if o.Attempts[len(o.Attempts)-1].NeedsRenewal() {
 		go d.keepRenewing(ctx, w)
 	}
-	answer := d.checker.StoredCall(o).Send(ctx, target.Delivery{Request: o.Revision.Request, IdempotencyKey: o.IdempotencyKey, Traceparent: span.Traceparent})
+	answer := d.checker.StoredCall(o).Send(ctx, target.Delivery{Request: o.Revision.Request,
+		IdempotencyKey: o.IdempotencyKey, Traceparent: span.Traceparent})
 	span.EndAttempt(answer.Outcome)
 	if lifecycle.WantsLookupFirst(answer, d.checker.Tool(o)) {
 		answer.Finding = d.lookUpAfterError(ctx, o)
@@ -86,7 +88,9 @@ func (d *Dispatcher) keepRenewing(ctx context.Context, w *Work) {
 
 // RenewLease extends the lease of an attempt that is in flight.
 func (d *Dispatcher) RenewLease(w *Work) error {
-	_, err := d.store.Update(w.Op.ID, func(o *lifecycle.Operation) (*lifecycle.Change, error) { return lifecycle.RenewLease(o, w.Op), nil })
+	_, err := d.store.Update(w.Op.ID, func(o *lifecycle.Operation) (*lifecycle.Change, error) {
+		return lifecycle.RenewLease(o, w.Op), nil
+	})
 	return err
 }
 

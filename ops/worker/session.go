@@ -52,7 +52,9 @@ func (l *lane) sessionIDs() (ids []uuid.UUID) {
 }
 
 // takeSessions returns which of these sessions this replica has, after taking those that it can.
-func (l *lane) takeSessions(ctx context.Context, locked *store.Locked, wanted ...target.Session) (isOurs map[uuid.UUID]bool, err error) {
+func (l *lane) takeSessions(
+	ctx context.Context, locked *store.Locked, wanted ...target.Session,
+) (isOurs map[uuid.UUID]bool, err error) {
 	byID := map[uuid.UUID]target.Session{}
 	ids := make([]uuid.UUID, len(wanted))
 	for i, session := range wanted {
@@ -63,7 +65,9 @@ func (l *lane) takeSessions(ctx context.Context, locked *store.Locked, wanted ..
 }
 
 // served returns those of the operations whose requests this replica may make.
-func (l *lane) served(ctx context.Context, locked *store.Locked, operations []*lifecycle.Operation) ([]*lifecycle.Operation, error) {
+func (l *lane) served(
+	ctx context.Context, locked *store.Locked, operations []*lifecycle.Operation,
+) ([]*lifecycle.Operation, error) {
 	if l.sessions == nil || len(operations) == 0 || !locked.Gate.InCharge {
 		return operations, nil
 	}
@@ -72,7 +76,8 @@ func (l *lane) served(ctx context.Context, locked *store.Locked, operations []*l
 		wanted[i] = o.Session()
 	}
 	isOurs, err := l.takeSessions(ctx, locked, wanted...)
-	return slices.DeleteFunc(slices.Clone(operations), func(o *lifecycle.Operation) bool { return !isOurs[o.SessionID()] }), err
+	return slices.DeleteFunc(slices.Clone(operations),
+		func(o *lifecycle.Operation) bool { return !isOurs[o.SessionID()] }), err
 }
 
 // EndIdleSessions closes the sessions that this replica no longer needs.
@@ -96,7 +101,8 @@ func (d *Dispatcher) endIdleSessionsOf(ctx context.Context, l *lane) error {
 	}
 	if len(l.sessionsToEnd(statuses)) == 0 {
 		if l.sessions.IsFull() {
-			d.log.Warn("a target has as many sessions as it may, all in use; the calls of other conversations wait", "target", l.Name)
+			d.log.Warn("a target has as many sessions as it may, all in use; the calls of other conversations wait",
+				"target", l.Name)
 		}
 		return nil
 	}
@@ -129,7 +135,8 @@ func (l *lane) sessionsToEnd(statuses []store.SessionStatus) (ending []uuid.UUID
 		return cmp.Compare(idleTimes[b.ID.String()], idleTimes[a.ID.String()])
 	})
 	for _, s := range statuses {
-		use := lifecycle.SessionUse{IdleFor: idleTimes[s.ID.String()], IsLost: s.IsLost, HasEnded: s.HasEnded, HasOpenWork: s.HasOpenWork}
+		use := lifecycle.SessionUse{IdleFor: idleTimes[s.ID.String()], IsLost: s.IsLost, HasEnded: s.HasEnded,
+			HasOpenWork: s.HasOpenWork}
 		if use.ShouldEnd(isFull && len(ending) == 0) {
 			ending = append(ending, s.ID)
 		}
@@ -137,7 +144,8 @@ func (l *lane) sessionsToEnd(statuses []store.SessionStatus) (ending []uuid.UUID
 	return ending
 }
 
-// hasSessionOf reports whether o needs no session, or this replica seems to have its session already. If so, that counts as used now.
+// hasSessionOf reports whether o needs no session, or this replica seems to have its session already. If so, that
+// counts as used now.
 func (l *lane) hasSessionOf(o *lifecycle.Operation) bool {
 	if l.sessions == nil {
 		return true

@@ -21,7 +21,8 @@ type Upkeep struct {
 	Sources func(context.Context) checks.Sources
 }
 
-// ProcessTimers handles a batch of lapsed leases, expiries, deadlines, escalations and reminders. It reports whether more may be due.
+// ProcessTimers handles a batch of lapsed leases, expiries, deadlines, escalations and reminders. It reports whether
+// more may be due.
 func (u *Upkeep) ProcessTimers(ctx context.Context) (more bool, err error) {
 	due, err := u.Store.DueTimers(ctx, batchSize)
 	if err != nil {
@@ -42,7 +43,9 @@ func (u *Upkeep) FoldCharges(ctx context.Context) (more bool, err error) {
 	return u.Store.FoldCharges(ctx, 10*batchSize)
 }
 
-func (u *Upkeep) tryOrSetAside(ctx context.Context, o *lifecycle.Operation, step func() *lifecycle.Change) *lifecycle.Change {
+func (u *Upkeep) tryOrSetAside(
+	ctx context.Context, o *lifecycle.Operation, step func() *lifecycle.Change,
+) *lifecycle.Change {
 	c, err := store.Try(o, step)
 	if err != nil {
 		u.Store.SetAside(ctx, o, err)
