@@ -74,20 +74,48 @@ func TestADatabaseThatALaterVersionHasMigratedIsRefused(t *testing.T) {
 	}
 }
 
-func TestAnInterruptedMoveToFormat3GoesOnWhereItStopped(t *testing.T) {
-	t.Parallel()
-	sys := newProxiedSystem(t, releasedTeamConfig)
+// withFormat2Copies loads the dump of storage format 2, and adds copies of one operation with all its rows. They are later than the rest.
+func withFormat2Copies(t testing.TB, count int) *harness.System {
+	sys := harness.New(t, releasedTeamConfig)
 	statements, err := os.ReadFile("../testdata/release-2.sql")
 	if err != nil {
 		t.Fatal(err)
 	}
-	// The copies are later than the dump's own operations, and make three batches. The first of them cannot be read.
-	sys.DB().MustExec(string(statements) + `RESET ALL;
-		CREATE TABLE copies AS SELECT o.*, n FROM operations o, generate_series(1, 2500) AS n WHERE operation_id = 'rejected';
-		UPDATE copies SET id = ('ffffffff-0000-7000-8000-' || lpad(n::text, 12, '0'))::uuid, operation_id = 'copy-' || n,
-			record = CASE n WHEN 1 THEN '{"stale": 1}' ELSE record END;
-		ALTER TABLE copies DROP n;
-		INSERT INTO operations TABLE copies;
+	sys.DB().MustExec(string(statements) + fmt.Sprintf(`RESET ALL;
+		CREATE TEMP TABLE model AS SELECT * FROM operations WHERE operation_id = 'succeeded';
+		CREATE TEMP TABLE copies AS SELECT n, ('ffffffff-0000-7000-8000-' || lpad(n::text, 12, '0'))::uuid AS id, sha256(int4send(n)) AS fingerprint
+			FROM generate_series(1, %d) AS n;
+		INSERT INTO operations (id, operation_id, fingerprint, %[2]s) SELECT c.id, 'copy-' || n, c.fingerprint, %[2]s FROM copies c, model;
+		INSERT INTO revisions SELECT c.id, number, c.fingerprint, content FROM copies c, revisions WHERE operation = (SELECT id FROM model);
+		INSERT INTO events SELECT c.id, seq, at + n * interval '1 s', kind, actor, state, digest, note, evidence, evidence_hash, prev, hash, message
+			FROM copies c, (SELECT * FROM events WHERE chain = (SELECT id::text FROM model)) AS e ORDER BY n, seq;
+		ANALYZE`, count, `agent, tool, run, created_at, version, format, format_version, state, target, revision, result, record,
+			audience, attempts, needs_operator, erased, since`))
+	return sys
+}
+
+func BenchmarkMoveToFormat3(b *testing.B) {
+	sys := withFormat2Copies(b, b.N)
+	harness.Binary(b)
+	b.ResetTimer()
+
+	command := sys.Command("keys", "list")
+	for !command.Exited() {
+		time.Sleep(10 * time.Millisecond)
+	}
+
+	b.StopTimer()
+	command.Succeeds()
+	if sys.CountOperations() < b.N {
+		b.Fatal("not all were moved")
+	}
+	b.ReportMetric(float64(command.PeakMemory())/1024, "peak-MiB")
+}
+
+func TestAnInterruptedMoveToFormat3GoesOnWhereItStopped(t *testing.T) {
+	t.Parallel()
+	sys := withFormat2Copies(t, 2500) // They make three batches.
+	sys.DB().MustExec(`UPDATE operations SET record = '{"stale": "cannot be read"}' WHERE operation_id = 'copy-1';
 		CREATE FUNCTION stop() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
 			IF to_regclass('history') IS NOT NULL AND NOT EXISTS (SELECT FROM pg_constraint WHERE conname = 'stop') AND tg_tag = 'CREATE VIEW' THEN
 				ALTER TABLE history ADD CONSTRAINT stop CHECK (operation_id <> 'copy-1500');
