@@ -2,7 +2,8 @@
 
 -- With synchronous_commit off, a crash can lose an attempt whose request was sent, and it would be sent again. So each
 -- statement that writes turns it on for its transaction. A trigger takes no round trip, and unlike a session's setting
--- it works behind a pooler. +goose StatementBegin
+-- it works behind a pooler.
+-- +goose StatementBegin
 CREATE FUNCTION commit_durably() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM set_config('synchronous_commit', 'on', true);

@@ -190,7 +190,8 @@ CREATE VIEW hourly_counts AS
 CALL make_commits_durable('open_operations', 'history', 'revisions', 'history_changes', 'history_counts');
 
 -- True if an operation with that content has an unknown outcome, or if the asker's last one errored and none of theirs
--- has succeeded since. +goose StatementBegin
+-- has succeeded since.
+-- +goose StatementBegin
 CREATE FUNCTION twin_is_in_doubt(asker text, content bytea, requester text) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 DECLARE
     errored record;

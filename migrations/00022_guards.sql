@@ -6,7 +6,8 @@
 DROP FUNCTION database_place();
 
 -- Where these tables are. A restore or a failover changes at least one part. A part is empty if this server will not
--- tell it. +goose StatementBegin
+-- tell it.
+-- +goose StatementBegin
 CREATE FUNCTION database_place(OUT cluster text, OUT timeline text, OUT tables text, OUT folder text) LANGUAGE plpgsql STABLE AS $$
 BEGIN
     tables := (SELECT oid FROM pg_database WHERE datname = current_database()) || '/' || to_regclass('lineage')::oid;
@@ -27,7 +28,8 @@ $$;
 -- +goose StatementEnd
 
 -- Finding the place is slow. Under one server process only the tables can change, so that remembers the row which it
--- has found true. +goose StatementBegin
+-- has found true.
+-- +goose StatementBegin
 CREATE OR REPLACE FUNCTION database_has_moved() RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 DECLARE
     remembered text := (SELECT concat_ws(' ', tableoid, cluster, timeline, tables, folder) FROM lineage WHERE id = 1);
@@ -72,7 +74,8 @@ $$;
 -- +goose StatementEnd
 
 -- Takes the agent's lock. It is true if the IDs are free, the keys are not revoked, no incident has been noticed but
--- the one that the changes know of, and there is room for that many more pending operations. +goose StatementBegin
+-- the one that the changes know of, and there is room for that many more pending operations.
+-- +goose StatementBegin
 CREATE FUNCTION agent_admits(of_agent text, ids text[], keys text[], incidents timestamptz[], pending bigint, pending_limit bigint)
 RETURNS boolean LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
@@ -107,7 +110,8 @@ $$;
 -- +goose StatementEnd
 
 -- The writes that a call may be equal to, newest first. The audience only narrows them, since it also has those who
--- decided. +goose StatementBegin
+-- decided.
+-- +goose StatementBegin
 CREATE FUNCTION equal_writes(of_agent text, content bytea, reach_millis bigint, requester text[])
 RETURNS uuid[] LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
@@ -124,7 +128,8 @@ $$;
 
 -- Takes the target's lock, and the pauses' shared. It is true if the gate is wide open, so that this many first
 -- attempts can begin ahead of no other work. Those count their timeouts from `begun_at`, which must be now, give or
--- take `slack_millis`. +goose StatementBegin
+-- take `slack_millis`.
+-- +goose StatementBegin
 CREATE FUNCTION target_admits(
     of_target text, at_url text, own_config text, wanted bigint, concurrency bigint, scopes text[],
     begun_at timestamptz, slack_millis bigint, own_process uuid, own_sessions uuid[]

@@ -33,7 +33,8 @@ type exportLine struct {
 
 func newExportLine(e Event) exportLine {
 	return exportLine{
-		e.Chain, e.Seq, e.At.UTC(), e.Kind, e.Actor, e.State, e.Digest, e.Note, e.Evidence, e.EvidenceHash, e.Prev, e.Hash,
+		e.Chain, e.Seq, e.At.UTC(), e.Kind, e.Actor, e.State, e.Digest, e.Note,
+		e.Evidence, e.EvidenceHash, e.Prev, e.Hash,
 	}
 }
 

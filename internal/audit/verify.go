@@ -154,7 +154,8 @@ func (w *chainVerifier) checkSealed(r *Report, row sealedRow, listed []Event) {
 	}
 	w.checkEnd(r, record.Head)
 	isListedAs := func(e, as Event) bool {
-		return e.Seq == as.Seq && e.At.Equal(as.At) && e.Kind == as.Kind && e.Actor == as.Actor && listedNote(e) == as.Note
+		return e.Seq == as.Seq && e.At.Equal(as.At) && e.Kind == as.Kind && e.Actor == as.Actor &&
+			listedNote(e) == as.Note
 	}
 	if !slices.EqualFunc(events, listed, isListedAs) {
 		r.addProblem("%s: the list of its events was changed, or one was removed from it", w.chain)

@@ -40,7 +40,8 @@ var tellingSQL = `
 	SELECT operation, conversation, false, statement_timestamp(), CASE WHEN bool_and(is_waiting)
 		THEN statement_timestamp() END, bool_or(is_outcome)
 	FROM ` + tellingShape.Unnest(1) + ` AS t GROUP BY 1, 2 ORDER BY 1, 2
-	ON CONFLICT (operation, conversation) DO UPDATE SET waiting_at = excluded.waiting_at, outcome_given = excluded.outcome_given
+	ON CONFLICT (operation, conversation) DO UPDATE
+	SET waiting_at = excluded.waiting_at, outcome_given = excluded.outcome_given
 	WHERE NOT w.outcome_given`
 
 func (s *Store) tellingBatch(ctx context.Context, tellings []Telling) ([]struct{}, error) {

@@ -170,7 +170,8 @@ func (s *Store) SaveCover(
 		}
 		rows := pg.NewColumns(len(delegationShape))
 		addDelegation(rows, &cover)
-		upsert := around(insertDelegations, delegationShape.Unnest(1), `ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at`)
+		upsert := around(insertDelegations, delegationShape.Unnest(1),
+			`ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at`)
 		if _, err := tx.Exec(ctx, upsert, pg.Args(rows)...); err != nil {
 			return err
 		}
@@ -180,7 +181,8 @@ func (s *Store) SaveCover(
 }
 
 var delegationShape = pg.Shape{
-	"operation uuid", "id uuid", "kind text", "giver text", "holder text", "terms text", "expires_at timestamptz", "uses bigint",
+	"operation uuid", "id uuid", "kind text", "giver text", "holder text", "terms text",
+	"expires_at timestamptz", "uses bigint",
 }
 
 func addDelegation(rows *pg.Columns, d *approvals.Delegation) {

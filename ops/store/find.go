@@ -52,7 +52,8 @@ func (s *Store) Find(query FindQuery) (FindResult, error) {
 }
 
 var askedShape = pg.Shape{
-	"n bigint", "agent text", "key_id text", "operation_id text", "stub uuid", "run text", "fingerprint bytea", "requester text",
+	"n bigint", "agent text", "key_id text", "operation_id text", "stub uuid",
+	"run text", "fingerprint bytea", "requester text",
 }
 
 var findSQL = `

@@ -28,11 +28,8 @@ type healthRow struct {
 }
 
 func (r healthRow) health() limits.Health {
-	return limits.Health{
-		HeldUntil: r.HeldUntil,
-		Breaker: limits.Breaker{OutageSince: r.OutageSince.Time, OutageReason: r.OutageReason,
-			ProbeAt: r.ProbeAt.Time},
-	}
+	breaker := limits.Breaker{OutageSince: r.OutageSince.Time, OutageReason: r.OutageReason, ProbeAt: r.ProbeAt.Time}
+	return limits.Health{HeldUntil: r.HeldUntil, Breaker: breaker}
 }
 
 // Health returns a target's health, and the database's time. A target that is no longer configured is not held.

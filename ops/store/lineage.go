@@ -104,7 +104,8 @@ func (s *Store) openIncident(
 				WHEN last_event IS NULL OR created_at < statement_timestamp() - interval '1 hour'
 					THEN least(alive_at, alive_before_start) END AS alive, last_event
 			FROM lineage, upgrade)
-		UPDATE lineage SET cause = $1, noticed_at = statement_timestamp(), incident = incident + (noticed_at IS NULL)::integer,
+		UPDATE lineage SET cause = $1, noticed_at = statement_timestamp(),
+			incident = incident + (noticed_at IS NULL)::integer,
 			last_noticed_at = greatest(statement_timestamp(), ($3::witness).beat_at, ($3::witness).event_at),
 			opened_at = CASE WHEN noticed_at IS NULL THEN statement_timestamp() ELSE opened_at END,
 			lost_secret = noticed_at IS NOT NULL AND lost_secret OR alive IS NULL AND $2,
@@ -117,7 +118,8 @@ func (s *Store) openIncident(
 	if err := endLentAuthority(ctx, tx, plan); err != nil {
 		return in, err
 	}
-	if err := s.changeEveryOpen(ctx, tx, func(o *lifecycle.Operation) *lifecycle.Change { return plan.Step(o, in) }); err != nil {
+	putInDoubt := func(o *lifecycle.Operation) *lifecycle.Change { return plan.Step(o, in) }
+	if err := s.changeEveryOpen(ctx, tx, putInDoubt); err != nil {
 		return in, err
 	}
 	// A running replica may hold a forgotten version of an operation. The jump keeps it from ever being taken for the

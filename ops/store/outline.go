@@ -133,7 +133,8 @@ func revokeKeysOf(ctx context.Context, tx pg.DB, agent string) error {
 	}
 	for _, id := range ids {
 		why := msg.AgentWasRemoved.Then(msg.KeyRevoked(id))
-		if err := audit.Write(ctx, tx, audit.Event{Chain: identity.AgentActor(agent), Kind: msg.KindKeyRevoked, Actor: chain.System, Message: why}); err != nil {
+		e := audit.Event{Chain: identity.AgentActor(agent), Kind: msg.KindKeyRevoked, Actor: chain.System, Message: why}
+		if err := audit.Write(ctx, tx, e); err != nil {
 			return err
 		}
 	}

@@ -68,8 +68,8 @@ type layoutKey struct {
 var layouts sync.Map
 
 func newLayout(key layoutKey) *layout {
-	l := &layout{sent: []column{{"replaces_content", "bool", changing,
-		func(w *Write) any { return w.replacesContent() }}}}
+	replacesContent := func(w *Write) any { return w.replacesContent() }
+	l := &layout{sent: []column{{"replaces_content", "bool", changing, replacesContent}}}
 	var names, selection, assignments []string
 	for _, c := range columns {
 		if c.kind == whileOpen && key.to == historyTable {

@@ -80,8 +80,8 @@ type Store struct {
 
 // New returns the store on a migrated database.
 func New(db pg.DB, config Config, log *slog.Logger) *Store {
-	s := &Store{config: config, db: db, log: log, witness: &witness{}, writes: map[batchKey]*batch.Batcher[*Write,
-		error]{}}
+	s := &Store{config: config, db: db, log: log, witness: &witness{}}
+	s.writes = map[batchKey]*batch.Batcher[*Write, error]{}
 	s.loads = batch.New(s.loadBatch)
 	s.finds = batch.New(s.findBatch)
 	s.holdings = batch.New(s.delegationsOfBatch)

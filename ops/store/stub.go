@@ -23,7 +23,8 @@ var ErrArchived = fault.New(fault.WrongState, msg.WasArchived)
 const digestPrefix = "sha256:"
 
 var stubShape = pg.Shape{
-	"id uuid", "name uuid", "requester bigint", "run bigint", "events bigint", "is_read bool", "confirmation text", "digest text", "head bytea",
+	"id uuid", "name uuid", "requester bigint", "run bigint", "events bigint", "is_read bool",
+	"confirmation text", "digest text", "head bytea",
 }
 
 // insertStubs returns the operations' IDs. A business key whose hold has run out is not kept.
@@ -75,19 +76,20 @@ func findStub(ctx context.Context, db pg.DB, condition string, args ...any) (*li
 	}
 	r := found[0]
 	createdAt := time.Unix(r.ID.Time().UnixTime()).UTC()
+	digest := digestPrefix + hex.EncodeToString(r.Digest)
 	o := &lifecycle.Operation{Brief: lifecycle.Brief{
 		ID: r.ID, Tool: r.Tool, State: r.State, CreatedAt: createdAt, Now: r.Now.UTC(),
 		RevisionNumber: len(r.Contents) / lifecycle.ContentHashSize,
-		Record: lifecycle.Record{Digest: digestPrefix + hex.EncodeToString(r.Digest), IsRead: r.IsRead, Erased: true,
-			Since: createdAt},
-		Stub: &lifecycle.Stub{Requester: r.Requester, Run: r.Run, Contents: r.Contents},
-		Row:  lifecycle.Row{ReadOnly: ErrArchived},
+		Record:         lifecycle.Record{Digest: digest, IsRead: r.IsRead, Erased: true, Since: createdAt},
+		Stub:           &lifecycle.Stub{Requester: r.Requester, Run: r.Run, Contents: r.Contents},
+		Row:            lifecycle.Row{ReadOnly: ErrArchived},
 	}}
 	if r.State != lifecycle.Succeeded {
 		o.Error = &lifecycle.Failure{Code: string(r.State), Message: msg.WasArchived.String()}
+	} else if r.Confirmed.Bool {
+		o.Confirmation.Status = lifecycle.Confirmed
 	} else if r.Confirmed.Valid {
-		o.Confirmation.Status = map[bool]lifecycle.ConfirmStatus{true: lifecycle.Confirmed,
-			false: lifecycle.NotConfirmed}[r.Confirmed.Bool]
+		o.Confirmation.Status = lifecycle.NotConfirmed
 	}
 	return o, nil
 }

@@ -41,7 +41,8 @@ func (s *Store) WorkedUndos(o *lifecycle.Brief) (worked []lifecycle.UndoLink, er
 		if err != nil {
 			return nil, err
 		}
-		if undo.State == lifecycle.Succeeded && undo.IsDone() && undo.Confirmation.Status != lifecycle.NotConfirmed && !isRedone {
+		isApplied := undo.State == lifecycle.Succeeded && undo.IsDone()
+		if isApplied && undo.Confirmation.Status != lifecycle.NotConfirmed && !isRedone {
 			worked = append(worked, link)
 		}
 	}

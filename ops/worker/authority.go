@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"github.com/countersign/countersign/approvals"
-	"github.com/countersign/countersign/internal/audit"
-	"github.com/countersign/countersign/internal/audit/chain"
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/identity"
@@ -84,7 +82,7 @@ func (u *Upkeep) endOutdatedDelegations(ctx context.Context, gone departed) erro
 		if !isOutdated {
 			continue
 		}
-		if err := u.Store.Revoke(ctx, d.ID, audit.Event{Chain: d.Stream(), Kind: d.RevocationKind(), Actor: chain.System, Message: why}); err != nil {
+		if err := u.Store.Revoke(ctx, d.ID, systemEvent(d.Stream(), d.RevocationKind(), why)); err != nil {
 			return err
 		}
 	}

@@ -37,8 +37,8 @@ func (u *Upkeep) receiptsOf(o *lifecycle.Operation) (receipts []store.Receipt) {
 	}
 	for _, attempt := range o.Attempts {
 		if t := u.Catalog.Targets[attempt.Target]; t == nil || KeepsReceipts(t) {
-			receipts = append(receipts, store.Receipt{Target: attempt.Target, AccountHash: attempt.AccountHash,
-				Marker: o.Marker})
+			receipt := store.Receipt{Target: attempt.Target, AccountHash: attempt.AccountHash, Marker: o.Marker}
+			receipts = append(receipts, receipt)
 		}
 	}
 	return receipts

@@ -40,25 +40,23 @@ func (u *Upkeep) NoticeMove(ctx context.Context, isStated bool) (lifecycle.Incid
 		},
 		Event: func(in lifecycle.Incident) audit.Event {
 			if !in.IsOpen() {
-				return audit.Event{
-					Chain: IncidentStream, Kind: msg.KindFailedOver, Actor: chain.System, Message: msg.FailedOverSynchronously,
-				}
+				return systemEvent(IncidentStream, msg.KindFailedOver, msg.FailedOverSynchronously)
 			}
 			span := msg.IncidentOpened(in.From.UTC().Format(time.RFC3339), in.NoticedAt.UTC().Format(time.RFC3339))
-			return audit.Event{
-				Chain: IncidentStream, Kind: msg.KindIncidentOpened, Actor: chain.System, Message: CauseMessage(in.Cause).Then(span),
-			}
+			return systemEvent(IncidentStream, msg.KindIncidentOpened, CauseMessage(in.Cause).Then(span))
 		},
 		Step: func(o *lifecycle.Operation, in lifecycle.Incident) *lifecycle.Change {
 			in.Operators = u.Catalog.Roles.Operator
 			return lifecycle.FlagAfterRestore(o, in, u.Checker.Tool(o))
 		},
 		Revocation: func(d approvals.Delegation) audit.Event {
-			return audit.Event{
-				Chain: d.Stream(), Kind: d.RevocationKind(), Actor: chain.System, Message: msg.EndedByIncident(d.ID.String()),
-			}
+			return systemEvent(d.Stream(), d.RevocationKind(), msg.EndedByIncident(d.ID.String()))
 		},
 	})
+}
+
+func systemEvent(stream, kind string, message msg.Message) audit.Event {
+	return audit.Event{Chain: stream, Kind: kind, Actor: chain.System, Message: message}
 }
 
 // CauseMessage says an incident's cause in words.

@@ -14,8 +14,8 @@ func (u *Upkeep) ApplyConfiguration(ctx context.Context) (done bool, err error) 
 	err = errors.Join(u.Store.SaveRetention(ctx), u.endOutdatedAuthority(ctx))
 	done = err == nil
 	// Those that hold a resource come first, so that the ones waiting for it still find it held.
-	for _, state := range []lifecycle.State{lifecycle.Executing, lifecycle.Unknown, lifecycle.Queued,
-		lifecycle.Pending} {
+	states := []lifecycle.State{lifecycle.Executing, lifecycle.Unknown, lifecycle.Queued, lifecycle.Pending}
+	for _, state := range states {
 		ids, failure := u.Store.IDsInState(ctx, state)
 		if failure != nil {
 			return false, failure

@@ -51,8 +51,9 @@ func (d *Dispatcher) Send(ctx context.Context, w *Work) target.Answer {
 	if o.Attempts[len(o.Attempts)-1].NeedsRenewal() {
 		go d.keepRenewing(ctx, w)
 	}
-	answer := d.checker.StoredCall(o).Send(ctx, target.Delivery{Request: o.Revision.Request,
-		IdempotencyKey: o.IdempotencyKey, Traceparent: span.Traceparent})
+	answer := d.checker.StoredCall(o).Send(ctx, target.Delivery{
+		Request: o.Revision.Request, IdempotencyKey: o.IdempotencyKey, Traceparent: span.Traceparent,
+	})
 	span.EndAttempt(answer.Outcome)
 	if lifecycle.WantsLookupFirst(answer, d.checker.Tool(o)) {
 		answer.Finding = d.lookUpAfterError(ctx, o)

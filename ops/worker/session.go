@@ -135,8 +135,9 @@ func (l *lane) sessionsToEnd(statuses []store.SessionStatus) (ending []uuid.UUID
 		return cmp.Compare(idleTimes[b.ID.String()], idleTimes[a.ID.String()])
 	})
 	for _, s := range statuses {
-		use := lifecycle.SessionUse{IdleFor: idleTimes[s.ID.String()], IsLost: s.IsLost, HasEnded: s.HasEnded,
-			HasOpenWork: s.HasOpenWork}
+		use := lifecycle.SessionUse{
+			IdleFor: idleTimes[s.ID.String()], IsLost: s.IsLost, HasEnded: s.HasEnded, HasOpenWork: s.HasOpenWork,
+		}
 		if use.ShouldEnd(isFull && len(ending) == 0) {
 			ending = append(ending, s.ID)
 		}

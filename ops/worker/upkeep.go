@@ -30,7 +30,8 @@ func (u *Upkeep) ProcessTimers(ctx context.Context) (more bool, err error) {
 	}
 	var changes []*lifecycle.Change
 	for _, o := range due {
-		if c := u.tryOrSetAside(ctx, o, func() *lifecycle.Change { return lifecycle.FireTimer(o, u.Checker.Tool(o)) }); c != nil {
+		c := u.tryOrSetAside(ctx, o, func() *lifecycle.Change { return lifecycle.FireTimer(o, u.Checker.Tool(o)) })
+		if c != nil {
 			changes = append(changes, c)
 		}
 	}
