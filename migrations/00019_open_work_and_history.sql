@@ -98,9 +98,10 @@ CREATE INDEX open_awaiting ON open_operations (id) WHERE awaited IS NOT NULL;
 CREATE INDEX open_holding_a_key ON open_operations (business_key) WHERE business_key IS NOT NULL;
 CREATE INDEX open_by_run ON open_operations (run, id) WHERE run <> '';
 
--- When an operation last bore on an equal call. One that is open or abandoned always does.
+-- An equal call must reckon with an operation for a while after this time. For one that is open or abandoned, it
+-- always must.
 -- +goose StatementBegin
-CREATE FUNCTION bears_as_of(state text, since timestamptz) RETURNS timestamptz LANGUAGE sql IMMUTABLE AS $$
+CREATE FUNCTION counts_from(state text, since timestamptz) RETURNS timestamptz LANGUAGE sql IMMUTABLE AS $$
     SELECT CASE WHEN state = ANY('{pending,queued,executing,unknown,abandoned}') THEN 'infinity' ELSE since END
 $$;
 -- +goose StatementEnd
@@ -131,11 +132,11 @@ CREATE INDEX revisions_by_content ON revisions (fingerprint) WHERE has_other_par
 
 -- Each operation under every fingerprint that it has had.
 CREATE VIEW contents AS
-    SELECT fingerprint, id, agent, tool, is_read, audience, state, created_at, doubted_until, bears_as_of(state, since) AS as_of
+    SELECT fingerprint, id, agent, tool, is_read, audience, state, created_at, doubted_until, counts_from(state, since) AS counts_from
     FROM operations
     UNION ALL
     SELECT r.fingerprint, o.* FROM revisions r, LATERAL (
-        SELECT id, agent, tool, is_read, audience, state, created_at, doubted_until, bears_as_of(state, since)
+        SELECT id, agent, tool, is_read, audience, state, created_at, doubted_until, counts_from(state, since)
         FROM operations WHERE id = r.operation OFFSET 0) AS o -- OFFSET keeps the planner from starting at the operations.
     WHERE r.has_other_params;
 
@@ -203,7 +204,7 @@ BEGIN
     WHERE fingerprint = content AND state = 'errored' AND NOT is_read AND agent = asker AND (requester = '' OR requester = ANY(audience))
     ORDER BY id DESC LIMIT 1;
     RETURN FOUND AND NOT EXISTS (SELECT FROM contents
-        WHERE fingerprint = content AND NOT is_read AND tool <> '' AND as_of >= errored.created_at AND id > errored.id
+        WHERE fingerprint = content AND NOT is_read AND tool <> '' AND counts_from >= errored.created_at AND id > errored.id
             AND state = 'succeeded' AND agent = asker AND (requester = '' OR requester = ANY(audience)));
 END
 $$;

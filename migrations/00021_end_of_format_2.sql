@@ -14,7 +14,7 @@ DROP FUNCTION repeatable_as_of;
 
 -- History's indexes are built only now, which is quicker than filling them row by row.
 -- For the rules. No tool's name is empty. That condition keeps other queries from being planned with this index.
-CREATE INDEX history_by_content ON history (fingerprint, bears_as_of(state, since)) WHERE NOT is_read AND tool <> '';
+CREATE INDEX history_by_content ON history (fingerprint, counts_from(state, since)) WHERE NOT is_read AND tool <> '';
 CREATE INDEX history_doubted ON history (fingerprint, doubted_until) WHERE doubted_until IS NOT NULL;
 CREATE INDEX history_errored ON history (fingerprint, id) WHERE state = 'errored';
 CREATE INDEX history_holding_a_key ON history (business_key, coalesce(key_held_until, 'infinity')) WHERE business_key IS NOT NULL;

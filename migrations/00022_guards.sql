@@ -118,7 +118,7 @@ BEGIN
     RETURN ARRAY(WITH equal AS MATERIALIZED (
             SELECT id, agent, state, audience FROM contents
             WHERE fingerprint = content AND NOT is_read AND tool <> ''
-                AND as_of > statement_timestamp() - reach_millis * interval '1 ms')
+                AND counts_from > statement_timestamp() - reach_millis * interval '1 ms')
         SELECT DISTINCT id FROM equal
         WHERE agent = of_agent AND state <> ALL('{errored,failed,denied,expired}') AND audience @> requester
         ORDER BY id DESC);

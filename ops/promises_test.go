@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -134,6 +135,7 @@ func (h *world) play() {
 		h.checkPromises()
 	}
 	h.checkFindable()
+	h.checkCounted()
 }
 
 // checkFindable holds what is written beside an operation, for the overview and for search, to the operation itself.
@@ -153,6 +155,39 @@ func (h *world) checkFindable() {
 		if !lists(history.Filter{Search: o.Summary + " " + o.OperationID}, o) {
 			h.t.Fatalf("%s is not found by its summary %q", o.OperationID, o.Summary)
 		}
+	}
+}
+
+// checkCounted holds the overview's counts to the lists that they link to.
+func (h *world) checkCounted() {
+	auditor := history.Viewer{Auditor: true}
+	wantListed := func(count int, f history.Filter) {
+		f.Limit = history.MaxPageSize
+		page, err := h.service.History.List(h.ctx, auditor, f)
+		h.must(err)
+		if len(page.Operations) != count {
+			h.t.Fatalf("the overview counts %d, and the list has %d: %+v", count, len(page.Operations), f)
+		}
+	}
+	if oneOf(h, "is caught up", true, false) {
+		h.must(h.executor.Store.CatchUp(h.ctx))
+	}
+	trends, err := h.service.History.Trends(h.ctx, auditor, 24*time.Hour, 365)
+	h.must(err)
+	byState := map[lifecycle.State]int{}
+	for _, span := range trends.Spans {
+		for state, count := range span.States {
+			byState[state] += count
+		}
+	}
+	total := 0
+	for state, count := range byState {
+		wantListed(count, history.Filter{State: string(state)})
+		total += count
+	}
+	wantListed(total, history.Filter{})
+	for milestone, count := range trends.Reached {
+		wantListed(count, history.Filter{Milestone: string(milestone)})
 	}
 }
 

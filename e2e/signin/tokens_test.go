@@ -132,6 +132,40 @@ func TestInvalidTokensAreRefused(t *testing.T) {
 	expect.NothingStored(t, sys, agent)
 }
 
+// A replica remembers a key that it has seen, and leaves its check to the submission's own read.
+func TestARememberedKeyGetsNothingOnceItIsRevoked(t *testing.T) {
+	t.Parallel()
+	sys := harness.Start(t, config)
+	rpc := func(method string, params harness.Params) harness.Params {
+		return harness.Params{"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+	}
+	call := func(tool string, arguments any) harness.Params {
+		return rpc("tools/call", harness.Params{"name": tool, "arguments": arguments})
+	}
+	sys.Agent("helper").Create("op-1", "note", noteParams)
+	for _, request := range []struct {
+		path string
+		body any
+	}{
+		{"/v1/operations", harness.Intent{ID: "op-1", Tool: "note", Params: noteParams}},
+		{"/v1/operations", harness.Intent{ID: "op-2", Tool: "note", Params: noteParams}},
+		{"/v1/operations", harness.Params{"no": "intent"}},
+		{"/mcp/plain", call("note", noteParams)},
+		{"/mcp/plain", call("no_such_tool", noteParams)},
+		{"/mcp/plain", call("countersign_get", harness.Params{"operation_id": "op-1"})},
+		{"/mcp/plain", rpc("tools/list", harness.Params{})},
+		{"/mcp/plain", []any{rpc("tools/list", harness.Params{}), call("note", noteParams)}},
+	} {
+		agent := sys.Agent("helper").With("Accept", "application/json, text/event-stream")
+		agent.Get("op-1")
+		sys.Command("keys", "revoke", agent.Key).Succeeds()
+		agent.Do(http.MethodPost, request.path, request.body).WantProblem(http.StatusUnauthorized, "unauthenticated")
+	}
+	if stored := sys.CountOperations(); stored != 1 {
+		t.Errorf("%d operations are stored", stored)
+	}
+}
+
 func TestARevocationHoldsAtOnceOnBothReplicas(t *testing.T) {
 	t.Parallel()
 	sys := harness.Start(t, config)

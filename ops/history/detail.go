@@ -159,7 +159,7 @@ func (r *Reader) twins(ctx context.Context, v Viewer, o *lifecycle.Operation) (t
 	err = r.db.Select(ctx, &candidates, selectListed+`
 		WHERE o.id = ANY(
 				ARRAY(SELECT id FROM operations WHERE fingerprint = $1 AND doubted_until = 'infinity' LIMIT 100) ||
-				ARRAY(SELECT id FROM contents WHERE `+store.HasContent+` ORDER BY as_of DESC LIMIT 100))
+				ARRAY(SELECT id FROM contents WHERE `+store.HasContent+` ORDER BY counts_from DESC LIMIT 100))
 			AND o.id <> $2
 			AND CASE WHEN o.state IN ('succeeded', 'rejected', 'cancelled') THEN o.since > $3 ELSE o.state NOT IN ('failed', 'denied', 'expired') END
 		ORDER BY o.doubted_until IS NOT DISTINCT FROM 'infinity' DESC, o.since DESC`, o.Fingerprint, o.ID, o.Now.Add(-twinsFor))

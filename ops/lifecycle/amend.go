@@ -14,6 +14,7 @@ type Edits struct {
 	EditedFrom []byte `json:"edited_from,omitzero"`
 }
 
+// CheckAmend makes the checks that need no new content, so that a refusal comes before any read of the target.
 func CheckAmend(o *Operation, caller identity.Caller, digest string) error {
 	switch {
 	case !o.VisibleTo(caller):

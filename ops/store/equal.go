@@ -57,7 +57,7 @@ func (s *Store) FindEqualOfAnyAge(
 	err := s.db.Select(ctx, &ids, `
 		SELECT DISTINCT id FROM (SELECT id FROM contents
 			WHERE `+HasContent+` AND agent || '' = $2 AND audience @> $3::text[]
-			ORDER BY as_of DESC LIMIT 100) AS latest
+			ORDER BY counts_from DESC LIMIT 100) AS latest
 				ORDER BY id DESC`, search.Fingerprint, search.Agent, search.requesterTags())
 	if err != nil {
 		return nil, err
