@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -112,17 +113,14 @@ func (c archiveCmd) verify(ctx context.Context, file *os.File, before time.Time)
 func (c archiveCmd) remove(ctx context.Context, service *ops.Service, file *os.File, verified *audit.Archive) error {
 	var seen, removed, unknown int
 	show, actor := newProgress(), commandActor()
-	_, err := file.Seek(0, io.SeekStart)
-	if err == nil {
-		_, err = audit.VerifyArchive(file, func(heads []audit.ChainHead) error {
-			count, missing, err := service.RemoveArchived(ctx, heads, verified.Trailer.Digest, actor)
-			seen += len(heads)
-			removed += count
-			unknown += missing
-			show("Removed: %d of %d", seen, verified.Chains)
-			return err
-		})
-	}
+	_, err := audit.VerifyArchive(io.NewSectionReader(file, 0, math.MaxInt64), func(heads []audit.ChainHead) error {
+		count, missing, err := service.RemoveArchived(ctx, heads, verified.Trailer.Digest, actor)
+		seen += len(heads)
+		removed += count
+		unknown += missing
+		show("Removed: %d of %d", seen, verified.Chains)
+		return err
+	})
 	if err != nil {
 		return fmt.Errorf("%s is whole, and must be kept; run the same command again to remove the rest from the database: %w", c.File, err)
 	}

@@ -147,7 +147,6 @@ func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler,
 	return nil
 }
 
-// reloadOnRequest reloads once for each request, until ctx ends.
 func (g *gateway) reloadOnRequest(ctx context.Context, requests <-chan os.Signal) {
 	for {
 		select {

@@ -56,9 +56,11 @@ func configKeys(t reflect.Type, prefix string) (keys []string) {
 	case slices.Contains([]string{"Agent", "Target", "Tool", "Channel", "Cap", "RuleTest"}, t.Name()):
 		prefix = ""
 	}
-	for field := range t.Fields() {
+	for _, field := range reflect.VisibleFields(t) {
 		name, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
-		keys = append(keys, configKeys(field.Type, prefix+name+".")...)
+		if !field.Anonymous {
+			keys = append(keys, configKeys(field.Type, prefix+name+".")...)
+		}
 	}
 	return keys
 }

@@ -1,8 +1,10 @@
 package catalog
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,13 +14,8 @@ import (
 // ToolOf returns the named tool if it is on the agent's list, and nil otherwise.
 func (c *Catalog) ToolOf(agent, name string) *Tool { return c.toolsOf[agent][name] }
 
-// ToolsOf returns the agent's tools, by name.
 func (c *Catalog) ToolsOf(agent string) []*Tool {
-	var tools []*Tool
-	for _, name := range Names(c.toolsOf[agent]) {
-		tools = append(tools, c.Tools[name])
-	}
-	return tools
+	return slices.SortedFunc(maps.Values(c.toolsOf[agent]), func(a, b *Tool) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 // WaitOf returns how long an MCP call of the agent's is held, when it comes from the client with that name.

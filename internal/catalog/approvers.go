@@ -19,15 +19,6 @@ type approverList struct {
 	templates []*expr.Template
 }
 
-// standingApprovers may approve whatever an agent says: roles.approver, and all whom the tool's tiers name outright.
-// An agent's own words can choose among them, and cannot add to them.
-type standingApprovers struct {
-	entries   []string
-	directory identity.Directory
-	// hasProvider is set if people may have groups that the directory does not know of.
-	hasProvider bool
-}
-
 // compileApprovers also returns the entries for people to read: the fixed ones normalized, and then the templates.
 func (c *compiler) compileApprovers(key string, entries []string, scope expr.Scope) (approverList, []string) {
 	var list approverList
@@ -44,16 +35,15 @@ func (c *compiler) compileApprovers(key string, entries []string, scope expr.Sco
 	return list, slices.Concat(list.fixed, written)
 }
 
-// findStandingApprovers completes a tool's tiers, once all are compiled.
+// findStandingApprovers finds who may approve whatever an agent says: roles.approver, and all whom the tool's
+// tiers name outright. An agent's own words can choose among them, and cannot add to them.
 func (c *compiler) findStandingApprovers(t *Tool) {
 	entries := slices.Clone(c.Roles.Approver)
 	for _, tier := range t.Tiers {
 		entries = slices.Concat(entries, tier.from.fixed, tier.escalateTo.fixed)
 	}
-	for i, tier := range t.Tiers {
-		t.Tiers[i].standing = standingApprovers{
-			entries: normalized(entries), directory: c.Directory, hasProvider: c.OIDC != nil,
-		}
+	t.standingApprovers = normalized(entries)
+	for _, tier := range t.Tiers {
 		if len(entries) == 0 && slices.ContainsFunc(tier.templates(), isChosenByAgent) {
 			c.Warnf(tier.Key,
 				"nobody whom the agent names can approve, since only an approver counts: give roles.approver")
@@ -72,17 +62,17 @@ func isChosenByAgent(template *expr.Template) bool {
 }
 
 // admit returns what stands for an entry that an agent chose. That matches only people who are approvers anyway.
-func (s standingApprovers) admit(entry string) (admitted []string) {
+func (t *Tool) admit(entry string) (admitted []string) {
 	address, isAddress := strings.CutPrefix(entry, "email:")
-	person, _ := s.directory.Find(address)
-	if slices.Contains(s.entries, entry) || isAddress && person.In(s.entries) {
+	person, _ := t.catalog.Directory.Find(address)
+	if slices.Contains(t.standingApprovers, entry) || isAddress && person.In(t.standingApprovers) {
 		return []string{entry}
 	}
-	if plain, _ := identity.SplitCondition(entry); !isAddress || !s.hasProvider || plain != entry {
+	if plain, _ := identity.SplitCondition(entry); !isAddress || t.catalog.OIDC == nil || plain != entry {
 		return nil
 	}
 	// Only their sign-in will show which groups they are in.
-	for _, group := range s.entries {
+	for _, group := range t.standingApprovers {
 		if !strings.HasPrefix(group, "email:") {
 			admitted = append(admitted, identity.OnlyIn(entry, group))
 		}
@@ -90,7 +80,7 @@ func (s standingApprovers) admit(entry string) (admitted []string) {
 	return admitted
 }
 
-func (c *Call) renderApprovers(list approverList, standing standingApprovers) ([]string, error) {
+func (c *Call) renderApprovers(list approverList) ([]string, error) {
 	if len(list.templates) == 0 {
 		return list.fixed, nil
 	}
@@ -109,7 +99,7 @@ func (c *Call) renderApprovers(list approverList, standing standingApprovers) ([
 			continue
 		}
 		for _, entry := range named {
-			entries = append(entries, standing.admit(entry)...)
+			entries = append(entries, c.admit(entry)...)
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(entries))), nil

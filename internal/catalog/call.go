@@ -40,7 +40,6 @@ type Input struct {
 // in order. An expression that fails to evaluate refuses; it never permits.
 type Call struct {
 	*Tool
-	// Input is what the tool was applied to.
 	Input Input
 	vars  expr.Vars
 	// unredacted is vars with the object as the target has it, if that differs.
@@ -101,7 +100,6 @@ func (c *Call) Validate() error {
 	return err
 }
 
-// NameResource renders the tool's `resource`.
 func (c *Call) NameResource() (string, error) { return c.resource.Text(c.vars) }
 
 // Authorize names the resource, and checks `allow`.
@@ -177,7 +175,6 @@ func (c *Call) garbledNote(err error) msg.Message {
 	return msg.Message{}
 }
 
-// Check tests the business conditions.
 func (c *Call) Check() error {
 	for _, r := range c.require {
 		if holds, cause := c.test(r.check); !holds {
@@ -195,7 +192,6 @@ func (c *Call) Check() error {
 	return nil
 }
 
-// Render makes the request that would be sent.
 func (c *Call) Render() (target.Request, error) {
 	template := c.clientTool.Request
 	rendered, err := template.Render(c.vars)

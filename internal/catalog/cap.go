@@ -58,9 +58,8 @@ func (c *Catalog) compileCap(key, name string, tool *Tool) *Cap {
 		Cap: source, Name: name,
 		sum:  tc.expr(key+".sum", source.Sum, scope),
 		by:   tc.expr(key+".by", source.By, scope),
-		when: tc.expr(key+".when", source.When, scope),
+		when: tc.conditionWithoutNow(key+".when", source.When, scope),
 	}
-	tc.checkIsCondition(key+".when", compiled.when)
 	if compiled.sum != nil && compiled.sum.IsBool() {
 		c.Errorf(key+".sum", "`%s` is true or false, not an amount; a condition goes under `when`", compiled.sum.Source)
 	}
@@ -79,28 +78,20 @@ func (c *Call) CapShares() (shares []CapShare, err error) {
 		} else if !applies {
 			continue
 		}
-		share, err := c.capShare(limit)
-		if err != nil {
-			return nil, err
+		subject, subjectErr := c.textOf(limit.by, "")
+		sum, sumErr := c.textOf(limit.sum, "1")
+		if err := errors.Join(subjectErr, sumErr); err != nil {
+			return nil, c.capFailed(limit, err)
 		}
-		shares = append(shares, share)
+		amount, err := human.ParseAmount(sum)
+		if errors.Is(err, human.ErrNegativeAmount) {
+			return nil, fault.New(fault.InvalidArguments, msg.CapAmountNegative(limit.Name))
+		} else if err != nil {
+			return nil, fault.New(fault.InvalidArguments, msg.CapAmountUnreadable(limit.Name))
+		}
+		shares = append(shares, CapShare{Cap: limit, Subject: subject, Amount: amount})
 	}
 	return shares, nil
-}
-
-func (c *Call) capShare(limit *Cap) (CapShare, error) {
-	subject, subjectErr := c.textOf(limit.by, "")
-	sum, sumErr := c.textOf(limit.sum, "1")
-	if err := errors.Join(subjectErr, sumErr); err != nil {
-		return CapShare{}, c.capFailed(limit, err)
-	}
-	amount, err := human.ParseAmount(sum)
-	if errors.Is(err, human.ErrNegativeAmount) {
-		return CapShare{}, fault.New(fault.InvalidArguments, msg.CapAmountNegative(limit.Name))
-	} else if err != nil {
-		return CapShare{}, fault.New(fault.InvalidArguments, msg.CapAmountUnreadable(limit.Name))
-	}
-	return CapShare{Cap: limit, Subject: subject, Amount: amount}, nil
 }
 
 // textOf evaluates e to text, or returns byDefault if e is nil.

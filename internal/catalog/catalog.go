@@ -49,7 +49,6 @@ func Read(path string) (*config.File, error) {
 	return config.Parse(path, source), nil
 }
 
-// Load reads and compiles the file at path.
 func Load(path string) (*Catalog, error) {
 	file, err := Read(path)
 	if err != nil {
@@ -103,7 +102,6 @@ func find[V any](c *Catalog, key, what string, entries map[string]V, name string
 // validName matches names that are safe in a URL's path and as an MCP tool's name.
 var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
 
-// IsValidName reports whether an agent, a target or a tool may have this name.
 func IsValidName(name string) bool { return validName.MatchString(name) }
 
 func (c *Catalog) checkName(key, name string) {

@@ -37,7 +37,6 @@ const ToApprovers = "approvers"
 // minSecretBytes is the shortest signing key that Standard Webhooks allows.
 const minSecretBytes = 24
 
-// Channel is a destination for notifications.
 type Channel struct {
 	config.Channel
 	// ID is a hash of the destination. Outbox rows refer to it, so they survive other changes

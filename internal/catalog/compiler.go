@@ -55,15 +55,15 @@ func (c *compiler) expr(key string, source config.Expr, scope expr.Scope) *expr.
 }
 
 func (c *compiler) condition(key string, source config.Expr, scope expr.Scope) *expr.Expr {
-	compiled := c.expr(key, source, scope.With("now"))
-	c.checkIsCondition(key, compiled)
-	return compiled
+	return c.conditionWithoutNow(key, source, scope.With("now"))
 }
 
-func (c *compiler) checkIsCondition(key string, compiled *expr.Expr) {
+func (c *compiler) conditionWithoutNow(key string, source config.Expr, scope expr.Scope) *expr.Expr {
+	compiled := c.expr(key, source, scope)
 	if compiled != nil && !compiled.CanBeBool() {
 		c.Errorf(key, "`%s` is not a condition: it is never true or false", compiled.Source)
 	}
+	return compiled
 }
 
 // Template compiles a template. After reporting an error it returns an empty one.
@@ -168,7 +168,6 @@ func (c *compiler) fieldsOf(name string) (known []string, closed bool) {
 	return known, closed
 }
 
-// objectFields picks out the fields of the bound object.
 func objectFields(uses []string) (names []string) {
 	for _, use := range uses {
 		if name, ok := strings.CutPrefix(use, "object."); ok {

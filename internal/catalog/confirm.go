@@ -32,12 +32,11 @@ func (c *compiler) compileConfirm(key string, t *Tool, scope expr.Scope) {
 	}
 	scope = scope.With("result")
 	t.confirm = &target.ObjectRead{
-		Request: c.readAction(key, source.Action(), t.Target, scope),
-		Check:   c.expr(key+".check", check, scope.With("response", "item")),
+		Request: c.readAction(key, source.Action, t.Target, scope),
+		Check:   c.conditionWithoutNow(key+".check", check, scope.With("response", "item")),
 		// Otherwise a maintenance page would pass for the object.
 		NeedsJSON: source.Absent,
 	}
-	c.checkIsCondition(key+".check", t.confirm.Check)
 	t.confirmMessage = c.Template(key+".message", source.Message, scope.With("item"))
 }
 
@@ -53,14 +52,14 @@ func (c *Call) ReadBack(ctx context.Context, result jsontext.Value) (reading tar
 	if result == nil && c.confirm.Check.Reads("result") {
 		return target.Reading{IsHopeless: true, Problem: "the check needs the write's result, and there is none"}
 	}
-	if c.readBackCopiesStandIn(result) { // It would ask about another object, whose absence proves nothing.
+	vars := c.withResult(result)
+	if c.readBackCopiesStandIn(vars) { // It would ask about another object, whose absence proves nothing.
 		return target.Reading{
 			IsHopeless: true, Problem: "the check's request needs text that was redacted, or could not be decoded",
 		}
 	}
 	call, tool := c.ForClient(), c.clientTool
-	tool.Object, call.Tool, call.Vars = c.confirm, &tool, c.withResult(result)
-	vars := call.Vars
+	tool.Object, call.Tool, call.Vars = c.confirm, &tool, vars
 	object, signal, err := c.Target.Client.ReadObject(ctx, call)
 	reading.Signal = signal
 	switch {
@@ -81,8 +80,7 @@ func (c *Call) ReadBack(ctx context.Context, result jsontext.Value) (reading tar
 	return reading
 }
 
-func (c *Call) readBackCopiesStandIn(result jsontext.Value) bool {
-	vars := c.withResult(result)
+func (c *Call) readBackCopiesStandIn(vars expr.Vars) bool {
 	request, err := c.confirm.Request.Render(vars)
 	isSame := rendersAs(c.confirm.Request, request)
 	return err == nil && (copiesStandIn(replacementChar, vars, isSame) || copiesStandIn(target.Redacted, vars, isSame))

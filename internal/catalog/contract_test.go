@@ -61,8 +61,9 @@ func TestEverySettingOfARecoveryContractIsHashedOrLeftOutOnPurpose(t *testing.T)
 	for kind, known := range map[reflect.Type][]string{
 		reflect.TypeFor[config.Request]():     {"Method", "Path", "Query", "Headers", "JSON", "Form", "Body", "Multipart"},
 		reflect.TypeFor[config.Idempotency](): {"Header", "Retention"},
+		reflect.TypeFor[config.Action]():      {"Request", "Call", "SQL"},
 		reflect.TypeFor[config.NextPage]():    {"Query"},
-		reflect.TypeFor[config.Lookup]():      {"Request", "Call", "SQL", "Items", "Match", "Conclusive", "Next", "MaxPages", "Result"},
+		reflect.TypeFor[config.Lookup]():      {"Action", "Items", "Match", "Conclusive", "Next", "MaxPages", "Result"},
 	} {
 		for field := range kind.Fields() {
 			if !slices.Contains(known, field.Name) {

@@ -15,7 +15,6 @@ import (
 
 // These methods pass a call to its target's client. See target.Client for their contracts.
 
-// Send hands the request over at most once.
 func (c *Call) Send(ctx context.Context, d target.Delivery) target.Answer {
 	answer := c.Target.Client.Send(ctx, c.ForClient(), d)
 	if c.IsRead() && answer.Outcome == target.Errored {
@@ -24,7 +23,6 @@ func (c *Call) Send(ctx context.Context, d target.Delivery) target.Answer {
 	return answer
 }
 
-// ReadObject reads the object that the call is bound to.
 func (c *Call) ReadObject(ctx context.Context) (*target.Object, target.Signal, error) {
 	object, signal, err := c.Target.Client.ReadObject(ctx, c.ForClient())
 	if object != nil {
@@ -70,7 +68,6 @@ func (c *Call) MadeUpObject(data jsontext.Value) *target.Object {
 	return object
 }
 
-// LookUp searches the target for the call's write.
 func (c *Call) LookUp(ctx context.Context, forProof bool) target.Finding {
 	return c.Target.Client.Lookup(ctx, c.ForClient(), forProof)
 }

@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"slices"
+
 	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/expr"
 	"github.com/countersign/countersign/internal/target"
@@ -25,22 +27,13 @@ type kind struct {
 
 // kindOf reports a target that does not have exactly one kind, and then takes it for HTTP.
 func (c *Catalog) kindOf(key string, t config.Target) kind {
-	var given []kind
-	if t.URL != "" {
-		given = append(given, httpKind())
-	}
-	if t.MCP != nil {
-		given = append(given, mcpKind())
-	}
-	if t.Postgres != "" {
-		given = append(given, postgresKind())
-	}
-	switch len(given) {
-	case 0:
+	isGiven := map[string]bool{"url": t.URL != "", "mcp": t.MCP != nil, "postgres": t.Postgres != ""}
+	all := []kind{httpKind(), mcpKind(), postgresKind()}
+	given := slices.DeleteFunc(all, func(k kind) bool { return !isGiven[k.setting] })
+	if len(given) == 0 {
 		c.Errorf(key+".url", "is required, unless the target has `mcp` or `postgres`")
 		return httpKind()
-	case 1:
-	default:
+	} else if len(given) > 1 {
 		c.Errorf(key+"."+given[1].setting, "and %s cannot both be given: a target has one of url, mcp and postgres",
 			given[0].setting)
 	}

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -55,7 +56,6 @@ func (c *compiler) program(name string) string {
 	return absolute(c.Path(name))
 }
 
-// workingFolder returns "" if cwd is not given.
 func (c *compiler) workingFolder(key, cwd string) string {
 	if cwd == "" {
 		return ""
@@ -80,11 +80,8 @@ func (c *Catalog) stateFolder() string {
 func (c *Catalog) serversFolder() string { return filepath.Join(c.stateFolder(), "servers") }
 
 func absolute(path string) string {
-	resolved, err := filepath.Abs(path)
-	if err != nil {
-		return path
-	}
-	return resolved
+	resolved, _ := filepath.Abs(path)
+	return cmp.Or(resolved, path)
 }
 
 func (c *compiler) checkCommand(key string, t *Target) {

@@ -45,10 +45,8 @@ func finishSQLTool(c *compiler, key string, t *Tool) {
 // checkSQLOutcomes allows only the outcomes that a rollback makes true.
 func (c *compiler) checkSQLOutcomes(key string, rules []config.Outcome) {
 	for i, rule := range rules {
-		switch target.Outcome(rule.Is) {
-		case target.Applied, target.Unknown, target.NotSent:
+		if is := target.Outcome(rule.Is); is == target.Applied || is == target.Unknown || is == target.NotSent {
 			c.Errorf(index(key, i)+".is", "must be refused, errored, retry or stale: on a database a rule rolls the transaction back, and only its commit makes it applied")
-		default:
 		}
 	}
 }

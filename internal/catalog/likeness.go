@@ -15,7 +15,7 @@ func (t *Target) Likeness() string { return fingerprint(t.URL, t.Account) }
 
 // Likeness is equal for tools that make the same request of their targets, but for white space.
 func (t *Tool) Likeness() string {
-	action, _ := json.Marshal(t.Action())
+	action, _ := json.Marshal(t.Action)
 	return fingerprint(strings.ReplaceAll(string(action), " ", ""))
 }
 
@@ -27,12 +27,7 @@ func (t *Tool) Definition() string {
 }
 
 // ResourceWording is the template of the tool's resource, or "" if it has none.
-func (t *Tool) ResourceWording() string {
-	if t.resource == nil {
-		return ""
-	}
-	return t.resource.Canonical()
-}
+func (t *Tool) ResourceWording() string { return t.resource.Canonical() }
 
 // KeyReads reports whether the tool's business key is made from that name, such as "agent".
 func (t *Tool) KeyReads(name string) bool {

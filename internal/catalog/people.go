@@ -28,8 +28,7 @@ func DirectoryOf(file *config.File) identity.Directory {
 func (c *compiler) checkApproversExist(key string, tier Tier) {
 	for _, entry := range slices.Concat(tier.from.fixed, tier.escalateTo.fixed) {
 		if human.IsAddress(entry) && !strings.HasPrefix(entry, "email:") && c.peopleIn([]string{entry}) == 0 {
-			c.Warnf(key, `takes %q for a group's name; for the person with that address, write "email:%s"`, entry,
-				entry)
+			c.Warnf(key, `takes %q for a group's name; for the person with that address, write "email:%[1]s"`, entry)
 		}
 	}
 	if c.OIDC != nil || len(c.Directory) == 0 || tier.HasTemplates() {

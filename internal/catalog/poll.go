@@ -39,7 +39,6 @@ func (c *compiler) compilePoll(key string, t *Tool, scope expr.Scope) {
 			if t.Poll.Outcomes[i].When == "" {
 				c.Errorf(at+".when", "is required, or any reply would end the job")
 			}
-		default:
 		}
 	}
 	if !canSucceed {

@@ -34,7 +34,7 @@ func (c *compiler) lookup(key string, source *config.Lookup, t *Tool, scope expr
 	page, item := scope.With("response"), scope.With("response", "item")
 	before := len(c.uses)
 	l := &target.Lookup{
-		Request: c.readAction(key, source.Action(), t.Target, scope),
+		Request: c.readAction(key, source.Action, t.Target, scope),
 		Items:   c.expr(key+".items", source.Items, page),
 		Result:  t.clientTool.Result, Conclusive: source.Conclusive, MaxPages: source.MaxPages,
 	}
@@ -83,10 +83,14 @@ func (c *compiler) checkRecovery(key string, t *Tool) {
 
 func (c *compiler) outcomes(key string, rules []config.Outcome, scope expr.Scope) []target.OutcomeRule {
 	scope = scope.With("response", "item")
+	var names []string
+	for _, outcome := range target.Outcomes {
+		names = append(names, string(outcome))
+	}
 	compiled := make([]target.OutcomeRule, len(rules))
 	for i, rule := range rules {
 		at := index(key, i)
-		c.OneOf(at+".is", rule.Is, outcomeNames()...)
+		c.OneOf(at+".is", rule.Is, names...)
 		compiled[i] = target.OutcomeRule{
 			When:       c.condition(at+".when", rule.When, scope),
 			RetryAfter: c.expr(at+".retry_after", rule.RetryAfter, scope.With("now")),
@@ -95,11 +99,4 @@ func (c *compiler) outcomes(key string, rules []config.Outcome, scope expr.Scope
 		}
 	}
 	return compiled
-}
-
-func outcomeNames() (names []string) {
-	for _, outcome := range target.Outcomes {
-		names = append(names, string(outcome))
-	}
-	return names
 }

@@ -96,13 +96,12 @@ func (c *Catalog) checkAddress(key, address string) (host, port string) {
 // httpURL does not quote the value in its message, since some URLs are secrets.
 func (c *Catalog) httpURL(key, raw string) *url.URL {
 	u, err := url.Parse(raw)
-	if err != nil && strings.Contains(raw, "@") {
-		c.Errorf(key,
-			"is not a URL that starts with https:// or http://; percent-encode any user name and password in it")
-		return &url.URL{}
-	}
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
-		c.Errorf(key, "is not a URL that starts with https:// or http://")
+		advice := ""
+		if err != nil && strings.Contains(raw, "@") {
+			advice = "; percent-encode any user name and password in it"
+		}
+		c.Errorf(key, "is not a URL that starts with https:// or http://%s", advice)
 		return &url.URL{}
 	}
 	// In https://user:12/34@host the password's start is read as a port.

@@ -80,7 +80,6 @@ func (c *Catalog) checkSecretKey() {
 	}
 }
 
-// KeySource says where secret_key is.
 func (c *Catalog) KeySource() tokens.KeySource {
 	return tokens.KeySource{Value: c.SecretKey, File: filepath.Join(c.stateFolder(), "secret_key")}
 }
@@ -88,7 +87,6 @@ func (c *Catalog) KeySource() tokens.KeySource {
 // HasRefreshToken reports whether reaching the target takes the token store.
 func (t *Target) HasRefreshToken() bool { return t.OAuth2 != nil && t.OAuth2.RefreshToken != "" }
 
-// UseTokens gives the store to the targets.
 func (c *Catalog) UseTokens(store *tokens.Store) {
 	for _, t := range c.Targets {
 		t.login.UseTokens(store)

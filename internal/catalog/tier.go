@@ -28,7 +28,6 @@ type Tier struct {
 
 	when             *expr.Expr
 	from, escalateTo approverList
-	standing         standingApprovers
 }
 
 func (c *compiler) compileTiers(key string, t *Tool, scope expr.Scope) {
@@ -107,7 +106,7 @@ func (c *Call) ruleFailed(cause error) error {
 }
 
 func (c *Call) withApprovers(tier Tier) (_ Tier, err error) {
-	tier.From, err = c.renderApprovers(tier.from, tier.standing)
+	tier.From, err = c.renderApprovers(tier.from)
 	if err != nil {
 		return Tier{}, err
 	}
@@ -116,7 +115,7 @@ func (c *Call) withApprovers(tier Tier) (_ Tier, err error) {
 	}
 	if tier.Escalate != nil {
 		tier.Escalate = &config.Escalate{After: tier.Escalate.After}
-		tier.Escalate.To, err = c.renderApprovers(tier.escalateTo, tier.standing)
+		tier.Escalate.To, err = c.renderApprovers(tier.escalateTo)
 	}
 	return tier, err
 }
@@ -138,7 +137,6 @@ func (c *Catalog) HasGrantScope(scope string) bool {
 	return c.AnyTier(func(t Tier) bool { return t.GrantScope == scope })
 }
 
-// AnyTier reports whether some tier of some tool passes test.
 func (c *Catalog) AnyTier(test func(Tier) bool) bool {
 	for _, tool := range c.Tools {
 		if slices.ContainsFunc(tool.Tiers, test) {

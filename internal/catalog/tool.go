@@ -40,9 +40,10 @@ type Tool struct {
 	confirmMessage          *expr.Template
 	undoParams              any
 	undoWhen                *expr.Expr
+	standingApprovers       []string
+	catalog                 *Catalog
 }
 
-// Param describes one top-level parameter, for a page or a form.
 type Param = schema.Param
 
 type factTemplate struct {
@@ -61,21 +62,21 @@ func (t *Tool) IsRead() bool { return t.Kind == "read" }
 // actions has all that the tool can send, under the key that holds each, such as "tools.refund.lookup".
 func (t *Tool) actions() map[string]config.Action {
 	key := "tools." + t.Name
-	actions := map[string]config.Action{key: t.Action()}
+	actions := map[string]config.Action{key: t.Action}
 	if t.Object != nil {
-		actions[key+".object"] = t.Object.Action()
+		actions[key+".object"] = t.Object.Action
 	}
 	if t.Tool.Lookup != nil {
-		actions[key+".lookup"] = t.Tool.Lookup.Action()
+		actions[key+".lookup"] = t.Tool.Lookup.Action
 	}
 	if t.Confirm != nil {
-		actions[key+".confirm"] = t.Confirm.Action()
+		actions[key+".confirm"] = t.Confirm.Action
 	}
 	return actions
 }
 
 func (c *Catalog) compileTool(name string) *Tool {
-	t, key := &Tool{Tool: c.Config.Tools[name], Name: name}, "tools."+name
+	t, key := &Tool{Tool: c.Config.Tools[name], Name: name, catalog: c}, "tools."+name
 	c.checkName(key, name)
 	if strings.HasPrefix(name, "countersign_") {
 		c.Errorf(key, "names that start with countersign_ are kept for Countersign's own MCP tools")
@@ -90,7 +91,11 @@ func (c *Catalog) compileTool(name string) *Tool {
 	}
 	t.Schema = schema.Compile(key+".params", t.Params, c.File)
 	tc := &compiler{Catalog: c, kind: t.Target.kind, schema: t.Schema}
-	tc.compileResource(key, t)
+	t.resource = tc.Template(key+".resource", t.Resource, callScope)
+	t.allow = tc.condition(key+".allow", t.Allow, resourceScope)
+	if t.Serialize && t.Resource == "" {
+		c.Errorf(key+".serialize", "needs a resource to serialize on")
+	}
 	scope := tc.compileObject(key+".object", t)
 	tc.compileDisplay(key, t, scope)
 	tc.compileRules(key, t, scope)
@@ -98,7 +103,7 @@ func (c *Catalog) compileTool(name string) *Tool {
 	t.clientTool.TargetName, t.clientTool.MaxResponse = t.Target.Name, int(t.Target.MaxResponse)
 	t.clientTool.IsRead = t.IsRead()
 	before := len(tc.uses)
-	t.clientTool.Request = tc.action(key, t.Action(), !t.IsRead(), t.Target, scope)
+	t.clientTool.Request = tc.action(key, t.Action, !t.IsRead(), t.Target, scope)
 	t.mentionsMarker = slices.Contains(tc.uses[before:], "op.marker")
 	tc.compileRecovery(key, t, scope)
 	tc.compilePoll(key+".poll", t, scope)
@@ -110,21 +115,13 @@ func (c *Catalog) compileTool(name string) *Tool {
 	return t
 }
 
-func (c *compiler) compileResource(key string, t *Tool) {
-	t.resource = c.Template(key+".resource", t.Resource, callScope)
-	t.allow = c.condition(key+".allow", t.Allow, resourceScope)
-	if t.Serialize && t.Resource == "" {
-		c.Errorf(key+".serialize", "needs a resource to serialize on")
-	}
-}
-
 // compileObject returns the scope of everything that comes after the object is read.
 func (c *compiler) compileObject(key string, t *Tool) expr.Scope {
 	if t.Object == nil {
 		return resourceScope
 	}
 	read := &target.ObjectRead{
-		Request: c.readAction(key, t.Object.Action(), t.Target, resourceScope),
+		Request: c.readAction(key, t.Object.Action, t.Target, resourceScope),
 		Absent:  c.condition(key+".absent", t.Object.Absent, resourceScope.With("response")),
 	}
 	for i, source := range t.Object.Version {

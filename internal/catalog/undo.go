@@ -25,8 +25,7 @@ func (c *compiler) compileUndo(key string, t *Tool, scope expr.Scope) {
 	}
 	t.undoParams = c.Tree(key+".params", cmp.Or[any](t.Undo.Params, map[string]any{}), scope.With("result"))
 	// It sees neither `result` nor `now`, so that an approver can be told beforehand.
-	t.undoWhen = c.expr(key+".when", t.Undo.When, scope)
-	c.checkIsCondition(key+".when", t.undoWhen)
+	t.undoWhen = c.conditionWithoutNow(key+".when", t.Undo.When, scope)
 }
 
 // checkUndos holds each `undo` to the tool that it names, once all are compiled.
@@ -81,8 +80,7 @@ func (c *Call) UndoLacks(result jsontext.Value) (names []string) {
 			names = append(names, strings.TrimSpace(e.Source))
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 // UndoReadsObject reports whether an undo's parameters come from the bound object, which the agent has not seen.

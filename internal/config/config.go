@@ -11,17 +11,18 @@ import (
 	"encoding/hex"
 	"strings"
 	"time"
+
+	"github.com/shopspring/decimal"
 )
 
-// Config is the whole file.
 type Config struct {
 	Include          []string            `yaml:"include" json:"-"`
-	Listen           string              `yaml:"listen" json:"-"`
+	Listen           string              `yaml:"listen" json:"-" default:"127.0.0.1:8080"`
 	MetricsListen    string              `yaml:"metrics_listen" json:"-"`
 	BaseURL          string              `yaml:"base_url" json:"-"`
 	DatabaseURL      string              `yaml:"database_url" json:"-"`
-	DatabaseFailover string              `yaml:"database_failover" json:"-"`
-	DataDir          string              `yaml:"data_dir" json:"-"`
+	DatabaseFailover string              `yaml:"database_failover" json:"-" default:"asynchronous"`
+	DataDir          string              `yaml:"data_dir" json:"-" default:"countersign-data"`
 	SecretKey        string              `yaml:"secret_key" json:"-"`
 	OIDC             *OIDC               `yaml:"oidc" json:"-"`
 	People           map[string][]string `yaml:"people"`
@@ -37,34 +38,21 @@ type Config struct {
 // What a standby holds when it is promoted: perhaps not the latest commits, or all of them.
 const FailoverAsynchronous, FailoverSynchronous = "asynchronous", "synchronous"
 
-func (c *Config) setDefaults() {
-	c.Listen, c.DataDir, c.DatabaseFailover = "127.0.0.1:8080", "countersign-data", FailoverAsynchronous
-}
-
 // OIDC names the provider that people sign in with and that issues tokens.
 type OIDC struct {
 	Issuer         string        `yaml:"issuer,required"`
 	ClientID       string        `yaml:"client_id,required"`
 	ClientSecret   string        `yaml:"client_secret"`
-	Scopes         []string      `yaml:"scopes"`
-	GroupsClaim    string        `yaml:"groups_claim"`
+	Scopes         []string      `yaml:"scopes" default:"openid profile email"`
+	GroupsClaim    string        `yaml:"groups_claim" default:"groups"`
 	UserAudiences  []string      `yaml:"user_audiences"`
 	AgentAudiences []string      `yaml:"agent_audiences"`
-	IdleTimeout    time.Duration `yaml:"idle_timeout"`
-	MaxAge         time.Duration `yaml:"max_age"`
+	IdleTimeout    time.Duration `yaml:"idle_timeout" default:"2h"`
+	MaxAge         time.Duration `yaml:"max_age" default:"12h"`
 }
 
 // DefaultOIDC returns the defaults of the oidc section. Its limits on a sign-in hold for `people` too.
-func DefaultOIDC() *OIDC {
-	o := &OIDC{}
-	o.setDefaults()
-	return o
-}
-
-func (o *OIDC) setDefaults() {
-	o.Scopes, o.GroupsClaim = []string{"openid", "profile", "email"}, "groups"
-	o.IdleTimeout, o.MaxAge = 2*time.Hour, 12*time.Hour
-}
+func DefaultOIDC() *OIDC { return defaults[OIDC]() }
 
 // Source identifies the settings that say who a person is and which groups they have. It is empty if o is nil.
 // Another client may be given other subjects and roles, and another claim holds other groups.
@@ -88,7 +76,6 @@ type Roles struct {
 	Auditor  []string `yaml:"auditor"`
 }
 
-// Agent is a program that may submit intents.
 type Agent struct {
 	Tools       []string `yaml:"tools"`
 	Subject     string   `yaml:"subject"`
@@ -102,17 +89,12 @@ type Agent struct {
 
 // Limits bounds what one agent can ask for.
 type Limits struct {
-	RunSteps    int           `yaml:"run_steps"`
-	RunDeadline time.Duration `yaml:"run_deadline"`
-	Pending     int           `yaml:"pending"`
-	PerMinute   int           `yaml:"per_minute"`
+	RunSteps    int           `yaml:"run_steps" default:"100"`
+	RunDeadline time.Duration `yaml:"run_deadline" default:"24h"`
+	Pending     int           `yaml:"pending" default:"200"`
+	PerMinute   int           `yaml:"per_minute" default:"600"`
 }
 
-func (l *Limits) setDefaults() {
-	*l = Limits{RunSteps: 100, RunDeadline: 24 * time.Hour, Pending: 200, PerMinute: 600}
-}
-
-// Target is a downstream system.
 type Target struct {
 	// Exactly one of these three is given, and chooses the kind.
 	URL      string `yaml:"url"`
@@ -122,16 +104,12 @@ type Target struct {
 	Headers     map[string]string `yaml:"headers" json:"-"`
 	OAuth2      *OAuth2           `yaml:"oauth2" json:"-"`
 	TLS         TLS               `yaml:"tls" json:"-"`
-	Timeout     time.Duration     `yaml:"timeout"`
-	Quiet       time.Duration     `yaml:"quiet,zero"`
-	Concurrency int               `yaml:"concurrency"`
+	Timeout     time.Duration     `yaml:"timeout" default:"10s"`
+	Quiet       time.Duration     `yaml:"quiet,zero" default:"5m"`
+	Concurrency int               `yaml:"concurrency" default:"16"`
 	RetryBudget RetryBudget       `yaml:"retry_budget"`
-	MaxResponse Size              `yaml:"max_response"`
+	MaxResponse Size              `yaml:"max_response" default:"1MiB"`
 	Outcomes    []Outcome         `yaml:"outcomes"`
-}
-
-func (t *Target) setDefaults() {
-	t.Timeout, t.Quiet, t.Concurrency, t.MaxResponse = 10*time.Second, 5*time.Minute, 16, 1<<20
 }
 
 // MCP is an MCP server: a command to run, or the URL of one that speaks streamable HTTP.
@@ -145,7 +123,6 @@ type MCP struct {
 	Shared bool `yaml:"shared"`
 }
 
-// OAuth2 holds client credentials for a target.
 type OAuth2 struct {
 	TokenURL     string   `yaml:"token_url,required"`
 	ClientID     string   `yaml:"client_id,required"`
@@ -166,11 +143,9 @@ type TLS struct {
 
 // RetryBudget limits a minute's retries to Ratio of its first attempts, plus PerMinute.
 type RetryBudget struct {
-	Ratio     float64 `yaml:"ratio"`
-	PerMinute int     `yaml:"per_minute,zero"`
+	Ratio     float64 `yaml:"ratio" default:"0.2"`
+	PerMinute int     `yaml:"per_minute,zero" default:"60"`
 }
-
-func (b *RetryBudget) setDefaults() { *b = RetryBudget{Ratio: 0.2, PerMinute: 60} }
 
 // Channel is one destination for notifications.
 type Channel struct {
@@ -186,12 +161,54 @@ type Channel struct {
 	Language string   `yaml:"language"`
 }
 
-// Email says where mail goes and through which server.
 type Email struct {
 	SMTP string   `yaml:"smtp,required"`
 	From string   `yaml:"from,required"`
 	To   []string `yaml:"to,required"`
 	TLS  TLS      `yaml:"tls"`
+}
+
+// Cap limits what some tools' operations may add up to within a period.
+type Cap struct {
+	Tools []string `yaml:"tools,required"`
+	// Sum is what one operation counts for, By names the total that it counts towards, and When says whether it counts.
+	Sum  Expr          `yaml:"sum"`
+	By   Expr          `yaml:"by"`
+	When Expr          `yaml:"when"`
+	Max  Amount        `yaml:"max,required"`
+	Per  time.Duration `yaml:"per,required"`
+	// Then is CapApproves or CapRefuses.
+	Then string `yaml:"then" default:"approve"`
+}
+
+// What a cap does with an operation that would exceed it.
+const (
+	CapApproves = "approve"
+	CapRefuses  = "refuse"
+)
+
+// Amount is an exact decimal number that is not negative.
+type Amount = decimal.Decimal
+
+// RuleTest is a call, and what the rules must make of it.
+type RuleTest struct {
+	Name   string         `yaml:"name"`
+	Tool   string         `yaml:"tool,required"`
+	Params map[string]any `yaml:"params"`
+	Agent  string         `yaml:"agent"`
+	// User is a verified address, or a token's claims.
+	User   any `yaml:"user"`
+	Object any `yaml:"object"`
+	// Used says how much of each cap other operations have taken.
+	Used   map[string]Amount `yaml:"used"`
+	Expect Expectation       `yaml:"expect,required"`
+}
+
+// Expectation has either Approvals, perhaps with From, or Refused.
+type Expectation struct {
+	Approvals *int     `yaml:"approvals,zero"`
+	From      []string `yaml:"from"`
+	Refused   string   `yaml:"refused"`
 }
 
 // Size is a number of bytes, written as 65536, 64KiB or 1MB.

@@ -20,7 +20,7 @@ const maxDepth = 64
 // ${…} filled in after parsing.
 //
 // A `yaml` tag's options are: required; zero (a count or duration may be 0);
-// and literal (no ${…} below this key).
+// and literal (no ${…} below this key). A `default` tag gives the value of a key that is left out.
 type decoder struct {
 	file   *File
 	source []string
@@ -105,8 +105,11 @@ func (d *decoder) decodeStruct(node *yaml.Node, into reflect.Value, at location)
 	}
 	entries := d.entries(node, at)
 	var names, missing []string
-	for i := range into.NumField() {
-		tag := strings.Split(into.Type().Field(i).Tag.Get("yaml"), ",")
+	for _, declared := range reflect.VisibleFields(into.Type()) {
+		if declared.Anonymous {
+			continue
+		}
+		tag := strings.Split(declared.Tag.Get("yaml"), ",")
 		name, options := tag[0], tag[1:]
 		names = append(names, name)
 		found := slices.IndexFunc(entries, func(e entry) bool { return e.name == name })
@@ -119,8 +122,8 @@ func (d *decoder) decodeStruct(node *yaml.Node, into reflect.Value, at location)
 		child := at.child(name)
 		child.literal = child.literal || slices.Contains(options, "literal")
 		child.zero = slices.Contains(options, "zero")
-		d.decode(entries[found].value, into.Field(i), child)
-		field := into.Field(i)
+		field := into.FieldByIndex(declared.Index)
+		d.decode(entries[found].value, field, child)
 		hasLength := field.Kind() == reflect.String || field.Kind() == reflect.Slice
 		if slices.Contains(options, "required") && hasLength && field.Len() == 0 {
 			d.file.Errorf(child.key, "cannot be empty")
@@ -196,6 +199,13 @@ func (d *decoder) decodeData(node *yaml.Node, into reflect.Value, at location) {
 	into.Set(value)
 }
 
+// defaults returns a T with the values of its `default` tags.
+func defaults[T any]() *T {
+	value := new(T)
+	setDefaults(reflect.ValueOf(value).Elem())
+	return value
+}
+
 func newValue(t reflect.Type) reflect.Value {
 	value := reflect.New(t).Elem()
 	setDefaults(value)
@@ -206,11 +216,12 @@ func setDefaults(value reflect.Value) {
 	if value.Kind() != reflect.Struct || !value.CanSet() {
 		return
 	}
-	for i := range value.NumField() {
-		setDefaults(value.Field(i))
-	}
-	if v, ok := value.Addr().Interface().(interface{ setDefaults() }); ok {
-		v.setDefaults()
+	for declared, field := range value.Fields() {
+		setDefaults(field)
+		if text, hasDefault := declared.Tag.Lookup("default"); hasDefault {
+			parsed, _ := parseAs(field.Interface(), text) // The tags are ours, and all of them parse.
+			field.Set(reflect.ValueOf(parsed))
+		}
 	}
 }
 

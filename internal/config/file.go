@@ -46,7 +46,7 @@ func newFile(name string) *File {
 // Parse reads source, and the files that it includes, as far as it can. What is wrong is in the result's Errors.
 func Parse(name string, source []byte) *File {
 	f := newFile(name)
-	setDefaults(reflect.ValueOf(&f.Config).Elem())
+	f.Config = *defaults[Config]()
 	source = human.Normalize(source)
 	if root := f.parseYAML(source); root != nil {
 		d := decoder{file: f, source: strings.Split(string(source), "\n")}
@@ -115,7 +115,6 @@ func (f *File) Warnf(key, format string, args ...any) {
 	}
 }
 
-// Err returns the errors, or nil if there are none.
 func (f *File) Err() error { return f.ErrOutside() }
 
 // ErrOutside is Err for a command that does not need the given sections.
@@ -179,7 +178,6 @@ func withinAny(key string, parents []string) bool {
 	return slices.ContainsFunc(parents, func(parent string) bool { return within(key, parent) })
 }
 
-// Problem is one complaint about a key.
 type Problem struct {
 	File  string
 	Line  int

@@ -57,6 +57,8 @@ func parseAs(kind any, text string) (any, error) {
 		return parseSize(trimmed)
 	case Amount:
 		return human.ParseAmount(strings.ReplaceAll(trimmed, "_", ""))
+	case []string:
+		return strings.Fields(text), nil
 	case bool:
 		return parseBool(trimmed)
 	case int:

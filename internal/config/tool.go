@@ -1,44 +1,38 @@
 package config
 
-import (
-	"time"
-)
+import "time"
 
 // Tool is one thing that an agent may ask of a target.
 type Tool struct {
-	Description  string            `yaml:"description,required"`
-	Summary      string            `yaml:"summary"`
-	Kind         string            `yaml:"kind"`
-	Target       string            `yaml:"target,required"`
-	Params       map[string]any    `yaml:"params,required"`
-	Editable     []string          `yaml:"editable"`
-	Resource     string            `yaml:"resource"`
-	Serialize    bool              `yaml:"serialize"`
-	Allow        Expr              `yaml:"allow"`
-	Object       *Object           `yaml:"object"`
-	Show         map[string]string `yaml:"show"`
-	Require      []Requirement     `yaml:"require"`
-	Approval     []Approval        `yaml:"approval"`
-	Request      *Request          `yaml:"request"`
-	Call         *Call             `yaml:"call"`
-	SQL          *SQL              `yaml:"sql"`
-	Outcomes     []Outcome         `yaml:"outcomes"`
-	Result       any               `yaml:"result"`
-	Idempotency  *Idempotency      `yaml:"idempotency"`
-	Lookup       *Lookup           `yaml:"lookup"`
-	Poll         *Poll             `yaml:"poll"`
-	Confirm      *Confirm          `yaml:"confirm"`
-	Undo         *Undo             `yaml:"undo"`
-	Budget       Budget            `yaml:"budget"`
-	Retain       time.Duration     `yaml:"retain"`
-	Once         *Once             `yaml:"once"`
-	RepeatWindow time.Duration     `yaml:"repeat_window,zero"`
+	Description string            `yaml:"description,required"`
+	Summary     string            `yaml:"summary"`
+	Kind        string            `yaml:"kind" default:"write"`
+	Target      string            `yaml:"target,required"`
+	Params      map[string]any    `yaml:"params,required"`
+	Editable    []string          `yaml:"editable"`
+	Resource    string            `yaml:"resource"`
+	Serialize   bool              `yaml:"serialize"`
+	Allow       Expr              `yaml:"allow"`
+	Object      *Object           `yaml:"object"`
+	Show        map[string]string `yaml:"show"`
+	Require     []Requirement     `yaml:"require"`
+	Approval    []Approval        `yaml:"approval"`
+	Action
+	Outcomes     []Outcome     `yaml:"outcomes"`
+	Result       any           `yaml:"result"`
+	Idempotency  *Idempotency  `yaml:"idempotency"`
+	Lookup       *Lookup       `yaml:"lookup"`
+	Poll         *Poll         `yaml:"poll"`
+	Confirm      *Confirm      `yaml:"confirm"`
+	Undo         *Undo         `yaml:"undo"`
+	Budget       Budget        `yaml:"budget"`
+	Retain       time.Duration `yaml:"retain"`
+	Once         *Once         `yaml:"once"`
+	RepeatWindow time.Duration `yaml:"repeat_window,zero" default:"1h"`
 }
 
 // DefaultRepeatWindow is how long after a write has ended an equal call without an ID still counts as a repeat.
-const DefaultRepeatWindow = time.Hour
-
-func (t *Tool) setDefaults() { t.Kind, t.RepeatWindow = "write", DefaultRepeatWindow }
+var DefaultRepeatWindow = defaults[Tool]().RepeatWindow
 
 // Once is the template of a business key, and how long a write that succeeded holds it. Zero is for ever.
 type Once struct {
@@ -62,10 +56,8 @@ type Request struct {
 
 // Object says how to read the object that an approval is bound to.
 type Object struct {
-	Request *Request `yaml:"request"`
-	Call    *Call    `yaml:"call"`
-	SQL     *SQL     `yaml:"sql"`
-	Version []Expr   `yaml:"version,required"`
+	Action
+	Version []Expr `yaml:"version,required"`
 	// Absent is true of a reply which shows that the object does not exist yet.
 	Absent Expr `yaml:"absent"`
 	// ReplacedBy names the parameter that overwrites the object, whose version is then its content.
@@ -81,7 +73,7 @@ type Requirement struct {
 // Approval is one tier of a tool's approval rule.
 type Approval struct {
 	When      Expr          `yaml:"when"`
-	Count     int           `yaml:"count,zero"`
+	Count     int           `yaml:"count,zero" default:"1"`
 	From      []string      `yaml:"from"`
 	Expires   time.Duration `yaml:"expires"`
 	AllowSelf bool          `yaml:"allow_self"`
@@ -91,7 +83,17 @@ type Approval struct {
 	Grant *Grant        `yaml:"grant"`
 }
 
-func (a *Approval) setDefaults() { a.Count = 1 }
+// Escalate lets more people decide an operation that has waited for After.
+type Escalate struct {
+	After time.Duration `yaml:"after,required"`
+	To    []string      `yaml:"to,required"`
+}
+
+// Grant lets an approver extend an approval to later operations, within these bounds.
+type Grant struct {
+	UpTo time.Duration `yaml:"up_to,required"`
+	Uses int           `yaml:"uses" default:"20"`
+}
 
 // Outcome is a rule that says what a reply means.
 type Outcome struct {
@@ -103,26 +105,20 @@ type Outcome struct {
 
 // Idempotency declares that the target drops repeats of a key for Retention.
 type Idempotency struct {
-	Header    string        `yaml:"header"`
+	Header    string        `yaml:"header" default:"Idempotency-Key"`
 	Retention time.Duration `yaml:"retention,required"`
 }
 
-func (i *Idempotency) setDefaults() { i.Header = "Idempotency-Key" }
-
 // Lookup says how to find a write whose answer was lost.
 type Lookup struct {
-	Request    *Request  `yaml:"request"`
-	Call       *Call     `yaml:"call"`
-	SQL        *SQL      `yaml:"sql"`
+	Action
 	Items      Expr      `yaml:"items"`
 	Match      Expr      `yaml:"match,required"`
 	Conclusive bool      `yaml:"conclusive"`
 	Next       *NextPage `yaml:"next"`
-	MaxPages   int       `yaml:"max_pages"`
+	MaxPages   int       `yaml:"max_pages" default:"10"`
 	Result     any       `yaml:"result"`
 }
-
-func (l *Lookup) setDefaults() { l.MaxPages = 10 }
 
 // NextPage gives the query values that fetch the page after a response.
 type NextPage struct {
@@ -131,29 +127,18 @@ type NextPage struct {
 
 // Budget bounds the tries of one operation.
 type Budget struct {
-	Attempts int           `yaml:"attempts"`
-	Deadline time.Duration `yaml:"deadline"`
-	Backoff  time.Duration `yaml:"backoff"`
+	Attempts int           `yaml:"attempts" default:"3"`
+	Deadline time.Duration `yaml:"deadline" default:"1h"`
+	Backoff  time.Duration `yaml:"backoff" default:"1s"`
 }
 
-func (b *Budget) setDefaults() { *b = Budget{Attempts: 3, Deadline: time.Hour, Backoff: time.Second} }
-
-// Action is what a tool sends for one purpose: the write or read itself, the
-// read of its object, or its lookup. The target's kind decides which member is set.
+// Action is what a tool sends for one purpose: the write or read itself, the read
+// of its object, its lookup or its confirmation. The target's kind decides which member is set.
 type Action struct {
-	Request *Request
-	Call    *Call
-	SQL     *SQL
+	Request *Request `yaml:"request"`
+	Call    *Call    `yaml:"call"`
+	SQL     *SQL     `yaml:"sql"`
 }
-
-// Action is the tool's own write or read.
-func (t Tool) Action() Action { return Action{t.Request, t.Call, t.SQL} }
-
-// Action reads the object.
-func (o Object) Action() Action { return Action{o.Request, o.Call, o.SQL} }
-
-// Action looks for the write.
-func (l Lookup) Action() Action { return Action{l.Request, l.Call, l.SQL} }
 
 // Call is the template of a call to one of an MCP server's tools.
 type Call struct {
@@ -174,24 +159,17 @@ type Poll struct {
 	Request  *Request      `yaml:"request"`
 	Outcomes []Outcome     `yaml:"outcomes,required"`
 	Result   any           `yaml:"result"`
-	For      time.Duration `yaml:"for"`
+	For      time.Duration `yaml:"for" default:"1h"`
 }
-
-func (p *Poll) setDefaults() { p.For = time.Hour }
 
 // Confirm says how to check that an applied write did what was asked.
 type Confirm struct {
-	Request *Request `yaml:"request"`
-	Call    *Call    `yaml:"call"`
-	SQL     *SQL     `yaml:"sql"`
-	Check   Expr     `yaml:"check"`
+	Action
+	Check Expr `yaml:"check"`
 	// Absent takes the place of Check for a write that removes the object.
 	Absent  bool   `yaml:"absent"`
 	Message string `yaml:"message"`
 }
-
-// Action reads what the write should have changed.
-func (c Confirm) Action() Action { return Action{c.Request, c.Call, c.SQL} }
 
 // Undo names the tool that takes a write back, with the templates of its parameters.
 type Undo struct {

@@ -102,7 +102,6 @@ func isNamedSecret(name, value string) bool {
 	return IsName(name) && !switchValue.MatchString(strings.TrimSpace(value)) && !isPath(value)
 }
 
-// findRandom returns the long, random words of value.
 func findRandom(name, value string) (found []string) {
 	name, value = innermost(name, value)
 	if namesIdentifier(name) && !strings.Contains(value, "://") {

@@ -55,17 +55,10 @@ func IsName(name string) bool {
 
 // isQualified reports whether the words before a secret's word give it an ordinary meaning.
 func isQualified(before []string, word string) bool {
-	if len(before) == 0 {
-		return false
+	if word == "key" || word == "keys" {
+		return len(before) > 0 && slices.Contains(ordinaryKeys, before[len(before)-1])
 	}
-	switch word {
-	case "key", "keys":
-		return slices.Contains(ordinaryKeys, before[len(before)-1])
-	case "tokens":
-		return slices.Contains(before, "max")
-	default:
-		return false
-	}
+	return word == "tokens" && slices.Contains(before, "max")
 }
 
 // namesIdentifier reports whether name says that its value picks something out, such as an account or a commit.

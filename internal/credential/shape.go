@@ -63,10 +63,8 @@ func changesOften(word string) bool {
 
 // isPath tells a path from a secret that happens to start with a slash, by whether its top folder exists.
 func isPath(value string) bool {
-	for _, start := range []string{"./", "../", "~/"} {
-		if strings.HasPrefix(value, start) {
-			return true
-		}
+	if strings.HasPrefix(value, "./") || strings.HasPrefix(value, "../") || strings.HasPrefix(value, "~/") {
+		return true
 	}
 	if !filepath.IsAbs(value) {
 		return false

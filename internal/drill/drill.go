@@ -29,7 +29,6 @@ const (
 	minResendWatch = 2 * time.Second
 )
 
-// Drill is one test of one tool.
 type Drill struct {
 	Call    *catalog.Call
 	Request target.Request
@@ -48,7 +47,6 @@ type Drill struct {
 
 type report struct{ marker, visible, key, objects, result, job string }
 
-// notFoundError says why the lookup did not find the write.
 type notFoundError string
 
 func (e notFoundError) Error() string { return string(e) }

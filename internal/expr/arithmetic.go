@@ -13,35 +13,30 @@ type exactFunc func(args []ref.Val) ref.Val
 
 func isDouble(value ref.Val) bool { return value.Type() == types.DoubleType }
 
-// decimalOperands returns the values of two numbers of which at least one is a double, or else nil.
-func decimalOperands(args []ref.Val) (x, y *big.Rat) {
-	if !isDouble(args[0]) && !isDouble(args[1]) {
-		return nil, nil
+// operands returns the values of two numbers, if at least one of them passes test.
+func operands(a, b ref.Val, test func(ref.Val) bool) (x, y *big.Rat, ok bool) {
+	if !test(a) && !test(b) {
+		return nil, nil, false
 	}
-	x, y = toRat(args[0]), toRat(args[1])
-	if x == nil || y == nil {
-		return nil, nil
-	}
-	return x, y
+	x, y = toRat(a), toRat(b)
+	return x, y, x != nil && y != nil
 }
 
 // arithmetic lets an int stand beside a double, since a reply's 100 is one and its 99.5 the other.
 func arithmetic(operation func(result, x, y *big.Rat) *big.Rat) exactFunc {
 	return func(args []ref.Val) ref.Val {
-		x, y := decimalOperands(args)
-		if x == nil {
-			return nil
+		if x, y, ok := operands(args[0], args[1], isDouble); ok {
+			return fromRat(operation(new(big.Rat), x, y))
 		}
-		return fromRat(operation(new(big.Rat), x, y))
+		return nil
 	}
 }
 
 // divide refuses an int as a double's divisor. `object.total / 4` would be exact for a total
 // of 10.5, and would then drop the remainder on the day when the total is 10.
 func divide(args []ref.Val) ref.Val {
-	x, y := decimalOperands(args)
-	switch {
-	case x == nil:
+	switch x, y, ok := operands(args[0], args[1], isDouble); {
+	case !ok:
 		return nil
 	case !isDouble(args[1]):
 		return types.NewErr("a decimal is divided by an int; write the divisor as 100.0, or as double(n)")
@@ -67,22 +62,10 @@ func isLong(value ref.Val) bool {
 	}
 }
 
-// compareLong compares two numbers of which at least one is long. For other values, ok is false.
-func compareLong(a, b ref.Val) (order int, ok bool) {
-	if !isLong(a) && !isLong(b) {
-		return 0, false
-	}
-	x, y := toRat(a), toRat(b)
-	if x == nil || y == nil {
-		return 0, false
-	}
-	return x.Cmp(y), true
-}
-
 func ordering(holds func(order int) bool) exactFunc {
 	return func(args []ref.Val) ref.Val {
-		if order, ok := compareLong(args[0], args[1]); ok {
-			return types.Bool(holds(order))
+		if x, y, ok := operands(args[0], args[1], isLong); ok {
+			return types.Bool(holds(x.Cmp(y)))
 		}
 		return nil
 	}
@@ -93,8 +76,8 @@ func equal(a, b ref.Val) ref.Val {
 	if types.IsError(b) {
 		return b
 	}
-	if order, ok := compareLong(a, b); ok {
-		return types.Bool(order == 0)
+	if x, y, ok := operands(a, b, isLong); ok {
+		return types.Bool(x.Cmp(y) == 0)
 	}
 	switch x := a.(type) {
 	case *types.Err:

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -117,7 +118,6 @@ func spellNumbers(args []ref.Val) []ref.Val {
 
 // spellClause is nil for a clause that is left to CEL.
 func spellClause(clause string, value ref.Val) ref.Val {
-	const defaultPlaces = 6
 	if clause == "%s" || clause == "%d" {
 		return toString([]ref.Val{value})
 	}
@@ -125,10 +125,8 @@ func spellClause(clause string, value ref.Val) ref.Val {
 	if number == nil || !strings.HasSuffix(clause, "f") {
 		return nil
 	}
-	if clause == "%f" {
-		return types.String(number.FloatString(defaultPlaces))
-	}
-	places, err := strconv.Atoi(clause[len("%.") : len(clause)-len("f")])
+	const defaultPlaces = "6"
+	places, err := strconv.Atoi(cmp.Or(strings.Trim(clause, "%.f"), defaultPlaces))
 	if err != nil || places > maxPlaces {
 		return nil
 	}

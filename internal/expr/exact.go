@@ -53,7 +53,6 @@ var standardFuncs = sync.OnceValue(func() map[string]*functions.Overload {
 	return byName
 })
 
-// callStandard calls CEL's own implementation of a function.
 func callStandard(name string, args []ref.Val) ref.Val {
 	_, isRational := args[0].(rational)
 	switch f := standardFuncs()[name]; {
@@ -108,20 +107,19 @@ func exactly(checked *cel.Ast, readsReply bool) cel.ProgramOption {
 		case interpreter.InterpretableConst:
 			return exactLiteral(checked, step)
 		case interpreter.InterpretableCall:
-			if readsReply && step.Function() == operators.Divide {
-				return interpreter.NewCall(step.ID(), step.Function(), step.OverloadID(), step.Args(), divideWhole), nil
-			}
-			return exactCall(step), nil
+			return exactCall(step, readsReply), nil
 		default:
 			return step, nil
 		}
 	})
 }
 
-func exactCall(call interpreter.InterpretableCall) interpreter.InterpretableV2 {
+func exactCall(call interpreter.InterpretableCall, readsReply bool) interpreter.InterpretableV2 {
 	exact := exactVersion(call.Function())
 	if exact == nil {
 		return call
+	} else if readsReply && call.Function() == operators.Divide {
+		exact = divideWhole
 	}
 	overload := call.OverloadID()
 	if overload == overloads.InList {

@@ -70,10 +70,8 @@ func (s Scope) With(names ...string) Scope {
 	})}
 }
 
-// Has reports whether an expression may use name.
 func (s Scope) Has(name string) bool { return slices.Contains(s.names, name) }
 
-// Expr is a compiled expression.
 type Expr struct {
 	Source string
 	// Uses lists the fields that it selects from a name, such as "op.marker".
@@ -87,7 +85,6 @@ type Expr struct {
 	program     cel.Program
 }
 
-// Compile parses and checks source.
 func (s Scope) Compile(source string) (*Expr, error) {
 	env, err := s.env()
 	if err != nil {
@@ -116,9 +113,7 @@ func (s Scope) Compile(source string) (*Expr, error) {
 func (e *Expr) Reads(name string) bool { return slices.Contains(e.names, name) }
 
 // CanBeBool reports whether the expression can serve as a condition.
-func (e *Expr) CanBeBool() bool {
-	return e.output.IsExactType(cel.BoolType) || e.output.IsExactType(cel.DynType)
-}
+func (e *Expr) CanBeBool() bool { return e.IsBool() || e.output.IsExactType(cel.DynType) }
 
 // IsBool reports whether the expression can give nothing but true or false.
 func (e *Expr) IsBool() bool { return e.output.IsExactType(cel.BoolType) }

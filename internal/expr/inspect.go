@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"slices"
 
 	"cel.dev/cel-go/common"
@@ -18,8 +19,9 @@ type Comparison struct {
 
 // inspect records the names that the expression reads, what it selects from them, and what it compares that with.
 func (e *Expr) inspect(checked *ast.AST) {
-	e.Origins = originsOf(checked.Expr())
-	for _, node := range ast.MatchDescendants(ast.NavigateAST(checked), ast.AllMatcher()) {
+	root := ast.NavigateAST(checked)
+	e.Origins = originsOf(root)
+	for _, node := range ast.MatchDescendants(root, ast.AllMatcher()) {
 		if use := selection(node); use != "" {
 			e.Uses = append(e.Uses, use)
 		}
@@ -112,49 +114,21 @@ func jsonType(literal ast.Expr) string {
 
 // originsOf lists the names, such as "params", and the fields, such as "op.id", from which an expression's value can be
 // made. What only chooses among other values is left out: the condition of `?:`, and an index.
-func originsOf(e ast.Expr) (origins []string) {
-	if field := selection(e); field != "" {
-		return []string{field}
+func originsOf(e ast.NavigableExpr) (origins []string) {
+	if origin := cmp.Or(selection(e), e.AsIdent()); origin != "" {
+		return []string{origin}
 	}
-	var parts []ast.Expr
-	switch e.Kind() {
-	case ast.IdentKind:
-		return []string{e.AsIdent()}
-	case ast.SelectKind:
-		return originsOf(e.AsSelect().Operand())
-	case ast.ListKind:
-		parts = e.AsList().Elements()
-	case ast.MapKind:
-		for _, entry := range e.AsMap().Entries() {
-			parts = append(parts, entry.AsMapEntry().Key(), entry.AsMapEntry().Value())
-		}
-	case ast.StructKind:
-		for _, field := range e.AsStruct().Fields() {
-			parts = append(parts, field.AsStructField().Value())
-		}
-	case ast.ComprehensionKind:
-		loop := e.AsComprehension()
-		parts = append(parts, loop.IterRange(), loop.AccuInit(), loop.LoopStep(), loop.Result())
-	case ast.CallKind:
-		parts = valueArguments(e.AsCall())
+	parts := e.Children()
+	switch e.AsCall().FunctionName() {
+	case operators.Conditional:
+		parts = parts[1:]
+	case operators.Index, operators.OptIndex:
+		parts = parts[:1]
 	}
 	for _, part := range parts {
 		origins = append(origins, originsOf(part)...)
 	}
 	return origins
-}
-
-func valueArguments(call ast.CallExpr) []ast.Expr {
-	switch name := call.FunctionName(); {
-	case name == operators.Conditional:
-		return call.Args()[1:]
-	case name == operators.Index, name == operators.OptIndex:
-		return call.Args()[:1]
-	case call.IsMemberFunction():
-		return append(slices.Clone(call.Args()), call.Target())
-	default:
-		return call.Args()
-	}
 }
 
 // Canonical gives the expression without its author's spacing, quoting, brackets and comments. A nil one gives "".

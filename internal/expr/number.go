@@ -89,7 +89,6 @@ func fromRat(number *big.Rat) ref.Val {
 	return rational{number}
 }
 
-// parseNumber returns the double that text spells.
 func parseNumber(text string) ref.Val {
 	if len(text) > 2*maxDigits {
 		return types.WrapErr(errTooLong)

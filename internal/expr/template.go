@@ -19,7 +19,6 @@ type Template struct {
 	Exprs    []*Expr
 }
 
-// Template compiles source.
 func (s Scope) Template(source string) (*Template, error) {
 	t := &Template{}
 	for {

@@ -27,7 +27,6 @@ type Result struct {
 	Notes []string
 }
 
-// LeaveOut records why something was not imported.
 func (r *Result) LeaveOut(what string, why error) {
 	r.LeftOut = append(r.LeftOut, what+": "+OneLine(why.Error()))
 }
@@ -40,7 +39,6 @@ const heading = `Made by countersign import. Review it before use:
 a tool with "kind: read" runs with no approval, and every other needs one.
 No tool has a recovery contract yet, so a write whose answer is lost goes to an operator.`
 
-// YAML returns the configuration file.
 func (r *Result) YAML() ([]byte, error) {
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
@@ -50,7 +48,6 @@ func (r *Result) YAML() ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// Tool is a tool to be written.
 type Tool struct {
 	Name, Description, Target string
 	// Summary is plain text. It is left out if the description would do.

@@ -82,7 +82,6 @@ func upgradeDependencies(key string, schema map[string]any, report Reporter) {
 	}
 }
 
-// orNull returns a schema that also accepts null.
 func orNull(schema map[string]any) map[string]any {
 	if hasAny(schema, "$ref", "allOf", "anyOf", "oneOf", "not", "if", "const") {
 		either := map[string]any{"anyOf": []any{schema, map[string]any{"type": "null"}}}

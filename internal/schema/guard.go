@@ -94,7 +94,6 @@ func (g *guard) fail(ctx *jsonschema.ValidatorContext, err error) {
 	ctx.AddErr(&jsonschema.ValidationError{ErrorKind: &kind.Group{}, Causes: found})
 }
 
-// guardAll puts a guard in front of every subschema.
 func (v *validator) guardAll() {
 	guards := map[*jsonschema.Schema]*guard{}
 	var visit func(s *jsonschema.Schema, repeated bool)

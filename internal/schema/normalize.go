@@ -71,11 +71,8 @@ type shape struct {
 	variants []*jsonschema.Schema
 	// tupleLength is the longest prefixItems. All items after it have one shape.
 	tupleLength int
-	items       map[int]*shape
-	properties  map[string]*shape
-	// others is the shape of the properties that no variant names, once hasOthers is set.
-	others    *shape
-	hasOthers bool
+	// parts has an item's shape by its index, and a property's by its name. The others' is under nil.
+	parts map[any]*shape
 }
 
 func newShape(schemas []*jsonschema.Schema) *shape {
@@ -83,7 +80,7 @@ func newShape(schemas []*jsonschema.Schema) *shape {
 	if len(schemas) == 0 {
 		return nil
 	}
-	s := &shape{variants: variants(schemas...), items: map[int]*shape{}, properties: map[string]*shape{}}
+	s := &shape{variants: variants(schemas...), parts: map[any]*shape{}}
 	for _, schema := range schemas {
 		s.types |= possibleTypes(schema)
 	}
@@ -95,10 +92,7 @@ func newShape(schemas []*jsonschema.Schema) *shape {
 
 func (s *shape) item(i int) *shape {
 	i = min(i, s.tupleLength)
-	if _, known := s.items[i]; !known {
-		s.items[i] = s.part(func(variant *jsonschema.Schema) *jsonschema.Schema { return itemOf(variant, i) })
-	}
-	return s.items[i]
+	return s.part(i, func(variant *jsonschema.Schema) *jsonschema.Schema { return itemOf(variant, i) })
 }
 
 // property returns the shape of a property, and whether some variant names it.
@@ -111,21 +105,18 @@ func (s *shape) property(name string) (property *shape, named bool) {
 		return schema
 	}
 	if !slices.ContainsFunc(s.variants, func(v *jsonschema.Schema) bool { return v.Properties[name] != nil }) {
-		if !s.hasOthers {
-			s.others, s.hasOthers = s.part(schemaIn), true
-		}
-		return s.others, false
+		return s.part(nil, schemaIn), false
 	}
-	if s.properties[name] == nil {
-		s.properties[name] = s.part(schemaIn)
-	}
-	return s.properties[name], true
+	return s.part(name, schemaIn), true
 }
 
-func (s *shape) part(schemaIn func(variant *jsonschema.Schema) *jsonschema.Schema) *shape {
-	schemas := make([]*jsonschema.Schema, len(s.variants))
-	for i, variant := range s.variants {
-		schemas[i] = schemaIn(variant)
+func (s *shape) part(key any, schemaIn func(variant *jsonschema.Schema) *jsonschema.Schema) *shape {
+	if _, known := s.parts[key]; !known {
+		schemas := make([]*jsonschema.Schema, len(s.variants))
+		for i, variant := range s.variants {
+			schemas[i] = schemaIn(variant)
+		}
+		s.parts[key] = newShape(schemas)
 	}
-	return newShape(schemas)
+	return s.parts[key]
 }

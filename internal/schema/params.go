@@ -20,7 +20,6 @@ type Param struct {
 	Choices  []any
 }
 
-// Param describes the named parameter.
 func (s *Schema) Param(name string) Param {
 	p := Param{Name: name}
 	for _, parent := range s.roots {
@@ -118,7 +117,6 @@ func variants(schemas ...*jsonschema.Schema) (found []*jsonschema.Schema) {
 	return found
 }
 
-// typesOf returns the types that any of schemas names.
 func typesOf(schemas []*jsonschema.Schema) (types jsonschema.Types) {
 	for _, schema := range schemas {
 		if schema.Types != nil {

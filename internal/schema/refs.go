@@ -65,15 +65,6 @@ type index struct {
 	checked        map[string]bool
 }
 
-func newIndex(root location, report Reporter) *index {
-	x := &index{
-		report: report, root: root,
-		named: map[string]location{root.base + "#": root}, dynamicAnchors: map[string]int{}, checked: map[string]bool{},
-	}
-	x.add(root)
-	return x
-}
-
 func (x *index) add(p location) {
 	schema, _ := p.schema.(map[string]any)
 	x.check(p)

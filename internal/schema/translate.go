@@ -28,10 +28,13 @@ type definition struct {
 }
 
 func newTranslator(key string, source map[string]any, report Reporter) *translator {
-	return &translator{
-		index: newIndex(location{key: key, base: rootAddress}.child(key, source), report),
-		defs:  map[string]any{}, names: map[definition]string{}, sources: map[string]string{},
+	root := location{key: key, base: rootAddress}.child(key, source)
+	x := &index{
+		report: report, root: root,
+		named: map[string]location{root.base + "#": root}, dynamicAnchors: map[string]int{}, checked: map[string]bool{},
 	}
+	x.add(root)
+	return &translator{index: x, defs: map[string]any{}, names: map[definition]string{}, sources: map[string]string{}}
 }
 
 func (t *translator) document() map[string]any {

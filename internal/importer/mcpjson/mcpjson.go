@@ -135,16 +135,13 @@ func checkTarget(name string, t target) error {
 		}
 		return escaped
 	}
-	if t.mcp.URL != "" {
-		mcp := map[string]any{"url": literal(t.mcp.URL).written}
-		remote := importer.Mapping{{Key: "mcp", Value: mcp}, {Key: "headers", Value: literals(t.headers)}}
-		return importer.CheckTarget(name, remote)
+	mcp := map[string]any{"url": literal(t.mcp.URL).written}
+	if t.mcp.URL == "" {
+		command := []any{literal(t.mcp.Command[0]).written}
+		mcp = map[string]any{"command": command, "env": literals(t.mcp.Env), "cwd": literal(t.mcp.Cwd).written}
 	}
-	mcp := map[string]any{"command": []any{literal(t.mcp.Command[0]).written}, "env": literals(t.mcp.Env)}
-	if t.mcp.Cwd != "" {
-		mcp["cwd"] = literal(t.mcp.Cwd).written
-	}
-	return importer.CheckTarget(name, importer.Mapping{{Key: "mcp", Value: mcp}})
+	written := importer.Mapping{{Key: "mcp", Value: mcp}, {Key: "headers", Value: literals(t.headers)}}
+	return importer.CheckTarget(name, written)
 }
 
 const (

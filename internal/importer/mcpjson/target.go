@@ -34,9 +34,7 @@ func (s *settings) convert(source server) (t target) {
 	t.headers, headers = convertAll(source.Headers, func(name, value string) setting {
 		return s.value(name, value, "the value of headers."+name, importer.Variable(s.name, name))
 	})
-	if headers != nil {
-		t.written.Set("headers", headers)
-	}
+	t.written.SetIfAny("headers", headers)
 	return t
 }
 
@@ -57,9 +55,7 @@ func (s *settings) convertCommand(source server) (t target) {
 		variables := []string{importer.Variable(name), importer.Variable(s.name, name)}
 		return paths.value(name, s.value(name, value, "the value of env."+name, variables...))
 	})
-	if env != nil {
-		mcp.Set("env", env)
-	}
+	mcp.SetIfAny("env", env)
 	if cwd.actual != "" {
 		t.mcp.Cwd = cwd.actual
 		mcp.Set("cwd", cwd.written)
@@ -68,7 +64,6 @@ func (s *settings) convertCommand(source server) (t target) {
 	return t
 }
 
-// convertAll converts env or headers.
 func convertAll(
 	source map[string]jsontext.Value, convert func(name, value string) setting,
 ) (actual map[string]string, written importer.Mapping) {

@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -65,11 +66,8 @@ func preference(mediaType string) int {
 func (r *request) addBody(body *openapi3.RequestBody) error {
 	byPreference := func(a, b string) int { return preference(a) - preference(b) }
 	mediaType := slices.MinFunc(slices.Sorted(maps.Keys(body.Content)), byPreference)
-	content := body.Content[mediaType]
-	if content == nil {
-		content = &openapi3.MediaType{}
-	}
-	s, err := plainSchema(content.Schema)
+	content := cmp.Or(body.Content[mediaType], &openapi3.MediaType{})
+	s, err := plain(content.Schema)
 	key, param := "json", &openapi3.Parameter{Name: "body", In: "body", Description: body.Description}
 	switch {
 	case err != nil:

@@ -35,15 +35,9 @@ func (op operation) String() string {
 
 // inherited returns a setting of the operation, or else that of its path or the description.
 func (op operation) inherited(d *document, key string) any {
-	for _, level := range []object{op.source, op.item} {
-		if level[key] != nil {
-			return level[key]
-		}
-	}
-	return d.root[key]
+	return cmp.Or(op.source[key], op.item[key], d.root[key])
 }
 
-// operations lists all of them, by path.
 func (d *document) operations() (all []operation) {
 	paths := asObject(d.root["paths"])
 	for _, path := range slices.Sorted(maps.Keys(paths)) {

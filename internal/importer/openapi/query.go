@@ -21,15 +21,13 @@ func explodes(p *openapi3.Parameter) bool {
 }
 
 func (r *request) addQuery(p *openapi3.Parameter, s object) error {
-	if r.query.Has(p.Name) {
-		return errors.New("has the key of another")
-	}
-	if !r.named.mayBe(s, "array") {
-		r.query.Set(p.Name, braced(r.declare(p, s)))
-		return nil
-	}
 	separator := separators[p.Style]
 	switch {
+	case r.query.Has(p.Name):
+		return errors.New("has the key of another")
+	case !r.named.mayBe(s, "array"):
+		r.query.Set(p.Name, braced(r.declare(p, s)))
+		return nil
 	case separator == "":
 		return fmt.Errorf("is a list in the style %s", p.Style)
 	case slices.ContainsFunc(r.named.variants(s), func(v object) bool { return !r.isScalar(asObject(v["items"])) }):

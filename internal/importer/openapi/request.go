@@ -38,7 +38,7 @@ func newRequest(path string, loaded *openapi3.T, credentials []string) (*request
 		return nil, err
 	}
 	op := loaded.Paths.Value("/").Post
-	r := &request{named: schemas(asObject(named)), credentials: credentials, properties: object{}}
+	r := &request{named: schemas(named), credentials: credentials, properties: object{}}
 	if err := r.named.breakCircles(); err != nil {
 		return nil, err
 	}
@@ -75,12 +75,8 @@ func (r *request) params() importer.Mapping {
 
 func (r *request) template(method string) importer.Mapping {
 	template := importer.Mapping{{Key: "method", Value: method}, {Key: "path", Value: r.path}}
-	if r.query != nil {
-		template.Set("query", r.query)
-	}
-	if r.headers != nil {
-		template.Set("headers", r.headers)
-	}
+	template.SetIfAny("query", r.query)
+	template.SetIfAny("headers", r.headers)
 	return append(template, r.body...)
 }
 
@@ -142,7 +138,7 @@ func (r *request) addPath(path string, parameters openapi3.Parameters) (err erro
 			undescribed := openapi3.NewPathParameter(name).WithSchema(openapi3.NewStringSchema())
 			p := *cmp.Or(parameters.GetByInAndName("path", name), undescribed)
 			p.Required = true
-			s, problem := plainSchema(p.Schema)
+			s, problem := plain(p.Schema)
 			if p.Content != nil || p.Style != "" && p.Style != "simple" || !r.isScalar(s) {
 				problem = fmt.Errorf("its path parameter %s is not a single plain value", name)
 			}
@@ -160,7 +156,7 @@ func (r *request) isScalar(s object) bool {
 
 // addParameter's error completes a sentence that starts with the parameter.
 func (r *request) addParameter(p *openapi3.Parameter) error {
-	s, err := plainSchema(p.Schema)
+	s, err := plain(p.Schema)
 	switch {
 	case err != nil, p.In == "path":
 		return err

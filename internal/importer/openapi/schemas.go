@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/getkin/kin-openapi/openapi3"
-
 	"github.com/countersign/countersign/internal/importer"
 	"github.com/countersign/countersign/internal/jsondata"
 	"github.com/countersign/countersign/internal/schema"
@@ -23,20 +21,13 @@ const (
 // schemas holds the named schemas of one operation, as plain data.
 type schemas object
 
-// plain turns the library's schemas into plain data, in which references stay references.
-func plain(value any) (any, error) {
+// plain turns one of the library's schemas, or a map of them, into plain data, in which references stay references.
+func plain(value any) (object, error) {
 	encoded, err := json.Marshal(value)
 	if err != nil {
-		return nil, err
+		return object{}, err
 	}
-	return jsondata.Decode(restoreNumbers(encoded))
-}
-
-func plainSchema(ref *openapi3.SchemaRef) (object, error) {
-	if ref == nil {
-		return object{}, nil
-	}
-	data, err := plain(ref)
+	data, err := jsondata.Decode(restoreNumbers(encoded))
 	if s, ok := data.(object); ok {
 		return s, nil
 	}

@@ -38,10 +38,8 @@ func newTarget(options Options) (importer.Mapping, error) {
 		headers.Set(name, strings.TrimSpace(value))
 		trialHeaders.Set(name, variableUse.ReplaceAllString(value, "value"))
 	}
-	if headers != nil {
-		target.Set("headers", headers)
-		trial.Set("headers", trialHeaders)
-	}
+	target.SetIfAny("headers", headers)
+	trial.SetIfAny("headers", trialHeaders)
 	return target, importer.CheckTarget(options.Target, trial)
 }
 
