@@ -11,10 +11,10 @@ import (
 	"github.com/countersign/countersign/e2e/internal/harness"
 )
 
-// isWrite matches a statement that changes anything but a replica's heartbeat, which comes at any time.
+// isWrite matches a statement that changes anything but the heartbeats and the overview's counts, which come at any time.
 func isWrite(sql string) bool {
 	return slices.ContainsFunc(changeStatement.FindAllStringSubmatch(sql, -1), func(match []string) bool {
-		return match[1] != "replicas"
+		return !slices.Contains([]string{"replicas", "lineage", "history_changes", "history_counts"}, match[1])
 	})
 }
 

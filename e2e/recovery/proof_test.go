@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/countersign/countersign/e2e/internal/faulty"
 	"github.com/countersign/countersign/e2e/internal/harness"
@@ -96,7 +97,10 @@ func TestMarkerAddedToTheToolLaterProvesNothingAboutAnEarlierRequest(t *testing.
 	r.Restart()
 	seen := len(r.Target.Matching(faulty.LookupsOf("early")))
 	r.Reconcile(op)
-	harness.Eventually(t, "two more lookups", func() bool { return len(r.Target.Matching(faulty.LookupsOf("early"))) >= seen+2 })
+	harness.Eventually(t, "two more lookups", func() bool {
+		r.Advance(time.Second)
+		return len(r.Target.Matching(faulty.LookupsOf("early"))) >= seen+2
+	})
 	r.WantUnknown(op)
 	r.WantCounts(op, 1, 1)
 }

@@ -103,6 +103,9 @@ func TestRetainReachesEveryCopy(t *testing.T) {
 	sys.Configure(strings.NewReplacer("{shop:", "{store:", "target: shop", "target: store").Replace(customersConfig) + "    retain: 1s\n")
 	sys.Replica.Restart()
 	harness.Eventually(t, "our own copies to be erased", func() bool { return sys.Count(`SELECT count(*) FROM operations WHERE erased`) == 4 })
+	if sys.Stores(planted) { // A dump does not show what is inside a compressed value.
+		t.Error("the database still holds it")
+	}
 	copies["a dump"] = dump(t, sys)
 	copies["an export"] = sys.Command("audit", "export").Succeeds()
 	copies["the CSV"] = sys.SignIn(harness.Auditor).Get("/audit.csv").Body
