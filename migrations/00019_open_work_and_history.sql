@@ -85,8 +85,8 @@ ALTER TABLE history
 -- so a count does not have to read past the dead entries of all that has finished since the last vacuum.
 CREATE INDEX open_alarms ON open_operations (alarm_at) WHERE alarm_at IS NOT NULL;
 CREATE INDEX open_by_content ON open_operations (fingerprint, doubted_until) WHERE NOT is_read;
-CREATE INDEX open_for_people ON open_operations (state, agent) WITH (deduplicate_items = off)
-    WHERE state IN ('pending', 'unknown');
+CREATE INDEX open_by_state ON open_operations (state, agent) WITH (deduplicate_items = off)
+    WHERE state IN ('pending', 'unknown', 'succeeded');
 CREATE INDEX open_leased ON open_operations (target) WITH (deduplicate_items = off) WHERE lease_until IS NOT NULL;
 
 -- Only those that must wait, or that use a feature, are in these.
@@ -96,6 +96,9 @@ CREATE INDEX open_serialized ON open_operations (serial_key, id) WHERE serial_ke
 CREATE INDEX open_on_an_object ON open_operations (object_key, id) WHERE object_key IS NOT NULL AND state <> 'pending';
 CREATE INDEX open_awaiting ON open_operations (id) WHERE awaited IS NOT NULL;
 CREATE INDEX open_holding_a_key ON open_operations (business_key) WHERE business_key IS NOT NULL;
+CREATE INDEX open_by_resource ON open_operations (resource_hash) WITH (deduplicate_items = off)
+    WHERE resource_hash IS NOT NULL;
+CREATE INDEX open_by_object ON open_operations (object_hash) WHERE object_hash IS NOT NULL;
 CREATE INDEX open_by_run ON open_operations (run, id) WHERE run <> '';
 
 -- An equal call must reckon with an operation for a while after this time. For one that is open or abandoned, it

@@ -56,8 +56,14 @@ func (s *Store) DueTimers(ctx context.Context, limit int) ([]*lifecycle.Operatio
 // SaveAll commits background changes. One that conflicts is skipped, for the next round to find if it is still due.
 func (s *Store) SaveAll(ctx context.Context, changes []*lifecycle.Change) error {
 	return s.saveOrSetAside(ctx, changes, func(changes []*lifecycle.Change) error {
-		stored, err := s.write(ctx, s.db, changes...)
-		s.saved(stored...)
+		var stored []*Write
+		err := s.db.Tx(ctx, func(tx pg.DB) (err error) {
+			stored, err = s.write(ctx, tx, changes...)
+			return err
+		})
+		if err == nil {
+			s.saved(stored...)
+		}
 		return err
 	})
 }

@@ -66,7 +66,7 @@ func (s *Store) WithTargetLock(
 
 // Load returns an operation as it stands now.
 func (l *Locked) Load(ctx context.Context, id uuid.UUID) (*lifecycle.Operation, error) {
-	found, err := Select(ctx, l.tx, loadSQL, pg.Array([]uuid.UUID{id}))
+	found, err := Select(ctx, l.tx, SelectWhole+` WHERE o.id = $1`, id)
 	if len(found) == 0 {
 		return nil, cmp.Or[error](err, ErrNotFound)
 	}

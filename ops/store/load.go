@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -105,6 +106,13 @@ func (s *Store) Load(id uuid.UUID) (*lifecycle.Operation, error) {
 	if err != nil {
 		return nil, err
 	}
+	if row == nil { // It is too large for a batch, or is not there.
+		rows, err := selectRows(context.Background(), s.db, SelectWhole+` WHERE o.id = $1`, id)
+		if err != nil {
+			return nil, err
+		}
+		row = cmp.Or(rows...)
+	}
 	if row == nil {
 		stub, err := findStub(context.Background(), s.db, `id = $1`, id)
 		if stub == nil && err == nil {
@@ -128,7 +136,8 @@ func (s *Store) LoadForChange(id uuid.UUID) (*lifecycle.Operation, error) {
 	return o, err
 }
 
-var loadSQL = SelectWhole + ` WHERE o.id = ANY($1::uuid[])`
+// loadSQL leaves out large operations, for which everyone else in the batch would wait.
+var loadSQL = SelectWhole + ` WHERE o.id = ANY($1::uuid[]) AND o.size < 65536`
 
 // loadBatch leaves the rows sealed, so that each caller opens its own outside the batch's turn.
 func (s *Store) loadBatch(ctx context.Context, ids []uuid.UUID) ([]*row, error) {

@@ -32,20 +32,21 @@ func (s *Store) SaveRetention(ctx context.Context) error {
 }
 
 // DueForErasure returns a batch of the operations that ended longer ago than their tool's `retain`, and of the undos of
-// erased ones.
+// erased ones. Their content is not loaded, so one whose content is damaged is erased too.
 func (s *Store) DueForErasure(ctx context.Context, limit int) ([]*lifecycle.Operation, error) {
-	return selectBatch(ctx, s.db, `operations o WHERE o.id = ANY(ARRAY(SELECT id FROM (
+	const isOverdue = `o.tool = r.tool AND o.since < statement_timestamp() - make_interval(secs => r.seconds) AND ` + mayBeErased
+	return Select(ctx, s.db, `SELECT `+briefColumns+` FROM operations o WHERE o.id = ANY(ARRAY(SELECT id FROM (
 		SELECT o.id FROM undos_to_erase u, LATERAL (
-			SELECT id FROM operations o WHERE o.id = u.operation AND `+mayBeErased+` LIMIT 1) AS o
+			SELECT id FROM operations o WHERE o.id = u.operation AND NOT o.`+IsOpen+` AND `+mayBeErased+` LIMIT 1) AS o
 		UNION ALL
 		SELECT due.id FROM (`+configuredRetention+` UNION ALL SELECT * FROM retention
 			WHERE tool <> ALL(coalesce($1::text[], '{}'))) AS r, LATERAL (
-			SELECT id FROM operations o WHERE o.tool = r.tool AND `+mayBeErased+`
-				AND o.since < statement_timestamp() - make_interval(secs => r.seconds) ORDER BY o.since LIMIT $4) AS due
+				SELECT id FROM open_operations o WHERE o.state = 'succeeded' AND `+isOverdue+`
+				UNION ALL (SELECT id FROM history o WHERE `+isOverdue+` ORDER BY o.since LIMIT $4)) AS due
 		WHERE r.seconds > 0) AS due WHERE `+InChargeSQL("$3")+` LIMIT $4))`, append(s.retentionArgs(), limit)...)
 }
 
-const mayBeErased = `NOT o.erased AND NOT o.` + IsOpen + ` AND ` + notSetAside
+const mayBeErased = `NOT o.erased AND ` + notSetAside
 
 // eraseCopiesSQL erases what other tables hold of the operations $1, and marks their undos $2. docs/retention.md lists
 // every copy.

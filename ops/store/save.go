@@ -138,22 +138,30 @@ func (s *Store) commitBatch(ctx context.Context, writes []*Write) ([]error, erro
 	return errs, nil
 }
 
-// write stores changes, in one statement for each route. It returns those that it has stored, even with an error.
-func (s *Store) write(ctx context.Context, db pg.DB, changes ...*lifecycle.Change) (stored []*Write, err error) {
+// write stores changes in a transaction, with one statement for each route. It returns those that did not conflict.
+func (s *Store) write(ctx context.Context, tx pg.DB, changes ...*lifecycle.Change) (stored []*Write, err error) {
 	byRoute := map[route][]*Write{}
+	var ids []uuid.UUID
 	for _, c := range changes {
 		w := &Write{Change: c}
 		if err := w.seal(); err != nil {
 			return nil, err
 		}
 		byRoute[w.route()] = append(byRoute[w.route()], w)
+		ids = append(ids, c.ID)
+	}
+	if len(byRoute) > 1 { // Each statement would lock only its own rows in order.
+		_, err = tx.Exec(ctx, `SELECT FROM open_operations WHERE id = ANY($1::uuid[]) ORDER BY id FOR UPDATE`, pg.Array(ids))
+		if err != nil {
+			return nil, err
+		}
 	}
 	for _, writes := range byRoute {
-		some, err := s.execute(ctx, db, writes)
-		stored = append(stored, some...)
+		some, err := s.execute(ctx, tx, writes)
 		if err != nil {
-			return stored, err
+			return nil, err
 		}
+		stored = append(stored, some...)
 	}
 	return stored, nil
 }

@@ -60,6 +60,9 @@ func storableReason(text string) string { return chain.Storable(human.Shorten(te
 func (s *Store) saveOrSetAside(
 	ctx context.Context, changes []*lifecycle.Change, save func([]*lifecycle.Change) error,
 ) error {
+	if len(changes) == 0 {
+		return nil
+	}
 	if err := save(changes); !IsBadRow(err) {
 		return err
 	}

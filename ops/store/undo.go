@@ -10,23 +10,26 @@ import (
 
 // InsertUndo stores a new undo together with its note on the first operation, or returns ErrConflict.
 func (s *Store) InsertUndo(ctx context.Context, undo *Write, first *lifecycle.Change) error {
-	note := &Write{Change: first}
-	err := s.db.Tx(ctx, func(tx pg.DB) error {
-		for _, w := range []*Write{undo, note} {
-			if err := w.seal(); err != nil {
-				return err
-			}
-			if stored, err := s.execute(ctx, tx, []*Write{w}); len(stored) == 0 {
-				return cmp.Or(err, ErrConflict)
-			}
+	var noted []*Write
+	err := s.db.Locked(ctx, agentLock(undo.Agent), func(tx pg.DB) (err error) {
+		noted, err = s.write(ctx, tx, first)
+		if len(noted) == 0 {
+			return cmp.Or(err, ErrConflict)
+		}
+		if err := undo.seal(); err != nil {
+			return err
+		}
+		if stored, err := s.execute(ctx, tx, []*Write{undo}); len(stored) == 0 {
+			return cmp.Or(err, ErrConflict)
 		}
 		return nil
 	})
-	if err != nil {
+	if err == nil {
+		s.saved(noted[0], undo)
+	} else if len(noted) > 0 {
 		return s.explain(undo, err)
 	}
-	s.saved(note, undo)
-	return nil
+	return err
 }
 
 // WorkedUndos returns those of o's undos that have worked: they succeeded, no check doubts that or is still to come,

@@ -26,7 +26,7 @@ func (u *Upkeep) Erase(ctx context.Context) (more bool, err error) {
 		}
 	}
 	err = u.Store.SaveErased(ctx, changes, u.receiptsOf)
-	return err == nil && (store.MayHaveMore(due, batchSize) || hasUndos), err
+	return err == nil && (len(due) == batchSize || hasUndos), err
 }
 
 // receiptsOf names the receipts that o's attempts may have left. A target that is no longer configured may have kept
