@@ -9,7 +9,6 @@ package auth
 import (
 	"context"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/countersign/countersign/internal/audit"
@@ -42,20 +41,21 @@ func (a *Agents) Authenticate(ctx context.Context, header http.Header) (identity
 	}
 	user, err := a.user(ctx, header.Get(UserTokenHeader))
 	if err == nil && caller.User != nil && caller.User.Key() != user.Key() {
-		err = fault.Newf(fault.Unauthenticated, "The access token is one person's, and the user token another's.")
+		err = unauthenticated("The access token is one person's, and the user token another's.")
 	}
 	caller.User = user
 	return caller, a.Refusals.Note(ctx, caller.Actor(), msg.ToAcceptUserToken, err)
 }
 
 // Recall identifies, without asking the database, a caller who brings only a key that was valid at its last use.
-// It is only for a submission, whose own read checks the key. Any other answer, and any refusal, needs Authenticate first.
+// It is only for a submission, whose own read checks the key. Any other answer or refusal needs Authenticate first.
 func (a *Agents) Recall(header http.Header) (_ identity.Caller, ok bool) {
 	key, isBearer := cutBearer(header.Get("Authorization"))
 	remembered, _ := a.Keys.lastValid.Load(string(hash(key)))
 	name, _ := remembered.(string)
 	_, isConfigured := a.Configured[name]
-	return identity.Caller{Agent: name, KeyID: KeyID(key)}, isBearer && isConfigured && len(header.Values(UserTokenHeader)) == 0
+	hasUser := len(header.Values(UserTokenHeader)) > 0
+	return identity.Caller{Agent: name, KeyID: KeyID(key)}, isBearer && isConfigured && !hasUser
 }
 
 // CheckKey refuses a caller whose key has been revoked since it was authenticated with that header.
@@ -75,15 +75,19 @@ func (a *Agents) caller(ctx context.Context, authorization string) (identity.Cal
 	credential, ok := cutBearer(authorization)
 	switch {
 	case !ok || credential == "":
-		return identity.Caller{}, fault.Newf(fault.Unauthenticated, "Send the agent's key as `Authorization: Bearer KEY`.")
+		return identity.Caller{}, unauthenticated("Send the agent's key as `Authorization: Bearer KEY`.")
 	case strings.Count(credential, ".") == 2:
 		return a.callerByToken(ctx, credential)
 	}
 	name, err := a.Keys.Agent(credential)
 	if _, configured := a.Configured[name]; err == nil && !configured {
-		err = fault.Newf(fault.Unauthenticated, "The key is unknown or revoked, or its agent is no longer configured.")
+		err = unauthenticated("The key is unknown or revoked, or its agent is no longer configured.")
 	}
 	return identity.Caller{Agent: name, KeyID: KeyID(credential)}, err
+}
+
+func unauthenticated(format string, args ...any) error {
+	return fault.Newf(fault.Unauthenticated, format, args...)
 }
 
 func (a *Agents) callerByToken(ctx context.Context, raw string) (caller identity.Caller, err error) {
@@ -91,16 +95,20 @@ func (a *Agents) callerByToken(ctx context.Context, raw string) (caller identity
 	if err != nil {
 		return caller, err
 	}
-	hasListedAudience := slices.ContainsFunc(t.Audience, func(audience string) bool { return slices.Contains(a.Provider.config.AgentAudiences, audience) })
-	if !hasListedAudience && !a.namesOurURL(t) {
-		return caller, fault.Newf(fault.Unauthenticated, "The agent's token must have %s as its audience, or one of oidc.agent_audiences.", a.Provider.baseURL)
+	hasListedAudience := t.isForAny(a.Provider.config.AgentAudiences...)
+	base := a.Provider.baseURL
+	// MCP clients ask for a token for the endpoint.
+	if !hasListedAudience && !t.isForAny(base, base+"/", base+"/mcp", base+"/mcp/plain") {
+		return caller, unauthenticated(
+			"The agent's token must have %s as its audience, or one of oidc.agent_audiences.", base)
 	}
-	if caller.Agent = AgentWithSubject(a.Configured, t.Subject); caller.Agent == "" && !t.claims.isClientCredentials() {
+	caller.Agent = AgentWithSubject(a.Configured, t.Subject)
+	if caller.Agent == "" && !t.claims.isClientCredentials() {
 		caller = identity.Caller{Agent: a.agentWithClient(t.claims.client()), User: &t.user}
 	}
-	// at_hash usually marks an ID token. Dex puts it in access tokens too, and their audience is a client's ID, which must be listed.
+	// at_hash usually marks an ID token. Dex puts it in access tokens too, so a listed audience overrules it.
 	if caller.Agent == "" || t.claims.isIDToken() || t.AccessTokenHash != "" && !hasListedAudience {
-		return identity.Caller{}, fault.Newf(fault.Unauthenticated, "The token is not the access token of a configured agent.")
+		return identity.Caller{}, unauthenticated("The token is not the access token of a configured agent.")
 	}
 	return caller, nil
 }
@@ -121,22 +129,13 @@ func (a *Agents) user(ctx context.Context, value string) (*identity.User, error)
 	if err != nil {
 		return nil, err
 	}
-	isAccepted := func(audience string) bool { return slices.Contains(a.Provider.config.UserAudiences, audience) }
 	switch {
-	case !slices.ContainsFunc(t.Audience, isAccepted):
-		return nil, fault.Newf(fault.Unauthenticated, "The user token's audience is not one of oidc.user_audiences.")
+	case !t.isForAny(a.Provider.config.UserAudiences...):
+		return nil, unauthenticated("The user token's audience is not one of oidc.user_audiences.")
 	case t.claims.isClientCredentials() || AgentWithSubject(a.Configured, t.Subject) != "":
-		return nil, fault.Newf(fault.Unauthenticated, "The user token belongs to a program, not to a person.")
+		return nil, unauthenticated("The user token belongs to a program, not to a person.")
 	}
 	return &t.user, nil
-}
-
-// namesOurURL reports whether the token's audience is base_url or one of its MCP endpoints, which MCP clients ask for.
-func (a *Agents) namesOurURL(t *token) bool {
-	return slices.ContainsFunc(t.Audience, func(audience string) bool {
-		rest, ok := strings.CutPrefix(audience, a.Provider.baseURL)
-		return ok && (rest == "" || rest == "/" || rest == "/mcp" || rest == "/mcp/plain")
-	})
 }
 
 // AgentWithSubject returns the name of the agent whose tokens have this subject, or "".

@@ -119,12 +119,9 @@ func (c claims) groups(name string) (groups []string, sent bool) {
 		}
 		return groups, true
 	case map[string]any:
-		for _, group := range slices.Sorted(maps.Keys(value)) {
-			if member := value[group]; member != nil && member != false && !strings.ContainsRune(group, 0) {
-				groups = append(groups, group)
-			}
-		}
-		return groups, true
+		return slices.DeleteFunc(slices.Sorted(maps.Keys(value)), func(group string) bool {
+			return value[group] == nil || value[group] == false || strings.ContainsRune(group, 0)
+		}), true
 	default:
 		return nil, false
 	}

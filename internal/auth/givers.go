@@ -12,7 +12,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/oauth2"
 
-	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/audit/chain"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
@@ -168,10 +167,8 @@ func (g *Givers) withdraw(ctx context.Context, person identity.Person) error {
 		if err != nil {
 			return err
 		}
-		return audit.Write(ctx, tx, audit.Event{
-			Chain: signInStream(person), Kind: msg.KindNotVouchedFor, Actor: chain.System,
-			Message: msg.NotVouchedFor(person.Label()),
-		})
+		why := msg.NotVouchedFor(person.Label())
+		return record(ctx, tx, signInStream(person), msg.KindNotVouchedFor, chain.System, why)
 	})
 	if err != nil {
 		return err

@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/batch"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
@@ -23,7 +22,7 @@ import (
 // names it in lists without giving anything away.
 const keyPrefix = "cs_"
 
-// Keys stores agents' keys. Every use of one is checked in the database, so a revocation holds at once on every replica.
+// Keys stores agents' keys. Each use is checked in the database, so a revocation holds at once on every replica.
 type Keys struct {
 	db     pg.DB
 	agents *batch.Batcher[[]byte, string]
@@ -39,7 +38,6 @@ type Key struct {
 	RevokedAt sql.NullTime `db:"revoked_at"`
 }
 
-// NewKeys returns the key store.
 func NewKeys(db pg.DB) *Keys {
 	return &Keys{db: db, agents: batch.New(func(ctx context.Context, hashes [][]byte) (agents []string, err error) {
 		err = db.Select(ctx, &agents, `
@@ -54,12 +52,13 @@ func (k *Keys) Create(ctx context.Context, agent, actor string) (string, error) 
 	id := randomHex(6)
 	key := keyPrefix + id + "_" + randomHex(32)
 	return key, k.db.Tx(ctx, func(tx pg.DB) error {
-		_, err := tx.Exec(ctx, `INSERT INTO agent_keys (id, agent, hash, created_at) VALUES ($1, $2, $3, statement_timestamp())`,
+		_, err := tx.Exec(ctx, `
+			INSERT INTO agent_keys (id, agent, hash, created_at) VALUES ($1, $2, $3, statement_timestamp())`,
 			id, agent, hash(key))
 		if err != nil {
 			return err
 		}
-		return audit.Write(ctx, tx, audit.Event{Chain: identity.AgentActor(agent), Kind: msg.KindKeyCreated, Actor: actor, Message: msg.KeyCreated(id)})
+		return record(ctx, tx, identity.AgentActor(agent), msg.KindKeyCreated, actor, msg.KeyCreated(id))
 	})
 }
 
@@ -75,9 +74,11 @@ func (k *Keys) Agent(key string) (string, error) {
 	return agent, err
 }
 
+const selectKeys = `SELECT id, agent, created_at, revoked_at FROM agent_keys`
+
 // List returns every key, oldest first.
 func (k *Keys) List(ctx context.Context) (keys []Key, err error) {
-	err = k.db.Select(ctx, &keys, `SELECT id, agent, created_at, revoked_at FROM agent_keys ORDER BY created_at`)
+	err = k.db.Select(ctx, &keys, selectKeys+` ORDER BY created_at`)
 	return keys, err
 }
 
@@ -90,16 +91,17 @@ func KeyID(idOrKey string) string {
 // Revoke revokes a key, and returns it as it was before. One that is revoked already stays as it is.
 func (k *Keys) Revoke(ctx context.Context, id, actor string) (was Key, err error) {
 	err = k.db.Tx(ctx, func(tx pg.DB) error {
-		err := tx.Get(ctx, &was, `SELECT id, agent, created_at, revoked_at FROM agent_keys WHERE id = $1 FOR UPDATE`, id)
+		err := tx.Get(ctx, &was, selectKeys+` WHERE id = $1 FOR UPDATE`, id)
 		if errors.Is(err, sql.ErrNoRows) {
 			return NoActiveKey(id)
 		} else if err != nil || was.RevokedAt.Valid {
 			return err
 		}
-		if _, err := tx.Exec(ctx, `UPDATE agent_keys SET revoked_at = statement_timestamp() WHERE id = $1`, id); err != nil {
+		_, err = tx.Exec(ctx, `UPDATE agent_keys SET revoked_at = statement_timestamp() WHERE id = $1`, id)
+		if err != nil {
 			return err
 		}
-		return audit.Write(ctx, tx, audit.Event{Chain: identity.AgentActor(was.Agent), Kind: msg.KindKeyRevoked, Actor: actor, Message: msg.KeyRevoked(id)})
+		return record(ctx, tx, identity.AgentActor(was.Agent), msg.KindKeyRevoked, actor, msg.KeyRevoked(id))
 	})
 	return was, err
 }

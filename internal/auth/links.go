@@ -2,9 +2,10 @@ package auth
 
 import (
 	"context"
+	"database/sql"
+	"errors"
 	"time"
 
-	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
@@ -18,8 +19,6 @@ const (
 	LinkLife = 15 * time.Minute
 )
 
-var errLinkUnusable = fault.New(fault.Unauthenticated, msg.LinkUnusable)
-
 // CreateLink returns the token of a link that signs person in, once. The configuration must name them.
 func CreateLink(ctx context.Context, db pg.DB, person identity.Person, actor string) (string, error) {
 	token := randomHex(32)
@@ -31,9 +30,7 @@ func CreateLink(ctx context.Context, db pg.DB, person identity.Person, actor str
 		if err != nil {
 			return err
 		}
-		return audit.Write(ctx, tx, audit.Event{
-			Chain: signInStream(person), Kind: msg.KindLinkCreated, Actor: actor, Message: msg.LinkCreated(person.Email),
-		})
+		return record(ctx, tx, signInStream(person), msg.KindLinkCreated, actor, msg.LinkCreated(person.Email))
 	})
 }
 
@@ -61,16 +58,15 @@ func (s *SignIns) StartByLink(ctx context.Context, link string) (string, error) 
 }
 
 func (s *SignIns) personOfLink(ctx context.Context, db pg.DB, query, link string) (identity.Person, error) {
-	var addresses []string
-	if err := db.Select(ctx, &addresses, query, hash(link)); err != nil {
+	var address string
+	if err := db.Get(ctx, &address, query, hash(link)); errors.Is(err, sql.ErrNoRows) {
+		return identity.Person{}, fault.New(fault.Unauthenticated, msg.LinkUnusable)
+	} else if err != nil {
 		return identity.Person{}, err
 	}
-	if len(addresses) == 0 {
-		return identity.Person{}, errLinkUnusable
-	}
-	person, isNamed := s.directory.Find(addresses[0])
+	person, isNamed := s.directory.Find(address)
 	if !isNamed {
-		return identity.Person{}, fault.New(fault.Unauthenticated, msg.LinkPersonUnknown(addresses[0]))
+		return identity.Person{}, fault.New(fault.Unauthenticated, msg.LinkPersonUnknown(address))
 	}
 	return person, nil
 }

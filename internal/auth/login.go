@@ -161,7 +161,7 @@ func (p *Provider) checkIDToken(id *token, login Login) error {
 // isOurs reports whether an ID token was issued to our client.
 func (p *Provider) isOurs(id *token) bool {
 	party := id.claims.text("azp")
-	return slices.Contains(id.Audience, p.config.ClientID) && (party == "" || party == p.config.ClientID)
+	return id.isForAny(p.config.ClientID) && (party == "" || party == p.config.ClientID)
 }
 
 // completeFromUserInfo fetches what some providers leave out of the ID token: groups, email and email_verified.

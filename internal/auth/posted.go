@@ -30,12 +30,10 @@ func (s *SignIns) KeepPosted(ctx context.Context, in *SignIn, content []byte) (i
 
 // ReplacePosted stores a form in the place of one that this sign-in has kept. It reports whether there was one.
 func (s *SignIns) ReplacePosted(ctx context.Context, in *SignIn, id string, content []byte) (bool, error) {
-	var replaced []string
-	err := s.db.Select(ctx, &replaced, `
-		UPDATE posted_forms SET content = $3, created_at = statement_timestamp()
-		WHERE sign_in = $1 AND id::bytea = $2 RETURNING id`,
+	replaced, err := s.db.Exec(ctx, `
+		UPDATE posted_forms SET content = $3, created_at = statement_timestamp() WHERE sign_in = $1 AND id::bytea = $2`,
 		hash(in.token), []byte(id), cipherOf(in.token).Seal(nil, nil, content, nil))
-	return len(replaced) > 0, err
+	return replaced > 0, err
 }
 
 // Posted returns what KeepPosted stored for this sign-in, and when. It returns nil if that is no longer kept.

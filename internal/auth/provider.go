@@ -53,8 +53,9 @@ type discovery struct {
 	at       time.Time
 }
 
-// metadata is the part of the discovery document that go-oidc does not read.
+// metadata is the part of the discovery document that go-oidc does not expose.
 type metadata struct {
+	Issuer     string   `json:"issuer"`
 	EndSession string   `json:"end_session_endpoint"`
 	Scopes     []string `json:"scopes_supported"`
 	ClaimNames []string `json:"claims_supported"`
@@ -70,13 +71,10 @@ func NewProvider(cfg *config.OIDC, baseURL string) *Provider {
 
 // Issuer returns the issuer from the discovery document or, if the provider cannot be reached, from the configuration.
 func (p *Provider) Issuer() string {
-	var document struct {
-		Issuer string `json:"issuer"`
+	if discovered, err := p.discover(); err == nil {
+		return discovered.Issuer
 	}
-	if discovered, err := p.discover(); err != nil || discovered.Claims(&document) != nil {
-		return p.config.Issuer
-	}
-	return document.Issuer
+	return p.config.Issuer
 }
 
 func (p *Provider) discover() (*discovery, error) {
@@ -93,10 +91,8 @@ func (p *Provider) discover() (*discovery, error) {
 	}
 	err := (<-fetched).Err
 	if mismatch, ok := errors.AsType[*oidc.IssuerMismatchError](err); ok {
-		return nil, &fault.Error{
-			Code: fault.Unavailable, Cause: err,
-			Message: msg.IssuerMismatch(p.config.Issuer, mismatch.Discovered),
-		}
+		why := msg.IssuerMismatch(p.config.Issuer, mismatch.Discovered)
+		return nil, &fault.Error{Code: fault.Unavailable, Message: why, Cause: err}
 	} else if err != nil {
 		return nil, providerDown(err)
 	}
@@ -129,6 +125,11 @@ type token struct {
 	*oidc.IDToken
 	claims claims
 	user   identity.User
+}
+
+// isForAny reports whether the token has one of these audiences.
+func (t *token) isForAny(audiences ...string) bool {
+	return slices.ContainsFunc(t.Audience, func(audience string) bool { return slices.Contains(audiences, audience) })
 }
 
 func (p *Provider) verify(ctx context.Context, raw, what string) (*token, error) {
@@ -215,8 +216,8 @@ func (p *Provider) SignOutAdvice() string {
 // FreshAdvice says why nobody may be able to approve in a tier with `fresh`, or returns "". mayAsk allows discovery.
 func (p *Provider) FreshAdvice(mayAsk bool) string {
 	if p.config.IsIssuer(googleIssuer) {
-		return "Google cannot be made to ask for a new sign-in, and says when the last one was only to a verified app with " +
-			"\"Session age claims\" turned on. Without that, nobody can approve in a tier with `fresh`. " +
+		return "Google cannot be made to ask for a new sign-in, and says when the last one was only to a verified " +
+			"app with \"Session age claims\" turned on. Without that, nobody can approve in a tier with `fresh`. " +
 			"With it, an approver must first sign out of Google, or use a private window"
 	}
 	if p.config == nil || !mayAsk {
@@ -227,7 +228,8 @@ func (p *Provider) FreshAdvice(mayAsk bool) string {
 		return "the provider was not asked whether it supports `fresh`: " + err.Error()
 	}
 	if len(discovered.ClaimNames) > 0 && !slices.Contains(discovered.ClaimNames, "auth_time") {
-		return "the provider does not list auth_time among its claims. Unless it sends that, nobody can approve in a tier with `fresh`"
+		return "the provider does not list auth_time among its claims. " +
+			"Unless it sends that, nobody can approve in a tier with `fresh`"
 	}
 	return ""
 }

@@ -46,8 +46,8 @@ type SignIn struct {
 	// MayCover is false if they cover for nobody, which spares most requests a second read.
 	MayCover bool
 	token    string
-	// stale is set when the last recorded use is old enough to be worth a write.
-	stale bool
+	// isTouchDue is set when the last recorded use is old enough to be worth a write.
+	isTouchDue bool
 }
 
 // CSRF returns the token that the sign-in's forms carry. It is derived from the cookie's secret.
@@ -62,9 +62,10 @@ func NewSignIns(db pg.DB, cfg *config.OIDC, directory identity.Directory) *SignI
 	s := &SignIns{db: db, idle: limits.IdleTimeout, maxAge: limits.MaxAge, provider: cfg, directory: directory}
 	s.rows = batch.New(func(ctx context.Context, hashes [][]byte) (rows []signInRow, err error) {
 		err = db.Select(ctx, &rows, `
-			SELECT coalesce(p.person, s.person) AS person, coalesce(created_at, 'epoch') AS created_at, coalesce(used_at, 'epoch') AS used_at,
-				authenticated_at, statement_timestamp() AS now, (
-					SELECT coalesce(bool_or(EXISTS (SELECT FROM delegations WHERE holder = substr(entry, length('email:') + 1)
+			SELECT coalesce(p.person, s.person) AS person, authenticated_at, statement_timestamp() AS now,
+				coalesce(created_at, 'epoch') AS created_at, coalesce(used_at, 'epoch') AS used_at, (
+					SELECT coalesce(bool_or(EXISTS (
+						SELECT FROM delegations WHERE holder = substr(entry, length('email:') + 1)
 						AND revoked_at IS NULL AND expires_at > statement_timestamp() OFFSET 0)), true)
 					FROM unnest(p.memberships) AS entry WHERE starts_with(entry, 'email:')) AS may_cover
 			FROM unnest($1::bytea[]) WITH ORDINALITY AS asked(hash, n)
@@ -108,13 +109,15 @@ func (s *SignIns) insert(ctx context.Context, tx pg.DB, token string, proof Proo
 			ON CONFLICT (key) DO UPDATE SET person = excluded.person, memberships = excluded.memberships,
 				signed_in_at = excluded.signed_in_at, source = excluded.source, vouched_until = excluded.vouched_until)
 		INSERT INTO sign_ins (hash, person, created_at, used_at, id_token, authenticated_at, refresh_token, person_key)
-		VALUES ($1, $2, statement_timestamp(), statement_timestamp(), $4, CASE WHEN $5 THEN least($6, statement_timestamp()) END, $11, $7)`,
+		VALUES ($1, $2, statement_timestamp(), statement_timestamp(), $4,
+			CASE WHEN $5 THEN least($6, statement_timestamp()) END, $11, $7)`,
 		hash(token), string(encoded), s.maxAge.Seconds(), cipherOf(token).Seal(nil, nil, []byte(proof.IDToken), nil),
-		!proof.At.IsZero(), proof.At, proof.Key(), pg.Array(proof.StorableMemberships()), source, source != identity.LocalIssuer, refreshToken)
+		!proof.At.IsZero(), proof.At, proof.Key(), pg.Array(proof.StorableMemberships()),
+		source, source != identity.LocalIssuer, refreshToken)
 	if err != nil {
 		return err
 	}
-	return recordSignIn(ctx, tx, proof.Person, msg.KindSignedIn, msg.SignedIn)
+	return record(ctx, tx, signInStream(proof.Person), msg.KindSignedIn, proof.Actor(), msg.SignedIn)
 }
 
 // Find returns the sign-in that token stands for, or ErrSignedOut.
@@ -127,7 +130,8 @@ func (s *SignIns) Find(token string) (*SignIn, error) {
 	if row.Person == nil || unused >= s.idle || row.Now.Sub(row.CreatedAt) >= s.maxAge {
 		return nil, ErrSignedOut
 	}
-	found := &SignIn{AuthenticatedAt: row.AuthenticatedAt.Time, MayCover: row.MayCover, token: token, stale: unused > min(s.idle/10, time.Minute)}
+	found := &SignIn{AuthenticatedAt: row.AuthenticatedAt.Time, MayCover: row.MayCover, token: token}
+	found.isTouchDue = unused > min(s.idle/10, time.Minute)
 	if err := json.Unmarshal(row.Person, &found.Person); err != nil {
 		return nil, err
 	}
@@ -143,7 +147,7 @@ func (s *SignIns) Find(token string) (*SignIn, error) {
 
 // Touch restarts the idle clock.
 func (s *SignIns) Touch(ctx context.Context, in *SignIn) error {
-	if !in.stale {
+	if !in.isTouchDue {
 		return nil
 	}
 	_, err := s.db.Exec(ctx, `UPDATE sign_ins SET used_at = statement_timestamp() WHERE hash = $1`, hash(in.token))
@@ -154,18 +158,19 @@ func (s *SignIns) Touch(ctx context.Context, in *SignIn) error {
 func (s *SignIns) End(ctx context.Context, in *SignIn) (idToken string, err error) {
 	err = s.db.Tx(ctx, func(tx pg.DB) error {
 		var sealed [][]byte
-		if err := tx.Select(ctx, &sealed, `DELETE FROM sign_ins WHERE hash = $1 RETURNING id_token`, hash(in.token)); err != nil || len(sealed) == 0 {
+		err := tx.Select(ctx, &sealed, `DELETE FROM sign_ins WHERE hash = $1 RETURNING id_token`, hash(in.token))
+		if err != nil || len(sealed) == 0 {
 			return err
 		}
 		opened, _ := cipherOf(in.token).Open(nil, nil, sealed[0], nil) // An older release kept none.
 		idToken = string(opened)
-		return recordSignIn(ctx, tx, in.Person, msg.KindSignedOut, msg.SignedOut)
+		return record(ctx, tx, signInStream(in.Person), msg.KindSignedOut, in.Actor(), msg.SignedOut)
 	})
 	return idToken, err
 }
 
-func recordSignIn(ctx context.Context, tx pg.DB, person identity.Person, kind string, message msg.Message) error {
-	return audit.Write(ctx, tx, audit.Event{Chain: signInStream(person), Kind: kind, Actor: person.Actor(), Message: message})
+func record(ctx context.Context, tx pg.DB, stream, kind, actor string, message msg.Message) error {
+	return audit.Write(ctx, tx, audit.Event{Chain: stream, Kind: kind, Actor: actor, Message: message})
 }
 
 func signInStream(person identity.Person) string { return "sign-ins:" + person.Key() }

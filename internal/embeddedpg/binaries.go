@@ -189,11 +189,7 @@ func (s *sources) fetch(ctx context.Context, major int, as account, log *slog.Lo
 	if err != nil {
 		return binaries{}, err
 	}
-	release := func() {
-		if installation.Release != nil {
-			_ = installation.Release() // only closes a lock on the cache
-		}
-	}
+	release := func() { _ = installation.Release() } // It only closes a lock on the cache.
 	found, err := inspect(ctx, filepath.Join(installation.Dir, "bin"), as)
 	if err != nil {
 		release()

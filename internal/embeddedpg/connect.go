@@ -102,11 +102,10 @@ func checkEnvironment() error {
 }
 
 func execute(ctx context.Context, url, statement string) error {
-	connector, err := pq.NewConnector(url)
+	db, err := sql.Open("postgres", url)
 	if err != nil {
 		return err
 	}
-	db := sql.OpenDB(connector)
 	_, err = db.ExecContext(ctx, statement)
 	return errors.Join(err, db.Close())
 }

@@ -144,7 +144,8 @@ func unprivileged() (*syscall.Credential, error) {
 			return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, nil
 		}
 	}
-	return nil, errors.New(`PostgreSQL cannot run as root, and there is no account "postgres" or "nobody": create one, or run as an ordinary user`)
+	return nil, errors.New(`PostgreSQL cannot run as root, and there is no account "postgres" or "nobody": ` +
+		`create one, or run as an ordinary user`)
 }
 
 // chownAll is chown -R. It changes dir itself last, so that the next start repeats an interrupted run.

@@ -22,14 +22,14 @@ const (
 
 // batching says how a channel's notices are grouped into messages.
 type batching struct {
-	maxRows int
+	maxRows, perMessage int
 	// A batch waits until no notice has come for debounce, but no longer than maxDelay.
 	debounce, maxDelay time.Duration
 }
 
 var (
-	webhookBatching = batching{maxRows: 32}
-	digestBatching  = batching{maxRows: 5000, debounce: 3 * time.Second, maxDelay: 30 * time.Second}
+	webhookBatching = batching{maxRows: 32, perMessage: 1}
+	digestBatching  = batching{maxRows: 5000, perMessage: 5000, debounce: 3 * time.Second, maxDelay: 30 * time.Second}
 )
 
 // outboxRow is one notice on its way to one destination.

@@ -15,6 +15,7 @@ import (
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/pg"
+	"github.com/countersign/countersign/internal/target"
 )
 
 const (
@@ -40,7 +41,10 @@ type Outbox struct {
 
 // Run delivers until ctx ends. Each destination has its own loop.
 func (o *Outbox) Run(ctx context.Context) {
-	o.reopen(ctx)
+	// Every destination that was gone gets another try.
+	if _, err := o.DB.Exec(ctx, `DELETE FROM gone_channels`); err != nil && ctx.Err() == nil {
+		o.Log.Warn("a receiver that answered 410 Gone is not tried again yet", "error", err)
+	}
 	var loops sync.WaitGroup
 	for i, channel := range o.Catalog.Channels {
 		if !slices.ContainsFunc(o.Catalog.Channels[:i], func(c catalog.Channel) bool { return c.ID == channel.ID }) {
@@ -49,7 +53,7 @@ func (o *Outbox) Run(ctx context.Context) {
 	}
 	for ctx.Err() == nil {
 		o.dropExpired(ctx)
-		sleep(ctx, time.Hour)
+		target.Sleep(ctx, time.Hour)
 	}
 	loops.Wait()
 }
@@ -60,26 +64,23 @@ func (o *Outbox) serve(ctx context.Context, channel catalog.Channel) {
 		// Shutdown does not cancel a delivery that has begun, or the next start would repeat it.
 		o.guard(channel, func() { wasBusy = o.deliverDue(context.WithoutCancel(ctx), channel) })
 		if !wasBusy {
-			sleep(ctx, pollInterval)
+			target.Sleep(ctx, pollInterval)
 		}
 	}
 }
 
 // deliverDue reports whether there was anything to deliver.
 func (o *Outbox) deliverDue(ctx context.Context, channel catalog.Channel) bool {
+	b := webhookBatching
 	if channel.Webhook == "" {
-		rows := o.claim(ctx, channel, digestBatching)
-		if len(rows) > 0 {
-			o.deliver(ctx, channel, rows)
-		}
-		return len(rows) > 0
+		b = digestBatching
 	}
-	rows := o.claim(ctx, channel, webhookBatching)
-	var posts sync.WaitGroup
-	for one := range slices.Chunk(rows, 1) {
-		posts.Go(func() { o.guard(channel, func() { o.deliver(ctx, channel, one) }) })
+	rows := o.claim(ctx, channel, b)
+	var deliveries sync.WaitGroup
+	for some := range slices.Chunk(rows, b.perMessage) {
+		deliveries.Go(func() { o.guard(channel, func() { o.deliver(ctx, channel, some) }) })
 	}
-	posts.Wait()
+	deliveries.Wait()
 	return len(rows) > 0
 }
 
@@ -174,13 +175,6 @@ func (o *Outbox) dropExpired(ctx context.Context) {
 	}
 }
 
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-}
-
 // errGone says that a receiver answered 410, by which Standard Webhooks lets it ask for no more.
 var errGone = errors.New("the receiver answered 410 Gone")
 
@@ -198,11 +192,4 @@ func (o *Outbox) markGone(ctx context.Context, channel catalog.Channel) error {
 func (o *Outbox) isGone(ctx context.Context, channel catalog.Channel) (isGone bool) {
 	_ = o.DB.Get(ctx, &isGone, `SELECT EXISTS (SELECT FROM gone_channels WHERE channel = $1)`, channel.ID)
 	return isGone
-}
-
-// reopen gives every destination that was gone another try.
-func (o *Outbox) reopen(ctx context.Context) {
-	if _, err := o.DB.Exec(ctx, `DELETE FROM gone_channels`); err != nil && ctx.Err() == nil {
-		o.Log.Warn("a receiver that answered 410 Gone is not tried again yet", "error", err)
-	}
 }

@@ -2,6 +2,7 @@ package outbound
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -35,13 +36,12 @@ type Account struct {
 	headers map[string]string
 	secrets *secrets
 
-	oauth     *config.OAuth2
-	grant     *clientcredentials.Config
-	endpoint  tokens.Endpoint
-	store     atomic.Pointer[tokens.Store]
-	client    *http.Client
-	transport *http.Transport
-	fetching  singleflight.Group
+	oauth    *config.OAuth2
+	grant    *clientcredentials.Config
+	endpoint tokens.Endpoint
+	store    atomic.Pointer[tokens.Store]
+	client   *http.Client
+	fetching singleflight.Group
 	// token is the one in use, and refused the last that the target did not accept.
 	token, refused atomic.Pointer[oauth2.Token]
 }
@@ -61,18 +61,20 @@ func NewAccount(settings config.Target, tlsConfig *tls.Config, secrets []string)
 			ClientID: o.ClientID, ClientSecret: o.ClientSecret, TokenURL: o.TokenURL, Scopes: o.Scopes,
 			EndpointParams: url.Values{},
 		}
+		timeout := min(settings.Timeout, connectTimeout)
 		if o.RefreshToken != "" {
+			timeout = tokens.ExchangeTimeout
 			a.grant.EndpointParams.Set("grant_type", "refresh_token")
 		}
 		for name, value := range o.Params {
 			a.grant.EndpointParams.Set(name, value)
 		}
-		a.transport = &http.Transport{
+		transport := &http.Transport{
 			Proxy: http.ProxyFromEnvironment, TLSClientConfig: tlsConfig.Clone(), IdleConnTimeout: time.Minute,
 			MaxResponseHeaderBytes: maxTokenReply, OnProxyConnectResponse: checkTunnel,
 		}
 		a.client = &http.Client{
-			Timeout: tokenTimeout(settings), Transport: tokenTransport{a.transport},
+			Timeout: timeout, Transport: tokenTransport{transport},
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		}
 	}
@@ -81,8 +83,8 @@ func NewAccount(settings config.Target, tlsConfig *tls.Config, secrets []string)
 
 // Close closes the idle connections to the token endpoint.
 func (a *Account) Close() {
-	if a.transport != nil {
-		a.transport.CloseIdleConnections()
+	if a.client != nil {
+		a.client.CloseIdleConnections()
 	}
 }
 
@@ -117,26 +119,19 @@ func (a *Account) currentToken(ctx context.Context) (fetched, error) {
 }
 
 func (a *Account) fetchToken() (any, error) {
-	fetch := a.fetchForClient
+	var got fetched
+	var err error
 	if a.oauth.RefreshToken != "" {
-		fetch = a.refresh
+		got, err = a.refresh()
+	} else {
+		got.Token, err = a.ask(context.Background(), a.grant.EndpointParams)
 	}
-	got, err := fetch()
 	if err != nil {
 		return nil, err
 	}
 	a.secrets.addToken(got.AccessToken)
 	a.token.Store(got.Token)
 	return got, nil
-}
-
-// fetchForClient gets an access token for the client's credentials alone.
-func (a *Account) fetchForClient() (fetched, error) {
-	token, err := a.ask(context.Background(), a.grant.EndpointParams)
-	if err != nil {
-		return fetched{}, tokenFailure(err)
-	}
-	return fetched{Token: token}, nil
 }
 
 // ask makes a request of the token endpoint, with these parameters.
@@ -146,24 +141,32 @@ func (a *Account) ask(ctx context.Context, params url.Values) (*oauth2.Token, er
 		grant.AuthStyle, grant.EndpointParams = style, params
 		return grant.Token(context.WithValue(ctx, oauth2.HTTPClient, a.client))
 	})
-	if err == nil && token.Expiry.IsZero() {
-		token.Expiry = time.Now().Add(defaultTokenLifetime)
+	if err != nil {
+		return nil, a.tokenFailure(err)
 	}
-	return token, err
+	token.Expiry = cmp.Or(token.Expiry, time.Now().Add(defaultTokenLifetime))
+	return token, nil
 }
 
-func tokenFailure(err error) error {
-	failure, canWait := fmt.Errorf("no token could be fetched: %w", err), isNetworkFailure(err)
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		status := refusal.Response.StatusCode
-		// The error's own text quotes the whole reply.
-		failure = fmt.Errorf("the token endpoint answered %d %.60s", status, refusal.ErrorCode)
-		canWait = tokens.IsTemporary(status)
+// tokenFailure marks what waiting may mend as an outage. If a refresh token was refused, it names the remedy.
+func (a *Account) tokenFailure(err error) error {
+	refusal, isAnswer := errors.AsType[*oauth2.RetrieveError](err)
+	if !isAnswer {
+		return markOutage(err, fmt.Errorf("no token could be fetched: %w", err))
 	}
-	if canWait {
+	// The error's own text quotes the whole reply.
+	failure := fmt.Errorf("the token endpoint answered %d %.60s", refusal.Response.StatusCode, refusal.ErrorCode)
+	switch {
+	case tokens.IsTemporary(refusal.Response.StatusCode):
 		return outageError{failure}
+	case a.oauth.RefreshToken == "":
+		return failure
+	case refusal.ErrorCode == "invalid_client" || refusal.ErrorCode == "unauthorized_client":
+		return fmt.Errorf("%w; correct oauth2.client_id and oauth2.client_secret, and reload", failure)
+	default:
+		return fmt.Errorf("%w; the refresh token was revoked or is spent, as after a restore, "+
+			"so put a new one in oauth2.refresh_token and reload", failure)
 	}
-	return failure
 }
 
 // forget drops a token that was refused. One that has replaced it meanwhile stays.
@@ -175,10 +178,10 @@ func (a *Account) forget(refused *oauth2.Token) {
 }
 
 // tokenTransport reads at most maxTokenReply bytes of each reply's body.
-type tokenTransport struct{ http.RoundTripper }
+type tokenTransport struct{ *http.Transport }
 
 func (t tokenTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	reply, err := t.RoundTripper.RoundTrip(request)
+	reply, err := t.Transport.RoundTrip(request)
 	if err != nil {
 		return nil, err
 	}

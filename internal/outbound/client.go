@@ -46,7 +46,6 @@ type Client struct {
 	conns       *pool
 }
 
-// New returns the client of a target.
 func New(settings config.Target, base *url.URL, tlsConfig *tls.Config) *Client {
 	return &Client{
 		base: base, timeout: settings.Timeout, maxResponse: int64(settings.MaxResponse),
@@ -55,7 +54,6 @@ func New(settings config.Target, base *url.URL, tlsConfig *tls.Config) *Client {
 	}
 }
 
-// Close closes the idle connections.
 func (c *Client) Close() { c.conns.closeIdle(0) }
 
 // Owns reports whether u lies under the target's URL, and so may see its credentials.

@@ -39,13 +39,13 @@ func (c *Client) Probe(ctx context.Context, credentials *target.Credentials) err
 	return nil
 }
 
-// connectFailure describes a failed connection, and marks it as an outage if the network is the
-// cause. A rejected certificate is not an outage, since waiting will not fix it.
-func connectFailure(err error) error {
-	if isNetworkFailure(err) {
-		return outageError{describeError(err)}
+// markOutage returns failure, which describes cause, as an outage if the network is at fault.
+// A rejected certificate is not an outage, since waiting will not fix it.
+func markOutage(cause, failure error) error {
+	if isNetworkFailure(cause) {
+		return outageError{failure}
 	}
-	return describeError(err)
+	return failure
 }
 
 func isNetworkFailure(err error) bool {

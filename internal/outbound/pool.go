@@ -79,7 +79,7 @@ func (p *pool) open(ctx context.Context) (*conn, error) {
 	var err error
 	c.ClientConn, err = p.transport.NewClientConn(context.WithValue(ctx, connKey{}, c), p.scheme, p.address)
 	if err != nil {
-		return nil, connectFailure(err)
+		return nil, markOutage(err, describeError(err))
 	}
 	if err := cmp.Or(c.Err(), c.checkDeadline()); err != nil {
 		p.put(c, false)

@@ -51,20 +51,15 @@ var (
 // as the password in a URL, or after a name such as "password".
 func redactWord(text, word string) string {
 	pieces := strings.Split(text, word)
-	if len(pieces) == 1 {
-		return text
-	}
-	var redacted strings.Builder
-	redacted.WriteString(pieces[0])
+	redacted := []string{pieces[0]}
 	for i, after := range pieces[1:] {
 		if standsAsCredential(pieces[i], after) {
-			redacted.WriteString(target.Redacted)
+			redacted = append(redacted, target.Redacted, after)
 		} else {
-			redacted.WriteString(word)
+			redacted = append(redacted, word, after)
 		}
-		redacted.WriteString(after)
 	}
-	return redacted.String()
+	return strings.Join(redacted, "")
 }
 
 func standsAsCredential(before, after string) bool {

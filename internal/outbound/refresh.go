@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"time"
 
 	"golang.org/x/oauth2"
 
@@ -56,7 +55,7 @@ func (a *Account) exchangeRefreshToken(ctx context.Context, stored *tokens.Token
 	params.Set("refresh_token", current.Refresh)
 	token, err := a.ask(ctx, params)
 	if err != nil {
-		return fetched{}, nil, refreshFailure(err)
+		return fetched{}, nil, err
 	}
 	a.secrets.addToken(token.RefreshToken)
 	if stored == nil && token.RefreshToken == a.oauth.RefreshToken {
@@ -82,24 +81,4 @@ func (a *Account) sharedToken(stored *tokens.Token) *oauth2.Token {
 // request identifies what an access token is asked for.
 func (a *Account) request() string {
 	return fmt.Sprintf("%q %q %q", a.grant.TokenURL, a.grant.Scopes, a.grant.EndpointParams.Encode())
-}
-
-func refreshFailure(err error) error {
-	refusal, isAnswer := errors.AsType[*oauth2.RetrieveError](err)
-	if !isAnswer || tokens.IsTemporary(refusal.Response.StatusCode) {
-		return tokenFailure(err)
-	}
-	if refusal.ErrorCode == "invalid_client" || refusal.ErrorCode == "unauthorized_client" {
-		return fmt.Errorf("%w; correct oauth2.client_id and oauth2.client_secret, and reload", tokenFailure(err))
-	}
-	return fmt.Errorf("%w; the refresh token was revoked or is spent, as after a restore, "+
-		"so put a new one in oauth2.refresh_token and reload", tokenFailure(err))
-}
-
-// tokenTimeout is how long the token endpoint gets.
-func tokenTimeout(target config.Target) time.Duration {
-	if target.OAuth2.RefreshToken != "" {
-		return tokens.ExchangeTimeout
-	}
-	return min(target.Timeout, connectTimeout)
 }

@@ -84,12 +84,8 @@ func (c *conn) statement(ctx context.Context, query string, args []driver.NamedV
 	if err != nil {
 		return nil, err
 	}
-	stmt, ok := raw.(pqStmt)
-	if !ok {
-		return nil, errors.New("lib/pq's statement lacks a method that we need")
-	}
-	c.prepared[query] = stmt
-	return stmt, nil
+	c.prepared[query] = raw.(pqStmt)
+	return c.prepared[query], nil
 }
 
 // check marks the connection as failed after any error, so that the pool discards it.
@@ -108,11 +104,12 @@ func (c *conn) check(err error) error {
 		cond = notAnswering
 	}
 	switch {
-	case errors.Is(err, os.ErrDeadlineExceeded): // The database may be gone, or only slow. The other connections will tell.
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		// The database may be gone, or only slow. The other connections will tell.
 		c.owner.timeouts.Add(1)
 		c.owner.breakerOpen.Store(true)
-	case cond.effect == checkWrites, cond.text.ID == readOnly.text.ID: // The other connections are probably broken, or read-only, too.
-		c.discardOthers()
+	case cond.effect == checkWrites, cond.text.ID == readOnly.text.ID:
+		c.discardOthers() // They are probably broken, or read-only, too.
 	}
 	return c.owner.fail(cond, err)
 }
@@ -123,8 +120,7 @@ func (c *conn) discardOthers() { c.owner.generation.CompareAndSwap(c.generation,
 func (c *conn) BeginTx(ctx context.Context, _ driver.TxOptions) (driver.Tx, error) {
 	statements := begin
 	c.endTimeout = timeoutOf(ctx)
-	names, _ := ctx.Value(lockKey{}).([]string)
-	for _, name := range names {
+	if name, ok := ctx.Value(lockKey{}).(string); ok {
 		statements += "; " + lockSQL(pq.QuoteLiteral(name))
 	}
 	_, err := c.ExecContext(ctx, statements, nil)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"fmt"
 	"net"
 	"sync"
 	"sync/atomic"
@@ -42,14 +41,6 @@ type server struct {
 
 	mu      sync.Mutex
 	probing *probe
-}
-
-func newServer(dsn string) (*server, error) {
-	parsed, err := parseSettings(dsn)
-	if err != nil {
-		return nil, fmt.Errorf("database_url: %w", err)
-	}
-	return &server{settings: parsed}, nil
 }
 
 func (c connector) Driver() driver.Driver { return &pq.Driver{} }
@@ -96,9 +87,7 @@ func (c connector) dial(ctx context.Context) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	full, ok := raw.(pqConn)
-	if !ok {
-		return nil, errors.Join(errors.New("lib/pq's connection lacks a method that we need"), raw.Close())
-	}
-	return &conn{pq: full, socket: socket, owner: c, generation: c.generation.Load(), timeouts: c.timeouts.Load()}, nil
+	return &conn{
+		pq: raw.(pqConn), socket: socket, owner: c, generation: c.generation.Load(), timeouts: c.timeouts.Load(),
+	}, nil
 }

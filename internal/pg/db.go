@@ -38,15 +38,17 @@ type DB struct {
 
 // Open connects to the database that url names, and checks that it answers.
 func Open(ctx context.Context, url string) (DB, error) {
-	s, err := newServer(url)
+	parsed, err := parseSettings(url)
 	if err != nil {
-		return DB{}, err
+		return DB{}, fmt.Errorf("database_url: %w", err)
 	}
-	db := DB{server: s, pool: newPool(connector{server: s}, poolSize), adHoc: newPool(connector{server: s, adHoc: true}, adHocPoolSize)}
-	db.querier = db.pool
+	s := &server{settings: parsed}
+	pool, adHoc := newPool(connector{server: s}, poolSize), newPool(connector{server: s, adHoc: true}, adHocPoolSize)
+	db := DB{pool: pool, adHoc: adHoc, querier: pool, server: s}
 	if _, err := db.Now(ctx); err != nil {
 		failed := *fault.From(err)
-		failed.Message = msg.Verbatim(strings.TrimSuffix(failed.Message.String(), " "+msg.SafeToRepeat.String())) // There is no request yet.
+		advice := " " + msg.SafeToRepeat.String() // There is no request yet that could be repeated.
+		failed.Message = msg.Verbatim(strings.TrimSuffix(failed.Message.String(), advice))
 		return DB{}, errors.Join(fmt.Errorf("connect to PostgreSQL: %w", &failed), db.Close())
 	}
 	return db, nil
@@ -66,7 +68,6 @@ func (db DB) AdHoc() DB {
 	return DB{pool: db.adHoc, adHoc: db.adHoc, querier: db.adHoc, server: db.server}
 }
 
-// Close closes the pools.
 func (db DB) Close() error { return errors.Join(db.pool.Close(), db.adHoc.Close()) }
 
 // Now reads the database's clock, the only one that replicas share.
@@ -153,12 +154,7 @@ func (db DB) Tx(ctx context.Context, fn func(tx DB) error) error {
 
 // Locked is Tx under the advisory lock of that name, which it takes in the same round trip as BEGIN.
 func (db DB) Locked(ctx context.Context, name string, fn func(tx DB) error) error {
-	return db.LockedAll(ctx, []string{name}, fn)
-}
-
-// LockedAll is Locked under several locks, which it takes in that order.
-func (db DB) LockedAll(ctx context.Context, names []string, fn func(tx DB) error) error {
-	return db.Tx(context.WithValue(ctx, lockKey{}, names), fn)
+	return db.Tx(context.WithValue(ctx, lockKey{}, name), fn)
 }
 
 type lockKey struct{}

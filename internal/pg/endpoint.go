@@ -56,10 +56,11 @@ func (e Endpoint) Connect(ctx context.Context, dial Dialer) (driver.Conn, error)
 	case err == nil:
 		return opened, nil
 	case isUntrusted(err):
-		return nil, fmt.Errorf("%w; name its CA with sslrootcert in the connection string or, to go without the check, add sslmode=require",
-			e.settings.withoutPassword(err))
+		return nil, fmt.Errorf("%w; name its CA with sslrootcert in the connection string or, "+
+			"to go without the check, add sslmode=require", e.settings.withoutPassword(err))
 	case errors.Is(err, pq.ErrSSLNotSupported):
-		return nil, errors.New("it does not offer TLS; turn TLS on there or, on a network that you trust, add sslmode=disable to the connection string")
+		return nil, errors.New("it does not offer TLS; turn TLS on there or, " +
+			"on a network that you trust, add sslmode=disable to the connection string")
 	default:
 		return nil, e.settings.withoutPassword(err)
 	}

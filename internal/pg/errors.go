@@ -68,7 +68,8 @@ func conditionOf(err error) (condition, bool) {
 		return condition{}, false
 	}
 	code := reply.SQLState()
-	if code == "54000" && strings.Contains(reply.Message, "wraparound") { // The code alone also covers a row that is too large.
+	// The code alone also covers a row that is too large.
+	if code == "54000" && strings.Contains(reply.Message, "wraparound") {
 		return condition{msg.DatabaseWraparound, notReady}, true
 	}
 	if found, ok := conditions[code]; ok {
@@ -84,6 +85,7 @@ func connectCondition(err error) condition {
 		return found
 	}
 	text := notAnswering.text
+	says := func(words string) bool { return strings.Contains(err.Error(), words) } // For errors that have no type.
 	switch reply, replied := errors.AsType[*pq.Error](err); {
 	case replied && (reply.Code == "42704" || reply.Code == "22023" || reply.Code == "55P02"):
 		text = msg.DatabaseBadParameter
@@ -93,18 +95,19 @@ func connectCondition(err error) condition {
 		text = msg.DatabaseNoTLS
 	case isUntrusted(err):
 		text = msg.DatabaseUntrusted
-	case strings.Contains(err.Error(), "tls: "), strings.Contains(err.Error(), "pq: ") && strings.Contains(err.Error(), "ssl"): // Neither has a type.
+	case says("tls: "), says("pq: ") && says("ssl"):
 		text = msg.DatabaseTLSFailed
 	case isA[*net.DNSError](err):
 		text = msg.DatabaseUnresolved
-	case !isA[net.Error](err) && !strings.Contains(err.Error(), "EOF") && !strings.Contains(err.Error(), "bad connection"):
+	case !isA[net.Error](err) && !says("EOF") && !says("bad connection"):
 		text = msg.DatabaseNotSetUp
 	}
 	return condition{text, checkWrites}
 }
 
 func isUntrusted(err error) bool {
-	return isA[*tls.CertificateVerificationError](err) || isA[x509.UnknownAuthorityError](err) || isA[x509.CertificateInvalidError](err)
+	return isA[*tls.CertificateVerificationError](err) || isA[x509.UnknownAuthorityError](err) ||
+		isA[x509.CertificateInvalidError](err)
 }
 
 func isA[T error](err error) bool {
@@ -134,7 +137,9 @@ func Violates(err error, constraint string) bool {
 // unavailable returns the condition as a fault. It copies cause's text and does not wrap it: if database/sql
 // saw driver.ErrBadConn, it would run the statement again, although it may have committed.
 func (c condition) unavailable(cause error) *fault.Error {
-	return &fault.Error{Code: fault.Unavailable, Message: c.text.Then(msg.SafeToRepeat), RetryAfter: time.Second, Cause: &copiedError{c, cause.Error()}}
+	unavailable := fault.New(fault.Unavailable, c.text.Then(msg.SafeToRepeat)).After(time.Second)
+	unavailable.Cause = &copiedError{c, cause.Error()}
+	return unavailable
 }
 
 // copiedError is the text of a driver's error, and the condition that it showed.

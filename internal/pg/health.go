@@ -20,8 +20,6 @@ type failure struct {
 	until time.Time
 }
 
-var errTrialSucceeded = errors.New("the trial write succeeded")
-
 // Ready returns nil if the database answers and takes writes, and otherwise an
 // Unavailable error that names the cause.
 //
@@ -43,7 +41,8 @@ func (db DB) Ready(ctx context.Context, trialWrite string) error {
 	if time.Now().Before(last.until) {
 		return last.err
 	}
-	_, err, _ := db.server.trials.Do("", func() (any, error) { return nil, db.tryWrite(context.WithoutCancel(ctx), trialWrite) })
+	ctx = context.WithoutCancel(ctx) // Other callers share the trial.
+	_, err, _ := db.server.trials.Do("", func() (any, error) { return nil, db.tryWrite(ctx, trialWrite) })
 	if fault.Is(err, fault.Unavailable) {
 		return err
 	}
@@ -56,7 +55,7 @@ func (db DB) tryWrite(ctx context.Context, statement string) error {
 		if _, err := tx.Exec(ctx, `SET LOCAL lock_timeout = '1s'; `+statement); err != nil {
 			return err
 		}
-		return errTrialSucceeded // Any error rolls the transaction back.
+		return errors.New("the trial write succeeded") // Any error rolls the transaction back.
 	})
 }
 

@@ -22,7 +22,7 @@ var errLockTaken = errors.New("another replica is migrating")
 // Migrations are the goose migrations in Files.
 type Migrations struct {
 	Files fs.FS
-	// Before has work to do just before the migration with that number. It must be safe to interrupt and to start again.
+	// Before has work to do just before the migration with that number. It must be safe to interrupt and repeat.
 	Before map[int64]func(context.Context) error
 	// Log is told of each step of an upgrade.
 	Log *slog.Logger
@@ -32,14 +32,15 @@ type Migrations struct {
 // It refuses a database that has had a later one. Replicas that start together are serialized by a
 // transaction-level advisory lock, which works behind a pooler and is freed at once if its holder dies.
 func (db DB) Migrate(ctx context.Context, m Migrations) error {
-	provider, err := goose.NewProvider(goose.DialectPostgres, db.adHoc.DB, m.Files, goose.WithDisableGlobalRegistry(true))
+	provider, err := goose.NewProvider(goose.DialectPostgres, db.adHoc.DB, m.Files,
+		goose.WithDisableGlobalRegistry(true))
 	if err != nil {
 		return fmt.Errorf("read migrations: %w", err)
 	}
 	ctx = WithStatementTimeout(ctx, migrationTimeout)
 	for {
 		err := db.Tx(ctx, func(tx DB) error { return migrateLocked(ctx, tx, provider, m) })
-		// A migration locks several tables, and may deadlock with a replica that is still serving. It is one transaction, so it can be run again.
+		// A migration may deadlock with a replica that is still serving. It is one transaction, so it can run again.
 		if !errors.Is(err, errLockTaken) && !showed(err, msg.DatabaseDeadlock) {
 			return err
 		}

@@ -47,7 +47,8 @@ var (
 	}
 )
 
-const verifyInstead = "remove it, and authenticate the server with sslmode=verify-full (and sslrootcert, if its CA is private)"
+const verifyInstead = "remove it, and authenticate the server with sslmode=verify-full " +
+	"(and sslrootcert, if its CA is private)"
 
 // applyParameters handles what lib/pq left in Runtime. Only server settings stay there.
 func (s *settings) applyParameters(dsn string) error {
@@ -66,7 +67,8 @@ func (s *settings) applyParameters(dsn string) error {
 	}
 	if slices.ContainsFunc(unknown, func(key string) bool { return followsPassword(dsn, key) }) {
 		s.ambiguous = true
-		s.warnings = append(s.warnings, "has an unknown parameter right after the password; remove it or, if it is part of the password, quote or percent-encode that")
+		s.warnings = append(s.warnings, "has an unknown parameter right after the password; "+
+			"remove it or, if it is part of the password, quote or percent-encode that")
 		return nil
 	}
 	for _, key := range unknown {
@@ -82,7 +84,8 @@ func (s *settings) applyParameter(name, value string) (handled bool, err error) 
 	switch unsupported, isUnsupported := unsupportedSecurity[name]; {
 	case slices.Contains(ignored, name), isUnsupported && slices.Contains(strings.Fields(unsupported.harmless), lower):
 	case isUnsupported:
-		return false, errors.New("asks for a protection that Countersign's PostgreSQL driver lacks; " + unsupported.remedy)
+		return false, errors.New("asks for a protection that Countersign's PostgreSQL driver lacks; " +
+			unsupported.remedy)
 	case name == "pgbouncer":
 		s.pooled = on
 	case name == "applicationname":
@@ -105,7 +108,8 @@ func (s *settings) applyParameter(name, value string) (handled bool, err error) 
 	case name == "ssl", name == "requiressl":
 		err = s.requireTLS(pq.SSLModeRequire)
 	case strings.HasPrefix(name, "ssl"), strings.HasPrefix(name, "tls"):
-		return false, errors.New("is not a TLS parameter that Countersign knows; use sslmode, sslrootcert, sslcert and sslkey, in lower case")
+		return false, errors.New("is not a TLS parameter that Countersign knows; " +
+			"use sslmode, sslrootcert, sslcert and sslkey, in lower case")
 	default:
 		return false, nil
 	}
@@ -114,20 +118,12 @@ func (s *settings) applyParameter(name, value string) (handled bool, err error) 
 
 // requireTLS raises sslmode to at least mode.
 func (s *settings) requireTLS(mode pq.SSLMode) error {
-	switch s.config.SSLMode {
-	case pq.SSLModeDisable:
+	switch current := s.config.SSLMode; {
+	case current == pq.SSLModeDisable:
 		return errors.New("asks for TLS, which sslmode=disable or a unix socket rules out; remove one of them")
-	case pq.SSLModeVerifyFull:
-	case "":
-		s.config.SSLMode = mode
-		if !onLoopback(s.config) {
-			s.config.SSLMode = pq.SSLModeVerifyFull
-		}
-	case pq.SSLModeVerifyCA:
-		if mode == pq.SSLModeVerifyFull {
-			s.config.SSLMode = mode
-		}
-	default:
+	case mode == pq.SSLModeVerifyFull, current == "" && !onLoopback(s.config):
+		s.config.SSLMode = pq.SSLModeVerifyFull
+	case current != pq.SSLModeVerifyFull && current != pq.SSLModeVerifyCA:
 		s.config.SSLMode = mode
 	}
 	return nil
@@ -158,7 +154,8 @@ func (s *settings) applyDefaults() {
 	s.plainIfNoTLS = c.SSLMode == "" && c.SSLCert == ""
 	if c.SSLRootCert != "" && c.SSLRootCert != "system" && !c.SSLInline && c.SSLMode != pq.SSLModeDisable {
 		if _, err := os.Stat(c.SSLRootCert); err != nil {
-			s.warnings = append(s.warnings, "sslrootcert names a file that cannot be read, so the server's certificate cannot be checked; correct its path")
+			s.warnings = append(s.warnings, "sslrootcert names a file that cannot be read, "+
+				"so the server's certificate cannot be checked; correct its path")
 		}
 	}
 }

@@ -20,23 +20,19 @@ type probe struct {
 
 // awaitProbe returns nil if the server has been found to answer.
 func (s *server) awaitProbe() error {
-	p := s.currentProbe()
+	s.mu.Lock()
+	if s.probing == nil {
+		s.probing = &probe{overdue: time.Now().Add(probeGrace), done: make(chan struct{})}
+		go s.runProbe(s.probing)
+	}
+	p := s.probing
+	s.mu.Unlock()
 	select {
 	case <-p.done:
 		return p.err
 	case <-time.After(time.Until(p.overdue)):
 		return notAnswering.unavailable(errors.New("a connection attempt has had no reply"))
 	}
-}
-
-func (s *server) currentProbe() *probe {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.probing == nil {
-		s.probing = &probe{overdue: time.Now().Add(probeGrace), done: make(chan struct{})}
-		go s.runProbe(s.probing)
-	}
-	return s.probing
 }
 
 func (s *server) runProbe(p *probe) {
@@ -53,11 +49,11 @@ func (s *server) runProbe(p *probe) {
 	s.probing = nil
 }
 
-// pingTimeout is how long an idle connection has to show that it still works. A busy machine needs far longer than a healthy one.
+// pingTimeout is how long an idle connection has to show that it still works. It allows for a busy machine.
 const pingTimeout = 2 * time.Second
 
-// pingAfterTimeout checks an idle connection, if a statement on another has timed out since the last check. A slow statement
-// thus costs only its own connection, and a database that has gone silent costs one more wait, and not one for each connection.
+// pingAfterTimeout checks an idle connection, if a statement on another has timed out since the last check. So a slow
+// statement costs only its own connection, and a silent database costs one more wait, not one for each connection.
 func (c *conn) pingAfterTimeout(ctx context.Context) error {
 	timeouts := c.owner.timeouts.Load()
 	if c.timeouts == timeouts {

@@ -37,7 +37,8 @@ var (
 	// postgresURL also matches JDBC's and SQLAlchemy's schemes. Its groups are "jdbc:", the authority, and the rest.
 	postgresURL = regexp.MustCompile(`(?is)^(jdbc:)?postgres(?:ql)?(?:\+\w+)?://([^/?#]*)(.*)$`)
 	// otherFormat matches another scheme or none, a URL after a command or a variable's name, and .NET's format.
-	otherFormat = regexp.MustCompile(`(?i)^[^=]*[:@/]|^\w+=["']?(jdbc:)?postgres[\w+]*://|^(server|host|data source|user id)\s*=[^\s']*;`)
+	otherFormat = regexp.MustCompile(`(?i)^[^=]*[:@/]|^\w+=["']?(jdbc:)?postgres[\w+]*://|` +
+		`^(server|host|data source|user id)\s*=[^\s']*;`)
 	// badValue is lib/pq's message without the value, which may be a misplaced password.
 	badValue = regexp.MustCompile(`^pq: wrong value for "?([$\w]+)"?: (?s:.*?)(; supported values are [^=]*)?$`)
 )
@@ -52,7 +53,8 @@ func parseSettings(dsn string) (s settings, err error) {
 			return s, err
 		}
 	} else if otherFormat.MatchString(dsn) {
-		return s, errors.New("must be only a URL that starts with postgres://, or key=value pairs with spaces between them, such as host=HOST user=USER dbname=NAME")
+		return s, errors.New("must be only a URL that starts with postgres://, " +
+			"or key=value pairs with spaces between them, such as host=HOST user=USER dbname=NAME")
 	}
 	s.config, err = pq.NewConfig(normalized)
 	if err != nil {
@@ -60,7 +62,8 @@ func parseSettings(dsn string) (s settings, err error) {
 	}
 	if hasPasswordInOtherValue(s.config) {
 		if parts != nil {
-			return s, errors.New("has password= inside another part; put ? before the first parameter, and & between them")
+			return s, errors.New("has password= inside another part; " +
+				"put ? before the first parameter, and & between them")
 		}
 		return s, errKeywordsSyntax
 	}
@@ -87,7 +90,8 @@ func (s *settings) normalizeURL(jdbc bool, authority, rest string) (string, erro
 	}
 	query, err := url.ParseQuery(u.RawQuery)
 	if err != nil {
-		return "", errors.New("has parameters that cannot be read; put & between them, and percent-encode each ; and % in a value or in the password")
+		return "", errors.New("has parameters that cannot be read; " +
+			"put & between them, and percent-encode each ; and % in a value or in the password")
 	}
 	if err := s.checkStrayAt(u, query, rest); err != nil {
 		return "", err

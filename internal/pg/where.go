@@ -2,31 +2,29 @@ package pg
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 )
 
 // Where builds a WHERE clause whose values are all parameters.
 type Where struct {
-	Args    []any
+	Statement
 	clauses []string
 }
 
 // Add requires clause, in which each "?" stands for one of args.
 func (w *Where) Add(clause string, args ...any) {
 	for _, arg := range args {
-		w.Args = append(w.Args, arg)
-		clause = strings.Replace(clause, "?", "$"+strconv.Itoa(len(w.Args)), 1)
+		clause = strings.Replace(clause, "?", w.Param(arg), 1)
 	}
 	w.clauses = append(w.clauses, clause)
 }
 
 // Nested returns a second, empty clause for the same statement. Its Args begin with those that w has now.
-func (w *Where) Nested() *Where { return &Where{Args: slices.Clone(w.Args)} }
+func (w *Where) Nested() *Where { return &Where{Statement: Statement{Args: slices.Clone(w.Args)}} }
 
 // After returns w's conditions, for a statement that also has a clause which was nested in w.
 func (w *Where) After(nested *Where) *Where {
-	return &Where{Args: slices.Clone(nested.Args), clauses: slices.Clone(w.clauses)}
+	return &Where{Statement: Statement{Args: slices.Clone(nested.Args)}, clauses: slices.Clone(w.clauses)}
 }
 
 func (w *Where) String() string {

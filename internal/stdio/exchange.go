@@ -57,7 +57,8 @@ func (g *Gateway) post(ctx context.Context, x *exchange) (json.RawMessage, *fail
 		return nil, g.explainError(err, connected.Load())
 	}
 	defer reply.Body.Close()
-	x.heldFor = heldFor(reply.Header)
+	seconds, _ := strconv.ParseUint(reply.Header.Get(mcpwire.WaitHeader), 10, 32)
+	x.heldFor = min(time.Duration(seconds)*time.Second, mcpwire.MaxWait)
 	body := watchedReader{reply.Body, silence}
 
 	isStream := strings.HasPrefix(reply.Header.Get("Content-Type"), mcpwire.EventStream) &&
@@ -74,12 +75,6 @@ func (g *Gateway) post(ctx context.Context, x *exchange) (json.RawMessage, *fail
 		return nil, g.explainReply(reply, response)
 	}
 	return response, nil
-}
-
-// heldFor is 0 if the reply does not say.
-func heldFor(header http.Header) time.Duration {
-	seconds, _ := strconv.ParseUint(header.Get(mcpwire.WaitHeader), 10, 32)
-	return min(time.Duration(seconds)*time.Second, mcpwire.MaxWait)
 }
 
 // watchedReader restarts the timer on silence with each read.

@@ -39,11 +39,13 @@ func NewGateway(address, key string) (*Gateway, error) {
 	base, err := url.Parse(address)
 	switch {
 	case address == "":
-		problems = append(problems, errors.New("COUNTERSIGN_URL is not set. Set it to the gateway's address, such as https://approvals.example.com."))
+		problems = append(problems, errors.New("COUNTERSIGN_URL is not set. "+
+			"Set it to the gateway's address, such as https://approvals.example.com."))
 	case err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https":
 		problems = append(problems, errors.New("COUNTERSIGN_URL must start with https:// or http://, and name a host."))
 	case base.User != nil || endpointPath.MatchString(base.Path) || base.RawQuery != "" || base.Fragment != "":
-		problems = append(problems, fmt.Errorf("COUNTERSIGN_URL must be only the gateway's base_url, with no endpoint, query or password: %s://%s%s",
+		problems = append(problems, fmt.Errorf("COUNTERSIGN_URL must be only the gateway's base_url, "+
+			"with no endpoint, query or password: %s://%s%s",
 			base.Scheme, base.Host, endpointPath.ReplaceAllString(base.Path, "")))
 	}
 	if key == "" {

@@ -32,7 +32,8 @@ func newStandIn(version string) http.Handler {
 		})
 		server.AddTool(&sdk.Tool{
 			Name: statusTool, InputSchema: map[string]any{"type": "object", "properties": map[string]any{}},
-			Description: "Countersign could not be reached, so its tools are missing for now. This says why, or that it is back.",
+			Description: "Countersign could not be reached, so its tools are missing for now. " +
+				"This says why, or that it is back.",
 			Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true},
 		}, nil) // Relay.status answers it.
 		return server
@@ -95,7 +96,8 @@ func (r *Relay) status(ctx context.Context, q *request) json.RawMessage {
 	if failed := r.probe(ctx); failed != nil {
 		return q.textResult(failed.cause+" Tell the user.", true)
 	}
-	return q.textResult("Countersign can be reached. If its tools are still missing, ask the user to reconnect this MCP server.", false)
+	return q.textResult("Countersign can be reached. "+
+		"If its tools are still missing, ask the user to reconnect this MCP server.", false)
 }
 
 func (r *Relay) probe(ctx context.Context) *failure {

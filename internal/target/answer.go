@@ -24,7 +24,6 @@ const (
 	Errored Outcome = "errored"
 )
 
-// Outcomes lists them all.
 var Outcomes = []Outcome{Applied, Refused, Retry, Stale, NotSent, Unknown, Errored}
 
 // Answer is an attempt's outcome, with the evidence for it.

@@ -18,7 +18,6 @@ type NotSentError struct {
 func (e *NotSentError) Error() string { return "nothing was sent: " + e.Cause.Error() }
 func (e *NotSentError) Unwrap() error { return e.Cause }
 
-// IsNotSent reports whether err is a NotSentError.
 func IsNotSent(err error) bool { return errors.As(err, new(*NotSentError)) }
 
 // CauseOf leaves out the words "nothing was sent", so that a message does not say them twice.

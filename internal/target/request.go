@@ -18,7 +18,6 @@ import (
 // Kind says how a Request is sent, and so which of its members it uses. Every kind has URL, the target's address.
 type Kind int
 
-// The kinds.
 const (
 	HTTP Kind = iota // Method, Headers, and Body or Bytes
 	MCP              // Call

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"fmt"
 	"math"
 	"net/http"
 	"strconv"
@@ -25,25 +26,20 @@ func until(value any, targetDate string) time.Duration {
 	switch v := value.(type) {
 	case time.Duration:
 		return v
-	case int64:
-		return untilNumber(float64(v), targetDate)
-	case uint64:
-		return untilNumber(float64(v), targetDate)
-	case float64:
-		return untilNumber(v, targetDate)
 	case time.Time:
 		if theirs, err := http.ParseTime(targetDate); err == nil {
 			return max(time.Until(v), v.Sub(theirs))
 		}
 		return time.Until(v)
-	case string:
-		if number, err := strconv.ParseFloat(v, 64); err == nil {
+	case int64, uint64, float64, string:
+		text := fmt.Sprint(v)
+		if number, err := strconv.ParseFloat(text, 64); err == nil {
 			return untilNumber(number, targetDate)
 		}
-		if at, err := http.ParseTime(v); err == nil {
+		if at, err := http.ParseTime(text); err == nil {
 			return until(at, targetDate)
 		}
-		if at, err := time.Parse(time.RFC3339, v); err == nil {
+		if at, err := time.Parse(time.RFC3339, text); err == nil {
 			return until(at, targetDate)
 		}
 	}

@@ -34,7 +34,7 @@ type key struct {
 // read returns an error that is fs.ErrNotExist if there is no key yet.
 func (s KeySource) read() (*key, error) {
 	if s.Value != "" {
-		return deriveKey(s.Value)
+		return deriveKey(s.Value), nil
 	}
 	content, err := os.ReadFile(s.File)
 	if err != nil {
@@ -44,7 +44,7 @@ func (s KeySource) read() (*key, error) {
 		return nil, fmt.Errorf("%s has fewer than %d characters; put back the secret_key that it held",
 			s.File, MinKeyLength)
 	}
-	return deriveKey(string(content))
+	return deriveKey(string(content)), nil
 }
 
 // create makes the file, unless another process does so first, and returns the key that is then in it.
@@ -81,17 +81,12 @@ func writeNewFile(path, content string) error {
 	return errors.Join(opened.Sync(), opened.Close())
 }
 
-func deriveKey(secret string) (*key, error) {
-	derived, err := hkdf.Key(sha256.New, []byte(strings.TrimSpace(secret)), nil, "countersign tokens", 48)
-	if err != nil {
-		return nil, err
-	}
-	block, err := aes.NewCipher(derived[:32])
-	if err != nil {
-		return nil, err
-	}
-	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return &key{id: derived[32:], aead: aead}, err
+func deriveKey(secret string) *key {
+	// None of these fails for the sizes that are given here.
+	derived, _ := hkdf.Key(sha256.New, []byte(strings.TrimSpace(secret)), nil, "countersign tokens", 48)
+	block, _ := aes.NewCipher(derived[:32])
+	aead, _ := cipher.NewGCMWithRandomNonce(block)
+	return &key{id: derived[32:], aead: aead}
 }
 
 // seal binds the token to its name, so that it cannot be moved to another row.

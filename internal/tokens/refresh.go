@@ -2,6 +2,7 @@ package tokens
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"time"
 
@@ -70,35 +71,30 @@ func (s *Store) awaitLease(ctx context.Context, name string) (*lease, error) {
 
 // takeLease returns errBusy while another holds it.
 func (s *Store) takeLease(ctx context.Context, name string) (*lease, error) {
-	var taken []lease
+	held := &lease{}
 	err := s.withKey(ctx, func(tx pg.DB, k *key) error {
-		err := tx.Select(ctx, &taken, `
+		err := tx.Get(ctx, held, `
 			INSERT INTO tokens (name, key_id, leased_until)
 			VALUES ($1, $2, statement_timestamp() + make_interval(secs => $3))
 			ON CONFLICT (name) DO UPDATE SET key_id = $2, leased_until = excluded.leased_until
 			WHERE tokens.leased_until IS NULL OR tokens.leased_until < statement_timestamp()
 			RETURNING sealed, obtained_at, leased_until, statement_timestamp() AS now`,
 			name, k.id, leaseLength.Seconds())
-		if err != nil {
+		if errors.Is(err, sql.ErrNoRows) {
+			return errBusy
+		} else if err != nil {
 			return err
 		}
-		if len(taken) == 0 {
-			return errBusy
-		}
-		taken[0].stored, err = s.latest(ctx, tx, k, name, taken[0])
+		held.stored, err = s.latest(ctx, tx, k, name, held)
 		return err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return &taken[0], nil
+	return held, err
 }
 
 // latest returns the stored token, first putting back a newer one from memory if a restore has lost it.
-func (s *Store) latest(ctx context.Context, tx pg.DB, k *key, name string, row lease) (*Token, error) {
-	s.mu.Lock()
-	remembered := s.newest[name]
-	s.mu.Unlock()
+func (s *Store) latest(ctx context.Context, tx pg.DB, k *key, name string, row *lease) (*Token, error) {
+	found, _ := s.newest.Load(name)
+	remembered, _ := found.(obtained)
 	switch {
 	case remembered.at.After(row.ObtainedAt):
 		return &remembered.Token, write(ctx, tx, k, name, remembered)
@@ -111,9 +107,7 @@ func (s *Store) latest(ctx context.Context, tx pg.DB, k *key, name string, row l
 
 // save keeps trying while the database is away, since the token before this one is spent.
 func (s *Store) save(ctx context.Context, name string, token obtained) error {
-	s.mu.Lock()
-	s.newest[name] = token
-	s.mu.Unlock()
+	s.newest.Store(name, token)
 	for {
 		err := s.withKey(ctx, func(tx pg.DB, k *key) error { return write(ctx, tx, k, name, token) })
 		canWait := fault.Is(err, fault.Unavailable) || errors.Is(err, errBusy)

@@ -48,10 +48,11 @@ type Store struct {
 	beginClose context.CancelFunc
 	refreshing sync.RWMutex
 
+	// newest has the last token that this process obtained under each name. A restore may take it from the database.
+	newest sync.Map
+
 	mu  sync.Mutex
 	key *key
-	// newest has the last token that this process obtained under each name. A restore may take it from the database.
-	newest map[string]obtained
 }
 
 // obtained is a token, with the database's time at which it was asked for.
@@ -61,7 +62,7 @@ type obtained struct {
 }
 
 func New(db pg.DB, source KeySource) *Store {
-	s := &Store{db: db, source: source, newest: map[string]obtained{}}
+	s := &Store{db: db, source: source}
 	s.closing, s.beginClose = context.WithCancel(context.Background())
 	return s
 }
@@ -161,11 +162,8 @@ func write(ctx context.Context, tx pg.DB, k *key, name string, token obtained) e
 	return err
 }
 
-// Delete deletes the token with this name.
 func (s *Store) Delete(ctx context.Context, name string) error {
-	s.mu.Lock()
-	delete(s.newest, name)
-	s.mu.Unlock()
+	s.newest.Delete(name)
 	_, err := s.db.Exec(ctx, `DELETE FROM tokens WHERE name = $1`, name)
 	return err
 }
@@ -192,7 +190,8 @@ func Forget(ctx context.Context, db pg.DB, actor string) (count int, err error) 
 		}
 		count = int(deleted)
 		return audit.Write(ctx, tx, audit.Event{
-			Chain: "configuration:tokens", Kind: msg.KindTokensForgotten, Actor: actor, Message: msg.TokensForgotten(count),
+			Chain: "configuration:tokens", Kind: msg.KindTokensForgotten, Actor: actor,
+			Message: msg.TokensForgotten(count),
 		})
 	})
 	return count, err

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { NoAnswer, Refused } from "./errors.js";
 import type { Problem } from "./types.js";
 
@@ -94,16 +95,5 @@ function problemOf({ status, json }: Reply): Problem {
 
 /** Rejects with the signal's reason, as fetch does. */
 export function sleep(ms: number, signal: AbortSignal | undefined): Promise<void> {
-  return new Promise((resolve, reject) => {
-    signal?.throwIfAborted();
-    const abort = () => {
-      clearTimeout(timer);
-      reject(signal?.reason);
-    };
-    const timer = setTimeout(() => {
-      signal?.removeEventListener("abort", abort);
-      resolve();
-    }, ms);
-    signal?.addEventListener("abort", abort, { once: true });
-  });
+  return delay(ms, undefined, { signal }).catch(() => signal?.throwIfAborted());
 }

@@ -22,17 +22,14 @@ type Client struct {
 
 var _ target.Poller = (*Client)(nil)
 
-// New returns the client of a target.
 func New(http *outbound.Client, configured *target.Credentials) *Client {
 	return &Client{http, configured}
 }
 
-// Probe gets a token if one is needed, and opens and closes a connection.
 func (c *Client) Probe(ctx context.Context) target.Signal {
 	return failureSignal(c.configured, c.http.Probe(ctx, c.configured))
 }
 
-// Close closes the idle connections.
 func (c *Client) Close() { c.http.Close() }
 
 // failureSignal is the Signal of an exchange that got no reply.

@@ -26,9 +26,9 @@ type envelope struct {
 
 	// hasItems is false when the reply is itself the item, whose own fields may have any name.
 	hasItems bool
-	// itemsPath has the keys that lead to the items, and requestQuery is the query of the page's request.
-	itemsPath    []any
-	requestQuery url.Values
+	// itemsPath has the keys that lead to the items, and asked has the values in the query of the page's request.
+	itemsPath []any
+	asked     []string
 }
 
 type count struct {
@@ -86,7 +86,8 @@ func normalizeName(name string) string {
 
 func (r *reply) envelope(request target.Request) *envelope {
 	items := r.Lookup.Items
-	e := &envelope{hasItems: items != nil, itemsPath: slices.Concat(items.Paths()...), requestQuery: queryOf(request)}
+	e := &envelope{hasItems: items != nil, itemsPath: slices.Concat(items.Paths()...)}
+	e.asked = slices.Concat(slices.Collect(maps.Values(queryOf(request)))...)
 	e.readBody(r.json, 0, true)
 	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
 		e.readHeader(name, strings.Join(r.Header[name], ", "))
@@ -186,14 +187,7 @@ func (e *envelope) isEndFlag(normalized string) bool {
 }
 
 // echoes reports whether value only repeats a part of the request.
-func (e *envelope) echoes(value any) bool {
-	for _, values := range e.requestQuery {
-		if slices.Contains(values, text(value)) {
-			return true
-		}
-	}
-	return false
-}
+func (e *envelope) echoes(value any) bool { return slices.Contains(e.asked, text(value)) }
 
 // listsNext reports whether value is a list of links with one to the next page.
 func listsNext(value any) bool {
@@ -269,12 +263,7 @@ func isSet(value any) bool {
 	case []any:
 		return len(v) > 0
 	case map[string]any:
-		for _, element := range v {
-			if isSet(element) {
-				return true
-			}
-		}
-		return false
+		return slices.ContainsFunc(slices.Collect(maps.Values(v)), isSet)
 	default:
 		return !slices.Contains([]string{"", "false", "0", "-1", "null"}, text(v))
 	}

@@ -1,6 +1,7 @@
 package httptarget
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -38,11 +39,8 @@ func (r *reply) checkAnswered() error {
 // checkRules detects an error reported in a 2xx reply. It fails if the target's rules give any
 // outcome but applied, or if the tool's rules give one of toolFailures.
 func (r *reply) checkRules(toolFailures ...target.Outcome) error {
-	if err := r.checkRulesCanRead(); err != nil {
-		return err
-	}
 	_, err := r.RuleForRead(toolFailures...)
-	return err
+	return cmp.Or(r.checkRulesCanRead(), err)
 }
 
 // checkRulesCanRead refuses a reply on which one of the target's rules fails

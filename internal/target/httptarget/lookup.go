@@ -48,7 +48,7 @@ type pass struct {
 // Lookup searches the target for call's write. It reads on after a hit, to notice a second.
 func (c *Client) Lookup(ctx context.Context, call target.Call, forProof bool) target.Finding {
 	p := &pass{client: c, call: call}
-	p.run(ctx)
+	p.fetchErr = p.walk(ctx)
 	p = p.confirm(ctx, forProof)
 	match, problem := p.match()
 	p.Match, p.Problem = match, call.Describe(problem)
@@ -58,13 +58,9 @@ func (c *Client) Lookup(ctx context.Context, call target.Call, forProof bool) ta
 	return p.Finding
 }
 
-func (p *pass) run(ctx context.Context) {
-	p.itemPages, p.hitPages = map[uint64]int{}, map[[sha256.Size]byte]int{}
-	p.fetchErr = p.walk(ctx)
-	p.itemPages, p.hitPages = nil, nil // Only one pass at a time needs their memory.
-}
-
 func (p *pass) walk(ctx context.Context) error {
+	p.itemPages, p.hitPages = map[uint64]int{}, map[[sha256.Size]byte]int{}
+	defer func() { p.itemPages, p.hitPages = nil, nil }() // Only one pass at a time needs their memory.
 	request, err := p.call.Lookup.Request.Render(p.call.Vars)
 	if err != nil {
 		return err

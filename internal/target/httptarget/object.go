@@ -18,43 +18,37 @@ func (c *Client) ReadObject(ctx context.Context, call target.Call) (*target.Obje
 	if err != nil {
 		return nil, target.Signal{}, err
 	}
-	first := c.readOnce(ctx, call, request)
-	if !first.freshness.maybeCached {
-		return first.object, first.signal, first.err
+	object, signal, first, err := c.readOnce(ctx, call, request)
+	if first == nil || !first.maybeCached {
+		return object, signal, err
 	}
 	if err := awaitNextDate(ctx); err != nil {
-		return nil, first.signal, call.Unreadable(err.Error())
-	}
-	second := c.readOnce(ctx, call, request)
-	signal := first.signal.Then(second.signal)
-	if err := second.freshness.checkNewerThan(first.freshness); err != nil && second.isAnswer {
 		return nil, signal, call.Unreadable(err.Error())
 	}
-	return second.object, signal, second.err
+	object, later, second, err := c.readOnce(ctx, call, request)
+	if second != nil {
+		if err := second.checkNewerThan(*first); err != nil {
+			return nil, signal.Then(later), call.Unreadable(err.Error())
+		}
+	}
+	return object, signal.Then(later), err
 }
 
-// objectResponse is the result of one request for the object.
-type objectResponse struct {
-	object *target.Object
-	signal target.Signal
-	err    error
-	// isAnswer and freshness are set if the reply shows the object, or that it is gone.
-	isAnswer  bool
-	freshness freshness
-}
-
-func (c *Client) readOnce(ctx context.Context, call target.Call, request target.Request) objectResponse {
+// readOnce gives a freshness only if the reply shows the object, or that it is gone.
+func (c *Client) readOnce(
+	ctx context.Context, call target.Call, request target.Request,
+) (*target.Object, target.Signal, *freshness, error) {
 	r, signal, err := c.fetch(ctx, call, request)
 	if err != nil {
-		return objectResponse{signal: signal, err: call.Unreadable(err.Error())}
+		return nil, signal, nil, call.Unreadable(err.Error())
 	}
 	defer r.close()
 	if err := r.checkAboutObject(signal); err != nil {
 		wait := max(r.retryAfter(target.OutcomeRule{}), signal.Throttle, time.Second)
-		return objectResponse{signal: signal, err: call.Unreadable(err.Error()).After(wait)}
+		return nil, signal, nil, call.Unreadable(err.Error()).After(wait)
 	}
 	object, err := r.object()
-	return objectResponse{object: object, signal: signal, err: err, isAnswer: true, freshness: r.freshness()}
+	return object, signal, new(r.freshness()), err
 }
 
 func (r *reply) isGone() bool { return r.Status == http.StatusNotFound || r.Status == http.StatusGone }

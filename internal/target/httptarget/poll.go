@@ -66,9 +66,8 @@ func (c *Client) pollRequest(call target.Call) (target.Request, error) {
 	if call.Poll.Request != nil {
 		return call.Poll.Request.Render(call.Vars)
 	}
-	fields, _ := call.Vars["accepted"].(map[string]any)
-	headers, _ := fields["headers"].(map[string]any)
-	location, _ := cmp.Or(headers["operation-location"], headers["location"]).(string)
+	headers := field(call.Vars["accepted"], "headers")
+	location, _ := cmp.Or(field(headers, "operation-location"), field(headers, "location")).(string)
 	switch address, err := url.Parse(location); {
 	case location == "":
 		return target.Request{}, errors.New("the reply has no Location, and the tool has no poll.request")
@@ -78,7 +77,6 @@ func (c *Client) pollRequest(call target.Call) (target.Request, error) {
 	return target.Request{Method: http.MethodGet, URL: location}, nil
 }
 
-// Poll asks once about a job.
 func (c *Client) Poll(ctx context.Context, call target.Call, job jsontext.Value) target.Answer {
 	call = withJob(call, job)
 	request, err := c.pollRequest(call)

@@ -63,7 +63,7 @@ func (p *pass) confirm(ctx context.Context, forProof bool) *pass {
 			return second
 		}
 	}
-	second.run(ctx)
+	second.fetchErr = second.walk(ctx)
 	if forProof && max(p.Pages, second.Pages) > 1 && second.order != p.order {
 		second.incomplete = cmp.Or(second.incomplete,
 			errors.New("the list changed while it was read: a second pass showed other items"))

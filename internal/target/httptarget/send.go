@@ -10,7 +10,6 @@ import (
 	"github.com/countersign/countersign/internal/target"
 )
 
-// Send puts the request on the wire at most once.
 func (c *Client) Send(ctx context.Context, call target.Call, d target.Delivery) target.Answer {
 	extra := map[string]string{}
 	if call.KeyName != "" {

@@ -68,7 +68,6 @@ func Compile(
 	return r
 }
 
-// Exprs lists the expressions in all parts of the request.
 func (r *template) Exprs() []*expr.Expr {
 	parts := []any{r.path, r.query, r.json, r.form}
 	if r.body != nil {
@@ -83,7 +82,6 @@ func (r *template) Exprs() []*expr.Expr {
 	return expr.TreeExprs(parts)
 }
 
-// Render makes the request.
 func (r *template) Render(vars expr.Vars) (target.Request, error) {
 	address, err := r.renderURL(vars)
 	out := target.Request{Method: r.method, URL: address, Headers: map[string]string{}}

@@ -74,26 +74,22 @@ func (r *template) renderBody(vars expr.Vars, out *target.Request) error {
 		return r.renderRaw(vars, out)
 	case r.parts != nil:
 		return r.renderMultipart(vars, out)
-	case r.json != nil:
-		data, present, err := expr.RenderTree(r.json, vars)
-		if !present {
-			return err
-		}
+	case r.json == nil && r.form == nil:
+		return nil
+	}
+	data, present, err := expr.RenderTree(cmp.Or(r.json, r.form), vars)
+	if !present {
+		return err
+	}
+	if r.json != nil {
 		body, err := jsondata.Encode(data)
 		out.Body, out.Headers["Content-Type"] = string(body), r.contentType(jsonType, formType)
 		return err
-	case r.form != nil:
-		data, present, err := expr.RenderTree(r.form, vars)
-		if !present {
-			return err
-		}
-		form := url.Values{}
-		err = addToForm(form, "", data)
-		out.Body, out.Headers["Content-Type"] = form.Encode(), r.contentType(formType, "json")
-		return err
-	default:
-		return nil
 	}
+	form := url.Values{}
+	err = addToForm(form, "", data)
+	out.Body, out.Headers["Content-Type"] = form.Encode(), r.contentType(formType, "json")
+	return err
 }
 
 // addToForm writes nested keys as a[b] and list elements as a[0].

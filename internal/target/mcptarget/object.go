@@ -10,7 +10,6 @@ import (
 	"github.com/countersign/countersign/internal/target/mcptarget/mcpconn"
 )
 
-// ReadObject reads the bound object.
 func (c *Client) ReadObject(ctx context.Context, call target.Call) (*target.Object, target.Signal, error) {
 	request, err := call.ObjectRequest()
 	if err != nil {

@@ -51,13 +51,19 @@ func (c *Client) exchange(ctx context.Context, call target.Call, d target.Delive
 	if err != nil {
 		return nil, err
 	}
-	r := &reply{Reply: target.NewReply(call)}
 	size := len(answer.Result)
 	if answer.Error != nil {
 		size = len(answer.Error.Data)
 	}
-	r.close = target.ReserveDecoding(size)
-	err = r.read(answer)
+	r := &reply{Reply: target.NewReply(call), close: target.ReserveDecoding(size)}
+	switch {
+	case answer.IsOutline:
+		err = target.ErrReplyTooLarge
+	case answer.Error != nil:
+		r.readError(answer)
+	default:
+		err = r.readResult(answer.Result)
+	}
 	if isWrite && target.IsTooLarge(err) && isPlainSuccess(answer.Result) {
 		r.tooLarge = err
 		// A rule that needs more than this cannot be evaluated, which makes the outcome unknown.
@@ -76,18 +82,6 @@ func isPlainSuccess(raw jsontext.Value) bool {
 	outline, _ := jsondata.Decode(mcpconn.Outline(raw)) // What cannot be read is no result.
 	result, _ := outline.(map[string]any)
 	return checkResult(result) == nil && result["isError"] != true
-}
-
-func (r *reply) read(answer mcpconn.Reply) error {
-	switch {
-	case answer.IsOutline:
-		return target.ErrReplyTooLarge
-	case answer.Error != nil:
-		r.readError(answer)
-		return nil
-	default:
-		return r.readResult(answer.Result)
-	}
 }
 
 func (r *reply) readError(answer mcpconn.Reply) {

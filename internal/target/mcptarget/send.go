@@ -9,7 +9,6 @@ import (
 	"github.com/countersign/countersign/internal/target/mcptarget/mcpconn"
 )
 
-// Send makes the call at most once.
 func (c *Client) Send(ctx context.Context, call target.Call, d target.Delivery) target.Answer {
 	r, err := c.exchange(ctx, call, d, !call.IsRead)
 	if errors.Is(err, mcpconn.ErrToolWrites) {
@@ -67,7 +66,11 @@ func (r *reply) answer() target.Answer {
 	case r.tooLarge != nil:
 		problem = r.tooLarge
 	case answer.Outcome == target.Applied:
-		problem = r.addResult(&answer)
+		if r.Result == nil {
+			r.Vars["item"] = r.content
+		}
+		answer.Result, problem = r.RenderResult(r.Result)
+		answer.IsContent = r.Result == nil && problem == nil
 	case r.failed() || answer.Outcome == target.Errored:
 		r.addError(&answer)
 	}
@@ -89,16 +92,6 @@ func (r *reply) defaultOutcome() target.Outcome {
 	default:
 		return target.Errored
 	}
-}
-
-func (r *reply) addResult(answer *target.Answer) (err error) {
-	isContent := r.Result == nil
-	if isContent {
-		r.Vars["item"] = r.content
-	}
-	answer.Result, err = r.RenderResult(r.Result)
-	answer.IsContent = isContent && err == nil
-	return err
 }
 
 // addError passes on the server's whole error, as the agent would get it directly.

@@ -34,7 +34,6 @@ type Client struct {
 
 var _ target.ReceiptKeeper = (*Client)(nil)
 
-// New returns the client of a target.
 func New(settings config.Target, endpoint pg.Endpoint, credentials *target.Credentials) *Client {
 	c := &Client{settings: settings, endpoint: endpoint, credentials: credentials}
 	c.pool = sync.OnceValue(c.openPool)
@@ -68,7 +67,6 @@ func (c *Client) Probe(ctx context.Context) target.Signal {
 	return target.Signal{Outage: c.credentials.Describe(err)}
 }
 
-// Close closes the idle connections.
 func (c *Client) Close() { _ = c.pool().Close() }
 
 // signal says what the end of an exchange shows about the database as a whole. err may be nil.

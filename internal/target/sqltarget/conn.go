@@ -98,10 +98,11 @@ func (c *conn) check(err error) error {
 	}
 }
 
-// abandon gives up the connection in the middle of a reply, which may have no end.
-func (c *conn) abandon() {
+// abandon gives up the connection in the middle of a reply, which may have no end. It returns why.
+func (c *conn) abandon(why error) error {
 	c.isBroken = true
 	_ = c.socket.Close()
+	return why
 }
 
 func (c *conn) Close() error {

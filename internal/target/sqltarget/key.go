@@ -20,10 +20,8 @@ const selectPrimaryKeys = `
 // keyOf names those of a query's columns that are the primary key of a table that it reads. That only
 // helps a page to compare rows, so a failure leaves it unknown. The server is asked once for each query.
 func (c *Client) keyOf(ctx context.Context, query target.Statement, columns []string) (key []string) {
-	known, isKnown := c.keys.Load(query.Text)
-	if isKnown {
-		key, _ = known.([]string)
-		return key
+	if known, isKnown := c.keys.Load(query.Text); isKnown {
+		return known.([]string)
 	}
 	err := c.transact(ctx, readOnly, func(tx *conn) (err error) {
 		key, err = tx.findKey(query, columns)

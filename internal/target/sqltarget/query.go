@@ -87,8 +87,7 @@ func (c *conn) query(sql string, args ...any) (found []map[string]any, _ error) 
 		return nil, err
 	}
 	for _, row := range t.rows {
-		columns, _ := row.(map[string]any)
-		found = append(found, columns)
+		found = append(found, row.(map[string]any))
 	}
 	return found, nil
 }
@@ -123,12 +122,11 @@ func (c *conn) collect(source driver.Rows, types []valueType, maxRows, maxBytes 
 	t := &table{columns: rows.Columns(), rows: []any{}}
 	for i, name := range t.columns {
 		if slices.Contains(t.columns[:i], name) {
-			c.abandon()
-			return nil, fmt.Errorf("two columns are named %q; rename one with AS", name)
+			return nil, c.abandon(fmt.Errorf("two columns are named %q; rename one with AS", name))
 		}
-	}
-	for i := len(types); i < len(t.columns); i++ {
-		types = append(types, builtInType(rows.ColumnTypeDatabaseTypeName(i)))
+		if i == len(types) {
+			types = append(types, builtInType(rows.ColumnTypeDatabaseTypeName(i)))
+		}
 	}
 	values, size := make([]driver.Value, len(t.columns)), 0
 	for {
@@ -145,11 +143,9 @@ func (c *conn) collect(source driver.Rows, types []valueType, maxRows, maxBytes 
 		size += len(encoded) + 1
 		t.rows = append(t.rows, row)
 		if len(t.rows) > maxRows {
-			c.abandon()
-			return nil, tooManyRows(maxRows)
+			return nil, c.abandon(tooManyRows(maxRows))
 		} else if size > maxBytes {
-			c.abandon()
-			return nil, errTooLarge
+			return nil, c.abandon(errTooLarge)
 		}
 	}
 	t.command, t.count = completion(rows)

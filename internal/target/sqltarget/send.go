@@ -19,19 +19,15 @@ var (
 func (c *Client) Send(ctx context.Context, call target.Call, d target.Delivery) target.Answer {
 	ctx, cancel := context.WithTimeout(ctx, c.settings.Timeout)
 	defer cancel()
-	var result jsontext.Value
-	var err error
+	transact, m, body := c.withReceipts, writeMode(call), c.write
 	if call.IsRead {
-		err = c.transact(ctx, readAnywhere, func(tx *conn) (err error) {
-			result, err = c.run(ctx, tx, call, d.SQL)
-			return err
-		})
-	} else {
-		err = c.withReceipts(ctx, writeMode(call), func(tx *conn) (err error) {
-			result, err = c.write(ctx, tx, call, d.SQL)
-			return err
-		})
+		transact, m, body = c.transact, readAnywhere, c.run
 	}
+	var result jsontext.Value
+	err := transact(ctx, m, func(tx *conn) (err error) {
+		result, err = body(ctx, tx, call, d.SQL)
+		return err
+	})
 	if err != nil {
 		return c.failure(call, err)
 	}

@@ -64,12 +64,9 @@ func (s *session) firstRound(ctx context.Context, call Call) (Reply, error) {
 	if s.isHeaderMismatch(reply) && s.learnMirrored(ctx) == nil {
 		reply, err = s.sendCall(ctx, call, nil)
 	}
+	reply.WasTurnedAway = s.isWrongRevision(reply) || s.isHeaderMismatch(reply)
 	if s.isWrongRevision(reply) {
 		s.retire()
-		reply.WasTurnedAway = true
-	}
-	if s.isHeaderMismatch(reply) {
-		reply.WasTurnedAway = true
 	}
 	return reply, err
 }

@@ -9,8 +9,10 @@ import (
 	"slices"
 )
 
-// networkVariables tell a server how to get out of this machine's network, and whose certificates to trust.
-var networkVariables = []string{
+// inheritedVariables tell a server where its programs and files are, how to get out of this machine's network,
+// and whose certificates to trust.
+var inheritedVariables = []string{
+	"PATH", "HOME",
 	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "no_proxy", "all_proxy",
 	"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE",
 	"AWS_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT", "DENO_CERT", "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
@@ -31,7 +33,7 @@ type Command struct {
 // Environment returns all of the server's variables.
 func (c Command) Environment() map[string]string {
 	env := map[string]string{}
-	for _, name := range slices.Concat(inheritedVariables, networkVariables) {
+	for _, name := range inheritedVariables {
 		if value, isSet := os.LookupEnv(name); isSet {
 			env[name] = value
 		}

@@ -64,28 +64,20 @@ func (t *httpTransport) exchange(ctx context.Context, request message, headers m
 	isAbandoned := err != nil && target.CheckTimeLeft(ctx, "call") != nil && !target.IsNotSent(err)
 	// In the stateless revision, closing the stream has cancelled the call.
 	if isAbandoned && request.Method == "tools/call" && x.revision != mcpwire.StatelessRevision {
-		t.cancellations.Go(func() { t.cancel(request, x.revision) })
+		t.cancellations.Go(func() {
+			ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
+			defer cancel()
+			_ = t.notify(ctx, request.cancellation(), map[string]string{mcpwire.RevisionHeader: x.revision})
+		})
 	}
 	return reply, err
-}
-
-func (t *httpTransport) cancel(request message, revision string) {
-	ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
-	defer cancel()
-	_ = t.notify(ctx, request.cancellation(), map[string]string{mcpwire.RevisionHeader: revision}) // A courtesy.
 }
 
 // isSessionUnknown recognizes the protocol's 404, and the 400 that servers built on the TypeScript SDK's examples give
 // instead. Both come before the call is run.
 func (t *httpTransport) isSessionUnknown(response *outbound.Response) bool {
-	switch response.Status {
-	case http.StatusNotFound:
-		return t.sessionID != ""
-	case http.StatusBadRequest:
-		return bytes.Contains(bytes.ToLower(response.Body), []byte("session"))
-	default:
-		return false
-	}
+	return response.Status == http.StatusNotFound && t.sessionID != "" ||
+		response.Status == http.StatusBadRequest && bytes.Contains(bytes.ToLower(response.Body), []byte("session"))
 }
 
 func (t *httpTransport) notify(ctx context.Context, m message, headers map[string]string) error {

@@ -163,15 +163,13 @@ func (x *httpExchange) reconnect(ctx context.Context) (mayPass bool, err error) 
 	defer response.Close()
 	switch {
 	case x.answer != nil:
-		return false, nil
 	case response.Status != http.StatusOK || response.BodyErr == nil: // A stream that ends has a BodyErr.
 		mayPass = response.Status >= http.StatusInternalServerError || response.StaleToken
 		return mayPass, fmt.Errorf("the server answered HTTP %d, with no stream", response.Status)
 	case !x.canResume(response.BodyErr):
 		return false, response.BodyErr
-	default:
-		return false, nil
 	}
+	return false, nil
 }
 
 // eventStream has the server-sent events that answer one request. They may come over several connections.

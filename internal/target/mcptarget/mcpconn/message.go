@@ -3,7 +3,6 @@ package mcpconn
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -78,8 +77,7 @@ type message struct {
 	ID      jsontext.Value `json:"id,omitzero"`
 	Method  string         `json:"method,omitzero"`
 	Params  map[string]any `json:"params,omitzero"`
-	Result  jsontext.Value `json:"result,omitzero"`
-	Error   *RPCError      `json:"error,omitzero"`
+	Reply
 
 	isWrite bool
 }
@@ -133,11 +131,8 @@ func (r received) reply() (Reply, error) {
 // decline answers a server's request. We only answer pings: there is no model to sample, and no person to ask.
 func (r received) decline() message {
 	if r.Method == "ping" {
-		return message{ID: r.ID, Result: jsontext.Value("{}")}
+		return message{ID: r.ID, Reply: Reply{Result: jsontext.Value("{}")}}
 	}
-	return message{
-		ID: r.ID, Error: &RPCError{Code: CodeMethodNotFound, Message: "Countersign takes no requests from a server."},
-	}
+	refusal := &RPCError{Code: CodeMethodNotFound, Message: "Countersign takes no requests from a server."}
+	return message{ID: r.ID, Reply: Reply{Error: refusal}}
 }
-
-func requestID(n int64) jsontext.Value { return strconv.AppendInt(nil, n, 10) }

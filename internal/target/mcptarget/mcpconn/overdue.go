@@ -28,7 +28,7 @@ type overdueCall struct {
 }
 
 // abandon withdraws a call whose time ran until deadline, and watches the server. Its answer would come on arrived.
-func (t *stdioTransport) abandon(request message, deadline time.Time, arrived <-chan delivery) {
+func (t *stdioTransport) abandon(request message, deadline time.Time, arrived <-chan received) {
 	call := &overdueCall{isWrite: request.isWrite, responded: make(chan struct{}), over: make(chan struct{})}
 	t.mu.Lock()
 	t.overdue[call] = true
@@ -46,7 +46,7 @@ func (t *stdioTransport) abandon(request message, deadline time.Time, arrived <-
 }
 
 // watch returns when the call is over.
-func (t *stdioTransport) watch(quiet context.Context, request message, call *overdueCall, arrived <-chan delivery) {
+func (t *stdioTransport) watch(quiet context.Context, request message, call *overdueCall, arrived <-chan received) {
 	ping := message{ID: fmt.Appendf(nil, "-%s", request.ID), Method: "ping"}
 	pong := t.expect(ping) // Any reply will do, even the error of a revision that has no ping.
 	defer t.forget(ping)
@@ -90,18 +90,17 @@ func (t *stdioTransport) awaitFree(ctx context.Context) (waited bool) {
 	return waited
 }
 
-func (t *stdioTransport) mayBeWriting() bool {
-	return slices.ContainsFunc(t.overdueCalls(), func(call *overdueCall) bool { return call.isWrite })
+func (t *stdioTransport) overdueWrites() []*overdueCall {
+	return slices.DeleteFunc(t.overdueCalls(), func(call *overdueCall) bool { return !call.isWrite })
 }
+
+func (t *stdioTransport) mayBeWriting() bool { return len(t.overdueWrites()) > 0 }
 
 // awaitWrites lets the server finish its overdue writes. Once it reads again, it is asked to exit when it is ready.
 func (t *stdioTransport) awaitWrites() {
-	var writes []*overdueCall
-	for _, call := range t.overdueCalls() {
-		if call.isWrite {
-			<-call.responded
-			writes = append(writes, call)
-		}
+	writes := t.overdueWrites()
+	for _, call := range writes {
+		<-call.responded
 	}
 	t.process.closeInput()
 	for _, call := range writes {

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -75,7 +76,7 @@ func (p *process) stop() {
 	if p.awaitExit() {
 		return
 	}
-	p.group.terminate()
+	p.group.signal(syscall.SIGTERM)
 	if !p.awaitExit() {
 		p.group.kill()
 		p.awaitExit()

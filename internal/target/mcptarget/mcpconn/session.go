@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
@@ -160,7 +161,7 @@ func (s *session) request(method string, params, meta map[string]any) message {
 	if len(meta) > 0 {
 		params["_meta"] = meta
 	}
-	return message{ID: requestID(s.lastID.Add(1)), Method: method, Params: params}
+	return message{ID: strconv.AppendInt(nil, s.lastID.Add(1), 10), Method: method, Params: params}
 }
 
 func (s *session) headers(method string) map[string]string {

@@ -29,7 +29,7 @@ func OverStdio(command Command, limits Limits) *Conn {
 		t := &stdioTransport{
 			Limits: limits, process: p, redact: credentials.Redact,
 			writing: make(chan struct{}, 1), declines: make(chan message, maxDeclines),
-			waiting: map[string]chan delivery{}, overdue: map[*overdueCall]bool{},
+			overdue: map[*overdueCall]bool{},
 		}
 		t.life, t.end = context.WithCancelCause(context.Background())
 		go t.read()
@@ -52,16 +52,11 @@ type stdioTransport struct {
 	// hasHalfLine is set when the last line could not be written whole. writing guards it.
 	hasHalfLine bool
 	declines    chan message
+	// waiting has a channel for the response to each unanswered request, by its ID.
+	waiting sync.Map
 
-	mu sync.Mutex
-	// waiting has the unanswered requests, by ID.
-	waiting map[string]chan delivery
+	mu      sync.Mutex
 	overdue map[*overdueCall]bool
-}
-
-type delivery struct {
-	reply Reply
-	err   error
 }
 
 func (t *stdioTransport) exchange(ctx context.Context, request message, _ map[string]string) (Reply, error) {
@@ -69,8 +64,8 @@ func (t *stdioTransport) exchange(ctx context.Context, request message, _ map[st
 	err := t.notify(ctx, request, nil)
 	if err == nil {
 		select {
-		case d := <-arrived:
-			return d.reply, d.err
+		case response := <-arrived:
+			return response.reply()
 		case <-ctx.Done():
 			err = whyEnded(ctx)
 		case <-t.life.Done():
@@ -78,8 +73,7 @@ func (t *stdioTransport) exchange(ctx context.Context, request message, _ map[st
 		}
 	}
 	if len(arrived) > 0 { // An answer that came at the last moment still counts.
-		d := <-arrived
-		return d.reply, d.err
+		return (<-arrived).reply()
 	}
 	mayBeBusy := !target.IsNotSent(err) || errors.Is(err, errNotReading)
 	if request.Method == "tools/call" && mayBeBusy && t.ended() == nil {
@@ -92,31 +86,13 @@ func (t *stdioTransport) exchange(ctx context.Context, request message, _ map[st
 }
 
 // expect returns where the answer to request will be delivered.
-func (t *stdioTransport) expect(request message) <-chan delivery {
-	arrived := make(chan delivery, 1)
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.waiting[string(request.ID)] = arrived
+func (t *stdioTransport) expect(request message) <-chan received {
+	arrived := make(chan received, 1)
+	t.waiting.Store(string(request.ID), arrived)
 	return arrived
 }
 
-func (t *stdioTransport) forget(request message) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	delete(t.waiting, string(request.ID))
-}
-
-// deliver reports whether a request with that ID was waiting.
-func (t *stdioTransport) deliver(id string, d delivery) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	arrived, isWaiting := t.waiting[id]
-	if isWaiting {
-		delete(t.waiting, id)
-		arrived <- d
-	}
-	return isWaiting
-}
+func (t *stdioTransport) forget(request message) { t.waiting.Delete(string(request.ID)) }
 
 // notify writes one line. ctx has a deadline.
 func (t *stdioTransport) notify(ctx context.Context, m message, _ map[string]string) error {

@@ -34,8 +34,11 @@ func (t *stdioTransport) read() {
 func (t *stdioTransport) receive(messages []received) (answered bool) {
 	for _, m := range messages {
 		if m.isResponse() {
-			reply, err := m.reply()
-			answered = t.deliver(string(m.ID), delivery{reply, err}) || answered
+			arrived, isWaiting := t.waiting.LoadAndDelete(string(m.ID))
+			if isWaiting {
+				arrived.(chan received) <- m
+				answered = true
+			}
 		} else if m.isRequest() {
 			select {
 			case t.declines <- m.decline():

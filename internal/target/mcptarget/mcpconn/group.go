@@ -1,5 +1,3 @@
-//go:build unix
-
 package mcpconn
 
 import (
@@ -8,8 +6,6 @@ import (
 	"sync"
 	"syscall"
 )
-
-var inheritedVariables = []string{"PATH", "HOME"}
 
 // watchdogScript kills its own process group when its input ends. Only we hold the
 // other end of that pipe, so the kernel closes it however we die, even by SIGKILL.
@@ -49,8 +45,6 @@ func startInGroup(cmd *exec.Cmd) (*group, error) {
 	}
 	return g, nil
 }
-
-func (g *group) terminate() { g.signal(syscall.SIGTERM) }
 
 func (g *group) kill() { g.signal(syscall.SIGKILL) }
 
