@@ -87,7 +87,7 @@ func age(sys *harness.System, interval string) {
 func TestGiverIsAskedAgainAtTheProvider(t *testing.T) {
 	t.Parallel()
 	sys, agent := start(t, policy+harness.Edit(provider, "client_id:", "max_age: 1m, client_id:"))
-	sys.IdP.OfferRefreshTokens()
+	sys.IdP.OffersRefresh.Store(true)
 	giver, stand := sys.SignIn(harness.Approver), sys.SignIn(deputy)
 	lasting := nameCover(giver, deputy.Email, inDays(7)).Follow().WantText("It stops early").Find(`a[href*="lasting"]`).AttrOr("href", "")
 	giver.SignIn(harness.Approver.Subject, lasting).WantText("is asked regularly")

@@ -75,7 +75,7 @@ func TestScopesAndAGroupsClaimNamedByURLAreConfigurable(t *testing.T) {
 func TestGroupsComeFromUserinfoWhenTheIDTokenLacksThem(t *testing.T) {
 	t.Parallel()
 	sys := harness.Start(t, config)
-	sys.IdP.OmitGroups(true)
+	sys.IdP.OmitsGroups.Store(true)
 	agent := sys.Agent("helper")
 
 	sys.SignIn(harness.Approver).Approve(agent.Create("op-1", "note", noteParams))
@@ -87,8 +87,8 @@ func TestGroupsComeFromUserinfoWhenTheIDTokenLacksThem(t *testing.T) {
 func TestAFailedUserinfoIsNotTakenForHavingNoGroups(t *testing.T) {
 	t.Parallel()
 	sys := harness.Start(t, config)
-	sys.IdP.OmitGroups(true)
-	sys.IdP.RefuseUserInfo(true)
+	sys.IdP.OmitsGroups.Store(true)
+	sys.IdP.RefusesUserInfo.Store(true)
 
 	sys.SignIn(harness.Approver).Get("/").WantText("You have no role", "its userinfo endpoint failed")
 }

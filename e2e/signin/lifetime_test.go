@@ -99,7 +99,7 @@ func TestAProviderThatIsDownAtStartStopsOnlyWhatNeedsIt(t *testing.T) {
 	sys := harness.Start(t, config)
 	approver, byKey := sys.SignIn(harness.Approver), sys.Agent("helper")
 	byToken := harness.NewAgent(t, sys.URL, agentToken(sys, nil))
-	sys.IdP.SetDown(true)
+	sys.IdP.IsDown.Store(true)
 	sys.Restart()
 
 	approver.Approve(byKey.Create("op-1", "note", noteParams))
@@ -109,7 +109,7 @@ func TestAProviderThatIsDownAtStartStopsOnlyWhatNeedsIt(t *testing.T) {
 	byToken.Fetch("op-1").Want(http.StatusServiceUnavailable)
 	byKey.For(sys.UserToken(harness.Requester)).Submit("op-2", "note", noteParams).Want(http.StatusServiceUnavailable)
 
-	sys.IdP.SetDown(false)
+	sys.IdP.IsDown.Store(false)
 	byToken.Get("op-1")
 	sys.SignIn(harness.SecondApprover).Get("/").Want(http.StatusOK)
 }
@@ -120,7 +120,7 @@ func TestAProviderThatFailsDuringASignInIsCalledUnavailable(t *testing.T) {
 	visitor := sys.Visitor()
 	callback := visitor.Callback(harness.Approver.Subject, "/")
 
-	sys.IdP.SetDown(true)
+	sys.IdP.IsDown.Store(true)
 
 	visitor.Get(callback).Want(http.StatusServiceUnavailable).WantText("cannot be reached")
 }

@@ -26,7 +26,6 @@ const Agent = "assistant"
 //go:embed countersign.yaml
 var config string
 
-// Demo is the running stand-ins.
 type Demo struct {
 	consoleURL, ticketsURL, wikiURL, shopURL string
 	clientSecret, ticketsToken, wikiToken    string
@@ -41,45 +40,34 @@ type Demo struct {
 // the server at adminURL.
 func Start(ctx context.Context, consoleURL, adminURL string) (*Demo, error) {
 	d := &Demo{consoleURL: consoleURL, clientSecret: rand.Text(), ticketsToken: rand.Text(), wikiToken: rand.Text()}
-	if err := d.start(ctx, adminURL); err != nil {
-		return nil, errors.Join(fmt.Errorf("start the demo's services: %w", err), d.Close())
+	var err error
+	d.shop, err = shop.Start(ctx, adminURL, consoleURL)
+	if err != nil {
+		return nil, fmt.Errorf("start the demo's services: %w", err)
 	}
-	return d, nil
-}
-
-func (d *Demo) start(ctx context.Context, adminURL string) (err error) {
 	d.provider, err = idp.Start(idp.Options{
 		ClientID:     "countersign",
 		ClientSecret: d.clientSecret,
-		RedirectURIs: []string{d.consoleURL + "/auth/callback"},
+		RedirectURIs: []string{consoleURL + "/auth/callback"},
 		Personas:     personas,
 	})
 	if err != nil {
-		return err
+		return nil, errors.Join(err, d.shop.Close())
 	}
-	d.running = append(d.running, d.provider)
-	d.shop, err = shop.Start(ctx, adminURL, d.consoleURL)
-	if err != nil {
-		return err
-	}
-	d.running = append(d.running, d.shop)
-	d.tickets = tickets.New(d.ticketsToken, d.consoleURL, existingTickets...)
-	for url, handler := range map[*string]http.Handler{
-		&d.shopURL:    d.shop.Handler(),
-		&d.ticketsURL: d.tickets.Handler(),
-		&d.wikiURL:    wiki.Handler(d.wikiToken, d.consoleURL),
-	} {
-		server, err := site.Serve(http.NewCrossOriginProtection().Handler(handler))
-		if err != nil {
-			return err
-		}
-		*url = server.URL
-		d.running = append(d.running, server)
-	}
-	return nil
+	d.running = []io.Closer{d.provider, d.shop}
+	d.tickets = tickets.New(d.ticketsToken, consoleURL, existingTickets...)
+	d.shopURL = d.serve(d.shop.Handler())
+	d.ticketsURL = d.serve(d.tickets.Handler())
+	d.wikiURL = d.serve(wiki.Handler(d.wikiToken, consoleURL))
+	return d, nil
 }
 
-// Close stops the stand-ins.
+func (d *Demo) serve(handler http.Handler) (url string) {
+	server := site.Serve(http.NewCrossOriginProtection().Handler(handler))
+	d.running = append(d.running, server.Config)
+	return server.URL
+}
+
 func (d *Demo) Close() (err error) {
 	for _, service := range d.running {
 		err = errors.Join(err, service.Close())

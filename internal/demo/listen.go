@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"net"
-
-	"github.com/countersign/countersign/internal/demo/site"
 )
+
+const anyPort = "127.0.0.1:0"
 
 // Listen opens the console's port. It refuses an address that is not loopback, since the demo's
 // sign-in asks for no password. Without an address it takes preferred, or a free port if that is taken.
@@ -17,14 +17,14 @@ func Listen(addr, preferred string) (net.Listener, error) {
 	}
 	listener, err := net.Listen("tcp", wanted)
 	if err != nil && addr == "" {
-		return net.Listen("tcp", site.AnyPort)
+		return net.Listen("tcp", anyPort)
 	}
 	return listener, err
 }
 
 // FreePort returns a port on loopback for the private PostgreSQL, at which the shop's relay reaches it.
 func FreePort() (int, error) {
-	listener, err := net.Listen("tcp", site.AnyPort)
+	listener, err := net.Listen("tcp", anyPort)
 	if err != nil {
 		return 0, err
 	}

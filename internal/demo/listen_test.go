@@ -2,8 +2,6 @@ package demo
 
 import (
 	"testing"
-
-	"github.com/countersign/countersign/internal/demo/site"
 )
 
 func TestOnlyLoopbackAddressesPass(t *testing.T) {
@@ -18,13 +16,13 @@ func TestOnlyLoopbackAddressesPass(t *testing.T) {
 }
 
 func TestTakenPortIsReplacedOnlyIfNobodyAskedForIt(t *testing.T) {
-	taken, err := Listen(site.AnyPort, "")
+	taken, err := Listen(anyPort, "")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer func() { _ = taken.Close() }()
 
-	if _, err := Listen(taken.Addr().String(), site.AnyPort); err == nil {
+	if _, err := Listen(taken.Addr().String(), anyPort); err == nil {
 		t.Error("a port that was asked for was replaced")
 	}
 	other, err := Listen("", taken.Addr().String())

@@ -36,43 +36,27 @@ type grant struct {
 	expires time.Time
 }
 
-// showPicker draws a form that posts back to the same URL, so the request travels in the query.
-func (p *Provider) showPicker(w http.ResponseWriter, r *http.Request) {
-	if err := p.checkAuthorization(r.URL.Query()); err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
-		return
-	}
-	site.Render(w, picker, p.options.Personas)
-}
-
-func (p *Provider) pick(w http.ResponseWriter, r *http.Request) {
-	back, err := p.authorize(r.URL.Query(), r.PostFormValue("persona"))
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
-		return
-	}
-	http.Redirect(w, r, back.String(), http.StatusSeeOther)
-}
-
-// authorize issues a code for the subject, and returns the client's URL that carries it.
-func (p *Provider) authorize(request url.Values, subject string) (*url.URL, error) {
-	if err := p.checkAuthorization(request); err != nil {
-		return nil, err
-	}
+// authorize draws a form that posts back to the same URL, so the request travels in the query.
+// The post issues a code for the persona, and leads back to the client.
+func (p *Provider) authorize(w http.ResponseWriter, r *http.Request) {
+	request, subject := r.URL.Query(), r.PostFormValue("persona")
+	back, badURL := url.Parse(request.Get("redirect_uri"))
 	i := slices.IndexFunc(p.options.Personas, func(persona Persona) bool { return persona.Subject == subject })
-	if i < 0 {
-		return nil, errors.New("no such persona")
+	switch err := cmp.Or(p.checkAuthorization(request), badURL); {
+	case err != nil:
+		http.Error(w, err.Error(), http.StatusBadRequest)
+	case r.Method != http.MethodPost:
+		site.Render(w, picker, p.options.Personas)
+	case i < 0:
+		http.Error(w, "no such persona", http.StatusBadRequest)
+	default:
+		g := grant{persona: p.options.Personas[i], request: request, expires: time.Now().Add(codeLifetime)}
+		query := back.Query()
+		query.Set("code", p.issue(codeGrant, g))
+		query.Set("state", request.Get("state"))
+		back.RawQuery = query.Encode()
+		http.Redirect(w, r, back.String(), http.StatusSeeOther)
 	}
-	back, err := url.Parse(request.Get("redirect_uri"))
-	if err != nil {
-		return nil, err
-	}
-	query := back.Query()
-	g := grant{persona: p.options.Personas[i], request: request, expires: time.Now().Add(codeLifetime)}
-	query.Set("code", p.issue(codeGrant, g))
-	query.Set("state", request.Get("state"))
-	back.RawQuery = query.Encode()
-	return back, nil
 }
 
 func (p *Provider) checkAuthorization(request url.Values) error {
@@ -128,10 +112,10 @@ func (p *Provider) token(w http.ResponseWriter, r *http.Request) {
 		"expires_in":   int(tokenLifetime.Seconds()),
 		"id_token":     idToken,
 	}
-	if p.offersRefresh.Load() && slices.Contains(strings.Fields(g.request.Get("scope")), offlineScope) {
+	if p.OffersRefresh.Load() && slices.Contains(strings.Fields(g.request.Get("scope")), offlineScope) {
 		reply["refresh_token"] = p.issue(refreshGrant, g)
 	}
-	writeJSON(w, http.StatusOK, reply)
+	site.WriteJSON(w, http.StatusOK, reply)
 }
 
 func (p *Provider) isClient(r *http.Request) bool {
@@ -170,7 +154,7 @@ func (p *Provider) idClaims(g grant) map[string]any {
 		claims["auth_time"] = time.Now().Unix() // There is no session here, so the persona has just been picked.
 	}
 	overlay(claims, g.persona.Claims)
-	if p.omitGroups.Load() {
+	if p.OmitsGroups.Load() {
 		delete(claims, "groups")
 	}
 	return claims
@@ -180,13 +164,13 @@ func (p *Provider) userinfo(w http.ResponseWriter, r *http.Request) {
 	p.mu.Lock()
 	g := p.grants[strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")]
 	p.mu.Unlock()
-	if g.kind != accessGrant || time.Now().After(g.expires) || p.noUserInfo.Load() {
+	if g.kind != accessGrant || time.Now().After(g.expires) || p.RefusesUserInfo.Load() {
 		refuse(w, http.StatusUnauthorized, "invalid_token")
 		return
 	}
-	writeJSON(w, http.StatusOK, g.persona.Identity())
+	site.WriteJSON(w, http.StatusOK, g.persona.Identity())
 }
 
 func refuse(w http.ResponseWriter, status int, code string) {
-	writeJSON(w, status, map[string]string{"error": code})
+	site.WriteJSON(w, status, map[string]string{"error": code})
 }

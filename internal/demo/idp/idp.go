@@ -9,10 +9,10 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -34,13 +34,18 @@ type Options struct {
 
 // Provider is a running provider. Its methods are safe for concurrent use.
 type Provider struct {
-	options       Options
-	server        *site.Server
-	key           atomic.Pointer[jose.JSONWebKey]
-	omitGroups    atomic.Bool
-	down          atomic.Bool
-	noUserInfo    atomic.Bool
-	offersRefresh atomic.Bool
+	// OmitsGroups leaves the groups claim out of ID tokens. Userinfo still gives it.
+	OmitsGroups atomic.Bool
+	// RefusesUserInfo makes userinfo refuse every token.
+	RefusesUserInfo atomic.Bool
+	// IsDown makes every request fail with 503.
+	IsDown atomic.Bool
+	// OffersRefresh gives a refresh token to each sign-in that asks for offline_access. Each use replaces it.
+	OffersRefresh atomic.Bool
+
+	options Options
+	server  *httptest.Server
+	key     atomic.Pointer[jose.JSONWebKey]
 
 	mu sync.Mutex
 	// grants has the codes and the tokens that were issued, by their secret.
@@ -50,34 +55,21 @@ type Provider struct {
 }
 
 // Start serves a provider on a free loopback port until Close.
-func Start(options Options) (p *Provider, err error) {
-	p = &Provider{options: options, groups: map[string][]string{}, grants: map[string]grant{}}
+func Start(options Options) (*Provider, error) {
+	p := &Provider{options: options, groups: map[string][]string{}, grants: map[string]grant{}}
 	if err := p.RotateKey(); err != nil {
 		return nil, err
 	}
-	p.server, err = site.Serve(p.routes())
-	return p, err
+	p.server = site.Serve(p.routes())
+	return p, nil
 }
 
 // Issuer is the provider's URL, with no trailing slash.
 func (p *Provider) Issuer() string { return p.server.URL }
 
 // Close stops the provider and drops its connections.
-func (p *Provider) Close() error { return p.server.Close() }
+func (p *Provider) Close() error { return p.server.Config.Close() }
 
-// OmitGroups leaves the groups claim out of ID tokens. Userinfo still gives it.
-func (p *Provider) OmitGroups(omit bool) { p.omitGroups.Store(omit) }
-
-// RefuseUserInfo makes userinfo refuse every token, or ends that.
-func (p *Provider) RefuseUserInfo(refuse bool) { p.noUserInfo.Store(refuse) }
-
-// SetDown makes every request fail with 503, or ends that.
-func (p *Provider) SetDown(down bool) { p.down.Store(down) }
-
-// OfferRefreshTokens gives a refresh token to each sign-in that asks for offline_access. Each use replaces it.
-func (p *Provider) OfferRefreshTokens() { p.offersRefresh.Store(true) }
-
-// SetGroups changes a persona's groups.
 func (p *Provider) SetGroups(subject string, groups ...string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -109,12 +101,12 @@ func (p *Provider) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /.well-known/openid-configuration", p.discovery)
 	mux.HandleFunc("GET /jwks", p.jwks)
-	mux.HandleFunc("GET /authorize", p.showPicker)
-	mux.HandleFunc("POST /authorize", p.pick)
+	mux.HandleFunc("GET /authorize", p.authorize)
+	mux.HandleFunc("POST /authorize", p.authorize)
 	mux.HandleFunc("POST /token", p.token)
 	mux.HandleFunc("GET /userinfo", p.userinfo)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if p.down.Load() {
+		if p.IsDown.Load() {
 			http.Error(w, "The provider is down.", http.StatusServiceUnavailable)
 			return
 		}
@@ -124,7 +116,7 @@ func (p *Provider) routes() http.Handler {
 }
 
 func (p *Provider) discovery(w http.ResponseWriter, _ *http.Request) {
-	writeJSON(w, http.StatusOK, map[string]any{
+	site.WriteJSON(w, http.StatusOK, map[string]any{
 		"issuer":                                p.Issuer(),
 		"authorization_endpoint":                p.Issuer() + "/authorize",
 		"token_endpoint":                        p.Issuer() + "/token",
@@ -138,12 +130,6 @@ func (p *Provider) discovery(w http.ResponseWriter, _ *http.Request) {
 		"id_token_signing_alg_values_supported": []jose.SignatureAlgorithm{algorithm},
 		"token_endpoint_auth_methods_supported": []string{"client_secret_basic", "client_secret_post"},
 	})
-}
-
-func writeJSON(w http.ResponseWriter, status int, body any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body)
 }
 
 // Persona is someone who can be picked on the sign-in page.
@@ -214,5 +200,5 @@ func (p *Provider) Mint(claims map[string]any) (string, error) {
 }
 
 func (p *Provider) jwks(w http.ResponseWriter, _ *http.Request) {
-	writeJSON(w, http.StatusOK, jose.JSONWebKeySet{Keys: []jose.JSONWebKey{p.key.Load().Public()}})
+	site.WriteJSON(w, http.StatusOK, jose.JSONWebKeySet{Keys: []jose.JSONWebKey{p.key.Load().Public()}})
 }

@@ -95,7 +95,7 @@ func TestCodeFlowGivesAVerifiableIdentity(t *testing.T) {
 
 func TestOmittedGroupsAreStillInUserinfo(t *testing.T) {
 	c := start(t)
-	c.idp.OmitGroups(true)
+	c.idp.OmitsGroups.Store(true)
 	token, id := c.signIn()
 	info, err := c.provider.UserInfo(t.Context(), oauth2.StaticTokenSource(token))
 	if err != nil {

@@ -26,7 +26,6 @@ const schema = `
 		('Assam', 'tea', 4.00), ('Sencha', 'tea', 5.50), ('Rooibos', 'tea', 3.20),
 		('Mug', 'cups', 9.00), ('Tea bowl', 'cups', 14.00)`
 
-// Shop is the running stand-in.
 type Shop struct {
 	// URL is the connection string that leads through the relay.
 	URL string
@@ -78,7 +77,6 @@ func createDatabase(ctx context.Context, adminURL string) (*url.URL, error) {
 	return address, errors.Join(err, admin.Close())
 }
 
-// Close stops the relay.
 func (s *Shop) Close() error { return errors.Join(s.relay.Close(), s.db.Close()) }
 
 func (s *Shop) decide(statement pgrelay.Statement) pgrelay.Fault {
@@ -91,7 +89,6 @@ func (s *Shop) decide(statement pgrelay.Statement) pgrelay.Fault {
 //go:embed page.html
 var page string
 
-// Handler serves the shop's page.
 func (s *Shop) Handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", s.showPage)

@@ -4,37 +4,27 @@ package site
 
 import (
 	"embed"
+	"encoding/json"
 	"html/template"
-	"net"
 	"net/http"
-	"time"
+	"net/http/httptest"
 )
-
-// AnyPort is the address of a free port on loopback.
-const AnyPort = "127.0.0.1:0"
 
 //go:embed layout.html theme.css
 var files embed.FS
 
-// Server is a running stand-in.
-type Server struct {
-	*http.Server
-	// URL has no trailing slash.
-	URL string
-}
-
 // Serve serves handler, and the style sheet, on a free loopback port until the server is closed.
-func Serve(handler http.Handler) (*Server, error) {
-	listener, err := net.Listen("tcp", AnyPort)
-	if err != nil {
-		return nil, err
-	}
+func Serve(handler http.Handler) *httptest.Server {
 	mux := http.NewServeMux()
 	mux.Handle("/", handler)
 	mux.Handle("GET /theme.css", http.FileServerFS(files))
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
-	go func() { _ = server.Serve(listener) }()
-	return &Server{Server: server, URL: "http://" + listener.Addr().String()}, nil
+	return httptest.NewServer(mux)
+}
+
+func WriteJSON(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body)
 }
 
 // Render draws a page inside the layout. The page is a template that defines "title" and "main".

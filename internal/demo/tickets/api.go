@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"strconv"
 	"time"
+
+	"github.com/countersign/countersign/internal/demo/site"
 )
 
 const maxBody = 1 << 20
@@ -57,9 +59,7 @@ func send(w http.ResponseWriter, a answer) {
 	if ticket, ok := a.body.(*Ticket); ok {
 		w.Header().Set("ETag", ticket.etag())
 	}
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(a.status)
-	_ = json.NewEncoder(w).Encode(a.body)
+	site.WriteJSON(w, a.status, a.body)
 }
 
 func (s *Service) search(r *http.Request) answer {

@@ -41,7 +41,6 @@ type Note struct {
 
 func (t *Ticket) etag() string { return fmt.Sprintf(`"%d"`, t.version) }
 
-// Service holds tickets in memory.
 type Service struct {
 	token      string
 	consoleURL string
@@ -63,7 +62,6 @@ func New(token, consoleURL string, tickets ...Ticket) *Service {
 	return s
 }
 
-// Handler serves the page at / and the API under /api.
 func (s *Service) Handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", s.showPage)

@@ -36,7 +36,6 @@ Hand it in on your last day.
 // downtime keeps an outcome unknown for long enough that a person sees it in the console.
 const downtime = 5 * time.Second
 
-// wiki holds pages in memory.
 type wiki struct {
 	token, consoleURL string
 
