@@ -26,7 +26,9 @@ func (s *Service) GetForAgent(caller identity.Caller, operationID string) (*life
 }
 
 // CancelForAgent cancels one of the caller's operations, and returns it as it then stands.
-func (s *Service) CancelForAgent(ctx context.Context, caller identity.Caller, operationID string) (*lifecycle.Operation, error) {
+func (s *Service) CancelForAgent(
+	ctx context.Context, caller identity.Caller, operationID string,
+) (*lifecycle.Operation, error) {
 	id, err := s.idOf(caller, operationID)
 	if err != nil {
 		return nil, err

@@ -16,7 +16,9 @@ import (
 )
 
 // Amend replaces the parameters of the revision that digest names.
-func (s *Service) Amend(ctx context.Context, caller identity.Caller, operationID, digest string, params jsontext.Value) (o *lifecycle.Operation, err error) {
+func (s *Service) Amend(
+	ctx context.Context, caller identity.Caller, operationID, digest string, params jsontext.Value,
+) (o *lifecycle.Operation, err error) {
 	id, err := s.idOf(caller, operationID)
 	if err != nil {
 		return nil, err
@@ -29,7 +31,9 @@ func (s *Service) Amend(ctx context.Context, caller identity.Caller, operationID
 	return o, s.NoteRefusal(ctx, caller.Actor(), msg.ToAmend(operationID), err)
 }
 
-func (s *Service) amend(ctx context.Context, caller request, id uuid.UUID, digest string, params jsontext.Value) (*lifecycle.Operation, error) {
+func (s *Service) amend(
+	ctx context.Context, caller request, id uuid.UUID, digest string, params jsontext.Value,
+) (*lifecycle.Operation, error) {
 	if digest == "" || len(params) == 0 {
 		return nil, fault.New(fault.InvalidRequest, msg.AmendmentIncomplete)
 	}
@@ -37,13 +41,15 @@ func (s *Service) amend(ctx context.Context, caller request, id uuid.UUID, diges
 	if err != nil {
 		return nil, err
 	}
-	if o, err = s.enforceLimits(o); err != nil {
+	o, err = s.enforceLimits(o)
+	if err != nil {
 		return nil, err
 	}
 	if err := lifecycle.CheckAmend(o, caller.Caller, digest); err != nil {
 		return nil, err
 	}
-	if params, err = jsondata.Canonical(params); err != nil || bytes.Equal(params, o.Revision.Params) {
+	params, err = jsondata.Canonical(params)
+	if err != nil || bytes.Equal(params, o.Revision.Params) {
 		return o, err
 	}
 	if err := caller.spendRateLimit(); err != nil {
@@ -57,31 +63,24 @@ func (s *Service) amend(ctx context.Context, caller request, id uuid.UUID, diges
 	if err != nil {
 		return nil, err
 	}
-	admission := &store.Admission{
-		KeyIDs: []string{caller.KeyID}, AddsPending: change.State == lifecycle.Pending && o.State != lifecycle.Pending,
-	}
+	addsPending := change.State == lifecycle.Pending && o.State != lifecycle.Pending
+	admission := &store.Admission{KeyIDs: []string{caller.KeyID}, AddsPending: addsPending}
 	return change.Operation, s.store.Commit(&store.Write{Change: change, Admission: admission})
-}
-
-// enforceLimits stores an expiry, a spent budget or a run's cancel that no timer has stored yet, and returns o as it then stands.
-func (s *Service) enforceLimits(o *lifecycle.Operation) (*lifecycle.Operation, error) {
-	change := lifecycle.EnforceLimits(o)
-	if change == nil {
-		return o, nil
-	}
-	return change.Operation, s.store.Save(change)
 }
 
 // draftRevision takes the content of a revision that someone asks for through the checks of intake.
 // keyID is empty unless an agent asks with a key.
-func (s *Service) draftRevision(ctx context.Context, o *lifecycle.Operation, params jsontext.Value, keyID string) (*lifecycle.Draft, error) {
+func (s *Service) draftRevision(
+	ctx context.Context, o *lifecycle.Operation, params jsontext.Value, keyID string,
+) (*lifecycle.Draft, error) {
 	if err := lifecycle.CheckRoomForRevision(o); err != nil {
 		return nil, err
 	}
 	if err := s.replica.RequireInCharge(ctx); err != nil {
 		return nil, err
 	}
-	found, err := s.store.Find(store.FindQuery{Agent: o.Agent, KeyID: keyID, User: o.User, Fingerprint: s.checker.Fingerprint(o.Tool, params)})
+	content := s.checker.Fingerprint(o.Tool, params)
+	found, err := s.store.Find(store.FindQuery{Agent: o.Agent, KeyID: keyID, User: o.User, Fingerprint: content})
 	if err != nil {
 		return nil, err
 	}

@@ -17,26 +17,31 @@ import (
 // archivePage is how many operations are read in one snapshot.
 const archivePage = 500
 
-// WriteArchive writes the operations that ended before that time, and removes nothing. progress is told how many it has written.
+// WriteArchive writes the operations that ended before that time, and removes nothing. progress gets their count.
 func (s *Service) WriteArchive(ctx context.Context, to io.Writer, before time.Time, progress func(written int)) error {
 	if err := s.store.FreeUndoneKeys(ctx); err != nil { // A stub could not show that its write was undone.
 		return err
 	}
 	rules := s.archiveRules(before)
 	w, err := audit.NewArchiveWriter(to, before)
-	for after := uuid.Nil; err == nil; progress(w.Operations) {
-		var ids []uuid.UUID
-		if ids, err = s.store.Archivable(ctx, rules, after, archivePage); err != nil {
+	if err != nil {
+		return err
+	}
+	for after := uuid.Nil; ; progress(w.Operations) {
+		ids, err := s.store.Archivable(ctx, rules, after, archivePage)
+		if err != nil {
 			return err
 		} else if len(ids) == 0 {
 			return w.Close()
 		}
-		after, err = ids[len(ids)-1], s.store.WriteArchive(ctx, w, ids)
+		if err := s.store.WriteArchive(ctx, w, ids); err != nil {
+			return err
+		}
+		after = ids[len(ids)-1]
 	}
-	return err
 }
 
-// CountAwaitingErasure counts the operations that ended before that time, and are not archived until retention has erased them.
+// CountAwaitingErasure counts the operations that ended before that time, but cannot be archived until they are erased.
 func (s *Service) CountAwaitingErasure(ctx context.Context, before time.Time) (int, error) {
 	return s.store.CountAwaitingErasure(ctx, s.archiveRules(before))
 }
@@ -55,7 +60,9 @@ func (s *Service) archiveRules(before time.Time) store.ArchiveRules {
 // RemoveArchived replaces by stubs those of the operations that are as the archive with that digest has them. The
 // caller must have verified it, on disk. It returns how many it removed, and how many the database does not know
 // at all. The rest have changed since, or are stubs already.
-func (s *Service) RemoveArchived(ctx context.Context, heads []audit.ChainHead, digest, actor string) (removed, unknown int, err error) {
+func (s *Service) RemoveArchived(
+	ctx context.Context, heads []audit.ChainHead, digest, actor string,
+) (removed, unknown int, err error) {
 	removed, err = s.store.RemoveArchived(ctx, heads, func(count int) audit.Event {
 		return audit.Event{
 			Chain: audit.ArchiveStream, Kind: audit.KindArchived, Actor: actor, Message: msg.Archived(count, digest),

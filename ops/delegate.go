@@ -17,13 +17,9 @@ import (
 	"github.com/countersign/countersign/ops/store"
 )
 
-// NameCover lets the person with the deputy's address decide in v's place, to the end of lastDay in UTC. It replaces any earlier cover of v's.
-// Unless seen is empty, it is the Stamp of the cover that v's page showed, or approvals.NoCover. A cover that has changed since is not replaced.
+// NameCover lets the deputy, a mail address, decide in v's place to the end of lastDay in UTC. It replaces any earlier
+// cover of v's. If seen is set, to that cover's Stamp or approvals.NoCover, one that has changed since is not replaced.
 func (s *Service) NameCover(ctx context.Context, v history.Viewer, seen, deputy string, lastDay time.Time) error {
-	return s.NoteRefusal(ctx, v.Actor(), msg.ToNameCover, s.nameCover(ctx, v, seen, deputy, lastDay))
-}
-
-func (s *Service) nameCover(ctx context.Context, v history.Viewer, seen, deputy string, lastDay time.Time) error {
 	now, err := s.store.Now(ctx)
 	if err != nil {
 		return err
@@ -33,18 +29,19 @@ func (s *Service) nameCover(ctx context.Context, v history.Viewer, seen, deputy 
 		Holder: identity.NormalizeAddress(deputy), ExpiresAt: lastDay.UTC().Truncate(24*time.Hour).AddDate(0, 0, 1),
 	}
 	if err := s.checkCover(cover, now); err != nil {
-		return err
+		return s.NoteRefusal(ctx, v.Actor(), msg.ToNameCover, err)
 	}
 	replaced, err := s.store.SaveCover(ctx, cover, seen, store.CoverEvents{
 		Given: func(d approvals.Delegation) audit.Event {
-			return delegationEvent(d, msg.KindCoverGiven, v, msg.CoverGiven(d.ID.String(), d.Holder, d.ExpiresAt.Format(time.RFC3339)))
+			given := msg.CoverGiven(d.ID.String(), d.Holder, d.ExpiresAt.Format(time.RFC3339))
+			return delegationEvent(d, msg.KindCoverGiven, v, given)
 		},
 		Revoked: func(d approvals.Delegation) audit.Event { return revocationEvent(d, v) },
 	})
 	for _, d := range replaced {
 		s.voidApprovalsUnder(ctx, d.ID)
 	}
-	return err
+	return s.NoteRefusal(ctx, v.Actor(), msg.ToNameCover, err)
 }
 
 func (s *Service) checkCover(cover approvals.Delegation, now time.Time) error {
@@ -86,10 +83,11 @@ func (s *Service) revoke(ctx context.Context, v history.Viewer, id uuid.UUID) er
 func (s *Service) voidApprovalsUnder(ctx context.Context, id uuid.UUID) {
 	waiting, err := s.store.WaitingUnder(context.WithoutCancel(ctx), id)
 	for i := 0; i < len(waiting) && err == nil; i++ {
-		_, err = s.store.Update(waiting[i], func(o *lifecycle.Operation) (*lifecycle.Change, error) { return lifecycle.EnforceLimits(o), nil })
+		_, err = s.store.Update(waiting[i], limitsStep)
 	}
 	if err != nil {
-		s.log.Warn("some operations under a revoked grant or cover go back to their approvers only when they come due", "delegation", id, "error", err)
+		s.log.Warn("some operations under a revoked grant or cover go back to their approvers only when they come due",
+			"delegation", id, "error", err)
 	}
 }
 
@@ -103,4 +101,24 @@ func revocationEvent(d approvals.Delegation, by history.Viewer) audit.Event {
 // delegationEvent makes an event for the delegation's own stream.
 func delegationEvent(d approvals.Delegation, kind string, by history.Viewer, message msg.Message) audit.Event {
 	return audit.Event{Chain: d.Stream(), Kind: kind, Actor: by.Actor(), Message: message}
+}
+
+// ConfirmCover lets a cover go on to its end on an operator's word, where the provider cannot vouch for its giver.
+// seen is the cover's Stamp on the operator's page.
+func (s *Service) ConfirmCover(ctx context.Context, v history.Viewer, id uuid.UUID, seen string) error {
+	err := s.store.ConfirmCover(ctx, id, func(d *approvals.Delegation) (*audit.Event, error) {
+		switch {
+		case d == nil || d.Kind != approvals.KindCover || !v.SeesDelegation(*d):
+			return nil, fault.New(fault.NotFound, msg.NoSuchDelegation)
+		case !v.MayConfirm(*d):
+			return nil, fault.New(fault.Forbidden, msg.MayNotConfirm)
+		case !d.RevokedAt.IsZero() || d.Stamp() != seen:
+			return nil, fault.New(fault.WrongState, msg.CoverHasChanged)
+		case d.IsConfirmed() || d.VouchedUntil.IsZero():
+			return nil, nil
+		}
+		confirmed := msg.CoverConfirmed(d.ID.String(), d.Giver.Label(), d.ExpiresAt.Format(time.RFC3339))
+		return new(delegationEvent(*d, msg.KindCoverConfirmed, v, confirmed)), nil
+	})
+	return s.NoteRefusal(ctx, v.Actor(), msg.ToConfirmCover(id.String()), err)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/countersign/countersign/ops/store"
 )
 
-// equalWrites is a call that is known only by its content, and what was found of equal writes. lifecycle/equal.go has the rules.
+// equalWrites is a call that is known only by its content, and what was found of equal writes.
 type equalWrites struct {
 	call   lifecycle.EqualCall
 	search store.EqualSearch
@@ -19,43 +19,47 @@ type equalWrites struct {
 	latest *lifecycle.EarlierWrite
 }
 
-func (s *Service) newEqualWrites(caller identity.Caller, in lifecycle.Intent) *equalWrites {
+func (in *intake) newEqualWrites() *equalWrites {
 	call := lifecycle.EqualCall{
-		Fingerprint: s.checker.Fingerprint(in.Tool, in.Params), Window: config.DefaultRepeatWindow,
-		After: in.After, IsMCP: caller.IsMCP, HasConversation: caller.Conversation != "",
+		Fingerprint: in.fingerprint(), Window: config.DefaultRepeatWindow,
+		After: in.intent.After, IsMCP: in.caller.IsMCP, HasConversation: in.caller.Conversation != "",
 	}
-	if tool := s.Catalog.Tools[in.Tool]; tool != nil {
-		call.Window, call.AccountHash = tool.RepeatWindow, s.checker.ToolNamed(in.Tool).AccountHash()
+	if tool := in.Catalog.Tools[in.intent.Tool]; tool != nil {
+		call.Window, call.AccountHash = tool.RepeatWindow, in.checker.ToolNamed(in.intent.Tool).AccountHash()
 	}
-	search := store.EqualSearch{Agent: caller.Agent, User: caller.Person(), Fingerprint: call.Fingerprint, Reach: call.Reach()}
-	return &equalWrites{call: call, search: search}
+	return &equalWrites{call: call, search: store.EqualSearch{
+		Agent: in.caller.Agent, User: in.caller.Person(), Fingerprint: call.Fingerprint, Reach: call.Reach(),
+	}}
 }
 
-// identifyByContent is for a write without an ID. One that insists is judged only by the equal writes that came after the one that it names.
-func (s *Service) identifyByContent(ctx context.Context, caller identity.Caller, in lifecycle.Intent, id identified) (identified, error) {
-	equal := s.newEqualWrites(caller, in)
-	id.equal = equal
-	found, err := s.store.FindEqual(ctx, &equal.search, func(o *lifecycle.Brief) bool {
-		return s.couldRepeat(equal.call, o) && (id.insistedOn == nil || lifecycle.BySubmission(o, &id.insistedOn.Brief) > 0)
+// identifyByContent is for a write without an ID. With repeat_of, only writes after the one that it names count.
+func (in *intake) identifyByContent(ctx context.Context) error {
+	equal := in.newEqualWrites()
+	in.equal = equal
+	found, err := in.store.FindEqual(ctx, &equal.search, func(o *lifecycle.Brief) bool {
+		isLater := in.insistedOn == nil || lifecycle.BySubmission(o, &in.insistedOn.Brief) > 0
+		return isLater && in.couldRepeat(equal.call, o)
 	})
 	if found == nil {
-		return id, err
+		return err
 	}
-	if equal.latest, err = s.withAftermath(ctx, caller, found); err != nil {
-		return id, err
+	equal.latest, err = in.withAftermath(ctx, in.caller, found)
+	if err != nil {
+		return err
 	}
 	switch equal.call.Judge(*equal.latest, true) {
 	case lifecycle.AsPoll:
-		id.arrival = Repeated
-		id.existing, err = s.store.Load(found.ID)
+		in.arrival = Repeated
+		in.existing, err = in.store.Load(found.ID)
 	case lifecycle.AsNotSent:
-		err = s.refuseEqual(equal)
+		err = in.refuseEqual(equal)
 	case lifecycle.AsNew, lifecycle.AsSecondTime:
 	}
-	return id, err
+	return err
 }
 
-// couldRepeat passes over a write that has been undone, since one before it may still stand. If its undo cannot be read, withAftermath fails too.
+// couldRepeat passes over a write that has been undone, since one before it may still stand.
+// It accepts one whose undo cannot be read, for withAftermath to report the error.
 func (s *Service) couldRepeat(call lifecycle.EqualCall, o *lifecycle.Brief) bool {
 	if !call.CouldRepeat(o) {
 		return false
@@ -76,9 +80,13 @@ func (s *Service) undoInEffect(o *lifecycle.Brief) (*lifecycle.Operation, error)
 	return undo, nil
 }
 
-func (s *Service) withAftermath(ctx context.Context, caller identity.Caller, o *lifecycle.Brief) (e *lifecycle.EarlierWrite, err error) {
-	e = &lifecycle.EarlierWrite{Brief: o, IsCallers: o.ConversationID() == lifecycle.ConversationOf(caller)}
-	if e.Aftermath, err = s.store.Aftermath(ctx, o.ID, lifecycle.ConversationOf(caller)); err != nil {
+func (s *Service) withAftermath(
+	ctx context.Context, caller identity.Caller, o *lifecycle.Brief,
+) (e *lifecycle.EarlierWrite, err error) {
+	conversation := lifecycle.ConversationOf(caller)
+	e = &lifecycle.EarlierWrite{Brief: o, IsCallers: o.ConversationID() == conversation}
+	e.Aftermath, err = s.store.Aftermath(ctx, o.ID, conversation)
+	if err != nil {
 		return nil, err
 	}
 	e.Undo, err = s.undoInEffect(o)
@@ -86,16 +94,16 @@ func (s *Service) withAftermath(ctx context.Context, caller identity.Caller, o *
 }
 
 // submitEqual gives a new operation its first revision, once it is known whether a person will decide it.
-func (s *Service) submitEqual(o *lifecycle.Operation, d *lifecycle.Draft, equal *equalWrites) (*lifecycle.Change, error) {
+func (s *Service) submitEqual(o *lifecycle.Operation, d *lifecycle.Draft, e *equalWrites) (*lifecycle.Change, error) {
 	plain, err := lifecycle.Submit(o, d)
-	if err != nil || equal == nil || equal.latest == nil {
+	if err != nil || e == nil || e.latest == nil {
 		return plain, err
 	}
-	switch equal.call.Judge(*equal.latest, !plain.Ballot.Met()) {
+	switch e.call.Judge(*e.latest, !plain.Ballot.Met()) {
 	case lifecycle.AsSecondTime:
-		return lifecycle.SubmitSecondTime(o, d, equal.latest.Brief)
+		return lifecycle.SubmitSecondTime(o, d, e.latest.Brief)
 	case lifecycle.AsNotSent:
-		return nil, s.refuseEqual(equal)
+		return nil, s.refuseEqual(e)
 	default:
 		return plain, nil
 	}
@@ -110,7 +118,7 @@ func (s *Service) refuseEqual(equal *equalWrites) error {
 	return equal.call.RefuseEqual(*equal.latest, whole)
 }
 
-// CheckPoll is for an MCP call that was taken for a poll of o, and is about to be answered. It refuses one that turns out to be none.
+// CheckPoll refuses an MCP call that was taken for a poll of o, if it turns out to be none by the time of its answer.
 func (s *Service) CheckPoll(ctx context.Context, caller identity.Caller, o *lifecycle.Operation) error {
 	if !o.IsDone() || o.ConversationID() == lifecycle.ConversationOf(caller) {
 		return nil
@@ -134,19 +142,20 @@ func EqualWriteOf(err error) *lifecycle.NotSentAgain {
 }
 
 // mayUseGrant reports whether the latest equal write, if there is one, lets a grant stand in for a person.
-func (s *Service) mayUseGrant(ctx context.Context, caller identity.Caller, in lifecycle.Intent) (bool, error) {
-	equal := s.newEqualWrites(caller, in)
-	found, err := s.store.FindEqualOfAnyAge(ctx, &equal.search, func(o *lifecycle.Brief) bool { return s.couldRepeat(equal.call, o) })
+func (in *intake) mayUseGrant(ctx context.Context) (bool, error) {
+	equal := in.newEqualWrites()
+	couldRepeat := func(o *lifecycle.Brief) bool { return in.couldRepeat(equal.call, o) }
+	found, err := in.store.FindEqualOfAnyAge(ctx, &equal.search, couldRepeat)
 	if err != nil {
 		return false, err
 	}
-	wasRefused, err := s.store.HasArchivedRefusal(ctx, &equal.search, found)
+	wasRefused, err := in.store.HasArchivedRefusal(ctx, &equal.search, found)
 	if wasRefused || err != nil {
 		return false, err
 	}
 	if found == nil {
 		return true, nil
 	}
-	latest, err := s.withAftermath(ctx, caller, found)
+	latest, err := in.withAftermath(ctx, in.caller, found)
 	return err == nil && !latest.BarsGrant(equal.call.Fingerprint), err
 }

@@ -5,10 +5,8 @@ import (
 	"context"
 
 	"github.com/countersign/countersign/internal/fault"
-	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops/lifecycle"
-	"github.com/countersign/countersign/ops/store"
 )
 
 // maxInsistedTries bounds how often one call with repeat_of may end with nothing done, and be sent again.
@@ -26,118 +24,100 @@ const (
 	Repeated
 )
 
-// identified is the operation that an intent stands for, or what creating it needs.
-type identified struct {
-	existing *lifecycle.Operation
-	arrival  Arrival
-
-	operationID string
-	found       store.FindResult
-	// equal is set if the intent is known only by its content.
-	equal *equalWrites
-	// insistedOn is the operation that its repeat_of names, or nil.
-	insistedOn *lifecycle.Operation
-}
-
-func (s *Service) identify(ctx context.Context, caller identity.Caller, in lifecycle.Intent) (id identified, err error) {
-	switch {
-	case in.OperationID != "":
-		id, err = s.identifyByID(ctx, caller, in, in.OperationID)
-	case in.CallName != "":
-		id, err = s.identifyByID(ctx, caller, in, lifecycle.NamedCallOperationID(in))
+// identify sets in.existing if the intent stands for an operation that is stored already.
+func (in *intake) identify(ctx context.Context) (err error) {
+	intent := in.intent
+	operationID := intent.OperationID
+	if operationID == "" && intent.CallName != "" {
+		operationID = lifecycle.NamedCallOperationID(intent)
+	} else if operationID == "" {
+		operationID = lifecycle.NewOperationID()
+	}
+	in.existing, err = in.loadByID(operationID)
+	if err != nil {
+		return err
+	}
+	if in.existing != nil {
+		in.arrival = Replayed
+		isReplay, err := in.isSameCall(ctx, in.existing)
+		if err == nil && (!isReplay || !in.existing.IsInRun(intent.Run) || !in.existing.MayFollow(intent.After)) {
+			return fault.New(fault.IdempotencyConflict, msg.IDTaken(operationID))
+		}
+		return err
+	}
+	switch err := in.readRepeatOf(ctx); {
+	case err != nil || intent.OperationID != "" || in.isRead(intent):
+		return err
+	case intent.RepeatOf != "" && !in.caller.IsMCP:
+		return in.identifyExplicitRepeat()
 	default:
-		id, err = s.identifyByID(ctx, caller, in, lifecycle.NewOperationID())
+		return in.identifyByContent(ctx)
 	}
-	if err != nil || id.existing != nil {
-		return id, err
+}
+
+// loadByID returns the operation that has the ID. If none has, it returns nil, and a new one may take the ID.
+func (in *intake) loadByID(operationID string) (*lifecycle.Operation, error) {
+	if err := in.find(operationID); err != nil || !in.found.Existing.Valid {
+		return nil, err
 	}
-	if id.insistedOn, err = s.insistedOn(ctx, caller, in); err != nil {
-		return id, err
-	}
+	return in.store.LoadNamed(in.found.Existing.UUID, in.caller.Agent, operationID)
+}
+
+// isSameCall reports whether o is for the caller's user, and any revision of it has the intent's tool and parameters.
+func (in *intake) isSameCall(ctx context.Context, o *lifecycle.Operation) (bool, error) {
+	content := in.fingerprint()
 	switch {
-	case in.OperationID != "" || s.isRead(in):
-		return id, nil
-	case in.RepeatOf != "" && !caller.IsMCP:
-		return s.identifyExplicitRepeat(caller, in, id)
-	default:
-		return s.identifyByContent(ctx, caller, in, id)
-	}
-}
-
-// identifyByID finds the operation that has the ID, which must be of the same intent.
-func (s *Service) identifyByID(ctx context.Context, caller identity.Caller, in lifecycle.Intent, operationID string) (id identified, err error) {
-	id.operationID = operationID
-	if id.found, err = s.find(caller, operationID, in); err != nil || !id.found.Existing.Valid {
-		return id, err
-	}
-	id.arrival = Replayed
-	if id.existing, err = s.store.LoadNamed(id.found.Existing.UUID, caller.Agent, operationID); err != nil {
-		return id, err
-	}
-	same, err := s.isSameCall(ctx, id.existing, caller, in)
-	if err == nil && (!same || !id.existing.IsInRun(in.Run) || !id.existing.MayFollow(in.After)) {
-		err = fault.New(fault.IdempotencyConflict, msg.IDTaken(operationID))
-	}
-	return id, err
-}
-
-func (s *Service) find(caller identity.Caller, operationID string, in lifecycle.Intent) (store.FindResult, error) {
-	return s.store.Find(store.FindQuery{
-		Agent: caller.Agent, KeyID: caller.KeyID, User: caller.Person(),
-		OperationID: operationID, Run: in.Run, Fingerprint: s.checker.Fingerprint(in.Tool, in.Params),
-	})
-}
-
-// isSameCall reports whether o is for the caller's user, and any of its revisions has the intent's tool and parameters.
-func (s *Service) isSameCall(ctx context.Context, o *lifecycle.Operation, caller identity.Caller, in lifecycle.Intent) (bool, error) {
-	content := s.checker.Fingerprint(in.Tool, in.Params)
-	switch {
-	case !o.IsFor(caller.Person()), o.UndoOf.ShowsObject: // Or a replay would confirm a guess at what is withheld.
+	case !o.IsFor(in.caller.Person()), o.UndoOf.ShowsObject: // Or a replay would confirm a guess at what is withheld.
 		return false, nil
 	case o.Stub != nil:
 		return o.Stub.HadContent(content), nil
 	case bytes.Equal(content, o.Fingerprint):
 		return true, nil
 	default:
-		return s.store.HadContent(ctx, o.ID, content)
+		return in.store.HadContent(ctx, o.ID, content)
 	}
 }
 
-// identifyExplicitRepeat is for a call to the API with repeat_of and no ID. It is a repeat only of the operation that the same call made before.
-func (s *Service) identifyExplicitRepeat(caller identity.Caller, in lifecycle.Intent, id identified) (_ identified, err error) {
+// identifyExplicitRepeat is for an API call with repeat_of and no ID. It repeats only what the same call made before.
+func (in *intake) identifyExplicitRepeat() error {
 	for try := range maxInsistedTries {
-		id.operationID = lifecycle.ExplicitRepeatID(in, try)
-		if id.found, err = s.find(caller, id.operationID, in); err != nil || !id.found.Existing.Valid {
-			return id, err
+		made, err := in.loadByID(lifecycle.ExplicitRepeatID(in.intent, try))
+		if made == nil || err != nil {
+			return err
 		}
-		made, err := s.store.LoadNamed(id.found.Existing.UUID, caller.Agent, id.operationID)
-		if err != nil {
-			return id, err
+		if made.RepeatOf != in.intent.RepeatOf && made.Stub == nil || lifecycle.MayBeAskedAgain(&made.Brief) {
+			continue
 		}
-		if (made.RepeatOf == in.RepeatOf || made.Stub != nil) && !lifecycle.MayBeAskedAgain(&made.Brief) {
-			if !made.MayFollow(in.After) {
-				return id, lifecycle.EqualCall{Fingerprint: made.Fingerprint, After: in.After}.RefuseEqual(lifecycle.EarlierWrite{}, made)
-			}
-			return identified{existing: made, arrival: Repeated}, nil
+		if !made.MayFollow(in.intent.After) {
+			call := lifecycle.EqualCall{Fingerprint: made.Fingerprint, After: in.intent.After}
+			return call.RefuseEqual(lifecycle.EarlierWrite{}, made)
 		}
+		in.existing, in.arrival = made, Repeated
+		return nil
 	}
-	return id, fault.New(fault.WrongState, msg.InsistedTooOften(maxInsistedTries))
+	return fault.New(fault.WrongState, msg.InsistedTooOften(maxInsistedTries))
 }
 
-// insistedOn returns the operation that repeat_of names, or nil if that is not given. It must be
-// of this same call, or any ID would get past the rules on equal calls.
-func (s *Service) insistedOn(ctx context.Context, caller identity.Caller, in lifecycle.Intent) (*lifecycle.Operation, error) {
-	if in.RepeatOf == "" {
+// readRepeatOf sets in.insistedOn. It must be of this same call, or any ID would get past the rules on equal calls.
+func (in *intake) readRepeatOf(ctx context.Context) (err error) {
+	in.insistedOn, err = in.referredTo(in.intent.RepeatOf, msg.RepeatOfUnknown)
+	if in.insistedOn == nil || err != nil {
+		return err
+	}
+	if isSame, err := in.isSameCall(ctx, in.insistedOn); err != nil || isSame {
+		return err
+	}
+	return fault.New(fault.InvalidRequest, msg.RepeatOfDiffers)
+}
+
+// referredTo returns the operation that `after` or `repeat_of` names, or nil if that field is empty.
+func (in *intake) referredTo(operationID string, ifUnknown msg.Message) (*lifecycle.Operation, error) {
+	if operationID == "" {
 		return nil, nil
 	}
-	first, err := s.GetForAgent(caller, in.RepeatOf)
+	o, err := in.GetForAgent(in.caller, operationID)
 	if fault.Is(err, fault.NotFound) {
-		return nil, fault.New(fault.InvalidRequest, msg.RepeatOfUnknown)
-	} else if err != nil {
-		return nil, err
+		return nil, fault.New(fault.InvalidRequest, ifUnknown)
 	}
-	if same, err := s.isSameCall(ctx, first, caller, in); err != nil || same {
-		return first, err
-	}
-	return nil, fault.New(fault.InvalidRequest, msg.RepeatOfDiffers)
+	return o, err
 }

@@ -13,16 +13,16 @@ import (
 type KeyCancels struct {
 	// Cancelled had not been sent. Sent had, and can only be kept from being sent again.
 	Cancelled, Sent int
-	// WithoutKey counts the agent's open operations that name no key, and so were left alone. An earlier release stored them, or a token.
+	// WithoutKey came with a token or from an earlier release, so they name no key and were left alone.
 	WithoutKey int
 }
 
-// HoldForKey sends back for approval what would have gone on the word of a key alone, which must have been revoked.
-// A claim does the same, so this only spares the approvers a wait. It returns how many of the key's operations then wait for a person.
+// HoldForKey sends back for approval what would have gone on the word of a revoked key alone, and counts the key's
+// operations that then wait for a person. A claim does the same, so this only spares the approvers a wait.
 func (s *Service) HoldForKey(ctx context.Context, agent, keyID string) (pending int, err error) {
 	open, err := s.store.OpenOf(ctx, agent)
 	for _, id := range open {
-		o, failure := s.store.Update(id, func(o *lifecycle.Operation) (*lifecycle.Change, error) { return lifecycle.EnforceLimits(o), nil })
+		o, failure := s.store.Update(id, limitsStep)
 		err = cmp.Or(err, failure)
 		if failure == nil && o.State == lifecycle.Pending && slices.Contains(o.AgentKeys, keyID) {
 			pending++
@@ -31,7 +31,7 @@ func (s *Service) HoldForKey(ctx context.Context, agent, keyID string) (pending 
 	return pending, err
 }
 
-// CancelForKey cancels the open operations that were submitted or amended with one of an agent's keys, which must have been revoked.
+// CancelForKey cancels the open operations that were submitted or amended with a key that has been revoked.
 func (s *Service) CancelForKey(ctx context.Context, agent, keyID, actor string) (done KeyCancels, err error) {
 	open, err := s.store.OpenOf(ctx, agent)
 	for _, id := range open {

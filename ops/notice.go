@@ -1,11 +1,8 @@
 package ops
 
 import (
-	"slices"
-
 	"github.com/google/uuid"
 
-	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/notify"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/ops/store"
@@ -17,27 +14,22 @@ func (s *Service) URL(id uuid.UUID) string { return s.Catalog.BaseURL + "/operat
 // notifications returns one for each of a change's notices and each destination that wants it.
 func (s *Service) notifications(c *lifecycle.Change) (all []store.Notification) {
 	for _, notice := range c.Notices {
-		var own []store.Notification
+		byChannel := map[string]int{} // Several entries can have one destination, which gets one notification.
 		for _, channel := range s.Catalog.Channels {
-			if channel.Wants(string(notice), c.Tool, s.audienceOf(c.Operation, notice)) {
-				own = s.withNotification(own, channel, c.Operation, notice)
+			if !channel.Wants(string(notice), c.Tool, s.audienceOf(c.Operation, notice)) {
+				continue
+			}
+			if _, isListed := byChannel[channel.ID]; !isListed {
+				byChannel[channel.ID] = len(all)
+				body := lifecycle.Encode(s.describe(c.Operation, notice))
+				all = append(all, store.Notification{Channel: channel.ID, JSON: body})
+			}
+			if channel.Summary {
+				all[byChannel[channel.ID]].Summary = c.Summary
 			}
 		}
-		all = append(all, own...)
 	}
 	return all
-}
-
-// withNotification adds the channel's, unless another entry with the same destination has.
-func (s *Service) withNotification(list []store.Notification, channel catalog.Channel, o *lifecycle.Operation, notice lifecycle.Notice) []store.Notification {
-	i := slices.IndexFunc(list, func(n store.Notification) bool { return n.Channel == channel.ID })
-	if i < 0 {
-		i, list = len(list), append(list, store.Notification{Channel: channel.ID, JSON: lifecycle.Encode(s.describe(o, notice))})
-	}
-	if channel.Summary {
-		list[i].Summary = o.Summary
-	}
-	return list
 }
 
 // audienceOf lists the groups and addresses that a notice is for.
@@ -54,10 +46,11 @@ func (s *Service) audienceOf(o *lifecycle.Operation, notice lifecycle.Notice) []
 
 func (s *Service) describe(o *lifecycle.Operation, notice lifecycle.Notice) notify.Notice {
 	n := notify.Notice{
-		Event: string(notice), At: o.Now, ID: o.ID.String(), OperationID: o.OperationID, Agent: o.Agent, Tool: o.Tool, Target: o.Target,
-		Run: o.Run, State: string(o.State), Effect: string(o.Effect()), Revision: o.RevisionNumber, URL: s.URL(o.ID), Approvers: o.Ballot.Asked(),
+		Event: string(notice), At: o.Now, ID: o.ID.String(), OperationID: o.OperationID, URL: s.URL(o.ID),
+		Agent: o.Agent, Tool: o.Tool, Target: o.Target, Run: o.Run, UndoOf: o.UndoOf.OperationID,
+		State: string(o.State), Effect: string(o.Effect()), Confirmed: o.Confirmed(),
+		Revision: o.RevisionNumber, Approvers: o.Ballot.Asked(),
 	}
-	n.Confirmed, n.UndoOf = o.Confirmed(), o.UndoOf.OperationID
 	if o.User != nil {
 		n.User = o.User.Label()
 	}

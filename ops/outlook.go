@@ -8,6 +8,7 @@ import (
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/ops/checks"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
 )
@@ -48,11 +49,13 @@ func (s *Service) Outlook(ctx context.Context, v history.Viewer, d history.Detai
 		}
 	case o.State == lifecycle.Errored:
 		out.NoVerdict, out.UndoNeeds = s.CheckVerdicts(ctx, o), s.checker.UndoLacks(o, nil)
-	case o.State == lifecycle.Pending:
-		out.Prospect = lifecycle.ProspectOf(o, tool)
-		out.Tier, out.GrantTerms = s.TierOf(o)
 	case !o.State.Final():
 		out.Prospect = lifecycle.ProspectOf(o, tool)
+		if o.State == lifecycle.Pending && o.Revision != nil && tool != nil {
+			if tier, err := s.checker.StoredCall(o).Tier(); err == nil {
+				out.Tier, out.GrantTerms = &tier, checks.GrantTerms(tier)
+			}
+		}
 	case o.Effect() == lifecycle.EffectApplied:
 		out.UndoOptions, err = s.undoOptions(v, o)
 	}
@@ -64,8 +67,8 @@ func (s *Service) CheckVerdict(o *lifecycle.Operation, verdict lifecycle.Verdict
 	return lifecycle.CheckVerdict(o, s.checker.Tool(o), verdict, seenAt)
 }
 
-// CheckVerdicts says, of each verdict that a page drawn now could not give, why not. For VerdictResend it makes the checks that
-// Settle would, which may read the bound object. If they cannot be made before ctx ends, that verdict's error is fault.Unavailable.
+// CheckVerdicts says why each verdict could not be given from a page drawn now. For VerdictResend it makes the checks
+// that Settle would, which may read the bound object. If ctx ends first, that verdict's error is fault.Unavailable.
 func (s *Service) CheckVerdicts(ctx context.Context, o *lifecycle.Operation) map[lifecycle.Verdict]error {
 	refused := map[lifecycle.Verdict]error{}
 	for _, verdict := range lifecycle.Verdicts {

@@ -6,6 +6,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
 )
@@ -39,7 +40,7 @@ func (h *world) approve(in *intent) {
 	if oneOf(h, "by an outsider", false, false, false, false, false, false, false, true) {
 		v = h.operator()
 	}
-	h.noteApproval(in, v, seen, h.service.Approve(h.ctx, v, seen, ""))
+	h.noteApproval(in, v, seen, h.service.Approve(h.ctx, v, seen, ops.Approval{}))
 }
 
 // noteApproval takes the answer to an approval, and the attempt that it may have begun.

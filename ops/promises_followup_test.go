@@ -89,7 +89,7 @@ func (h *world) askForUndo(first *intent) {
 	var err error
 	if oneOf(h, "by the agent", true, true, false) {
 		o, _, err = h.service.UndoForAgent(h.ctx, agent, first.op.OperationID, ops.UndoAsked{})
-	} else if id, refusal := h.service.Undo(h.ctx, h.operator(), first.op.ID, 0, ""); refusal == nil {
+	} else if id, refusal := h.service.Undo(h.ctx, h.operator(), first.op.ID, ops.PersonsUndo{}); refusal == nil {
 		o, err = h.service.History.Get(h.operator(), id)
 	} else {
 		err = refusal

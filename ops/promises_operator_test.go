@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/countersign/countersign/internal/pg"
+	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/ops/limits"
@@ -95,7 +96,7 @@ func (h *world) pauseWhileApproving(in *intent) {
 	approval, pause := make(chan error, 1), make(chan error, 1)
 	var approvalWaits, pauseWaits bool
 	h.must(h.db.Locked(pg.WithStatementTimeout(h.ctx, time.Minute), targetLock(in.op.Target), func(pg.DB) error {
-		go func() { approval <- h.service.Approve(h.ctx, v, seen, "") }()
+		go func() { approval <- h.service.Approve(h.ctx, v, seen, ops.Approval{}) }()
 		approvalWaits = h.blocks(approval, 0)
 		go func() { pause <- h.service.Pause(h.ctx, operator, scope, "") }()
 		pauseWaits = h.blocks(pause, 1-len(approval))

@@ -197,7 +197,7 @@ func (h *world) lastEqualErrored(in *intent) (errored bool) {
 
 func (h *world) approveInBulk(in *intent) {
 	seen, v := h.pageOf(in).op.Seen(), h.approver()
-	err := h.service.ApproveInBulk(h.ctx, v, seen, "")
+	err := h.service.Approve(h.ctx, v, seen, ops.Approval{InBulk: true})
 	h.require(err != nil || !in.op.IsSecondTime(), 3, in, "a batch approved a second time")
 	h.reachIf(in.op.IsSecondTime(), secondTimeNotInBulk)
 	h.noteApproval(in, v, seen, err)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
 )
@@ -81,9 +82,9 @@ func (h *world) approveAsMember(in *intent) {
 	h.t.Log(name, signInAge, withGrant)
 	var err error
 	if withGrant {
-		err = h.service.ApproveWithGrant(h.ctx, v, seen, "", lifecycle.GrantAsked{For: grantLength})
+		err = h.service.Approve(h.ctx, v, seen, ops.Approval{Grant: &lifecycle.GrantAsked{For: grantLength}})
 	} else {
-		err = h.service.Approve(h.ctx, v, seen, "")
+		err = h.service.Approve(h.ctx, v, seen, ops.Approval{})
 	}
 	if err == nil {
 		h.require(in.content.need != 2 || signInAge <= freshFor, 1, in, "it was approved %s after the sign-in", signInAge)

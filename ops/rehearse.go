@@ -19,16 +19,10 @@ import (
 
 // Rehearsal is what intake would make of an intent.
 type Rehearsal struct {
-	// Passed lists the checks that passed. If Refusal is set, Failed is the one that did not, and no later one ran.
-	Passed  []checks.Step
-	Failed  checks.Step
-	Refusal error
-
-	lifecycle.Revision
-	Call                *catalog.Call
-	Tier                catalog.Tier
-	Marker, BusinessKey string
-	Charges             approvals.Charges
+	checks.Trial
+	Marker string
+	// BusinessKey is the text of the trial's.
+	BusinessKey string
 	// Need is how many approvals it would need, under its tier and its caps.
 	Need int
 
@@ -36,10 +30,13 @@ type Rehearsal struct {
 	caller  identity.Caller
 }
 
-// Undo rehearses a call that would take the rehearsed one back. As when a person asks, its tool need not be on the agent's list.
-func (r Rehearsal) Undo(ctx context.Context, tool string, params jsontext.Value) (*catalog.Call, target.Request, error) {
+// Undo rehearses a call that would take the rehearsed one back. Its tool need not be on the agent's list.
+func (r Rehearsal) Undo(
+	ctx context.Context, tool string, params jsontext.Value,
+) (*catalog.Call, target.Request, error) {
 	in := lifecycle.Intent{OperationID: "undo", Tool: tool, Params: params}
-	undo, err := rehearse(r.catalog, r.caller, in, lifecycle.UndoLink{ID: uuid.New(), ByPerson: true}, nil, readingFromTarget(ctx))
+	link := lifecycle.UndoLink{ID: uuid.New(), ByPerson: true}
+	undo, err := rehearse(r.catalog, r.caller, in, link, nil, readingFromTarget(ctx))
 	return undo.Call, undo.Request, cmp.Or(err, undo.Refusal)
 }
 
@@ -59,11 +56,18 @@ func readingFromTarget(ctx context.Context) objectReader {
 }
 
 // RehearseOffline is Rehearse with no target either. It is told the bound object, and how much of each cap is used.
-func RehearseOffline(c *catalog.Catalog, caller identity.Caller, in lifecycle.Intent, object jsontext.Value, used map[string]decimal.Decimal) (Rehearsal, error) {
-	return rehearse(c, caller, in, lifecycle.UndoLink{}, used, func(call *catalog.Call) (*target.Object, error) { return call.MadeUpObject(object), nil })
+func RehearseOffline(
+	c *catalog.Catalog, caller identity.Caller, in lifecycle.Intent, object jsontext.Value,
+	used map[string]decimal.Decimal,
+) (Rehearsal, error) {
+	madeUp := func(call *catalog.Call) (*target.Object, error) { return call.MadeUpObject(object), nil }
+	return rehearse(c, caller, in, lifecycle.UndoLink{}, used, madeUp)
 }
 
-func rehearse(c *catalog.Catalog, caller identity.Caller, in lifecycle.Intent, undoOf lifecycle.UndoLink, used map[string]decimal.Decimal, read objectReader) (Rehearsal, error) {
+func rehearse(
+	c *catalog.Catalog, caller identity.Caller, in lifecycle.Intent, undoOf lifecycle.UndoLink,
+	used map[string]decimal.Decimal, read objectReader,
+) (Rehearsal, error) {
 	in, err := lifecycle.Normalize(in)
 	if err != nil {
 		return Rehearsal{}, err
@@ -75,13 +79,12 @@ func rehearse(c *catalog.Catalog, caller identity.Caller, in lifecycle.Intent, u
 		CapTotal: func(charge approvals.Charge, _ uuid.UUID) (decimal.Decimal, error) { return used[charge.Cap], nil },
 	}, checks.StepRequest)
 	return Rehearsal{
-		Passed: t.Passed, Failed: t.Failed, Refusal: t.Refusal, Revision: t.Revision, Call: t.Call, Tier: t.Tier,
-		Marker: o.Marker, BusinessKey: t.BusinessKey.Text, Charges: t.Charges, Need: approvals.Open(t.Rule(), 0, o.Now).Need,
+		Trial: *t, Marker: o.Marker, BusinessKey: t.BusinessKey.Text, Need: approvals.Open(t.Rule(), 0, o.Now).Need,
 		catalog: c, caller: caller,
 	}, nil
 }
 
-// Replay judges the operations of the last while by this service's configuration. It changes nothing, and asks no target.
+// Replay judges recent operations by this service's configuration. It changes nothing, and asks no target.
 func (s *Service) Replay(ctx context.Context, last time.Duration) ([]*checks.ToolReplay, error) {
 	return checks.Replay(ctx, s.Catalog, s.store, last)
 }

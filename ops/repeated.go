@@ -1,31 +1,26 @@
 package ops
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"time"
 
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
-	"github.com/countersign/countersign/ops/limits"
 )
 
-// A double click, a reload or a second tab sends a person's action twice. The
-// second changes nothing, but to call it refused would say that the action was not done.
-
-// errDoneAlready is the cause of such a refusal.
-var errDoneAlready = errors.New("the same person has done this already")
-
-// IsDoneAlready reports whether an action was refused only because the same person had done just that.
-func IsDoneAlready(err error) bool { return errors.Is(err, errDoneAlready) }
+// ErrDoneAlready answers an action that the same person has done already, as after a double click, a reload or a second
+// tab. It changed nothing, but is not logged or shown as a refusal: that would say that the action was not done.
+var ErrDoneAlready = fault.New(fault.WrongState, msg.Message{})
 
 // expectedEvent describes the event that an action leaves in an operation's timeline.
 type expectedEvent struct {
 	kinds   []string
 	comment string
-	// matches says whether the person's latest event of those kinds is this very action.
+	// matches, if set, says whether the person's latest event of those kinds is this very action.
 	matches func(o *lifecycle.Operation, e *audit.Event) bool
 }
 
@@ -36,45 +31,28 @@ func decisionOn(seen lifecycle.Seen, kind, comment string) expectedEvent {
 	}}
 }
 
-func cancelling(comment string) expectedEvent {
-	return expectedEvent{[]string{msg.KindCancelled, msg.KindCancelRequested}, comment, func(*lifecycle.Operation, *audit.Event) bool { return true }}
-}
-
-func reconciling(seen lifecycle.Seen, comment string) expectedEvent {
-	return expectedEvent{[]string{msg.KindReconcileRequested}, comment, func(_ *lifecycle.Operation, e *audit.Event) bool { return e.At.After(seen.At) }}
-}
-
-func settling(seen lifecycle.Seen, in lifecycle.Settlement) expectedEvent {
-	return expectedEvent{[]string{msg.KindSettled, string(lifecycle.CauseSendAgain)}, in.Evidence, func(o *lifecycle.Operation, e *audit.Event) bool {
-		return e.At.After(seen.At) && in.MatchesEvent(o, e.Kind, lifecycle.State(e.State))
-	}}
-}
-
-// markIfDone returns refusal, marked for IsDoneAlready if v has done d to o.
-func markIfDone(v history.Viewer, o *lifecycle.Operation, d expectedEvent, refusal error) error {
-	if d.kinds == nil || !fault.IsFinalRefusal(refusal) {
+// unlessDoneAlready returns refusal, or ErrDoneAlready if o's timeline shows that v has done just that.
+func unlessDoneAlready(v history.Viewer, o *lifecycle.Operation, want expectedEvent, refusal error) error {
+	if want.kinds == nil || !fault.IsFinalRefusal(refusal) {
 		return refusal
 	}
-	e, err := v.LastOwnEvent(o, d.kinds...)
-	if err != nil {
-		return err
+	e, err := v.LastOwnEvent(o, want.kinds...)
+	if e != nil && says(e, want.comment) && (want.matches == nil || want.matches(o, e)) {
+		return ErrDoneAlready
 	}
-	if e == nil || !says(e, d.comment) || !d.matches(o, e) {
-		return refusal
-	}
-	marked := *fault.From(refusal)
-	marked.Cause = errDoneAlready
-	return &marked
+	return cmp.Or(err, refusal)
 }
 
-// ignoreIfDoneAlready returns refusal, unless v has done the same to a target or an agent since the page was drawn.
+// unlessLoggedSince returns refusal, or nil if v has logged an event like want since their page was drawn.
 // A caller that names no page only wants the state that it asked for, and has it.
-func (s *Service) ignoreIfDoneAlready(ctx context.Context, v history.Viewer, scope limits.Scope, kind, comment string, seen limits.SeenScope, refusal error) error {
-	if seen.At.IsZero() {
+func (s *Service) unlessLoggedSince(
+	ctx context.Context, v history.Viewer, want audit.Event, drawnAt time.Time, refusal error,
+) error {
+	if drawnAt.IsZero() {
 		return nil
 	}
-	e, err := s.History.LastOwnInStream(ctx, v, scope.String(), kind)
-	if err != nil || e != nil && e.At.After(seen.At) && says(e, comment) {
+	e, err := s.History.LastOwnInStream(ctx, v, want.Chain, want.Kind)
+	if err != nil || e != nil && e.At.After(drawnAt) && says(e, history.EvidenceOf(want).Comment) {
 		return err
 	}
 	return refusal

@@ -6,7 +6,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
@@ -22,7 +21,13 @@ func (s *Service) CancelRunForAgent(ctx context.Context, caller identity.Caller,
 		return nil, err
 	}
 	if run.IsShared {
-		err = s.cancelInRun(openIDs(run.Operations), caller.Actor(), "")
+		var open []uuid.UUID
+		for _, o := range run.Operations {
+			if !o.State.Final() {
+				open = append(open, o.ID)
+			}
+		}
+		err = s.cancelInRun(open, caller.Actor(), "")
 	} else {
 		err = s.cancelRun(ctx, run, caller.Actor(), "")
 	}
@@ -47,7 +52,7 @@ func (s *Service) CancelRun(ctx context.Context, v history.Viewer, agent, name, 
 	return s.NoteRefusal(ctx, v.Actor(), msg.ToCancelRun, err)
 }
 
-// checkReasonKept refuses if another cancel came first, so that the person is not told that their reason was recorded.
+// checkReasonKept refuses if another cancel came first, or the person would think that their reason was recorded.
 func (s *Service) checkReasonKept(ctx context.Context, v history.Viewer, run *history.Run, comment string) error {
 	run, err := s.History.Run(ctx, v, run.Agent, run.Name)
 	if err == nil && (run.Cancel == nil || history.EvidenceOf(*run.Cancel).Comment != comment) {
@@ -59,23 +64,12 @@ func (s *Service) checkReasonKept(ctx context.Context, v history.Viewer, run *hi
 // cancelRun closes the run first. If we die before reaching every operation,
 // each still learns of the cancel before it could be sent.
 func (s *Service) cancelRun(ctx context.Context, run *history.Run, actor, comment string) error {
-	open, err := s.store.CloseRun(context.WithoutCancel(ctx), run.Agent, run.Name, audit.Event{
-		Chain: identity.AgentActor(run.Agent), Kind: msg.KindRunCancelled, Actor: actor,
-		Message: msg.RunCancelled(run.Name), Evidence: lifecycle.Evidence{Comment: comment}.Encode(),
-	})
+	event := commented(identity.AgentActor(run.Agent), msg.KindRunCancelled, actor, msg.RunCancelled(run.Name), comment)
+	open, err := s.store.CloseRun(context.WithoutCancel(ctx), run.Agent, run.Name, event)
 	if err != nil {
 		return err
 	}
 	return s.cancelInRun(open, actor, comment)
-}
-
-func openIDs(operations []*lifecycle.Brief) (ids []uuid.UUID) {
-	for _, o := range operations {
-		if !o.State.Final() {
-			ids = append(ids, o.ID)
-		}
-	}
-	return ids
 }
 
 func (s *Service) cancelInRun(open []uuid.UUID, actor, comment string) (err error) {

@@ -19,7 +19,6 @@ import (
 
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/catalog"
-	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/ops/checks"
@@ -69,7 +68,9 @@ func New(c *catalog.Catalog, db pg.DB, refusals *audit.Refusals, log *slog.Logge
 	}
 	return s, &worker.Executor{
 		Store: s.store, Dispatcher: s.dispatcher, Replica: s.replica, Log: log, Followers: s.followers,
-		Upkeep: &worker.Upkeep{Catalog: c, Store: s.store, Checker: s.checker, Replica: s.replica, Sources: s.dispatcher.Sources},
+		Upkeep: &worker.Upkeep{
+			Catalog: c, Store: s.store, Checker: s.checker, Replica: s.replica, Sources: s.dispatcher.Sources,
+		},
 	}
 }
 
@@ -80,22 +81,18 @@ func (s *Service) storeConfig() store.Config {
 		Agents: map[string]limits.Agent{}, Targets: map[string]store.Target{}, Retain: map[string]time.Duration{},
 	}
 	for name, a := range s.Catalog.Agents {
-		config.Agents[name] = agentLimits(a.Limits)
+		config.Agents[name] = history.AgentLimits(a.Limits)
 	}
 	for name, t := range s.Catalog.Targets {
-		limits := limits.TargetLimits{
-			Concurrency: t.Concurrency, WritesInTurn: t.WritesInTurn, RetryRatio: t.RetryBudget.Ratio, RetriesPerMinute: t.RetryBudget.PerMinute,
-		}
-		config.Targets[name] = store.Target{URL: t.URL, TargetLimits: limits}
+		config.Targets[name] = store.Target{URL: t.URL, TargetLimits: limits.TargetLimits{
+			Concurrency: t.Concurrency, WritesInTurn: t.WritesInTurn,
+			RetryRatio: t.RetryBudget.Ratio, RetriesPerMinute: t.RetryBudget.PerMinute,
+		}}
 	}
 	for name, tool := range s.Catalog.Tools {
 		config.Retain[name] = tool.Retain
 	}
 	return config
-}
-
-func agentLimits(configured config.Limits) limits.Agent {
-	return limits.Agent{Pending: configured.Pending, RunSteps: configured.RunSteps, RunDeadline: configured.RunDeadline}
 }
 
 // onSaved follows every commit: it logs, counts, and wakes whoever waits for the change.
@@ -135,3 +132,9 @@ func (s *Service) NoteRefusal(ctx context.Context, actor string, attempted msg.M
 
 // Ready says why the database cannot take changes now, or returns nil.
 func Ready(ctx context.Context, db pg.DB) error { return store.Ready(ctx, db) }
+
+// commented makes an event for a stream, with what its actor wrote.
+func commented(stream, kind, actor string, message msg.Message, comment string) audit.Event {
+	evidence := lifecycle.Evidence{Comment: comment}.Encode()
+	return audit.Event{Chain: stream, Kind: kind, Actor: actor, Message: message, Evidence: evidence}
+}

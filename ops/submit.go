@@ -10,39 +10,74 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/ops/spans"
 	"github.com/countersign/countersign/ops/store"
 )
 
-// Submit takes an intent through intake. One that needs no approval is sent soon after, and its commit may begin the first attempt.
-// A refusal stores no operation and sends no write.
-// Unless the arrival is Created, nothing was stored, and o is an earlier operation as it now stands.
-func (s *Service) Submit(ctx context.Context, caller identity.Caller, in lifecycle.Intent) (o *lifecycle.Operation, arrival Arrival, err error) {
-	span := spans.Intake(in.Traceparent)
+// Submit takes an intent through intake. If it needs no approval, its commit may begin the first attempt.
+// A refusal stores no operation and sends no write. Unless the arrival is Created, o is an earlier operation.
+func (s *Service) Submit(
+	ctx context.Context, caller identity.Caller, intent lifecycle.Intent,
+) (o *lifecycle.Operation, arrival Arrival, err error) {
+	span := spans.Intake(intent.Traceparent)
 	defer func() { span.EndIntake(caller.Agent, o, arrival != Created, err) }()
-	in.Traceparent = span.Traceparent
-	if in, err = lifecycle.Normalize(in); err != nil {
+	intent.Traceparent = span.Traceparent
+	intent, err = lifecycle.Normalize(intent)
+	if err != nil {
 		return nil, Created, s.NoteRefusal(ctx, caller.Actor(), msg.ToSubmitAny, err)
 	}
-	if s.isRead(in) {
-		in.RepeatOf = ""
+	if s.isRead(intent) {
+		intent.RepeatOf = ""
 	}
 	request := s.newRequest(caller)
 	err = s.retry(func(s *Service) (err error) {
-		o, arrival, err = s.findOrCreate(ctx, request, in)
+		in := &intake{Service: s, caller: caller, intent: intent}
+		o, err = in.findOrCreate(ctx, request)
+		arrival = in.arrival
 		return err
 	})
 	if refused := EqualWriteOf(err); refused != nil {
 		s.countRepeat(ctx, refused.Earlier)
 		return nil, Created, err
 	} else if err != nil {
-		return nil, Created, s.NoteRefusal(ctx, caller.Actor(), s.submission(in), err)
+		return nil, Created, s.NoteRefusal(ctx, caller.Actor(), s.submission(intent), err)
 	}
 	if arrival == Repeated {
 		s.countRepeat(ctx, o)
 	}
 	return o, arrival, nil
+}
+
+// intake is one try at taking in a submission or an undo.
+type intake struct {
+	*Service
+	caller identity.Caller
+	intent lifecycle.Intent
+
+	// operationID is what a new operation would be called, and found is what the store has that bears on it.
+	operationID string
+	found       store.FindResult
+	// existing is the stored operation that the intent stands for, if any, and arrival says why it does.
+	existing *lifecycle.Operation
+	arrival  Arrival
+	// equal is set if the intent is known only by its content, and insistedOn if it has a repeat_of.
+	equal      *equalWrites
+	insistedOn *lifecycle.Operation
+}
+
+func (in *intake) fingerprint() []byte {
+	return in.checker.Fingerprint(in.intent.Tool, in.intent.Params)
+}
+
+func (in *intake) find(operationID string) (err error) {
+	in.operationID = operationID
+	in.found, err = in.store.Find(store.FindQuery{
+		Agent: in.caller.Agent, KeyID: in.caller.KeyID, User: in.caller.Person(),
+		OperationID: operationID, Run: in.intent.Run, Fingerprint: in.fingerprint(),
+	})
+	return err
 }
 
 func (s *Service) countRepeat(ctx context.Context, o *lifecycle.Operation) {
@@ -70,73 +105,77 @@ func (s *Service) submission(in lifecycle.Intent) msg.Message {
 	}
 }
 
-func (s *Service) findOrCreate(ctx context.Context, caller request, in lifecycle.Intent) (*lifecycle.Operation, Arrival, error) {
-	id, err := s.identify(ctx, caller.Caller, in)
-	if err != nil || id.existing != nil {
-		return id.existing, id.arrival, err
+func (in *intake) findOrCreate(ctx context.Context, r request) (*lifecycle.Operation, error) {
+	if err := in.identify(ctx); err != nil || in.existing != nil {
+		return in.existing, err
 	}
-	o, refusal := s.create(ctx, caller, in, id)
+	o, refusal := in.create(ctx, r)
 	if !fault.IsClientError(refusal) {
-		return o, Created, refusal
+		return o, refusal
 	}
 	// A concurrent duplicate may have got in first, and even caused the refusal.
-	if id, err = s.identify(ctx, caller.Caller, in); err != nil || id.existing != nil {
-		return id.existing, id.arrival, err
+	if err := in.identify(ctx); err != nil || in.existing != nil {
+		return in.existing, err
 	}
-	return nil, Created, refusal
+	return nil, refusal
 }
 
-func (s *Service) create(ctx context.Context, caller request, in lifecycle.Intent, id identified) (*lifecycle.Operation, error) {
-	if err := caller.spendRateLimit(); err != nil {
+func (in *intake) create(ctx context.Context, r request) (*lifecycle.Operation, error) {
+	if err := r.spendRateLimit(); err != nil {
 		return nil, err
 	}
-	o := s.newOperation(caller.Caller, in, id.operationID, id.found)
-	o.SetExplicitRepeatOf(id.insistedOn)
-	after, err := s.predecessors(ctx, caller.Caller, in)
+	after, err := in.predecessors(ctx)
 	if err != nil {
 		return nil, err
 	}
-	review := s.checker.Review(o, in.Params, s.dispatcher.Sources(ctx))
-	if fault.Is(review.Err, fault.UnknownTool) {
-		return nil, cmp.Or(s.replica.RequireInCharge(ctx), review.Err) // A newer configuration may have the tool.
-	} else if review.Err != nil {
-		return nil, s.withIncidentWarning(review.Err, in, id.found.Incident)
+	o, draft, err := in.review(ctx, lifecycle.UndoLink{})
+	if fault.Is(err, fault.UnknownTool) {
+		return nil, cmp.Or(in.replica.RequireInCharge(ctx), err) // A newer configuration may have the tool.
+	} else if err != nil {
+		return nil, in.withIncidentWarning(err)
 	}
-	review.Draft.Incident, review.Draft.After = id.found.Incident, after
-	if review.Draft.Grants, err = s.findGrants(ctx, caller.Caller, in, review.Draft.Rule.Grant); err != nil {
+	draft.After = after
+	draft.Grants, err = in.findGrants(ctx, draft.Rule.Grant)
+	if err != nil {
 		return nil, err
 	}
-	change, err := s.submitEqual(o, review.Draft, id.equal)
+	change, err := in.submitEqual(o, draft, in.equal)
 	if err != nil {
 		return nil, err
 	}
 	write := store.Admitting(change)
-	if id.equal != nil {
-		write.Admission.Search = &id.equal.search
+	if in.equal != nil {
+		write.Admission.Search = &in.equal.search
 	}
-	if run := id.found.Run; run.Name != "" {
-		agent := agentLimits(s.Catalog.Agents[o.Agent].Limits)
+	if run := in.found.Run; run.Name != "" {
+		agent := history.AgentLimits(in.Catalog.Agents[o.Agent].Limits)
 		if err := run.CheckStep(agent, o.Now); err != nil {
 			return nil, err
 		}
 		change.Budget.RunDeadline = run.Deadline(agent)
 		write.Admission.Run = run
 	}
-	return change.Operation, s.dispatcher.CommitAndSend(write)
+	return change.Operation, in.dispatcher.CommitAndSend(write)
 }
 
-// newOperation starts a submission or an undo from what the store found.
-func (s *Service) newOperation(caller identity.Caller, in lifecycle.Intent, operationID string, found store.FindResult) *lifecycle.Operation {
-	o := lifecycle.New(caller, in, operationID, found.Now.UTC())
-	o.Row.ReadAt = found.ReadAt
-	o.TwinInDoubt = found.TwinInDoubt
-	o.DeriveIdentifiers(found.Secret, s.checker.StoredNames.Tool(o.Tool))
-	return o
+// review starts the new operation, and takes its content through the tool's checks.
+func (in *intake) review(
+	ctx context.Context, undoOf lifecycle.UndoLink,
+) (*lifecycle.Operation, *lifecycle.Draft, error) {
+	o := lifecycle.New(in.caller, in.intent, in.operationID, in.found.Now.UTC())
+	o.Row.ReadAt, o.TwinInDoubt, o.UndoOf = in.found.ReadAt, in.found.TwinInDoubt, undoOf
+	o.DeriveIdentifiers(in.found.Secret, in.checker.StoredNames.Tool(o.Tool))
+	o.SetExplicitRepeatOf(in.insistedOn)
+	review := in.checker.Review(o, in.intent.Params, in.dispatcher.Sources(ctx))
+	if review.Err == nil {
+		review.Draft.Incident = in.found.Incident
+	}
+	return o, review.Draft, review.Err
 }
 
-// withIncidentWarning keeps the refusal of a replay from reading as "nothing happened". Its own forgotten write may be why its object no longer fits.
-func (s *Service) withIncidentWarning(refusal error, in lifecycle.Intent, incident lifecycle.Incident) error {
-	if !incident.IsOpen() || s.isRead(in) || !fault.IsFinalRefusal(refusal) {
+// withIncidentWarning keeps a refusal from reading as "nothing happened", since a forgotten write may have caused it.
+func (in *intake) withIncidentWarning(refusal error) error {
+	if !in.found.Incident.IsOpen() || in.isRead(in.intent) || !fault.IsFinalRefusal(refusal) {
 		return refusal
 	}
 	warned := *fault.From(refusal)
@@ -145,35 +184,33 @@ func (s *Service) withIncidentWarning(refusal error, in lifecycle.Intent, incide
 }
 
 // findGrants returns the grants that could approve a new operation, whose tier has these terms.
-func (s *Service) findGrants(ctx context.Context, caller identity.Caller, in lifecycle.Intent, terms approvals.GrantTerms) ([]approvals.Delegation, error) {
+func (in *intake) findGrants(ctx context.Context, terms approvals.GrantTerms) ([]approvals.Delegation, error) {
 	if terms.Scope == "" {
 		return nil, nil
 	}
-	grants, err := s.store.DelegationsOf(approvals.GrantHolder(caller.Agent, caller.Person(), terms))
+	grants, err := in.store.DelegationsOf(approvals.GrantHolder(in.caller.Agent, in.caller.Person(), terms))
 	if len(grants) == 0 {
 		return nil, err
 	}
-	if mayUse, err := s.mayUseGrant(ctx, caller, in); !mayUse {
+	if mayUse, err := in.mayUseGrant(ctx); !mayUse {
 		return nil, err
 	}
 	return grants, nil
 }
 
-// request is one call of an agent's. It spends one of per_minute at most, however often a conflict makes it start over.
+// request is one call of an agent's. It spends one of per_minute at most, however often it has to start over.
 type request struct {
 	identity.Caller
 	spendRateLimit func() error
 }
 
 func (s *Service) newRequest(caller identity.Caller) request {
-	return request{caller, sync.OnceValue(func() error { return s.spendRateLimit(caller.Agent) })}
-}
-
-// spendRateLimit spends one of the agent's per_minute, which each replica counts for itself.
-func (s *Service) spendRateLimit(agent string) error {
-	limiter := s.perMinute[agent]
-	if limiter.Allow() {
-		return nil
-	}
-	return fault.New(fault.RateLimited, msg.TooManyPerMinute(limiter.Burst())).After(time.Duration(float64(time.Second) / float64(limiter.Limit())))
+	return request{caller, sync.OnceValue(func() error {
+		limiter := s.perMinute[caller.Agent] // Each replica counts for itself.
+		if limiter.Allow() {
+			return nil
+		}
+		wait := time.Duration(float64(time.Second) / float64(limiter.Limit()))
+		return fault.New(fault.RateLimited, msg.TooManyPerMinute(limiter.Burst())).After(wait)
+	})}
 }

@@ -32,7 +32,7 @@ func (s *Service) HandOver(ctx context.Context, next *Service) error {
 	return nil
 }
 
-// retry runs step on s until it meets no conflict. If a reload takes charge from s meanwhile, it goes on with the successor.
+// retry runs step until it meets no conflict. If a reload takes charge from s meanwhile, the successor goes on.
 func (s *Service) retry(step func(*Service) error) error {
 	err := store.RetryOnConflict(func() error { return step(s) })
 	if next := s.successor.Load(); next != nil && errors.Is(err, store.ErrNotInCharge) {

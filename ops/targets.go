@@ -5,11 +5,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops/history"
-	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/ops/limits"
 	"github.com/countersign/countersign/ops/store"
 )
@@ -24,13 +22,20 @@ func (s *Service) Pause(ctx context.Context, v history.Viewer, scope limits.Scop
 }
 
 // Resume ends the pause that v saw.
-func (s *Service) Resume(ctx context.Context, v history.Viewer, scope limits.Scope, seen limits.SeenScope, comment string) error {
+func (s *Service) Resume(
+	ctx context.Context, v history.Viewer, scope limits.Scope, seen limits.SeenScope, comment string,
+) error {
+	resumed := msg.TargetResumed(scope.Name)
+	if scope.Kind == limits.ScopeAgent {
+		resumed = msg.AgentResumed(scope.Name)
+	}
+	event := commented(scope.String(), msg.KindResumed, v.Actor(), resumed, comment)
 	err := cmp.Or(v.RequireOperator(), s.requireConfigured(scope))
 	if err == nil {
-		err = s.store.Resume(ctx, scope, seen.Pause, scopeEvent(scope, msg.KindResumed, v.Actor(), comment, msg.TargetResumed, msg.AgentResumed))
+		err = s.store.Resume(ctx, scope, seen.Pause, event)
 	}
 	if errors.Is(err, store.ErrNotPaused) {
-		err = s.ignoreIfDoneAlready(ctx, v, scope, msg.KindResumed, comment, seen, err)
+		err = s.unlessLoggedSince(ctx, v, event, seen.At, err)
 	}
 	return s.NoteRefusal(ctx, v.Actor(), msg.ToPause, err)
 }
@@ -46,39 +51,38 @@ func (s *Service) PauseAllTargets(ctx context.Context, actor, comment string) er
 }
 
 func (s *Service) pause(ctx context.Context, actor string, scope limits.Scope, comment string) error {
-	return s.store.Pause(ctx, scope, comment, scopeEvent(scope, msg.KindPaused, actor, comment, msg.TargetPaused, msg.AgentPaused))
+	paused := msg.TargetPaused(scope.Name)
+	if scope.Kind == limits.ScopeAgent {
+		paused = msg.AgentPaused(scope.Name)
+	}
+	return s.store.Pause(ctx, scope, comment, commented(scope.String(), msg.KindPaused, actor, paused, comment))
 }
 
 // LiftHold ends a target's throttle, and lets one request try a target that seemed unreachable.
-func (s *Service) LiftHold(ctx context.Context, v history.Viewer, name string, seen limits.SeenScope, comment string) error {
+func (s *Service) LiftHold(
+	ctx context.Context, v history.Viewer, name string, seen limits.SeenScope, comment string,
+) error {
 	scope := limits.Scope{Kind: limits.ScopeTarget, Name: name}
+	event := commented(scope.String(), msg.KindHoldLifted, v.Actor(), msg.HoldLifted(name), comment)
 	err := cmp.Or(v.RequireOperator(), s.requireConfigured(scope))
 	if err == nil {
-		err = s.store.LiftHold(ctx, name, seen, scopeEvent(scope, msg.KindHoldLifted, v.Actor(), comment, msg.HoldLifted, nil))
+		err = s.store.LiftHold(ctx, name, seen, event)
 		s.dispatcher.Wake(name)
 	}
 	if errors.Is(err, store.ErrNotHeld) {
-		err = s.ignoreIfDoneAlready(ctx, v, scope, msg.KindHoldLifted, comment, seen, err)
+		err = s.unlessLoggedSince(ctx, v, event, seen.At, err)
 	}
 	return s.NoteRefusal(ctx, v.Actor(), msg.ToLiftHold, err)
 }
 
 func (s *Service) requireConfigured(scope limits.Scope) error {
 	_, isAgent := s.Catalog.Agents[scope.Name]
+	isTarget := scope.Kind == limits.ScopeTarget && s.Catalog.Targets[scope.Name] != nil
 	switch {
 	case scope.Kind == limits.ScopeAgent && !isAgent:
 		return fault.New(fault.NotFound, msg.NoSuchAgent)
-	case scope.Kind != limits.ScopeAgent && (scope.Kind != limits.ScopeTarget || s.Catalog.Targets[scope.Name] == nil):
+	case scope.Kind != limits.ScopeAgent && !isTarget:
 		return fault.New(fault.NotFound, msg.NoSuchTarget)
 	}
 	return nil
-}
-
-// scopeEvent makes an event for the scope's own stream, with the message for its kind.
-func scopeEvent(scope limits.Scope, kind, actor, comment string, ofTarget, ofAgent func(name string) msg.Message) audit.Event {
-	message := ofTarget
-	if scope.Kind == limits.ScopeAgent {
-		message = ofAgent
-	}
-	return audit.Event{Chain: scope.String(), Kind: kind, Actor: actor, Message: message(scope.Name), Evidence: lifecycle.Evidence{Comment: comment}.Encode()}
 }

@@ -3,6 +3,7 @@ package ops
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
@@ -23,42 +24,51 @@ type UndoAsked struct {
 }
 
 // UndoForAgent asks to take back one of the caller's writes. The undo is a new operation, which needs
-// at least one approval. existed says that nothing was stored, and undo is an earlier one as it now stands.
-func (s *Service) UndoForAgent(ctx context.Context, caller identity.Caller, operationID string, asked UndoAsked) (undo *lifecycle.Operation, existed bool, err error) {
+// at least one approval. Unless the arrival is Created, nothing was stored, and undo is an earlier one.
+func (s *Service) UndoForAgent(
+	ctx context.Context, caller identity.Caller, operationID string, asked UndoAsked,
+) (undo *lifecycle.Operation, arrival Arrival, err error) {
 	request := s.newRequest(caller)
 	err = s.retry(func(s *Service) (err error) {
-		undo, existed, err = s.undoForAgent(ctx, request, operationID, asked)
+		undo, arrival, err = s.undoForAgent(ctx, request, operationID, asked)
 		return err
 	})
-	return undo, existed, s.NoteRefusal(ctx, caller.Actor(), msg.ToUndo(operationID), err)
+	return undo, arrival, s.NoteRefusal(ctx, caller.Actor(), msg.ToUndo(operationID), err)
 }
 
-func (s *Service) undoForAgent(ctx context.Context, caller request, operationID string, asked UndoAsked) (undo *lifecycle.Operation, existed bool, err error) {
+func (s *Service) undoForAgent(
+	ctx context.Context, caller request, operationID string, asked UndoAsked,
+) (undo *lifecycle.Operation, arrival Arrival, err error) {
 	id, err := s.idOf(caller.Caller, operationID)
-	if err = cmp.Or(lifecycle.CheckID("operation_id", asked.OperationID), err); err != nil {
-		return nil, false, err
+	err = cmp.Or(lifecycle.CheckID("operation_id", asked.OperationID), err)
+	if err != nil {
+		return nil, Created, err
 	}
 	first, err := s.store.Load(id)
 	if err != nil {
-		return nil, false, err
+		return nil, Created, err
 	} else if !first.VisibleTo(caller.Caller) {
-		return nil, false, fault.New(fault.Forbidden, msg.UndoNeedsToken)
+		return nil, Created, fault.New(fault.Forbidden, msg.UndoNeedsToken)
 	}
-	if undo, err = s.undoRepeatedBy(caller.Caller, first, asked); undo != nil || err != nil {
-		return undo, true, err
+	undo, err = s.undoRepeatedBy(caller.Caller, first, asked)
+	if undo != nil || err != nil {
+		return undo, Replayed, err
 	}
 	if first.Row.ReadOnly != nil {
-		return nil, false, first.Row.ReadOnly
+		return nil, Created, first.Row.ReadOnly
 	}
 	if err := caller.spendRateLimit(); err != nil {
-		return nil, false, err
+		return nil, Created, err
 	}
-	undo, err = s.createUndo(ctx, caller.Caller, first, first, lifecycle.UndoLink{}, asked, caller.Actor())
-	return undo, false, err
+	in := &intake{Service: s, caller: caller.Caller}
+	undo, err = in.createUndo(ctx, first, first, lifecycle.UndoLink{}, asked)
+	return undo, Created, err
 }
 
 // undoRepeatedBy returns the undo of first that an agent's request only repeats, or nil if it asks for a new one.
-func (s *Service) undoRepeatedBy(caller identity.Caller, first *lifecycle.Operation, asked UndoAsked) (*lifecycle.Operation, error) {
+func (s *Service) undoRepeatedBy(
+	caller identity.Caller, first *lifecycle.Operation, asked UndoAsked,
+) (*lifecycle.Operation, error) {
 	if asked.OperationID != "" {
 		found, err := s.store.Find(store.FindQuery{Agent: caller.Agent, OperationID: asked.OperationID})
 		if err != nil {
@@ -81,41 +91,47 @@ func (s *Service) undoRepeatedBy(caller identity.Caller, first *lifecycle.Operat
 	return standing, err
 }
 
+// PersonsUndo is a person's request for an undo.
+type PersonsUndo struct {
+	// Copy is the number of an extra object, or 0 for the write itself.
+	Copy   int
+	Reason string
+	// Result is JSON that an operator supplies, if the write's own result lacks what its undo needs.
+	Result string
+}
+
 // Undo asks to take back a write, or one of its extra objects, for an operator or the person in whose name it was
 // asked. They are the undo's requester, and its tool need not be on the agent's list. It returns the undo's ID.
-func (s *Service) Undo(ctx context.Context, v history.Viewer, id uuid.UUID, copyNumber int, reason string) (undoID uuid.UUID, err error) {
-	return s.undo(ctx, v, id, copyNumber, reason, "")
-}
-
-// UndoWithResult is Undo for a write whose result lacks what its undo needs. An operator supplies that, as JSON.
-func (s *Service) UndoWithResult(ctx context.Context, v history.Viewer, id uuid.UUID, reason, result string) (undoID uuid.UUID, err error) {
-	return s.undo(ctx, v, id, 0, reason, result)
-}
-
-func (s *Service) undo(ctx context.Context, v history.Viewer, id uuid.UUID, copyNumber int, reason, result string) (undoID uuid.UUID, err error) {
-	err = s.act(ctx, v, id, msg.ToUndo, expectedEvent{}, func(s *Service, first *lifecycle.Operation) error {
-		if err := checkMayUndo(v, first, copyNumber); err != nil {
+func (s *Service) Undo(
+	ctx context.Context, v history.Viewer, id uuid.UUID, asked PersonsUndo,
+) (undoID uuid.UUID, err error) {
+	err = s.act(ctx, v, action{id: id, attempted: msg.ToUndo}, func(s *Service, first *lifecycle.Operation) error {
+		if err := checkMayUndo(v, first, asked.Copy); err != nil {
 			return err
 		}
-		undo, err := s.standingUndo(&first.Brief, copyNumber)
-		switch {
-		case err != nil:
+		undo, err := s.standingUndo(&first.Brief, asked.Copy)
+		if err != nil {
 			return err
-		case undo == nil:
-			source, err := s.withSuppliedResult(v, first, result)
-			if err != nil {
-				return err
+		} else if undo != nil {
+			undoID = undo.ID
+			isTheirs := undo.UndoOf.ByPerson && undo.IsFor(&v.Person)
+			if isTheirs && undo.Revision != nil && undo.Revision.Reason == asked.Reason { // A double click.
+				return nil
 			}
-			caller := identity.Caller{Agent: first.Agent, User: &identity.User{Person: v.Person, Claims: jsontext.Value(`{}`)}}
-			link := lifecycle.UndoLink{Copy: copyNumber, ByPerson: true}
-			if undo, err = s.createUndo(ctx, caller, first, source, link, UndoAsked{Reason: reason}, v.Actor()); err != nil {
-				return err
-			}
-		case !undo.UndoOf.ByPerson || !undo.IsFor(&v.Person) || undo.Revision == nil || undo.Revision.Reason != reason: // Else it is their double click.
 			return alreadyUndone(undo)
 		}
-		undoID = undo.ID
-		return nil
+		source, err := s.withSuppliedResult(v, first, asked.Result)
+		if err != nil {
+			return err
+		}
+		user := &identity.User{Person: v.Person, Claims: jsontext.Value(`{}`)}
+		in := &intake{Service: s, caller: identity.Caller{Agent: first.Agent, User: user}}
+		link := lifecycle.UndoLink{Copy: asked.Copy, ByPerson: true}
+		undo, err = in.createUndo(ctx, first, source, link, UndoAsked{Reason: asked.Reason})
+		if err == nil {
+			undoID = undo.ID
+		}
+		return err
 	})
 	return undoID, err
 }
@@ -129,13 +145,14 @@ func checkMayUndo(v history.Viewer, o *lifecycle.Operation, copyNumber int) erro
 	return nil
 }
 
-// standingUndo returns the undo of that copy which is open, or was or may have been applied. It is nil if there is none.
+// standingUndo returns the undo of that copy which is open, or was or may have been applied, or else nil.
 func (s *Service) standingUndo(first *lifecycle.Brief, copyNumber int) (*lifecycle.Operation, error) {
 	for _, link := range first.Undos { // Not only the last: a late answer can show that an earlier one was applied.
 		if link.Copy != copyNumber {
 			continue
 		}
-		if undo, err := s.store.LoadNamed(link.ID, first.Agent, link.OperationID); err != nil || undo.BlocksAnotherUndo() {
+		undo, err := s.store.LoadNamed(link.ID, first.Agent, link.OperationID)
+		if err != nil || undo.BlocksAnotherUndo() {
 			return undo, err
 		}
 	}
@@ -146,35 +163,34 @@ func alreadyUndone(undo *lifecycle.Operation) error {
 	return fault.New(fault.WrongState, msg.AlreadyUndone(msg.State(string(undo.State))))
 }
 
-// createUndo makes the undo's parameters from source, which is first, or a copy of it with a result that an operator supplied.
-func (s *Service) createUndo(
-	ctx context.Context, caller identity.Caller, first, source *lifecycle.Operation, link lifecycle.UndoLink, asked UndoAsked, actor string,
-) (*lifecycle.Operation, error) {
-	link.ShowsObject = s.checker.UndoShowsObject(first)
-	in, err := s.checker.UndoIntent(source, link.Copy)
-	if err != nil {
-		err = withoutOverwritten(link, err)
-		return nil, cmp.Or(s.replica.RequireInCharge(ctx), err) // A newer configuration may have the tool.
-	}
-	in.OperationID, in.Reason, in.Traceparent = asked.OperationID, asked.Reason, first.Traceparent
-	operationID := cmp.Or(in.OperationID, lifecycle.NewOperationID())
-	found, err := s.find(caller, operationID, in)
-	if err != nil {
-		return nil, err
-	}
-	o := s.newOperation(caller, in, operationID, found)
+// createUndo makes the undo's parameters from source: first, or a copy of it with a result that an operator supplied.
+func (in *intake) createUndo(
+	ctx context.Context, first, source *lifecycle.Operation, link lifecycle.UndoLink, asked UndoAsked,
+) (_ *lifecycle.Operation, err error) {
 	link.ID, link.OperationID, link.Session = first.ID, first.OperationID, first.Session()
-	o.UndoOf = link
-	review := s.checker.Review(o, in.Params, s.dispatcher.Sources(ctx))
-	if review.Err != nil {
-		return nil, withoutOverwritten(link, review.Err)
+	link.ShowsObject = in.checker.UndoShowsObject(first)
+	in.intent, err = in.checker.UndoIntent(source, link.Copy)
+	if err != nil {
+		// A newer configuration may have the tool.
+		return nil, cmp.Or(in.replica.RequireInCharge(ctx), withoutOverwritten(link, err))
 	}
-	review.Draft.Incident = found.Incident
-	undo, noted, err := lifecycle.SubmitUndo(o, first, review.Draft, actor)
+	in.intent.OperationID, in.intent.Reason, in.intent.Traceparent = asked.OperationID, asked.Reason, first.Traceparent
+	if err := in.find(cmp.Or(asked.OperationID, lifecycle.NewOperationID())); err != nil {
+		return nil, err
+	}
+	o, draft, err := in.review(ctx, link)
+	if err != nil {
+		return nil, withoutOverwritten(link, err)
+	}
+	actor := in.caller.Actor()
+	if link.ByPerson {
+		actor = in.caller.User.Actor()
+	}
+	undo, noted, err := lifecycle.SubmitUndo(o, first, draft, actor)
 	if err != nil {
 		return nil, err
 	}
-	return undo.Operation, s.store.InsertUndo(ctx, store.Admitting(undo), noted)
+	return undo.Operation, in.store.InsertUndo(ctx, store.Admitting(undo), noted)
 }
 
 // UndoOption is what a page can say about taking back a write, or one of its extra objects.
@@ -214,4 +230,19 @@ func (s *Service) undoOptions(v history.Viewer, o *lifecycle.Operation) (options
 		options = append(options, option)
 	}
 	return options, nil
+}
+
+// quotingCodes are the refusals that can quote a call's parameters: the schema's, a rule's, and a target's reply.
+var quotingCodes = []fault.Code{fault.InvalidArguments, fault.ConditionFailed, fault.Unavailable}
+
+// withoutOverwritten returns an undo's refusal as its requester may see it. An agent learns nothing of the object.
+func withoutOverwritten(link lifecycle.UndoLink, err error) error {
+	refusal := fault.From(err)
+	mayQuote := slices.Contains(quotingCodes, refusal.Code) || refusal.Message.ID == msg.UndoParamsFailed("").ID
+	if link.ByPerson || !link.ShowsObject || !mayQuote {
+		return err
+	}
+	withheld := fault.New(refusal.Code, msg.UndoRefusalWithheld).After(refusal.RetryAfter)
+	withheld.Cause = refusal.Cause
+	return withheld
 }

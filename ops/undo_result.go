@@ -22,8 +22,10 @@ func (s *Service) checkTypedResult(o *lifecycle.Operation, typed string) error {
 	return s.checker.CheckResultForUndo(o, []byte(typed))
 }
 
-// withSuppliedResult returns a copy of o with the result that v typed, which must never be stored. If none was typed, it returns o.
-func (s *Service) withSuppliedResult(v history.Viewer, o *lifecycle.Operation, typed string) (*lifecycle.Operation, error) {
+// withSuppliedResult returns o, or a copy with the result that v typed, if they did. The copy must never be stored.
+func (s *Service) withSuppliedResult(
+	v history.Viewer, o *lifecycle.Operation, typed string,
+) (*lifecycle.Operation, error) {
 	if typed == "" {
 		return o, nil
 	}

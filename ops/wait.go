@@ -43,13 +43,16 @@ func newWaiters() *waiters {
 	return &waiters{byID: map[uuid.UUID]*waiting{}, closed: make(chan struct{})}
 }
 
-// Wait returns o as it stands once it is final and any confirmation is in, its target has answered with an error, limit has passed or the replica shuts down.
+// Wait returns o as it stands once it is done, its target has answered with an error, or limit has passed.
+// It also returns when the replica shuts down.
 func (s *Service) Wait(ctx context.Context, o *lifecycle.Operation, limit time.Duration) (*lifecycle.Operation, error) {
 	return s.WaitWithTicks(ctx, o, limit, func() time.Duration { return limit })
 }
 
-// WaitWithTicks is Wait, and calls tick as it begins, and again after each time that tick returns. It keeps no reference to o meanwhile.
-func (s *Service) WaitWithTicks(ctx context.Context, o *lifecycle.Operation, limit time.Duration, tick func() time.Duration) (*lifecycle.Operation, error) {
+// WaitWithTicks is Wait, and calls tick at once and then after each delay that tick returns. It lets go of o meanwhile.
+func (s *Service) WaitWithTicks(
+	ctx context.Context, o *lifecycle.Operation, limit time.Duration, tick func() time.Duration,
+) (*lifecycle.Operation, error) {
 	if limit <= 0 || o.IsDone() {
 		return o, nil
 	}
@@ -143,7 +146,8 @@ func (w *waiters) release(id uuid.UUID, stored *lifecycle.Operation) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if stored != nil && stored.IsDone() {
-		w.lately[w.next], w.next = id, (w.next+1)%len(w.lately)
+		w.lately[w.next] = id
+		w.next = (w.next + 1) % len(w.lately)
 	}
 	if group := w.byID[id]; group != nil {
 		if stored != nil && stored.Revision != nil {
@@ -158,7 +162,8 @@ func (w *waiters) ids() (all, wantError []uuid.UUID) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for id, group := range w.byID {
-		if all = append(all, id); group.wantsError {
+		all = append(all, id)
+		if group.wantsError {
 			wantError = append(wantError, id)
 		}
 	}

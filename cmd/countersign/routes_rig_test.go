@@ -20,6 +20,7 @@ import (
 	"github.com/countersign/countersign/internal/demo/idp"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/testing/pgtest"
+	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/lifecycle"
 )
 
@@ -91,7 +92,7 @@ func (r *routeRig) delegate(t *testing.T) {
 	approver := r.ops.History.Viewer(r.person("approver"))
 	o, _, err := r.ops.Submit(t.Context(), identity.Caller{Agent: "helper"}, lifecycle.Intent{OperationID: "for-nobody", Tool: "open", Params: []byte(`{"title": "Desk"}`)})
 	noError(t, err)
-	noError(t, r.ops.ApproveWithGrant(t.Context(), approver, o.Seen(), "", lifecycle.GrantAsked{For: time.Hour}))
+	noError(t, r.ops.Approve(t.Context(), approver, o.Seen(), ops.Approval{Grant: &lifecycle.GrantAsked{For: time.Hour}}))
 	noError(t, r.ops.NameCover(t.Context(), approver, "", "deputy@example.com", o.Now))
 	r.delegations = map[approvals.DelegationKind]string{}
 	for _, kind := range []approvals.DelegationKind{approvals.KindGrant, approvals.KindCover} {

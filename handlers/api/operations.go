@@ -39,24 +39,34 @@ func (a *API) submit(c echo.Context, caller identity.Caller) error {
 	if err != nil {
 		return err
 	}
+	return a.show(c, caller, o, arrival, wait)
+}
+
+// noArrival is for a request that submits nothing.
+const noArrival ops.Arrival = -1
+
+// show answers with o as it stands after the wait.
+func (a *API) show(
+	c echo.Context, caller identity.Caller, o *lifecycle.Operation, arrival ops.Arrival, wait time.Duration,
+) error {
+	ctx, status := c.Request().Context(), http.StatusOK
 	wire.ReleaseBody(ctx)
-	o, err = a.Ops.Wait(ctx, o, wait)
+	o, err := a.Ops.Wait(ctx, o, wait)
 	if err != nil {
 		return err
 	}
-	if arrival == ops.Repeated {
-		return a.answer(c, http.StatusOK, caller, o, wire.Asked{Repeated: true})
-	}
-	return a.showSubmitted(c, caller, o, arrival == ops.Replayed)
-}
-
-func (a *API) showSubmitted(c echo.Context, caller identity.Caller, o *lifecycle.Operation, existed bool) error {
-	if existed {
+	if arrival == ops.Replayed {
 		c.Response().Header().Set("Idempotent-Replayed", "true")
-		return a.show(c, http.StatusOK, caller, o)
+	} else if arrival == ops.Created {
+		status = http.StatusCreated
+		c.Response().Header().Set("Location", a.Ops.Catalog.BasePath+"/v1/operations/"+url.PathEscape(o.OperationID))
 	}
-	c.Response().Header().Set("Location", a.Ops.Catalog.BasePath+"/v1/operations/"+url.PathEscape(o.OperationID))
-	return a.show(c, http.StatusCreated, caller, o)
+	if ctx.Err() == nil { // A caller who has hung up is told nothing.
+		if err := a.Ops.NoteAnswer(caller, o); err != nil {
+			return err
+		}
+	}
+	return respond(c, status, wire.NewOperation(a.Ops, caller, o, wire.Asked{Repeated: arrival == ops.Repeated}))
 }
 
 func readIntent(c echo.Context) (lifecycle.Intent, error) {
@@ -106,11 +116,7 @@ func (a *API) get(c echo.Context, caller identity.Caller) error {
 	if err != nil {
 		return err
 	}
-	o, err = a.Ops.Wait(c.Request().Context(), o, wait)
-	if err != nil {
-		return err
-	}
-	return a.show(c, http.StatusOK, caller, o)
+	return a.show(c, caller, o, noArrival, wait)
 }
 
 func (a *API) amend(c echo.Context, caller identity.Caller) error {
@@ -125,7 +131,7 @@ func (a *API) amend(c echo.Context, caller identity.Caller) error {
 	if err != nil {
 		return err
 	}
-	return a.show(c, http.StatusOK, caller, o)
+	return a.show(c, caller, o, noArrival, 0)
 }
 
 func (a *API) cancel(c echo.Context, caller identity.Caller) error {
@@ -133,7 +139,7 @@ func (a *API) cancel(c echo.Context, caller identity.Caller) error {
 	if err != nil {
 		return err
 	}
-	return a.show(c, http.StatusOK, caller, o)
+	return a.show(c, caller, o, noArrival, 0)
 }
 
 // undo takes an empty body as an empty object.
@@ -148,16 +154,11 @@ func (a *API) undo(c echo.Context, caller identity.Caller) error {
 	if err := cmp.Or(err, waitErr); err != nil {
 		return a.Ops.NoteRefusal(ctx, caller.Actor(), msg.ToSubmitAny, err)
 	}
-	o, existed, err := a.Ops.UndoForAgent(ctx, caller, idParam(c), asked)
+	o, arrival, err := a.Ops.UndoForAgent(ctx, caller, idParam(c), asked)
 	if err != nil {
 		return err
 	}
-	wire.ReleaseBody(ctx)
-	o, err = a.Ops.Wait(ctx, o, wait)
-	if err != nil {
-		return err
-	}
-	return a.showSubmitted(c, caller, o, existed)
+	return a.show(c, caller, o, arrival, wait)
 }
 
 func (a *API) list(c echo.Context, caller identity.Caller) error {
@@ -183,17 +184,4 @@ func (a *API) list(c echo.Context, caller identity.Caller) error {
 		list.NextCursor = &next
 	}
 	return respond(c, http.StatusOK, list)
-}
-
-func (a *API) show(c echo.Context, status int, caller identity.Caller, o *lifecycle.Operation) error {
-	return a.answer(c, status, caller, o, wire.Asked{})
-}
-
-func (a *API) answer(c echo.Context, status int, caller identity.Caller, o *lifecycle.Operation, how wire.Asked) error {
-	if c.Request().Context().Err() == nil { // A caller who has hung up is told nothing.
-		if err := a.Ops.NoteAnswer(caller, o); err != nil {
-			return err
-		}
-	}
-	return respond(c, status, wire.NewOperation(a.Ops, caller, o, how))
 }

@@ -46,7 +46,7 @@ func (a *API) cancelRun(c echo.Context, caller identity.Caller) error {
 
 func newRun(r *history.Run) run {
 	shown := run{Run: r.Name, StartedAt: r.StartedAt.UTC(), Deadline: r.Deadline()}
-	shown.Open, shown.Cancelled = r.Open(), r.CancelledAt.Valid
+	shown.Open, shown.Cancelled = r.Open(), r.Cancelled
 	shown.Steps.Used, shown.Steps.Limit, shown.Steps.Left = r.Steps, r.Limits.RunSteps, r.StepsLeft()
 	for _, o := range r.Operations {
 		switch {

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/url"
 	"strconv"
 	"strings"
@@ -10,7 +11,6 @@ import (
 	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 
-	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
@@ -54,17 +54,12 @@ var actions = map[string]action{
 
 // act answers a refusal with the current page, which shows what changed and keeps what was typed.
 func (v *visit) act(name string, a action) error {
-	seen, ok := ui.ParseSeen(v.Param("id"), v.form.Get("digest"), v.form.Get("attempt"), v.form.Get("seen_at"))
-	if !ok {
-		return echo.ErrNotFound
-	}
+	seen, _ := ui.ParseSeen(v.Param("id"), v.form.Get("digest"), v.form.Get("attempt"), v.form.Get("seen_at"))
 	page := ui.OperationPath(seen.ID)
 	err := a.carryOut(v, seen)
 	switch {
-	case fault.Is(err, fault.Internal), fault.Is(err, fault.NotFound):
-		return err
 	case err != nil, name == "edit" && v.form.Get("comment") != "": // That comment waits for the approval.
-		return v.answer(posted{Page: page, Action: name, Problem: refusalOf(err)}, v.operation)
+		return v.refuse(posted{Page: page, Action: name}, err, v.operation)
 	case name == "approve" && v.form.Get("grant") != "":
 		v.keepProviderToken()
 		return v.redirect(a.then, "grant", url.Values{"id": {seen.ID.String()}})
@@ -77,7 +72,7 @@ func (v *visit) act(name string, a action) error {
 
 // carryOut also succeeds if this person has done the same already, as after a double click.
 func (a action) carryOut(v *visit, seen lifecycle.Seen) error {
-	if err := a.do(v, seen); !ops.IsDoneAlready(err) {
+	if err := a.do(v, seen); !errors.Is(err, ops.ErrDoneAlready) {
 		return err
 	}
 	return nil
@@ -111,26 +106,23 @@ func (v *visit) settle(seen lifecycle.Seen) error {
 
 // undo asks to take a write back, and leads to the new operation.
 func (v *visit) undo() error {
-	id, idErr := uuid.Parse(v.Param("id"))
-	copyNumber, copyErr := strconv.Atoi(cmp.Or(v.form.Get("copy"), "0"))
-	if cmp.Or(idErr, copyErr) != nil {
+	copyNumber, err := strconv.Atoi(cmp.Or(v.form.Get("copy"), "0"))
+	if err != nil {
 		return echo.ErrNotFound
 	}
 	reason, err := v.remark("comment")
+	asked := ops.PersonsUndo{Copy: copyNumber, Reason: reason}
+	if v.form.Has("result") {
+		asked.Copy, asked.Result = 0, v.typedResult()
+	}
 	var undoID uuid.UUID
-	if err == nil && v.form.Has("result") {
-		undoID, err = v.Ops.UndoWithResult(v.ctx(), v.viewer, id, reason, v.typedResult())
-	} else if err == nil {
-		undoID, err = v.Ops.Undo(v.ctx(), v.viewer, id, copyNumber, reason)
+	if err == nil {
+		undoID, err = v.Ops.Undo(v.ctx(), v.viewer, v.id, asked)
 	}
-	switch {
-	case fault.Is(err, fault.Internal), fault.Is(err, fault.NotFound):
-		return err
-	case err != nil:
-		return v.answer(posted{Page: ui.OperationPath(id), Action: "undo", Problem: refusalOf(err)}, v.operation)
-	default:
-		return v.redirect(ui.OperationPath(undoID), "undo", nil)
+	if err != nil {
+		return v.refuse(posted{Page: ui.OperationPath(v.id), Action: "undo"}, err, v.operation)
 	}
+	return v.redirect(ui.OperationPath(undoID), "undo", nil)
 }
 
 func (v *visit) typedResult() string {

@@ -39,7 +39,7 @@ func (v *visit) audit() error {
 	if problem != nil && !fault.Is(problem, fault.InvalidRequest) {
 		return problem
 	}
-	return v.show(problem, func(f ui.Frame) templ.Component {
+	return v.showWithProblem(problem, func(f ui.Frame) templ.Component {
 		return auditlog.View(auditlog.Page{Frame: f, Log: log, Actors: actors, Query: v.QueryParams()})
 	})
 }

@@ -42,7 +42,7 @@ func (v *visit) ticked() (action, []lifecycle.Seen, error) {
 func (v *visit) review() error {
 	v.flipTick()
 	if _, _, err := v.choice(); err != nil {
-		return v.refuse("/", err, v.inbox)
+		return v.refuse(posted{Page: "/"}, err, v.inbox)
 	}
 	return v.answer(posted{Page: reviewPath, replaces: v.form.Get("review")}, v.showReview)
 }
@@ -101,10 +101,10 @@ func (v *visit) checkVerdicts(rows []batch.Item) error {
 func (v *visit) batch() error {
 	a, items, err := v.ticked()
 	if err != nil {
-		return v.refuse("/", err, v.inbox)
+		return v.refuse(posted{Page: "/"}, err, v.inbox)
 	}
 	if err := v.checkSharedFields(); err != nil {
-		return v.refuse(reviewPath, err, v.showReview)
+		return v.refuse(posted{Page: reviewPath}, err, v.showReview)
 	}
 	failures, err := v.carryOutAll(a, items)
 	if err != nil {

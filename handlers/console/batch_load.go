@@ -95,17 +95,14 @@ func (v *visit) loadWhatFits(candidates []lifecycle.Seen) (map[lifecycle.Seen]hi
 // forEach calls fn for several items at once, or fewer if they are large, and returns each one's error.
 func (v *visit) forEach(items []lifecycle.Seen, sizes map[uuid.UUID]int, fn func(int, lifecycle.Seen) error) []error {
 	failures := make([]error, len(items))
-	ctx := context.WithoutCancel(v.ctx()) // A confirmed batch goes on, even if its page is closed.
 	var workers errgroup.Group
 	workers.SetLimit(batchWorkers)
 	for i, seen := range items {
 		size := int64(min(sizes[seen.ID], batchWorkBytes))
 		workers.Go(func() error {
-			failures[i] = v.batchWork.Acquire(ctx, size)
-			if failures[i] == nil {
-				defer v.batchWork.Release(size)
-				failures[i] = fn(i, seen)
-			}
+			_ = v.batchWork.Acquire(context.Background(), size) // A batch goes on, even if its page is closed.
+			defer v.batchWork.Release(size)
+			failures[i] = fn(i, seen)
 			return nil
 		})
 	}

@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 	"golang.org/x/sync/semaphore"
 
@@ -43,6 +44,8 @@ type visit struct {
 	*Console
 	signIn *auth.SignIn
 	viewer history.Viewer
+	// id is the :id of the route, if it has one.
+	id uuid.UUID
 	// form is what a POST carried, and posted what came of it. Both are also set after its redirect.
 	form   url.Values
 	posted posted
@@ -151,6 +154,10 @@ func (co *Console) visiting(c echo.Context, handle func(*visit) error) (err erro
 	}
 	if err != nil {
 		return err
+	}
+	v.id, err = uuid.Parse(c.Param("id"))
+	if err != nil && strings.Contains(c.Path(), ":id") {
+		return echo.ErrNotFound
 	}
 	return handle(v)
 }

@@ -28,30 +28,21 @@ func (v *visit) approve(seen lifecycle.Seen) error {
 			return fault.New(fault.InvalidArguments, msg.UnsavedEdits)
 		}
 	}
-	switch {
-	case v.form.Get("grant") != "":
-		return v.approveWithGrant(seen)
-	case v.Path() == batchPath:
-		return withComment((*ops.Service).ApproveInBulk)(v, seen)
-	default:
-		return withComment((*ops.Service).Approve)(v, seen)
-	}
-}
-
-func (v *visit) approveWithGrant(seen lifecycle.Seen) error {
-	if v.Path() == batchPath { // A batch's page does not show what a grant would cover.
-		return fault.Invalid("/grant", msg.GrantNotInBatch)
-	}
 	comment, err := v.remark("comment")
-	if err != nil {
+	how, grant := ops.Approval{Comment: comment, InBulk: v.Path() == batchPath}, v.form.Get("grant")
+	switch {
+	case grant != "" && how.InBulk: // A batch's page does not show what a grant would cover.
+		return fault.Invalid("/grant", msg.GrantNotInBatch)
+	case err != nil:
 		return err
+	case grant != "":
+		length, err := human.ParseDuration(grant)
+		if err != nil {
+			return fault.Invalid("/grant", msg.GrantUnreadable)
+		}
+		how.Grant = &lifecycle.GrantAsked{For: length, Scope: v.form.Get("grant_scope")}
 	}
-	length, err := human.ParseDuration(v.form.Get("grant"))
-	if err != nil {
-		return fault.Invalid("/grant", msg.GrantUnreadable)
-	}
-	grant := lifecycle.GrantAsked{For: length, Scope: v.form.Get("grant_scope")}
-	return v.Ops.ApproveWithGrant(v.ctx(), v.viewer, seen, comment, grant)
+	return v.Ops.Approve(v.ctx(), v.viewer, seen, how)
 }
 
 func (v *visit) edit(seen lifecycle.Seen) error {

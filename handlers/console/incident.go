@@ -13,10 +13,7 @@ const incidentPath = "/incident"
 
 func (v *visit) incident() error {
 	open, err := v.history.Incident(v.ctx(), v.viewer)
-	if err != nil {
-		return err
-	}
-	return v.show(nil, func(f ui.Frame) templ.Component { return incident.View(f, open) })
+	return v.show(err, func(f ui.Frame) templ.Component { return incident.View(f, open) })
 }
 
 // closeIncident is bound to the incident that the page showed. A time that cannot be read names none.
@@ -36,6 +33,6 @@ func (v *visit) closeIncident(nothingWasLost bool) error {
 	case !v.viewer.SeesAll():
 		return err
 	default:
-		return v.refuse(incidentPath, err, v.incident)
+		return v.refuse(posted{Page: incidentPath}, err, v.incident)
 	}
 }

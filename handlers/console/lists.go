@@ -26,7 +26,7 @@ func (v *visit) list() error {
 	if problem != nil && !fault.IsFinalRefusal(problem) {
 		return problem
 	}
-	return v.show(problem, func(f ui.Frame) templ.Component {
+	return v.showWithProblem(problem, func(f ui.Frame) templ.Component {
 		page.Frame = f
 		return lists.Operations(page)
 	})
@@ -76,10 +76,7 @@ func (v *visit) period() (since, until time.Time, err error) {
 
 func (v *visit) run() error {
 	run, err := v.history.Run(v.ctx(), v.viewer, v.pathParam("agent"), v.pathParam("run"))
-	if err != nil {
-		return err
-	}
-	return v.show(nil, func(f ui.Frame) templ.Component { return lists.Run(lists.RunPage{Frame: f, Run: run}) })
+	return v.show(err, func(f ui.Frame) templ.Component { return lists.Run(lists.RunPage{Frame: f, Run: run}) })
 }
 
 func (v *visit) cancelRun() error {
@@ -88,8 +85,5 @@ func (v *visit) cancelRun() error {
 	if err == nil {
 		err = v.Ops.CancelRun(v.ctx(), v.viewer, agent, run, comment)
 	}
-	if err != nil {
-		return v.refuse(ui.RunPath(agent, run), err, v.run)
-	}
-	return v.redirect(ui.RunPath(agent, run), "cancel", nil)
+	return v.goBack(ui.RunPath(agent, run), "cancel", err, v.run)
 }

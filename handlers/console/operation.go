@@ -10,7 +10,6 @@ import (
 	"github.com/a-h/templ"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 
 	"github.com/countersign/countersign/internal/i18n"
@@ -23,13 +22,9 @@ import (
 
 // operation draws the page, with what has changed since the revision that the form or the link names.
 func (v *visit) operation() error {
-	id, err := uuid.Parse(v.Param("id"))
-	if err != nil {
-		return echo.ErrNotFound
-	}
-	detail, err := v.history.Detail(v.ctx(), v.viewer, id, cmp.Or(v.form.Get("digest"), v.QueryParam("seen")))
+	detail, err := v.history.Detail(v.ctx(), v.viewer, v.id, cmp.Or(v.form.Get("digest"), v.QueryParam("seen")))
 	if history.IsOutOfSight(err) {
-		return v.showFate(id, err)
+		return v.showFate(err)
 	} else if err != nil {
 		return err
 	}
@@ -55,8 +50,8 @@ func (v *visit) operation() error {
 	return render(v.Context, v.status(nil), operation.View(page))
 }
 
-func (v *visit) showFate(id uuid.UUID, refusal error) error {
-	fates, err := v.history.Fates(v.ctx(), v.viewer, id)
+func (v *visit) showFate(refusal error) error {
+	fates, err := v.history.Fates(v.ctx(), v.viewer, v.id)
 	if err != nil || len(fates) == 0 {
 		return cmp.Or(err, refusal)
 	}
@@ -66,32 +61,26 @@ func (v *visit) showFate(id uuid.UUID, refusal error) error {
 const comparePath = "/operations/:id/compare"
 
 func (v *visit) compare() error {
-	id, idErr := uuid.Parse(v.Param("id"))
 	from, fromErr := strconv.Atoi(cmp.Or(v.query("from"), "0"))
 	to, toErr := strconv.Atoi(cmp.Or(v.query("to"), "0"))
-	if cmp.Or(idErr, fromErr, toErr) != nil {
+	if cmp.Or(fromErr, toErr) != nil {
 		return echo.ErrNotFound
 	}
-	comparison, err := v.history.Compare(v.ctx(), v.viewer, id, from, to)
-	if err != nil {
-		return err
-	}
-	return v.show(nil, func(f ui.Frame) templ.Component { return operation.Compare(f, comparison) })
+	comparison, err := v.history.Compare(v.ctx(), v.viewer, v.id, from, to)
+	return v.show(err, func(f ui.Frame) templ.Component { return operation.Compare(f, comparison) })
 }
 
-func (v *visit) revision() (*lifecycle.Revision, uuid.UUID, error) {
-	id, idErr := uuid.Parse(v.Param("id"))
-	number, numberErr := strconv.Atoi(v.Param("number"))
-	if cmp.Or(idErr, numberErr) != nil {
-		return nil, id, echo.ErrNotFound
+func (v *visit) revision() (*lifecycle.Revision, error) {
+	number, err := strconv.Atoi(v.Param("number"))
+	if err != nil {
+		return nil, echo.ErrNotFound
 	}
-	r, err := v.history.Revision(v.ctx(), v.viewer, id, number)
-	return r, id, err
+	return v.history.Revision(v.ctx(), v.viewer, v.id, number)
 }
 
 // downloadFile gives a file that a revision uploads. Whatever type it claims, a browser only saves it.
 func (v *visit) downloadFile() error {
-	r, _, err := v.revision()
+	r, err := v.revision()
 	if err != nil {
 		return err
 	}
@@ -108,7 +97,7 @@ func (v *visit) downloadFile() error {
 
 // download gives one revision as a file, with whatever a page had to cut.
 func (v *visit) download() error {
-	r, id, err := v.revision()
+	r, err := v.revision()
 	if err != nil {
 		return err
 	}
@@ -121,7 +110,7 @@ func (v *visit) download() error {
 	if err != nil {
 		return err
 	}
-	disposition := fmt.Sprintf(`attachment; filename="%s-revision-%d.json"`, id, r.Number)
+	disposition := fmt.Sprintf(`attachment; filename="%s-revision-%d.json"`, v.id, r.Number)
 	v.Response().Header().Set("Content-Disposition", disposition)
 	return v.JSONBlob(http.StatusOK, body)
 }

@@ -14,18 +14,12 @@ func (v *visit) overview() error {
 		return err
 	}
 	trends, err := v.history.Trends(v.ctx(), v.viewer, period.Span, period.Count)
-	if err != nil {
-		return err
-	}
-	return v.show(nil, func(f ui.Frame) templ.Component {
+	return v.show(err, func(f ui.Frame) templ.Component {
 		return overview.View(overview.Page{Frame: f, Trends: trends, Period: period})
 	})
 }
 
 func (v *visit) tools() error {
 	rules, err := v.history.Rules(v.viewer)
-	if err != nil {
-		return err
-	}
-	return v.show(nil, func(f ui.Frame) templ.Component { return tools.View(f, rules, v.QueryParams()) })
+	return v.show(err, func(f ui.Frame) templ.Component { return tools.View(f, rules, v.QueryParams()) })
 }

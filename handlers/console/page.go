@@ -31,8 +31,16 @@ func (v *visit) frame(problem error) (f ui.Frame, err error) {
 	return f, err
 }
 
-// show draws a page in its frame. problem is as for frame.
-func (v *visit) show(problem error, page func(ui.Frame) templ.Component) error {
+// show draws a page in its frame, unless reading its content failed with err.
+func (v *visit) show(err error, page func(ui.Frame) templ.Component) error {
+	if err != nil {
+		return err
+	}
+	return v.showWithProblem(nil, page)
+}
+
+// showWithProblem takes a problem as frame does.
+func (v *visit) showWithProblem(problem error, page func(ui.Frame) templ.Component) error {
 	frame, err := v.frame(problem)
 	if err != nil {
 		return err

@@ -87,12 +87,21 @@ func (v *visit) answer(p posted, show func() error) error {
 	return show()
 }
 
-// refuse answers a form that was not carried out with the page that it came from.
-func (v *visit) refuse(page string, problem error, show func() error) error {
+// refuse answers a form that was not carried out with the page that it came from, which p names.
+func (v *visit) refuse(p posted, problem error, show func() error) error {
 	if fault.Is(problem, fault.Internal) || fault.Is(problem, fault.NotFound) {
 		return problem
 	}
-	return v.answer(posted{Page: page, Problem: refusalOf(problem)}, show)
+	p.Problem = refusalOf(problem)
+	return v.answer(p, show)
+}
+
+// goBack returns to the page that a form came from, with its refusal or else the confirmation of done.
+func (v *visit) goBack(page, done string, refusal error, show func() error) error {
+	if refusal != nil {
+		return v.refuse(posted{Page: page}, refusal, show)
+	}
+	return v.redirect(page, done, nil)
 }
 
 func (v *visit) keep(p posted) (id string, err error) {

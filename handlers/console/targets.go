@@ -12,10 +12,7 @@ const targetsPath = "/targets"
 
 func (v *visit) targets() error {
 	stats, err := v.history.Overview(v.ctx(), v.viewer)
-	if err != nil {
-		return err
-	}
-	return v.show(nil, func(f ui.Frame) templ.Component { return targets.View(f, stats) })
+	return v.show(err, func(f ui.Frame) templ.Component { return targets.View(f, stats) })
 }
 
 // control pauses or resumes a target or an agent, or lifts a target's hold.
@@ -31,10 +28,8 @@ func (v *visit) control(kind, verb string) error {
 	default:
 		err = v.Ops.LiftHold(v.ctx(), v.viewer, scope.Name, seen, comment)
 	}
-	if err == nil {
-		return v.redirect(targetsPath, verb, nil)
-	} else if !v.viewer.SeesAll() {
+	if err != nil && !v.viewer.SeesAll() {
 		return err
 	}
-	return v.refuse(targetsPath, err, v.targets)
+	return v.goBack(targetsPath, verb, err, v.targets)
 }

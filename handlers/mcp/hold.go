@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"sync"
@@ -94,16 +95,10 @@ func (m *Endpoint) hold(ctx context.Context, x *exchange, c *call, out *responde
 
 // noteAnswer stores what the conversation is about to be told. If that fails, the call is answered with the failure.
 func (m *Endpoint) noteAnswer(c *call) {
-	about := c.op
 	if refused := ops.EqualWriteOf(c.err); refused != nil {
-		about = refused.Earlier
-	} else if c.err != nil {
-		about = nil
-	}
-	if about != nil {
-		if err := m.Ops.NoteAnswer(c.caller, about); err != nil {
-			c.err = err
-		}
+		c.err = cmp.Or(m.Ops.NoteAnswer(c.caller, refused.Earlier), c.err)
+	} else if c.err == nil {
+		c.err = m.Ops.NoteAnswer(c.caller, c.op)
 	}
 	if fault.Is(c.err, fault.Internal) {
 		m.Log.Error("an MCP call failed", "error", c.err)

@@ -43,18 +43,13 @@ func (m *Endpoint) Register(e *echo.Echo) {
 }
 
 func (m *Endpoint) register(e *echo.Echo, d dialect) {
-	// Each is made at its first use, or start-up would grow with agents times tools.
+	// The SDK's handler for an agent is made at its first use, or start-up would grow with agents times tools.
 	protocols := map[string]func() http.Handler{}
 	for agent := range m.Ops.Catalog.Agents {
 		protocols[agent] = sync.OnceValue(func() http.Handler { return m.newProtocol(d, agent) })
 	}
-	e.Match([]string{http.MethodPost, http.MethodGet, http.MethodDelete}, d.path, m.serving(d, protocols))
 	e.GET(MetadataPath+d.path, m.metadata)
-}
-
-// serving returns an endpoint's handler. protocols has the SDK's handler for each agent.
-func (m *Endpoint) serving(d dialect, protocols map[string]func() http.Handler) echo.HandlerFunc {
-	return func(c echo.Context) error {
+	e.Match([]string{http.MethodPost, http.MethodGet, http.MethodDelete}, d.path, func(c echo.Context) error {
 		r := c.Request()
 		x, err := m.beginExchange(c, d)
 		if err != nil {
@@ -70,7 +65,7 @@ func (m *Endpoint) serving(d dialect, protocols map[string]func() http.Handler) 
 			return cmp.Or(m.confirmKey(c, x), err)
 		}
 		return m.answerCalls(r.Context(), c.Response(), x)
-	}
+	})
 }
 
 // beginExchange spares a known key its own round trip, in case the request turns out to be one submission.

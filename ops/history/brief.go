@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -40,8 +41,9 @@ func (r *Reader) findBrief(ctx context.Context, query string, args ...any) ([]*l
 // loadBrief keeps the order of rows.
 func (r *Reader) loadBrief(ctx context.Context, rows []listed) (found []*lifecycle.Brief, err error) {
 	for len(rows) > 0 {
-		n := countWithin(rows, briefBytes, func(row listed) int { return row.Size })
-		chunk, err := store.SelectBriefs(ctx, r.db, `WHERE o.id = ANY($1::uuid[]) ORDER BY array_position($1::uuid[], o.id)`, pg.Array(idsOf(rows[:n])))
+		n := countWithin(rows, briefBytes)
+		const inOrder = `WHERE o.id = ANY($1::uuid[]) ORDER BY array_position($1::uuid[], o.id)`
+		chunk, err := store.SelectBriefs(ctx, r.db, inOrder, pg.Array(idsOf(rows[:n])))
 		if err != nil {
 			return nil, err
 		}
@@ -58,7 +60,8 @@ func shortenTexts(o *lifecycle.Brief) {
 	o.Row.Events = nil
 	o.Summary = human.Shorten(o.Summary, catalog.MaxSummary)
 	if o.Error != nil {
-		o.Error.Message, o.Error.Reply = human.Shorten(o.Error.Message, catalog.MaxSummary), human.Shorten(o.Error.Reply, catalog.MaxSummary)
+		o.Error.Message = human.Shorten(o.Error.Message, catalog.MaxSummary)
+		o.Error.Reply = human.Shorten(o.Error.Reply, catalog.MaxSummary)
 	}
 }
 
@@ -89,15 +92,15 @@ func (r *Reader) Sizes(ctx context.Context, ids []uuid.UUID) (map[uuid.UUID]int,
 	return sizes, err
 }
 
-// countWithin returns how many of the first items fit in limit. The very first always does.
-func countWithin[T any](items []T, limit int, size func(T) int) int {
-	for i, item := range items {
-		limit -= size(item)
+// countWithin returns how many of the first rows fit in limit bytes. The very first always does.
+func countWithin(rows []listed, limit int) int {
+	for i, row := range rows {
+		limit -= row.Size
 		if limit < 0 && i > 0 {
 			return i
 		}
 	}
-	return len(items)
+	return len(rows)
 }
 
 func idsOf(rows []listed) []uuid.UUID {
@@ -106,4 +109,20 @@ func idsOf(rows []listed) []uuid.UUID {
 		ids[i] = row.ID
 	}
 	return ids
+}
+
+// markUndone says of each undo of these operations whether it has worked.
+func (r *Reader) markUndone(operations ...*lifecycle.Brief) error {
+	for _, o := range operations {
+		worked, err := r.store.WorkedUndos(o)
+		if err != nil {
+			return err
+		}
+		o.Undos = slices.Clone(o.Undos)
+		for i, link := range o.Undos {
+			isThis := func(w lifecycle.UndoLink) bool { return w.ID == link.ID }
+			o.Undos[i].HasWorked = slices.ContainsFunc(worked, isThis)
+		}
+	}
+	return nil
 }

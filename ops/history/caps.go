@@ -3,6 +3,7 @@ package history
 import (
 	"bytes"
 	"context"
+	"slices"
 
 	"github.com/google/uuid"
 	"github.com/shopspring/decimal"
@@ -31,22 +32,23 @@ type CapTotal struct {
 	Total    decimal.Decimal
 }
 
-// highestTotalsSQL looks among the highest stored totals and those that have changed since. One operation of each has its label.
+// highestTotalsSQL looks among the highest stored totals and those changed since. An operation gives each a label.
 const highestTotalsSQL = `
 	SELECT * FROM (
 		SELECT subject, cap_total($1, subject) AS total,
-			(SELECT operation FROM cap_charges WHERE cap = $1 AND subject = s.subject AND until > statement_timestamp() ORDER BY fold_at DESC LIMIT 1) AS operation
+			(SELECT operation FROM cap_charges WHERE cap = $1 AND subject = s.subject
+				AND until > statement_timestamp() ORDER BY fold_at DESC LIMIT 1) AS operation
 		FROM ((SELECT subject FROM cap_totals WHERE cap = $1 ORDER BY total DESC LIMIT 2 * $2) UNION
-			(SELECT DISTINCT subject FROM cap_charges WHERE cap = $1 AND fold_at <= statement_timestamp() LIMIT 1000)) AS s) AS t
-	WHERE total > 0 ORDER BY total DESC, subject LIMIT $2`
+			(SELECT DISTINCT subject FROM cap_charges WHERE cap = $1 AND fold_at <= statement_timestamp() LIMIT 1000)
+	) AS s) AS t WHERE total > 0 ORDER BY total DESC, subject LIMIT $2`
 
 func (r *Reader) capUses(ctx context.Context) (uses []CapUse, err error) {
 	for _, name := range catalog.Names(r.catalog.Caps) {
-		use := CapUse{Cap: r.catalog.Caps[name], Name: name}
-		if use.Totals, err = r.highestTotals(ctx, r.store.StoredCap(name)); err != nil {
+		totals, err := r.highestTotals(ctx, r.store.StoredCap(name))
+		if err != nil {
 			return nil, err
 		}
-		uses = append(uses, use)
+		uses = append(uses, CapUse{r.catalog.Caps[name], name, totals})
 	}
 	return uses, nil
 }
@@ -68,20 +70,15 @@ func (r *Reader) highestTotals(ctx context.Context, name string) (totals []CapTo
 	for _, row := range rows {
 		total := CapTotal{Total: row.Total, IsErased: true}
 		if o := labelled[row.Operation]; o != nil && !o.Erased {
-			total.Label, total.IsErased = labelOf(o, row.Subject), false
+			total.IsErased = false
+			isCounted := func(c approvals.Charge) bool { return bytes.Equal(c.Subject, row.Subject) }
+			if i := slices.IndexFunc(o.Charges, isCounted); i >= 0 {
+				total.Label = o.Charges[i].Label
+			}
 		}
 		totals = append(totals, total)
 	}
 	return totals, err
-}
-
-func labelOf(o *lifecycle.Brief, subject []byte) string {
-	for _, charge := range o.Charges {
-		if bytes.Equal(charge.Subject, subject) {
-			return charge.Label
-		}
-	}
-	return ""
 }
 
 // ChargeNow is one of an operation's charges, with what the other operations add up to now.

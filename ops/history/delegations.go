@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -31,7 +32,9 @@ func (v Viewer) SeesDelegation(d approvals.Delegation) bool {
 }
 
 // Delegations returns a page of the grants or the covers that v may see. cursor is the Next of the page before.
-func (r *Reader) Delegations(ctx context.Context, v Viewer, kind approvals.DelegationKind, cursor string) (page Delegations, err error) {
+func (r *Reader) Delegations(
+	ctx context.Context, v Viewer, kind approvals.DelegationKind, cursor string,
+) (page Delegations, err error) {
 	const isUsable = store.InForce + ` AND (d.uses = 0 OR d.used < d.uses)`
 	find := func(limit int, condition string, args ...any) ([]approvals.Delegation, error) {
 		where := &pg.Where{}
@@ -40,13 +43,14 @@ func (r *Reader) Delegations(ctx context.Context, v Viewer, kind approvals.Deleg
 		if !v.SeesAll() {
 			where.Add("(d.giver = ? OR d.holder = ?)", v.Key(), v.Address())
 		}
-		return store.Delegations(ctx, r.db.AdHoc(), store.SelectDelegations+where.String()+" ORDER BY d.id DESC LIMIT "+strconv.Itoa(limit), where.Args...)
+		query := store.SelectDelegations + where.String() + " ORDER BY d.id DESC LIMIT " + strconv.Itoa(limit)
+		return store.Delegations(ctx, r.db.AdHoc(), query, where.Args...)
 	}
-	before := uuid.Max
-	if cursor == "" {
+	before, err := uuid.Parse(cmp.Or(cursor, uuid.Max.String()))
+	if err != nil {
+		return page, fault.New(fault.InvalidRequest, msg.NoSuchCursor)
+	} else if cursor == "" {
 		page.InForce, err = find(MaxPageSize, isUsable)
-	} else if before, err = uuid.Parse(cursor); err != nil {
-		err = fault.New(fault.InvalidRequest, msg.NoSuchCursor)
 	}
 	if err == nil {
 		page.Ended, err = find(DefaultPageSize+1, "NOT ("+isUsable+") AND d.id < ?", before)
@@ -56,7 +60,8 @@ func (r *Reader) Delegations(ctx context.Context, v Viewer, kind approvals.Deleg
 		page.Next = page.Ended[DefaultPageSize-1].ID.String()
 	}
 	if len(page.Ended) > 0 {
-		err = r.db.AdHoc().Select(ctx, &page.WithWaiting, `SELECT DISTINCT unnest(delegations) FROM open_operations WHERE `+store.IsOpen+` AND delegations IS NOT NULL`)
+		err = r.db.AdHoc().Select(ctx, &page.WithWaiting, `SELECT DISTINCT unnest(delegations)
+			FROM open_operations WHERE `+store.IsOpen+` AND delegations IS NOT NULL`)
 	}
 	return page, err
 }

@@ -41,12 +41,15 @@ type Detail struct {
 	UndoingTool string
 	// CapsNow has its charges, while it is open.
 	CapsNow []ChargeNow
-	// Repeats counts the calls without an ID that were answered with this operation, and LastRepeatAt is when the latest came.
-	Repeats      int
-	LastRepeatAt time.Time
-	// HeldUntil is when the target's throttle ends, and Breaker is the target's too.
-	HeldUntil time.Time
-	limits.Breaker
+	Repetition
+	// Health is its target's, while it is open.
+	limits.Health
+}
+
+// Repetition counts the calls without an ID that were answered with an operation.
+type Repetition struct {
+	Repeats      int       `db:"count"`
+	LastRepeatAt time.Time `db:"last_at"`
 }
 
 // NextStepAt is the earliest that the next request for the operation can go. It may be past.
@@ -104,43 +107,41 @@ func (r *Reader) Detail(ctx context.Context, v Viewer, id uuid.UUID, seenDigest 
 	if err != nil {
 		return Detail{}, err
 	}
-	d, err := r.surroundings(ctx, v, o)
-	if err != nil {
-		return d, err
-	}
+	d := Detail{Operation: new(*o)}
 	if o.State == lifecycle.Pending {
 		d.UndoingTool = r.undoingTool(o)
 	}
-	return r.withChanges(ctx, v, d, seenDigest)
+	if err := r.addSurroundings(ctx, v, &d); err != nil {
+		return d, err
+	}
+	err = r.addChanges(ctx, v, &d, seenDigest)
+	return d, err
 }
 
-func (r *Reader) surroundings(ctx context.Context, v Viewer, o *lifecycle.Operation) (Detail, error) {
-	d := Detail{Operation: new(*o)}
+func (r *Reader) addSurroundings(ctx context.Context, v Viewer, d *Detail) error {
 	if err := r.markUndone(&d.Brief); err != nil {
-		return d, err
+		return err
 	}
-	var repeats struct {
-		Count  int       `db:"count"`
-		LastAt time.Time `db:"last_at"`
-	}
-	err := r.db.Get(ctx, &repeats, `SELECT coalesce(max(count), 0) AS count, coalesce(max(last_at), 'epoch') AS last_at FROM repeats WHERE operation = $1`, o.ID)
+	err := r.db.Get(ctx, &d.Repetition, `
+		SELECT coalesce(max(count), 0) AS count, coalesce(max(last_at), 'epoch') AS last_at
+		FROM repeats WHERE operation = $1`, d.ID)
 	if err != nil {
-		return d, err
+		return err
 	}
-	d.Repeats, d.LastRepeatAt = repeats.Count, repeats.LastAt
-	if d.Order, err = r.order(ctx, v, &o.Brief); err != nil || o.State.Final() {
-		return d, err
+	d.Order, err = r.order(ctx, v, &d.Brief)
+	if err != nil || d.State.Final() {
+		return err
 	}
-	health, _, err := r.store.Health(ctx, o.Target)
-	d.HeldUntil, d.Breaker = health.HeldUntil, health.Breaker
-	if err != nil || o.IsRead {
-		return d, err
+	d.Health, _, err = r.store.Health(ctx, d.Target)
+	if err != nil || d.IsRead {
+		return err
 	}
-	if d.CapsNow, err = r.chargesNow(ctx, &o.Brief); err != nil {
-		return d, err
+	d.CapsNow, err = r.chargesNow(ctx, &d.Brief)
+	if err != nil {
+		return err
 	}
-	d.Twins, err = r.twins(ctx, v, o)
-	return d, err
+	d.Twins, err = r.twins(ctx, v, d.Operation)
+	return err
 }
 
 // WithTimeline adds one page of events. It ends with the one numbered last, or with the latest if that is 0.
@@ -161,8 +162,10 @@ func (r *Reader) twins(ctx context.Context, v Viewer, o *lifecycle.Operation) (t
 				ARRAY(SELECT id FROM operations WHERE fingerprint = $1 AND doubted_until = 'infinity' LIMIT 100) ||
 				ARRAY(SELECT id FROM contents WHERE `+store.HasContent+` ORDER BY counts_from DESC LIMIT 100))
 			AND o.id <> $2
-			AND CASE WHEN o.state IN ('succeeded', 'rejected', 'cancelled') THEN o.since > $3 ELSE o.state NOT IN ('failed', 'denied', 'expired') END
-		ORDER BY o.doubted_until IS NOT DISTINCT FROM 'infinity' DESC, o.since DESC`, o.Fingerprint, o.ID, o.Now.Add(-twinsFor))
+			AND CASE WHEN o.state IN ('succeeded', 'rejected', 'cancelled') THEN o.since > $3
+				ELSE o.state NOT IN ('failed', 'denied', 'expired') END
+		ORDER BY o.doubted_until IS NOT DISTINCT FROM 'infinity' DESC, o.since DESC`,
+		o.Fingerprint, o.ID, o.Now.Add(-twinsFor))
 	if err != nil {
 		return nil, err
 	}
@@ -177,7 +180,8 @@ func (r *Reader) twins(ctx context.Context, v Viewer, o *lifecycle.Operation) (t
 			}
 			// What an approver edited is still the agent's same intent. What the agent amended is not.
 			isAlike := twin.Edited || bytes.Equal(twin.Fingerprint, o.Fingerprint)
-			if isShownAsFirst := o.IsSecondTime() && twin.ID == o.SecondTimeOf.ID; isAlike && !isShownAsFirst {
+			isShownAsFirst := o.IsSecondTime() && twin.ID == o.SecondTimeOf.ID
+			if isAlike && !isShownAsFirst {
 				twins = append(twins, Twin{twin, v.Sees(twin)})
 			}
 			if len(twins) == maxTwins {

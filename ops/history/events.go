@@ -1,8 +1,8 @@
 package history
 
 import (
+	"cmp"
 	"context"
-	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
@@ -10,6 +10,7 @@ import (
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/audit/chain"
 	"github.com/countersign/countersign/internal/catalog"
+	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/ops/lifecycle"
@@ -38,22 +39,23 @@ func (r *Reader) Events(ctx context.Context, v Viewer, f audit.Filter, limit int
 		}
 		f.OrOperations, log.Incomplete = idsOf(rows), page.Next != ""
 	}
-	if log.Page, err = audit.Browse(ctx, r.db, f, limit); err != nil {
+	log.Page, err = audit.Browse(ctx, r.db, f, limit)
+	if err != nil {
 		return log, err
 	}
 	var ids []uuid.UUID
 	for _, e := range log.Events {
-		if id, err := uuid.Parse(e.Chain); err == nil && !slices.Contains(ids, id) {
+		if id, err := uuid.Parse(e.Chain); err == nil {
 			ids = append(ids, id)
 		}
 	}
-	found, err := r.findBrief(ctx, selectListed+` WHERE o.id = ANY($1::uuid[])`, pg.Array(ids))
+	found, err := r.Briefs(ctx, v, ids)
 	if err != nil {
 		return log, err
 	}
 	log.About = map[string]*lifecycle.Brief{}
-	for _, o := range found {
-		log.About[o.ID.String()] = o
+	for id, o := range found {
+		log.About[id.String()] = o
 	}
 	log.earlier, err = r.earlierSummaries(ctx, log)
 	return log, err
@@ -76,4 +78,53 @@ func (r *Reader) Actors(ctx context.Context, v Viewer) ([]string, error) {
 func EvidenceOf(e audit.Event) (evidence lifecycle.Evidence) {
 	_ = json.Unmarshal(e.Evidence, &evidence) // Only nil fails to decode.
 	return evidence
+}
+
+// Summary returns what e's operation said when e was logged. It is empty for a stream's event, or once it is erased.
+func (log Log) Summary(e audit.Event) string {
+	o := log.About[e.Chain]
+	switch {
+	case o == nil:
+		return ""
+	case o.Digest == e.Digest:
+		return o.Summary
+	default:
+		return log.earlier[e.Digest]
+	}
+}
+
+// earlierSummaries returns, by digest, the summaries of the replaced revisions that log's events are about.
+func (r *Reader) earlierSummaries(ctx context.Context, log Log) (map[string]string, error) {
+	summaries := map[string]string{}
+	for _, e := range log.Events {
+		_, isListed := summaries[e.Digest]
+		o := log.About[e.Chain]
+		if o == nil || o.Digest == e.Digest || isListed || o.Row.ReadOnly != nil {
+			continue
+		}
+		summary, err := r.summaryOf(ctx, o.ID, e.Digest)
+		if err != nil {
+			return nil, err
+		}
+		summaries[e.Digest] = summary
+	}
+	return summaries, nil
+}
+
+// summaryOf tells a revision from a release that kept no summary by its tool and its parameters.
+func (r *Reader) summaryOf(ctx context.Context, id uuid.UUID, digest string) (string, error) {
+	o, err := r.store.Load(id)
+	if err != nil {
+		return "", err
+	}
+	revisions, err := revisionsOf(Viewer{}, o)
+	if err != nil {
+		return "", err
+	}
+	number := revisions.latest(func(e HistoryEntry) bool { return e.Digest == digest })
+	revision, err := r.store.Revision(ctx, id, number)
+	if revision == nil {
+		return "", err
+	}
+	return cmp.Or(revision.Summary, human.Shorten(o.Tool+" "+string(revision.Params), catalog.MaxSummary)), nil
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/countersign/countersign/ops/store"
 )
 
-// Fate is what became of an operation, for someone who was asked about it and can no longer see it. It has none of the content.
+// Fate is what became of an operation, without its content, for someone who was asked and can no longer see it.
 type Fate struct {
 	ID     uuid.UUID
 	State  lifecycle.State
@@ -24,11 +24,11 @@ type Fate struct {
 	AsksOthers bool
 }
 
-// fateOf returns nil unless v, or someone for whom v covers, was asked about o. A cover tells nothing of what ended before it was given.
+// fateOf returns nil unless v, or someone for whom v covers, was asked about o.
 func (v Viewer) fateOf(o *lifecycle.Brief) *Fate {
 	asksOthers, wasCovered := v.In(o.Ballot.AskedBefore), false
 	for _, cover := range v.Covers {
-		if o.State.Final() && o.Since.Before(cover.GivenAt) {
+		if o.State.Final() && o.Since.Before(cover.GivenAt) { // A cover tells nothing of what ended before it.
 			continue
 		}
 		asksOthers = asksOthers || cover.Giver.In(o.Ballot.AskedBefore)

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -32,27 +33,21 @@ type FollowUps struct {
 
 // FollowUps returns the latest of each kind that v may see.
 func (r *Reader) FollowUps(ctx context.Context, v Viewer) (FollowUps, error) {
-	duplicates, err := r.recentlyReached(ctx, v, lifecycle.HadDuplicate)
-	if err != nil {
-		return FollowUps{}, err
-	}
-	notConfirmed, err := r.recentlyReached(ctx, v, lifecycle.WasNotConfirmed)
-	if err != nil {
-		return FollowUps{}, err
-	}
+	duplicates, duplicatesErr := r.recentlyReached(ctx, v, lifecycle.HadDuplicate)
+	notConfirmed, notConfirmedErr := r.recentlyReached(ctx, v, lifecycle.WasNotConfirmed)
 	notDone, err := r.findBrief(ctx, `SELECT o.id, o.size `+notDoneSQL("$1", "make_interval(secs => $2)")+`
 		ORDER BY o.since DESC LIMIT $3`, v.ownTags(), DuplicatesFor.Seconds(), DefaultPageSize)
 	return FollowUps{
 		Duplicates:   slices.DeleteFunc(duplicates, func(o *lifecycle.Brief) bool { return o.CopiesLeft() <= 1 }),
 		NotConfirmed: slices.DeleteFunc(notConfirmed, (*lifecycle.Brief).IsUndone),
 		NotDone:      notDone,
-	}, err
+	}, cmp.Or(duplicatesErr, notConfirmedErr, err)
 }
 
-// recentlyReached returns the latest operations that v may see, which ended within DuplicatesFor with one of the milestones in goneWrong.
-func (r *Reader) recentlyReached(ctx context.Context, v Viewer, milestone lifecycle.Milestone) ([]*lifecycle.Brief, error) {
+// recentlyReached returns the latest that v may see of those that ended within DuplicatesFor with that milestone.
+func (r *Reader) recentlyReached(ctx context.Context, v Viewer, m lifecycle.Milestone) ([]*lifecycle.Brief, error) {
 	return r.findBrief(ctx, `WITH reached AS MATERIALIZED (SELECT id, size, audience FROM operations o
 			WHERE `+goneWrong+` AND $5 = ANY(milestones) AND since > statement_timestamp() - make_interval(secs => $1))
 		SELECT id, size FROM reached WHERE $2 OR audience && $3::text[] ORDER BY id DESC LIMIT $4`,
-		DuplicatesFor.Seconds(), v.SeesAll(), pg.Array(approvals.ViewerTags(v.Person)), DefaultPageSize, string(milestone))
+		DuplicatesFor.Seconds(), v.SeesAll(), pg.Array(approvals.ViewerTags(v.Person)), DefaultPageSize, string(m))
 }

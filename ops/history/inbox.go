@@ -17,9 +17,10 @@ const InboxSize = MaxPageSize
 
 // The queues are read from the table of open work, so their cost does not grow with history.
 const (
-	// For someone who covers for others, $5 and $6 have the tags that ask and that bar each of their rights, their own included.
-	toApprove = `o.state = 'pending' AND o.audience && $1::text[] AND NOT o.audience && $2::text[] AND ($5::text[] IS NULL OR EXISTS (
-		SELECT FROM unnest($5::text[], $6::text[]) AS seat(asks, bars) WHERE o.audience && asks::text[] AND NOT o.audience && bars::text[]))`
+	// For someone who covers for others, $5 and $6 have the tags that ask and that bar each seat, their own included.
+	toApprove = `o.state = 'pending' AND o.audience && $1::text[] AND NOT o.audience && $2::text[]
+		AND ($5::text[] IS NULL OR EXISTS (SELECT FROM unnest($5::text[], $6::text[]) AS seat(asks, bars)
+			WHERE o.audience && asks::text[] AND NOT o.audience && bars::text[]))`
 	inDoubt = `o.state = 'unknown' AND ($3 OR o.audience && $4::text[])`
 )
 
@@ -54,15 +55,16 @@ func (v Viewer) queueArguments() []any {
 		addSeat(own, []string{})
 	}
 	return append([]any{
-		pg.Array(append(own, v.coveredTags()...)), pg.Array(approvals.ExclusionTags(v.Person)), v.SeesAll(), pg.Array(approvals.ViewerTags(v.Person)),
+		pg.Array(append(own, v.coveredTags()...)), pg.Array(approvals.ExclusionTags(v.Person)),
+		v.SeesAll(), pg.Array(approvals.ViewerTags(v.Person)),
 	}, pg.Args(seats)...)
 }
 
 // Counts counts what waits for v.
 func (r *Reader) Counts(ctx context.Context, v Viewer) (counts Counts, err error) {
 	err = r.db.Get(ctx, &counts, `
-		SELECT p.pending, u.unknown, u.needs_operator, greatest(p.newest, u.newest, n.newest, 'epoch') AS newest, statement_timestamp() AS now,
-			`+store.ExecutorAliveSQL+` AS executor_alive, `+incidentIsOpen+`
+		SELECT p.pending, u.unknown, u.needs_operator, greatest(p.newest, u.newest, n.newest, 'epoch') AS newest,
+			statement_timestamp() AS now, `+store.ExecutorAliveSQL+` AS executor_alive, `+incidentIsOpen+`
 		FROM (SELECT count(*) AS pending, max(since) AS newest FROM open_operations o WHERE `+toApprove+`) AS p,
 			(SELECT count(*) AS unknown, count(*) FILTER (WHERE needs_operator) AS needs_operator, max(since) AS newest
 				FROM open_operations o WHERE `+inDoubt+`) AS u,
@@ -75,7 +77,8 @@ func (r *Reader) Counts(ctx context.Context, v Viewer) (counts Counts, err error
 func (r *Reader) Inbox(ctx context.Context, v Viewer, limit int) (inbox Inbox, err error) {
 	found, err := r.findBrief(ctx, `
 		(`+selectOpenListed+` WHERE `+toApprove+` ORDER BY o.expires_at, o.created_at LIMIT $7) UNION ALL
-		(`+selectOpenListed+` WHERE `+inDoubt+` ORDER BY o.needs_operator DESC, o.created_at LIMIT $7)`, append(v.queueArguments(), limit)...)
+		(`+selectOpenListed+` WHERE `+inDoubt+` ORDER BY o.needs_operator DESC, o.created_at LIMIT $7)`,
+		append(v.queueArguments(), limit)...)
 	for _, o := range found {
 		switch o.State {
 		case lifecycle.Pending:
@@ -88,10 +91,5 @@ func (r *Reader) Inbox(ctx context.Context, v Viewer, limit int) (inbox Inbox, e
 	return inbox, err
 }
 
-// DuplicatesFor is how long a duplicate, or a write that was not confirmed, stays in the inbox. Nothing tells us when someone has put it right at the target.
+// DuplicatesFor is how long a duplicate or an unconfirmed write stays in the inbox, since we never learn of its repair.
 const DuplicatesFor = 7 * 24 * time.Hour
-
-// Chains splits what is pending into the operations that stand alone, and the chains.
-func (inbox Inbox) Chains() (alone []*lifecycle.Brief, chains [][]*lifecycle.Brief) {
-	return lifecycle.Chains(inbox.Pending)
-}

@@ -15,7 +15,7 @@ type Incident struct {
 	// OpenThen counts those that were open when it was noticed, and Later those submitted since.
 	OpenThen int `db:"open_then"`
 	Later    int `db:"later"`
-	// Of those, Found were found at their targets, Pending wait for an approval, Unknown are still in doubt, and NeedOperator of these wait for an operator.
+	// The rest count those of both that were found at their targets, or are now in that situation.
 	Found        int `db:"found"`
 	Pending      int `db:"pending"`
 	Unknown      int `db:"unknown"`
@@ -27,14 +27,17 @@ func (r *Reader) Incident(ctx context.Context, v Viewer) (in Incident, err error
 	if err := v.requireSeesAll(); err != nil {
 		return in, err
 	}
-	// A write keeps the milestone from the first incident that it met. So it counts if it is open, or has changed since this one.
+	// A write keeps the milestone of its first incident. So it counts if it is open, or has changed since this one.
 	err = r.db.AdHoc().Get(ctx, &in, `
 		SELECT `+store.IncidentColumns+`, counts.* FROM lineage l, LATERAL (
-			SELECT count(*) FILTER (WHERE o.created_at < l.opened_at) AS open_then, count(*) FILTER (WHERE o.created_at >= l.opened_at) AS later,
-				count(*) FILTER (WHERE $2 = ANY(o.milestones)) AS found, count(*) FILTER (WHERE o.state = 'pending') AS pending,
-				count(*) FILTER (WHERE o.state = 'unknown') AS unknown, count(*) FILTER (WHERE o.needs_operator) AS need_operator
-			FROM operations o
-			WHERE l.noticed_at IS NOT NULL AND o.milestones @> ARRAY[$1] AND (o.`+store.IsOpen+` OR o.since >= l.opened_at)) AS counts`,
+			SELECT count(*) FILTER (WHERE o.created_at < l.opened_at) AS open_then,
+				count(*) FILTER (WHERE o.created_at >= l.opened_at) AS later,
+				count(*) FILTER (WHERE $2 = ANY(o.milestones)) AS found,
+				count(*) FILTER (WHERE o.state = 'pending') AS pending,
+				count(*) FILTER (WHERE o.state = 'unknown') AS unknown,
+				count(*) FILTER (WHERE o.needs_operator) AS need_operator
+			FROM operations o WHERE l.noticed_at IS NOT NULL AND o.milestones @> ARRAY[$1]
+				AND (o.`+store.IsOpen+` OR o.since >= l.opened_at)) AS counts`,
 		string(lifecycle.WasForgotten), string(lifecycle.WasFound))
 	return in, err
 }

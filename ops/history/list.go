@@ -57,8 +57,6 @@ type Page struct {
 	Operations []*lifecycle.Brief
 	// Next is empty on the last page, and Previous on the first.
 	Next, Previous string
-	// Indexing is set if a search has missed operations that are not indexed yet.
-	Indexing bool
 }
 
 // ListForAgent returns an agent's operations, with their content. A page of large ones ends early.
@@ -76,11 +74,12 @@ func (r *Reader) ListForAgent(
 		return nil, "", err
 	}
 	ids := idsOf(rows)
-	if n := countWithin(rows, pageBytes, func(row listed) int { return row.Size }); n < len(ids) {
+	if n := countWithin(rows, pageBytes); n < len(ids) {
 		ids = ids[:n]
 		page.Next = ids[n-1].String()
 	}
-	found, err = store.Select(ctx, r.db, store.SelectWhole+` WHERE o.id = ANY($1::uuid[]) ORDER BY o.id DESC`, pg.Array(ids))
+	newestFirst := store.SelectWhole + ` WHERE o.id = ANY($1::uuid[]) ORDER BY o.id DESC`
+	found, err = store.Select(ctx, r.db, newestFirst, pg.Array(ids))
 	found = slices.DeleteFunc(found, func(o *lifecycle.Operation) bool { return !Reaches(caller, &o.Brief) })
 	return found, page.Next, err
 }
@@ -89,7 +88,8 @@ func (r *Reader) ListForAgent(
 func (r *Reader) List(ctx context.Context, v Viewer, f Filter) (Page, error) {
 	where := &pg.Where{}
 	if !v.SeesAll() && len(v.Covers) > 0 {
-		where.Add("(o.audience && ?::text[] OR o.state = 'pending' AND o.audience && ?::text[])", pg.Array(approvals.ViewerTags(v.Person)), pg.Array(v.coveredTags()))
+		where.Add("(o.audience && ?::text[] OR o.state = 'pending' AND o.audience && ?::text[])",
+			pg.Array(approvals.ViewerTags(v.Person)), pg.Array(v.coveredTags()))
 	} else if !v.SeesAll() {
 		where.Add("o.audience && ?::text[]", pg.Array(approvals.ViewerTags(v.Person)))
 	}
@@ -115,7 +115,8 @@ func (r *Reader) page(ctx context.Context, f Filter, where *pg.Where) (rows []li
 	if len(search.Words(f.Search)) > 0 {
 		rows, err = r.search(ctx, f.Search, finder{filters: where, bounds: bounds, order: order, limit: limit + 1})
 	} else {
-		err = r.db.AdHoc().Select(ctx, &rows, selectListed+where.String()+" ORDER BY o.id "+order+" LIMIT "+strconv.Itoa(limit+1), where.Args...)
+		query := selectListed + where.String() + " ORDER BY o.id " + order + " LIMIT " + strconv.Itoa(limit+1)
+		err = r.db.AdHoc().Select(ctx, &rows, query, where.Args...)
 	}
 	more := len(rows) > limit
 	rows = rows[:min(len(rows), limit)]
@@ -138,11 +139,13 @@ func (r *Reader) page(ctx context.Context, f Filter, where *pg.Where) (rows []li
 
 func (f Filter) addTo(where *pg.Where) error {
 	if names := lifecycle.StateNames(); f.State != "" && !slices.Contains(names, f.State) {
-		return fault.New(fault.InvalidRequest, msg.NoSuchState(f.State, strings.Join(names, ", "), cmp.Or(human.Suggest(f.State, names), ".")))
+		hint := cmp.Or(human.Suggest(f.State, names), ".")
+		return fault.New(fault.InvalidRequest, msg.NoSuchState(f.State, strings.Join(names, ", "), hint))
 	}
-	for _, equal := range [][2]string{{"state", f.State}, {"tool", f.Tool}, {"target", f.Target}, {"agent", f.Agent}, {"run", f.Run}} {
-		if equal[1] != "" {
-			where.Add("o."+equal[0]+" = ?", asName(equal[1]))
+	values := []string{f.State, f.Tool, f.Target, f.Agent, f.Run}
+	for i, column := range []string{"state", "tool", "target", "agent", "run"} {
+		if values[i] != "" {
+			where.Add("o."+column+" = ?", asName(values[i]))
 		}
 	}
 	if id, err := uuid.Parse(f.ID); err == nil {

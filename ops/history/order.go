@@ -32,13 +32,11 @@ func (r *Reader) order(ctx context.Context, v Viewer, o *lifecycle.Brief) (order
 		predecessors = append(predecessors, p.ID)
 	}
 	if predecessors != nil {
-		if order.Predecessors, err = r.related(ctx, v, `o.id = ANY($1::uuid[])`, pg.Array(predecessors)); err != nil {
-			return order, err
-		}
+		order.Predecessors, err = r.related(ctx, v, `o.id = ANY($1::uuid[])`, pg.Array(predecessors))
 	}
-	if !o.State.Final() {
-		order.Followers, err = r.related(ctx, v, `o.id = ANY(ARRAY(
-			SELECT id FROM open_operations WHERE awaited IS NOT NULL AND $1 = ANY(awaited) AND id > $1 ORDER BY id LIMIT $2))`, o.ID, maxRelated)
+	if err == nil && !o.State.Final() {
+		order.Followers, err = r.related(ctx, v, `o.id = ANY(ARRAY(SELECT id FROM open_operations
+			WHERE awaited IS NOT NULL AND $1 = ANY(awaited) AND id > $1 ORDER BY id LIMIT $2))`, o.ID, maxRelated)
 	}
 	if err == nil {
 		order.Stopped, err = r.stoppedBy(ctx, v, o)

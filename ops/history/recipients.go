@@ -42,8 +42,9 @@ func (r *Reader) Recipients(ctx context.Context, notices []notify.Notice) ([][]s
 	known, err := r.knownVoters(ctx, slices.Compact(slices.Sorted(slices.Values(entries))))
 	recipients := make([][]string, len(notices))
 	for i, n := range notices {
+		o := operations[ids[i]]
 		for _, v := range known {
-			if o := operations[ids[i]]; o != nil && r.canAct(v, o, n) && !slices.Contains(recipients[i], v.Address()) {
+			if o != nil && r.canAct(v, o, n) && !slices.Contains(recipients[i], v.Address()) {
 				recipients[i] = append(recipients[i], v.Address())
 			}
 		}
@@ -59,14 +60,14 @@ func (r *Reader) canAct(v approvals.Voter, o *lifecycle.Brief, n notify.Notice) 
 		return v.In(o.Ballot.Asked())
 	case n.Event == catalog.EventEscalated:
 		return o.Ballot.HasVote(v, o.User) && !o.Ballot.BeforeEscalation().HasVote(v, o.User)
-	case slices.Equal(n.Approvers, o.Ballot.From): // If it has escalated since, the people added have a notice of their own.
+	case slices.Equal(n.Approvers, o.Ballot.From): // Anyone added by an escalation since has their own notice.
 		return o.Ballot.BeforeEscalation().HasVote(v, o.User)
 	default:
 		return o.Ballot.HasVote(v, o.User)
 	}
 }
 
-// knownVoters returns everyone with a mail address who may match the entries, or who covers for someone. One person can be there twice.
+// knownVoters returns everyone with a mail address who may match the entries or covers for someone, perhaps twice.
 func (r *Reader) knownVoters(ctx context.Context, entries []string) (known []approvals.Voter, err error) {
 	people, err := r.signedInLately(ctx, entries)
 	if err != nil {
@@ -84,10 +85,12 @@ func (r *Reader) knownVoters(ctx context.Context, entries []string) (known []app
 	for _, person := range people {
 		known = append(known, approvals.Voter{Person: person})
 	}
-	covers, err := store.Delegations(ctx, r.db.AdHoc(), store.SelectDelegations+` WHERE d.kind = $1 AND `+store.Usable+` ORDER BY d.id DESC LIMIT $2`, approvals.KindCover, maxKnown)
+	const latest = store.SelectDelegations + ` WHERE d.kind = $1 AND ` + store.Usable + ` ORDER BY d.id DESC LIMIT $2`
+	covers, err := store.Delegations(ctx, r.db.AdHoc(), latest, approvals.KindCover, maxKnown)
 	for _, cover := range covers {
 		cover.Giver = r.catalog.Directory.Refresh(cover.Giver)
-		known = append(known, approvals.Voter{Person: withAddress(cover.Holder), Covers: []approvals.Delegation{cover}})
+		deputy := approvals.Voter{Person: withAddress(cover.Holder), Covers: []approvals.Delegation{cover}}
+		known = append(known, deputy)
 	}
 	return slices.DeleteFunc(known, func(v approvals.Voter) bool { return !human.IsAddress(v.Address()) }), err
 }
@@ -98,9 +101,9 @@ func withAddress(address string) identity.Person {
 
 func (r *Reader) signedInLately(ctx context.Context, entries []string) (people []identity.Person, err error) {
 	var rows [][]byte
-	err = r.db.AdHoc().Select(ctx, &rows, `SELECT person FROM people
-		WHERE memberships && $1::text[] AND source <> 'ended' AND signed_in_at > statement_timestamp() - make_interval(secs => $2) ORDER BY signed_in_at DESC LIMIT $3`,
-		pg.Array(entries), knownFor.Seconds(), maxKnown)
+	err = r.db.AdHoc().Select(ctx, &rows, `SELECT person FROM people WHERE memberships && $1::text[]
+		AND source <> 'ended' AND signed_in_at > statement_timestamp() - make_interval(secs => $2)
+		ORDER BY signed_in_at DESC LIMIT $3`, pg.Array(entries), knownFor.Seconds(), maxKnown)
 	for _, row := range rows {
 		var person identity.Person
 		if err := json.Unmarshal(row, &person); err != nil {

@@ -13,8 +13,6 @@ import (
 	"github.com/countersign/countersign/ops/lifecycle"
 )
 
-var errNoRevision = fault.New(fault.NotFound, msg.NoSuchRevision)
-
 // History lists an operation's revisions, oldest first: revision n is at index n-1.
 type History []HistoryEntry
 
@@ -51,40 +49,35 @@ func revisionsOf(v Viewer, o *lifecycle.Operation) (h History, err error) {
 	return h, err
 }
 
-// withChanges adds to d the earlier revisions that v needs to compare it with.
+// addChanges adds to d the earlier revisions that v needs to compare it with.
 // seen is the digest that v's form or link carried, or empty.
-func (r *Reader) withChanges(ctx context.Context, v Viewer, d Detail, seen string) (_ Detail, err error) {
+func (r *Reader) addChanges(ctx context.Context, v Viewer, d *Detail, seen string) (err error) {
 	if d.RevisionNumber == 1 || d.Revision == nil {
-		return d, nil
+		return nil
 	}
-	if d.History, err = revisionsOf(v, d.Operation); err != nil {
-		return d, err
-	}
-	earlier := func(matches func(HistoryEntry) bool) (*lifecycle.Revision, error) {
-		if number := d.History.latest(matches); number < d.RevisionNumber {
-			return r.store.Revision(ctx, d.ID, number)
+	d.History, err = revisionsOf(v, d.Operation)
+	// earlier returns nil for the current revision, for 0, and after an error.
+	earlier := func(number int) (found *lifecycle.Revision) {
+		if err == nil && 0 < number && number < d.RevisionNumber {
+			found, err = r.store.Revision(ctx, d.ID, number)
 		}
-		return nil, nil
+		return found
 	}
-	if d.LastApproved, err = earlier(func(e HistoryEntry) bool { return e.Approved }); err != nil {
-		return d, err
-	}
-	if d.LastApproved != nil && d.LastApproved.Digest == seen {
-		d.LastSeen = d.LastApproved
-	} else if d.LastSeen, err = earlier(func(e HistoryEntry) bool { return e.Digest == seen }); err != nil {
-		return d, err
+	d.LastApproved = earlier(d.History.latest(func(e HistoryEntry) bool { return e.Approved }))
+	d.LastSeen = d.LastApproved
+	if d.LastSeen == nil || d.LastSeen.Digest != seen {
+		d.LastSeen = earlier(d.History.latest(func(e HistoryEntry) bool { return e.Digest == seen }))
 	}
 	if d.LastSeen == nil && d.LastApproved == nil {
-		d.LastSeen, err = earlier(func(e HistoryEntry) bool { return e.Authored })
+		d.LastSeen = earlier(d.History.latest(func(e HistoryEntry) bool { return e.Authored }))
 	}
-	if err != nil || d.LastSeen != nil || d.LastApproved != nil {
-		return d, err
+	if d.LastSeen == nil && d.LastApproved == nil {
+		d.Original = earlier(1)
+		if d.RevisionNumber > 2 {
+			d.Previous = earlier(d.RevisionNumber - 1)
+		}
 	}
-	d.Original, err = r.store.Revision(ctx, d.ID, 1)
-	if err == nil && d.RevisionNumber > 2 {
-		d.Previous, err = r.store.Revision(ctx, d.ID, d.RevisionNumber-1)
-	}
-	return d, err
+	return err
 }
 
 // Comparison is any two revisions of an operation.
@@ -100,16 +93,11 @@ func (r *Reader) Compare(ctx context.Context, v Viewer, id uuid.UUID, from, to i
 	if err != nil {
 		return c, err
 	}
-	c.From, err = r.revision(ctx, c.Operation, cmp.Or(from, 1))
-	if err != nil {
-		return c, err
-	}
-	c.To, err = r.revision(ctx, c.Operation, cmp.Or(to, c.RevisionNumber))
-	if err != nil {
-		return c, err
-	}
+	var fromErr, toErr error
+	c.From, fromErr = r.revision(ctx, c.Operation, cmp.Or(from, 1))
+	c.To, toErr = r.revision(ctx, c.Operation, cmp.Or(to, c.RevisionNumber))
 	c.History, err = revisionsOf(v, c.Operation)
-	return c, err
+	return c, cmp.Or(fromErr, toErr, err)
 }
 
 // Revision returns one revision of an operation that v may see.
@@ -121,14 +109,14 @@ func (r *Reader) Revision(ctx context.Context, v Viewer, id uuid.UUID, number in
 	return r.revision(ctx, o, number)
 }
 
-func (r *Reader) revision(ctx context.Context, o *lifecycle.Operation, number int) (found *lifecycle.Revision, err error) {
-	if number == o.RevisionNumber {
+func (r *Reader) revision(ctx context.Context, o *lifecycle.Operation, n int) (found *lifecycle.Revision, err error) {
+	if n == o.RevisionNumber {
 		found = o.Revision
-	} else if number < o.RevisionNumber {
-		found, err = r.store.Revision(ctx, o.ID, number)
+	} else if n < o.RevisionNumber {
+		found, err = r.store.Revision(ctx, o.ID, n)
 	}
 	if found == nil && err == nil {
-		return nil, errNoRevision
+		return nil, fault.New(fault.NotFound, msg.NoSuchRevision)
 	}
 	return found, err
 }

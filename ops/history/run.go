@@ -21,43 +21,37 @@ var errNoRun = fault.New(fault.NotFound, msg.NoSuchRun)
 
 // Run is an agent's task: operations that share a step budget, a deadline and a cancel.
 type Run struct {
-	Agent       string       `db:"agent"`
-	Name        string       `db:"run"`
-	Steps       int          `db:"steps"`
-	StartedAt   time.Time    `db:"started_at"`
-	CancelledAt sql.NullTime `db:"cancelled_at"`
-	Now         time.Time    `db:"now"`
+	limits.Run
+	Agent string
+	Now   time.Time
 
 	// Cancel is the event that cancelled it, if any.
-	Cancel    *audit.Event `db:"-"`
-	CancelSeq int          `db:"cancel_event"`
+	Cancel    *audit.Event
+	CancelSeq int `db:"cancel_event"`
 
-	Limits config.Limits `db:"-"`
+	Limits limits.Agent
 	// Operations come without their content, oldest first.
-	Operations []*lifecycle.Brief `db:"-"`
+	Operations []*lifecycle.Brief
 	// Unseen counts, by their effect, the operations that were left out because the viewer may not see them.
-	Unseen map[lifecycle.Effect]int `db:"-"`
+	Unseen map[lifecycle.Effect]int
 	// MayCancel is set for a viewer who may cancel all of it.
-	MayCancel bool `db:"-"`
+	MayCancel bool
 	// IsShared is set for an agent if others' operations were left out. Two people's tasks can have one name.
-	IsShared bool `db:"-"`
+	IsShared bool
 }
 
 // Deadline is when the run closes.
-func (r *Run) Deadline() time.Time { return r.usage().Deadline(r.limits()) }
+func (r *Run) Deadline() time.Time { return r.Run.Deadline(r.Limits) }
 
 // StepsLeft is how many more operations the run may have.
 func (r *Run) StepsLeft() int { return max(r.Limits.RunSteps-r.Steps, 0) }
 
 // Open reports whether the run takes more operations.
-func (r *Run) Open() bool { return r.usage().CheckStep(r.limits(), r.Now) == nil }
+func (r *Run) Open() bool { return r.CheckStep(r.Limits, r.Now) == nil }
 
-func (r *Run) usage() limits.Run {
-	return limits.Run{Name: r.Name, Steps: r.Steps, StartedAt: r.StartedAt, Cancelled: r.CancelledAt.Valid}
-}
-
-func (r *Run) limits() limits.Agent {
-	return limits.Agent{RunSteps: r.Limits.RunSteps, RunDeadline: r.Limits.RunDeadline}
+// AgentLimits returns the configured limits that the rules need.
+func AgentLimits(configured config.Limits) limits.Agent {
+	return limits.Agent{Pending: configured.Pending, RunSteps: configured.RunSteps, RunDeadline: configured.RunDeadline}
 }
 
 // RunForAgent returns one of the caller's runs, with the operations in it that the caller reaches.
@@ -101,8 +95,11 @@ func (r *Reader) wholeRun(ctx context.Context, agent, name string) (*Run, error)
 	if !lifecycle.IsID(agent) || !lifecycle.IsID(name) {
 		return nil, errNoRun
 	}
-	run := &Run{Limits: r.catalog.Agents[agent].Limits}
-	err := r.db.Get(ctx, run, `SELECT agent, run, steps, started_at, cancelled_at, coalesce(cancel_event, 0) AS cancel_event, statement_timestamp() AS now FROM runs WHERE agent = $1 AND run = $2`, agent, name)
+	run := &Run{Limits: AgentLimits(r.catalog.Agents[agent].Limits)}
+	err := r.db.Get(ctx, run, `
+		SELECT agent, run AS name, steps, started_at AS startedat, cancelled_at IS NOT NULL AS cancelled,
+			coalesce(cancel_event, 0) AS cancel_event, statement_timestamp() AS now
+		FROM runs WHERE agent = $1 AND run = $2`, agent, name)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, errNoRun
 	} else if err != nil {

@@ -74,7 +74,8 @@ func (f *finder) find(ctx context.Context) error {
 	}
 	var hasMore bool
 	beyondNearby := `SELECT FROM operations o` + f.filters.String() + f.first(1) + ` OFFSET ` + strconv.Itoa(f.nearby)
-	if err := f.db.Get(ctx, &hasMore, `SELECT count(*) > 0 FROM (`+beyondNearby+`) AS o`, f.filters.Args...); !hasMore {
+	err := f.db.Get(ctx, &hasMore, `SELECT count(*) > 0 FROM (`+beyondNearby+`) AS o`, f.filters.Args...)
+	if !hasMore {
 		return err
 	}
 	for had, strides := 0, 0; len(f.rows) > had && strides < maxStrides; strides++ {
@@ -105,8 +106,8 @@ func (f *finder) addFrom(ctx context.Context, candidates *pg.Where, tail string)
 	matches := f.filters.After(candidates)
 	f.addWords(matches)
 	var rows []listed
-	err := f.db.Select(ctx, &rows, `SELECT o.id, o.size FROM (SELECT * FROM operations o`+candidates.String()+tail+`) AS o`+
-		matches.String()+f.first(f.limit-len(f.rows)), matches.Args...)
+	query := `SELECT o.id, o.size FROM (SELECT * FROM operations o` + candidates.String() + tail + `) AS o`
+	err := f.db.Select(ctx, &rows, query+matches.String()+f.first(f.limit-len(f.rows)), matches.Args...)
 	f.rows = append(f.rows, rows...)
 	return err
 }
@@ -131,14 +132,15 @@ func (f *finder) unread() *pg.Where {
 	return where
 }
 
-// neededTrigrams returns those of the words. It leaves out the ones that are over ten times as common as the rarest, if the
-// others narrow the search enough by themselves. The index would read through their long lists, to rule out few candidates.
+// neededTrigrams returns those of the words. It leaves out any that are over ten times as common as the rarest, if the
+// others narrow the search enough. The index would read through their long lists, to rule out few candidates.
 func (f *finder) neededTrigrams(ctx context.Context) (all []int, err error) {
 	var counted []struct{ Trigram, Count int }
 	err = f.db.Select(ctx, &counted, `
 		WITH sample AS MATERIALIZED (SELECT `+trigramsOf+` AS trigrams FROM history o ORDER BY id DESC LIMIT $1)
 		SELECT trigram, (SELECT count(*) FROM sample WHERE trigram = ANY(trigrams)) AS count
-		FROM (SELECT DISTINCT unnest(trigrams($2)) AS trigram) AS asked ORDER BY count, trigram`, sampleSize, []byte(strings.Join(f.words, " ")))
+		FROM (SELECT DISTINCT unnest(trigrams($2)) AS trigram) AS asked ORDER BY count, trigram`,
+		sampleSize, []byte(strings.Join(f.words, " ")))
 	var rare []int
 	for _, c := range counted {
 		all = append(all, c.Trigram)
@@ -150,7 +152,8 @@ func (f *finder) neededTrigrams(ctx context.Context) (all []int, err error) {
 		return all, err
 	}
 	var tooMany bool
-	err = f.db.Get(ctx, &tooMany, `WITH found AS MATERIALIZED (SELECT FROM history o WHERE `+trigramsOf+` @> $1::bigint[]::integer[])
+	err = f.db.Get(ctx, &tooMany, `
+		WITH found AS MATERIALIZED (SELECT FROM history o WHERE `+trigramsOf+` @> $1::bigint[]::integer[])
 		SELECT EXISTS (SELECT FROM found OFFSET $2)`, pg.Array(rare), f.fewCandidates)
 	if tooMany {
 		return all, err

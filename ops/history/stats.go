@@ -18,44 +18,62 @@ type Stats struct {
 	ExecutorAlive  bool      `db:"executor_alive"`
 	IncidentIsOpen bool      `db:"incident_is_open"`
 	// Undelivered counts the notifications in the outbox.
-	Undelivered int            `db:"undelivered"`
-	Backlog     []Backlog      `db:"-"`
-	Targets     []TargetStatus `db:"-"`
-	Agents      []AgentStatus  `db:"-"`
-	SetAside    []SetAside     `db:"-"`
+	Undelivered int `db:"undelivered"`
+	Backlog     []Backlog
+	Targets     []TargetStatus
+	Agents      []AgentStatus
+	SetAside    []SetAside
 	// Caps is set only by Overview.
-	Caps []CapUse `db:"-"`
+	Caps []CapUse
 }
 
 // Stats reads only what is open, so its cost does not grow with history.
 func (r *Reader) Stats(ctx context.Context) (c Stats, err error) {
-	if c.Backlog, err = r.backlog(ctx); err != nil {
-		return c, err
-	}
-	if c.SetAside, err = r.listSetAside(ctx); err != nil {
-		return c, err
-	}
-	pauses, err := r.openPauses(ctx)
+	err = r.db.Select(ctx, &c.Backlog, `
+		SELECT state, target, agent, count(*) AS count, min(since) AS oldest,
+			count(*) FILTER (WHERE needs_operator) AS needs_operator
+		FROM open_operations WHERE `+store.IsOpen+` GROUP BY state, target, agent`)
 	if err != nil {
 		return c, err
 	}
+	err = r.db.Select(ctx, &c.SetAside, `
+		SELECT o.id, o.operation_id, a.reason, count(*) OVER () AS total
+		FROM set_aside a JOIN operations o ON o.id = a.operation AND o.version = a.version
+		ORDER BY o.id LIMIT $1`, maxSetAsideListed)
+	if err != nil {
+		return c, err
+	}
+	var open []*limits.Pause
+	if err := r.db.Select(ctx, &open, store.SelectOpenPauses); err != nil {
+		return c, err
+	}
+	pauses := map[string]*limits.Pause{}
+	for _, pause := range open {
+		pauses[pause.Scope] = pause
+	}
 	for _, name := range catalog.Names(r.catalog.Targets) {
-		status, err := r.targetStatus(ctx, name, c.Backlog, pauses)
+		g, err := r.store.Gate(ctx, name)
 		if err != nil {
 			return c, err
 		}
-		c.Targets = append(c.Targets, status)
+		t := TargetStatus{
+			Target: r.catalog.Targets[name], Pause: pauses[limits.Scope{Kind: limits.ScopeTarget, Name: name}.String()],
+			Health: g.Health, InFlight: g.Leased, Retries: g.Window.Retries, RetryAllowance: g.RetryAllowance(),
+		}
+		t.Queued = c.Total(Backlog{State: lifecycle.Queued, Target: name}).Count
+		unknown := c.Total(Backlog{State: lifecycle.Unknown, Target: name})
+		t.Unknown, t.OldestUnknown = unknown.Count, unknown.Oldest
+		c.Targets = append(c.Targets, t)
 	}
 	for _, name := range catalog.Names(r.catalog.Agents) {
-		status := AgentStatus{Name: name, Pause: pauses[limits.Scope{Kind: limits.ScopeAgent, Name: name}.String()], Limit: r.catalog.Agents[name].Limits.Pending}
-		for _, b := range c.Backlog {
-			if b.Agent == name && b.State == lifecycle.Pending {
-				status.Pending += b.Count
-			}
-		}
-		c.Agents = append(c.Agents, status)
+		c.Agents = append(c.Agents, AgentStatus{
+			Name: name, Pause: pauses[limits.Scope{Kind: limits.ScopeAgent, Name: name}.String()],
+			Pending: c.Total(Backlog{State: lifecycle.Pending, Agent: name}).Count,
+			Limit:   r.catalog.Agents[name].Limits.Pending,
+		})
 	}
-	err = r.db.Get(ctx, &c, `SELECT statement_timestamp() AS now, `+store.ExecutorAliveSQL+` AS executor_alive, `+incidentIsOpen+`, (SELECT count(*) FROM outbox) AS undelivered`)
+	err = r.db.Get(ctx, &c, `SELECT statement_timestamp() AS now, `+store.ExecutorAliveSQL+` AS executor_alive,
+		`+incidentIsOpen+`, (SELECT count(*) FROM outbox) AS undelivered`)
 	return c, err
 }
 
@@ -70,63 +88,32 @@ type Backlog struct {
 	Oldest time.Time `db:"oldest"`
 }
 
-func (r *Reader) backlog(ctx context.Context) (backlog []Backlog, err error) {
-	err = r.db.Select(ctx, &backlog, `
-		SELECT state, target, agent, count(*) AS count, count(*) FILTER (WHERE needs_operator) AS needs_operator, min(since) AS oldest
-		FROM open_operations WHERE `+store.IsOpen+` GROUP BY state, target, agent`)
-	return backlog, err
+// Total adds up the backlog that has sum's state, and its target or its agent.
+func (c Stats) Total(sum Backlog) Backlog {
+	for _, b := range c.Backlog {
+		if b.State != sum.State || b.Target != sum.Target && b.Agent != sum.Agent {
+			continue
+		}
+		if sum.Count == 0 || b.Oldest.Before(sum.Oldest) {
+			sum.Oldest = b.Oldest
+		}
+		sum.Count += b.Count
+		sum.NeedsOperator += b.NeedsOperator
+	}
+	return sum
 }
 
 // TargetStatus is how one target is doing.
 type TargetStatus struct {
 	*catalog.Target
 	Pause *limits.Pause
-	// HeldUntil is when its throttle ends.
-	HeldUntil time.Time
-	limits.Breaker
+	limits.Health
 	// Retries and RetryAllowance are the current minute's.
 	InFlight, Retries, RetryAllowance int
 	Queued, Unknown                   int
 	OldestUnknown                     time.Time
 	// Hours counts operations by the hour of their submission, oldest first. Only Overview fills it.
-	Hours [ChartHours]Hour
-}
-
-func (r *Reader) targetStatus(ctx context.Context, name string, backlog []Backlog, pauses map[string]*limits.Pause) (TargetStatus, error) {
-	g, err := r.store.Gate(ctx, name)
-	if err != nil {
-		return TargetStatus{}, err
-	}
-	status := TargetStatus{
-		Target: r.catalog.Targets[name], Pause: pauses[limits.Scope{Kind: limits.ScopeTarget, Name: name}.String()], HeldUntil: g.HeldUntil, Breaker: g.Breaker,
-		InFlight: g.Leased, Retries: g.Window.Retries, RetryAllowance: g.RetryAllowance(),
-	}
-	for _, b := range backlog {
-		if b.Target == name && b.State == lifecycle.Queued {
-			status.Queued += b.Count
-		} else if b.Target == name && b.State == lifecycle.Unknown {
-			if status.Unknown == 0 || b.Oldest.Before(status.OldestUnknown) {
-				status.OldestUnknown = b.Oldest
-			}
-			status.Unknown += b.Count
-		}
-	}
-	return status, nil
-}
-
-// Held reports whether no request may go to the target.
-func (t TargetStatus) Held(now time.Time) bool {
-	return limits.Health{HeldUntil: t.HeldUntil, Breaker: t.Breaker}.Held(now)
-}
-
-func (r *Reader) openPauses(ctx context.Context) (map[string]*limits.Pause, error) {
-	var found []*limits.Pause
-	err := r.db.Select(ctx, &found, store.SelectOpenPauses)
-	pauses := map[string]*limits.Pause{}
-	for _, pause := range found {
-		pauses[pause.Scope] = pause
-	}
-	return pauses, err
+	Hours []Span
 }
 
 // AgentStatus is how one agent is doing.
@@ -148,17 +135,38 @@ type SetAside struct {
 	Total int `db:"total"`
 }
 
-func (r *Reader) listSetAside(ctx context.Context) (found []SetAside, err error) {
-	err = r.db.Select(ctx, &found, `
-		SELECT o.id, o.operation_id, a.reason, count(*) OVER () AS total
-		FROM set_aside a JOIN operations o ON o.id = a.operation AND o.version = a.version ORDER BY o.id LIMIT $1`, maxSetAsideListed)
-	return found, err
-}
-
 // SetAsideTotal counts the operations that are set aside, of which SetAside has the first.
 func (c Stats) SetAsideTotal() int {
 	if len(c.SetAside) == 0 {
 		return 0
 	}
 	return c.SetAside[0].Total
+}
+
+// Overview is Stats, with each target's last day and each cap's use.
+func (r *Reader) Overview(ctx context.Context, v Viewer) (Stats, error) {
+	if err := v.requireSeesAll(); err != nil {
+		return Stats{}, err
+	}
+	c, err := r.Stats(ctx)
+	for i := 0; err == nil && i < len(c.Targets); i++ {
+		err = r.countHours(ctx, &c.Targets[i], c.Now)
+	}
+	if err == nil {
+		c.Caps, err = r.capUses(ctx)
+	}
+	return c, err
+}
+
+func (r *Reader) countHours(ctx context.Context, t *TargetStatus, now time.Time) error {
+	const hours = 24
+	t.Hours = lastSpans(now, time.Hour, hours)
+	var rows []counted
+	err := r.db.AdHoc().Select(ctx, &rows, `
+		SELECT floor(date_part('epoch', hour - $2) / 3600)::int AS span, value, sum(count) AS count
+		FROM hourly_counts WHERE kind = 'state' AND name = $1 AND hour >= $2 GROUP BY 1, 2`, t.Name, t.Hours[0].Start)
+	for _, row := range rows {
+		t.Hours[min(row.Span, hours-1)].States[lifecycle.State(row.Value)] += row.Count
+	}
+	return err
 }

@@ -23,7 +23,7 @@ var Waits = []Wait{
 	{"day", time.Hour, 24 * time.Hour}, {"longer", 24 * time.Hour, 1<<63 - 1},
 }
 
-// Trends counts what has come of the operations that were submitted in a period. Each count is the length of a list under the same filters.
+// Trends counts what came of the operations submitted in a period. Each count equals that of a filtered list.
 type Trends struct {
 	// Spans are the hours or days of the period, oldest first. The last is still running.
 	Spans []Span
@@ -56,26 +56,42 @@ func (r *Reader) Trends(ctx context.Context, v Viewer, length time.Duration, cou
 	if err != nil {
 		return t, err
 	}
-	for i := range count {
-		start := now.UTC().Truncate(length).Add(time.Duration(i+1-count) * length)
-		t.Spans = append(t.Spans, Span{start, start.Add(length), map[lifecycle.State]int{}})
-	}
+	t.Spans = lastSpans(now, length, count)
 	var rows []counted
 	err = r.db.AdHoc().Select(ctx, &rows, `
 		SELECT kind, CASE WHEN kind = 'state' THEN floor(date_part('epoch', hour - $1) / $3) ELSE 0 END AS span,
 			CASE WHEN kind = 'milestone' THEN name ELSE '' END AS tool, value, sum(count) AS count
 		FROM hourly_counts WHERE hour >= $1 AND hour < $2 GROUP BY 1, 2, 3, 4 HAVING sum(count) > 0`,
 		t.Spans[0].Start, t.Spans[count-1].End, length.Seconds())
-	byKind := map[string][]counted{}
+	t.Reached = map[lifecycle.Milestone]int{}
+	byTool, bySeconds := map[string]map[lifecycle.Milestone]int{}, map[int]int{}
 	for _, row := range rows {
-		byKind[row.Kind] = append(byKind[row.Kind], row)
+		switch row.Kind {
+		case "state":
+			t.Spans[row.Span].States[lifecycle.State(row.Value)] = row.Count
+		case "milestone":
+			if byTool[row.Tool] == nil {
+				byTool[row.Tool] = map[lifecycle.Milestone]int{}
+			}
+			byTool[row.Tool][lifecycle.Milestone(row.Value)] = row.Count
+			t.Reached[lifecycle.Milestone(row.Value)] += row.Count
+		case "wait":
+			seconds, _ := strconv.Atoi(row.Value) // The view gives a number.
+			bySeconds[seconds] = row.Count
+		}
 	}
-	for _, row := range byKind["state"] {
-		t.Spans[row.Span].States[lifecycle.State(row.Value)] = row.Count
-	}
-	t.addDecisions(byKind["milestone"])
-	t.addWaits(byKind["wait"])
+	t.addDecisions(byTool)
+	t.addWaits(bySeconds)
 	return t, err
+}
+
+// lastSpans returns count empty spans of that length, aligned to UTC. The last has now in it.
+func lastSpans(now time.Time, length time.Duration, count int) (spans []Span) {
+	for i := range count {
+		start := now.UTC().Truncate(length).Add(time.Duration(i+1-count) * length)
+		spans = append(spans, Span{start, start.Add(length), map[lifecycle.State]int{}})
+	}
+	return spans
 }
 
 // counted is how many operations have a state in one span, a milestone with one tool, or a wait. Value names which.
@@ -84,18 +100,10 @@ type counted struct {
 	Span, Count       int
 }
 
-func (t *Trends) addDecisions(counts []counted) {
-	t.Reached = map[lifecycle.Milestone]int{}
-	byTool := map[string]map[lifecycle.Milestone]int{}
-	for _, c := range counts {
-		if byTool[c.Tool] == nil {
-			byTool[c.Tool] = map[lifecycle.Milestone]int{}
-		}
-		byTool[c.Tool][lifecycle.Milestone(c.Value)] = c.Count
-		t.Reached[lifecycle.Milestone(c.Value)] += c.Count
-	}
+func (t *Trends) addDecisions(byTool map[string]map[lifecycle.Milestone]int) {
 	for tool, n := range byTool {
-		if d := (ToolDecisions{tool, n[lifecycle.WasApproved], n[lifecycle.WasRejected], n[lifecycle.WasEdited]}); d.Approved+d.Rejected > 0 {
+		d := ToolDecisions{tool, n[lifecycle.WasApproved], n[lifecycle.WasRejected], n[lifecycle.WasEdited]}
+		if d.Approved+d.Rejected > 0 {
 			t.Tools = append(t.Tools, d)
 		}
 	}
@@ -104,14 +112,11 @@ func (t *Trends) addDecisions(counts []counted) {
 	})
 }
 
-func (t *Trends) addWaits(counts []counted) {
+func (t *Trends) addWaits(bySeconds map[int]int) {
 	t.Approvals = make([]int, len(Waits))
 	total, below := 0, 0
-	bySeconds := map[int]int{}
-	for _, c := range counts {
-		seconds, _ := strconv.Atoi(c.Value) // The view gives a number.
-		bySeconds[seconds] = c.Count
-		total += c.Count
+	for _, count := range bySeconds {
+		total += count
 	}
 	for _, seconds := range slices.Sorted(maps.Keys(bySeconds)) {
 		waited := time.Duration(seconds) * time.Second

@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 
@@ -49,26 +50,16 @@ func (c gauges) Collect(out chan<- prometheus.Metric) {
 		gauge("target_throttled", oneIf(t.HeldUntil.After(stats.Now)), "Whether the target has asked to be left alone.")
 		gauge("target_unreachable", oneIf(t.Unreachable()), "Whether no connection to the target can be made.")
 		gauge("target_paused", oneIf(t.Pause != nil), "Whether the target is paused.")
-		_, stuck, _ := backlogOf(stats, t.Name, lifecycle.Unknown)
-		gauge("operations_needing_operator", stuck, "Unknown outcomes that only a person can settle.")
+		stuck := stats.Total(history.Backlog{Target: t.Name, State: lifecycle.Unknown}).NeedsOperator
+		gauge("operations_needing_operator", float64(stuck), "Unknown outcomes that only a person can settle.")
 		for _, state := range openStates {
 			labels = prometheus.Labels{"target": t.Name, "state": string(state)}
-			count, _, age := backlogOf(stats, t.Name, state)
-			gauge("operations", count, "Open operations.")
+			open := stats.Total(history.Backlog{Target: t.Name, State: state})
+			age := max(stats.Now.Sub(cmp.Or(open.Oldest, stats.Now)).Seconds(), 0)
+			gauge("operations", float64(open.Count), "Open operations.")
 			gauge("oldest_operation_age_seconds", age, "How long the oldest open operation has been in its state.")
 		}
 	}
-}
-
-func backlogOf(stats history.Stats, target string, state lifecycle.State) (count, stuck, age float64) {
-	for _, b := range stats.Backlog {
-		if b.Target == target && b.State == state {
-			count += float64(b.Count)
-			stuck += float64(b.NeedsOperator)
-			age = max(age, stats.Now.Sub(b.Oldest).Seconds())
-		}
-	}
-	return count, stuck, age
 }
 
 func oneIf(condition bool) float64 {

@@ -485,9 +485,9 @@ func Object(o *lifecycle.Operation) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var19 string
-			templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "The rows were read from %s at %s. If their version has changed when the statement runs, nothing is written and approvals are void.", o.Target, ui.ExactTime(ctx, o.Revision.Object.ReadAt)))
+			templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "The rows were read from %s at %s. If their version has changed when the statement runs, nothing is written and approvals are void.", o.Target, ui.ExactTime(ctx, object.ReadAt)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/content.templ`, Line: 104, Col: 205}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/content.templ`, Line: 104, Col: 194}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 			if templ_7745c5c3_Err != nil {

@@ -30,7 +30,7 @@ func (p RunPage) unsettled() int {
 	return n
 }
 
-func (p RunPage) offersCancel() bool { return p.MayCancel && !p.CancelledAt.Valid }
+func (p RunPage) offersCancel() bool { return p.MayCancel && !p.Cancelled }
 
 func Run(p RunPage) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
@@ -78,7 +78,7 @@ func Run(p RunPage) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if p.CancelledAt.Valid {
+			if p.Cancelled {
 				templ_7745c5c3_Err = ui.Badge("plain", ui.StateLabel(ctx, lifecycle.Cancelled)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -155,7 +155,7 @@ func Run(p RunPage) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if !p.CancelledAt.Valid {
+			if !p.Cancelled {
 				templ_7745c5c3_Err = runCancellation(p).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -288,7 +288,7 @@ func runBudget(p RunPage) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if !p.CancelledAt.Valid {
+			if !p.Cancelled {
 				templ_7745c5c3_Err = ui.Footnote(ui.T(ctx, "Deadline: {0}"), ui.When(p.Deadline(), p.Now)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -71,24 +71,22 @@ func TierWords(ctx context.Context, tier catalog.Tier) string {
 	if tier.Count == 0 {
 		return ui.T(ctx, "no approval is needed.")
 	}
-	words := ui.N(ctx, "%d approval from %s, within %s.", "%d approvals from %s, within %s.",
-		tier.Count, ui.AnyOf(ctx, tier.From), ui.Duration(ctx, cmp.Or(tier.Expires, approvals.DefaultExpiry)))
+	words := []string{ui.N(ctx, "%d approval from %s, within %s.", "%d approvals from %s, within %s.",
+		tier.Count, ui.AnyOf(ctx, tier.From), ui.Duration(ctx, cmp.Or(tier.Expires, approvals.DefaultExpiry)))}
+	say := func(sentence string) { words = append(words, sentence) }
 	if tier.AllowSelf {
-		words = ui.Sentences(ctx, words, ui.T(ctx, "The person who asked may give one."))
+		say(ui.T(ctx, "The person who asked may give one."))
 	}
 	if e := tier.Escalate; e != nil && len(e.To) > 0 {
-		words = ui.Sentences(ctx, words,
-			ui.T(ctx, "After %s, %s may decide too.", ui.Duration(ctx, e.After), ui.AnyOf(ctx, e.To)))
+		say(ui.T(ctx, "After %s, %s may decide too.", ui.Duration(ctx, e.After), ui.AnyOf(ctx, e.To)))
 	}
 	if tier.Fresh > 0 {
-		words = ui.Sentences(ctx, words,
-			ui.T(ctx, "An approver must have signed in within the last %s.", ui.Duration(ctx, tier.Fresh)))
+		say(ui.T(ctx, "An approver must have signed in within the last %s.", ui.Duration(ctx, tier.Fresh)))
 	}
 	if g := tier.Grant; g != nil {
-		words = ui.Sentences(ctx, words,
-			ui.T(ctx, "An approver may grant up to %d more, for up to %s.", g.Uses, ui.Duration(ctx, g.UpTo)))
+		say(ui.T(ctx, "An approver may grant up to %d more, for up to %s.", g.Uses, ui.Duration(ctx, g.UpTo)))
 	}
-	return words
+	return ui.Sentences(ctx, words...)
 }
 
 func repeatRule(ctx context.Context, tool *catalog.Tool) string {
