@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/internal/testing/pgtest/migrated"
@@ -28,7 +29,7 @@ func TestSearchForARepeatReadsNoHistory(t *testing.T) {
 		}
 	}
 	ctx, db := t.Context(), migrated.Open(t)
-	_, err := db.Exec(ctx, equalHistory)
+	_, err := db.Exec(pg.WithStatementTimeout(ctx, time.Minute), equalHistory)
 	must(err)
 
 	for _, mode := range []string{"force_custom_plan", "force_generic_plan"} {
