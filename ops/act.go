@@ -44,7 +44,7 @@ func (s *Service) act(ctx context.Context, v history.Viewer, a action, do step) 
 // decide is act for a decision, which must not be made on an operation that has run out of time.
 func (s *Service) decide(ctx context.Context, v history.Viewer, a action, do step) error {
 	return s.act(ctx, v, a, func(s *Service, o *lifecycle.Operation) error {
-		o, err := s.enforceLimits(o)
+		o, err := s.applyExpiry(o)
 		if err != nil {
 			return err
 		}
@@ -60,8 +60,8 @@ func (s *Service) save(change *lifecycle.Change, err error) error {
 	return s.store.Save(change)
 }
 
-// enforceLimits stores an expiry, a spent budget or a run's cancel ahead of its timer. It returns the result.
-func (s *Service) enforceLimits(o *lifecycle.Operation) (*lifecycle.Operation, error) {
+// applyExpiry stores an expiry, a spent budget or a run's cancel ahead of its timer. It returns the result.
+func (s *Service) applyExpiry(o *lifecycle.Operation) (*lifecycle.Operation, error) {
 	change := lifecycle.EnforceLimits(o)
 	if change == nil {
 		return o, nil

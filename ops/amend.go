@@ -41,7 +41,7 @@ func (s *Service) amend(
 	if err != nil {
 		return nil, err
 	}
-	o, err = s.enforceLimits(o)
+	o, err = s.applyExpiry(o)
 	if err != nil {
 		return nil, err
 	}

@@ -7,10 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/countersign/countersign/e2e/internal/budget"
-	"github.com/countersign/countersign/e2e/internal/sealed"
+	"github.com/countersign/countersign/e2e/internal/harness"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/audit/chain"
 )
@@ -65,10 +63,7 @@ func TestVerifyNoticesTamperingInTheDatabase(t *testing.T) {
 			return e
 		}},
 	} {
-		repair := sealed.Edit(t, sys.DB(), op.ID, func(p *sealed.Parts) {
-			stored, _ := audit.Unpack(uuid.MustParse(op.ID), p.Events)
-			p.Events = audit.Pack(nil, nil, c.tamper(stored))
-		})
+		repair := sys.EditRecord(op.ID, func(r *harness.Record) { r.Events = c.tamper(r.Events) })
 		wantProblem(c.problem)
 		repair()
 	}

@@ -6,16 +6,13 @@ import (
 	"time"
 
 	"github.com/countersign/countersign/e2e/internal/harness"
-	"github.com/countersign/countersign/e2e/internal/sealed"
 	"github.com/countersign/countersign/e2e/internal/titled"
 )
 
 // rowFaults each spoil one operation's row, and return how to repair it.
 var rowFaults = map[string]func(*storageRig, harness.Operation) (repair func()){
 	"undecodable record": func(r *storageRig, op harness.Operation) func() {
-		return sealed.Edit(r.t, r.DB(), op.ID, func(p *sealed.Parts) {
-			p.Record = append([]byte(`{"stale":"neither true nor false",`), p.Record[1:]...)
-		})
+		return r.EditRecord(op.ID, func(record *harness.Record) { record.JSON = `{"stale":"neither true nor false",` + record.JSON[1:] })
 	},
 	"trigger": func(r *storageRig, op harness.Operation) func() {
 		r.DB().MustExec(`

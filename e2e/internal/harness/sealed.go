@@ -81,6 +81,20 @@ func (s *System) Record(id string) Record {
 	return Record{string(record), events, content, result}
 }
 
+// EditRecord changes the record of an operation as a fault or an intruder would, and returns what puts it back.
+// Unlike ReplaceRecord, it leaves the events' hashes as they are.
+func (s *System) EditRecord(id string, edit func(*Record)) (repair func()) {
+	s.t.Helper()
+	store := func(r Record) {
+		s.Tamper(`WITH open AS (UPDATE open_operations SET record = $2 WHERE id = $1) UPDATE history SET record = $2 WHERE id = $1`,
+			id, seal.Seal([]byte(r.JSON), audit.Pack(nil, nil, r.Events), r.content, r.result))
+	}
+	was, edited := s.Record(id), s.Record(id)
+	edit(&edited)
+	store(edited)
+	return func() { store(was) }
+}
+
 // sealFor links the events anew, as the chain of that operation.
 func (r Record) sealFor(id string) (sealed []byte, size int) {
 	var head chain.Head
