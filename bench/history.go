@@ -73,6 +73,7 @@ func (g *gateway) storeHistory(ctx context.Context, r *rig, now time.Time, size 
 		return err
 	}
 	defer g.process.Process.Signal(syscall.SIGCONT) //nolint:errcheck // If it has died, its pages will say so.
+	client.CloseIdleConnections()                   // It would close them as it wakes, under a request.
 
 	changes := map[string]func(pastOperation, row){
 		"history": func(p pastOperation, copied row) {
