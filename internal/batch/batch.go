@@ -1,8 +1,8 @@
 // Package batch lets concurrent callers share one round trip to the database, as in group commit.
 //
 // Nothing waits for a batch to fill. A lone caller runs at once; those who
-// arrive while it runs go together next. Every caller's work therefore begins
-// after it was asked for, so a batched read is as fresh as a private one.
+// arrive while it runs, or while it waits for a slot, go together. Every caller's work
+// therefore begins after it was asked for, so a batched read is as fresh as a private one.
 package batch
 
 import (
@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/countersign/countersign/internal/fault"
 )
@@ -20,8 +21,12 @@ const (
 	maxBytes  = 4 << 20
 )
 
-// yields is how often next lets others run. More gains nothing in the benchmark.
-const yields = 4
+// slots lets only a few batches of the process run at once. Most of a statement's cost is the same for one input as for
+// ten, so under load it pays to run fewer and larger ones.
+var slots = make(chan struct{}, runtime.GOMAXPROCS(0))
+
+// maxSlotWait is when a batch goes without a slot, so that a slow statement hardly holds up others.
+const maxSlotWait = 10 * time.Millisecond
 
 // Batcher runs one function over the inputs of concurrent callers.
 type Batcher[In, Out any] struct {
@@ -31,8 +36,6 @@ type Batcher[In, Out any] struct {
 	mu      sync.Mutex
 	waiting []*group[In, Out]
 	running bool
-	// wasShared belongs to the goroutine whose turn it is.
-	wasShared bool
 }
 
 type group[In, Out any] struct {
@@ -88,38 +91,42 @@ func (b *Batcher[In, Out]) join(input In) (_ *group[In, Out], position int, isFi
 // runInTurn runs the first batch on the caller's goroutine, which spares a lone caller two context switches.
 // A new goroutine runs the batches that have gathered meanwhile.
 func (b *Batcher[In, Out]) runInTurn() {
-	b.runOne(b.next())
-	if first := b.next(); first != nil {
+	hasMore := b.runNext()
+	if hasMore {
 		go func() {
-			for g := first; g != nil; g = b.next() {
-				b.runOne(g)
+			for hasMore {
+				hasMore = b.runNext()
 			}
 		}()
 	}
 }
 
-func (b *Batcher[In, Out]) runOne(g *group[In, Out]) {
+// runNext runs the batch whose turn it is, and reports whether another is waiting.
+func (b *Batcher[In, Out]) runNext() bool {
+	release := awaitSlot()
+	b.mu.Lock()
+	g := b.waiting[0]
+	b.waiting = slices.Delete(b.waiting, 0, 1)
+	b.mu.Unlock()
+
 	g.err = fault.Catch(func() (err error) {
 		g.outputs, err = b.run(context.Background(), g.inputs)
 		return err
 	})
-	b.wasShared = len(g.inputs) > 1
+	release()
 	close(g.done)
-}
 
-// next takes the batch whose turn it is, or returns nil. After a shared batch, it first lets the goroutines that
-// are ready run, since some are about to join. That makes batches larger only while the processors are busy anyway.
-func (b *Batcher[In, Out]) next() *group[In, Out] {
-	for i := 0; b.wasShared && i < yields; i++ {
-		runtime.Gosched()
-	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if len(b.waiting) == 0 {
-		b.running = false
-		return nil
+	b.running = len(b.waiting) > 0
+	return b.running
+}
+
+func awaitSlot() (release func()) {
+	select {
+	case slots <- struct{}{}:
+		return func() { <-slots }
+	case <-time.After(maxSlotWait):
+		return func() {}
 	}
-	g := b.waiting[0]
-	b.waiting = slices.Delete(b.waiting, 0, 1)
-	return g
 }

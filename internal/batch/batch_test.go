@@ -54,3 +54,26 @@ func TestAFailedRunFailsItsCallers(t *testing.T) {
 		t.Errorf("err = %v", err)
 	}
 }
+
+func TestBatchesThatHangDoNotStopOthers(t *testing.T) {
+	started, proceed := make(chan struct{}), make(chan struct{})
+	var hanging sync.WaitGroup
+	for range cap(slots) {
+		b := New(func(_ context.Context, inputs []int) ([]int, error) {
+			started <- struct{}{}
+			<-proceed
+			return inputs, nil
+		})
+		hanging.Go(func() { _, _ = b.Do(0) })
+		<-started
+	}
+	other := New(func(_ context.Context, inputs []int) ([]int, error) { return inputs, nil })
+	if got, err := other.Do(7); got != 7 || err != nil {
+		t.Errorf("Do(7) = %d, %v", got, err)
+	}
+	close(proceed)
+	hanging.Wait()
+	if len(slots) != 0 {
+		t.Errorf("%d slots are still taken", len(slots))
+	}
+}

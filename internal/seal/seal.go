@@ -23,8 +23,8 @@ const (
 	dictionaryID = 1
 	// uncompressed is no frame's first byte.
 	uncompressed = 0
-	// window bounds the memory that the encoder keeps between calls.
-	window = 128 << 10
+	// These bound the memory that is kept between calls.
+	window, encoders = 128 << 10, 2
 	// maxOpened is far above the largest revision.
 	maxOpened = 256 << 20
 )
@@ -33,7 +33,8 @@ const (
 var (
 	encoder = sync.OnceValue(func() *zstd.Encoder {
 		e, _ := zstd.NewWriter(nil, zstd.WithEncoderDictRaw(dictionaryID, dictionary),
-			zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(window))
+			zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(window),
+			zstd.WithLowerEncoderMem(true), zstd.WithEncoderConcurrency(encoders))
 		return e
 	})
 	decoder = sync.OnceValue(func() *zstd.Decoder {
