@@ -38,13 +38,15 @@ func (s *Service) Submit(
 		arrival = in.arrival
 		return err
 	})
-	if refused := EqualWriteOf(err); refused != nil {
+	switch refused := EqualWriteOf(err); {
+	case refused != nil:
 		s.countRepeat(ctx, refused.Earlier)
 		return nil, Created, err
-	} else if err != nil {
+	case fault.Is(err, fault.Unauthenticated): // Whoever holds a revoked key is not the agent.
+		return nil, Created, err
+	case err != nil:
 		return nil, Created, s.NoteRefusal(ctx, caller.Actor(), s.submission(intent), err)
-	}
-	if arrival == Repeated {
+	case arrival == Repeated:
 		s.countRepeat(ctx, o)
 	}
 	return o, arrival, nil

@@ -36,7 +36,7 @@ func surviveClosedOutput() { signal.Notify(make(chan os.Signal, 1), syscall.SIGP
 const (
 	// gcPercent is high because the live heap is usually a few megabytes. At Go's
 	// default of 100, the collector would run dozens of times a second under load.
-	gcPercent = 400
+	gcPercent = 300
 	// softMemoryLimit makes it run sooner when large bodies swell the live heap,
 	// so that the process fits in 512 MiB.
 	softMemoryLimit = 192 << 20

@@ -38,7 +38,13 @@ func TestRevokedKeyStopsWorkingAndItsSuccessorSeesTheSameOperations(t *testing.T
 
 	sys.Command("keys", "revoke", id).Succeeds()
 
+	old.Submit("op-2", "create_ticket", helpdesk.Ticket("it", "Scanner")).WantProblem(http.StatusUnauthorized, "unauthenticated")
 	old.Fetch("op-1").WantProblem(http.StatusUnauthorized, "unauthenticated")
+	for _, event := range sys.AuditLog() {
+		if strings.Contains(event.Note, "op-2") {
+			t.Errorf("the revoked key wrote to the log: %+v", event)
+		}
+	}
 	if got := successor.Get("op-1"); got.ID != op.ID {
 		t.Errorf("the new key sees %+v", got)
 	}

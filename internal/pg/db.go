@@ -4,7 +4,7 @@
 // It uses no LISTEN and no session locks, so it works behind a pooler in
 // transaction mode. It keeps session state only on the main pool's direct
 // connections: prepared statements and six planner settings, both for speed
-// (see session.go). Any other setting that it changes lasts for one transaction.
+// (see session.go). The SQL function database_has_moved also keeps a cache, which any session can share.
 package pg
 
 import (

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"errors"
 	"net"
 	"net/url"
 	"sync"
@@ -116,10 +117,11 @@ func (p *DatabaseProxy) lossFor(statement Statement) *loss {
 func (p *DatabaseProxy) accept(listener net.Listener) {
 	for {
 		client, err := listener.Accept()
-		if err != nil {
+		if errors.Is(err, net.ErrClosed) {
 			return
+		} else if err == nil { // Otherwise the test has run out of descriptors, which passes.
+			go p.serve(client)
 		}
-		go p.serve(client)
 	}
 }
 
