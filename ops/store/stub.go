@@ -84,11 +84,12 @@ func findStub(ctx context.Context, db pg.DB, condition string, args ...any) (*li
 		Stub:           &lifecycle.Stub{Requester: r.Requester, Run: r.Run, Contents: r.Contents},
 		Row:            lifecycle.Row{ReadOnly: ErrArchived},
 	}}
-	if r.State != lifecycle.Succeeded {
+	switch {
+	case r.State != lifecycle.Succeeded:
 		o.Error = &lifecycle.Failure{Code: string(r.State), Message: msg.WasArchived.String()}
-	} else if r.Confirmed.Bool {
+	case r.Confirmed.Bool:
 		o.Confirmation.Status = lifecycle.Confirmed
-	} else if r.Confirmed.Valid {
+	case r.Confirmed.Valid:
 		o.Confirmation.Status = lifecycle.NotConfirmed
 	}
 	return o, nil
