@@ -100,16 +100,14 @@ func BenchmarkMoveToFormat3(b *testing.B) {
 	b.ResetTimer()
 
 	command := sys.Command("keys", "list")
-	for !command.Exited() {
-		time.Sleep(10 * time.Millisecond)
-	}
+	peak := command.WatchMemory()
 
 	b.StopTimer()
 	command.Succeeds()
 	if sys.CountOperations() < b.N {
 		b.Fatal("not all were moved")
 	}
-	b.ReportMetric(float64(command.PeakMemory())/1024, "peak-MiB")
+	b.ReportMetric(float64(peak), "peak-MB")
 }
 
 func TestAnInterruptedMoveToFormat3GoesOnWhereItStopped(t *testing.T) {

@@ -7,9 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"os"
-	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -59,11 +56,9 @@ func TestFiveThousandHeldCallsStayUnderAMemoryCap(t *testing.T) {
 		fewestBusy = min(fewestBusy, sys.Count(`SELECT count(*) FROM pg_stat_activity
 			WHERE datname = current_database() AND backend_type = 'client backend' AND state <> 'idle' AND pid <> pg_backend_pid()`))
 	}
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", sys.Replica.PID()))
-	kibibytes, _ := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))
-	peakMB := kibibytes * 1024 / 1e6
+	peakMB := sys.Replica.PeakMB()
 	t.Logf("peak %d MB, and %d database connections busy", peakMB, fewestBusy)
-	if pending := sys.CountOperations("pending"); pending != calls || peakMB >= limitMB || fewestBusy > 0 {
+	if pending := sys.CountOperations("pending"); pending != calls || peakMB == 0 || peakMB >= limitMB || fewestBusy > 0 {
 		t.Errorf("%d calls took %d MB, and kept %d database connections busy", pending, peakMB, fewestBusy)
 	}
 }

@@ -2,7 +2,6 @@ package restore_test
 
 import (
 	"testing"
-	"time"
 
 	"github.com/countersign/countersign/e2e/internal/harness"
 )
@@ -21,15 +20,13 @@ func BenchmarkArchive(b *testing.B) {
 	b.ResetTimer()
 
 	command := archive(sys)
-	for !command.Exited() {
-		time.Sleep(10 * time.Millisecond)
-	}
+	peak := command.WatchMemory()
 
 	b.StopTimer()
 	command.Succeeds()
 	if sys.Count(`SELECT count(*) FROM archived`) != b.N+1 {
 		b.Fatal("not all were archived")
 	}
-	b.ReportMetric(float64(command.PeakMemory())/1024, "peak-MiB")
+	b.ReportMetric(float64(peak), "peak-MB")
 	b.ReportMetric(float64(sys.Count(`SELECT pg_total_relation_size('archived')`))/float64(b.N), "bytes-left/op")
 }

@@ -3,10 +3,12 @@ package harness
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -187,8 +189,26 @@ func (o *output) String() string {
 	return o.buffer.String()
 }
 
-// PeakMemory is the most that the process, which has exited, had resident. Linux counts it in KiB.
-func (p *Process) PeakMemory() int64 {
-	usage, _ := p.cmd.ProcessState.SysUsage().(*syscall.Rusage)
-	return usage.Maxrss
+var highWater = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
+
+// PeakMB is the most memory that the process has had resident so far, or 0 once it has exited.
+// The usage that Linux reports at the exit will not do: it counts the test that started the process.
+func (p *Process) PeakMB() int {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
+	match := highWater.FindSubmatch(status)
+	if match == nil {
+		return 0
+	}
+	kibibytes, _ := strconv.Atoi(string(match[1]))
+	return kibibytes * 1024 / 1e6
+}
+
+// WatchMemory waits, for however long, until the process exits, and returns the last PeakMB before that.
+func (p *Process) WatchMemory() int {
+	peak := 0
+	for !p.Exited() {
+		peak = max(peak, p.PeakMB())
+		time.Sleep(10 * time.Millisecond)
+	}
+	return peak
 }

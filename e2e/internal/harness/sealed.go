@@ -124,19 +124,21 @@ func (s *System) ReplaceRecord(id string, record Record) {
 }
 
 const copySQL = `
-	WITH copies AS (SELECT *, sha256(uuid_send(id)) AS hash FROM unnest($2::uuid[], $3::bytea[]) AS c (id, record)),
+	WITH copies AS (SELECT *, sha256(uuid_send(id)) AS hash
+		FROM unnest($2::uuid[], $3::bytea[]) WITH ORDINALITY AS c (id, record, number)),
 	stored AS (
 		INSERT INTO history SELECT changed.* FROM history model, copies c, jsonb_populate_record(model, jsonb_build_object(
 			'id', c.id, 'operation_id', c.id, 'record', c.record, 'fingerprint', c.hash,
 			'business_key', CASE WHEN model.business_key IS NOT NULL THEN c.hash END)) AS changed
 		WHERE model.id = $1 RETURNING *),
 	listed AS (
-		INSERT INTO operation_events SELECT at, c.id, seq, kind, actor, note FROM operation_events, copies c
-		WHERE operation = $1 AND at = ANY($4::timestamptz[]))
+		INSERT INTO operation_events SELECT at - c.number * interval '1 microsecond', c.id, seq, kind, actor, note
+		FROM operation_events, copies c WHERE operation = $1 AND at = ANY($4::timestamptz[]))
 	INSERT INTO history_changes SELECT 1, created_at, target, tool, state, milestones, waited FROM stored`
 
 // CopyHistory stores count copies of a finished operation.
 // Each has a newer UUID, a chain that verifies, and a fingerprint and a business key of its own.
+// Its events are a microsecond before those of the last copy, since events are found by their times.
 func (s *System) CopyHistory(model Operation, count int) {
 	s.t.Helper()
 	record := s.Record(model.ID)
@@ -146,6 +148,9 @@ func (s *System) CopyHistory(model Operation, count int) {
 	}
 	ids, records := make([]string, count), make([][]byte, count)
 	for i := range count {
+		for j := range record.Events {
+			record.Events[j].At = record.Events[j].At.Add(-time.Microsecond)
+		}
 		ids[i] = uuid.Must(uuid.NewV7()).String()
 		records[i], _ = record.sealFor(ids[i])
 	}
