@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/url"
 	"sync"
+	"time"
 )
 
 // DatabaseProxy stands between replicas and PostgreSQL, and fails as a network does.
@@ -119,9 +120,12 @@ func (p *DatabaseProxy) accept(listener net.Listener) {
 		client, err := listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
 			return
-		} else if err == nil { // Otherwise the test has run out of descriptors, which passes.
-			go p.serve(client)
 		}
+		if err != nil {
+			time.Sleep(10 * time.Millisecond) // The test has run out of descriptors, until some are closed.
+			continue
+		}
+		go p.serve(client)
 	}
 }
 
