@@ -4,10 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -179,23 +176,12 @@ func (r *rig) runFlatOut(intents []*intent, schedule []fault) (megabytes []int) 
 		for r.inject(fault); feeding.Err() == nil; {
 			r.waitUntil(time.Now().Add(tick))
 		}
-		megabytes = append(megabytes, r.nodes[0].residentMegabytes())
+		megabytes = append(megabytes, r.nodes[0].ResidentMB())
 		if i%5 == 4 {
 			r.t.Logf("%d operations so far; %d MB", (i+1)*len(intents)/len(schedule), megabytes[i])
 		}
 	}
 	return megabytes
-}
-
-var residentSize = regexp.MustCompile(`VmRSS:\s*(\d+) kB`)
-
-// residentMegabytes is 0 on a system without /proc.
-func (n *node) residentMegabytes() (megabytes int) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", n.PID()))
-	if match := residentSize.FindSubmatch(status); match != nil {
-		megabytes, _ = strconv.Atoi(string(match[1]))
-	}
-	return megabytes * 1024 / 1e6
 }
 
 func (r *rig) requireFlat(megabytes []int) {

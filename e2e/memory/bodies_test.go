@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,7 +30,8 @@ tools:
 func TestBodiesFullOfWrongItemsAreRefusedUnderAMemoryCap(t *testing.T) {
 	for item, count := range map[string]int{`1`: 520_000, `{}`: 345_000, `[[[[1]]]]`: 104_000, `{"":{"":{"":{}}}}`: 57_000} {
 		sys := harness.Start(t, orderConfig)
-		agent, peak := sys.Agent("helper"), capMemory(t, sys.Replica)
+		agent := sys.Agent("helper")
+		capMemory(t, sys.Replica)
 		params := `"operation_id": "op-1", "params": {"tags": [` + strings.Repeat(item+",", count-1) + item + `]}`
 		requests := [][2]string{
 			{"/v1/operations", `{"tool": "order", ` + params + `}`},
@@ -46,7 +45,7 @@ func TestBodiesFullOfWrongItemsAreRefusedUnderAMemoryCap(t *testing.T) {
 		agent.Create("op-1", "order", harness.Params{})
 		agent.Await("op-1", "succeeded")
 		sys.Target.Expect(1, 1)
-		t.Logf("%s: %s", item, peak())
+		t.Logf("%s: peak %d MB", item, sys.Replica.PeakMB())
 		sys.Replica.Stop()
 	}
 }
@@ -87,7 +86,8 @@ func TestWideRepliesAreHandledUnderAMemoryCap(t *testing.T) {
 		fits  bool
 	}{{`{"aaaaaaaaaa":0}`, 61_000, true}, {`0`, 520_000, false}} {
 		sys := harness.Start(t, wideRepliesConfig)
-		agent, peak := sys.Agent("helper"), capMemory(t, sys.Replica)
+		agent := sys.Agent("helper")
+		capMemory(t, sys.Replica)
 		wide := harness.Respond(http.StatusOK, `{"items": [], "more": [`+strings.Repeat(c.item+",", c.count-1)+c.item+`]}`, "ETag", `"v1"`)
 		sys.Target.Always(harness.IsRead, wide)
 		sys.Target.Always(func(r harness.Request) bool { return harness.IsWrite(r) && !r.Query.Has("lose") }, harness.StoreThen(wide))
@@ -119,21 +119,17 @@ func TestWideRepliesAreHandledUnderAMemoryCap(t *testing.T) {
 			return sys.Count(`SELECT count(DISTINCT chain) FROM events WHERE kind LIKE 'lookup_%'`) == atOnce
 		})
 		sys.Target.Expect(writes, writes)
-		t.Logf("%s: %s", c.item, peak())
+		t.Logf("%s: peak %d MB", c.item, sys.Replica.PeakMB())
 		sys.Replica.Stop()
 	}
 }
 
-// capMemory limits a replica's data to 512 MiB. Its result says the most memory that the replica has held.
-func capMemory(t *testing.T, replica *harness.Replica) (peak func() []byte) {
+// capMemory limits a replica's data to 512 MiB.
+func capMemory(t *testing.T, replica *harness.Replica) {
 	t.Helper()
 	pid := strconv.Itoa(replica.PID())
 	if output, err := exec.CommandContext(t.Context(), "prlimit", "--pid", pid, fmt.Sprint("--data=", 512<<20)).CombinedOutput(); err != nil {
 		t.Fatalf("prlimit: %v: %s", err, output)
-	}
-	return func() []byte {
-		status, _ := os.ReadFile("/proc/" + pid + "/status")
-		return regexp.MustCompile(`VmHWM:.*`).Find(status)
 	}
 }
 

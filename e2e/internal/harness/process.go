@@ -189,13 +189,17 @@ func (o *output) String() string {
 	return o.buffer.String()
 }
 
-var highWater = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
+// ResidentMB is the memory that the process has resident now.
+func (p *Process) ResidentMB() int { return p.statusMB("VmRSS") }
 
-// PeakMB is the most memory that the process has had resident so far, or 0 once it has exited.
+// PeakMB is the most memory that the process has had resident so far.
 // The usage that Linux reports at the exit will not do: it counts the test that started the process.
-func (p *Process) PeakMB() int {
+func (p *Process) PeakMB() int { return p.statusMB("VmHWM") }
+
+// statusMB reads a size from the status of the process. It is 0 after the exit, and on a system without /proc.
+func (p *Process) statusMB(field string) int {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
-	match := highWater.FindSubmatch(status)
+	match := regexp.MustCompile(field + `:\s*(\d+) kB`).FindSubmatch(status)
 	if match == nil {
 		return 0
 	}
