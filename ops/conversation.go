@@ -48,8 +48,8 @@ func (in *intake) predecessors(ctx context.Context) (all []*lifecycle.Brief, err
 	if named == nil || err != nil {
 		return all, err
 	}
-	tool := in.checker.ToolNamed(named.Tool)
-	if named.Stub != nil && named.Confirmation.Status == "" && tool != nil && tool.HasConfirm {
+	tool := in.Catalog.Tools[named.Tool]
+	if named.Stub != nil && named.Confirmation.Status == "" && tool != nil && tool.Confirm != nil {
 		named.Confirmation.Status = lifecycle.Unchecked // A stub keeps only what a check found.
 	}
 	return append(slices.DeleteFunc(all, func(o *lifecycle.Brief) bool { return o.ID == named.ID }), &named.Brief), nil

@@ -125,7 +125,7 @@ func (s *Service) Cancel(ctx context.Context, v history.Viewer, seen lifecycle.S
 // as they were submitted. A chain is refused from its end, or its first refusal would cancel the rest.
 func (s *Service) InOrderOfDeciding(batch []*lifecycle.Brief, isApproval bool) (ids []uuid.UUID) {
 	for _, o := range slices.SortedFunc(slices.Values(batch), lifecycle.BySubmission) {
-		tool := s.checker.ToolNamed(o.Tool)
+		tool := s.Catalog.Tools[o.Tool]
 		isInChain := o.AwaitsTurn() || o.IsFollowedByAny(batch)
 		if isInChain || tool != nil && tool.WritesInTurn || o.SharesTurnWithAny(batch) {
 			ids = append(ids, o.ID)

@@ -25,7 +25,7 @@ func (in *intake) newEqualWrites() *equalWrites {
 		After: in.intent.After, IsMCP: in.caller.IsMCP, HasConversation: in.caller.Conversation != "",
 	}
 	if tool := in.Catalog.Tools[in.intent.Tool]; tool != nil {
-		call.Window, call.AccountHash = tool.RepeatWindow, in.checker.ToolNamed(in.intent.Tool).AccountHash()
+		call.Window, call.AccountHash = tool.RepeatWindow, tool.AccountHash
 	}
 	return &equalWrites{call: call, search: store.EqualSearch{
 		Agent: in.caller.Agent, User: in.caller.Person(), Fingerprint: call.Fingerprint, Reach: call.Reach(),

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/countersign/countersign/internal/catalog"
+	"github.com/countersign/countersign/internal/target"
 )
 
 func TestAgentChoosesOnlyAmongThoseWhoAreApproversAnyway(t *testing.T) {
@@ -36,7 +37,7 @@ func TestAgentChoosesOnlyAmongThoseWhoAreApproversAnyway(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		tier, err := compiled.Tools["tool"].Call(catalog.Input{Params: fmt.Appendf(nil, `{"team": %q}`, c.given), OperationID: c.given}).Tier()
+		tier, err := compiled.Tools["tool"].Call(target.Input{Params: fmt.Appendf(nil, `{"team": %q}`, c.given), OperationID: c.given}).Tier()
 		if c.want == "" && err != nil && strings.Contains(err.Error(), "names nobody") {
 			continue
 		}

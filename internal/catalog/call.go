@@ -20,27 +20,11 @@ import (
 	"github.com/countersign/countersign/internal/target"
 )
 
-// Input is everything about an operation that a tool's expressions can see.
-type Input struct {
-	Params                  jsontext.Value
-	Agent                   string
-	User                    *identity.User
-	ID, OperationID, Marker string
-	CreatedAt, Now          time.Time
-	// RevisedAt is when Params were stored.
-	RevisedAt time.Time
-	// IsStored is false at submission.
-	IsStored bool
-	// Attempt counts the attempts that have begun.
-	Attempt int
-	Session target.Session
-}
-
 // Call is a tool applied to one operation. Its methods are the steps of intake,
 // in order. An expression that fails to evaluate refuses; it never permits.
 type Call struct {
 	*Tool
-	Input Input
+	Input target.Input
 	vars  expr.Vars
 	// unredacted is vars with the object as the target has it, if that differs.
 	unredacted expr.Vars
@@ -53,7 +37,7 @@ type Call struct {
 }
 
 // Call applies the tool to in, whose JSON has been checked.
-func (t *Tool) Call(in Input) *Call {
+func (t *Tool) Call(in target.Input) *Call {
 	params, _ := jsondata.Decode(in.Params)
 	return &Call{Tool: t, Input: in, vars: expr.Vars{
 		"params": t.Schema.Typed(params),
@@ -193,7 +177,7 @@ func (c *Call) Check() error {
 }
 
 func (c *Call) Render() (target.Request, error) {
-	template := c.clientTool.Request
+	template := c.Request
 	rendered, err := template.Render(c.vars)
 	if err != nil {
 		return rendered, fault.New(fault.InvalidArguments, msg.RequestFailed(err.Error()))

@@ -35,7 +35,7 @@ func compile(t testing.TB, lines ...string) *catalog.Tool {
 }
 
 func call(tool *catalog.Tool, params string) *catalog.Call {
-	return tool.Call(catalog.Input{Params: []byte(params)})
+	return tool.Call(target.Input{Params: []byte(params)})
 }
 
 func TestCompileErrorsGiveLineAndCause(t *testing.T) {
@@ -110,7 +110,7 @@ func TestSchemaRefusesUndeclaredPropertiesAtEveryDepth(t *testing.T) {
 
 func TestMatchThatTimesOutRefusesASubmissionAndDeniesNothingStored(t *testing.T) {
 	tool := compile(t, "request: {path: /t}", `params: {properties: {v: {pattern: '^(?=a)(a|aa|a{1,3})+\1$'}}}`)
-	in := catalog.Input{Params: []byte(`{"v": "` + strings.Repeat("a", 200) + `!"}`)}
+	in := target.Input{Params: []byte(`{"v": "` + strings.Repeat("a", 200) + `!"}`)}
 	if err := tool.Call(in).Validate(); !fault.Is(err, fault.InvalidArguments) {
 		t.Errorf("at submission: %v", err)
 	}
@@ -145,7 +145,7 @@ func TestRulesSeeAKeycloakGroupInBothSpellings(t *testing.T) {
 	tool := compile(t, "request: {path: /t}", `params: {properties: {n: {type: integer}}}`,
 		`allow: '"leads" in user.groups && "/leads" in user.groups && !("hr" in user.groups) && has(params.n) == true && params.n in [1, 2.0]'`)
 	user := &identity.User{Person: identity.Person{Groups: []string{"/leads", "/europe/hr"}}}
-	if _, err := tool.Call(catalog.Input{Params: []byte(`{"n": 1}`), User: user}).Authorize(); err != nil {
+	if _, err := tool.Call(target.Input{Params: []byte(`{"n": 1}`), User: user}).Authorize(); err != nil {
 		t.Error(err)
 	}
 }

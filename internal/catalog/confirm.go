@@ -58,7 +58,7 @@ func (c *Call) ReadBack(ctx context.Context, result jsontext.Value) (reading tar
 			IsHopeless: true, Problem: "the check's request needs text that was redacted, or could not be decoded",
 		}
 	}
-	call, tool := c.ForClient(), c.clientTool
+	call, tool := c.ForClient(), *c.Compiled()
 	tool.Object, call.Tool, call.Vars = c.confirm, &tool, vars
 	object, signal, err := c.Target.Client.ReadObject(ctx, call)
 	reading.Signal = signal

@@ -37,8 +37,8 @@ func contractHash(t *Tool) string {
 	if t.Idempotency != nil {
 		key = contractKey{Header: t.Idempotency.Header, Retention: t.Idempotency.Retention}
 	}
-	if t.Tool.Lookup != nil {
-		lookup = lookupContract(t.Tool.Lookup)
+	if t.Lookup != nil {
+		lookup = lookupContract(t.Settings.Lookup)
 	}
 	return fingerprint(t.Target.URL, key, lookup)
 }

@@ -55,6 +55,9 @@ func TestContractHashesAreThoseOfStorageFormat1(t *testing.T) {
 			t.Errorf("the contract of %s is %s, want %s", name, got, want)
 		}
 	}
+	if got, want := c.Tools["bare"].AccountHash, "403562c88ca90dc00c0491cf"; got != want {
+		t.Errorf("the account's hash is %s, want %s", got, want)
+	}
 }
 
 func TestEverySettingOfARecoveryContractIsHashedOrLeftOutOnPurpose(t *testing.T) {

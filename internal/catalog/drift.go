@@ -66,12 +66,12 @@ func (c *Catalog) compareTool(key string, t *Tool, offered map[string]mcptarget.
 		}
 	}
 	// A tool that makes its own arguments has its own description and schema too.
-	source, _ := t.Tool.Call.Arguments.(string)
-	if theirs, exists := offered[t.Tool.Call.Tool]; exists && allParams.MatchString(source) {
+	source, _ := t.Settings.Call.Arguments.(string)
+	if theirs, exists := offered[t.Settings.Call.Tool]; exists && allParams.MatchString(source) {
 		warn(key+".description", theirs.DescriptionDrift(t.Description))
 		warn(key+".params", theirs.SchemaDrift(t.Params)...)
 	}
-	if theirs := offered[t.Tool.Call.Tool]; t.IsRead() && theirs.Writes() {
+	if theirs := offered[t.Settings.Call.Tool]; t.IsRead() && theirs.Writes() {
 		warn(key+".kind", "it is a read here, and the server says that it writes; delete `kind: read`, so that a person approves each call")
 	}
 }

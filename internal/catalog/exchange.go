@@ -26,27 +26,27 @@ func (c *Call) Send(ctx context.Context, d target.Delivery) target.Answer {
 func (c *Call) ReadObject(ctx context.Context) (*target.Object, target.Signal, error) {
 	object, signal, err := c.Target.Client.ReadObject(ctx, c.ForClient())
 	if object != nil {
-		object.ReplacedBy = c.Object.ReplacedBy
+		object.ReplacedBy = c.Settings.Object.ReplacedBy
 	}
 	return object, signal, err
 }
 
 // NameObject gives the request that reads the bound object, as text. Calls that are bound to one object give the same.
 func (c *Call) NameObject() string {
-	request, _ := c.clientTool.Object.Request.Render(c.vars) // It was rendered for the read already.
+	request, _ := c.Object.Request.Render(c.vars) // It was rendered for the read already.
 	return request.String()
 }
 
 // NameTurn is NameObject without the headers and the fixed part of the query, which only say how to read the object.
 func (c *Call) NameTurn() string {
-	request, _ := c.clientTool.Object.Request.Render(c.vars)
+	request, _ := c.Object.Request.Render(c.vars)
 	request.Headers = nil
 	address, query, _ := strings.Cut(request.URL, "?")
-	if c.Object.Request == nil || query == "" {
+	if c.Settings.Object.Request == nil || query == "" {
 		return request.String()
 	}
 	values, _ := url.ParseQuery(query) // We encoded it.
-	for name, source := range c.Object.Request.Query {
+	for name, source := range c.Settings.Object.Request.Query {
 		if !strings.Contains(fmt.Sprint(source), "{{") {
 			values.Del(name)
 		}
@@ -62,7 +62,7 @@ func (c *Call) MadeUpObject(data jsontext.Value) *target.Object {
 	}
 	object, vars := &target.Object{JSON: data, Version: jsontext.Value(`"1"`)}, maps.Clone(c.vars)
 	object.AddTo(vars)
-	if version, err := c.clientTool.Object.EvalVersion(vars, nil); err == nil {
+	if version, err := c.Object.EvalVersion(vars, nil); err == nil {
 		object.Version = version
 	}
 	return object
@@ -78,9 +78,8 @@ func (c *Call) LookupRequest() (target.Request, error) { return c.Lookup.Request
 // ForClient returns the call as a target.Client takes it.
 func (c *Call) ForClient() target.Call {
 	return target.Call{
-		Tool: &c.clientTool, Credentials: c.Target.Credentials(), Session: c.Input.Session,
+		Tool: c.Compiled(), Input: c.Input, Credentials: c.Target.Credentials(),
 		Vars: c.vars, Garbled: c.garbled, Version: c.version,
-		Marker: c.Input.Marker, Params: c.Input.Params, RevisedAt: c.Input.RevisedAt, Attempt: c.Input.Attempt,
 	}
 }
 
@@ -93,15 +92,15 @@ func (c Call) NextAttempt() *Call {
 // CarriesMarker reports whether sent, a request of this call's, carries the marker. A
 // template that mentions it may still leave it out for some parameters.
 func (c *Call) CarriesMarker(sent target.Request) bool {
-	op, _ := c.vars["op"].(map[string]any)
-	if marker, _ := op["marker"].(string); strings.Contains(sent.String(), marker) {
+	if strings.Contains(sent.String(), c.Input.Marker) {
 		return true
 	}
 	// The marker may be encoded, as in base64. It is there if rendering with another marker gives another request.
+	op, _ := c.vars["op"].(map[string]any)
 	op, vars := maps.Clone(op), maps.Clone(c.vars)
 	op["marker"] = rand.Text()
 	vars["op"] = op
-	ours, _ := c.clientTool.Request.Render(c.vars)
-	other, err := c.clientTool.Request.Render(vars)
+	ours, _ := c.Request.Render(c.vars)
+	other, err := c.Request.Render(vars)
 	return err == nil && ours.Equal(sent) && !other.Equal(sent)
 }

@@ -64,8 +64,7 @@ func (c *compiler) refuseHTTPSettings(key string, t *Target, why string) {
 }
 
 func finishHTTPTool(c *compiler, key string, t *Tool) {
-	if t.Idempotency != nil && t.Request != nil {
-		t.clientTool.KeyName = t.Idempotency.Header
-		httptarget.CheckKeyHeader(c, key+".idempotency.header", t.Tool, t.Target.Target)
+	if t.Idempotency != nil && t.Settings.Request != nil {
+		httptarget.CheckKeyHeader(c, key+".idempotency.header", t.Settings, t.Target.Target)
 	}
 }

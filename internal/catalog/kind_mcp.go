@@ -116,13 +116,13 @@ func (c *compiler) mcpEndpoint(key string, server *config.MCP) *url.URL {
 
 func finishMCPTool(c *compiler, key string, t *Tool) {
 	if t.IsRead() && slices.ContainsFunc(t.Tiers, func(tier Tier) bool { return tier.Count == 0 }) {
-		mcptarget.TrustAsReadOnly(t.clientTool.Request)
+		mcptarget.TrustAsReadOnly(t.Request)
 	}
 	if t.Idempotency != nil {
 		c.Errorf(key+".idempotency",
 			"does not fit an MCP server, since the protocol has no idempotency key; give the tool a lookup")
 	}
-	if t.Tool.Lookup != nil && t.Tool.Lookup.Next != nil {
+	if t.Lookup != nil && t.Settings.Lookup.Next != nil {
 		c.Errorf(key+".lookup.next",
 			"does not fit an MCP server: its lookup is one call, so narrow that by its arguments")
 	}

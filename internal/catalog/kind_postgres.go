@@ -37,7 +37,7 @@ func finishSQLTool(c *compiler, key string, t *Tool) {
 		c.Errorf(key+".idempotency",
 			"does not apply to a database, where the receipt already keeps a write from happening twice")
 	}
-	if t.Tool.Lookup != nil && t.Tool.Lookup.Next != nil {
+	if t.Lookup != nil && t.Settings.Lookup.Next != nil {
 		c.Errorf(key+".lookup.next", "does not apply to a database, whose rows come on one page")
 	}
 }

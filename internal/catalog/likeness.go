@@ -21,7 +21,7 @@ func (t *Tool) Likeness() string {
 
 // Definition is equal for tools that differ at most in their own names and their targets'.
 func (t *Tool) Definition() string {
-	settings := t.Tool
+	settings := t.Settings
 	settings.Target = ""
 	return fingerprint(settings)
 }

@@ -6,12 +6,13 @@ import (
 	"testing"
 
 	"github.com/countersign/countersign/internal/catalog"
+	"github.com/countersign/countersign/internal/target"
 )
 
 func TestBusinessKeyIsRenderedOrAbsent(t *testing.T) {
 	tool := compile(t, "request: {path: /t}", "params: {properties: {order: {type: string}}}", `once: "order/{{ params.?order }}"`)
 	for params, want := range map[string]string{`{"order": "7"}`: "order/7", `{}`: "", `{"order": ""}`: ""} {
-		if got, err := tool.Call(catalog.Input{Params: []byte(params)}).BusinessKey(); got != want || err != nil {
+		if got, err := tool.Call(target.Input{Params: []byte(params)}).BusinessKey(); got != want || err != nil {
 			t.Errorf("%s has the key %q (%v), want %q", params, got, err, want)
 		}
 	}

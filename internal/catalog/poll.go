@@ -11,7 +11,8 @@ import (
 )
 
 func (c *compiler) compilePoll(key string, t *Tool, scope expr.Scope) {
-	if t.Poll == nil {
+	source := t.Settings.Poll
+	if source == nil {
 		return
 	}
 	if t.IsRead() {
@@ -21,12 +22,12 @@ func (c *compiler) compilePoll(key string, t *Tool, scope expr.Scope) {
 		return
 	}
 	scope = scope.With("accepted")
-	poll := &target.Poll{Rules: c.outcomes(key+".outcomes", t.Poll.Outcomes, scope), Result: t.clientTool.Result}
-	if t.Poll.Request != nil {
-		poll.Request = c.readAction(key, config.Action{Request: t.Poll.Request}, t.Target, scope)
+	poll := &target.Poll{Poll: *source, Rules: c.outcomes(key+".outcomes", source.Outcomes, scope), Result: t.Result}
+	if source.Request != nil {
+		poll.Request = c.readAction(key, config.Action{Request: source.Request}, t.Target, scope)
 	}
-	if t.Poll.Result != nil {
-		poll.Result = c.Tree(key+".result", t.Poll.Result, scope.With("response", "item"))
+	if source.Result != nil {
+		poll.Result = c.Tree(key+".result", source.Result, scope.With("response", "item"))
 	}
 	canSucceed := false
 	for i, rule := range poll.Rules {
@@ -36,7 +37,7 @@ func (c *compiler) compilePoll(key string, t *Tool, scope expr.Scope) {
 			c.Errorf(at+".is", "must be applied, refused, or unknown for a job that is still under way")
 		case target.Applied, target.Refused:
 			canSucceed = canSucceed || rule.Is == target.Applied
-			if t.Poll.Outcomes[i].When == "" {
+			if source.Outcomes[i].When == "" {
 				c.Errorf(at+".when", "is required, or any reply would end the job")
 			}
 		}
@@ -44,7 +45,7 @@ func (c *compiler) compilePoll(key string, t *Tool, scope expr.Scope) {
 	if !canSucceed {
 		c.Errorf(key+".outcomes", "needs a rule with `is: applied`, or no job would ever be done")
 	}
-	t.clientTool.Poll = poll
+	t.Poll = poll
 }
 
 // PollJob asks once about the job that the call's write became. The tool must have `poll`.

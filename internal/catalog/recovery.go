@@ -2,31 +2,20 @@ package catalog
 
 import (
 	"slices"
-	"time"
 
 	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/expr"
 	"github.com/countersign/countersign/internal/target"
 )
 
-// ResendWindow is how long after its first send a request may be sent again
-// under its key. It leaves room for the resend to land, late, inside the retention.
-func (t *Tool) ResendWindow() time.Duration {
-	if t.Idempotency == nil {
-		return 0
-	}
-	return max(t.Idempotency.Retention-t.Target.Timeout-t.Target.Quiet, 0)
-}
-
 func (c *compiler) compileRecovery(key string, t *Tool, scope expr.Scope) {
-	t.clientTool.TargetRules = t.Target.rules
-	t.clientTool.Rules = slices.Concat(c.outcomes(key+".outcomes", t.Outcomes, scope), t.Target.rules)
-	t.clientTool.Result = c.Tree(key+".result", t.Result, scope.With("response", "item"))
-	if source := t.Tool.Lookup; source != nil {
+	t.Rules = slices.Concat(c.outcomes(key+".outcomes", t.Outcomes, scope), t.Target.rules)
+	t.Result = c.Tree(key+".result", t.Settings.Result, scope.With("response", "item"))
+	if source := t.Settings.Lookup; source != nil {
 		t.Lookup = c.lookup(key+".lookup", source, t, scope)
 	}
 	t.Target.kind.finish(c, key, t)
-	t.clientTool.Lookup, t.Contract = t.Lookup, contractHash(t)
+	t.Contract = contractHash(t)
 	c.checkRecovery(key, t)
 }
 
@@ -34,13 +23,18 @@ func (c *compiler) lookup(key string, source *config.Lookup, t *Tool, scope expr
 	page, item := scope.With("response"), scope.With("response", "item")
 	before := len(c.uses)
 	l := &target.Lookup{
+		Lookup: *source, Result: t.Result,
 		Request: c.readAction(key, source.Action, t.Target, scope),
 		Items:   c.expr(key+".items", source.Items, page),
-		Result:  t.clientTool.Result, Conclusive: source.Conclusive, MaxPages: source.MaxPages,
 	}
 	l.Match = c.condition(key+".match", source.Match, item)
 	l.ByMarker = l.Match != nil && slices.Contains(l.Match.Uses, "op.marker")
 	l.ObjectFields = objectFields(c.uses[before:])
+	if l.Request != nil {
+		l.DiffersOnReplay = slices.ContainsFunc(append(l.Request.Exprs(), l.Items, l.Match), func(e *expr.Expr) bool {
+			return e != nil && (e.Reads("object") || e.Reads("version") || slices.Contains(e.Uses, "op.id"))
+		})
+	}
 	if source.Result != nil {
 		l.Result = c.Tree(key+".result", source.Result, item)
 	}

@@ -23,6 +23,8 @@ type Target struct {
 	Client target.Client
 	// Account changes when the settings that choose an account at the URL do. Rotating a secret leaves it alone.
 	Account string
+	// AccountHash covers the URL and Account. Attempts and undos store it.
+	AccountHash string
 	// WritesInTurn is set if it gets one write at a time, in the order of submission.
 	WritesInTurn bool
 
@@ -43,6 +45,7 @@ func (c *Catalog) compileTarget(name string) *Target {
 	t.kind = c.kindOf(key, t.Target)
 	tc := &compiler{Catalog: c, kind: t.kind}
 	t.kind.open(tc, key, t)
+	t.AccountHash = target.Hash([]byte(t.URL + "\x00" + t.Account))[:24]
 	c.Config.Targets[name] = t.Target
 	t.rules = tc.outcomes(key+".outcomes", t.Outcomes, objectScope)
 	return t

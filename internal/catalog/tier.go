@@ -41,7 +41,7 @@ func (c *compiler) compileTiers(key string, t *Tool, scope expr.Scope) {
 			tier.Key = index(key, i)
 		}
 		if tier.Grant != nil {
-			tier.GrantScope = fingerprint(i, t.Name, t.Tool, t.Target.URL, t.Target.Account)
+			tier.GrantScope = fingerprint(i, t.Name, t.Settings, t.Target.URL, t.Target.Account)
 		}
 		for _, earlier := range t.Tiers {
 			tier.Unless = append(tier.Unless, string(earlier.When))

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -11,9 +12,9 @@ import (
 	"github.com/countersign/countersign/internal/target"
 )
 
-// Tool is a compiled tool. Its Target and Lookup shadow those of the configuration that it embeds.
+// Tool is a target.Tool, with what only the checks of intake need. Its Target shadows that setting.
 type Tool struct {
-	config.Tool
+	target.Tool
 	Name   string
 	Target *Target
 	Schema *schema.Schema
@@ -21,16 +22,7 @@ type Tool struct {
 	Tiers []Tier
 	// Caps are those that name the tool, in the order of their names.
 	Caps []*Cap
-	// Lookup is nil when the tool has none.
-	Lookup *target.Lookup
-	// HasReceipts is set when the target records each write together with its effect. A lookup
-	// then needs no Lookup, and one that misses has fenced the write out.
-	HasReceipts bool
-	// Contract changes when the target's URL, the key or the lookup does.
-	Contract string
 
-	// clientTool is the part of the tool that the target's client needs.
-	clientTool              target.Tool
 	summary, resource, once *expr.Template
 	allow                   *expr.Expr
 	show                    []factTemplate
@@ -56,18 +48,23 @@ type requirement struct {
 	message *expr.Template
 }
 
-// IsRead reports whether the tool changes nothing at its target.
-func (t *Tool) IsRead() bool { return t.Kind == "read" }
+// Compiled returns the part that rules and clients read. It is nil if t is, as for a tool that has been removed.
+func (t *Tool) Compiled() *target.Tool {
+	if t == nil {
+		return nil
+	}
+	return &t.Tool
+}
 
 // actions has all that the tool can send, under the key that holds each, such as "tools.refund.lookup".
 func (t *Tool) actions() map[string]config.Action {
 	key := "tools." + t.Name
 	actions := map[string]config.Action{key: t.Action}
 	if t.Object != nil {
-		actions[key+".object"] = t.Object.Action
+		actions[key+".object"] = t.Settings.Object.Action
 	}
-	if t.Tool.Lookup != nil {
-		actions[key+".lookup"] = t.Tool.Lookup.Action
+	if t.Lookup != nil {
+		actions[key+".lookup"] = t.Lookup.Action
 	}
 	if t.Confirm != nil {
 		actions[key+".confirm"] = t.Confirm.Action
@@ -76,7 +73,9 @@ func (t *Tool) actions() map[string]config.Action {
 }
 
 func (c *Catalog) compileTool(name string) *Tool {
-	t, key := &Tool{Tool: c.Config.Tools[name], Name: name, catalog: c}, "tools."+name
+	t, key := &Tool{Name: name, catalog: c}, "tools."+name
+	t.Settings = c.Config.Tools[name]
+	t.Apply = func(in target.Input) target.Templates { return t.Call(in) }
 	c.checkName(key, name)
 	if strings.HasPrefix(name, "countersign_") {
 		c.Errorf(key, "names that start with countersign_ are kept for Countersign's own MCP tools")
@@ -85,10 +84,7 @@ func (c *Catalog) compileTool(name string) *Tool {
 		c.Warnf(key, "has a dot in its name, which some model providers refuse; use '_' or '-'")
 	}
 	c.OneOf(key+".kind", t.Kind, "write", "read")
-	t.Target = find(c, key+".target", "target", c.Targets, t.Tool.Target)
-	if t.Target == nil {
-		t.Target = &Target{kind: httpKind()}
-	}
+	t.setTarget(cmp.Or(find(c, key+".target", "target", c.Targets, t.Settings.Target), &Target{kind: httpKind()}))
 	t.Schema = schema.Compile(key+".params", t.Params, c.File)
 	tc := &compiler{Catalog: c, kind: t.Target.kind, schema: t.Schema}
 	t.resource = tc.Template(key+".resource", t.Resource, callScope)
@@ -100,39 +96,43 @@ func (c *Catalog) compileTool(name string) *Tool {
 	tc.compileDisplay(key, t, scope)
 	tc.compileRules(key, t, scope)
 	tc.compileOnce(key+".once", t, scope)
-	t.clientTool.TargetName, t.clientTool.MaxResponse = t.Target.Name, int(t.Target.MaxResponse)
-	t.clientTool.IsRead = t.IsRead()
 	before := len(tc.uses)
-	t.clientTool.Request = tc.action(key, t.Action, !t.IsRead(), t.Target, scope)
+	t.Request = tc.action(key, t.Action, !t.IsRead(), t.Target, scope)
 	t.mentionsMarker = slices.Contains(tc.uses[before:], "op.marker")
 	tc.compileRecovery(key, t, scope)
 	tc.compilePoll(key+".poll", t, scope)
 	tc.compileConfirm(key+".confirm", t, scope)
 	tc.compileUndo(key+".undo", t, scope)
 	if t.Object != nil {
-		t.clientTool.Object.NeedsJSON = objectFields(tc.uses) != nil
+		t.Object.NeedsJSON = objectFields(tc.uses) != nil
 	}
 	return t
 }
 
+func (t *Tool) setTarget(at *Target) {
+	t.Target, t.TargetRules = at, at.rules
+	t.URL, t.Account, t.AccountHash = at.URL, at.Account, at.AccountHash
+	t.Timeout, t.Quiet, t.MaxResponse, t.WritesInTurn = at.Timeout, at.Quiet, int(at.MaxResponse), at.WritesInTurn
+}
+
 // compileObject returns the scope of everything that comes after the object is read.
 func (c *compiler) compileObject(key string, t *Tool) expr.Scope {
-	if t.Object == nil {
+	source := t.Settings.Object
+	if source == nil {
 		return resourceScope
 	}
-	read := &target.ObjectRead{
-		Request: c.readAction(key, t.Object.Action, t.Target, resourceScope),
-		Absent:  c.condition(key+".absent", t.Object.Absent, resourceScope.With("response")),
+	t.Object = &target.ObjectRead{
+		Request: c.readAction(key, source.Action, t.Target, resourceScope),
+		Absent:  c.condition(key+".absent", source.Absent, resourceScope.With("response")),
 	}
-	for i, source := range t.Object.Version {
-		read.Version = append(read.Version,
-			c.expr(index(key+".version", i), source, resourceScope.With("object", "response")))
+	for i, version := range source.Version {
+		t.Object.Version = append(t.Object.Version,
+			c.expr(index(key+".version", i), version, resourceScope.With("object", "response")))
 	}
 	declared, _ := t.Schema.Declared()
-	if name := t.Object.ReplacedBy; name != "" && !slices.Contains(declared, name) {
+	if name := source.ReplacedBy; name != "" && !slices.Contains(declared, name) {
 		c.Errorf(key+".replaced_by", "params has no %q%s", name, human.Suggest(name, declared))
 	}
-	t.clientTool.Object = read
 	return objectScope
 }
 

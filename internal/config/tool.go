@@ -112,8 +112,9 @@ type Idempotency struct {
 // Lookup says how to find a write whose answer was lost.
 type Lookup struct {
 	Action
-	Items      Expr      `yaml:"items"`
-	Match      Expr      `yaml:"match,required"`
+	Items Expr `yaml:"items"`
+	Match Expr `yaml:"match,required"`
+	// Conclusive declares that the lookup lists all that the target stored.
 	Conclusive bool      `yaml:"conclusive"`
 	Next       *NextPage `yaml:"next"`
 	MaxPages   int       `yaml:"max_pages" default:"10"`

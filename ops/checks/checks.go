@@ -64,7 +64,7 @@ func (c *Checker) Review(o *lifecycle.Operation, params jsontext.Value, sources 
 	}
 	return lifecycle.Review{Draft: &lifecycle.Draft{
 		Revision: t.Revision, BusinessKey: t.BusinessKey, Rule: t.Rule(), Charges: t.Charges,
-		Tool: c.tools[o.Tool], StoredTool: c.StoredNames.Tool(o.Tool),
+		Tool: c.Tool(o), StoredTool: c.StoredNames.Tool(o.Tool),
 		ConfigHash: c.catalog.Hash, TwinInDoubt: o.TwinInDoubt,
 		Describe: func() (string, []target.Fact) {
 			summary, facts, _ := t.Call.Describe() // Its problems are for `countersign check`.
@@ -129,14 +129,14 @@ func (t *Trial) tool() error {
 	switch {
 	case tool == nil:
 		return UnknownTool(t.op.Tool)
-	case t.op.UndoOf.AccountHash != "" && t.op.UndoOf.AccountHash != Settings(tool).AccountHash():
+	case t.op.UndoOf.AccountHash != "" && t.op.UndoOf.AccountHash != tool.AccountHash:
 		return fault.New(fault.Forbidden, msg.UndoElsewhere)
 	case agent.RequireUser && t.User == nil:
 		return fault.New(fault.Forbidden, msg.UserRequired)
 	case agent.RequireRun && t.op.Run == "" && !t.op.IsUndo(): // The first one's run may have closed.
 		return fault.New(fault.Forbidden, msg.RunRequired)
 	}
-	t.Call = tool.Call(input(t.op, &t.Revision))
+	t.Call = tool.Call(t.op.Input(&t.Revision))
 	return nil
 }
 

@@ -6,9 +6,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/ops/lifecycle"
 )
 
@@ -41,7 +41,7 @@ func (c *Checker) CheckResultForUndo(o *lifecycle.Operation, result jsontext.Val
 	if err != nil {
 		return nil //nolint:nilerr // The result has its part, so no other would help.
 	}
-	err = c.catalog.Tools[c.UndoingTool(o)].Call(catalog.Input{Params: params}).Validate()
+	err = c.catalog.Tools[c.UndoingTool(o)].Call(target.Input{Params: params}).Validate()
 	if err != nil {
 		return fault.Invalid("/result", msg.ResultUnfit(fault.From(err).Message))
 	}

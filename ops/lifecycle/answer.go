@@ -15,7 +15,7 @@ const maxFreeAttempts = 100
 
 // RecordAnswer takes the answer to the last attempt of sent, which is o as its
 // sender claimed it. Recording the same answer twice changes nothing. tool may be nil.
-func RecordAnswer(o, sent *Operation, answer target.Answer, tool *Tool) *Change {
+func RecordAnswer(o, sent *Operation, answer target.Answer, tool *target.Tool) *Change {
 	if !o.awaitsAnswerTo(sent) {
 		return nil
 	}
@@ -81,7 +81,7 @@ func (o *Brief) isFree(answer target.Answer) bool {
 }
 
 // recordLateAcceptance takes a late answer which shows that the target may still carry out the request.
-func (c *Change) recordLateAcceptance(number int, answer target.Answer, tool *Tool, e event) {
+func (c *Change) recordLateAcceptance(number int, answer target.Answer, tool *target.Tool, e event) {
 	attempt := &c.Attempts[number-1]
 	switch isCurrent := attempt.Revision == c.RevisionNumber; {
 	case isCurrent && c.State == Queued:
@@ -128,7 +128,7 @@ func (c *Change) succeed(result jsontext.Value, e event, isLate bool) {
 }
 
 // endAttempt ends the attempt in flight with anything but success. tool may be nil.
-func (c *Change) endAttempt(answer target.Answer, tool *Tool, e event) {
+func (c *Change) endAttempt(answer target.Answer, tool *target.Tool, e event) {
 	attempt := c.lastAttempt()
 	attempt.Outcome = answer.Outcome
 	if c.Doubt != nil && answer.Outcome != target.Unknown {
@@ -172,14 +172,14 @@ func (c *Change) endAttempt(answer target.Answer, tool *Tool, e event) {
 	}
 }
 
-func (c *Change) retryLater(answer target.Answer, tool *Tool) {
+func (c *Change) retryLater(answer target.Answer, tool *target.Tool) {
 	if c.AttemptsLeft() == 0 {
 		c.enforceLimits()
 		why := c.ErrorMessage.Then(answerEvent(c.AttemptsUsed(), answer).message)
 		c.setError(c.Error.Code, why, cmp.Or(answer.Message, answer.Excerpt, answer.Problem))
 		c.keepErrorContent(answer)
 	} else if !c.Stale && tool != nil && !c.lastAttempt().Free {
-		wait := jitter(backoffCeiling(tool.Backoff, c.AttemptsUsed()-1))
+		wait := jitter(backoffCeiling(tool.Budget.Backoff, c.AttemptsUsed()-1))
 		// A throttle holds the whole target instead, where an operator can lift it.
 		if answer.RetryAfter > answer.Throttle {
 			wait = max(wait, answer.RetryAfter)
@@ -219,6 +219,6 @@ func answerEvent(number int, answer target.Answer) event {
 }
 
 // endAttemptUnanswered ends the attempt in flight, whose sender has not reported and may have sent anything.
-func (c *Change) endAttemptUnanswered(tool *Tool, why msg.Message) {
+func (c *Change) endAttemptUnanswered(tool *target.Tool, why msg.Message) {
 	c.endAttempt(target.Answer{Outcome: target.Unknown}, tool, event{kind: msg.KindLeaseLapsed, message: why})
 }

@@ -77,7 +77,11 @@ func TestLateAnswerDefeatsAProofOnlyIfItAcceptedTheRequest(t *testing.T) {
 func TestOnlyAReadThatSucceedsLogsNoExcerpt(t *testing.T) {
 	for _, isRead := range []bool{false, true} {
 		for _, outcome := range []target.Outcome{target.Applied, target.Refused} {
-			s := submitted(t, 0, func(s *story) { s.tool.IsRead = isRead })
+			s := submitted(t, 0, func(s *story) {
+				if isRead {
+					s.tool.Kind = "read"
+				}
+			})
 			s.claim()
 			c := s.answerTo(s.Operation, target.Answer{Outcome: outcome, Excerpt: "reply", Result: []byte(`"reply"`)})
 			if (c.Events[0].Evidence == nil) != (isRead && s.SuccessResult() != nil) {

@@ -47,7 +47,7 @@ type Attempt struct {
 
 // tryBegin is the only way to begin an attempt. The caller has just seen the checks pass. Nothing may be sent until the
 // change is known to be stored. If no attempt begins, the operation has ended or goes on waiting.
-func (c *Change) tryBegin(g *limits.Gate, tool *Tool) {
+func (c *Change) tryBegin(g *limits.Gate, tool *target.Tool) {
 	if !c.passesGate(g) {
 		return
 	}
@@ -62,7 +62,7 @@ func (c *Change) tryBegin(g *limits.Gate, tool *Tool) {
 		c.move(OnForgotten, event{kind: msg.KindForgotten, message: msg.KeyNoLongerGuards})
 		return
 	}
-	if c.State == Queued && tool.TakesTurns() && !c.hasTurnKeysOf(&claimed) {
+	if c.State == Queued && takesTurns(tool) && !c.hasTurnKeysOf(&claimed) {
 		return // It was claimed without regard to these keys, and must come due again.
 	}
 	hadSlot := c.IsLeased()
@@ -78,12 +78,12 @@ func (c *Change) tryBegin(g *limits.Gate, tool *Tool) {
 	g.CountAttempt(c.AttemptsUsed())
 }
 
-func (c *Change) addAttempt(tool *Tool) {
+func (c *Change) addAttempt(tool *target.Tool) {
 	deadline := c.Now.Add(tool.Timeout)
 	c.Attempts = append(c.Attempts, Attempt{
 		Revision: c.RevisionNumber, StartedAt: c.Now, Deadline: deadline, QuietUntil: deadline.Add(tool.Quiet),
 		Contract: tool.Contract, Target: tool.Target, Account: tool.Account,
-		AccountHash: tool.AccountHash(), BaseLength: len(tool.URL),
+		AccountHash: tool.AccountHash, BaseLength: len(tool.URL),
 	})
 }
 
@@ -91,14 +91,14 @@ func (o *Brief) lastAttempt() *Attempt { return &o.Attempts[len(o.Attempts)-1] }
 
 // CanBeginAtOnce reports whether the commit that queues an operation can also begin its first attempt. Every check has
 // just run, so it can, unless something must be checked under the target's lock.
-func CanBeginAtOnce(queued *Change, tool *Tool) bool {
+func CanBeginAtOnce(queued *Change, tool *target.Tool) bool {
 	return queued.Refusal == nil && queued.State == Queued && len(queued.Attempts) == 0 &&
-		!tool.HasObject && !tool.Serialize && len(queued.Ballot.Delegations()) == 0 &&
-		!queued.AwaitsTurn() && (tool.IsRead || !tool.WritesInTurn)
+		tool.Object == nil && !tool.Serialize && len(queued.Ballot.Delegations()) == 0 &&
+		!queued.AwaitsTurn() && (tool.IsRead() || !tool.WritesInTurn)
 }
 
 // BeginAtOnce adds the first attempt to such a change, unless other work is waiting for a slot.
-func BeginAtOnce(queued *Change, g *limits.Gate, tool *Tool) *Change {
+func BeginAtOnce(queued *Change, g *limits.Gate, tool *target.Tool) *Change {
 	c := queued.clone()
 	c.Now = g.Now
 	if !g.Backlog {
@@ -109,7 +109,7 @@ func BeginAtOnce(queued *Change, g *limits.Gate, tool *Tool) *Change {
 
 // Claim takes an operation that is due. An unknown outcome gets a lease for a lookup, and an applied write for its
 // confirmation. A queued one is reviewed and begun, or gets a lease if its review is too slow to do under the lock.
-func Claim(o *Operation, g *limits.Gate, tool *Tool, timeout time.Duration, review func() Review) *Change {
+func Claim(o *Operation, g *limits.Gate, tool *target.Tool, timeout time.Duration, review func() Review) *Change {
 	c := newChange(o)
 	c.Now = g.Now
 	if c.State == Unknown || c.State == Succeeded {
@@ -120,7 +120,7 @@ func Claim(o *Operation, g *limits.Gate, tool *Tool, timeout time.Duration, revi
 	if c.State != Queued || !c.passesGate(g) {
 		return c.ifLogged()
 	}
-	if c.Row.IsLarge() || tool != nil && tool.HasObject {
+	if c.Row.IsLarge() || tool != nil && tool.Object != nil {
 		c.reserve(g, timeout) // The review must check large parameters, or read an object.
 	} else if r := review(); errors.Is(r.Err, ErrSlowReview) {
 		c.reserve(g, timeout)
@@ -134,7 +134,7 @@ func Claim(o *Operation, g *limits.Gate, tool *Tool, timeout time.Duration, revi
 var ErrSlowReview = errors.New("the review must ask the database")
 
 // BeginAfterReview goes on with a queued operation that Claim gave a lease for its review.
-func BeginAfterReview(o *Operation, g *limits.Gate, tool *Tool, review Review) *Change {
+func BeginAfterReview(o *Operation, g *limits.Gate, tool *target.Tool, review Review) *Change {
 	c := newChange(o)
 	c.Now = g.Now
 	c.enforceLimits()
@@ -149,7 +149,7 @@ func BeginAfterReview(o *Operation, g *limits.Gate, tool *Tool, review Review) *
 }
 
 // beginIfReviewPasses acts on a review: it begins an attempt, or denies, revises or postpones the operation.
-func (c *Change) beginIfReviewPasses(g *limits.Gate, tool *Tool, review Review) {
+func (c *Change) beginIfReviewPasses(g *limits.Gate, tool *target.Tool, review Review) {
 	stands, err := c.applyReview(review)
 	if err != nil {
 		c.postpone(err, tool)
@@ -165,13 +165,13 @@ func (c *Change) beginIfReviewPasses(g *limits.Gate, tool *Tool, review Review) 
 
 // postpone puts off a send whose checks could not be made, as when its object
 // cannot be read. No attempt is spent; the deadline bounds the wait.
-func (c *Change) postpone(cause error, tool *Tool) {
-	c.dueAfter(max(tool.Backoff, min(c.Now.Sub(c.Since)/2, maxBackoff)))
+func (c *Change) postpone(cause error, tool *target.Tool) {
+	c.dueAfter(max(tool.Budget.Backoff, min(c.Now.Sub(c.Since)/2, maxBackoff)))
 	if c.Head.At.After(c.Since) {
 		return // An event since it was queued has said so already.
 	}
 	why := msg.WaitsForChecks
-	if tool.HasObject {
+	if tool.Object != nil {
 		why = msg.WaitsForObject
 	}
 	detail := fault.From(cause).Message.String()

@@ -104,8 +104,8 @@ func TestWritesTakeTurnsOnOneObjectOrSerializedResource(t *testing.T) {
 	on := func(resource, object string) *story {
 		return submitted(t, 0, func(s *story) {
 			s.tool.Serialize = true
-			s.tool.NameResource = func(*Operation) string { return resource }
-			s.tool.NameTurn = func(*Operation) string { return object }
+			s.tool.Object = &target.ObjectRead{}
+			s.resource, s.objectName = resource, object
 		})
 	}
 	first := on("a", "1")

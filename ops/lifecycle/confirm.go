@@ -78,12 +78,12 @@ func (c *Change) endConfirmation(status ConfirmStatus) {
 }
 
 // CanConfirm reports whether tool, which may be nil, still has a `confirm`, and asks the account that got the write.
-func CanConfirm(o *Operation, tool *Tool) bool {
-	return tool != nil && tool.HasConfirm && o.Revision != nil && o.WasSentTo(tool)
+func CanConfirm(o *Operation, tool *target.Tool) bool {
+	return tool != nil && tool.Confirm != nil && o.Revision != nil && o.WasSentTo(tool)
 }
 
 // Confirm applies one read to o. claimed is o as it was when the read began. reading is nil if none could be made.
-func Confirm(o, claimed *Operation, g *limits.Gate, tool *Tool, reading *target.Reading) *Change {
+func Confirm(o, claimed *Operation, g *limits.Gate, tool *target.Tool, reading *target.Reading) *Change {
 	if !o.IsConfirming() || !HoldsLease(o, claimed, g.Now) {
 		return nil
 	}
@@ -115,7 +115,7 @@ func Confirm(o, claimed *Operation, g *limits.Gate, tool *Tool, reading *target.
 		c.endConfirmation(Unchecked)
 		c.log(e.as(msg.KindUnchecked).then(msg.NotChecked))
 	default:
-		c.planConfirmation(backoffCeiling(tool.Backoff, check.Disagreed+check.Failures-1))
+		c.planConfirmation(backoffCeiling(tool.Budget.Backoff, check.Disagreed+check.Failures-1))
 	}
 	return c
 }

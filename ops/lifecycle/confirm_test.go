@@ -4,10 +4,11 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/target"
 )
 
-func withConfirm(s *story) { s.tool.HasConfirm = true }
+func withConfirm(s *story) { s.tool.Confirm = &config.Confirm{} }
 
 func (s *story) confirm(reading *target.Reading) *Change {
 	s.t.Helper()

@@ -17,16 +17,16 @@ const CodeTargetError = "target_error"
 func (o *Brief) HasTargetError() bool { return o.Error != nil && o.Error.Code == CodeTargetError }
 
 // WantsLookupFirst reports whether the write should be looked for before the answer is recorded. tool may be nil.
-func WantsLookupFirst(answer target.Answer, tool *Tool) bool {
-	return answer.Outcome == target.Errored && answer.ByDefault && tool != nil && tool.HasLookup && !tool.HasOnce
+func WantsLookupFirst(answer target.Answer, tool *target.Tool) bool {
+	return answer.Outcome == target.Errored && answer.ByDefault && tool != nil && tool.Lookup != nil && tool.Once == nil
 }
 
 // outcomeOf is how an answer counts for o. A write with a business key must know its effect, so it is reconciled.
-func (o *Brief) outcomeOf(answer target.Answer, tool *Tool) target.Outcome {
+func (o *Brief) outcomeOf(answer target.Answer, tool *target.Tool) target.Outcome {
 	switch {
 	case answer.Outcome != target.Errored:
 		return answer.Outcome
-	case answer.ByDefault && (o.BusinessKey.Hash != nil || tool != nil && tool.HasOnce):
+	case answer.ByDefault && (o.BusinessKey.Hash != nil || tool != nil && tool.Once != nil):
 		return target.Unknown
 	case answer.Finding != nil && answer.Finding.IsUnanswered: // The lookup has yet to have its say.
 		return target.Unknown

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/countersign/countersign/approvals"
+	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/target"
 )
 
@@ -16,7 +17,7 @@ var (
 	errorByRule = target.Answer{Outcome: target.Errored, Excerpt: "the selector timed out"}
 )
 
-func withOnce(s *story) { s.tool.HasOnce = true }
+func withOnce(s *story) { s.tool.Once = &config.Once{} }
 
 func TestAnErrorEndsAWriteAndCallsNoOperator(t *testing.T) {
 	s := submitted(t, 0)

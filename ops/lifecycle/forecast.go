@@ -6,6 +6,7 @@ import (
 	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/internal/target"
 )
 
 // A page must not promise what the rules will not do. So each forecast here
@@ -47,7 +48,7 @@ func (o *Operation) StateIfNotApplied() State {
 }
 
 // RecoveryAt is RecoveryOf at a later time, by which a deadline or a key may have run out.
-func RecoveryAt(o *Operation, tool *Tool, isAuthorized bool, t time.Time) Recovery {
+func RecoveryAt(o *Operation, tool *target.Tool, isAuthorized bool, t time.Time) Recovery {
 	return RecoveryOf(o.at(t).Operation, tool, isAuthorized)
 }
 
@@ -69,13 +70,13 @@ type Prospect struct {
 }
 
 // ProspectOf is for the attempt that o has in flight or, if it is waiting, for one that began now. tool may be nil.
-func ProspectOf(o *Operation, tool *Tool) Prospect {
+func ProspectOf(o *Operation, tool *target.Tool) Prospect {
 	if tool == nil {
 		return Prospect{}
 	}
 	c := newChange(o)
 	if c.State.Waiting() {
-		c.Budget.Attempts, c.Budget.Millis = tool.Attempts, tool.Deadline.Milliseconds()
+		c.Budget.Attempts, c.Budget.Millis = tool.Budget.Attempts, tool.Budget.Deadline.Milliseconds()
 		c.Budget.QueuedAt = earliest(c.Budget.QueuedAt, c.Now)
 		c.addAttempt(tool)
 	}
@@ -86,19 +87,19 @@ func ProspectOf(o *Operation, tool *Tool) Prospect {
 		provenAt = c.Now
 	}
 	p := Prospect{
-		IsConfigured: true, IsRead: tool.IsRead, Retries: tool.IsRead && c.AttemptsLeft() > 0,
-		LooksUp: r.CanLookUp && !r.Unmarked, ByMarker: tool.ByMarker, Fences: r.Fences, Quiet: tool.Quiet,
+		IsConfigured: true, IsRead: tool.IsRead(), Retries: tool.IsRead() && c.AttemptsLeft() > 0,
+		LooksUp: r.CanLookUp && !r.Unmarked, ByMarker: tool.LooksUpByMarker(), Fences: r.Fences, Quiet: tool.Quiet,
 		ProvesAbsence: r.CanProveAbsence, SendsAfterProof: r.CanProveAbsence && c.couldSendAt(provenAt),
 	}
 	if r.CanResend {
-		p.ResendFor = earliest(c.Deadline(), c.firstSentAt().Add(tool.ResendWindow)).Sub(c.Now)
+		p.ResendFor = earliest(c.Deadline(), c.firstSentAt().Add(tool.ResendWindow())).Sub(c.Now)
 	}
 	return p
 }
 
-func ProspectOfTool(tool Tool) Prospect {
-	tool.SendsMarker = func(*Operation) bool { return true } // A tool with such a lookup must send one.
-	return ProspectOf(&Operation{Brief: Brief{State: Queued, Now: time.Unix(0, 0)}, Revision: &Revision{}}, &tool)
+// ProspectOfTool is for a made-up operation. Its marker is empty, so its request counts as carrying it.
+func ProspectOfTool(tool *target.Tool) Prospect {
+	return ProspectOf(&Operation{Brief: Brief{State: Queued, Now: time.Unix(0, 0)}, Revision: &Revision{}}, tool)
 }
 
 // checkResendWouldLast refuses to send again what the limits would end at once.

@@ -23,8 +23,8 @@ func TestAForecastIsWhatTheDecisionDoes(t *testing.T) {
 }
 
 func TestAProspectSaysWhatALostAnswerWouldLeadTo(t *testing.T) {
-	oneAttempt := func(s *story) { s.tool.Attempts = 1 }
-	shortDeadline := func(s *story) { s.tool.Deadline = time.Minute }
+	oneAttempt := func(s *story) { s.tool.Budget.Attempts = 1 }
+	shortDeadline := func(s *story) { s.tool.Budget.Deadline = time.Minute }
 	receipts := func(s *story) { s.tool.HasReceipts = true }
 	for name, c := range map[string]struct {
 		setUp []func(*story)
@@ -41,7 +41,7 @@ func TestAProspectSaysWhatALostAnswerWouldLeadTo(t *testing.T) {
 	} {
 		s := submitted(t, 1, c.setUp...)
 		c.want.IsConfigured, c.want.Quiet = true, time.Minute
-		if got := ProspectOf(s.Operation, s.tool); got != c.want || ProspectOfTool(*s.tool) != c.want {
+		if got := ProspectOf(s.Operation, s.tool); got != c.want || ProspectOfTool(s.tool) != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
 		}
 	}

@@ -34,14 +34,22 @@ func (o *Brief) InProgress() bool {
 }
 
 // followJob keeps the job, if the answer to the attempt with that number names one.
-func (c *Change) followJob(number int, answer target.Answer, tool *Tool) {
+func (c *Change) followJob(number int, answer target.Answer, tool *target.Tool) {
 	if answer.Job != nil && tool != nil {
 		c.Doubt.Rounds = 0
 		c.Doubt.Job = Job{
 			Accepted: answer.Job, Attempt: number,
-			Until: c.Now.Add(tool.PollFor), NotBefore: c.Now.Add(answer.RetryAfter),
+			Until: c.Now.Add(pollFor(tool)), NotBefore: c.Now.Add(answer.RetryAfter),
 		}
 	}
+}
+
+// pollFor is how long a job is followed before an operator is asked. It is 0 if the tool has no `poll` any more.
+func pollFor(tool *target.Tool) time.Duration {
+	if tool.Poll == nil {
+		return 0
+	}
+	return tool.Poll.For
 }
 
 // applyPoll takes any report but that the job is done. A job that has failed may end the operation.
@@ -95,7 +103,7 @@ func (c *Change) jobDone(report target.Answer) {
 }
 
 // planPoll sets when the job is next polled, and calls an operator once it is overdue. Polls go on after that.
-func (c *Change) planPoll(tool *Tool) {
+func (c *Change) planPoll(tool *target.Tool) {
 	if c.Now.Before(c.Doubt.Job.Until) {
 		c.Doubt.NeedsOperator = false
 	} else {

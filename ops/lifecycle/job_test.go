@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/target"
 )
@@ -16,7 +17,7 @@ var (
 	jobRefused    = target.Answer{Outcome: target.Refused, Status: 200, Message: "No room."}
 )
 
-func withPoll(s *story) { s.tool.PollFor = time.Hour }
+func withPoll(s *story) { s.tool.Poll = &target.Poll{Poll: config.Poll{For: time.Hour}} }
 
 func (s *story) poll(report target.Answer) *Change {
 	s.t.Helper()
@@ -53,7 +54,7 @@ func TestAFailedJobHasNoEffectUnlessAnEarlierAttemptIsInDoubt(t *testing.T) {
 		t.Errorf("its error is %+v", s.Error)
 	}
 
-	s = submitted(t, 0, withPoll, withKey, func(s *story) { s.tool.Attempts = 2 })
+	s = submitted(t, 0, withPoll, withKey, func(s *story) { s.tool.Budget.Attempts = 2 })
 	s.send(lost)
 	s.reconcile(nil)
 	s.answer(acceptedAsJob)

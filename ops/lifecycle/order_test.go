@@ -37,7 +37,7 @@ func TestAFollowerIsSentOnlyOnceAllItsPredecessorsHaveSucceeded(t *testing.T) {
 
 	first.send(applied)
 	s.follow(first, second)
-	s.wait(2 * s.tool.Deadline) // Its deadline has not begun.
+	s.wait(2 * s.tool.Budget.Deadline) // Its deadline has not begun.
 	s.claim()
 	s.want(Queued)
 	if !s.DueAt.IsZero() {
@@ -111,7 +111,7 @@ func TestATargetThatTakesWritesInTurnStillTakesReads(t *testing.T) {
 	inTurn := func(s *story) {
 		s.gate.Concurrency, s.gate.WritesInTurn, s.gate.Leased, s.gate.Writing = 16, true, 1, 1
 	}
-	write, read := submitted(t, 0, inTurn), submitted(t, 0, inTurn, func(s *story) { s.tool.IsRead = true })
+	write, read := submitted(t, 0, inTurn), submitted(t, 0, inTurn, func(s *story) { s.tool.Kind = "read" })
 	write.claim()
 	read.claim()
 	write.want(Queued)

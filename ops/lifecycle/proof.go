@@ -22,9 +22,9 @@ func (r Recovery) MissWouldProve(begunAt time.Time) bool {
 	return r.CanProveAbsence && (r.Fences || !begunAt.Before(r.QuietUntil))
 }
 
-func (r Recovery) canProveAbsence(tool *Tool) bool {
+func (r Recovery) canProveAbsence(tool *target.Tool) bool {
 	return r.CanLookUp &&
-		(tool.Conclusive || tool.HasReceipts) && // The lookup lists all that the target stored.
+		(tool.HasReceipts || tool.Lookup.Conclusive) && // The lookup lists all that the target stored.
 		!r.Unmarked && // The request carried the marker that the lookup seeks.
 		!r.Reconfigured && // The lookup asks the account that got the request, in the way that was promised then.
 		!r.Accepted // The target never said that it took the request, which it could then carry out at any time.
@@ -35,7 +35,7 @@ func (o *Brief) wasAccepted() bool {
 }
 
 // isReconfigured reports whether tool, which may be nil, has another account or contract than the request had.
-func (o *Brief) isReconfigured(tool *Tool) bool {
+func (o *Brief) isReconfigured(tool *target.Tool) bool {
 	d := o.Doubt
 	return tool == nil || tool.Contract != d.Contract || tool.Target != d.Target ||
 		d.Account != "" && tool.Account != d.Account // The first release did not store the account.

@@ -37,15 +37,16 @@ func (round Round) WantsLookup() bool {
 
 // Reconcile applies a round to o as it stands now. A job's end or a hit settles it. Otherwise it
 // takes the next way of recovery: a resend under the key, proof of absence, or an operator.
-func Reconcile(o *Operation, g *limits.Gate, tool *Tool, round Round) *Change {
+func Reconcile(o *Operation, g *limits.Gate, tool *target.Tool, round Round) *Change {
 	c, f, report := newChange(o), round.Finding, round.Report
 	c.Now = g.Now
 	// A finding is void once another attempt has been made, unless it shows the marker.
 	isUnchanged := c.State == Unknown && len(c.Attempts) == len(round.Claimed.Attempts)
+	isHit := f != nil && f.Match == target.Hit
 	switch {
 	case report != nil && report.Outcome == target.Applied && c.State != Succeeded:
 		c.jobDone(*report)
-	case f != nil && f.Match == target.Hit && (isUnchanged || (tool.ByMarker || f.ByReceipt) && c.State != Succeeded):
+	case isHit && (isUnchanged || (tool.LooksUpByMarker() || f.ByReceipt) && c.State != Succeeded):
 		c.recordHit(*f, tool)
 	case !isUnchanged || !HoldsLease(o, round.Claimed, g.Now):
 		return nil
@@ -75,15 +76,15 @@ func lookupEvent(f target.Finding) event {
 	return event{kind: "lookup_" + string(f.Match), evidence: Evidence{Detail: f.Problem, Reply: f.Excerpt}}
 }
 
-func (c *Change) recordHit(f target.Finding, tool *Tool) {
+func (c *Change) recordHit(f target.Finding, tool *target.Tool) {
 	e := lookupEvent(f).then(msg.FoundByState)
 	if f.ByReceipt {
 		e.message = msg.FoundByReceipt
-	} else if tool.ByMarker {
+	} else if tool.LooksUpByMarker() {
 		e.message = msg.FoundByMarker
 	}
 	c.succeed(f.Result, e, !c.State.Sent())
-	if f.Hits > 1 && tool.ByMarker {
+	if f.Hits > 1 && tool.LooksUpByMarker() {
 		c.Copies = f.Hits
 		if !c.Erased {
 			c.ExtraResults = f.ExtraResults
@@ -95,7 +96,7 @@ func (c *Change) recordHit(f target.Finding, tool *Tool) {
 }
 
 // tryRecovery tries the next way of recovery, after a round that has not settled the outcome.
-func (c *Change) tryRecovery(g *limits.Gate, tool *Tool, round Round) {
+func (c *Change) tryRecovery(g *limits.Gate, tool *target.Tool, round Round) {
 	c.enforceLimits()
 	r := RecoveryOf(c.Operation, tool, round.IsAuthorized)
 	f, begunAt := round.Finding, round.Claimed.Now
@@ -175,7 +176,7 @@ func (c *Change) recordLookup(f target.Finding, begunAt time.Time, r Recovery) {
 
 // recordOtherWrite takes a lookup that found another write under the operation's ID, as can happen after a restore. No
 // further lookup would change that, so an operator is asked at once.
-func (c *Change) recordOtherWrite(f target.Finding, tool *Tool) {
+func (c *Change) recordOtherWrite(f target.Finding, tool *target.Tool) {
 	d := c.Doubt
 	d.Lookups++
 	d.LastLookup, d.LastLookupAt = f.Match, c.Now

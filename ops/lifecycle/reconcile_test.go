@@ -21,8 +21,8 @@ func TestAbsenceIsProvenOnlyIfEveryConditionHolds(t *testing.T) {
 	}
 	for name, spoil := range map[string]func(*lookup){
 		"":                       func(*lookup) {},
-		"a lookup with no claim": func(l *lookup) { l.tool.Conclusive = false },
-		"no marker sent":         func(l *lookup) { l.tool.SendsMarker = func(*Operation) bool { return false } },
+		"a lookup with no claim": func(l *lookup) { l.tool.Lookup.Conclusive = false },
+		"no marker sent":         func(l *lookup) { l.omitsMarker = true },
 		"another target":         func(l *lookup) { l.tool.Target = "other" },
 		"another account":        func(l *lookup) { l.tool.Account = "theirs" },
 		"another contract":       func(l *lookup) { l.tool.Contract = "v2" },
@@ -53,7 +53,7 @@ func TestResendKeepsItsKeyAndStopsWhenTheKeyMayNotHold(t *testing.T) {
 		t.Errorf("the resend has the key %s and the effect %s", s.IdempotencyKey, s.Effect())
 	}
 	s.answer(lost)
-	s.wait(s.tool.ResendWindow)
+	s.wait(s.tool.ResendWindow())
 	s.reconcile(nil)
 	s.want(Unknown, "needs_operator")
 }
@@ -97,7 +97,7 @@ func TestAResendPassesTheGateOfTheTargetThatGetsIt(t *testing.T) {
 
 func TestARefusedResendSaysNothingOfTheLostAnswer(t *testing.T) {
 	for status, outcome := range map[int]target.Outcome{401: target.Refused, 412: target.Stale, 429: target.Retry} {
-		s := submitted(t, 0, withKey, func(s *story) { s.tool.Attempts = 2 })
+		s := submitted(t, 0, withKey, func(s *story) { s.tool.Budget.Attempts = 2 })
 		s.send(lost)
 		s.reconcile(nil)
 		c := s.answerTo(s.Operation, target.Answer{Outcome: outcome, Status: status})
@@ -110,10 +110,10 @@ func TestARefusedResendSaysNothingOfTheLostAnswer(t *testing.T) {
 
 func TestAnOperatorIsToldWhyNothingIsResent(t *testing.T) {
 	for why, spoil := range map[string]func(*story){
-		"the target may have forgotten the idempotency key": func(s *story) { s.wait(s.tool.ResendWindow) },
-		msg.NoResendPastDeadline.String():                   func(s *story) { s.wait(s.tool.Deadline) },
+		"the target may have forgotten the idempotency key": func(s *story) { s.wait(s.tool.ResendWindow()) },
+		msg.NoResendPastDeadline.String():                   func(s *story) { s.wait(s.tool.Budget.Deadline) },
 		msg.NoResendAfterCancel.String():                    func(s *story) { s.RunCancelled = true },
-		msg.NoResendWithoutKey.String():                     func(s *story) { s.tool.HasKey = false },
+		msg.NoResendWithoutKey.String():                     func(s *story) { s.tool.Idempotency = nil },
 	} {
 		s := submitted(t, 0, withKey)
 		s.send(lost)

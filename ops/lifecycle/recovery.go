@@ -70,7 +70,7 @@ type Recovery struct {
 
 // RecoveryOf says what can be done about o, which is in doubt and has its content
 // loaded. tool may be nil. isAuthorized says whether o's caller may still ask for it.
-func RecoveryOf(o *Operation, tool *Tool, isAuthorized bool) Recovery {
+func RecoveryOf(o *Operation, tool *target.Tool, isAuthorized bool) Recovery {
 	if o.Doubt.HasOtherWrite {
 		// Nothing is left to try. No quiet time is needed, since the other write's receipt stops every attempt.
 		return Recovery{HasOtherWrite: true, QuietUntil: o.Doubt.LastLookupAt}
@@ -79,11 +79,11 @@ func RecoveryOf(o *Operation, tool *Tool, isAuthorized bool) Recovery {
 	if tool != nil {
 		// A quiet time that was raised since counts; one that was lowered does not.
 		r.QuietUntil = latest(r.QuietUntil, o.Doubt.Deadline.Add(tool.Quiet))
-		r.CanLookUp = tool.HasLookup && (!r.Reconfigured || tool.ByMarker) ||
-			tool.HasReceipts && (!r.Reconfigured || !tool.HasLookup)
-		r.CanPoll = o.HasJob() && tool.PollFor > 0 && !r.Reconfigured
+		r.CanLookUp = tool.Lookup != nil && (!r.Reconfigured || tool.LooksUpByMarker()) ||
+			tool.HasReceipts && (!r.Reconfigured || tool.Lookup == nil)
+		r.CanPoll = o.HasJob() && tool.Poll != nil && !r.Reconfigured
 		r.Fences = tool.HasReceipts && !r.Reconfigured
-		r.Unmarked = r.CanLookUp && tool.ByMarker && !o.CarriesMarker(tool)
+		r.Unmarked = r.CanLookUp && tool.LooksUpByMarker() && !o.CarriesMarker(tool)
 		r.CanProveAbsence = r.canProveAbsence(tool) && !(o.IsHeldByIncident() && o.RestoreRisk.Unprovable)
 	}
 	switch {
@@ -93,7 +93,7 @@ func RecoveryOf(o *Operation, tool *Tool, isAuthorized bool) Recovery {
 		r.WhyNoResend = msg.NoResendOfForgotten
 	case r.CanPoll:
 		r.WhyNoResend = msg.NoResendOfJob
-	case !tool.HasKey:
+	case tool.Idempotency == nil:
 		r.WhyNoResend = msg.NoResendWithoutKey
 	case o.CancelRequested || o.RunCancelled:
 		r.WhyNoResend = msg.NoResendAfterCancel
@@ -107,7 +107,7 @@ func RecoveryOf(o *Operation, tool *Tool, isAuthorized bool) Recovery {
 		r.WhyNoResend = msg.NoResendWithoutAttempts
 	case o.pastDeadline():
 		r.WhyNoResend = msg.NoResendPastDeadline
-	case !o.Now.Before(o.firstSentAt().Add(tool.ResendWindow)):
+	case !o.Now.Before(o.firstSentAt().Add(tool.ResendWindow())):
 		r.WhyNoResend = msg.NoResendPastRetention
 	case !isAuthorized:
 		r.WhyNoResend = msg.NoResendUnauthorized
@@ -138,7 +138,7 @@ func (o *Brief) firstSentAt() time.Time {
 }
 
 // planRecovery sets when the outcome is next reconciled, and calls an operator if nothing is left to try.
-func (c *Change) planRecovery(tool *Tool, isAuthorized bool) {
+func (c *Change) planRecovery(tool *target.Tool, isAuthorized bool) {
 	r, d := RecoveryOf(c.Operation, tool, isAuthorized), c.Doubt
 	if r.CanPoll {
 		c.planPoll(tool)
@@ -163,8 +163,8 @@ func (c *Change) planRecovery(tool *Tool, isAuthorized bool) {
 }
 
 // planNextRound backs off, and further still while an operator is awaited.
-func (c *Change) planNextRound(tool *Tool) {
-	wait := backoffCeiling(tool.Backoff, c.Doubt.Rounds)
+func (c *Change) planNextRound(tool *target.Tool) {
+	wait := backoffCeiling(tool.Budget.Backoff, c.Doubt.Rounds)
 	if c.Doubt.NeedsOperator {
 		wait = max(wait, min(c.Now.Sub(c.Since)/2, slowestLookup))
 	}

@@ -89,7 +89,7 @@ func (o *Brief) IsGuardedBy(guard Guard) bool {
 	return o.RestoreRisk != nil && o.RestoreRisk.Guard == guard
 }
 
-func (o *Brief) hasLostKeyGuard(tool *Tool) bool {
+func (o *Brief) hasLostKeyGuard(tool *target.Tool) bool {
 	return o.IsGuardedBy(ByKey) && !o.keyDeduplicates(tool)
 }
 
@@ -102,7 +102,7 @@ func (o *Brief) LookUpFrom() time.Time {
 }
 
 // FlagAfterRestore puts in doubt an operation that was open when the incident was noticed. tool may be nil.
-func FlagAfterRestore(o *Operation, in Incident, tool *Tool) *Change {
+func FlagAfterRestore(o *Operation, in Incident, tool *target.Tool) *Change {
 	if o.IsRead {
 		return nil
 	}
@@ -118,7 +118,7 @@ func FlagAfterRestore(o *Operation, in Incident, tool *Tool) *Change {
 	c.setApprovalsAside(in)
 	c.addStandIn(in, tool)
 	standIn := c.lastAttempt()
-	standIn.Accepted = tool != nil && tool.PollFor > 0
+	standIn.Accepted = tool != nil && tool.Poll != nil
 	c.Doubt.Deadline = standIn.Deadline
 	c.Doubt.QuietUntil = latest(c.Doubt.QuietUntil, standIn.QuietUntil)
 	if c.RestoreRisk != nil {
@@ -130,7 +130,7 @@ func FlagAfterRestore(o *Operation, in Incident, tool *Tool) *Change {
 }
 
 // flagPossibleReplay is flagRisk for an operation that is submitted during an incident.
-func (c *Change) flagPossibleReplay(in Incident, tool *Tool) {
+func (c *Change) flagPossibleReplay(in Incident, tool *target.Tool) {
 	c.flagRisk(in, tool, true, event{kind: msg.KindForgotten, message: msg.MayBeReplay})
 	if c.State == Unknown {
 		c.Notices = nil // Nobody is asked to approve it yet.
@@ -138,7 +138,7 @@ func (c *Change) flagPossibleReplay(in Incident, tool *Tool) {
 }
 
 // flagRisk gives the write a restore risk. It is held for a lookup, or goes on under a guard if none is possible.
-func (c *Change) flagRisk(in Incident, tool *Tool, isNew bool, e event) {
+func (c *Change) flagRisk(in Incident, tool *target.Tool, isNew bool, e event) {
 	c.setApprovalsAside(in)
 	c.addStandIn(in, tool)
 	if c.RestoreRisk == nil {
@@ -150,10 +150,10 @@ func (c *Change) flagRisk(in Incident, tool *Tool, isNew bool, e event) {
 	risk := c.RestoreRisk
 	risk.StandIn, risk.IsNew, risk.Guard = len(c.Attempts), isNew, ""
 	// A job may be carried out at any time. A replay has a new UUID, and sees the object as its own write left it.
-	if risk.OtherKey || tool == nil || tool.PollFor > 0 || isNew && tool.LookupDiffersOnReplay {
+	if risk.OtherKey || tool == nil || tool.Poll != nil || isNew && tool.Lookup != nil && tool.Lookup.DiffersOnReplay {
 		risk.Unprovable = true
 	}
-	canLookUp := tool != nil && (tool.HasLookup || tool.HasReceipts) && !risk.OtherKey
+	canLookUp := tool != nil && (tool.Lookup != nil || tool.HasReceipts) && !risk.OtherKey
 	if !canLookUp && c.State != Unknown {
 		risk.Guard = c.bestGuard(tool)
 	}
@@ -169,7 +169,7 @@ func (c *Change) flagRisk(in Incident, tool *Tool, isNew bool, e event) {
 }
 
 // addStandIn records an attempt that stands for any that were forgotten. It spends nothing of the budget.
-func (c *Change) addStandIn(in Incident, tool *Tool) {
+func (c *Change) addStandIn(in Incident, tool *target.Tool) {
 	a := Attempt{
 		Revision: c.RevisionNumber, StartedAt: in.From, Deadline: in.NoticedAt, QuietUntil: in.NoticedAt,
 		Target: c.Target, Outcome: target.Unknown, Answered: true, Free: true, IsStandIn: true,
@@ -191,7 +191,7 @@ func (c *Change) addStandIn(in Incident, tool *Tool) {
 var attemptEpoch = time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // bestGuard returns the guard under which the write can go on now, or "". tool may be nil.
-func (o *Brief) bestGuard(tool *Tool) Guard {
+func (o *Brief) bestGuard(tool *target.Tool) Guard {
 	switch {
 	case tool == nil || o.RestoreRisk.DeferredState != "" || o.CancelRequested:
 		return ""
@@ -205,12 +205,12 @@ func (o *Brief) bestGuard(tool *Tool) Guard {
 }
 
 // keyDeduplicates reports whether the target would still take a send as a repeat of a forgotten one.
-func (o *Brief) keyDeduplicates(tool *Tool) bool {
+func (o *Brief) keyDeduplicates(tool *target.Tool) bool {
 	risk := o.RestoreRisk
 	standIn := o.Attempts[risk.StandIn-1]
 	sameAccount := standIn.Contract == tool.Contract && standIn.Target == tool.Target && standIn.Account == tool.Account
-	keyExpiresAt := earliest(risk.From, o.firstSentAt()).Add(tool.ResendWindow)
-	return tool.HasKey && !risk.OtherKey && sameAccount && o.Now.Before(keyExpiresAt)
+	keyExpiresAt := earliest(risk.From, o.firstSentAt()).Add(tool.ResendWindow())
+	return tool.Idempotency != nil && !risk.OtherKey && sameAccount && o.Now.Before(keyExpiresAt)
 }
 
 // holdForIncident follows a move to Unknown for a restore risk. The next round of reconciliation takes it on.

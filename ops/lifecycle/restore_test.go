@@ -12,7 +12,7 @@ func duringIncident(s *story) {
 	s.incident = Incident{Number: 1, From: start.Add(-time.Minute), NoticedAt: start, Operators: operator.Groups}
 }
 
-func withLookup(s *story) { s.tool.HasLookup, s.tool.ByMarker = true, true }
+func withLookup(s *story) { s.tool.Lookup = &target.Lookup{ByMarker: true} }
 
 func TestAPossibleReplayGoesOnOnlyUnderAGuardOrAProof(t *testing.T) {
 	lostSecret := func(s *story) { s.incident.LostSecret = true }
@@ -54,7 +54,7 @@ func TestAForgottenSendThatIsFoundHasSucceededAndAReadIsLeftAlone(t *testing.T) 
 	s.reconcile(&target.Finding{Match: target.Hit})
 	s.want(Succeeded, msg.KindForgotten, msg.KindLookupHit)
 
-	read := submitted(t, 0, duringIncident, func(s *story) { s.tool.IsRead = true })
+	read := submitted(t, 0, duringIncident, func(s *story) { s.tool.Kind = "read" })
 	read.want(Queued)
 	if FlagAfterRestore(read.Operation, read.incident, read.tool) != nil {
 		t.Error("a read was put in doubt")
@@ -86,7 +86,7 @@ func TestAnEndingWithNoEffectWaitsUntilTheRiskIsRuledOut(t *testing.T) {
 
 func TestAKeyThatHasExpiredByTheApprovalGuardsNothing(t *testing.T) {
 	s := submitted(t, 1, duringIncident, withKey)
-	s.wait(s.tool.ResendWindow)
+	s.wait(s.tool.ResendWindow())
 	wantRefusal(t, CheckRoomForRevision(s.Operation), msg.KeyFixesContent)
 	s.approve(firstLead)
 	s.claim()

@@ -94,7 +94,7 @@ func (o *Operation) outdatedBy(d *Draft, ballotMet bool) Cause {
 	case o.Stale || was.Object != nil && !bytes.Equal(was.Object.Version, d.Object.Version):
 		return CauseObjectChanged
 	case was.Resource != d.Resource, !was.Request.Equal(d.Request),
-		o.approvedTarget() != d.Tool.Target, o.IsRead != d.Tool.IsRead:
+		o.approvedTarget() != d.Tool.Target, o.IsRead != d.Tool.IsRead():
 		if o.ConfigHash == d.ConfigHash && was.Object != nil {
 			return CauseObjectChanged // It changed in a field that the request uses and the version leaves out.
 		}
@@ -143,11 +143,13 @@ func ApplyConfiguration(o *Operation, review Review) (*Change, error) {
 }
 
 // ToolMovedOrGone reports whether o's tool has another target now, or is nil. o might then never be claimed.
-func ToolMovedOrGone(o *Operation, tool *Tool) bool { return tool == nil || tool.Target != o.Target }
+func ToolMovedOrGone(o *Operation, tool *target.Tool) bool {
+	return tool == nil || tool.Target != o.Target
+}
 
 // ReconfigureSent is for an operation that has been sent, and so cannot be
 // revised. It keeps its resource held at the target named heldAt, and keeps it within an executor's reach.
-func ReconfigureSent(o *Operation, tool *Tool, heldAt string) *Change {
+func ReconfigureSent(o *Operation, tool *target.Tool, heldAt string) *Change {
 	c := newChange(o)
 	if tool != nil {
 		c.setTurnKeys(tool, heldAt)

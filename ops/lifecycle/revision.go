@@ -44,7 +44,7 @@ type Revision struct {
 type Draft struct {
 	// Revision has only the content: Params, Reason, User, Resource, Object and Request.
 	Revision
-	Tool *Tool
+	Tool *target.Tool
 	// StoredTool is the name under which the tool's calls are recognized. A rename does not change it.
 	StoredTool  string
 	Rule        approvals.Rule
@@ -103,11 +103,11 @@ func Submit(o *Operation, d *Draft) (*Change, error) {
 
 func submit(o *Operation, d *Draft, actor string) (*Change, error) {
 	c, d := newChange(o), new(*d)
-	mayBeReplay := d.Incident.IsOpen() && !d.Tool.IsRead
+	mayBeReplay := d.Incident.IsOpen() && !d.Tool.IsRead()
 	if mayBeReplay {
 		d.Grants = nil
 	}
-	c.IsTracked = !d.Tool.IsRead && (c.IsTracked || d.Rule.Grant.Scope != "")
+	c.IsTracked = !d.Tool.IsRead() && (c.IsTracked || d.Rule.Grant.Scope != "")
 	c.placeAfter(d.After)
 	if err := c.revise(d, CauseSubmitted, event{actor: actor}); err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/jsondata"
 	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/internal/target"
 )
 
 type Verdict string
@@ -51,7 +52,7 @@ func (in Settlement) Validate() error {
 }
 
 // CheckVerdict says why a verdict is not safe from a page drawn at seenAt, or returns nil. tool may be nil.
-func CheckVerdict(o *Operation, tool *Tool, verdict Verdict, seenAt time.Time) error {
+func CheckVerdict(o *Operation, tool *target.Tool, verdict Verdict, seenAt time.Time) error {
 	if o.State == Errored {
 		return checkVerdictOnError(o, verdict, seenAt)
 	}
@@ -95,7 +96,7 @@ func checkVerdictOnError(o *Operation, verdict Verdict, seenAt time.Time) error 
 	}
 }
 
-func CheckSettle(o *Operation, tool *Tool, seen Seen, in Settlement) error {
+func CheckSettle(o *Operation, tool *target.Tool, seen Seen, in Settlement) error {
 	return cmp.Or(in.Validate(), o.checkAttempt(seen), CheckVerdict(o, tool, in.Verdict, seen.At))
 }
 
@@ -145,7 +146,7 @@ func (in Settlement) MatchesEvent(o *Operation, kind string, state State) bool {
 	}
 }
 
-func CheckReconcileNow(o *Operation, tool *Tool, isAuthorized func() bool) error {
+func CheckReconcileNow(o *Operation, tool *target.Tool, isAuthorized func() bool) error {
 	if o.State != Unknown {
 		return o.wrongState(msg.CannotBeReconciled)
 	}

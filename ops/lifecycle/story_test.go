@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/countersign/countersign/approvals"
+	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
@@ -31,7 +32,8 @@ type story struct {
 	*Operation
 	t *testing.T
 	// These are the world as it is now, which a test may change between steps.
-	tool     *Tool
+	tool *target.Tool
+	rendered
 	rule     approvals.Rule
 	request  target.Request
 	object   *target.Object
@@ -53,12 +55,13 @@ func submitted(t *testing.T, need int, setUp ...func(*story)) *story {
 		t: t, params: `{}`, caller: helper, rule: approvals.Rule{Count: need, From: []string{"leads"}},
 		request: target.Request{Method: "POST", URL: "https://desk.test/tickets"},
 		gate:    limits.Gate{InCharge: true, TargetLimits: limits.TargetLimits{Concurrency: 1, RetriesPerMinute: 10}},
-		tool: &Tool{
-			Target: "desk", URL: "https://desk.test", Account: "ours", Contract: "v1", Timeout: 10 * time.Second, Quiet: time.Minute,
-			Attempts: 3, Deadline: time.Hour, Backoff: time.Second,
-			NameResource: func(*Operation) string { return "" }, SendsMarker: func(*Operation) bool { return true },
+		tool: &target.Tool{
+			Settings: config.Tool{Target: "desk", Budget: config.Budget{Attempts: 3, Deadline: time.Hour, Backoff: time.Second}},
+			URL:      "https://desk.test", Account: "ours", AccountHash: "desk/ours", Contract: "v1",
+			Timeout: 10 * time.Second, Quiet: time.Minute,
 		},
 	}
+	s.tool.Apply = func(target.Input) target.Templates { return s.rendered }
 	for _, change := range setUp {
 		change(s)
 	}
@@ -67,13 +70,29 @@ func submitted(t *testing.T, need int, setUp ...func(*story)) *story {
 	return s
 }
 
-func withKey(s *story) { s.tool.HasKey, s.tool.ResendWindow = true, 30*time.Minute }
-
-func withConclusiveLookup(s *story) {
-	s.tool.HasLookup, s.tool.ByMarker, s.tool.Conclusive = true, true, true
+// rendered is what the tool's templates give.
+type rendered struct {
+	resource, objectName string
+	omitsMarker          bool
 }
 
-func withObject(s *story) { s.tool.HasObject, s.object = true, &target.Object{Version: []byte(`1`)} }
+func (r rendered) Bind(string, *target.Object)       {}
+func (r rendered) NameResource() (string, error)     { return r.resource, nil }
+func (r rendered) NameObject() string                { return r.objectName }
+func (r rendered) NameTurn() string                  { return r.objectName }
+func (r rendered) CarriesMarker(target.Request) bool { return !r.omitsMarker }
+
+func withKey(s *story) {
+	s.tool.Idempotency = &config.Idempotency{Retention: 30*time.Minute + s.tool.Timeout + s.tool.Quiet}
+}
+
+func withConclusiveLookup(s *story) {
+	s.tool.Lookup = &target.Lookup{Lookup: config.Lookup{Conclusive: true}, ByMarker: true}
+}
+
+func withObject(s *story) {
+	s.tool.Object, s.object = &target.ObjectRead{}, &target.Object{Version: []byte(`1`)}
+}
 
 func (s *story) review() Review {
 	rule := s.rule

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/internal/target"
 )
 
 // pausedTimer is the least time between looks at a paused operation, whose deadline keeps moving.
@@ -49,7 +50,7 @@ func (o *Brief) escalationAt() time.Time {
 
 // FireTimer does what time alone causes: a lapsed lease, expiry, a deadline, an
 // escalation or a reminder. It always gives a change, since at the least the timer moves.
-func FireTimer(o *Operation, tool *Tool) *Change {
+func FireTimer(o *Operation, tool *target.Tool) *Change {
 	c := newChange(o)
 	if c.State == Executing && c.hasReached(c.LeaseUntil) {
 		c.endAttemptUnanswered(tool, msg.LeaseRanOut(c.AttemptsUsed()))

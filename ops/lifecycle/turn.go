@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+
+	"github.com/countersign/countersign/internal/target"
 )
 
 // Turn has an operation's turn keys. Writes that share one go one at a time, in the order of submission, so that each
@@ -27,16 +29,18 @@ func (o *Brief) SharesTurnWithAny(others []*Brief) bool {
 	})
 }
 
-func (t *Tool) TakesTurns() bool { return t.Serialize || t.NameTurn != nil && !t.IsRead }
+func takesTurns(tool *target.Tool) bool {
+	return tool.Serialize || tool.Object != nil && !tool.IsRead()
+}
 
 // setTurnKeys names the resource and the object as the tool does now. The stored names may be out of date.
-func (c *Change) setTurnKeys(tool *Tool, target string) {
+func (c *Change) setTurnKeys(tool *target.Tool, heldAt string) {
 	if tool.Serialize {
-		resource := cmp.Or(tool.NameResource(c.Operation), c.Revision.Resource)
-		c.SerialKey = Fingerprint(target, []byte(resource))
+		resource, _ := tool.Apply(c.Input(c.Revision)).NameResource() // Without one, the stored name stands.
+		c.SerialKey = Fingerprint(heldAt, []byte(cmp.Or(resource, c.Revision.Resource)))
 	}
-	if tool.NameTurn != nil && !tool.IsRead {
-		c.ObjectKey = Fingerprint(target+" object", []byte(tool.NameTurn(c.Operation)))
+	if tool.Object != nil && !tool.IsRead() {
+		c.ObjectKey = Fingerprint(heldAt+" object", []byte(c.templates(tool).NameTurn()))
 	}
 }
 

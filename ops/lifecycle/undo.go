@@ -78,7 +78,7 @@ func (o *Operation) ResultOf(copyNumber int) jsontext.Value {
 }
 
 // CheckUndo says why that copy of o cannot be undone, or returns nil. tool may be nil.
-func CheckUndo(o *Operation, tool *Tool, copyNumber int) error {
+func CheckUndo(o *Operation, tool *target.Tool, copyNumber int) error {
 	var why msg.Message
 	switch {
 	case o.Effect() == EffectUnknown:
@@ -113,7 +113,7 @@ func SubmitUndo(undo, first *Operation, d *Draft, actor string) (submitted, note
 	noted.Undos = append(slices.Clip(noted.Undos), link)
 	noted.log(e)
 	undo = new(*undo)
-	undo.UndoOf.AccountHash = d.Tool.AccountHash()
+	undo.UndoOf.AccountHash = d.Tool.AccountHash
 	submitted, err = submit(undo, d, actor)
 	return submitted, noted, err
 }

@@ -52,7 +52,7 @@ func TestAnUndoIsLinkedBothWaysAndCannotBeChanged(t *testing.T) {
 	if first.LastUndo(0) != nil || first.LastUndo(1).ID != undo.ID || string(first.ResultOf(0))+string(first.ResultOf(1)) != "12" {
 		t.Errorf("the first write has the undos %+v", first.Undos)
 	}
-	if undo.UndoOf.AccountHash != first.tool.AccountHash() || !undo.BlocksAnotherUndo() || Cancel(undo.Operation, "", "").BlocksAnotherUndo() {
+	if undo.UndoOf.AccountHash != first.tool.AccountHash || !undo.BlocksAnotherUndo() || Cancel(undo.Operation, "", "").BlocksAnotherUndo() {
 		t.Errorf("the undo is %+v", undo.Record)
 	}
 	if undo.IsHeldBy("agent:helper") || !undo.IsHeldBy("target:desk") {

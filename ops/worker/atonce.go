@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/ops/limits"
 	"github.com/countersign/countersign/ops/store"
@@ -26,7 +27,7 @@ func (d *Dispatcher) CommitAndSend(queuing *store.Write) error {
 
 // beginAtOnce takes the target's gate to be open, which the commit checks. It returns store.ErrConflict if it has
 // stored nothing.
-func (d *Dispatcher) beginAtOnce(queuing *store.Write, tool *lifecycle.Tool) error {
+func (d *Dispatcher) beginAtOnce(queuing *store.Write, tool *target.Tool) error {
 	lane := d.lanes[queuing.Target]
 	lane.mu.RLock()
 	defer lane.mu.RUnlock()

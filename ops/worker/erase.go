@@ -55,9 +55,9 @@ func KeepsReceipts(t *catalog.Target) bool {
 func (u *Upkeep) EraseReceipts(ctx context.Context, t *catalog.Target) (more bool, err error) {
 	var places []string
 	for _, configured := range u.Catalog.Targets {
-		places = append(places, placeOf(configured))
+		places = append(places, configured.AccountHash)
 	}
-	due, err := u.Store.ReceiptsToErase(ctx, t.Name, placeOf(t), places, batchSize)
+	due, err := u.Store.ReceiptsToErase(ctx, t.Name, t.AccountHash, places, batchSize)
 	if len(due) == 0 {
 		return false, err
 	}
@@ -72,8 +72,4 @@ func (u *Upkeep) EraseReceipts(ctx context.Context, t *catalog.Target) (more boo
 	}
 	err = u.Store.ForgetReceipts(ctx, due)
 	return err == nil && len(due) == batchSize, err
-}
-
-func placeOf(t *catalog.Target) string {
-	return (&lifecycle.Tool{URL: t.URL, Account: t.Account}).AccountHash()
 }

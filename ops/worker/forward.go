@@ -23,7 +23,7 @@ const collectInterval = 50 * time.Millisecond
 
 type objectRequest struct {
 	Tool  string
-	Input catalog.Input
+	Input target.Input
 }
 
 // objectReply has an object, or else a refusal. No credential is stored, so rules see the object redacted until the

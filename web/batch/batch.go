@@ -10,7 +10,6 @@ import (
 
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/fault"
-	"github.com/countersign/countersign/ops/checks"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/web/explain"
@@ -83,7 +82,7 @@ func (p Page) refused() int {
 func (p Page) markers() string {
 	var markers []string
 	for _, it := range p.Items {
-		if p.offers(it) && it.CarriesMarker(checks.Settings(it.Definition)) {
+		if p.offers(it) && it.CarriesMarker(it.Definition.Compiled()) {
 			markers = append(markers, it.Marker+"  "+it.OperationID)
 		}
 	}

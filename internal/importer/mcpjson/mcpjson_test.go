@@ -10,8 +10,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/importer/mcpjson"
+	"github.com/countersign/countersign/internal/target"
 )
 
 func TestTheOutputReadsAsAPersonWouldWriteIt(t *testing.T) {
@@ -87,10 +87,10 @@ func TestSchemasTakeWhatTheServersOwnTake(t *testing.T) {
 			if drift := compiled.Warnings[offline:]; len(drift) > 0 {
 				t.Errorf("right after the import, check says %v", drift)
 			}
-			if err := op.Call(catalog.Input{Params: []byte(test.fits)}).Validate(); err != nil {
+			if err := op.Call(target.Input{Params: []byte(test.fits)}).Validate(); err != nil {
 				t.Errorf("%s is refused: %v\n%s", test.fits, err, result.written)
 			}
-			if op.Call(catalog.Input{Params: []byte(test.misfits)}).Validate() == nil {
+			if op.Call(target.Input{Params: []byte(test.misfits)}).Validate() == nil {
 				t.Errorf("%s is taken:\n%s", test.misfits, result.written)
 			}
 		})

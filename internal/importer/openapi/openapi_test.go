@@ -11,6 +11,7 @@ import (
 
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/importer/openapi"
+	"github.com/countersign/countersign/internal/target"
 )
 
 const tickets = v30 + `
@@ -74,7 +75,7 @@ func TestOthersTextStaysText(t *testing.T) {
 		if tool == nil {
 			t.Fatalf("%q made no tool", text)
 		}
-		summary, _, problems := tool.Call(catalog.Input{Params: []byte("{}")}).Describe()
+		summary, _, problems := tool.Call(target.Input{Params: []byte("{}")}).Describe()
 		body := tool.Params["properties"].(map[string]any)["body"].(map[string]any)
 		if line := strings.ReplaceAll(text, "\u2028", " "); tool.Description != line || summary != line || problems != nil || body["default"] != text {
 			t.Errorf("%q became the description %q, the summary %q and the default %q", text, tool.Description, summary, body["default"])

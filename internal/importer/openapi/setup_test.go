@@ -7,6 +7,7 @@ import (
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/importer"
 	"github.com/countersign/countersign/internal/importer/openapi"
+	"github.com/countersign/countersign/internal/target"
 )
 
 const (
@@ -51,7 +52,7 @@ func (i imported) request(tool, params string) string {
 	if i.catalog.Tools[tool] == nil {
 		i.t.Fatalf("there is no tool %s; left out: %q", tool, i.LeftOut)
 	}
-	call := i.catalog.Tools[tool].Call(catalog.Input{Params: []byte(params)})
+	call := i.catalog.Tools[tool].Call(target.Input{Params: []byte(params)})
 	if err := call.Validate(); err != nil {
 		return "invalid"
 	}

@@ -42,7 +42,7 @@ func newFixture(t testing.TB, options targettest.Options) targettest.Fixture {
 		t.Fatal(err)
 	}
 	return targettest.Fixture{System: desk, Client: c.Targets["desk"].Client, Call: func(marker string) target.Call {
-		return c.Tools["open_ticket"].Call(catalog.Input{Params: []byte("{}"), Marker: marker}).ForClient()
+		return c.Tools["open_ticket"].Call(target.Input{Params: []byte("{}"), Marker: marker}).ForClient()
 	}}
 }
 

@@ -71,7 +71,7 @@ func (r *reply) object() (*target.Object, error) {
 	case r.IsAbsent():
 		return target.AbsentObject(), nil
 	case r.isGone():
-		return nil, fault.New(fault.ObjectNotFound, msg.ObjectNotFound(r.TargetName, r.status()))
+		return nil, fault.New(fault.ObjectNotFound, msg.ObjectNotFound(r.Target, r.status()))
 	case r.BodyErr != nil:
 		return nil, fault.New(fault.ConditionFailed, msg.ObjectTooLarge(r.BodyErr.Error()))
 	}

@@ -50,7 +50,7 @@ tools:
 	if err != nil {
 		t.Fatal(err)
 	}
-	return c.Tools["tool"].Call(catalog.Input{Params: []byte("{}"), Marker: marker})
+	return c.Tools["tool"].Call(target.Input{Params: []byte("{}"), Marker: marker})
 }
 
 func send(t *testing.T, call *catalog.Call) target.Answer {

@@ -12,8 +12,8 @@ import (
 
 func (c *Client) Send(ctx context.Context, call target.Call, d target.Delivery) target.Answer {
 	extra := map[string]string{}
-	if call.KeyName != "" {
-		extra[call.KeyName] = d.IdempotencyKey
+	if call.Idempotency != nil {
+		extra[call.Idempotency.Header] = d.IdempotencyKey
 	}
 	if d.Traceparent != "" {
 		extra["Traceparent"] = d.Traceparent
@@ -49,16 +49,16 @@ func (r *reply) answer(sentTo string) target.Answer {
 		answer.Job, problem = r.job(sentTo)
 	}
 	if answer.Outcome == target.Applied && r.BodyErr == nil {
-		if r.IsRead && r.Result == nil && !r.isJSON {
+		if r.IsRead() && r.Result == nil && !r.isJSON {
 			r.Vars["item"] = string(r.Body)
 		}
 		answer.Result, problem = r.RenderResult(r.Result)
 	}
 	problem = errors.Join(r.BodyErr, problem)
 	switch {
-	case r.IsRead && r.ok() && target.IsTooLarge(problem):
+	case r.IsRead() && r.ok() && target.IsTooLarge(problem):
 		answer.Outcome, answer.TooLarge = target.Refused, true
-	case r.IsRead && answer.Outcome == target.Applied && r.BodyErr != nil:
+	case r.IsRead() && answer.Outcome == target.Applied && r.BodyErr != nil:
 		answer.Outcome = target.Unknown // A read is only as good as its data.
 	case answer.Outcome == target.Errored:
 		answer.ReportsError = true

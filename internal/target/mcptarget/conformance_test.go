@@ -63,7 +63,7 @@ func newFixture(t testing.TB, speaks mcptest.Options, options targettest.Options
 		t.Fatal(err)
 	}
 	return targettest.Fixture{System: d, Client: c.Targets["desk"].Client, Call: func(marker string) target.Call {
-		return c.Tools["open_ticket"].Call(catalog.Input{Params: []byte("{}"), Marker: marker}).ForClient()
+		return c.Tools["open_ticket"].Call(target.Input{Params: []byte("{}"), Marker: marker}).ForClient()
 	}}
 }
 

@@ -35,7 +35,7 @@ func (r *reply) object() (*target.Object, target.Signal, error) {
 	signal := r.signal(rule)
 	switch {
 	case rule.Is == target.Refused, rule.Is == target.Errored, rule.Is == "" && r.isLastingError():
-		return nil, signal, fault.New(fault.ConditionFailed, msg.ObjectRefused(r.TargetName, r.excerpt()))
+		return nil, signal, fault.New(fault.ConditionFailed, msg.ObjectRefused(r.Target, r.excerpt()))
 	case r.failed(), failure != nil:
 		return nil, signal, r.Unreadable(r.excerpt()).After(max(signal.Throttle, time.Second))
 	case r.json == nil && r.Object.NeedsJSON:

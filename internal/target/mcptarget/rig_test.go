@@ -105,7 +105,7 @@ func (r rig) client() *mcptarget.Client {
 }
 
 func (r rig) call(tool, params string) *catalog.Call {
-	return r.catalog.Tools[tool].Call(catalog.Input{Params: []byte(params), Marker: "OURS", Session: r.session})
+	return r.catalog.Tools[tool].Call(target.Input{Params: []byte(params), Marker: "OURS", Session: r.session})
 }
 
 func (r rig) send(tool, params string) target.Answer {

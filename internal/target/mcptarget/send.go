@@ -10,7 +10,7 @@ import (
 )
 
 func (c *Client) Send(ctx context.Context, call target.Call, d target.Delivery) target.Answer {
-	r, err := c.exchange(ctx, call, d, !call.IsRead)
+	r, err := c.exchange(ctx, call, d, !call.IsRead())
 	if errors.Is(err, mcpconn.ErrToolWrites) {
 		return target.Answer{
 			Outcome: target.Refused, Message: notARead, Problem: err.Error(), Signal: target.Signal{Reached: true},
@@ -35,7 +35,7 @@ func answerWithoutReply(call target.Call, err error) target.Answer {
 		answer.Outcome, answer.Accepted = outcomeOfStatus(status.Status), status.Status == http.StatusAccepted
 		answer.Status, answer.Excerpt = status.Status, call.Excerpt(status.Body)
 		answer.RetryAfter, answer.StaleToken = status.RetryAfter, status.StaleToken
-	case call.IsRead && target.IsTooLarge(err):
+	case call.IsRead() && target.IsTooLarge(err):
 		answer.Outcome, answer.TooLarge = target.Refused, true
 	}
 	return answer
@@ -74,7 +74,7 @@ func (r *reply) answer() target.Answer {
 	case r.failed() || answer.Outcome == target.Errored:
 		r.addError(&answer)
 	}
-	if r.IsRead && target.IsTooLarge(problem) {
+	if r.IsRead() && target.IsTooLarge(problem) {
 		answer.Outcome, answer.TooLarge = target.Refused, true
 	}
 	answer.Problem = r.Describe(problem)

@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/internal/testing/pgrelay"
 	"github.com/countersign/countersign/internal/testing/targettest"
@@ -43,7 +42,7 @@ func newFixture(t testing.TB, options targettest.Options) targettest.Fixture {
 	s.on(s.fault)
 	tool, attempts := s.tool(conformanceTool), new(atomic.Int32)
 	return targettest.Fixture{System: s, Client: tool.Target.Client, Call: func(marker string) target.Call {
-		call := tool.Call(catalog.Input{Params: []byte("{}"), Marker: marker, Attempt: int(attempts.Add(1))})
+		call := tool.Call(target.Input{Params: []byte("{}"), Marker: marker, Attempt: int(attempts.Add(1))})
 		call.Bind("", &target.Object{JSON: []byte("[]"), Version: []byte("1")})
 		return call.ForClient()
 	}}

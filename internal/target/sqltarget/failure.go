@@ -34,7 +34,7 @@ func (c *Client) failure(call target.Call, err error) target.Answer {
 	}
 	switch {
 	case answer.Outcome != target.Refused && answer.Outcome != target.Errored:
-	case call.IsRead:
+	case call.IsRead():
 		answer.Message = cmp.Or(answer.Message, "The read was refused: "+answer.Problem+".")
 	case answer.Outcome == target.Refused:
 		answer.Message = cmp.Or(answer.Message, "Nothing was changed: "+answer.Problem+".")
@@ -59,7 +59,7 @@ func defaultOutcome(call target.Call, err error) target.Outcome {
 	case errors.Is(err, errStale):
 		return target.Stale
 	case isTransient(err), errors.Is(err, errFenced), errors.Is(err, errNotCompared),
-		!call.IsRead && hasCode(err, readOnlyTransaction):
+		!call.IsRead() && hasCode(err, readOnlyTransaction):
 		return target.Retry
 	default:
 		return target.Refused

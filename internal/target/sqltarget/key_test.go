@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/countersign/countersign/internal/catalog"
+	"github.com/countersign/countersign/internal/target"
 )
 
 func TestBoundRowsSayWhichColumnsAreTheirPrimaryKey(t *testing.T) {
@@ -25,7 +25,7 @@ func TestBoundRowsSayWhichColumnsAreTheirPrimaryKey(t *testing.T) {
 		`SELECT generate_series(1, 2) AS number`:                             "",
 	} {
 		tool := r.tool("object: {sql: {statement: '" + query + "'}, version: response.rows}\nsql: {statement: DELETE FROM payees}")
-		object, _, err := tool.Call(catalog.Input{Params: []byte(`{}`)}).ReadObject(t.Context())
+		object, _, err := tool.Call(target.Input{Params: []byte(`{}`)}).ReadObject(t.Context())
 		r.must(err)
 		if got := strings.Join(object.Key, " "); got != want {
 			t.Errorf("the key of %s is %q, want %q", query, got, want)

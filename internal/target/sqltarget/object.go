@@ -24,7 +24,7 @@ func (c *Client) ReadObject(ctx context.Context, call target.Call) (object *targ
 	if err != nil {
 		return nil, target.Signal{}, err
 	}
-	err = c.transact(ctx, mode{sql: readOnly.sql, allowsStandby: call.IsRead}, func(tx *conn) (err error) {
+	err = c.transact(ctx, mode{sql: readOnly.sql, allowsStandby: call.IsRead()}, func(tx *conn) (err error) {
 		object, err = tx.readObject(call, request.SQL)
 		return err
 	})
@@ -45,7 +45,7 @@ func (c *conn) readObject(call target.Call, statement target.Statement) (*target
 	}
 	object, err := reply.AsObject(call.Object)
 	if err != nil && len(rows.rows) == 0 {
-		return nil, fault.New(fault.ObjectNotFound, msg.ObjectNotFound(call.TargetName, "no rows"))
+		return nil, fault.New(fault.ObjectNotFound, msg.ObjectNotFound(call.Target, "no rows"))
 	} else if err != nil {
 		return nil, err
 	}

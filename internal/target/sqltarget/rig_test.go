@@ -142,7 +142,7 @@ func (r *rig) tool(settings string) *catalog.Tool {
 // call is an operation's first attempt, bound to its object as that is now.
 func (r *rig) call(tool *catalog.Tool, params string) *catalog.Call {
 	r.t.Helper()
-	call := tool.Call(catalog.Input{Params: []byte(params), Marker: rand.Text(), Attempt: 1})
+	call := tool.Call(target.Input{Params: []byte(params), Marker: rand.Text(), Attempt: 1})
 	if tool.Object != nil {
 		object, _, err := call.ReadObject(r.t.Context())
 		r.must(err)

@@ -20,7 +20,7 @@ func (c *Client) Send(ctx context.Context, call target.Call, d target.Delivery) 
 	ctx, cancel := context.WithTimeout(ctx, c.settings.Timeout)
 	defer cancel()
 	transact, m, body := c.withReceipts, writeMode(call), c.write
-	if call.IsRead {
+	if call.IsRead() {
 		transact, m, body = c.transact, readAnywhere, c.run
 	}
 	var result jsontext.Value
@@ -79,7 +79,7 @@ func (c *Client) run(
 ) (_ jsontext.Value, err error) {
 	var rows *table
 	var changed int64
-	if call.IsRead {
+	if call.IsRead() {
 		rows, err = tx.run(s)
 	} else {
 		rows, changed, err = c.runAndCount(ctx, tx, s)
@@ -93,7 +93,7 @@ func (c *Client) run(
 		return nil, err
 	case rule.Is != "":
 		return nil, &ruleMatch{rule: rule, reply: reply}
-	case !call.IsRead && changed == 0 && isMeantToChangeRows(s.Text):
+	case !call.IsRead() && changed == 0 && isMeantToChangeRows(s.Text):
 		// A function need not change any row. It may do what no count shows, such as sending a notification.
 		return nil, errNoRowChanged
 	}

@@ -99,7 +99,7 @@ func TestWhatCannotBeBoundOrShownIsRefusedByName(t *testing.T) {
 		{`{sql: {statement: SELECT * FROM orders}, version: "response.rows[0].id"}`, `{}`, fault.ObjectNotFound, "no rows"},
 		{`{sql: {statement: SELECT * FROM missing}, version: response.rows}`, `{}`, fault.Unavailable, `"missing" does not exist`},
 	} {
-		_, _, err := r.tool("object: " + c.object + write).Call(catalog.Input{Params: []byte(c.params)}).ReadObject(t.Context())
+		_, _, err := r.tool("object: " + c.object + write).Call(target.Input{Params: []byte(c.params)}).ReadObject(t.Context())
 		if !fault.Is(err, c.code) || !strings.Contains(err.Error(), c.text) {
 			t.Errorf("%s gave %v, want %s about %s", c.object, err, c.code, c.text)
 		}
