@@ -18,7 +18,6 @@ import (
 	"github.com/countersign/countersign/ops/store"
 )
 
-// Approval is how an approval is given.
 type Approval struct {
 	Comment string
 	// InBulk is set for one of several operations that are approved together.

@@ -3,10 +3,10 @@ package ops
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/ops/store"
 )
@@ -123,9 +123,7 @@ func (s *Service) CheckPoll(ctx context.Context, caller identity.Caller, o *life
 	if !o.IsDone() || o.ConversationID() == lifecycle.ConversationOf(caller) {
 		return nil
 	}
-	select {
-	case <-time.After(lifecycle.HandOverTime):
-	case <-ctx.Done():
+	if !target.Sleep(ctx, lifecycle.HandOverTime) {
 		return ctx.Err()
 	}
 	earlier, err := s.withAftermath(ctx, caller, &o.Brief)

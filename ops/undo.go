@@ -91,7 +91,6 @@ func (s *Service) undoRepeatedBy(
 	return standing, err
 }
 
-// PersonsUndo is a person's request for an undo.
 type PersonsUndo struct {
 	// Copy is the number of an extra object, or 0 for the write itself.
 	Copy   int

@@ -4,8 +4,6 @@
 package catalog
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,6 +16,7 @@ import (
 	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/migrations"
 )
 
@@ -131,6 +130,5 @@ func normalized(entries []string) []string {
 // fingerprint hashes settings, which hold only what JSON can express.
 func fingerprint(settings ...any) string {
 	encoded, _ := json.Marshal(settings)
-	sum := sha256.Sum256(encoded)
-	return hex.EncodeToString(sum[:12])
+	return target.Hash(encoded)[:24]
 }

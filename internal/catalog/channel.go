@@ -45,8 +45,7 @@ type Channel struct {
 	// Name is for logs, which must not hold the URL.
 	Name string
 	// Locale words what Slack and mail are told.
-	Locale *i18n.Locale
-	// Signers has one for each secret.
+	Locale  *i18n.Locale
 	Signers []*webhooks.Webhook
 	SMTP    *url.URL
 	// TLS is for the connection to SMTP.

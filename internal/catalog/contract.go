@@ -67,10 +67,13 @@ func lookupContract(lookup *config.Lookup) []any {
 // Package credential decides what is redacted.
 var (
 	mayRotate     = regexp.MustCompile(`(?i)auth|token|key|secret|cookie|passw|credential|signature|session`)
-	accountHeader = regexp.MustCompile(`(?i)account|tenant|(^|[-_])org|organi[sz]ation|workspace|project|customer|company|merchant|realm|behalf`)
-	secretHeader  = regexp.MustCompile(`(?i)authorization|token|key|secret|cookie|passw|credential|signature|session|auth$`)
+	accountHeader = regexp.MustCompile(`(?i)account|tenant|(^|[-_])org|organi[sz]ation|` +
+		`workspace|project|customer|company|merchant|realm|behalf`)
+	secretHeader = regexp.MustCompile(`(?i)authorization|token|key|secret|cookie|passw|` +
+		`credential|signature|session|auth$`)
 	// protocolHeader matches the headers that only say how to talk to the target, and never choose an account.
-	protocolHeader = regexp.MustCompile(`(?i)^(accept(-.*)?|user-agent|content-(type|language)|cache-control|pragma|trace(parent|state))$`)
+	protocolHeader = regexp.MustCompile(`(?i)^(accept(-.*)?|user-agent|content-(type|language)|` +
+		`cache-control|pragma|trace(parent|state))$`)
 )
 
 // accountHash covers what chooses an account at the target's URL. It leaves out

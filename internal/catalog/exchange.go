@@ -75,7 +75,6 @@ func (c *Call) LookUp(ctx context.Context, forProof bool) target.Finding {
 // LookupRequest makes the request for the lookup's first page.
 func (c *Call) LookupRequest() (target.Request, error) { return c.Lookup.Request.Render(c.vars) }
 
-// ForClient returns the call as a target.Client takes it.
 func (c *Call) ForClient() target.Call {
 	return target.Call{
 		Tool: c.Compiled(), Input: c.Input, Credentials: c.Target.Credentials(),

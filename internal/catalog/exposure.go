@@ -56,8 +56,9 @@ func (c *Catalog) checkNotExposed(key, given string) {
 	given = config.RealPath(given)
 	for _, ours := range append(c.Sources(), config.RealPath(c.stateFolder())) {
 		if isWithin(ours, given) {
-			c.Errorf(key, "gives the server %s, which holds %s, so an agent could read Countersign's secrets or change its rules; "+
-				"give the server a narrower folder, or move the configuration and data_dir out of that one", given, ours)
+			c.Errorf(key, "gives the server %s, which holds %s, so an agent could read Countersign's secrets or "+
+				"change its rules; give the server a narrower folder, or move the configuration and data_dir out of "+
+				"that one", given, ours)
 			return
 		}
 	}

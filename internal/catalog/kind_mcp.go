@@ -116,7 +116,7 @@ func (c *compiler) mcpEndpoint(key string, server *config.MCP) *url.URL {
 
 func finishMCPTool(c *compiler, key string, t *Tool) {
 	if t.IsRead() && slices.ContainsFunc(t.Tiers, func(tier Tier) bool { return tier.Count == 0 }) {
-		mcptarget.TrustAsReadOnly(t.Request)
+		t.MustOnlyRead = mcptarget.OnlyPassesOn(t.Request) // The author of a fixed argument has judged it a read.
 	}
 	if t.Idempotency != nil {
 		c.Errorf(key+".idempotency",

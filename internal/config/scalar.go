@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -158,9 +159,7 @@ func (d *decoder) interpolate(text string, at location) (string, error) {
 			return match[1:]
 		}
 		value, err := d.resolveVariable(match[2 : len(match)-1])
-		if failure == nil {
-			failure = err
-		}
+		failure = cmp.Or(failure, err)
 		d.file.interpolated[at.key] = append(d.file.interpolated[at.key], value)
 		return value
 	})

@@ -41,7 +41,6 @@ type Finding struct {
 // These bound a Finding's Excerpt and ExtraResults, which are kept in an operation's record.
 const maxExcerpts, maxExtraResults, maxExtraResultBytes = 5, 4, 16 << 10
 
-// EvalItems evaluates the lookup's `items`.
 func (r Reply) EvalItems() ([]any, error) {
 	data, _, err := r.Lookup.Items.Eval(r.Vars)
 	items, isList := data.([]any)

@@ -3,7 +3,6 @@ package target
 import (
 	"bytes"
 	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"maps"
 	"reflect"
@@ -134,10 +133,7 @@ func (r Request) Payload() string { return r.Body + string(r.Bytes) }
 func IsText(content []byte) bool { return utf8.Valid(content) && bytes.IndexByte(content, 0) < 0 }
 
 // Hash is the SHA-256 of content, as sha256sum prints it.
-func Hash(content []byte) string {
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:])
-}
+func Hash(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
 
 // readableBody is the body, with each file that is not text replaced by its size and hash, and LF around the files.
 func (r Request) readableBody() string {

@@ -27,6 +27,8 @@ type Tool struct {
 	// HasReceipts is set when the target records each write together with its effect. A lookup
 	// then needs no Lookup, and one that misses has fenced the write out.
 	HasReceipts bool
+	// MustOnlyRead keeps a read from being made while its MCP server says that the tool writes.
+	MustOnlyRead bool
 	// Contract changes when the target's URL, the key or the lookup does.
 	Contract string
 	Apply    func(Input) Templates

@@ -132,9 +132,4 @@ func earliest(times ...time.Time) (first time.Time) {
 	return first
 }
 
-func latest(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

@@ -39,12 +39,7 @@ var (
 	}, Resolutions...)
 )
 
-func MilestoneNames() (names []string) {
-	for _, m := range Milestones {
-		names = append(names, string(m))
-	}
-	return names
-}
+func MilestoneNames() []string { return namesOf(Milestones) }
 
 // Progress is what an operation has been through.
 type Progress struct {

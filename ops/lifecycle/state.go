@@ -30,10 +30,11 @@ var States = []State{
 	Succeeded, Errored, Failed, Rejected, Denied, Expired, Cancelled, Abandoned,
 }
 
-func StateNames() []string {
-	names := make([]string, len(States))
-	for i, state := range States {
-		names[i] = string(state)
+func StateNames() []string { return namesOf(States) }
+
+func namesOf[T ~string](values []T) (names []string) {
+	for _, value := range values {
+		names = append(names, string(value))
 	}
 	return names
 }

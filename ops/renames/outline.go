@@ -97,47 +97,42 @@ func OutlineOf(c *catalog.Catalog) (o Outline) {
 }
 
 func (o *Outline) addCap(limit *catalog.Cap, tool string) {
-	i := slices.IndexFunc(o.Caps, func(h Entry) bool { return h.Name == limit.Name })
-	if i < 0 {
-		i = len(o.Caps)
+	if findStored(o.Caps, limit.Name) == nil {
 		o.Caps = append(o.Caps, Entry{
 			Name: limit.Name, StoredAs: limit.Name, Likeness: limit.Likeness(), Measure: limit.Measure(),
 			Per: limit.Per.String(), IsByAgent: limit.ByReads("agent"), IsByResource: limit.ByReads("resource"),
 		})
 	}
-	o.Caps[i].Tools = append(o.Caps[i].Tools, tool)
+	entry := findStored(o.Caps, limit.Name)
+	entry.Tools = append(entry.Tools, tool)
 }
 
 // StoredNames says under which names a configuration's state is stored. Until Set is called, those are its own.
-type StoredNames struct{ targets, tools, caps nameTable }
+type StoredNames struct {
+	targets, tools, caps atomic.Pointer[map[string]string]
+}
 
 // Set takes the names from the result of Follow.
 func (n *StoredNames) Set(o Outline) {
-	n.targets.set(o.Targets)
-	n.tools.set(o.Tools)
-	n.caps.set(o.Caps)
+	n.targets.Store(new(storedNames(o.Targets)))
+	n.tools.Store(new(storedNames(o.Tools)))
+	n.caps.Store(new(storedNames(o.Caps)))
 }
 
 // Target is the name under which a target's business keys are stored.
-func (n *StoredNames) Target(name string) string { return n.targets.get(name) }
+func (n *StoredNames) Target(name string) string { return storedAs(n.targets.Load(), name) }
 
 // Tool is the name with which the fingerprints of a tool's calls are made.
-func (n *StoredNames) Tool(name string) string { return n.tools.get(name) }
+func (n *StoredNames) Tool(name string) string { return storedAs(n.tools.Load(), name) }
 
 // Cap is the name under which a cap's totals are stored.
-func (n *StoredNames) Cap(name string) string { return n.caps.get(name) }
+func (n *StoredNames) Cap(name string) string { return storedAs(n.caps.Load(), name) }
 
-type nameTable struct {
-	names atomic.Pointer[map[string]string]
-}
-
-func (t *nameTable) set(entries []Entry) { t.names.Store(new(storedNames(entries))) }
-
-func (t *nameTable) get(name string) string {
-	if names := t.names.Load(); names != nil {
-		return cmp.Or((*names)[name], name)
+func storedAs(names *map[string]string, name string) string {
+	if names == nil {
+		return name
 	}
-	return name
+	return cmp.Or((*names)[name], name)
 }
 
 // storedNames gives each entry's StoredAs by its name. One that is gone gives way to one that has its name now.

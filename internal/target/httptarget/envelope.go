@@ -3,6 +3,7 @@ package httptarget
 import (
 	"cmp"
 	"maps"
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -38,7 +39,6 @@ type count struct {
 	isExact bool
 }
 
-// keepMax keeps the larger of two counts.
 func (c *count) keepMax(other count) {
 	if other.value > c.value || other.value == c.value && other.isExact {
 		*c = other
@@ -50,19 +50,26 @@ const envelopeDepth = 8
 
 // These match field and header names after normalizeName.
 var (
-	incompleteName = anchored(`(is|has|was|results?)?(incomplete|truncated|partial|timedout|terminatedearly|limitexceeded|exceededtransferlimit)(results?|search|success|data)?`)
-	errorName      = anchored(`errors?|error(messages?|code)|errcode|exception|fault`)
-	successName    = anchored(`ok|success|succeeded`)
-	moreName       = anchored(`(has|is)?more(results?|items|records|pages|data|entries|itemsincollection)?(available)?|(has|is)next(page)?`)
-	endName        = anchored(`(is)?last(page)?|endof(stream|list|results)`)
-	doneName       = anchored(`(is)?(done|completed?|finished)`)
-	nextName       = anchored(`(odata)?next(page|records?|results?|continuation)?(token|cursor|url|uri|link|href|marker|offset|key|start|id|number|after)?`)
-	cursorName     = anchored(`(after|end|page)?cursor|after(url|key)?|continue|continuation(token)?|(page|pagination|paging)token|scrollid|lastevaluatedkey|bookmark`)
-	totalName      = anchored(`total(count|size|items|results|records|entries|elements|hits|rows)|totalitemcount|odatacount|numfound|nbhits`)
-	countName      = anchored(`(items?|records?|results?)?count`)
-	pagesName      = anchored(`totalpages?|(total)?pagecount|(nb|num|numberof)?pages|lastpage`)
-	limitName      = anchored(`(page|sysparm)?(limit|size)|perpage|pagelen|max(results|items|records|count)?|top|take|first|rows|count`)
-	wrapperName    = anchored(`(response)?meta(data)?|pag(ination|ing|es?|einfo|er)|links?|cursors?|(result)?info|additionaldata`)
+	incompleteName = anchored(`(is|has|was|results?)?(incomplete|truncated|partial|timedout|` +
+		`terminatedearly|limitexceeded|exceededtransferlimit)(results?|search|success|data)?`)
+	errorName   = anchored(`errors?|error(messages?|code)|errcode|exception|fault`)
+	successName = anchored(`ok|success|succeeded`)
+	moreName    = anchored(`(has|is)?more(results?|items|records|pages|data|entries|itemsincollection)?` +
+		`(available)?|(has|is)next(page)?`)
+	endName  = anchored(`(is)?last(page)?|endof(stream|list|results)`)
+	doneName = anchored(`(is)?(done|completed?|finished)`)
+	nextName = anchored(`(odata)?next(page|records?|results?|continuation)?` +
+		`(token|cursor|url|uri|link|href|marker|offset|key|start|id|number|after)?`)
+	cursorName = anchored(`(after|end|page)?cursor|after(url|key)?|continue|continuation(token)?|` +
+		`(page|pagination|paging)token|scrollid|lastevaluatedkey|bookmark`)
+	totalName = anchored(`total(count|size|items|results|records|entries|elements|hits|rows)|` +
+		`totalitemcount|odatacount|numfound|nbhits`)
+	countName = anchored(`(items?|records?|results?)?count`)
+	pagesName = anchored(`totalpages?|(total)?pagecount|(nb|num|numberof)?pages|lastpage`)
+	limitName = anchored(`(page|sysparm)?(limit|size)|perpage|pagelen|` +
+		`max(results|items|records|count)?|top|take|first|rows|count`)
+	wrapperName = anchored(`(response)?meta(data)?|pag(ination|ing|es?|einfo|er)|` +
+		`links?|cursors?|(result)?info|additionaldata`)
 
 	// headerPrefix is what comes before such a name in a header.
 	headerPrefix = regexp.MustCompile(`(?i)^(x-)?(wp-|ms-|pagination-|paging-)?`)
@@ -84,13 +91,12 @@ func normalizeName(name string) string {
 	}, strings.ToLower(name))
 }
 
-func (r *reply) envelope(request target.Request) *envelope {
-	items := r.Lookup.Items
+func readEnvelope(items *expr.Expr, request target.Request, header http.Header, body any) *envelope {
 	e := &envelope{hasItems: items != nil, itemsPath: slices.Concat(items.Paths()...)}
 	e.asked = slices.Concat(slices.Collect(maps.Values(queryOf(request)))...)
-	e.readBody(r.json, 0, true)
-	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
-		e.readHeader(name, strings.Join(r.Header[name], ", "))
+	e.readBody(body, 0, true)
+	for _, name := range slices.Sorted(maps.Keys(header)) {
+		e.readHeader(name, strings.Join(header[name], ", "))
 	}
 	return e
 }

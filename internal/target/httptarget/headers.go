@@ -44,7 +44,6 @@ func checkHeaderName(c target.Compiler, key, name string) {
 	}
 }
 
-// setsHeader reports whether the target itself sets that header.
 func setsHeader(settings config.Target, name string) bool {
 	_, isSet := Header(settings.Headers, name)
 	return isSet || settings.OAuth2 != nil && http.CanonicalHeaderKey(name) == "Authorization"

@@ -91,7 +91,7 @@ func (p *pass) readPage(ctx context.Context, request target.Request) (string, er
 		p.badPage = page.excerpt()
 		return "", err
 	}
-	envelope, cached := page.envelope(request), p.checkFresh(page)
+	envelope, cached := readEnvelope(page.Lookup.Items, request, page.Header, page.json), p.checkFresh(page)
 	p.noteIncomplete(page, cmp.Or(checkPage(page, envelope), cached))
 	size := len(items)
 	if source := p.call.Lookup.Items; source == nil || !plainList.MatchString(source.Source) {

@@ -14,7 +14,8 @@ import (
 var (
 	// nextLink finds rel="next" in a Link header (RFC 8288). It does not split at
 	// commas or semicolons, as the common libraries do, because URLs hold them.
-	nextLink = regexp.MustCompile(`(?i)<([^>]*)>[^<]*;\s*rel\s*=\s*(?:next\s*(?:[;,]|$)|"(?:[^"]*\s)?next(?:\s[^"]*)?")`)
+	nextLink = regexp.MustCompile(`(?i)<([^>]*)>[^<]*;\s*rel\s*=\s*` +
+		`(?:next\s*(?:[;,]|$)|"(?:[^"]*\s)?next(?:\s[^"]*)?")`)
 	// announcesNext also matches a malformed header, which must not pass for the last page.
 	announcesNext = regexp.MustCompile(`(?i)(?:^|[\s;,>])rel\W+(?:[\w-]+\s+)*next(?:[^\w-]|$)`)
 )

@@ -114,13 +114,13 @@ func (p *pass) checkEnd(page *reply, e *envelope, request target.Request, size i
 // CheckOnlyPage refuses the JSON of a lookup that is not paged, if it reports trouble or says that there is
 // more than its size items. It serves other kinds of target, whose replies often wrap an HTTP API's.
 func CheckOnlyPage(body any, items *expr.Expr, requestJSON string, size int) error {
-	e := &envelope{hasItems: items != nil, itemsPath: slices.Concat(items.Paths()...)}
-	e.readBody(body, 0, true)
+	request := target.Request{Body: requestJSON}
+	e := readEnvelope(items, request, nil, body)
 	if items == nil || !plainList.MatchString(items.Source) {
 		size = max(size, e.longest)
 	}
 	p := &pass{Finding: target.Finding{Pages: 1}, listed: size, total: e.total}
-	return cmp.Or(e.checkNoError(), p.checkExtent(e, pageLimit(target.Request{Body: requestJSON}), size))
+	return cmp.Or(e.checkNoError(), p.checkExtent(e, pageLimit(request), size))
 }
 
 // checkExtent refuses a last page that is full, or whose envelope suggests more. limit is the size that we asked for.

@@ -76,7 +76,6 @@ func (c *Client) MayBeWriting() bool {
 	return c.common.MayBeWriting() || c.pool != nil && c.pool.hasAny((*mcpconn.Conn).MayBeWriting)
 }
 
-// callTool makes a call within its session.
 func (c *Client) callTool(ctx context.Context, session target.Session, call mcpconn.Call) (mcpconn.Reply, error) {
 	if c.pool == nil || session.ID == "" {
 		return c.common.CallTool(ctx, call)

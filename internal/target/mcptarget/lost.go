@@ -52,7 +52,8 @@ const quotedText = `"(?:[^"\\\n]|\\.)*"|\B'[^'\n]*'\B|` + "`[^`\n]*`"
 
 var (
 	// wrappedError matches an error that is passed on in quotes, as in {"message": "Request timed out"}.
-	wrappedError = regexp.MustCompile(`(?i)["']?(\w*(?:error|exception|message|detail|reason|cause|failed|code|status)s?)` +
+	wrappedError = regexp.MustCompile(`(?i)["']?` +
+		`(\w*(?:error|exception|message|detail|reason|cause|failed|code|status)s?)` +
 		`["']?\s*[:(]\s*\[?(` + quotedText + `|\d+)`)
 	// mention matches what an error only names: quoted text, a URL or a path.
 	mention = regexp.MustCompile(quotedText + `|\w+://\S*[^\s:]|(?:^|\s)[.~]*/\S*[^\s:]`)

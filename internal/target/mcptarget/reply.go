@@ -23,7 +23,6 @@ var errNotAResult = errors.New("the server's reply is not a tool's result")
 // reply is a server's answer to one call, as expressions see it.
 type reply struct {
 	target.Reply
-	// rpcError is set for a JSON-RPC error.
 	rpcError *mcpconn.RPCError
 	// content is the result without what only concerns the protocol, or a JSON-RPC error as one text block.
 	content          map[string]any
@@ -46,7 +45,7 @@ type reply struct {
 func (c *Client) exchange(ctx context.Context, call target.Call, d target.Delivery, isWrite bool) (*reply, error) {
 	answer, err := c.callTool(ctx, call.Session, mcpconn.Call{
 		Tool: d.Call.Tool, Arguments: jsontext.Value(d.Call.Arguments), Traceparent: d.Traceparent, IsWrite: isWrite,
-		MustOnlyRead: mustOnlyRead(call), Credentials: call.Credentials,
+		MustOnlyRead: call.MustOnlyRead, Credentials: call.Credentials,
 	})
 	if err != nil {
 		return nil, err
@@ -149,7 +148,6 @@ func (r *reply) mayUseJSON() bool {
 	return r.Result != nil || len(r.Rules) > 0 || r.Object != nil || r.Lookup != nil
 }
 
-// textContent is a result with one text block.
 func textContent(text string) map[string]any {
 	return map[string]any{"content": []any{map[string]any{"type": "text", "text": text}}}
 }

@@ -15,8 +15,6 @@ import (
 type template struct {
 	address, tool string
 	arguments     any
-	// mustOnlyRead is set by TrustAsReadOnly.
-	mustOnlyRead bool
 }
 
 // Compile returns the template of a call to the server that people know by address.
@@ -51,15 +49,13 @@ func (t *template) Render(vars expr.Vars) (target.Request, error) {
 func (t *template) Exprs() []*expr.Expr { return expr.TreeExprs(t.arguments) }
 
 // notARead is what the agent is told of a read that its server calls a write.
-const notARead = "It was not called: it is configured as a read, which needs no approval, and its server says that it writes. " +
-	"An operator can delete `kind: read` from the tool, so that a person approves each call."
+const notARead = "It was not called: it is configured as a read, which needs no approval, and its server says " +
+	"that it writes. An operator can delete `kind: read` from the tool, so that a person approves each call."
 
-// TrustAsReadOnly keeps a read's call from being made while the server says that the tool writes.
-// It exempts a call with a fixed argument, such as a SELECT for a tool that runs any SQL: its author has judged that.
-func TrustAsReadOnly(call target.Template) {
-	if t, isCall := call.(*template); isCall {
-		t.mustOnlyRead = onlyPassesOn(t.arguments)
-	}
+// OnlyPassesOn is false for a call with a fixed argument, such as a SELECT for a tool that runs any SQL.
+func OnlyPassesOn(call target.Template) bool {
+	t, isCall := call.(*template)
+	return isCall && onlyPassesOn(t.arguments)
 }
 
 // plainParam matches `params`, or one of them.
@@ -80,10 +76,4 @@ func onlyPassesOn(arguments any) bool {
 	default:
 		return false
 	}
-}
-
-// mustOnlyRead reports whether TrustAsReadOnly holds the call to the server's word.
-func mustOnlyRead(call target.Call) bool {
-	t, isCall := call.Request.(*template)
-	return isCall && t.mustOnlyRead
 }

@@ -108,7 +108,8 @@ var (
 	serializable  = mode{sql: "ISOLATION LEVEL SERIALIZABLE"}
 )
 
-const isReadOnlySQL = `SELECT pg_is_in_recovery() OR current_setting('default_transaction_read_only')::bool AS is_read_only`
+const isReadOnlySQL = `SELECT pg_is_in_recovery()
+	OR current_setting('default_transaction_read_only')::bool AS is_read_only`
 
 // beginSQL makes the server end a transaction whose client has frozen or vanished, which would hold its locks and
 // its receipt. It also keeps a commit from being confirmed before it is on disk. Its settings are local to

@@ -49,7 +49,8 @@ func (c *conn) createReceipts() error {
 			errNoReceipts, publications)
 	}
 	// IF NOT EXISTS alone fails when two create the table at once.
-	if err := c.exec(`SELECT pg_advisory_xact_lock(hashtext('countersign_receipts')); ` + createReceiptsSQL); err != nil {
+	const lock = `SELECT pg_advisory_xact_lock(hashtext('countersign_receipts')); `
+	if err := c.exec(lock + createReceiptsSQL); err != nil {
 		return receiptsError(err)
 	}
 	return c.commit()
@@ -58,11 +59,13 @@ func (c *conn) createReceipts() error {
 // publicationsOfNewTables names the publications that a new table in the current schema would join, or returns "".
 // Their subscribers would lack the table, and stop at its first row.
 func (c *conn) publicationsOfNewTables() (string, error) {
-	server, err := c.queryRow(`SELECT to_regclass('pg_catalog.pg_publication_namespace') IS NOT NULL AS publishes_schemas`)
+	server, err := c.queryRow(`SELECT to_regclass('pg_catalog.pg_publication_namespace') IS NOT NULL
+		AS publishes_schemas`)
 	if err != nil {
 		return "", err
 	}
-	sql := `SELECT string_agg(quote_ident(pubname), ', ' ORDER BY pubname) AS names FROM pg_publication WHERE puballtables`
+	sql := `SELECT string_agg(quote_ident(pubname), ', ' ORDER BY pubname) AS names
+		FROM pg_publication WHERE puballtables`
 	if server["publishes_schemas"] == true { // From PostgreSQL 15 on.
 		sql += ` OR oid IN (SELECT pnpubid FROM pg_publication_namespace
 			JOIN pg_namespace n ON n.oid = pnnspid WHERE nspname = current_schema())`

@@ -18,7 +18,8 @@ var (
 
 var (
 	// sqlToken matches a line comment, a string, a quoted name, a word, a parameter, a dollar quote or one character.
-	sqlToken    = regexp.MustCompile(`^(?s:--[^\n]*|[eE]'(?:[^'\\]|\\.|'')*'|'[^']*'|"[^"]*"|[\pL_][\pL\pN_$]*|\$\d+|\$(?:[\pL_][\pL\pN_]*)?\$|.)`)
+	sqlToken = regexp.MustCompile(`^(?s:--[^\n]*|[eE]'(?:[^'\\]|\\.|'')*'|'[^']*'|"[^"]*"|` +
+		`[\pL_][\pL\pN_$]*|\$\d+|\$(?:[\pL_][\pL\pN_]*)?\$|.)`)
 	commentEdge = regexp.MustCompile(`/\*|\*/`)
 	placeholder = regexp.MustCompile(`\{\{\s*(params|object|version|resource|op|user|agent)\b`)
 )

@@ -23,7 +23,6 @@ const (
 // ErrUnfinished says that the server may still be working on a call.
 var ErrUnfinished = errors.New("the server took the call, and has not finished it")
 
-// Call is one call of a tool.
 type Call struct {
 	// Credentials open the session, if there is none yet. It keeps them.
 	Credentials *target.Credentials

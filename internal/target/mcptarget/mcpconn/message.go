@@ -33,7 +33,6 @@ type Reply struct {
 	WasTurnedAway bool `json:"-"`
 }
 
-// RPCError is a JSON-RPC error.
 type RPCError struct {
 	Code    int64          `json:"code"`
 	Message string         `json:"message"`
