@@ -56,7 +56,7 @@ func (s *Service) idOf(caller identity.Caller, operationID string) (uuid.UUID, e
 	if err != nil || caller.User == nil {
 		return found.Existing.UUID, err
 	}
-	o, err := s.store.Load(found.Existing.UUID)
+	o, err := s.store.LoadOrStub(found.Existing.UUID)
 	if err == nil && !history.Reaches(caller, &o.Brief) {
 		err = errNoSuchID
 	}

@@ -50,7 +50,7 @@ func (in *intake) identifyByContent(ctx context.Context) error {
 	switch equal.call.Judge(*equal.latest, true) {
 	case lifecycle.AsPoll:
 		in.arrival = Repeated
-		in.existing, err = in.store.Load(found.ID)
+		in.existing, err = in.store.LoadOrStub(found.ID)
 	case lifecycle.AsNotSent:
 		err = in.refuseEqual(equal)
 	case lifecycle.AsNew, lifecycle.AsSecondTime:
@@ -111,7 +111,7 @@ func (s *Service) submitEqual(o *lifecycle.Operation, d *lifecycle.Draft, e *equ
 
 // refuseEqual loads the earlier write whole, so that the refusal can quote its result.
 func (s *Service) refuseEqual(equal *equalWrites) error {
-	whole, err := s.store.Load(equal.latest.ID)
+	whole, err := s.store.LoadOrStub(equal.latest.ID)
 	if err != nil {
 		return err
 	}

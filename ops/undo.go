@@ -44,7 +44,7 @@ func (s *Service) undoForAgent(
 	if err != nil {
 		return nil, Created, err
 	}
-	first, err := s.store.Load(id)
+	first, err := s.store.LoadOrStub(id)
 	if err != nil {
 		return nil, Created, err
 	} else if !first.VisibleTo(caller.Caller) {
@@ -54,8 +54,8 @@ func (s *Service) undoForAgent(
 	if undo != nil || err != nil {
 		return undo, Replayed, err
 	}
-	if first.Row.ReadOnly != nil {
-		return nil, Created, first.Row.ReadOnly
+	if first.Stub != nil {
+		return nil, Created, store.ErrArchived
 	}
 	if err := caller.spendRateLimit(); err != nil {
 		return nil, Created, err
@@ -74,9 +74,9 @@ func (s *Service) undoRepeatedBy(
 		if err != nil {
 			return nil, err
 		} else if found.Existing.Valid {
-			named, err := s.store.Load(found.Existing.UUID)
+			named, err := s.store.LoadOrStub(found.Existing.UUID)
 			if err == nil && named.Stub != nil { // A stub does not say what it undid.
-				return nil, named.Row.ReadOnly
+				return nil, store.ErrArchived
 			}
 			if err == nil && (named.UndoOf.ID != first.ID || !named.IsFor(caller.Person())) {
 				return nil, fault.New(fault.IdempotencyConflict, msg.IDTaken(asked.OperationID))

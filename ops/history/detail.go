@@ -76,7 +76,7 @@ func (d Detail) ShowsErrorOf(twin Twin) bool {
 
 // Get returns an operation that v may see, with its content.
 func (r *Reader) Get(v Viewer, id uuid.UUID) (*lifecycle.Operation, error) {
-	o, err := r.store.Load(id)
+	o, err := r.store.LoadOrStub(id)
 	if err == nil && !v.Sees(&o.Brief) {
 		err = r.checkSeesAnUndo(v, o)
 	}

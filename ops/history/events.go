@@ -99,7 +99,7 @@ func (r *Reader) earlierSummaries(ctx context.Context, log Log) (map[string]stri
 	for _, e := range log.Events {
 		_, isListed := summaries[e.Digest]
 		o := log.About[e.Chain]
-		if o == nil || o.Digest == e.Digest || isListed || o.Row.ReadOnly != nil {
+		if o == nil || o.Digest == e.Digest || isListed || o.Row.Unreadable != nil {
 			continue
 		}
 		summary, err := r.summaryOf(ctx, o.ID, e.Digest)
@@ -113,7 +113,7 @@ func (r *Reader) earlierSummaries(ctx context.Context, log Log) (map[string]stri
 
 // summaryOf tells a revision from a release that kept no summary by its tool and its parameters.
 func (r *Reader) summaryOf(ctx context.Context, id uuid.UUID, digest string) (string, error) {
-	o, err := r.store.Load(id)
+	o, err := r.store.LoadOrStub(id)
 	if err != nil {
 		return "", err
 	}

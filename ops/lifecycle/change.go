@@ -55,6 +55,9 @@ const (
 
 // newChange starts a change on a copy of o, which shares nothing that a transition writes to.
 func newChange(o *Operation) *Change {
+	if o.Stub != nil {
+		panic(fmt.Sprintf("operation %s: a stub cannot be changed", o.ID))
+	}
 	next := *o
 	next.Attempts = slices.Clone(o.Attempts)
 	if o.Doubt != nil {

@@ -24,6 +24,9 @@ func (o *Brief) WithExpiryApplied() *Brief { return o.after(o.Now) }
 
 // after returns o as it would stand at t, if only time passed. No limit depends on the content.
 func (o *Brief) after(t time.Time) *Brief {
+	if o.State.Final() {
+		return o
+	}
 	c := (&Operation{Brief: *o}).at(t)
 	c.enforceLimits()
 	return &c.Brief

@@ -33,7 +33,7 @@ type Brief struct {
 	RevisionNumber int
 	Record
 	Progress
-	// Stub is set if the operation has been archived. Little else is then known of it.
+	// Stub is set if the operation has been archived. Little else is then known, and it cannot be changed.
 	Stub *Stub
 
 	// The rest is read with the operation, and is not part of it.

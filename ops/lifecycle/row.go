@@ -19,8 +19,8 @@ type Row struct {
 	ContentSize, Size int
 	// ReadAt is our own clock, from just before the database's gave Operation.Now.
 	ReadAt time.Time
-	// ReadOnly says why it must not be changed, if it must not.
-	ReadOnly error
+	// Unreadable is set if the stored record is damaged. The operation can then be listed, and not changed.
+	Unreadable error
 	// NoticedAt is that of the incident which a new operation knows of, or zero.
 	NoticedAt time.Time
 }

@@ -134,7 +134,7 @@ func (s *Store) RemoveArchived(
 		}
 		found, err := SelectBriefs(ctx, tx, `WHERE o.id = ANY($1::uuid[]) ORDER BY o.id`, pg.Array(asked))
 		found = slices.DeleteFunc(found, func(o *lifecycle.Brief) bool {
-			return o.Row.ReadOnly != nil || !o.IsDone() || !bytes.Equal(o.Head.Hash, archived[o.ID])
+			return o.Row.Unreadable != nil || !o.IsDone() || !bytes.Equal(o.Head.Hash, archived[o.ID])
 		})
 		removed = len(found)
 		if err != nil || removed == 0 {

@@ -74,8 +74,8 @@ func (s *Store) firstThatCounts(
 			return nil, err
 		}
 		for _, o := range candidates {
-			if o.Row.ReadOnly != nil {
-				return nil, o.Row.ReadOnly // Its record cannot be read, so it may well be the caller's.
+			if o.Row.Unreadable != nil {
+				return nil, o.Row.Unreadable // Its record cannot be read, so it may well be the caller's.
 			}
 			if o.IsFor(user) && counts(o) {
 				return o, nil

@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"errors"
 	"iter"
 	"slices"
 	"strconv"
@@ -100,8 +99,8 @@ func selectRows(ctx context.Context, db pg.DB, query string, args ...any) (rows 
 	return rows, err
 }
 
-// Load returns an operation with its content, or its stub if it has been archived.
-func (s *Store) Load(id uuid.UUID) (*lifecycle.Operation, error) {
+// LoadOrStub returns an operation with its content, or its stub if it has been archived.
+func (s *Store) LoadOrStub(id uuid.UUID) (*lifecycle.Operation, error) {
 	row, err := s.loads.Do(id)
 	if err != nil {
 		return nil, err
@@ -121,17 +120,17 @@ func (s *Store) Load(id uuid.UUID) (*lifecycle.Operation, error) {
 		return stub, err
 	}
 	o := row.operation()
-	if errors.Is(o.Row.ReadOnly, errUnreadable) {
-		return nil, o.Row.ReadOnly
+	if o.Row.Unreadable != nil {
+		return nil, o.Row.Unreadable
 	}
 	return o, nil
 }
 
-// LoadForChange is Load, and refuses an operation that has been archived.
+// LoadForChange is LoadOrStub, and refuses an operation that has been archived.
 func (s *Store) LoadForChange(id uuid.UUID) (*lifecycle.Operation, error) {
-	o, err := s.Load(id)
-	if err == nil && o.Row.ReadOnly != nil {
-		return nil, o.Row.ReadOnly
+	o, err := s.LoadOrStub(id)
+	if err == nil && o.Stub != nil {
+		return nil, ErrArchived
 	}
 	return o, err
 }
@@ -203,7 +202,7 @@ func (s *Store) Ended(ctx context.Context, ids, orWithError []uuid.UUID) (ended 
 
 // LoadNamed gives an archived operation the names by which it was found, which its stub does not keep.
 func (s *Store) LoadNamed(id uuid.UUID, agent, operationID string) (*lifecycle.Operation, error) {
-	o, err := s.Load(id)
+	o, err := s.LoadOrStub(id)
 	if err == nil && o.Stub != nil {
 		o.Agent, o.OperationID = agent, operationID
 	}

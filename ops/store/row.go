@@ -16,9 +16,6 @@ import (
 	"github.com/countersign/countersign/ops/lifecycle"
 )
 
-// errUnreadable is the cause of Row.ReadOnly for a row that has been damaged.
-var errUnreadable = errors.New("decode operation")
-
 type row struct {
 	ID          uuid.UUID      `db:"id"`
 	Agent       string         `db:"agent"`
@@ -49,7 +46,7 @@ type row struct {
 	readAt        time.Time
 }
 
-// operation always returns one, so that a bad row can be listed and reported. Its Row.ReadOnly then says what is wrong.
+// operation always returns one, so that a bad row can be listed and reported. Row.Unreadable then says what is wrong.
 func (r *row) operation() *lifecycle.Operation {
 	o := r.withoutRecord()
 	values, err := r.open()
@@ -125,7 +122,7 @@ func markUnreadable(o *lifecycle.Operation, cause error) {
 	o.Since = o.CreatedAt
 	o.Doubt = &lifecycle.Doubt{NeedsOperator: true}
 	o.Revision = nil
-	o.Row.ReadOnly = fmt.Errorf("%w %s: %w", errUnreadable, o.ID, cause)
+	o.Row.Unreadable = fmt.Errorf("decode operation %s: %w", o.ID, cause)
 }
 
 // Revision returns a revision that a later one has replaced. It is nil if there is none, or its content was erased.

@@ -27,8 +27,8 @@ func IsBadRow(err error) bool {
 
 // Try runs one operation's part of a batch. An error means that o must be set aside.
 func Try(o *lifecycle.Operation, step func() *lifecycle.Change) (c *lifecycle.Change, err error) {
-	if o.Row.ReadOnly != nil {
-		return nil, o.Row.ReadOnly
+	if o.Row.Unreadable != nil {
+		return nil, o.Row.Unreadable
 	}
 	err = fault.Catch(func() error { c = step(); return nil })
 	return c, err

@@ -82,7 +82,6 @@ func findStub(ctx context.Context, db pg.DB, condition string, args ...any) (*li
 		RevisionNumber: len(r.Contents) / lifecycle.ContentHashSize,
 		Record:         lifecycle.Record{Digest: digest, IsRead: r.IsRead, Erased: true, Since: createdAt},
 		Stub:           &lifecycle.Stub{Requester: r.Requester, Run: r.Run, Contents: r.Contents},
-		Row:            lifecycle.Row{ReadOnly: ErrArchived},
 	}}
 	switch {
 	case r.State != lifecycle.Succeeded:

@@ -36,7 +36,7 @@ func (s *Store) InsertUndo(ctx context.Context, undo *Write, first *lifecycle.Ch
 // and they are not being undone in turn.
 func (s *Store) WorkedUndos(o *lifecycle.Brief) (worked []lifecycle.UndoLink, err error) {
 	for _, link := range o.Undos {
-		undo, err := s.Load(link.ID)
+		undo, err := s.LoadOrStub(link.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -55,7 +55,7 @@ func (s *Store) WorkedUndos(o *lifecycle.Brief) (worked []lifecycle.UndoLink, er
 // IsBeingUndone reports whether o has an undo that was or may yet be applied, and that has not been taken back itself.
 func (s *Store) IsBeingUndone(o *lifecycle.Operation) (bool, error) {
 	for _, link := range o.Undos {
-		undo, err := s.Load(link.ID)
+		undo, err := s.LoadOrStub(link.ID)
 		if err != nil {
 			return false, err
 		}
