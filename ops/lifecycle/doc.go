@@ -3,6 +3,7 @@
 //
 // A transition is a function that takes an Operation, leaves it as it is, and returns a Change for package store to
 // commit. A nil Change means that there is nothing to store. Each feature has one file, with its fields and its rules.
+// A nil tool is one that has been removed from the configuration.
 //
 // Where to read each promise:
 //
