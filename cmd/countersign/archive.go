@@ -62,7 +62,8 @@ func (c archiveCmd) Run(ctx context.Context, path configPath) error {
 		}
 		waiting, err := service.CountAwaitingErasure(ctx, before)
 		if waiting > 0 {
-			fmt.Printf("Left %s for a later archive: `retain` has yet to erase the content, and could not reach it in a file.\n", human.Count(waiting, "operation"))
+			fmt.Printf("Left %s for a later archive: `retain` has yet to erase the content, and could not reach it in a file.\n",
+				human.Count(waiting, "operation"))
 		}
 		return err
 	})
@@ -131,7 +132,8 @@ func (c archiveCmd) remove(ctx context.Context, service *ops.Service, file *os.F
 		fmt.Printf("Another %d had been removed already, or have changed since and stay for a later archive.\n", others)
 	}
 	if unknown > 0 {
-		return fmt.Errorf("this database knows nothing of %s in the file, so it is another one or an older backup; a replay of those would count as new", human.Count(unknown, "operation"))
+		return fmt.Errorf("this database knows nothing of %s in the file, so it is another one or an older backup; a replay of those would count as new",
+			human.Count(unknown, "operation"))
 	}
 	return nil
 }

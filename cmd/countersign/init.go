@@ -44,6 +44,7 @@ func (c initCmd) Run(path configPath) (err error) {
 	return nil
 }
 
+//nolint:lll // People copy these commands whole.
 const starterSteps = `Wrote %[1]s. Point its target and its tool at your system, and put your own address under "people". Then run:
 
   %[2]s serve

@@ -104,7 +104,8 @@ func cancelForKey(ctx context.Context, service *ops.Service, key auth.Key) error
 			human.Count(done.Sent, "operation"))
 	}
 	if done.WithoutKey > 0 {
-		fmt.Printf("Left alone: %s of %s, from a token or an earlier release, with no key on record. The console can cancel those.\n", human.Count(done.WithoutKey, "open operation"), key.Agent)
+		fmt.Printf("Left alone: %s of %s, from a token or an earlier release, with no key on record. The console can cancel those.\n",
+			human.Count(done.WithoutKey, "open operation"), key.Agent)
 	}
 	if err != nil {
 		return fmt.Errorf("some operations were not cancelled; run this again: %w", err)

@@ -99,7 +99,8 @@ func (p phrases) afterNoEffect(state lifecycle.State) Next {
 		return Next{"stop",
 			"It is no longer permitted, and nothing was done. Report the error; do not ask for the same thing again."}
 	case lifecycle.Expired:
-		return Next{"resubmit", "It expired before it was sent, and nothing was done. Nobody rejected it. If it is still wanted, " + p.resubmit + "."}
+		return Next{"resubmit",
+			"It expired before it was sent, and nothing was done. Nobody rejected it. If it is still wanted, " + p.resubmit + "."}
 	default:
 		return Next{"stop", "It was cancelled, and nothing happened at the target."}
 	}
@@ -148,7 +149,8 @@ func remarks(o *lifecycle.Operation) (text string) {
 		text += " There is no result: the target gave none that could be read. Do not repeat a write to get one."
 	}
 	if undo := o.LastUndo(0); undo != nil {
-		text += fmt.Sprintf(" An undo of it was asked for; get the operation %s to learn whether it has been taken back.", undo.OperationID)
+		text += fmt.Sprintf(" An undo of it was asked for; get the operation %s to learn whether it has been taken back.",
+			undo.OperationID)
 	}
 	switch {
 	case o.Stub != nil:

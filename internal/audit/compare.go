@@ -37,7 +37,8 @@ func (r *Report) CompareHeads(ctx context.Context, db pg.DB, heads []ChainHead) 
 		SELECT chain FROM unnest($1::text[], $2::bigint[], $3::bytea[]) AS kept(chain, seq, hash)
 		WHERE hash IS DISTINCT FROM (SELECT hash FROM stream_events WHERE chain = kept.chain AND seq = kept.seq)
 			AND NOT EXISTS (SELECT FROM archived
-				WHERE id = CASE WHEN kept.chain ~ '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$' THEN kept.chain::uuid END
+				WHERE id = CASE WHEN kept.chain ~ '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$'
+					THEN kept.chain::uuid END
 				AND (events > kept.seq OR events = kept.seq
 					AND head = substring(kept.hash FOR $4)))`, append(pg.Args(kept), StubHashSize)...)
 	for _, name := range gone {

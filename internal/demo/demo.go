@@ -90,6 +90,8 @@ func (d *Demo) Config() []byte {
 }
 
 // Greeting tells a person where to go and what to try. Its first line has the console's URL.
+//
+//nolint:lll // People copy these commands whole.
 func (d *Demo) Greeting(key string) string {
 	return fmt.Sprintf(`Console: %[1]s
 

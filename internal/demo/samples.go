@@ -108,7 +108,10 @@ var samples = []sample{
 	},
 	{
 		ID: "policy-conflict", Tool: "create_ticket", forEmployee: true,
-		Params: map[string]any{"queue": "it", "title": "政策证据冲突", "body": "知识库中两份文档对笔记本电脑更换周期的规定不一致：一份是三年，另一份是四年。"},
+		Params: map[string]any{
+			"queue": "it", "title": "政策证据冲突",
+			"body": "知识库中两份文档对笔记本电脑更换周期的规定不一致：一份是三年，另一份是四年。",
+		},
 		Reason: "Two policy documents disagree on when a laptop is replaced, so I cannot answer the employee's question.",
 	},
 }

@@ -133,7 +133,8 @@ func (d *Drill) runWithLookup(ctx context.Context) error {
 		return fmt.Errorf("interrupted after the write; its marker is %s", d.Marker)
 	}
 	if unproven {
-		return fmt.Errorf("the drill shows nothing: the write's own answer was %s, and no lookup confirmed it; its marker is %s", describe(first), d.Marker)
+		return fmt.Errorf("the drill shows nothing: the write's own answer was %s, and no lookup confirmed it; its marker is %s",
+			describe(first), d.Marker)
 	}
 	d.printLine("\nMarker stored:  %s\nShowed up:      %s\nKey honoured:   %s\nObjects:        %s\nResult:         %s",
 		d.marker, d.visible, d.key, d.objects, d.result)

@@ -45,6 +45,7 @@ func (d *Drill) runWithReceipts(ctx context.Context) error {
 		return fmt.Errorf("the contract does not hold: a repeat did not get the receipt's result, but ended as %s",
 			describe(again))
 	}
-	d.printLine("\nLate attempt:   fenced out\nReceipt stored: yes\nRepeat:         answered by the receipt\nResult:         %s", describeResult(found.Result, found.Problem))
+	d.printLine("\nLate attempt:   fenced out\nReceipt stored: yes\nRepeat:         answered by the receipt\nResult:         %s",
+		describeResult(found.Result, found.Problem))
 	return nil
 }

@@ -35,8 +35,8 @@ type Character struct {
 	Offset int
 }
 
-// Scan says of each character whether it is hidden: it is invisible, or reorders or covers its
-// neighbours. One that an emoji or a script needs just there is not, since false alarms teach people to ignore real ones.
+// Scan says of each character whether it is hidden: it is invisible, or reorders or covers its neighbours.
+// One that an emoji or a script needs just there is not, since false alarms teach people to ignore real ones.
 func Scan(text string) iter.Seq2[Character, bool] {
 	return func(yield func(Character, bool) bool) {
 		var previous rune // 0 after a hidden one

@@ -60,7 +60,8 @@ func (m Message) String() string {
 	return m.Word(fmt.Sprintf, func(sentences ...string) string { return strings.Join(sentences, " ") })
 }
 
-// Word words the message in any language. translate fills in the counterpart of an English format, and join joins sentences.
+// Word words the message in any language.
+// translate fills in the counterpart of an English format, and join joins sentences.
 func (m Message) Word(translate func(format string, args ...any) string, join func(sentences ...string) string) string {
 	if m.IsZero() {
 		return ""

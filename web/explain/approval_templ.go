@@ -37,7 +37,8 @@ func WhyYou(v history.Viewer, o *lifecycle.Operation) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if cover, err := o.Ballot.CoverFor(v.Voter(), o.User); cover != nil {
-			templ_7745c5c3_Err = ui.Paragraph(ui.T(ctx, "It came to you because you cover for {0}. Your decision counts as theirs, and shows both names."), ui.Text(cover.Giver.Label())).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Paragraph(ui.T(ctx, "It came to you because you cover for {0}. Your decision counts as theirs, and shows both names."),
+				ui.Text(cover.Giver.Label())).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -49,7 +50,7 @@ func WhyYou(v history.Viewer, o *lifecycle.Operation) templ.Component {
 			var templ_7745c5c3_Var2 string
 			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "It came to you because of the restore."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/explain/approval.templ`, Line: 17, Col: 58}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/explain/approval.templ`, Line: 18, Col: 58}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 			if templ_7745c5c3_Err != nil {
@@ -121,7 +122,7 @@ func GrantScope(grant approvals.Delegation) templ.Component {
 				var templ_7745c5c3_Var5 string
 				templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "%s, acting for nobody", grant.Agent))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/explain/approval.templ`, Line: 36, Col: 53}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/explain/approval.templ`, Line: 37, Col: 53}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 				if templ_7745c5c3_Err != nil {
@@ -159,7 +160,7 @@ func GrantScope(grant approvals.Delegation) templ.Component {
 				var templ_7745c5c3_Var7 string
 				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "Any"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/explain/approval.templ`, Line: 44, Col: 23}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/explain/approval.templ`, Line: 45, Col: 23}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 				if templ_7745c5c3_Err != nil {
@@ -220,7 +221,7 @@ func UndoOf(o *lifecycle.Operation) templ.Component {
 			var templ_7745c5c3_Var9 string
 			templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "This is an undo.") + " ")
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/explain/approval.templ`, Line: 59, Col: 48}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/explain/approval.templ`, Line: 60, Col: 48}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 			if templ_7745c5c3_Err != nil {
@@ -281,7 +282,7 @@ func Reversibility(d history.Detail) templ.Component {
 			var templ_7745c5c3_Var11 string
 			templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "It cannot be undone through Countersign."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/explain/approval.templ`, Line: 74, Col: 68}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/explain/approval.templ`, Line: 75, Col: 68}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 			if templ_7745c5c3_Err != nil {
@@ -316,13 +317,15 @@ func RestoreWarnings(o *lifecycle.Operation) templ.Component {
 		ctx = templ.ClearChildren(ctx)
 		if o.State.Waiting() && o.IsGuardedBy(lifecycle.ByPerson) {
 			templ_7745c5c3_Err = ui.Notice("bad", ui.T(ctx, "This may have been done already."),
-				ui.T(ctx, "Countersign’s database was restored or failed over, and has forgotten what it sent from %s on. Nothing shows whether this was among it. Look at %s before you approve it.", ui.ExactTime(ctx, o.RestoreRisk.From), o.Target)).Render(ctx, templ_7745c5c3_Buffer)
+				ui.T(ctx, "Countersign’s database was restored or failed over, and has forgotten what it sent from %s on. Nothing shows whether this was among it. Look at %s before you approve it.",
+					ui.ExactTime(ctx, o.RestoreRisk.From), o.Target)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		} else if o.State.Waiting() && o.IsGuardedBy(lifecycle.ByKey) {
 			templ_7745c5c3_Err = ui.Notice("warn", ui.T(ctx, "This may have been done already."),
-				ui.T(ctx, "Countersign’s database was restored or failed over, and has forgotten what it sent from %s on. It goes under the same idempotency key, so it will not be done twice.", ui.ExactTime(ctx, o.RestoreRisk.From))).Render(ctx, templ_7745c5c3_Buffer)
+				ui.T(ctx, "Countersign’s database was restored or failed over, and has forgotten what it sent from %s on. It goes under the same idempotency key, so it will not be done twice.",
+					ui.ExactTime(ctx, o.RestoreRisk.From))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -31,11 +31,11 @@ func RecoverySteps(ctx context.Context, p lifecycle.Prospect) (steps []string) {
 		steps = append(steps, ui.T(ctx, "For %s it can be sent again safely, under the target’s idempotency key.",
 			ui.Duration(ctx, p.ResendFor)))
 	}
-	if p.SendsAfterProof {
-		steps = append(steps,
-			ui.T(ctx, "If it is still absent after the quiet time (%s), it is sent again.", ui.Duration(ctx, p.Quiet)))
+	if quiet := ui.Duration(ctx, p.Quiet); p.SendsAfterProof {
+		steps = append(steps, ui.T(ctx, "If it is still absent after the quiet time (%s), it is sent again.", quiet))
 	} else if p.ProvesAbsence {
-		steps = append(steps, ui.T(ctx, "If it is still absent after the quiet time (%s), it ends with no effect, and is not sent again.", ui.Duration(ctx, p.Quiet)))
+		steps = append(steps,
+			ui.T(ctx, "If it is still absent after the quiet time (%s), it ends with no effect, and is not sent again.", quiet))
 	}
 	if len(steps) == 0 {
 		return []string{ui.T(ctx, "It cannot be looked up or safely sent again, so an operator is asked.")}
@@ -108,7 +108,8 @@ func NextRecoveryStep(ctx context.Context, d history.Detail, r lifecycle.Recover
 // OperatorAdvice says what an operator can rely on.
 func OperatorAdvice(ctx context.Context, o *lifecycle.Operation, r lifecycle.Recovery) string {
 	if r.HasOtherWrite {
-		return ui.Sentences(ctx, ui.T(ctx, "The receipt with this marker belongs to an earlier write, which used the same ID and has been forgotten."),
+		return ui.Sentences(ctx,
+			ui.T(ctx, "The receipt with this marker belongs to an earlier write, which used the same ID and has been forgotten."),
 			ui.T(ctx, "See at the target what that write did. Unless it did just what is asked here, settle this one as not applied."),
 			ui.T(ctx, "If this one is still wanted, it needs a new ID."))
 	}
@@ -117,7 +118,8 @@ func OperatorAdvice(ctx context.Context, o *lifecycle.Operation, r lifecycle.Rec
 		return ui.Sentences(ctx, noNewID, ui.T(ctx, "It settles itself when the target reports the end of the job."))
 	}
 	if r.Fences {
-		return ui.Sentences(ctx, noNewID, ui.T(ctx, "It settles itself once the database answers: it was applied if its row in countersign_receipts has a result."))
+		return ui.Sentences(ctx, noNewID,
+			ui.T(ctx, "It settles itself once the database answers: it was applied if its row in countersign_receipts has a result."))
 	}
 	var noResend, absence string
 	if !r.CanResend {

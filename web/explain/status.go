@@ -77,7 +77,8 @@ func whyQueued(ctx context.Context, d history.Detail) string {
 	case d.EndsUnsentBy(d.NextStepAt()):
 		return ui.T(ctx, "Its time runs out %s, before the next try could be made. It then ends unsent.", givesUp)
 	case d.Unreachable():
-		return ui.T(ctx, "%s cannot be reached. It goes if the target is back before its time runs out, %s. Waiting uses no attempts.", d.Target, givesUp)
+		return ui.T(ctx, "%s cannot be reached. It goes if the target is back before its time runs out, %s. Waiting uses no attempts.",
+			d.Target, givesUp)
 	case d.HeldUntil.After(d.Now):
 		return ui.T(ctx, "%s has asked us to wait; that ends %s.", d.Target, ui.RelativeTime(ctx, d.HeldUntil, d.Now))
 	case d.NextStepAt().After(d.Now):

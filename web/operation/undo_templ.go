@@ -188,7 +188,8 @@ func undoOption(p Page, option ops.UndoOption, summary string) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if len(option.Lacks) > 0 {
-					templ_7745c5c3_Err = ui.Paragraph(ui.T(ctx, "This asks for {0} in your name. It is sent only once it has been approved."), ui.Code(option.Intent.Tool)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Paragraph(ui.T(ctx, "This asks for {0} in your name. It is sent only once it has been approved."),
+						ui.Code(option.Intent.Tool)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -197,7 +198,8 @@ func undoOption(p Page, option ops.UndoOption, summary string) templ.Component {
 						return templ_7745c5c3_Err
 					}
 				} else {
-					templ_7745c5c3_Err = ui.Paragraph(ui.T(ctx, "This asks for {0} in your name, with these parameters. It is sent only once it has been approved."), ui.Code(option.Intent.Tool)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Paragraph(ui.T(ctx, "This asks for {0} in your name, with these parameters. It is sent only once it has been approved."),
+						ui.Code(option.Intent.Tool)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -222,7 +224,7 @@ func undoOption(p Page, option ops.UndoOption, summary string) templ.Component {
 				var templ_7745c5c3_Var7 string
 				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "Ask to undo it"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/operation/undo.templ`, Line: 61, Col: 59}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/operation/undo.templ`, Line: 63, Col: 59}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 				if templ_7745c5c3_Err != nil {

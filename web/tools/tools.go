@@ -93,7 +93,8 @@ func repeatRule(ctx context.Context, tool *catalog.Tool) string {
 	if tool.RepeatWindow == 0 {
 		return ui.T(ctx, "An equal call without an ID sends nothing while the first is open.")
 	}
-	return ui.T(ctx, "An equal call without an ID sends nothing while the first is open, or for %s after it succeeds or is rejected.", ui.Duration(ctx, tool.RepeatWindow))
+	return ui.T(ctx, "An equal call without an ID sends nothing while the first is open, or for %s after it succeeds or is rejected.",
+		ui.Duration(ctx, tool.RepeatWindow))
 }
 
 // keyRule has a placeholder for the business key.

@@ -100,7 +100,7 @@ func Storable(text string) string {
 	return strings.Map(func(r rune) rune { return cmp.Or(r, unicode.ReplacementChar) }, text)
 }
 
-// Wording returns the message behind Note, or Note itself if none was stored that this binary knows and that says the same.
+// Wording returns the stored message, if this binary knows it and it says what Note does. Otherwise it returns Note.
 func (e Event) Wording() msg.Message {
 	var stored msg.Message
 	if json.Unmarshal(e.StoredMessage, &stored) != nil || !stored.IsKnown() || Storable(stored.String()) != e.Note {

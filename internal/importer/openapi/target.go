@@ -33,7 +33,8 @@ func newTarget(options Options) (importer.Mapping, error) {
 				importer.Variable(options.Target, "token"))
 		}
 		if credential.IsName(name) && !variableUse.MatchString(value) {
-			return nil, fmt.Errorf("--header %s would copy a secret into the file; name a variable instead, in single quotes: '%s: ${NAME}'", name, name)
+			return nil, fmt.Errorf("--header %s would copy a secret into the file; name a variable instead, in single quotes: '%s: ${NAME}'",
+				name, name)
 		}
 		headers.Set(name, strings.TrimSpace(value))
 		trialHeaders.Set(name, variableUse.ReplaceAllString(value, "value"))
