@@ -2,8 +2,6 @@ package audit
 
 import (
 	"bufio"
-	"crypto/sha256"
-	"hash"
 	"io"
 	"time"
 
@@ -13,7 +11,6 @@ import (
 // An archive is JSON Lines: a header, then for each operation its own line, its revisions and its events, and then a
 // Trailer. Events are written as in an export. Archives are kept for years, so the format may only be added to.
 
-// archiveFormat is the number in the header.
 const archiveFormat = 1
 
 // ArchiveStream has an event for each batch that left the database. Their counts let Verify tell a stub that was forged
@@ -50,23 +47,18 @@ type ArchivedRevision struct {
 	Content jsontext.Value `json:"content,omitzero"`
 }
 
-// ArchiveWriter writes one.
 type ArchiveWriter struct {
 	// Operations counts those written so far.
 	Operations int
 
-	out    *bufio.Writer
-	sum    hash.Hash
-	events int
+	*lineWriter
 }
 
 // NewArchiveWriter starts the archive of what ended before that time.
 func NewArchiveWriter(to io.Writer, before time.Time) (*ArchiveWriter, error) {
-	w := &ArchiveWriter{out: bufio.NewWriterSize(to, 1<<20), sum: sha256.New()}
+	w := &ArchiveWriter{lineWriter: newLineWriter(bufio.NewWriterSize(to, 1<<20))}
 	return w, w.write(archiveHeader{Archive: archiveFormat, Before: before.UTC()})
 }
-
-func (w *ArchiveWriter) write(line any) error { return writeLine(io.MultiWriter(w.out, w.sum), line) }
 
 // Operation starts an operation. Its revisions and then its events must follow.
 func (w *ArchiveWriter) Operation(o ArchivedOperation) error {
@@ -74,19 +66,10 @@ func (w *ArchiveWriter) Operation(o ArchivedOperation) error {
 	return w.write(o)
 }
 
-// Revision adds one to the latest operation.
 func (w *ArchiveWriter) Revision(r ArchivedRevision) error { return w.write(r) }
-
-// Event adds one to the latest operation.
-func (w *ArchiveWriter) Event(e Event) error {
-	w.events++
-	return w.write(newExportLine(e))
-}
 
 // Close ends the archive with its digest.
 func (w *ArchiveWriter) Close() error {
-	if err := writeLine(w.out, Trailer{Format: 1, Events: w.events, Digest: digestOf(w.sum)}); err != nil {
-		return err
-	}
-	return w.out.Flush()
+	_, err := w.finish(time.Time{}, time.Time{})
+	return err
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/countersign/countersign/internal/pg"
 )
 
-// Event is one fact in the log.
 type Event = chain.Event
 
 // shape lists the columns of a whole event.

@@ -51,26 +51,24 @@ func Browse(ctx context.Context, db pg.DB, f Filter, limit int) (page Page, err 
 	if f.Before != "" {
 		order = "at, chain, seq"
 	}
-	var events []Event
 	var more bool
 	err = db.Bounded(ctx, func(tx pg.DB) (err error) {
 		if err := f.addChains(ctx, tx, where); err != nil {
 			return err
 		}
-		events, more, err = selectPage(ctx, tx, where, order, limit)
+		page.Events, more, err = selectPage(ctx, tx, where, order, limit)
 		return err
 	})
 	hasNewer, hasOlder := f.Cursor != "", more
 	if f.Before != "" {
-		slices.Reverse(events)
+		slices.Reverse(page.Events)
 		hasNewer, hasOlder = more, true
 	}
-	page.Events = events
-	if hasNewer && len(events) > 0 {
-		page.Previous = cursorAt(events[0])
+	if hasNewer && len(page.Events) > 0 {
+		page.Previous = cursorAt(page.Events[0])
 	}
-	if hasOlder && len(events) > 0 {
-		page.Next = cursorAt(events[len(events)-1])
+	if hasOlder && len(page.Events) > 0 {
+		page.Next = cursorAt(page.Events[len(page.Events)-1])
 	}
 	return page, err
 }
@@ -93,7 +91,6 @@ func addCursor(where *pg.Where, side, cursor string) error {
 	return nil
 }
 
-// maxPeople is how many People names.
 const maxPeople = 200
 
 // People returns the actors who last signed in or out.

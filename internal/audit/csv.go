@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"encoding/hex"
 	"regexp"
 	"strconv"
 	"time"
@@ -26,7 +27,6 @@ var formulaStart = regexp.MustCompile(`(^|[;\t\r\n])([ "]*[=+\-@＝＋－＠])`)
 
 // CSVRow returns e as cells that a spreadsheet will not run.
 func CSVRow(e Event, s Subject) []string {
-	hash, _ := hexBytes(e.Hash).MarshalText()
 	summaryIsOf := ""
 	if s.Summary != "" {
 		summaryIsOf = "this revision"
@@ -34,7 +34,7 @@ func CSVRow(e Event, s Subject) []string {
 	giver, delegation := inNameOf(e)
 	cells := []string{
 		e.At.UTC().Format(time.RFC3339Nano), e.Kind, e.Actor, e.Chain, strconv.Itoa(e.Seq), e.State, e.Note,
-		string(e.Evidence), e.Digest, string(hash),
+		string(e.Evidence), e.Digest, hex.EncodeToString(e.Hash),
 		s.Tool, s.Agent, s.OperationID, s.Requester, s.Summary, summaryIsOf, s.Comment, giver, delegation,
 	}
 	for i, cell := range cells {

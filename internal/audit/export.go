@@ -2,6 +2,7 @@ package audit
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -41,8 +42,7 @@ func newExportLine(e Event) exportLine {
 func (l exportLine) event() Event {
 	return Event{
 		Chain: l.Chain, Seq: l.Seq, At: l.At, Kind: l.Kind, Actor: l.Actor, State: l.State, Digest: l.Digest,
-		Note:     l.Note,
-		Evidence: l.Evidence, EvidenceHash: l.EvidenceHash, Prev: l.Prev, Hash: l.Hash,
+		Note: l.Note, Evidence: l.Evidence, EvidenceHash: l.EvidenceHash, Prev: l.Prev, Hash: l.Hash,
 	}
 }
 
@@ -70,26 +70,38 @@ func digestOf(sum hash.Hash) string { return "sha256:" + hex.EncodeToString(sum.
 // Export writes the events from since up to until as JSON Lines, oldest first
 // and from one snapshot. A zero time sets no bound.
 func Export(ctx context.Context, db pg.DB, to io.Writer, since, until time.Time) (Trailer, error) {
-	trailer, sum, out := Trailer{Format: 1, Since: since, Until: until}, sha256.New(), bufio.NewWriter(to)
-	where := Filter{Since: since, Until: until}.where()
+	w, where := newLineWriter(bufio.NewWriter(to)), Filter{Since: since, Until: until}.where()
 	type row struct {
 		Event
 		sealedRow
 	}
 	query := `SELECT ` + Columns + `, operation AS id, (SELECT record FROM operations WHERE id = operation) AS record
 		FROM events` + where.String() + ` ORDER BY at, chain, seq`
-	err := pg.Each(ctx, db, query, where.Args, func(r row) error {
-		trailer.Events++
-		return writeLine(io.MultiWriter(out, sum), newExportLine(r.whole(r.Event)))
-	})
-	if err != nil {
-		return trailer, err
+	if err := pg.Each(ctx, db, query, where.Args, func(r row) error { return w.Event(r.whole(r.Event)) }); err != nil {
+		return Trailer{}, err
 	}
-	trailer.Digest = digestOf(sum)
-	if err := writeLine(out, trailer); err != nil {
-		return trailer, err
-	}
-	return trailer, out.Flush()
+	return w.finish(since, until)
+}
+
+// lineWriter writes the lines of an export or an archive, and ends them with their Trailer.
+type lineWriter struct {
+	out    *bufio.Writer
+	sum    hash.Hash
+	events int
+}
+
+func newLineWriter(out *bufio.Writer) *lineWriter { return &lineWriter{out: out, sum: sha256.New()} }
+
+func (w *lineWriter) write(line any) error { return writeLine(io.MultiWriter(w.out, w.sum), line) }
+
+func (w *lineWriter) Event(e Event) error {
+	w.events++
+	return w.write(newExportLine(e))
+}
+
+func (w *lineWriter) finish(since, until time.Time) (Trailer, error) {
+	trailer := Trailer{Format: 1, Events: w.events, Since: since, Until: until, Digest: digestOf(w.sum)}
+	return trailer, cmp.Or(writeLine(w.out, trailer), w.out.Flush())
 }
 
 func writeLine(to io.Writer, value any) error {

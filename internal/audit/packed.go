@@ -47,8 +47,8 @@ func Unpack(operation uuid.UUID, packed []byte) (events []Event, err error) {
 		e.Seq, _ = strconv.Atoi(string(seq))
 		micros, _ := strconv.ParseInt(string(at), 10, 64)
 		e.At = time.UnixMicro(micros).UTC()
-		e.Kind, e.Actor, e.State, e.Digest, e.Note = string(kind), string(actor), string(state), string(digest),
-			string(note)
+		e.Kind, e.Actor, e.State = string(kind), string(actor), string(state)
+		e.Digest, e.Note = string(digest), string(note)
 		e.EvidenceHash = orElse(e.EvidenceHash, hashOfEvidence(e))
 		e.Prev = orElse(e.Prev, prev)
 		e.Hash = orElse(e.Hash, e.Sum())

@@ -24,7 +24,6 @@ const (
 	flushInterval   = 10 * time.Second
 )
 
-// Refusals records refused requests in the event log.
 type Refusals struct {
 	db  pg.DB
 	log *slog.Logger

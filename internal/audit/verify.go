@@ -16,7 +16,6 @@ import (
 // maxProblems is how many problems a report lists. The rest are counted.
 const maxProblems = 20
 
-// Report is what a verification found.
 type Report struct {
 	Events, Chains int
 	// Archived counts the operations whose chains have left the database for an archive.
