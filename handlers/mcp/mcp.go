@@ -35,7 +35,6 @@ type Endpoint struct {
 	Log     *slog.Logger
 }
 
-// Register adds the routes.
 func (m *Endpoint) Register(e *echo.Echo) {
 	e.GET(MetadataPath, m.metadata)
 	m.register(e, withID)

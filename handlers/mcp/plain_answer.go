@@ -11,6 +11,7 @@ import (
 
 	"github.com/countersign/countersign/handlers/wire"
 	"github.com/countersign/countersign/internal/human"
+	"github.com/countersign/countersign/internal/jsondata"
 	"github.com/countersign/countersign/internal/mcpwire"
 	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/lifecycle"
@@ -67,7 +68,7 @@ func targetsAnswer(o *lifecycle.Operation, shown wire.Operation) (r result) {
 	}
 	r = result{}
 	if len(shown.Result) > 0 && shown.Result.Kind() != 'n' {
-		r.addText(resultText(shown.Result))
+		r.addText(jsondata.Text(shown.Result))
 	}
 	return r
 }
@@ -140,14 +141,6 @@ func quote(r result) string {
 		texts = []string{string(r.Structured)}
 	}
 	return human.Shorten(strings.Join(texts, "\n"), maxQuoted)
-}
-
-// resultText gives text as it is, and anything else as JSON.
-func resultText(result jsontext.Value) (text string) {
-	if json.Unmarshal(result, &text) != nil {
-		return string(result)
-	}
-	return text
 }
 
 func statusText(stored *lifecycle.Operation, o wire.Operation) string {

@@ -27,10 +27,7 @@ func encode(value any) jsontext.Value {
 }
 
 func (r *result) addText(text string) {
-	r.Content = append(r.Content, encode(struct {
-		Type string `json:"type"`
-		Text string `json:"text"`
-	}{"text", text}))
+	r.Content = append(r.Content, encode(block{Type: "text", Text: &text}))
 }
 
 // addNote adds words that the model must get. Some clients show it only the structured content, if there is any.

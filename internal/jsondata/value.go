@@ -168,3 +168,11 @@ func MapStrings(value any, fn func(string) string) any {
 		return value
 	}
 }
+
+// Text returns a string's content, and any other value but null as it is spelled.
+func Text(value jsontext.Value) (text string) {
+	if json.Unmarshal(value, &text) != nil {
+		return string(value)
+	}
+	return text
+}

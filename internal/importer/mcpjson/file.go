@@ -116,12 +116,3 @@ func (s server) hides(tool string) bool {
 	return slices.Contains(s.DisabledTools, tool) || slices.Contains(s.ExcludeTools, tool) ||
 		s.IncludeTools != nil && !slices.Contains(s.IncludeTools, tool)
 }
-
-// text returns a string's content. Clients also take a number or a boolean, as it is spelled.
-func text(value jsontext.Value) string {
-	var s string
-	if json.Unmarshal(value, &s) != nil {
-		return string(value)
-	}
-	return s
-}

@@ -14,6 +14,7 @@ import (
 	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/credential"
 	"github.com/countersign/countersign/internal/importer"
+	"github.com/countersign/countersign/internal/jsondata"
 )
 
 // target is a server as it is reached now, and as it is written.
@@ -69,7 +70,7 @@ func convertAll(
 ) (actual map[string]string, written importer.Mapping) {
 	actual = map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(source)) {
-		value := convert(name, text(source[name]))
+		value := convert(name, jsondata.Text(source[name]))
 		actual[name] = value.actual
 		written.Set(name, value.written)
 	}
@@ -84,7 +85,7 @@ func (s *settings) command(source server, paths relativePaths) []setting {
 	words := []setting{paths.program(program)}
 	args := make([]string, len(source.Args))
 	for i, raw := range source.Args {
-		args[i] = text(raw)
+		args[i] = jsondata.Text(raw) // Clients also take a number or a boolean.
 		words = append(words, s.argument(args, i, paths))
 	}
 	return words
