@@ -22,7 +22,6 @@ import (
 	"github.com/countersign/countersign/internal/msg"
 )
 
-// Server is what the routes are served by.
 type Server struct {
 	API     *api.API
 	MCP     *mcp.Endpoint

@@ -17,6 +17,7 @@ import (
 	"github.com/countersign/countersign/internal/auth"
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/notify"
+	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/internal/tokens"
 	"github.com/countersign/countersign/ops"
 	"github.com/countersign/countersign/ops/worker"
@@ -115,9 +116,6 @@ func (gen *generation) tendTokens(ctx context.Context) {
 			gen.log.Warn("a background step is failing, and will be tried again", "step", "tend tokens", "error", err)
 		}
 		last = err
-		select {
-		case <-ctx.Done():
-		case <-time.After(gen.givers.Interval()):
-		}
+		target.Sleep(ctx, gen.givers.Interval())
 	}
 }

@@ -118,7 +118,7 @@ func printRehearsal(cat *catalog.Catalog, r ops.Rehearsal) error {
 }
 
 func remarkOn(step checks.Step, cat *catalog.Catalog, r ops.Rehearsal) string {
-	switch {
+	switch needs := tools.TierWords(context.Background(), r.Tier); {
 	case step == checks.StepAllow && r.Call.Allow == "",
 		step == checks.StepObject && r.Object == nil,
 		step == checks.StepRequire && r.Call.Require == nil:
@@ -132,12 +132,11 @@ func remarkOn(step checks.Step, cat *catalog.Catalog, r ops.Rehearsal) string {
 	case step == checks.StepObject:
 		return "version " + string(r.Object.Version)
 	case step == checks.StepApproval && r.Tier.Key == "":
-		return "no tier matches, so by default " + tools.TierWords(context.Background(), r.Tier)
+		return "no tier matches, so by default " + needs
 	case step == checks.StepApproval && r.Tier.When == "":
-		return fmt.Sprintf("%s matches: %s", cat.Place(r.Tier.Key), tools.TierWords(context.Background(), r.Tier))
+		return fmt.Sprintf("%s matches: %s", cat.Place(r.Tier.Key), needs)
 	case step == checks.StepApproval:
-		return fmt.Sprintf("%s matches (%s): %s", cat.Place(r.Tier.Key), r.Tier.When,
-			tools.TierWords(context.Background(), r.Tier))
+		return fmt.Sprintf("%s matches (%s): %s", cat.Place(r.Tier.Key), r.Tier.When, needs)
 	default:
 		return ""
 	}

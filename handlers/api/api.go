@@ -19,7 +19,6 @@ import (
 //go:embed openapi.json
 var description []byte
 
-// API serves /v1, and its description.
 type API struct {
 	Ops    *ops.Service
 	Agents *auth.Agents

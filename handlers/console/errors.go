@@ -67,7 +67,6 @@ func (v *visit) showError(status int, err error, back string) error {
 		}
 	case fault.Unavailable:
 		page.Title, page.LinkText, page.Link = l.T("Not available just now"), l.T("Try again"), back
-	default:
 	}
 	if v.signIn != nil {
 		if frame, err := v.frame(nil); err == nil {

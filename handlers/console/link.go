@@ -12,7 +12,6 @@ import (
 	"github.com/countersign/countersign/web/message"
 )
 
-// showLink draws the one form that spends a sign-in link.
 func (co *Console) showLink(c echo.Context) error {
 	person, err := co.SignIns.PeekLink(c.Request().Context(), c.Param("token"))
 	if err != nil {

@@ -63,7 +63,6 @@ type Operation struct {
 	Grant *Grant `json:"grant,omitzero"`
 }
 
-// Grant names a grant, and the person who gave it.
 type Grant struct {
 	ID string `json:"id"`
 	By string `json:"by"`
@@ -95,7 +94,6 @@ func WhyWithheld(o *lifecycle.Operation) string {
 	return "It was asked for a person, so its parameters and result are shown only with that person's token."
 }
 
-// NewOperation shows o to a caller who asked in that way.
 func NewOperation(s *ops.Service, caller identity.Caller, o *lifecycle.Operation, asked Asked) Operation {
 	confirmed, _ := Encode(o.Confirmed()) // A *bool cannot fail.
 	shown := Operation{

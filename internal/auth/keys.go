@@ -106,7 +106,6 @@ func (k *Keys) Revoke(ctx context.Context, id, actor string) (was Key, err error
 	return was, err
 }
 
-// NoActiveKey says that there is no key to revoke under this ID.
 func NoActiveKey(id string) error {
 	return fault.Newf(fault.NotFound, "no active key has the ID %q; `countersign keys list` shows them", id)
 }

@@ -42,7 +42,6 @@ type Demands struct {
 	Lasting bool
 }
 
-// Proof is the result of a finished sign-in.
 type Proof struct {
 	identity.Person
 	// At is when the person proved who they are. It is zero if the provider did not say.
@@ -215,7 +214,6 @@ func (p *Provider) oauth(discovered *discovery, style oauth2.AuthStyle) *oauth2.
 	}
 }
 
-// SignedOutPath is the page that a sign-out leads to.
 const SignedOutPath = "/auth/signed-out"
 
 // maxTokenHint keeps the address of a sign-out within what proxies accept.

@@ -127,7 +127,6 @@ type token struct {
 	user   identity.User
 }
 
-// isForAny reports whether the token has one of these audiences.
 func (t *token) isForAny(audiences ...string) bool {
 	return slices.ContainsFunc(t.Audience, func(audience string) bool { return slices.Contains(audiences, audience) })
 }

@@ -76,7 +76,6 @@ func NewSignIns(db pg.DB, cfg *config.OIDC, directory identity.Directory) *SignI
 	return s
 }
 
-// MaxAge is the longest that a sign-in lasts.
 func (s *SignIns) MaxAge() time.Duration { return s.maxAge }
 
 // Start signs a person in, and returns the token for their cookie.

@@ -42,7 +42,6 @@ type binaries struct {
 	release func()
 }
 
-// sources are the places that binaries can come from.
 type sources struct {
 	// onPath is the folder of the postgres on the PATH, if there is one.
 	onPath    string

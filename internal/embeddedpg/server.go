@@ -60,7 +60,6 @@ type Options struct {
 	sources *sources
 }
 
-// Server is a running PostgreSQL.
 type Server struct {
 	opts     Options
 	url      string

@@ -44,7 +44,6 @@ func ParseTime(text string) (time.Time, error) {
 // plainAmount leaves out exponents, with which a few bytes could stand for a number of a billion digits.
 var plainAmount = regexp.MustCompile(`^[-+]?(\d{1,30}(\.\d{0,30})?|\.\d{1,30})$`)
 
-// ErrNegativeAmount refuses an amount below zero.
 var ErrNegativeAmount = errors.New("cannot be negative")
 
 // ParseAmount reads an exact decimal number that is not negative.

@@ -47,7 +47,6 @@ func load() ([]*Locale, language.Matcher) {
 	return locales, language.NewMatcher(tags)
 }
 
-// Tags lists the tags of Locales.
 func Tags() (tags []string) {
 	for _, l := range Locales {
 		tags = append(tags, l.Tag.String())
@@ -73,7 +72,6 @@ func baseOf(tag language.Tag) language.Base {
 
 type localeKey struct{}
 
-// With returns a context that carries the reader's locale.
 func With(ctx context.Context, l *Locale) context.Context {
 	return context.WithValue(ctx, localeKey{}, l)
 }
@@ -113,7 +111,6 @@ func (l *Locale) List(items ...string) string {
 	return join(items, func(a, b string) string { return l.T("%s, %s", a, b) })
 }
 
-// AnyOf joins items with "or".
 func (l *Locale) AnyOf(items ...string) string {
 	return join(items, func(a, b string) string { return l.T("%s or %s", a, b) })
 }

@@ -23,7 +23,6 @@ type Entry struct {
 // Set adds a key, which must be new.
 func (m *Mapping) Set(key string, value any) { *m = append(*m, Entry{Key: key, Value: value}) }
 
-// SetIfAny adds a key, unless its mapping is empty.
 func (m *Mapping) SetIfAny(key string, value Mapping) {
 	if len(value) > 0 {
 		m.Set(key, value)

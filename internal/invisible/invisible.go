@@ -26,7 +26,6 @@ func Runs(text string) iter.Seq2[string, bool] {
 	}
 }
 
-// Contains reports whether text has any hidden character.
 func Contains(text string) bool {
 	for _, hidden := range Runs(text) {
 		if hidden {

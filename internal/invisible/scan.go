@@ -29,7 +29,6 @@ var flagTags = []string{
 	"\U000E0067\U000E0062\U000E0077\U000E006C\U000E0073\U000E007F",
 }
 
-// Character is one code point of a text, and its offset.
 type Character struct {
 	Rune   rune
 	Offset int

@@ -30,7 +30,6 @@ var english = map[string]string{}
 // Verbatim is text that has no translation, such as a tool author's message.
 var Verbatim = define1[string]("verbatim", "%s")
 
-// IsZero reports whether m says nothing.
 func (m Message) IsZero() bool { return m.ID == "" }
 
 // IsVerbatim reports whether m is only text that has no translation.

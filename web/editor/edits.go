@@ -140,10 +140,7 @@ func merge(base, mine, theirs jsontext.Value) (merged jsontext.Value, clash bool
 			result[name] = value
 		}
 	}
-	merged, err := json.Marshal(result, json.Deterministic(true))
-	if err != nil {
-		return mine, true
-	}
+	merged, _ = json.Marshal(result, json.Deterministic(true)) // Each value was read from JSON.
 	return merged, clash
 }
 

@@ -121,7 +121,6 @@ func Consequence(ctx context.Context, v history.Viewer, d history.Detail, action
 		forecast = lifecycle.ForecastRejection(d.Operation, v.Voter())
 	case ui.Cancel:
 		forecast = lifecycle.ForecastCancel(d.Operation, v.Actor())
-	default:
 	}
 	if forecast.After == nil {
 		return ""

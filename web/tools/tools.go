@@ -46,9 +46,6 @@ func passesFilters(c *catalog.Catalog, tool *catalog.Tool, query url.Values) boo
 }
 
 func mentionsAll(tool *catalog.Tool, words []string) bool {
-	if len(words) == 0 {
-		return true
-	}
 	text := strings.ToLower(tool.Name + " " + tool.Description)
 	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
 }
@@ -66,7 +63,6 @@ func agentsOf(ctx context.Context, c *catalog.Catalog, tool string) string {
 	return cmp.Or(ui.List(ctx, agents), ui.T(ctx, "No agent"))
 }
 
-// TierWords says what one tier of an approval rule asks for.
 func TierWords(ctx context.Context, tier catalog.Tier) string {
 	if tier.Count == 0 {
 		return ui.T(ctx, "no approval is needed.")

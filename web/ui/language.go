@@ -7,7 +7,6 @@ package ui
 
 import (
 	"context"
-	"io"
 	"regexp"
 	"time"
 
@@ -33,7 +32,6 @@ func N(ctx context.Context, one, many string, n int, args ...any) string {
 // Say words a message of the core.
 func Say(ctx context.Context, m msg.Message) string { return i18n.From(ctx).Message(m) }
 
-// Refusal words an error.
 func Refusal(ctx context.Context, err error) string { return Say(ctx, fault.From(err).Message) }
 
 // ShortRefusal is Refusal for a place that has room for only a few lines.
@@ -70,15 +68,13 @@ var placeholder = regexp.MustCompile(`\{\d\}`)
 
 // Fill draws a sentence with a component in place of each {0}, {1} and so on. A translation may reorder them.
 func Fill(sentence string, parts ...templ.Component) templ.Component {
-	return templ.ComponentFunc(func(ctx context.Context, to io.Writer) error {
-		var all []templ.Component
-		done := 0
-		for _, match := range placeholder.FindAllStringIndex(sentence, -1) {
-			if i := int(sentence[match[0]+1] - '0'); i < len(parts) {
-				all = append(all, Plain(sentence[done:match[0]]), parts[i])
-				done = match[1]
-			}
+	var all []templ.Component
+	done := 0
+	for _, match := range placeholder.FindAllStringIndex(sentence, -1) {
+		if i := int(sentence[match[0]+1] - '0'); i < len(parts) {
+			all = append(all, Plain(sentence[done:match[0]]), parts[i])
+			done = match[1]
 		}
-		return templ.Join(append(all, Plain(sentence[done:]))...).Render(ctx, to)
-	})
+	}
+	return templ.Join(append(all, Plain(sentence[done:]))...)
 }

@@ -67,7 +67,6 @@ func Start(options Options) (*Provider, error) {
 // Issuer is the provider's URL, with no trailing slash.
 func (p *Provider) Issuer() string { return p.server.URL }
 
-// Close stops the provider and drops its connections.
 func (p *Provider) Close() error { return p.server.Config.Close() }
 
 func (p *Provider) SetGroups(subject string, groups ...string) {

@@ -13,7 +13,6 @@ import (
 // Kind says what became of some lines.
 type Kind int
 
-// The kinds of Block.
 const (
 	Kept Kind = iota
 	Removed
