@@ -101,6 +101,17 @@ CREATE INDEX open_by_resource ON open_operations (resource_hash) WITH (deduplica
 CREATE INDEX open_by_object ON open_operations (object_hash) WHERE object_hash IS NOT NULL;
 CREATE INDEX open_by_run ON open_operations (run, id) WHERE run <> '';
 
+-- The slots of the reads that are in flight and not stored yet. Nobody has been told of those, so taking a slot does not
+-- wait for the disk.
+CREATE TABLE read_slots (operation uuid NOT NULL, session uuid, lease_until timestamptz NOT NULL, target text COLLATE "C" NOT NULL);
+ALTER TABLE read_slots REPLICA IDENTITY FULL;
+
+-- The work that holds one of its target's slots until `lease_until`.
+CREATE VIEW leases AS
+    SELECT target, lease_until, state, is_read FROM open_operations
+    UNION ALL
+    SELECT target, lease_until, 'executing', true FROM read_slots;
+
 -- An equal call must reckon with an operation for a while after this time. For one that is open or abandoned, it
 -- always must.
 -- +goose StatementBegin

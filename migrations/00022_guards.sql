@@ -143,7 +143,7 @@ BEGIN
         AND NOT EXISTS (SELECT FROM targets WHERE name = of_target AND url IN (at_url, '')
             AND (held_until > statement_timestamp() OR outage_since IS NOT NULL))
         AND coalesce((SELECT min(due_at) FROM open_operations WHERE target = of_target) > statement_timestamp(), true)
-        AND (SELECT count(*) FROM open_operations WHERE target = of_target AND lease_until > statement_timestamp()) + wanted <= concurrency
+        AND (SELECT count(*) FROM leases WHERE target = of_target AND lease_until > statement_timestamp()) + wanted <= concurrency
         AND (own_sessions IS NULL OR own_sessions <@ ARRAY(
             SELECT session FROM sessions WHERE session = ANY(own_sessions) AND target = of_target AND process = own_process));
 END

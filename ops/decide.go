@@ -53,7 +53,8 @@ func (s *Service) Approve(ctx context.Context, v history.Viewer, seen lifecycle.
 				return err
 			}
 		}
-		return cmp.Or(s.dispatcher.CommitAndSend(&store.Write{Change: change}), change.Refusal)
+		_, err = s.dispatcher.CommitAndSend(&store.Write{Change: change})
+		return cmp.Or(err, change.Refusal)
 	})
 }
 

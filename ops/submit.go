@@ -157,7 +157,7 @@ func (in *intake) create(ctx context.Context, r request) (*lifecycle.Operation, 
 		change.Budget.RunDeadline = run.Deadline(agent)
 		write.Admission.Run = run
 	}
-	return change.Operation, in.dispatcher.CommitAndSend(write)
+	return in.dispatcher.CommitAndSend(write)
 }
 
 // review starts the new operation, and takes its content through the tool's checks.

@@ -13,7 +13,7 @@ func TestEveryWriteTurnsSynchronousCommitOnAndLowersNoOtherLevel(t *testing.T) {
 	must(t, admin.Migrate(t.Context(), Migrations{Files: migrations.Files}))
 	var lacking []string
 	must(t, admin.Select(t.Context(), &lacking, `
-		SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename <> 'goose_db_version'
+		SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename NOT IN ('goose_db_version', 'read_slots')
 			AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = tablename::regclass AND tgname = 'commits_durably')`))
 	if len(lacking) > 0 {
 		t.Errorf("the migrations that create %v must call make_commits_durable for them", lacking)

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -19,7 +20,20 @@ func RecordAnswer(o, sent *Operation, answer target.Answer, tool *target.Tool) *
 	if !o.awaitsAnswerTo(sent) {
 		return nil
 	}
-	c, number := newChange(o), len(sent.Attempts)
+	c := newChange(o)
+	c.recordAnswer(len(sent.Attempts), answer, tool)
+	return c
+}
+
+// AnswerAtOnce adds its answer, which came at now, to the change that began a read and is not stored yet.
+func AnswerAtOnce(begun *Change, now time.Time, answer target.Answer, tool *target.Tool) *Change {
+	c := begun.Clone()
+	c.Now = now
+	c.recordAnswer(len(c.Attempts), answer, tool)
+	return c
+}
+
+func (c *Change) recordAnswer(number int, answer target.Answer, tool *target.Tool) {
 	answer.Outcome = c.outcomeOf(answer, tool)
 	attempt := &c.Attempts[number-1]
 	attempt.Answered = true
@@ -33,8 +47,9 @@ func RecordAnswer(o, sent *Operation, answer target.Answer, tool *target.Tool) *
 	switch {
 	case answer.Outcome == target.Applied:
 		attempt.Outcome = target.Applied
+		isNews := c.State != Succeeded
 		c.succeed(answer.Result, e, !inTime)
-		if o.State != Succeeded {
+		if isNews {
 			c.ResultIsContent = answer.IsContent
 		}
 	case inTime && answer.Finding != nil && answer.Finding.Match == target.Hit:
@@ -57,7 +72,6 @@ func RecordAnswer(o, sent *Operation, answer target.Answer, tool *target.Tool) *
 		attempt.Outcome = cmp.Or(attempt.Outcome, answer.Outcome)
 		c.log(e.as(msg.KindLateAnswer).then(msg.LateChangesNothing))
 	}
-	return c
 }
 
 // awaitsAnswerTo reports whether o has the last attempt of sent, with no answer yet. If the sender's commit was lost,

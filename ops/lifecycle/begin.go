@@ -45,8 +45,8 @@ type Attempt struct {
 	IsStandIn bool `json:"stand_in,omitzero"`
 }
 
-// tryBegin is the only way to begin an attempt. The caller has just seen the checks pass. Nothing may be sent until the
-// change is known to be stored. If no attempt begins, the operation has ended or goes on waiting.
+// tryBegin is the only way to begin an attempt. The caller has just seen the checks pass. No write may be sent until
+// the change is known to be stored. If no attempt begins, the operation has ended or goes on waiting.
 func (c *Change) tryBegin(g *limits.Gate, tool *target.Tool) {
 	if !c.passesGate(g) {
 		return
@@ -99,12 +99,18 @@ func CanBeginAtOnce(queued *Change, tool *target.Tool) bool {
 
 // BeginAtOnce adds the first attempt to such a change, unless other work is waiting for a slot.
 func BeginAtOnce(queued *Change, g *limits.Gate, tool *target.Tool) *Change {
-	c := queued.clone()
+	c := queued.Clone()
 	c.Now = g.Now
 	if !g.Backlog {
 		c.tryBegin(g, tool)
 	}
 	return c
+}
+
+// MayBeStoredWithAnswer reports whether o's first attempt may be sent before o is stored. It must be a new read, which
+// takes no step of a run. And we must have chosen its ID, so that nobody can ask about it until we have answered.
+func MayBeStoredWithAnswer(o *Operation) bool {
+	return o.Row.Version == 0 && o.IsRead && o.Run == "" && o.HasOurID
 }
 
 // Claim takes an operation that is due. An unknown outcome gets a lease for a lookup, and an applied write for its

@@ -69,8 +69,8 @@ func newChange(o *Operation) *Change {
 	return &Change{Operation: &next}
 }
 
-// clone returns a copy of c to add to, so that c itself can be tried again.
-func (c *Change) clone() *Change {
+// Clone returns a copy of c to add to, so that c itself can be tried again.
+func (c *Change) Clone() *Change {
 	next := *c
 	next.Operation = newChange(c.Operation).Operation
 	next.Events, next.Notices = slices.Clip(c.Events), slices.Clip(c.Notices)

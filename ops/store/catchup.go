@@ -47,7 +47,7 @@ func (s *Store) CatchUp(ctx context.Context) error {
 // busyWrites is how many writes are worth a vacuum of our own.
 const busyWrites = 3000
 
-// Vacuum clears the two queues of their dead rows, which come far faster than autovacuum would visit.
+// Vacuum clears the queues of their dead rows, which come far faster than autovacuum would visit.
 // It gives their space back only after a busy spell has ended, since that takes a lock.
 func (s *Store) Vacuum(ctx context.Context) error {
 	writes := s.writesSinceVacuum.Load()
@@ -59,6 +59,6 @@ func (s *Store) Vacuum(ctx context.Context) error {
 	s.writesSinceVacuum.Add(-writes)
 	s.writesAtLastLook, s.wasBusy = 0, !isIdle
 	_, err := s.db.AdHoc().Exec(pg.WithStatementTimeout(ctx, time.Minute),
-		`VACUUM (SKIP_LOCKED, TRUNCATE `+strconv.FormatBool(isIdle)+`) open_operations, history_changes`)
+		`VACUUM (SKIP_LOCKED, TRUNCATE `+strconv.FormatBool(isIdle)+`) open_operations, history_changes, read_slots`)
 	return err
 }

@@ -13,7 +13,7 @@ import (
 // table is where an operation is stored. It is empty for one that is not stored yet.
 type table string
 
-const openTable, historyTable table = "open_operations", "history"
+const openTable, historyTable, slotTable table = "open_operations", "history", "read_slots"
 
 // column is one that an operation's row has for queries. Its value follows from the operation.
 type column struct {

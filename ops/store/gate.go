@@ -103,7 +103,7 @@ var gateSQL = `
 			coalesce(t.retries, 0) AS retries
 	FROM (SELECT count(*) AS leased, count(*) FILTER (WHERE state IN ('unknown', 'succeeded')) AS recoveries,
 			count(*) FILTER (WHERE state IN ('queued', 'executing') AND NOT is_read) AS writing
-		FROM open_operations WHERE target = $1 AND lease_until > statement_timestamp()) AS slots
+		FROM leases WHERE target = $1 AND lease_until > statement_timestamp()) AS slots
 	LEFT JOIN targets t ON t.name = $1 ` + healthJoin
 
 // Gate reads a target's gate without its lock, for reports.

@@ -36,8 +36,7 @@ func (s *Store) Commit(w *Write) error {
 	if err := w.seal(); err != nil {
 		return err
 	}
-	ownErr, batchErr := s.batcherOf(w).Do(w)
-	if err := cmp.Or(batchErr, ownErr); err != nil {
+	if err := s.executeInBatch(w); err != nil {
 		return s.explain(w, err)
 	}
 	s.saved(w)
@@ -102,12 +101,17 @@ type batchKey struct {
 	agent, target string
 }
 
+func (s *Store) executeInBatch(w *Write) error {
+	ownErr, batchErr := s.batcherOf(w).Do(w)
+	return cmp.Or(batchErr, ownErr)
+}
+
 func (s *Store) batcherOf(w *Write) *batch.Batcher[*Write, error] {
 	key := batchKey{route: w.route()}
 	if w.Admission != nil {
 		key.agent = w.Agent
 	}
-	if w.Slot != nil {
+	if w.Began {
 		key.target = w.Target
 	}
 	s.mu.Lock()

@@ -92,7 +92,8 @@ func sessionStatuses(
 	ctx context.Context, db pg.DB, target string, sessions []uuid.UUID,
 ) (statuses []SessionStatus, err error) {
 	err = db.Select(ctx, &statuses, `
-		WITH busy AS MATERIALIZED (SELECT DISTINCT session FROM open_operations WHERE target = $1)
+		WITH busy AS MATERIALIZED (SELECT session FROM open_operations WHERE target = $1
+			UNION SELECT session FROM read_slots WHERE target = $1 AND lease_until > statement_timestamp())
 		SELECT ours.id, coalesce(s.process <> $3, false) AS is_lost, coalesce(s.has_ended, false) AS has_ended,
 			EXISTS (SELECT FROM busy WHERE busy.session = ours.id) AS has_open_work
 		FROM unnest($2::uuid[]) AS ours(id) LEFT JOIN sessions s ON s.session = ours.id AND s.target = $1`,

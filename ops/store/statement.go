@@ -29,6 +29,10 @@ func (s *Store) statementFor(writes []*Write) (sql string, args []any) {
 	q := &statement{config: &s.config, writes: writes, route: writes[0].route()}
 	q.Args = make([]any, 0, 2*len(columns))
 	q.Param(s.witness.argument()) // $1, for notGoneBack
+	if q.to == slotTable {
+		sql = takeReadSlots(q)
+		return sql, q.Args
+	}
 	parts := q.operations()
 	for _, sideTable := range sideTables {
 		parts = append(parts, sideTable(q))

@@ -20,6 +20,10 @@ type Write struct {
 	Admission *Admission
 	// Slot is set if it begins an attempt without the target's lock.
 	Slot *Slot
+	// HasReadSlot is set if it stores a read that has held a slot since TakeReadSlot.
+	HasReadSlot bool
+	// takesOnlySlot is set if nothing of the change is to be stored.
+	takesOnlySlot bool
 
 	sealed sealedRow
 }
@@ -56,6 +60,8 @@ func (w *Write) route() route {
 	}
 	if w.IsDone() {
 		r.to = historyTable
+	} else if w.takesOnlySlot {
+		r.to = slotTable
 	}
 	return r
 }

@@ -15,24 +15,28 @@ const maxSlack = time.Second
 
 // CommitAndSend stores a submission or an approval. If that needs no more approvals and the
 // target has room, the same commit begins the first attempt, and this replica sends it. Otherwise a later Claim will.
-func (d *Dispatcher) CommitAndSend(queuing *store.Write) error {
+// It returns the operation as it was queued, or a quick read with its answer.
+func (d *Dispatcher) CommitAndSend(queuing *store.Write) (*lifecycle.Operation, error) {
 	tool := d.checker.Tool(queuing.Operation)
 	if lifecycle.CanBeginAtOnce(queuing.Change, tool) {
-		if err := d.beginAtOnce(queuing, tool); !errors.Is(err, store.ErrConflict) {
-			return err
+		w, err := d.beginAtOnce(queuing, tool)
+		if err == nil && w.unstored != nil {
+			return w.unstored.await()
+		} else if !errors.Is(err, store.ErrConflict) {
+			return queuing.Operation, err
 		}
 	}
-	return d.store.Commit(queuing)
+	return queuing.Operation, d.store.Commit(queuing)
 }
 
 // beginAtOnce takes the target's gate to be open, which the commit checks. It returns store.ErrConflict if it has
 // stored nothing.
-func (d *Dispatcher) beginAtOnce(queuing *store.Write, tool *target.Tool) error {
+func (d *Dispatcher) beginAtOnce(queuing *store.Write, tool *target.Tool) (*Work, error) {
 	lane := d.lanes[queuing.Target]
 	lane.mu.RLock()
 	defer lane.mu.RUnlock()
 	if lane.onLeased == nil || !lane.hasSessionOf(queuing.Operation) {
-		return store.ErrConflict
+		return nil, store.ErrConflict
 	}
 	gate := &limits.Gate{InCharge: true, TargetLimits: limits.TargetLimits{Concurrency: 1}}
 	openedAt := time.Now()
@@ -42,12 +46,24 @@ func (d *Dispatcher) beginAtOnce(queuing *store.Write, tool *target.Tool) error 
 		Slot: &store.Slot{Slack: min(maxSlack, tool.Timeout/4), NeedsSession: lane.sessions != nil},
 	}
 	if !begun.Began {
-		return store.ErrConflict
+		return nil, store.ErrConflict
+	}
+	w := newWork(begun.Operation, gate, openedAt)
+	err := d.commitAttempt(begun, w)
+	if err == nil {
+		lane.onLeased(w)
+	}
+	return w, err
+}
+
+// commitAttempt stores what must be stored before w is sent.
+func (d *Dispatcher) commitAttempt(begun *store.Write, w *Work) error {
+	if lifecycle.MayBeStoredWithAnswer(begun.Operation) {
+		w.unstored = newUnstoredRead(d.store, begun.Change)
+		return d.store.TakeReadSlot(begun)
 	}
 	err := d.store.Commit(begun)
-	if err == nil {
-		lane.onLeased(newWork(begun.Operation, gate, openedAt))
-	} else if !errors.Is(err, store.ErrConflict) {
+	if err != nil && !errors.Is(err, store.ErrConflict) {
 		d.markNotSent(begun)
 	}
 	return err

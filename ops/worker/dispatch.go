@@ -67,7 +67,12 @@ type Work struct {
 	leasedAt, deadline time.Time
 	// isTrial is set on the one request that a half-open circuit breaker allows.
 	isTrial bool
+	// unstored is set if it is a read that began with nothing stored but its slot.
+	unstored *unstoredRead
 }
+
+// now is the database's time, as far as our own clock can tell.
+func (w *Work) now() time.Time { return w.Op.Now.Add(time.Since(w.leasedAt)).Truncate(time.Microsecond) }
 
 // newWork is given our own clock from no later than the database's gave g.Now, so that its deadline is never later than
 // the stored one.

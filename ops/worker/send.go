@@ -104,7 +104,11 @@ func (d *Dispatcher) RecordAnswer(ctx context.Context, w *Work, answer target.An
 	}
 	// The signal goes first, so that the operation is not due again before the target is held.
 	signalErr := d.saveSignal(ctx, w.Op.Target, signal, w.isTrial)
-	if signalErr == nil && fault.Catch(func() error { return d.recordUnchanged(w, answer) }) == nil {
+	if w.unstored != nil {
+		if isDone := w.unstored.storeWith(answer, w.now(), d.checker.Tool(w.Op)); isDone {
+			return nil
+		}
+	} else if signalErr == nil && fault.Catch(func() error { return d.recordUnchanged(w, answer) }) == nil {
 		return nil
 	}
 	for refusals := 0; ; {
@@ -133,7 +137,7 @@ func (d *Dispatcher) RecordAnswer(ctx context.Context, w *Work, answer target.An
 // recordUnchanged spares a load in the usual case, in which nothing else has touched the operation since it was leased.
 func (d *Dispatcher) recordUnchanged(w *Work, answer target.Answer) error {
 	o := new(*w.Op)
-	o.Now = o.Now.Add(time.Since(w.leasedAt)).Truncate(time.Microsecond)
+	o.Now = w.now()
 	return d.store.Save(lifecycle.RecordAnswer(o, w.Op, answer, d.checker.Tool(o)))
 }
 
