@@ -27,6 +27,7 @@ CREATE TABLE history (
     revision       integer NOT NULL,
     attempts       integer NOT NULL,
     size           integer NOT NULL,
+    search_text    bytea NOT NULL, -- A search reads this of many rows, which is quickest before any column that can be NULL.
     waited         integer,
     resource_hash  bigint,
     object_hash    bigint,
@@ -47,7 +48,6 @@ CREATE TABLE history (
     business_key   bytea,
     audience       text[] COLLATE "C" NOT NULL,
     milestones     text[] COLLATE "C",
-    search_text    bytea NOT NULL,
     record         bytea NOT NULL,
     content        bytea,
     result         bytea
@@ -122,9 +122,9 @@ $$;
 
 -- Every operation, for reading.
 CREATE VIEW operations AS
-    SELECT id, created_at, since, version, revision, attempts, size, waited, resource_hash, object_hash, doubted_until,
-        key_held_until, is_read, erased, has_our_id, undo_of, agent, operation_id, tool, run, state, target, stopped_by,
-        fingerprint, business_key, audience, milestones, search_text, record, content, result,
+    SELECT id, created_at, since, version, revision, attempts, size, search_text, waited, resource_hash, object_hash,
+        doubted_until, key_held_until, is_read, erased, has_our_id, undo_of, agent, operation_id, tool, run, state, target,
+        stopped_by, fingerprint, business_key, audience, milestones, record, content, result,
         needs_operator, is_persons_undo, serial_key, object_key, delegations
     FROM open_operations
     UNION ALL

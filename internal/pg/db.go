@@ -91,10 +91,15 @@ func (db DB) Select(ctx context.Context, dest any, query string, args ...any) er
 	})
 }
 
-// Each streams the rows of one long query, and so of one snapshot, to fn.
+// Each is Stream for one long query, and so for one snapshot of all history.
 func Each[Row any](ctx context.Context, db DB, query string, args []any, fn func(Row) error) error {
-	return withTimeout(WithStatementTimeout(ctx, 24*time.Hour), func(ctx context.Context) error {
-		rows, err := db.adHoc.QueryxContext(ctx, query, args...)
+	return Stream(WithStatementTimeout(ctx, 24*time.Hour), db.AdHoc(), query, args, fn)
+}
+
+// Stream hands each row of a query to fn as it arrives.
+func Stream[Row any](ctx context.Context, db DB, query string, args []any, fn func(Row) error) error {
+	return withTimeout(ctx, func(ctx context.Context) error {
+		rows, err := db.querier.QueryxContext(ctx, query, args...)
 		if err != nil {
 			return err
 		}

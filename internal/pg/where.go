@@ -31,5 +31,8 @@ func (w *Where) String() string {
 	if len(w.clauses) == 0 {
 		return ""
 	}
-	return " WHERE " + strings.Join(w.clauses, " AND ")
+	return " WHERE " + w.Condition()
 }
+
+// Condition is the clause as an expression. It must not be empty.
+func (w *Where) Condition() string { return strings.Join(w.clauses, " AND ") }

@@ -38,12 +38,15 @@ func (r *Reader) findBrief(ctx context.Context, query string, args ...any) ([]*l
 	return r.loadBrief(ctx, rows)
 }
 
-// loadBrief keeps the order of rows.
+// loadBrief keeps the order of rows. It sorts them itself, so that PostgreSQL can send each as soon as it has it.
 func (r *Reader) loadBrief(ctx context.Context, rows []listed) (found []*lifecycle.Brief, err error) {
+	position := map[uuid.UUID]int{}
+	for i, row := range rows {
+		position[row.ID] = i
+	}
 	for len(rows) > 0 {
 		n := countWithin(rows, briefBytes)
-		const inOrder = `WHERE o.id = ANY($1::uuid[]) ORDER BY array_position($1::uuid[], o.id)`
-		chunk, err := store.SelectBriefs(ctx, r.db, inOrder, pg.Array(idsOf(rows[:n])))
+		chunk, err := store.SelectBriefs(ctx, r.db, `WHERE o.id = ANY($1::uuid[])`, pg.Array(idsOf(rows[:n])))
 		if err != nil {
 			return nil, err
 		}
@@ -53,6 +56,7 @@ func (r *Reader) loadBrief(ctx context.Context, rows []listed) (found []*lifecyc
 		found = append(found, chunk...)
 		rows = rows[n:]
 	}
+	slices.SortFunc(found, func(a, b *lifecycle.Brief) int { return position[a.ID] - position[b.ID] })
 	return found, r.markUndone(found...)
 }
 

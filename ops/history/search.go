@@ -21,7 +21,8 @@ const (
 	// sampleSize is how many of the newest operations show which trigrams are common.
 	sampleSize = 100
 	// trigramsOf is spelled as the index spells it. Text that holds a word has all of that word's trigrams.
-	trigramsOf = `trigrams(o.search_text || ' ' || o.id::text::bytea)`
+	trigramsOf  = `trigrams(` + indexedText + `)`
+	indexedText = `o.search_text || ' ' || o.id::text::bytea`
 )
 
 // reach says how far each step of a search goes. Tests use a short one.
@@ -106,8 +107,9 @@ func (f *finder) addFrom(ctx context.Context, candidates *pg.Where, tail string)
 	matches := f.filters.After(candidates)
 	f.addWords(matches)
 	var rows []listed
-	query := `SELECT o.id, o.size FROM (SELECT * FROM operations o` + candidates.String() + tail + `) AS o`
-	err := f.db.Select(ctx, &rows, query+matches.String()+f.first(f.limit-len(f.rows)), matches.Args...)
+	judged := `SELECT o.id, o.size, ` + matches.Condition() + ` AS is_match FROM operations o` + candidates.String() + tail
+	query := `SELECT o.id, o.size FROM (` + judged + `) AS o WHERE is_match` + f.first(f.limit-len(f.rows))
+	err := f.db.Select(ctx, &rows, query, matches.Args...)
 	f.rows = append(f.rows, rows...)
 	return err
 }
@@ -137,8 +139,8 @@ func (f *finder) unread() *pg.Where {
 func (f *finder) neededTrigrams(ctx context.Context) (all []int, err error) {
 	var counted []struct{ Trigram, Count int }
 	err = f.db.Select(ctx, &counted, `
-		WITH sample AS MATERIALIZED (SELECT `+trigramsOf+` AS trigrams FROM history o ORDER BY id DESC LIMIT $1)
-		SELECT trigram, (SELECT count(*) FROM sample WHERE trigram = ANY(trigrams)) AS count
+		WITH sample AS MATERIALIZED (SELECT `+indexedText+` AS text FROM history o ORDER BY id DESC LIMIT $1)
+		SELECT trigram, (SELECT count(*) FROM sample WHERE position(substr(int4send(trigram), 2) IN text) > 0) AS count
 		FROM (SELECT DISTINCT unnest(trigrams($2)) AS trigram) AS asked ORDER BY count, trigram`,
 		sampleSize, []byte(strings.Join(f.words, " ")))
 	var rare []int

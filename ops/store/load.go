@@ -71,12 +71,13 @@ func MayHaveMore(batch []*lifecycle.Operation, limit int) bool {
 }
 
 // SelectBriefs loads the operations `o` that a WHERE clause chooses, without their content.
-func SelectBriefs(ctx context.Context, db pg.DB, where string, args ...any) ([]*lifecycle.Brief, error) {
-	rows, err := selectRows(ctx, db, `SELECT `+briefColumns+` FROM operations o `+where, args...)
-	found := make([]*lifecycle.Brief, len(rows))
-	for i, row := range rows {
-		found[i] = &row.operation().Brief
-	}
+func SelectBriefs(ctx context.Context, db pg.DB, where string, args ...any) (found []*lifecycle.Brief, err error) {
+	readAt := time.Now()
+	err = pg.Stream(ctx, db, `SELECT `+briefColumns+` FROM operations o `+where, args, func(r row) error {
+		r.readAt = readAt
+		found = append(found, &r.operation().Brief)
+		return nil
+	})
 	return found, err
 }
 
