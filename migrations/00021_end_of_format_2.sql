@@ -36,11 +36,17 @@ CREATE INDEX history_slow_approvals ON history (waited) WHERE waited >= 60;
 -- Every three bytes in a row of each word, as a number.
 -- +goose StatementBegin
 CREATE FUNCTION trigrams(text bytea) RETURNS integer[] LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 1000 AS $$
+DECLARE
+    result integer[] := '{}';
+    latest integer := 0; -- The last bytes of the current word, up to three.
 BEGIN
-    RETURN ARRAY(SELECT (a << 16) | (b << 8) | c FROM (
-        SELECT get_byte(text, i) AS a, get_byte(text, i + 1) AS b, get_byte(text, i + 2) AS c
-        FROM (SELECT generate_series(0, length(text) - 3) AS i) AS places OFFSET 0) AS bytes
-        WHERE least(a, b, c) > ascii(' '));
+    FOR i IN 0 .. length(text) - 1 LOOP
+        latest := CASE WHEN get_byte(text, i) > ascii(' ') THEN (latest % 65536) * 256 + get_byte(text, i) ELSE 0 END;
+        IF latest >= 65536 THEN
+            result := result || latest;
+        END IF;
+    END LOOP;
+    RETURN result;
 END
 $$;
 -- +goose StatementEnd
