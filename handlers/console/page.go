@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"net/http"
+	"sync"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -52,6 +53,8 @@ func (v *visit) showWithProblem(problem error, page func(ui.Frame) templ.Compone
 // sent as it is drawn, so that a slow reader does not keep all of it in memory.
 const pageBufferSize = 64 << 10
 
+var pageBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, pageBufferSize) }}
+
 func render(c echo.Context, status int, page templ.Component) error {
 	header := c.Response().Header()
 	header.Set("Content-Type", echo.MIMETextHTMLCharsetUTF8)
@@ -60,7 +63,9 @@ func render(c echo.Context, status int, page templ.Component) error {
 	header.Set("X-Frame-Options", "DENY")
 	header.Set("Referrer-Policy", "same-origin")
 	c.Response().Status = status
-	out := bufio.NewWriterSize(c.Response(), pageBufferSize)
+	out, _ := pageBuffers.Get().(*bufio.Writer)
+	defer pageBuffers.Put(out)
+	out.Reset(c.Response())
 	_, err := ui.Render(c.Request().Context(), out, page)
 	if err == nil {
 		err = out.Flush()

@@ -28,9 +28,10 @@ const IsOpen = `state = ANY('{pending,queued,executing,unknown}')`
 var briefColumns = `o.id, o.agent, o.operation_id, o.tool, o.run, o.created_at, o.version, o.state, o.target,
 	o.revision, o.record,
 	o.milestones, o.waited, o.size, CASE WHEN ` + notRestored + ` THEN statement_timestamp() END AS now,
-	(SELECT json_agg(json_build_object('scope', scope, 'started_at', started_at, 'ended_at',
-		nullif(ended_at, 'infinity')) ORDER BY started_at)
-		FROM pauses WHERE ` + pausedScopes + ` AND ended_at > o.created_at) AS pauses,
+	CASE WHEN o.created_at < (SELECT max(ended_at) FROM pauses) THEN (
+		SELECT json_agg(json_build_object('scope', scope, 'started_at', started_at,
+			'ended_at', nullif(ended_at, 'infinity')) ORDER BY started_at)
+		FROM pauses WHERE ` + pausedScopes + ` AND ended_at > o.created_at) END AS pauses,
 	o.run <> '' AND (SELECT cancelled_at IS NOT NULL FROM runs WHERE agent = o.agent AND run = o.run) AS run_cancelled,
 	CASE WHEN o.delegations IS NOT NULL
 		THEN ARRAY(SELECT id FROM delegations WHERE id = ANY(o.delegations) AND revoked_at IS NOT NULL) END AS revoked,
