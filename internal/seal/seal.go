@@ -23,25 +23,27 @@ const (
 	dictionaryID = 1
 	// uncompressed is no frame's first byte.
 	uncompressed = 0
-	// These bound the memory that is kept between calls.
-	window, encoders = 128 << 10, 2
+	// window bounds the memory that an encoder keeps between calls.
+	window = 128 << 10
 	// maxOpened is far above the largest revision.
 	maxOpened = 256 << 20
 )
 
+// An encoder takes one value at a time. Values over the window have their own, so that they hold up no others.
+var smallEncoder, largeEncoder = sync.OnceValue(newEncoder), sync.OnceValue(newEncoder)
+
 // The options are constants, so neither constructor can fail.
-var (
-	encoder = sync.OnceValue(func() *zstd.Encoder {
-		e, _ := zstd.NewWriter(nil, zstd.WithEncoderDictRaw(dictionaryID, dictionary),
-			zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(window),
-			zstd.WithLowerEncoderMem(true), zstd.WithEncoderConcurrency(encoders))
-		return e
-	})
-	decoder = sync.OnceValue(func() *zstd.Decoder {
-		d, _ := zstd.NewReader(nil, zstd.WithDecoderDictRaw(dictionaryID, dictionary), zstd.WithDecoderMaxMemory(maxOpened))
-		return d
-	})
-)
+func newEncoder() *zstd.Encoder {
+	e, _ := zstd.NewWriter(nil, zstd.WithEncoderDictRaw(dictionaryID, dictionary),
+		zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(window),
+		zstd.WithLowerEncoderMem(true), zstd.WithEncoderConcurrency(1))
+	return e
+}
+
+var decoder = sync.OnceValue(func() *zstd.Decoder {
+	d, _ := zstd.NewReader(nil, zstd.WithDecoderDictRaw(dictionaryID, dictionary), zstd.WithDecoderMaxMemory(maxOpened))
+	return d
+})
 
 // ErrDamaged says that a value is not what Seal or Join made.
 var ErrDamaged = errors.New("the stored value is damaged")
@@ -51,7 +53,11 @@ func Seal(parts ...[]byte) []byte {
 	if len(parts) == 1 && len(parts[0]) == 0 {
 		return nil
 	}
-	return encoder().EncodeAll(Join(nil, parts...), nil)
+	joined := Join(nil, parts...)
+	if len(joined) > window {
+		return largeEncoder().EncodeAll(joined, nil)
+	}
+	return smallEncoder().EncodeAll(joined, nil)
 }
 
 // Wrap is Seal without the compression, for a value that will soon be replaced.
