@@ -56,7 +56,7 @@ type ArchiveWriter struct {
 
 // NewArchiveWriter starts the archive of what ended before that time.
 func NewArchiveWriter(to io.Writer, before time.Time) (*ArchiveWriter, error) {
-	w := &ArchiveWriter{lineWriter: newLineWriter(bufio.NewWriterSize(to, 1<<20))}
+	w := &ArchiveWriter{lineWriter: newLineWriter(bufio.NewWriterSize(to, 64<<10))}
 	return w, w.write(archiveHeader{Archive: archiveFormat, Before: before.UTC()})
 }
 

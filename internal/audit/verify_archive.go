@@ -19,7 +19,7 @@ const (
 	// maxArchiveLine is far above the largest revision.
 	maxArchiveLine = 256 << 20
 	// headsAtOnce is how many chains VerifyArchive reports in one call.
-	headsAtOnce = 500
+	headsAtOnce = 200
 )
 
 // ChainHead is the last event of a named chain.
