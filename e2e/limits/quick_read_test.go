@@ -9,6 +9,7 @@ import (
 
 	"github.com/countersign/countersign/e2e/internal/budget"
 	"github.com/countersign/countersign/e2e/internal/harness"
+	"github.com/countersign/countersign/internal/mcpwire"
 )
 
 // A read with no ID and no run is sent before it is stored.
@@ -145,4 +146,26 @@ func TestSlotOfADeadReplicasReadIsFreeWhenItsLeaseEnds(t *testing.T) {
 	sys.WantEnd(op.OperationID, "succeeded", "", 1)
 	sys.WantEnd(sys.Helper.Post(read).Want(http.StatusCreated).Operation().OperationID, "succeeded", "", 1)
 	wantNoSlotHeld(sys)
+}
+
+func TestQuickReadThatIsPostedTwiceAtOnceIsOneOperation(t *testing.T) {
+	t.Parallel()
+	sys := budget.Setup{}.Start(t)
+	agents, read := sys.TwoReplicas(), readTicket(sys)
+	for round, delay := range []time.Duration{10 * time.Millisecond, 200 * time.Millisecond} {
+		mend := sys.Target.Always(harness.IsRead, func(x *harness.Exchange) {
+			time.Sleep(delay) // So that both are in flight, with the quick and the slow way of being stored.
+			harness.Answer(x)
+		})
+		replies := harness.AtOnce(2, func(i int) *harness.Reply {
+			return agents[i].With(mcpwire.CallHeader, delay.String()).Post(read)
+		})
+		first, second := replies[0].Operation(), replies[1].Operation()
+		if first.ID == "" || first.ID != second.ID || sys.CountOperations() != round+1 {
+			t.Errorf("after %s, the answers are %s and %s", delay, replies[0], replies[1])
+		}
+		sys.WantEnd(first.OperationID, "succeeded", "", 1)
+		wantNoSlotHeld(sys)
+		mend()
+	}
 }
