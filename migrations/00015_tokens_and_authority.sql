@@ -41,7 +41,8 @@ CREATE INDEX lost_memberships_by_time ON lost_memberships (lost_at);
 CREATE FUNCTION note_lost_memberships() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO lost_memberships
-    SELECT DISTINCT OLD.key, had, statement_timestamp() FROM unnest(OLD.memberships) AS had WHERE had <> '' AND had <> ALL(NEW.memberships)
+    SELECT DISTINCT OLD.key, had, statement_timestamp() FROM unnest(OLD.memberships) AS had
+    WHERE had <> '' AND had <> ALL(NEW.memberships)
     ON CONFLICT (person, membership) DO UPDATE SET lost_at = excluded.lost_at;
     RETURN NULL;
 END

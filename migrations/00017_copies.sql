@@ -25,4 +25,5 @@ CREATE TABLE archived_refusals (
 -- A stub does not say who cancelled its operation, so each is taken for a person's refusal.
 INSERT INTO archived_refusals
 SELECT DISTINCT first_64_bits(substring(contents FROM start FOR 8)), coalesce(requester, 0), id
-FROM archived, generate_series(1, length(contents), 8) AS start WHERE state IN ('rejected', 'cancelled') AND NOT is_read;
+FROM archived, generate_series(1, length(contents), 8) AS start
+WHERE state IN ('rejected', 'cancelled') AND NOT is_read;

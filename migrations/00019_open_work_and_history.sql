@@ -27,7 +27,7 @@ CREATE TABLE history (
     revision       integer NOT NULL,
     attempts       integer NOT NULL,
     size           integer NOT NULL,
-    search_text    bytea NOT NULL, -- A search reads this of many rows, which is quickest before any column that can be NULL.
+    search_text    bytea NOT NULL, -- Searches read this quickest before any column that can be NULL.
     waited         integer,
     resource_hash  bigint,
     object_hash    bigint,
@@ -52,7 +52,8 @@ CREATE TABLE history (
     content        bytea,
     result         bytea
 );
-ALTER TABLE history ALTER record SET STORAGE EXTERNAL, ALTER content SET STORAGE EXTERNAL, ALTER result SET STORAGE EXTERNAL;
+ALTER TABLE history
+    ALTER record SET STORAGE EXTERNAL, ALTER content SET STORAGE EXTERNAL, ALTER result SET STORAGE EXTERNAL;
 
 -- The operations that something can still happen to. Every write raises `version`, on condition of the version that it
 -- read.
@@ -79,7 +80,8 @@ CREATE TABLE open_operations (
 
 ALTER TABLE history
     ADD CONSTRAINT finished_id_is_unique UNIQUE (operation_id, agent),
-    ADD CONSTRAINT state_is_final CHECK (state = ANY('{succeeded,errored,failed,rejected,denied,expired,cancelled,abandoned}'));
+    ADD CONSTRAINT state_is_final
+        CHECK (state = ANY('{succeeded,errored,failed,rejected,denied,expired,cancelled,abandoned}'));
 
 -- Every open operation is in these, beside the two unique indexes. Equal keys reuse the same few pages,
 -- so a count does not have to read past the dead entries of all that has finished since the last vacuum.
@@ -101,9 +103,14 @@ CREATE INDEX open_by_resource ON open_operations (resource_hash) WITH (deduplica
 CREATE INDEX open_by_object ON open_operations (object_hash) WHERE object_hash IS NOT NULL;
 CREATE INDEX open_by_run ON open_operations (run, id) WHERE run <> '';
 
--- The slots of the reads that are in flight and not stored yet. Nobody has been told of those, so taking a slot does not
--- wait for the disk.
-CREATE TABLE read_slots (operation uuid NOT NULL, session uuid, lease_until timestamptz NOT NULL, target text COLLATE "C" NOT NULL);
+-- The slots of the reads that are in flight and not stored yet. Nobody has been told of those, so taking a slot
+-- does not wait for the disk.
+CREATE TABLE read_slots (
+    operation   uuid NOT NULL,
+    session     uuid,
+    lease_until timestamptz NOT NULL,
+    target      text COLLATE "C" NOT NULL
+);
 ALTER TABLE read_slots REPLICA IDENTITY FULL;
 
 -- The work that holds one of its target's slots until `lease_until`.
@@ -123,8 +130,8 @@ $$;
 -- Every operation, for reading.
 CREATE VIEW operations AS
     SELECT id, created_at, since, version, revision, attempts, size, search_text, waited, resource_hash, object_hash,
-        doubted_until, key_held_until, is_read, erased, has_our_id, undo_of, agent, operation_id, tool, run, state, target,
-        stopped_by, fingerprint, business_key, audience, milestones, record, content, result,
+        doubted_until, key_held_until, is_read, erased, has_our_id, undo_of, agent, operation_id, tool, run, state,
+        target, stopped_by, fingerprint, business_key, audience, milestones, record, content, result,
         needs_operator, is_persons_undo, serial_key, object_key, delegations
     FROM open_operations
     UNION ALL
@@ -144,14 +151,15 @@ CREATE TABLE revisions (
 ALTER TABLE revisions ALTER content SET STORAGE EXTERNAL;
 CREATE INDEX revisions_by_content ON revisions (fingerprint) WHERE has_other_params;
 
--- Each operation under every fingerprint that it has had.
+-- Each operation under every fingerprint that it has had. OFFSET keeps the planner from starting at the operations.
 CREATE VIEW contents AS
-    SELECT fingerprint, id, agent, tool, is_read, audience, state, created_at, doubted_until, counts_from(state, since) AS counts_from
+    SELECT fingerprint, id, agent, tool, is_read, audience, state, created_at, doubted_until,
+        counts_from(state, since) AS counts_from
     FROM operations
     UNION ALL
     SELECT r.fingerprint, o.* FROM revisions r, LATERAL (
         SELECT id, agent, tool, is_read, audience, state, created_at, doubted_until, counts_from(state, since)
-        FROM operations WHERE id = r.operation OFFSET 0) AS o -- OFFSET keeps the planner from starting at the operations.
+        FROM operations WHERE id = r.operation OFFSET 0) AS o
     WHERE r.has_other_params;
 
 -- The rows that have entered history (`sign` is 1) or left it (-1), until background work has counted them.
@@ -207,7 +215,8 @@ CALL make_commits_durable('open_operations', 'history', 'revisions', 'history_ch
 -- True if an operation with that content has an unknown outcome, or if the asker's last one errored and none of theirs
 -- has succeeded since.
 -- +goose StatementBegin
-CREATE FUNCTION twin_is_in_doubt(asker text, content bytea, requester text) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION twin_is_in_doubt(asker text, content bytea, requester text)
+RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 DECLARE
     errored record;
 BEGIN
@@ -215,11 +224,13 @@ BEGIN
         RETURN true;
     END IF;
     SELECT id, created_at INTO errored FROM contents
-    WHERE fingerprint = content AND state = 'errored' AND NOT is_read AND agent = asker AND (requester = '' OR requester = ANY(audience))
+    WHERE fingerprint = content AND state = 'errored' AND NOT is_read AND agent = asker
+        AND (requester = '' OR requester = ANY(audience))
     ORDER BY id DESC LIMIT 1;
     RETURN FOUND AND NOT EXISTS (SELECT FROM contents
-        WHERE fingerprint = content AND NOT is_read AND tool <> '' AND counts_from >= errored.created_at AND id > errored.id
-            AND state = 'succeeded' AND agent = asker AND (requester = '' OR requester = ANY(audience)));
+        WHERE fingerprint = content AND NOT is_read AND tool <> '' AND counts_from >= errored.created_at
+            AND id > errored.id AND state = 'succeeded' AND agent = asker
+            AND (requester = '' OR requester = ANY(audience)));
 END
 $$;
 -- +goose StatementEnd

@@ -41,8 +41,10 @@ END
 $$;
 -- +goose StatementEnd
 
-CREATE TRIGGER are_append_only BEFORE UPDATE OR DELETE ON stream_events FOR EACH ROW EXECUTE FUNCTION refuse_event_change();
-CREATE TRIGGER are_append_only BEFORE UPDATE OR DELETE ON operation_events FOR EACH ROW EXECUTE FUNCTION refuse_event_change();
+CREATE TRIGGER are_append_only BEFORE UPDATE OR DELETE ON stream_events
+    FOR EACH ROW EXECUTE FUNCTION refuse_event_change();
+CREATE TRIGGER are_append_only BEFORE UPDATE OR DELETE ON operation_events
+    FOR EACH ROW EXECUTE FUNCTION refuse_event_change();
 CREATE TRIGGER are_never_truncated BEFORE TRUNCATE ON stream_events EXECUTE FUNCTION refuse_event_change();
 CREATE TRIGGER are_never_truncated BEFORE TRUNCATE ON operation_events EXECUTE FUNCTION refuse_event_change();
 

@@ -17,7 +17,8 @@ DROP FUNCTION repeatable_as_of;
 CREATE INDEX history_by_content ON history (fingerprint, counts_from(state, since)) WHERE NOT is_read AND tool <> '';
 CREATE INDEX history_doubted ON history (fingerprint, doubted_until) WHERE doubted_until IS NOT NULL;
 CREATE INDEX history_errored ON history (fingerprint, id) WHERE state = 'errored';
-CREATE INDEX history_holding_a_key ON history (business_key, coalesce(key_held_until, 'infinity')) WHERE business_key IS NOT NULL;
+CREATE INDEX history_holding_a_key ON history (business_key, coalesce(key_held_until, 'infinity'))
+    WHERE business_key IS NOT NULL;
 CREATE INDEX history_by_resource ON history (resource_hash, id) WHERE resource_hash IS NOT NULL;
 CREATE INDEX history_by_object ON history (object_hash, id) WHERE object_hash IS NOT NULL;
 CREATE INDEX history_to_erase ON history (tool, since) WHERE NOT erased;
@@ -29,7 +30,8 @@ CREATE INDEX history_by_tool ON history (tool, id) WHERE operation_id <> '';
 CREATE INDEX history_by_target ON history (target, id) WHERE operation_id <> '';
 CREATE INDEX history_by_run ON history (run, id) WHERE run <> '';
 CREATE INDEX history_by_audience ON history USING gin (audience) WHERE operation_id <> '';
-CREATE INDEX history_by_milestone ON history USING gin (milestones) WITH (fastupdate = off) WHERE milestones IS NOT NULL;
+CREATE INDEX history_by_milestone ON history USING gin (milestones) WITH (fastupdate = off)
+    WHERE milestones IS NOT NULL;
 CREATE INDEX history_gone_wrong ON history (since) WHERE milestones && '{duplicate,not_confirmed,not_done}';
 CREATE INDEX history_slow_approvals ON history (waited) WHERE waited >= 60;
 
@@ -56,7 +58,8 @@ CREATE INDEX history_by_trigram ON history USING gin (trigrams(search_text || ' 
 
 -- Earlier releases did not erase the undo of an erased write.
 INSERT INTO undos_to_erase
-SELECT undo.id FROM operations undo JOIN history undone ON undone.id = undo.undo_of WHERE undone.erased AND NOT undo.erased
+SELECT undo.id FROM operations undo JOIN history undone ON undone.id = undo.undo_of
+WHERE undone.erased AND NOT undo.erased
 ON CONFLICT DO NOTHING;
 
 ANALYZE history;

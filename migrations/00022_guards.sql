@@ -8,7 +8,8 @@ DROP FUNCTION database_place();
 -- Where these tables are. A restore or a failover changes at least one part. A part is empty if this server will not
 -- tell it.
 -- +goose StatementBegin
-CREATE FUNCTION database_place(OUT cluster text, OUT timeline text, OUT tables text, OUT folder text) LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION database_place(OUT cluster text, OUT timeline text, OUT tables text, OUT folder text)
+LANGUAGE plpgsql STABLE AS $$
 BEGIN
     tables := (SELECT oid FROM pg_database WHERE datname = current_database()) || '/' || to_regclass('lineage')::oid;
     folder := coalesce(current_setting('countersign.folder', true), '');
@@ -20,7 +21,8 @@ BEGIN
     BEGIN
         -- The control file names a new timeline only after the next checkpoint. The current WAL file does at once.
         timeline := left(pg_walfile_name(pg_current_wal_lsn()), 8);
-    EXCEPTION WHEN insufficient_privilege OR feature_not_supported OR undefined_function OR object_not_in_prerequisite_state THEN
+    EXCEPTION WHEN insufficient_privilege OR feature_not_supported OR undefined_function
+        OR object_not_in_prerequisite_state THEN
         timeline := '';
     END;
 END
@@ -36,7 +38,9 @@ DECLARE
 BEGIN
     IF pg_is_in_recovery() OR remembered = current_setting('countersign.place', true) THEN
         RETURN false;
-    ELSIF remembered IS DISTINCT FROM (SELECT concat_ws(' ', to_regclass('lineage')::oid, cluster, timeline, tables, folder) FROM database_place()) THEN
+    ELSIF remembered IS DISTINCT FROM (
+        SELECT concat_ws(' ', to_regclass('lineage')::oid, cluster, timeline, tables, folder) FROM database_place()
+    ) THEN
         RETURN true;
     END IF;
     PERFORM set_config('countersign.place', remembered, false);
@@ -56,7 +60,8 @@ BEGIN
     RETURN NOT pg_is_in_recovery() AND EXISTS (SELECT FROM lineage l WHERE l.id = 1 AND (
         seen.beat_at > l.last_noticed_at AND seen.beats > l.beats
         OR seen.event_at > l.last_noticed_at
-            AND NOT EXISTS (SELECT FROM operation_events WHERE at = seen.event_at AND operation = seen.operation AND seq = seen.seq)
+            AND NOT EXISTS (SELECT FROM operation_events
+                WHERE at = seen.event_at AND operation = seen.operation AND seq = seen.seq)
             AND NOT EXISTS (SELECT FROM archived WHERE id = seen.operation)));
 END
 $$;
@@ -76,15 +81,17 @@ $$;
 -- Takes the agent's lock. It is true if the IDs are free, the keys are not revoked, no incident has been noticed but
 -- the one that the changes know of, and there is room for that many more pending operations.
 -- +goose StatementBegin
-CREATE FUNCTION agent_admits(of_agent text, ids text[], keys text[], incidents timestamptz[], pending bigint, pending_limit bigint)
-RETURNS boolean LANGUAGE plpgsql VOLATILE AS $$
+CREATE FUNCTION agent_admits(
+    of_agent text, ids text[], keys text[], incidents timestamptz[], pending bigint, pending_limit bigint
+) RETURNS boolean LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
     PERFORM pg_advisory_xact_lock(hashtextextended('agent ' || of_agent, 0));
     RETURN NOT EXISTS (SELECT FROM operations WHERE operation_id = ANY(ids) AND agent = of_agent)
         AND NOT EXISTS (SELECT FROM agent_keys WHERE id = ANY(keys) AND revoked_at IS NOT NULL)
-        AND (SELECT noticed_at IS NULL OR (noticed_at = ALL(coalesce(incidents, '{}'))) IS TRUE FROM lineage WHERE id = 1)
-        AND (pending = 0
-            OR (SELECT count(*) FROM open_operations WHERE state = 'pending' AND agent = of_agent) + pending <= pending_limit);
+        AND (SELECT noticed_at IS NULL OR (noticed_at = ALL(coalesce(incidents, '{}'))) IS TRUE
+            FROM lineage WHERE id = 1)
+        AND (pending = 0 OR pending_limit >=
+            pending + (SELECT count(*) FROM open_operations WHERE state = 'pending' AND agent = of_agent));
 END
 $$;
 -- +goose StatementEnd
@@ -143,9 +150,10 @@ BEGIN
         AND NOT EXISTS (SELECT FROM targets WHERE name = of_target AND url IN (at_url, '')
             AND (held_until > statement_timestamp() OR outage_since IS NOT NULL))
         AND coalesce((SELECT min(due_at) FROM open_operations WHERE target = of_target) > statement_timestamp(), true)
-        AND (SELECT count(*) FROM leases WHERE target = of_target AND lease_until > statement_timestamp()) + wanted <= concurrency
-        AND (own_sessions IS NULL OR own_sessions <@ ARRAY(
-            SELECT session FROM sessions WHERE session = ANY(own_sessions) AND target = of_target AND process = own_process));
+        AND concurrency >=
+            wanted + (SELECT count(*) FROM leases WHERE target = of_target AND lease_until > statement_timestamp())
+        AND (own_sessions IS NULL OR own_sessions <@ ARRAY(SELECT session FROM sessions
+            WHERE session = ANY(own_sessions) AND target = of_target AND process = own_process));
 END
 $$;
 -- +goose StatementEnd
@@ -154,5 +162,6 @@ $$;
 CREATE TRIGGER takes_a_business_key AFTER INSERT ON open_operations FOR EACH ROW
     WHEN (NEW.business_key IS NOT NULL AND NEW.state <> 'succeeded') EXECUTE FUNCTION refuse_taken_business_key();
 CREATE TRIGGER takes_another_business_key AFTER UPDATE ON open_operations FOR EACH ROW
-    WHEN (NEW.business_key IS NOT NULL AND NEW.business_key IS DISTINCT FROM OLD.business_key AND NEW.state <> 'succeeded')
+    WHEN (NEW.business_key IS NOT NULL AND NEW.business_key IS DISTINCT FROM OLD.business_key
+        AND NEW.state <> 'succeeded')
     EXECUTE FUNCTION refuse_taken_business_key();

@@ -107,8 +107,8 @@ func (f *finder) addFrom(ctx context.Context, candidates *pg.Where, tail string)
 	matches := f.filters.After(candidates)
 	f.addWords(matches)
 	var rows []listed
-	judged := `SELECT o.id, o.size, ` + matches.Condition() + ` AS is_match FROM operations o` + candidates.String() + tail
-	query := `SELECT o.id, o.size FROM (` + judged + `) AS o WHERE is_match` + f.first(f.limit-len(f.rows))
+	judged := `SELECT o.id, o.size, ` + matches.Condition() + ` AS is_match FROM operations o` + candidates.String()
+	query := `SELECT o.id, o.size FROM (` + judged + tail + `) AS o WHERE is_match` + f.first(f.limit-len(f.rows))
 	err := f.db.Select(ctx, &rows, query, matches.Args...)
 	f.rows = append(f.rows, rows...)
 	return err

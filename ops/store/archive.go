@@ -43,8 +43,8 @@ func (s *Store) Archivable(
 			AND (doubted_until IS NULL OR NOT EXISTS (
 				SELECT FROM open_operations
 					WHERE fingerprint = o.fingerprint AND NOT is_read AND state IN ('pending', 'queued')))
-			AND (business_key IS NULL OR id <> ALL(ARRAY(SELECT undo_of FROM open_operations
-				WHERE undo_of IS NOT NULL)))
+			AND (business_key IS NULL OR id <> ALL(ARRAY(
+				SELECT undo_of FROM open_operations WHERE undo_of IS NOT NULL)))
 			AND NOT `+awaitsErasure("$5")+` AND `+notRestored+` ORDER BY id LIMIT $4`,
 		after, rules.Before, rules.RepeatWindow.Seconds(), limit, pg.Array(rules.ToolsWithRetain))
 	return ids, err
@@ -110,8 +110,8 @@ func (s *Store) CountUnknown(ctx context.Context, heads []audit.ChainHead) (coun
 		ids[i], _ = uuid.Parse(head.Chain) // The zero ID names none.
 	}
 	err = s.db.Get(ctx, &count, `SELECT count(*) FROM unnest($1::uuid[]) AS asked(id)
-		WHERE NOT EXISTS (SELECT FROM operations WHERE id = asked.id) AND NOT EXISTS (SELECT FROM archived
-			WHERE id = asked.id)`, pg.Array(ids))
+		WHERE NOT EXISTS (SELECT FROM operations WHERE id = asked.id)
+			AND NOT EXISTS (SELECT FROM archived WHERE id = asked.id)`, pg.Array(ids))
 	return count, err
 }
 

@@ -99,7 +99,8 @@ func (s *Store) writeHealth(ctx context.Context, tx pg.DB, target string, h limi
 	_, err := tx.Exec(ctx, `
 		INSERT INTO targets (name, url, held_until, outage_since, outage_reason, probe_at)
 			VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (name) DO UPDATE SET url = $2, held_until = $3, outage_since = $4, outage_reason = $5, probe_at = $6`,
+		ON CONFLICT (name)
+		DO UPDATE SET url = $2, held_until = $3, outage_since = $4, outage_reason = $5, probe_at = $6`,
 		target, s.config.Targets[target].URL, h.HeldUntil, nullIfZero(h.OutageSince), storableReason(h.OutageReason),
 		nullIfZero(h.ProbeAt))
 	return err

@@ -61,9 +61,8 @@ func (s *Store) RecordPlace(ctx context.Context, plan IncidentPlan) (in lifecycl
 	err = s.db.Locked(ctx, "lineage", func(tx pg.DB) error {
 		var move Move
 		err := tx.Get(ctx, &move, `
-			SELECT l.cluster <> p.cluster AS cluster, l.timeline <> p.timeline
-				AND NOT pg_is_in_recovery() AS timeline, l.tables <> p.tables AS tables,
-				l.folder <> p.folder AS folder, has_gone_back($1) AS went_back,
+			SELECT l.cluster <> p.cluster AS cluster, l.timeline <> p.timeline AND NOT pg_is_in_recovery() AS timeline,
+				l.tables <> p.tables AS tables, l.folder <> p.folder AS folder, has_gone_back($1) AS went_back,
 				CASE WHEN l.noticed_at IS NOT NULL AND l.last_noticed_at = 'epoch'
 					THEN l.cause ELSE '' END AS unfinished
 			FROM lineage l, database_place() p`, s.witness.argument())
@@ -71,8 +70,8 @@ func (s *Store) RecordPlace(ctx context.Context, plan IncidentPlan) (in lifecycl
 		if err != nil || cause == "" && move == (Move{}) {
 			return err
 		}
-		_, err = tx.Exec(ctx, `UPDATE lineage SET (cluster, timeline, tables, folder) = (SELECT *
-			FROM database_place()), beats = beats + $1`, excusedBeats)
+		_, err = tx.Exec(ctx, `UPDATE lineage SET beats = beats + $1,
+			(cluster, timeline, tables, folder) = (SELECT * FROM database_place())`, excusedBeats)
 		if err != nil {
 			return err
 		}
@@ -223,8 +222,8 @@ func (s *Store) NoteAlive(ctx context.Context) error {
 		At    time.Time `db:"alive_at"`
 	}
 	err := s.db.Select(ctx, &beats, `UPDATE lineage SET alive_at = statement_timestamp(), beats = beats + 1
-		WHERE id = (SELECT id FROM lineage
-			WHERE id = 1 FOR UPDATE SKIP LOCKED) AND NOT database_has_moved() AND NOT has_gone_back($1)
+		WHERE id = (SELECT id FROM lineage WHERE id = 1 FOR UPDATE SKIP LOCKED)
+			AND NOT database_has_moved() AND NOT has_gone_back($1)
 		RETURNING beats, alive_at`, s.witness.argument())
 	for _, beat := range beats {
 		s.witness.noteBeat(beat.Count, beat.At)

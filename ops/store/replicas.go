@@ -59,8 +59,8 @@ var Process = uuid.New()
 func ProcessAliveSQL(column string) string {
 	return `EXISTS (SELECT FROM replicas r
 		WHERE r.process = ` + column + ` AND NOT r.stopped AND r.seen_at > statement_timestamp() - interval '8 seconds'
-		AND (r.config = ` + newestConfig + ` OR (SELECT max(adopted_at)
-			FROM replicas) > statement_timestamp() - interval '10 seconds'))`
+		AND (r.config = ` + newestConfig + `
+			OR (SELECT max(adopted_at) FROM replicas) > statement_timestamp() - interval '10 seconds'))`
 }
 
 // ErrNotInCharge refuses what only a replica in charge may do.
@@ -139,8 +139,8 @@ func (r *Replica) Heartbeat(ctx context.Context, steady bool) (status ReplicaSta
 		gone AS (
 			DELETE FROM replicas WHERE id IN (SELECT id FROM replicas WHERE id <> $1 AND (stopped OR $4)
 				AND seen_at < statement_timestamp() - make_interval(secs =>
-					CASE WHEN config <> `+newestConfig+` THEN $7::float8 WHEN stopped
-						THEN $5::float8 ELSE $6::float8 END)
+					CASE WHEN config <> `+newestConfig+` THEN $7::float8
+						WHEN stopped THEN $5::float8 ELSE $6::float8 END)
 				FOR UPDATE SKIP LOCKED))
 		SELECT `+InChargeSQL("$2")+` AS in_charge,
 			EXISTS (SELECT FROM replicas WHERE config <> $2

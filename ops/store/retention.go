@@ -34,7 +34,8 @@ func (s *Store) SaveRetention(ctx context.Context) error {
 // DueForErasure returns a batch of the operations that ended longer ago than their tool's `retain`, and of the undos of
 // erased ones. Their content is not loaded, so one whose content is damaged is erased too.
 func (s *Store) DueForErasure(ctx context.Context, limit int) ([]*lifecycle.Operation, error) {
-	const isOverdue = `o.tool = r.tool AND o.since < statement_timestamp() - make_interval(secs => r.seconds) AND ` + mayBeErased
+	const isOverdue = `o.tool = r.tool AND o.since < statement_timestamp() - make_interval(secs => r.seconds)
+		AND ` + mayBeErased
 	return Select(ctx, s.db, `SELECT `+briefColumns+` FROM operations o WHERE o.id = ANY(ARRAY(SELECT id FROM (
 		SELECT o.id FROM undos_to_erase u, LATERAL (
 			SELECT id FROM operations o WHERE o.id = u.operation AND NOT o.`+IsOpen+` AND `+mayBeErased+` LIMIT 1) AS o

@@ -155,8 +155,8 @@ func (s *Store) write(ctx context.Context, tx pg.DB, changes ...*lifecycle.Chang
 		ids = append(ids, c.ID)
 	}
 	if len(byRoute) > 1 { // Each statement would lock only its own rows in order.
-		_, err = tx.Exec(ctx, `SELECT FROM open_operations WHERE id = ANY($1::uuid[]) ORDER BY id FOR UPDATE`, pg.Array(ids))
-		if err != nil {
+		const lockAll = `SELECT FROM open_operations WHERE id = ANY($1::uuid[]) ORDER BY id FOR UPDATE`
+		if _, err := tx.Exec(ctx, lockAll, pg.Array(ids)); err != nil {
 			return nil, err
 		}
 	}
@@ -186,7 +186,7 @@ func (s *Store) execute(ctx context.Context, db pg.DB, writes []*Write) ([]*Writ
 		return db.Select(ctx, &ids, sql, args...)
 	})
 	if len(independent) == 1 && (pg.Violates(err, keyConstraint) || pg.Violates(err, capConstraint)) {
-		return nil, ErrConflict // At the review, the key was free and the cap had room. The next one will find otherwise.
+		return nil, ErrConflict // The key or the cap's room was taken after the review. The next review will see that.
 	} else if err != nil {
 		return nil, err
 	}

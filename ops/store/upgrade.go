@@ -34,8 +34,8 @@ func moveFormat2(ctx context.Context, db pg.DB, log *slog.Logger) error {
 		Moved, Total int
 		Last         uuid.UUID
 	}
-	err := db.Get(ctx, &at, `SELECT (SELECT count(*) FROM operations) AS moved, (SELECT count(*)
-		FROM format_2_operations) AS total,
+	err := db.Get(ctx, &at, `SELECT (SELECT count(*) FROM operations) AS moved,
+		(SELECT count(*) FROM format_2_operations) AS total,
 		(SELECT id FROM operations ORDER BY id DESC LIMIT 1) AS last`)
 	if err != nil || at.Total == 0 {
 		return err
@@ -173,11 +173,10 @@ func fillFormat1(o *lifecycle.Operation) (hasChanged bool) {
 // keptColumns are copied from the old row, so that one whose record cannot be read still holds its key and its twins.
 var keptColumns = map[string]string{
 	"version": "", "since": "", "fingerprint": "", "attempts": "", "audience": "", "erased": "", "business_key": "",
-	"key_held_until": "",
-	"expires_at":     "", "due_at": "", "alarm_at": "", "lease_until": "", "needs_operator": "", "serial_key": "",
-	"delegations": "",
-	"doubted_until": `CASE WHEN o.in_doubt
-		THEN 'infinity' WHEN o.state <> ALL('{failed,rejected,denied,expired,cancelled}') THEN o.doubt_ended_at END`,
+	"key_held_until": "", "expires_at": "", "due_at": "", "alarm_at": "", "lease_until": "", "needs_operator": "",
+	"serial_key": "", "delegations": "",
+	"doubted_until": `CASE WHEN o.in_doubt THEN 'infinity'
+		WHEN o.state <> ALL('{failed,rejected,denied,expired,cancelled}') THEN o.doubt_ended_at END`,
 }
 
 func (b *format2Batch) store(ctx context.Context, tx pg.DB) error {

@@ -8,7 +8,7 @@ import (
 	"github.com/countersign/countersign/internal/audit/chain"
 )
 
-// notGoneBack is samePlace, and also fails the statement if the database lacks what the witness in $1 saw.
+// notGoneBack is notRestored, and also fails the statement if the database lacks what the witness in $1 saw.
 const notGoneBack = `(SELECT require_same_place() AND require_not_gone_back($1))`
 
 // witness is what this process remembers of its latest commits. A database that lacks them has gone back, whatever

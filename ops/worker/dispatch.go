@@ -72,7 +72,9 @@ type Work struct {
 }
 
 // now is the database's time, as far as our own clock can tell.
-func (w *Work) now() time.Time { return w.Op.Now.Add(time.Since(w.leasedAt)).Truncate(time.Microsecond) }
+func (w *Work) now() time.Time {
+	return w.Op.Now.Add(time.Since(w.leasedAt)).Truncate(time.Microsecond)
+}
 
 // newWork is given our own clock from no later than the database's gave g.Now, so that its deadline is never later than
 // the stored one.

@@ -69,7 +69,8 @@ func (e *Executor) RegisterReplica(ctx context.Context) error {
 func (e *Executor) NoticeMove(ctx context.Context, isStated bool) error {
 	incident, err := e.Upkeep.NoticeMove(ctx, isStated)
 	if err == nil && incident.IsOpen() {
-		e.Log.Error("the database may have forgotten sends, so every open write is in doubt; the console says what to do",
+		e.Log.Error(
+			"the database may have forgotten sends, so every open write is in doubt; the console says what to do",
 			"cause", CauseMessage(incident.Cause).String(), "from", incident.From)
 	}
 	return err

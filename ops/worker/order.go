@@ -19,7 +19,8 @@ func (u *Upkeep) ProcessFollowers(ctx context.Context) (more bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		if c := u.tryOrSetAside(ctx, o, func() *lifecycle.Change { return lifecycle.Follow(o, predecessors) }); c != nil {
+		c := u.tryOrSetAside(ctx, o, func() *lifecycle.Change { return lifecycle.Follow(o, predecessors) })
+		if c != nil {
 			changes = append(changes, c)
 		}
 	}
