@@ -3,6 +3,7 @@ package limits_test
 import (
 	"net/http"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -135,7 +136,8 @@ func TestQuickReadThatCannotBeStoredGivesNoResultAndFreesItsSlot(t *testing.T) {
 func TestSlotOfADeadReplicasReadIsFreeWhenItsLeaseEnds(t *testing.T) {
 	t.Parallel()
 	sys := budget.Setup{Target: "concurrency: 1"}.Start(t)
-	sys.DB().MustExec(`INSERT INTO read_slots VALUES (gen_random_uuid(), NULL, statement_timestamp() + interval '1 minute', 'helpdesk')`)
+	sys.DB().MustExec(`INSERT INTO read_slots
+		VALUES (gen_random_uuid(), NULL, statement_timestamp(), statement_timestamp() + interval '1 minute', 'helpdesk', 'helper', 'gone')`)
 	read := readTicket(sys)
 	op := sys.Helper.Post(read).Want(http.StatusCreated).Operation()
 	sys.FileNote("later")
@@ -148,7 +150,7 @@ func TestSlotOfADeadReplicasReadIsFreeWhenItsLeaseEnds(t *testing.T) {
 	wantNoSlotHeld(sys)
 }
 
-func TestQuickReadThatIsPostedTwiceAtOnceIsOneOperation(t *testing.T) {
+func TestQuickReadThatIsPostedTwiceAtOnceIsSentOnce(t *testing.T) {
 	t.Parallel()
 	sys := budget.Setup{}.Start(t)
 	agents, read := sys.TwoReplicas(), readTicket(sys)
@@ -165,7 +167,40 @@ func TestQuickReadThatIsPostedTwiceAtOnceIsOneOperation(t *testing.T) {
 			t.Errorf("after %s, the answers are %s and %s", delay, replies[0], replies[1])
 		}
 		sys.WantEnd(first.OperationID, "succeeded", "", 1)
+		if reads := len(sys.Target.Reads()); reads != round+1 {
+			t.Errorf("after %s, the target has got %d requests", delay, reads)
+		}
 		wantNoSlotHeld(sys)
 		mend()
 	}
+}
+
+// A slow read is stored with no check of the gate, and a write must not share that statement.
+func TestWriteThatIsStoredBesideASlowReadKeepsToAPause(t *testing.T) {
+	t.Parallel()
+	const untilQueuedForCommit = 250 * time.Millisecond
+	sys := budget.Setup{Target: budget.LongTimeout}.Start(t)
+	operator, read, gate := sys.SignIn(harness.Operator), readTicket(sys), sys.Target.Gate()
+	sys.Target.Always(harness.IsRead, gate.Then(harness.Answer))
+	holdingUpCommits := sys.DB().MustBegin()
+	holdingUpCommits.MustExec(`LOCK TABLE operation_events IN SHARE MODE`)
+	var calls sync.WaitGroup
+	for n := range 2 { // The first one's commit runs, and the second's waits for the next batch.
+		calls.Go(func() { sys.Helper.Post(read) })
+		gate.Await(n + 1)
+		time.Sleep(untilQueuedForCommit)
+	}
+	sys.Press(operator, "helpdesk/pause")
+	calls.Go(func() { sys.Helper.Post(budget.Intent("write", "")) })
+	time.Sleep(untilQueuedForCommit)
+	if err := holdingUpCommits.Rollback(); err != nil {
+		t.Fatal(err)
+	}
+	calls.Wait()
+	gate.Release()
+
+	if op := sys.Helper.Get("write"); op.State != "queued" {
+		t.Errorf("the write is %s", op.State)
+	}
+	sys.Target.Expect(0, 1)
 }

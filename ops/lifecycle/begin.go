@@ -108,7 +108,7 @@ func BeginAtOnce(queued *Change, g *limits.Gate, tool *target.Tool) *Change {
 }
 
 // MayBeStoredWithAnswer reports whether o's first attempt may be sent before o is stored. It must be a new read, which
-// takes no step of a run. And we must have chosen its ID, so that nobody can ask about it until we have answered.
+// takes no step of a run. And we must have chosen its ID, so that nobody can poll it until we have answered.
 func MayBeStoredWithAnswer(o *Operation) bool {
 	return o.Row.Version == 0 && o.IsRead && o.Run == "" && o.HasOurID
 }

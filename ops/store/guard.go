@@ -54,7 +54,7 @@ func agentAdmits(q *statement) string {
 		}
 	}
 	agent := q.writes[0].Agent
-	return q.call("agent_admits", agent, pg.Array(newIDs), pg.Array(keyIDs), pg.Array(incidents), pending,
+	return q.call("agent_admits", agent, q.ids(), pg.Array(newIDs), pg.Array(keyIDs), pg.Array(incidents), pending,
 		q.config.Agents[agent].Pending)
 }
 

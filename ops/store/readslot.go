@@ -27,10 +27,16 @@ func (s *Store) FreeReadSlot(id uuid.UUID) {
 	_, _ = s.db.Exec(context.Background(), `DELETE FROM read_slots WHERE operation = $1`, id)
 }
 
+var slotShape = pg.Shape{
+	"operation uuid", "session uuid", "taken_at timestamptz", "lease_until timestamptz",
+	"target text", "agent text", "operation_id text",
+}
+
 // takeReadSlots is a whole statement. Its commit does not wait for the disk.
 func takeReadSlots(q *statement) string {
-	shape := pg.Shape{"operation uuid", "session uuid", "lease_until timestamptz", "target text"}
-	rows := q.rows(shape, func(rows *pg.Columns, w *Write) { rows.Add(w.ID, w.SessionID(), w.LeaseUntil, w.Target) })
+	rows := q.rows(slotShape, func(rows *pg.Columns, w *Write) {
+		rows.Add(w.ID, w.SessionID(), w.Now, w.LeaseUntil, w.Target, w.Agent, w.OperationID)
+	})
 	return around(`INSERT INTO read_slots SELECT * FROM`, rows,
 		`WHERE set_config('synchronous_commit', 'off', true) = 'off' AND `+q.guard()+` RETURNING operation`)
 }

@@ -76,11 +76,13 @@ func (s *Store) Update(
 }
 
 // RetryOnConflict calls try until it returns anything but ErrConflict. A panic in it becomes an error.
+// The pauses between tries add up to more than the second for which a read that is not stored yet keeps its ID.
 func RetryOnConflict(try func() error) error {
-	for range maxConflicts {
+	for conflicts := range maxConflicts {
 		if err := fault.Catch(try); !errors.Is(err, ErrConflict) {
 			return err
 		}
+		time.Sleep(time.Duration(conflicts) * time.Millisecond)
 	}
 	return fault.New(fault.Unavailable, msg.ChangingTooFast).After(time.Second)
 }
@@ -95,10 +97,12 @@ func (s *Store) saved(writes ...*Write) {
 	}
 }
 
-// batchKey is what the writes of one statement have in common. The names are those of the locks that it takes.
+// batchKey is what the writes of one statement have in common, and so all that its guard may take from the first.
 type batchKey struct {
 	route
+	// agent is set if they have an Admission, and target if they begin attempts.
 	agent, target string
+	hasSlot       bool
 }
 
 func (s *Store) executeInBatch(w *Write) error {
@@ -107,7 +111,7 @@ func (s *Store) executeInBatch(w *Write) error {
 }
 
 func (s *Store) batcherOf(w *Write) *batch.Batcher[*Write, error] {
-	key := batchKey{route: w.route()}
+	key := batchKey{route: w.route(), hasSlot: w.Slot != nil}
 	if w.Admission != nil {
 		key.agent = w.Agent
 	}

@@ -117,18 +117,23 @@ func (q *statement) changes() (string, *layout) {
 	}), l
 }
 
+// ids is an argument with those of the operations.
+func (q *statement) ids() any {
+	var ids []uuid.UUID
+	for _, w := range q.writes {
+		ids = append(ids, w.ID)
+	}
+	return pg.Array(ids)
+}
+
 // operations returns the parts that write the operations' own rows.
 func (q *statement) operations() []string {
 	changes, l := q.changes()
 	if q.from == "" {
 		return append([]string{changes, `SELECT * FROM changes WHERE ` + q.guard()}, q.insertions(l)...)
 	}
-	var ids []uuid.UUID
-	for _, w := range q.writes {
-		ids = append(ids, w.ID)
-	}
 	// The condition on the IDs themselves keeps the planner from scanning the whole table.
-	ifUnchanged := ` WHERE o.id = ANY(` + q.Param(pg.Array(ids)) + `::uuid[]) AND o.id = c.id
+	ifUnchanged := ` WHERE o.id = ANY(` + q.Param(q.ids()) + `::uuid[]) AND o.id = c.id
 		AND o.version + 1 = c.version AND ` + q.guard()
 	if q.from == openTable && q.to == openTable {
 		return []string{changes, `UPDATE open_operations o SET ` + l.assignments + ` FROM changes c` + ifUnchanged + `

@@ -104,11 +104,14 @@ func (d *Dispatcher) RecordAnswer(ctx context.Context, w *Work, answer target.An
 	}
 	// The signal goes first, so that the operation is not due again before the target is held.
 	signalErr := d.saveSignal(ctx, w.Op.Target, signal, w.isTrial)
+	stored := w.Op
 	if w.unstored != nil {
-		if isDone := w.unstored.storeWith(answer, w.now(), d.checker.Tool(w.Op)); isDone {
-			return nil
-		}
-	} else if signalErr == nil && fault.Catch(func() error { return d.recordUnchanged(w, answer) }) == nil {
+		stored = w.unstored.storeWith(answer, w.now(), d.checker.Tool(w.Op))
+	}
+	if stored == nil {
+		return nil
+	}
+	if signalErr == nil && fault.Catch(func() error { return d.recordUnchanged(w, stored, answer) }) == nil {
 		return nil
 	}
 	for refusals := 0; ; {
@@ -135,8 +138,8 @@ func (d *Dispatcher) RecordAnswer(ctx context.Context, w *Work, answer target.An
 }
 
 // recordUnchanged spares a load in the usual case, in which nothing else has touched the operation since it was leased.
-func (d *Dispatcher) recordUnchanged(w *Work, answer target.Answer) error {
-	o := new(*w.Op)
+func (d *Dispatcher) recordUnchanged(w *Work, stored *lifecycle.Operation, answer target.Answer) error {
+	o := new(*stored)
 	o.Now = w.now()
 	return d.store.Save(lifecycle.RecordAnswer(o, w.Op, answer, d.checker.Tool(o)))
 }

@@ -40,22 +40,24 @@ func (r *unstoredRead) await() (*lifecycle.Operation, error) {
 	return r.stored, r.err
 }
 
-// storeWith is for the sender. Unless isDone, the read has been stored as open work, and still lacks its answer.
-func (r *unstoredRead) storeWith(answer target.Answer, now time.Time, tool *target.Tool) (isDone bool) {
+// storeWith is for the sender. If the read has been stored without its answer, it returns that. Otherwise all is done.
+func (r *unstoredRead) storeWith(answer target.Answer, now time.Time, tool *target.Tool) *lifecycle.Operation {
 	answered := lifecycle.AnswerAtOnce(r.begun, now, answer, tool)
 	r.commitOnce(answered)
 	if r.err != nil {
 		r.store.FreeReadSlot(r.begun.ID)
-		return true // The submitter has the error.
+		return nil // The submitter has the error.
+	} else if r.stored == answered.Operation {
+		return nil
 	}
-	return r.stored == answered.Operation
+	return r.stored
 }
 
 // commitOnce stores c if it is the first change to come, and otherwise waits for that one.
 func (r *unstoredRead) commitOnce(c *lifecycle.Change) {
 	r.once.Do(func() {
 		defer close(r.committed)
-		// The empty admission checks that the ID is free. A relay that sends a call again gives it the same one.
+		// The empty admission checks that the ID is still free, which the slot ensures only for a second.
 		w := &store.Write{Change: c, Admission: &store.Admission{}, HasReadSlot: true}
 		r.stored, r.err = c.Operation, fault.Catch(func() error { return r.store.Commit(w) })
 	})
