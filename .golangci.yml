@@ -10,7 +10,7 @@ issues:
 
 linters:
   default: standard
-  enable: [bodyclose, depguard, errorlint, forbidigo, gocritic, misspell, revive, unconvert, unparam]
+  enable: [bodyclose, depguard, errorlint, forbidigo, gocritic, lll, misspell, revive, unconvert, unparam]
 
   settings:
     # The exclusions below say where each of these holds.
@@ -18,6 +18,8 @@ linters:
       forbid:
         - {pattern: '^time\.(Now|Since|Until|Sleep|After|AfterFunc|NewTimer|NewTicker|Tick)$', msg: pure code is told the time}
         - {pattern: '^fault\.Newf$', msg: the core speaks through package msg}
+
+    lll: {line-length: 120, tab-width: 4}
 
     revive:
       rules:
@@ -181,6 +183,11 @@ linters:
       # Test helpers take arguments for the reader's sake, and close bodies on the caller's behalf.
       - path: _test\.go$
         linters: [bodyclose, unparam]
+      - {linters: [lll], path: '_test\.go$|(^|/)(e2e|bench|internal/testing)/'}
+      # A message stays whole, so that it can be searched for: any that msg defines, and any string of 60 characters.
+      - {linters: [lll], path: ^internal/msg/, source: '= define'}
+      - linters: [lll]
+        source: '^([^"`]|"(\\.|[^"\\])*"|`[^`]*`)*("(\\.|[^"\\]){60,}"|`[^`]{60,}`)'
 
 formatters:
   enable: [gofmt, goimports]
