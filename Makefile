@@ -158,6 +158,8 @@ screenshots:
 	COUNTERSIGN_SCREENSHOTS=$$shots go test -count=1 -run TestBrowserPages ./e2e/console && \
 	for page in inbox operation unknown; do cp "$$shots/$$page-light-1200.png" docs/images/$$page.png || exit; done
 
+# The linter's cache holds full paths, and its rules go by path, so each checkout needs a cache of its own.
+lint: export GOLANGCI_LINT_CACHE = $(abspath $(TOOLS)/../..)/lint$(CURDIR)
 lint:
 	@bash .ci/tools lint
 	go build ./...
