@@ -106,13 +106,13 @@ CREATE INDEX open_by_run ON open_operations (run, id) WHERE run <> '';
 -- The slots of the reads that are in flight and not stored yet. Nobody has been told of those, so taking a slot
 -- does not wait for the disk.
 CREATE TABLE read_slots (
-    operation    uuid NOT NULL,
-    session      uuid,
-    taken_at     timestamptz NOT NULL,
-    lease_until  timestamptz NOT NULL,
-    target       text COLLATE "C" NOT NULL,
-    agent        text COLLATE "C" NOT NULL,
-    operation_id text COLLATE "C" NOT NULL
+    operation     uuid NOT NULL,
+    session       uuid,
+    id_held_until timestamptz NOT NULL,
+    lease_until   timestamptz NOT NULL,
+    target        text COLLATE "C" NOT NULL,
+    agent         text COLLATE "C" NOT NULL,
+    operation_id  text COLLATE "C" NOT NULL
 );
 ALTER TABLE read_slots REPLICA IDENTITY FULL;
 

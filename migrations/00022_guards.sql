@@ -80,7 +80,6 @@ $$;
 
 -- Takes the agent's lock. It is true if the IDs are free, the keys are not revoked, no incident has been noticed but
 -- the one that the changes know of, and there is room for that many more pending operations.
--- A read that is not stored yet keeps its ID from others for a second, so that a replay waits for it.
 -- +goose StatementBegin
 CREATE FUNCTION agent_admits(
     of_agent text, own uuid[], ids text[], keys text[], incidents timestamptz[], pending bigint, pending_limit bigint
@@ -89,7 +88,7 @@ BEGIN
     PERFORM pg_advisory_xact_lock(hashtextextended('agent ' || of_agent, 0));
     RETURN NOT EXISTS (SELECT FROM operations WHERE operation_id = ANY(ids) AND agent = of_agent)
         AND NOT EXISTS (SELECT FROM read_slots WHERE operation_id = ANY(ids) AND agent = of_agent
-            AND operation <> ALL(own) AND taken_at > statement_timestamp() - interval '1 second')
+            AND operation <> ALL(own) AND id_held_until > statement_timestamp())
         AND NOT EXISTS (SELECT FROM agent_keys WHERE id = ANY(keys) AND revoked_at IS NOT NULL)
         AND (SELECT noticed_at IS NULL OR (noticed_at = ALL(coalesce(incidents, '{}'))) IS TRUE
             FROM lineage WHERE id = 1)

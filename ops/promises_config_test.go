@@ -77,11 +77,13 @@ type settings struct {
 	extraApprovals int
 	// format goes into the body of every write.
 	format int
+	// concurrency is each target's.
+	concurrency int
 	// These bear on the team's tool.
 	hasLowCap, neverEscalates bool
 }
 
-var firstSettings = settings{target: firstTarget}
+var firstSettings = settings{target: firstTarget, concurrency: 16}
 
 func (s settings) count(need int) int { return max(need+s.extraApprovals, 0) }
 
@@ -108,13 +110,22 @@ func (s settings) yaml(url string) string {
 oidc: {issuer: "https://id.example.com", client_id: countersign}
 roles: {approver: [leads], operator: [sre]}
 agents:
-  helper: {tools: [%s], limits: {per_minute: 1000000, run_steps: %d}}
+  helper: {tools: [read, %s], limits: {per_minute: 1000000, run_steps: %d}}
   stranger: {tools: [bare]}
 targets:`, strings.Join(toolNames, ", "), runSteps)
 	for _, name := range targetNames {
-		source += fmt.Sprintf("\n  %s: {url: %q, headers: {X-Account: %[1]s}, timeout: %[3]s, quiet: %s, outcomes: [%s]}", name, url, timeout, quiet, errorRule)
+		source += fmt.Sprintf("\n  %s: {url: %q, headers: {X-Account: %[1]s}, timeout: %[3]s, quiet: %s, outcomes: [%s], concurrency: %d}",
+			name, url, timeout, quiet, errorRule, s.concurrency)
 	}
-	source += "\ntools:"
+	source += fmt.Sprintf(`
+tools:
+  %s:
+    description: Read the object.
+    kind: read
+    target: %s
+    params: {type: object}
+    request: {method: GET, path: /object}
+    budget: {attempts: %d, deadline: 1h, backoff: 1ms}`, readTool, s.target, attempts)
 	for _, name := range toolNames {
 		source += fmt.Sprintf(`
   %s:

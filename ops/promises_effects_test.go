@@ -18,6 +18,10 @@ func (h *world) checkPromises() {
 	}
 	stored, _, err := h.service.History.ListForAgent(h.ctx, agent, history.Filter{})
 	h.must(err)
+	if h.theme.read > 0 {
+		h.checkReads(stored)
+		stored = slices.DeleteFunc(stored, func(o *lifecycle.Operation) bool { return o.IsRead })
+	}
 	if len(stored) < len(h.intents) {
 		h.t.Fatalf("promise 5 is broken: %d operations were acknowledged, and %d are stored", len(h.intents), len(stored))
 	}

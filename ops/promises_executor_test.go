@@ -27,8 +27,8 @@ func (h *world) claimDue() {
 		}
 		claimed, err := h.claim(h.ctx, target)
 		h.must(err)
-		if len(claimed) > 0 {
-			h.require(!h.isHeld(target), 1, h.intentOf(claimed[0].Op), "it was claimed while its target was down, or had asked us to wait")
+		if len(claimed) > 0 && h.isHeld(target) {
+			h.t.Fatalf("promise 1 is broken: %s was claimed while its target was down, or had asked us to wait", claimed[0].Op.OperationID)
 		}
 		work = append(work, claimed...)
 	}
@@ -51,7 +51,9 @@ func (h *world) hold(by *replica, w *worker.Work) {
 	if w == nil {
 		return
 	}
-	if w.Task == worker.TaskSend {
+	if w.Op.IsRead {
+		h.checkReadBegins(h.readOf(w.Op), w.Op)
+	} else if w.Task == worker.TaskSend {
 		h.t.Log("an attempt begins for", w.Op.OperationID)
 		h.checkAuthority(w.Op)
 	}
@@ -61,6 +63,10 @@ func (h *world) hold(by *replica, w *worker.Work) {
 func (h *world) work() {
 	j := takeOne(h, "work", &h.claimed)
 	h.reachIf(j.by != h.replica, oldReplicaWorked)
+	if j.work.Op.IsRead {
+		h.sendRead(h.readOf(j.work.Op), j)
+		return
+	}
 	if j.work.Task != worker.TaskSend {
 		h.mayBeUp(j.work.Op.Target) // It is about to answer a read.
 	}

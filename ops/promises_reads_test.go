@@ -1,143 +1,140 @@
 package ops_test
 
 import (
-	"encoding/json"
-	"fmt"
-	"maps"
-	"net/http"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/countersign/countersign/internal/target"
+	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/worker"
 )
 
-const pageSize = 2
-
-// view is how the target behaves during one lookup, or one read of the object.
-type view string
-
+// readTool is called with no ID, so its first attempt is sent before it is stored. fewSlots makes reads and writes compete.
 const (
-	plain     view = "plainly"
-	broken    view = "the target fails"
-	slowly    view = "the first page is slow"
-	growing   view = "an item arrives after the first page"
-	shrinking view = "others' items leave once they have been read"
-	churning  view = "a page of items arrives before each first page, and leaves after it"
-	cached    view = "through a cache that honours no-cache"
-	stuck     view = "through a cache that ignores no-cache"
+	readTool = "read"
+	fewSlots = 2
 )
 
-// byOthers is the Ref of the items that we did not write. Only those ever leave a list.
-const byOthers = "someone else"
-
-type item struct {
-	ID      int    `json:"id"`
-	Ref     string `json:"ref"`
-	showsAt time.Time
+// agentRead is the model's own account of one read that its agent was told of.
+type agentRead struct {
+	id    uuid.UUID
+	begun int
+	// isAnswered is set once the target's reply has been recorded.
+	isAnswered bool
 }
 
-type reply struct {
-	status  int
-	headers map[string]string
-	body    string
-	madeAt  time.Time
-}
-
-// reading is what the target noticed during one lookup.
-type reading struct {
-	view view
-	// account is empty if nothing was read.
-	account                             string
-	paged, shifted, replayed, fencedOut bool
-	// skipped has the markers that a shift moved onto a page that had been read already.
-	skipped map[string]bool
-}
-
-func (m *modelTarget) beginReading(v view) {
-	m.with(func() { m.reading = reading{view: v, skipped: map[string]bool{}} })
-}
-
-func (m *modelTarget) endReading() (r reading) {
-	m.with(func() { r, m.reading = m.reading, reading{} })
-	return r
-}
-
-func (m *modelTarget) store(account, ref string, showsAt time.Time) {
-	m.lastID++
-	a := m.accounts[account]
-	a.items = slices.Insert(a.items, 0, item{ID: m.lastID, Ref: ref, showsAt: showsAt})
-}
-
-func (m *modelTarget) storeOthers(account string, n int) {
-	for range n {
-		m.store(account, byOthers, m.now)
+// submitRead returns the attempt that began, if one did, and a function that waits for the agent's answer.
+func (h *world) submitRead() (*worker.Work, func() (*lifecycle.Operation, error)) {
+	var o *lifecycle.Operation
+	var err error
+	began, answered := make(chan *worker.Work, 1), make(chan struct{})
+	h.executor.Dispatcher.OnLeased(h.settings.target, func(w *worker.Work) { began <- w })
+	defer h.takeDirectSends()
+	go func(by *replica) {
+		defer close(answered)
+		o, _, err = by.service.Submit(h.ctx, agent, lifecycle.Intent{Tool: readTool, Params: []byte(`{}`)})
+		close(began)
+	}(h.replica)
+	return <-began, func() (*lifecycle.Operation, error) {
+		<-answered
+		return o, err
 	}
 }
 
-func (m *modelTarget) othersWrite(account string, n int) {
-	m.with(func() { m.storeOthers(account, n) })
+// read has the target answer either at once, or in a later step.
+func (h *world) read() {
+	r := &agentRead{}
+	w, awaitAnswer := h.submitRead()
+	isQuick := w != nil && oneOf(h, "is quick", true, false)
+	if w != nil {
+		h.checkReadBegins(r, w.Op)
+	}
+	if isQuick {
+		h.sendRead(r, job{by: h.replica, work: w})
+	} else if w != nil {
+		h.claimed = append(h.claimed, job{by: h.replica, work: w})
+	}
+	o, err := awaitAnswer()
+	h.must(err)
+	r.id = o.ID
+	h.reads = append(h.reads, r)
+	h.reachIf(o.State == lifecycle.Succeeded, readStoredWithAnswer)
+	h.reachIf(w != nil && !isQuick, readStoredInFlight)
+	h.reachIf(w == nil && h.isPaused(o.Target), pauseHeldRead)
+	h.reachIf(w == nil && h.slotsHeld() == fewSlots, readWaitedForSlot)
 }
 
-// read answers a GET. The cache keeps the first answer to each request for ever.
-func (m *modelTarget) read(r *http.Request) reply {
-	name, v := r.Header.Get("X-Account"), m.reading.view
-	m.reading.account = name
-	if v == broken {
-		return reply{status: http.StatusInternalServerError}
+// readAndCrash has a replica die between taking a read's slot and storing the read.
+func (h *world) readAndCrash() {
+	alter := func(how string) {
+		_, err := h.db.AdHoc().Exec(h.ctx, `ALTER TABLE open_operations `+how)
+		h.must(err)
 	}
-	request := name + " " + r.URL.String()
-	old, isKept := m.cache[request]
-	if isKept && (v == stuck || v == cached && !strings.Contains(r.Header.Get("Cache-Control"), "no-cache")) {
-		m.reading.replayed = true
-		old.headers = maps.Clone(old.headers)
-		old.headers["Age"] = strconv.Itoa(int(m.now.Sub(old.madeAt).Seconds()))
-		return old
+	alter(`ADD CONSTRAINT crash CHECK (false) NOT VALID`)
+	defer alter(`DROP CONSTRAINT crash`)
+	w, awaitAnswer := h.submitRead()
+	if _, err := awaitAnswer(); err == nil {
+		h.t.Fatalf("promise 5 is broken: a read was acknowledged, and could not be stored")
 	}
-	fresh := reply{status: http.StatusOK, headers: map[string]string{}, madeAt: m.now}
-	if key, isJob := strings.CutPrefix(r.URL.Path, "/jobs/"); isJob {
-		fresh.body = m.readJob(name, key)
-	} else if marker, isTitle := strings.CutPrefix(r.URL.Path, "/titles/"); isTitle {
-		fresh.status, fresh.body = m.readTitle(name, marker)
-	} else if r.URL.Path == "/object" {
-		o := m.accounts[name].object
-		fresh.headers["ETag"], fresh.body = o.etag(), fmt.Sprintf(`{"draft":%t}`, o.draft)
-	} else {
-		offset, _ := strconv.Atoi(r.URL.Query().Get("offset")) // The first page has none.
-		m.list(name, offset, &fresh)
+	if w != nil {
+		h.checkReadBegins(&agentRead{}, w.Op)
+		h.lostSlots = append(h.lostSlots, w.Op.LeaseUntil)
+		h.reach(readLostInCrash)
 	}
-	if !isKept {
-		m.cache[request] = fresh
-	}
-	return fresh
 }
 
-// list fills in one page, and then shifts the list as the view says.
-func (m *modelTarget) list(name string, offset int, answer *reply) {
-	a, v := m.accounts[name], m.reading.view
-	if v == churning && offset == 0 {
-		m.storeOthers(name, pageSize)
+func (h *world) readOf(o *lifecycle.Operation) *agentRead {
+	i := slices.IndexFunc(h.reads, func(r *agentRead) bool { return r.id == o.ID })
+	if i < 0 {
+		h.t.Fatalf("promise 1 is broken: the read %s is stored, and was never accepted", o.OperationID)
 	}
-	listed := slices.DeleteFunc(append([]item{}, a.items...), func(it item) bool { return it.showsAt.After(m.now) })
-	listed = listed[min(offset, len(listed)):]
-	end := min(pageSize, len(listed))
-	shown, rest := listed[:end], listed[end:]
-	body, _ := json.Marshal(shown) // It cannot fail.
-	answer.body = string(body)
-	if len(rest) == 0 {
-		return
-	}
-	answer.headers["Link"] = fmt.Sprintf(`</items?offset=%d>; rel="next"`, offset+pageSize)
-	m.reading.paged = true
+	return h.reads[i]
+}
 
-	had := len(a.items)
-	switch {
-	case v == growing && offset == 0:
-		m.storeOthers(name, 1)
-	case v == shrinking, v == churning && offset == 0:
-		a.items = slices.DeleteFunc(a.items, func(it item) bool { return it.Ref == byOthers && slices.Contains(shown, it) })
-		for _, it := range rest[:min(had-len(a.items), len(rest))] {
-			m.reading.skipped[it.Ref] = true
+func (h *world) checkReadBegins(r *agentRead, o *lifecycle.Operation) {
+	r.begun++
+	h.reachIf(r.begun > 1, readTriedAgain)
+	if h.isPaused(o.Target) || r.begun > attempts {
+		h.t.Fatalf("promise 1 is broken: attempt %d of a read began, with these pauses: %v", r.begun, h.paused)
+	}
+}
+
+func (h *world) sendRead(r *agentRead, j job) {
+	answer := target.Answer{Outcome: target.NotSent}
+	if h.now().Before(j.work.Op.Now.Add(timeout)) { // As in sendWrite.
+		h.target.beginReading(oneOf(h, "view", plain, plain, broken))
+		answer = j.by.send(h.ctx, j.work)
+		h.target.endReading()
+	}
+	h.must(j.by.record(h.ctx, j.work, answer))
+	r.isAnswered = r.isAnswered || answer.Outcome == target.Applied
+}
+
+func (h *world) slotsHeld() (held int) {
+	h.must(h.db.Get(h.ctx, &held, `SELECT count(*) FROM leases WHERE lease_until > statement_timestamp()`))
+	return held
+}
+
+// checkReads is given all that is stored. Only a stored lease, or a crash, may hold a slot between two steps.
+func (h *world) checkReads(stored []*lifecycle.Operation) {
+	leases, reads := slices.Clone(h.lostSlots), 0
+	for _, o := range stored {
+		leases = append(leases, o.LeaseUntil)
+		if !o.IsRead {
+			continue
+		}
+		reads++
+		if r := h.readOf(o); r.isAnswered != (o.State == lifecycle.Succeeded) || r.isAnswered != (o.Result != nil) || r.begun != len(o.Attempts) {
+			h.t.Fatalf("promise 4 is broken: the read %+v is %s, with %d attempts and the result %s", r, o.State, len(o.Attempts), o.Result)
 		}
 	}
-	m.reading.shifted = m.reading.shifted || len(a.items) != had
+	if reads != len(h.reads) {
+		h.t.Fatalf("promise 5 is broken: %d reads were acknowledged, and %d are stored", len(h.reads), reads)
+	}
+	leases = slices.DeleteFunc(leases, func(until time.Time) bool { return !until.After(h.now()) })
+	if held := h.slotsHeld(); held != len(leases) || held > fewSlots {
+		h.t.Fatalf("%d of %d slots are held, by %d leases", held, fewSlots, len(leases))
+	}
 }

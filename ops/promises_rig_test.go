@@ -78,7 +78,7 @@ func (r *rig) reset(ctx context.Context) error {
 	r.replica = nil
 	_, err := r.db.Exec(ctx, `
 		DELETE FROM set_aside; DELETE FROM open_operations; DELETE FROM history; DELETE FROM revisions;
-		DELETE FROM history_changes; DELETE FROM history_counts;
+		DELETE FROM history_changes; DELETE FROM history_counts; DELETE FROM read_slots;
 		DELETE FROM targets; DELETE FROM pauses; DELETE FROM runs; DELETE FROM replicas; DELETE FROM lost_memberships;
 		DELETE FROM cap_charges; DELETE FROM cap_totals; DELETE FROM delegations; DELETE FROM conversation_writes; UPDATE lineage SET noticed_at = NULL;
 		UPDATE configuration SET outline = '{}'`)

@@ -89,6 +89,9 @@ func (h *world) step() {
 		offer(th.withoutID/3, "insist", h.insist)
 	}
 	offer(th.withoutID, "call without an ID", h.callWithoutID)
+	offer(th.read, "read", h.read)
+	offer(th.read/8, "read, and crash", h.readAndCrash)
+	offer(th.read/2, "claim", h.claimDue)
 	if h.unswept {
 		offer(10, "apply the configuration", h.sweep)
 	}

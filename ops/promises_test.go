@@ -53,6 +53,7 @@ type world struct {
 	reached map[string]int
 
 	intents  []*intent
+	reads    []*agentRead
 	settings settings
 	paused   map[limits.Scope]bool
 	runs     map[string]*run
@@ -73,6 +74,8 @@ type world struct {
 	// claimed and unrecorded are held by replicas, which may stall for any length of time.
 	claimed    []job
 	unrecorded []job
+	// lostSlots has the leases of the reads that a crash kept from being stored.
+	lostSlots []time.Time
 }
 
 // intent is the model's own account of one acknowledged operation.
@@ -128,6 +131,10 @@ type page struct {
 
 func (h *world) play() {
 	h.must(h.reset(h.ctx))
+	if h.theme.read > 0 {
+		h.settings.concurrency = fewSlots
+		h.must(h.deploy(h.ctx, h.settings, false))
+	}
 	h.takeDirectSends()
 	for range stepsPerHistory {
 		h.must(h.advance(h.ctx, tick))

@@ -13,7 +13,7 @@ type theme struct {
 	// open is how many operations may be open at once.
 	open int
 	// These weigh the optional steps. For scale, an approval weighs 20.
-	revise, stop, settle, waitInDoubt, trespass, changeObject, reconfigure, pause, runs, withoutID, team, cover, revoke, failJob, undo, restore, converse int
+	revise, stop, settle, waitInDoubt, trespass, changeObject, reconfigure, pause, runs, withoutID, team, cover, revoke, failJob, undo, restore, converse, read int
 	// mustReach has the kinds of event and the situations without which the theme has not done its job.
 	mustReach []string
 	// atOnce lets some submissions begin the attempt in their own commit.
@@ -98,6 +98,12 @@ const (
 	undoRepeated             = "an undo was asked for again while it stood"
 	undoAskedAnew            = "an undo was asked for after one had ended with no effect"
 	undoOfUnknownRefused     = "an undo of an unknown outcome was refused"
+	readStoredWithAnswer     = "a read was stored with its answer"
+	readStoredInFlight       = "a slow read was stored before its answer"
+	readLostInCrash          = "a read held a slot, and was never stored"
+	readWaitedForSlot        = "a read waited for a slot"
+	readTriedAgain           = "a read was tried again"
+	pauseHeldRead            = "a pause held a read"
 	sentUnderGrant           = "a write left under a grant"
 	grantUsedUp              = "a grant's last use was taken"
 	sentUnderCover           = "a write left with a deputy's approval"
@@ -139,6 +145,11 @@ var themes = []theme{
 		name: "pauses and runs", atOnce: true, tools: []string{"keyed", "keyed", "bound"}, titles: allTitles, needs: []int{0, 1, 1},
 		fates: []fate{answered, answered, requestLost, throttled}, views: []view{plain}, open: 3, pause: 4, runs: 3,
 		mustReach: []string{pauseHeldSend, pauseDuringApproval, directBegin, submissionBegan, runCancelledWaiting, runCancelledSent, runClosed, runFull},
+	},
+	{
+		name: "reads", atOnce: true, tools: []string{"keyed"}, titles: allTitles, needs: []int{0, 0, 1}, fates: []fate{answered, answered, requestLost},
+		views: []view{plain}, changes: []change{requestChange}, open: 1, pause: 1, reconfigure: 1, read: 8,
+		mustReach: []string{readStoredWithAnswer, readStoredInFlight, readLostInCrash, readWaitedForSlot, readTriedAgain, pauseHeldRead},
 	},
 	{
 		name: "twins", tools: []string{"serial", "serial", "serial", "serial_bound", "conclusive"}, titles: []string{"a"}, needs: []int{0},

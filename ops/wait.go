@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/ops/lifecycle"
 )
 
@@ -98,12 +99,7 @@ func (s *Service) Waiting() int { return int(s.waiters.calls.Load()) }
 // WatchWaits releases waiting calls until ctx ends, and all of them then.
 func (s *Service) WatchWaits(ctx context.Context) {
 	defer close(s.waiters.closed)
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(max(waitPoll, time.Duration(s.Waiting())*waitPollPerCall)):
-		}
+	for target.Sleep(ctx, max(waitPoll, time.Duration(s.Waiting())*waitPollPerCall)) {
 		var ended []uuid.UUID
 		if ids, wantError := s.waiters.ids(); len(ids) > 0 {
 			// After an error the calls wait on, and the next round asks again.

@@ -40,7 +40,7 @@ func CheckTimeLeft(ctx context.Context, what string) error {
 	return nil
 }
 
-// Sleep waits between two exchanges. It returns false if ctx ends first.
+// Sleep waits between two exchanges, or two rounds of background work. It returns false if ctx ends first.
 func Sleep(ctx context.Context, wait time.Duration) bool {
 	select {
 	case <-time.After(wait):

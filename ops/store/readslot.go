@@ -10,6 +10,10 @@ import (
 	"github.com/countersign/countersign/internal/pg"
 )
 
+// idHold is how long a read that is not stored yet keeps its ID from others: about a second. A replay of it goes on
+// trying for longer, so it either finds the read or takes its place.
+const idHold = conflictPauses * 4 / 5
+
 // TakeReadSlot makes the checks that Commit would, and stores only that the read holds one of its target's slots.
 // A Write with HasReadSlot then stores the read, or FreeReadSlot gives it up.
 func (s *Store) TakeReadSlot(begun *Write) error {
@@ -28,14 +32,14 @@ func (s *Store) FreeReadSlot(id uuid.UUID) {
 }
 
 var slotShape = pg.Shape{
-	"operation uuid", "session uuid", "taken_at timestamptz", "lease_until timestamptz",
+	"operation uuid", "session uuid", "id_held_until timestamptz", "lease_until timestamptz",
 	"target text", "agent text", "operation_id text",
 }
 
 // takeReadSlots is a whole statement. Its commit does not wait for the disk.
 func takeReadSlots(q *statement) string {
 	rows := q.rows(slotShape, func(rows *pg.Columns, w *Write) {
-		rows.Add(w.ID, w.SessionID(), w.Now, w.LeaseUntil, w.Target, w.Agent, w.OperationID)
+		rows.Add(w.ID, w.SessionID(), w.Now.Add(idHold), w.LeaseUntil, w.Target, w.Agent, w.OperationID)
 	})
 	return around(`INSERT INTO read_slots SELECT * FROM`, rows,
 		`WHERE set_config('synchronous_commit', 'off', true) = 'off' AND `+q.guard()+` RETURNING operation`)

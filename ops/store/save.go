@@ -20,6 +20,9 @@ import (
 // maxConflicts is far more than the people and replicas that can race for one operation.
 const maxConflicts = 50
 
+// conflictPauses is the sum of RetryOnConflict's pauses.
+const conflictPauses = maxConflicts * (maxConflicts - 1) / 2 * time.Millisecond
+
 // ErrConflict says that a change was not stored, because something that it relied on changed first.
 var ErrConflict = errors.New("the operation changed meanwhile")
 
@@ -76,7 +79,6 @@ func (s *Store) Update(
 }
 
 // RetryOnConflict calls try until it returns anything but ErrConflict. A panic in it becomes an error.
-// The pauses between tries add up to more than the second for which a read that is not stored yet keeps its ID.
 func RetryOnConflict(try func() error) error {
 	for conflicts := range maxConflicts {
 		if err := fault.Catch(try); !errors.Is(err, ErrConflict) {

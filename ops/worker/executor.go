@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/ops/renames"
 	"github.com/countersign/countersign/ops/store"
 )
@@ -162,9 +163,6 @@ func (e *Executor) every(ctx context.Context, interval time.Duration, name strin
 			e.Log.Info("a background step works again", "step", name)
 		}
 		failing = err != nil
-		select {
-		case <-ctx.Done():
-		case <-time.After(interval):
-		}
+		target.Sleep(ctx, interval)
 	}
 }

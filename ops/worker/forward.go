@@ -77,12 +77,7 @@ func (d *Dispatcher) askForObject(ctx context.Context, holder uuid.UUID, call *c
 	if err := d.store.AskForObject(ctx, holder, read); err != nil {
 		return nil, err
 	}
-	for {
-		select {
-		case <-ctx.Done():
-			return nil, fault.New(fault.Unavailable, msg.SessionHolderSilent(call.Target.Name)).After(time.Second)
-		case <-time.After(collectInterval):
-		}
+	for target.Sleep(ctx, collectInterval) {
 		encoded, err := d.store.CollectObject(context.WithoutCancel(ctx), read.ID)
 		if err != nil {
 			return nil, err
@@ -91,6 +86,7 @@ func (d *Dispatcher) askForObject(ctx context.Context, holder uuid.UUID, call *c
 			return decodeObjectReply(encoded)
 		}
 	}
+	return nil, fault.New(fault.Unavailable, msg.SessionHolderSilent(call.Target.Name)).After(time.Second)
 }
 
 func decodeObjectReply(encoded []byte) (*target.Object, error) {

@@ -75,12 +75,7 @@ func (d *Dispatcher) lookUpAfterError(ctx context.Context, o *lifecycle.Operatio
 
 // keepRenewing keeps an attempt's short lease from running out, until ctx ends.
 func (d *Dispatcher) keepRenewing(ctx context.Context, w *Work) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(lifecycle.RenewEvery):
-		}
+	for target.Sleep(ctx, lifecycle.RenewEvery) {
 		if err := d.RenewLease(w); err != nil {
 			d.log.Warn("an attempt's lease was not renewed", "id", w.Op.ID, "error", err)
 		}
@@ -126,13 +121,8 @@ func (d *Dispatcher) RecordAnswer(ctx context.Context, w *Work, answer target.An
 		if !fault.Is(err, fault.Unavailable) {
 			refusals++
 		}
-		if err == nil || refusals == recordTries {
+		if err == nil || refusals == recordTries || !target.Sleep(ctx, recordRetry) {
 			return err
-		}
-		select {
-		case <-ctx.Done():
-			return err
-		case <-time.After(recordRetry):
 		}
 	}
 }

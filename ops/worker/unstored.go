@@ -35,30 +35,32 @@ func (r *unstoredRead) await() (*lifecycle.Operation, error) {
 	select {
 	case <-r.committed:
 	case <-time.After(quickRead):
-		r.commitOnce(r.begun.Clone()) // The sender is still using r.begun.
+		r.commitOnce(r.begun.Clone) // The sender is still using r.begun.
 	}
 	return r.stored, r.err
 }
 
 // storeWith is for the sender. If the read has been stored without its answer, it returns that. Otherwise all is done.
 func (r *unstoredRead) storeWith(answer target.Answer, now time.Time, tool *target.Tool) *lifecycle.Operation {
-	answered := lifecycle.AnswerAtOnce(r.begun, now, answer, tool)
-	r.commitOnce(answered)
+	r.commitOnce(func() *lifecycle.Change { return lifecycle.AnswerAtOnce(r.begun, now, answer, tool) })
 	if r.err != nil {
 		r.store.FreeReadSlot(r.begun.ID)
 		return nil // The submitter has the error.
-	} else if r.stored == answered.Operation {
+	} else if r.stored.State != lifecycle.Executing {
 		return nil
 	}
 	return r.stored
 }
 
-// commitOnce stores c if it is the first change to come, and otherwise waits for that one.
-func (r *unstoredRead) commitOnce(c *lifecycle.Change) {
+// commitOnce stores the first caller's change. The other caller waits for that.
+func (r *unstoredRead) commitOnce(change func() *lifecycle.Change) {
 	r.once.Do(func() {
 		defer close(r.committed)
-		// The empty admission checks that the ID is still free, which the slot ensures only for a second.
-		w := &store.Write{Change: c, Admission: &store.Admission{}, HasReadSlot: true}
-		r.stored, r.err = c.Operation, fault.Catch(func() error { return r.store.Commit(w) })
+		r.err = fault.Catch(func() error {
+			// The empty admission checks that the ID is still free, which the slot ensures only for a second.
+			w := &store.Write{Change: change(), Admission: &store.Admission{}, HasReadSlot: true}
+			r.stored = w.Operation
+			return r.store.Commit(w)
+		})
 	})
 }

@@ -140,7 +140,10 @@ func merge(base, mine, theirs jsontext.Value) (merged jsontext.Value, clash bool
 			result[name] = value
 		}
 	}
-	merged, _ = json.Marshal(result, json.Deterministic(true)) // Each value was read from JSON.
+	merged, err := json.Marshal(result, json.Deterministic(true))
+	if err != nil {
+		return mine, true
+	}
 	return merged, clash
 }
 

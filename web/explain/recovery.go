@@ -31,7 +31,8 @@ func RecoverySteps(ctx context.Context, p lifecycle.Prospect) (steps []string) {
 		steps = append(steps, ui.T(ctx, "For %s it can be sent again safely, under the target’s idempotency key.",
 			ui.Duration(ctx, p.ResendFor)))
 	}
-	if quiet := ui.Duration(ctx, p.Quiet); p.SendsAfterProof {
+	quiet := ui.Duration(ctx, p.Quiet)
+	if p.SendsAfterProof {
 		steps = append(steps, ui.T(ctx, "If it is still absent after the quiet time (%s), it is sent again.", quiet))
 	} else if p.ProvesAbsence {
 		steps = append(steps,
