@@ -23,13 +23,13 @@ CREATE INDEX history_by_resource ON history (resource_hash, id) WHERE resource_h
 CREATE INDEX history_by_object ON history (object_hash, id) WHERE object_hash IS NOT NULL;
 CREATE INDEX history_to_erase ON history (tool, since) WHERE NOT erased;
 
--- For lists. IDs are UUIDv7, so their order is the order of submission. No ID is empty, and that condition is as above.
+-- For lists. IDs are UUIDv7, so their order is the order of submission. No version is 0; that condition is as above.
 CREATE INDEX history_by_state ON history (state, id) WHERE state <> 'succeeded';
-CREATE INDEX history_by_agent ON history (agent, id) WHERE operation_id <> '';
-CREATE INDEX history_by_tool ON history (tool, id) WHERE operation_id <> '';
-CREATE INDEX history_by_target ON history (target, id) WHERE operation_id <> '';
+CREATE INDEX history_by_agent ON history (agent, id) WHERE version <> 0;
+CREATE INDEX history_by_tool ON history (tool, id) WHERE version <> 0;
+CREATE INDEX history_by_target ON history (target, id) WHERE version <> 0;
 CREATE INDEX history_by_run ON history (run, id) WHERE run <> '';
-CREATE INDEX history_by_audience ON history USING gin (audience) WHERE operation_id <> '';
+CREATE INDEX history_by_audience ON history USING gin (audience) WHERE version <> 0;
 CREATE INDEX history_by_milestone ON history USING gin (milestones) WITH (fastupdate = off)
     WHERE milestones IS NOT NULL;
 CREATE INDEX history_gone_wrong ON history (since) WHERE milestones && '{duplicate,not_confirmed,not_done}';

@@ -49,6 +49,8 @@ type visit struct {
 	// form is what a POST carried, and posted what came of it. Both are also set after its redirect.
 	form   url.Values
 	posted posted
+	// counts reads what waits for the viewer, once.
+	counts func() (history.Counts, error)
 }
 
 func (co *Console) Register(e *echo.Echo) {

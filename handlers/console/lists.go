@@ -18,6 +18,7 @@ import (
 )
 
 func (v *visit) list() error {
+	go v.counts() //nolint:errcheck // The frame gets the result, and need not wait for the list first.
 	page := lists.OperationsPage{Catalog: v.Ops.Catalog, Query: v.QueryParams(), TickAll: v.tickAll() != ""}
 	filter, problem := v.filter()
 	if problem == nil {

@@ -24,7 +24,7 @@ func (v *visit) frame(problem error) (f ui.Frame, err error) {
 	if problem != nil {
 		f.Problem = fault.From(problem)
 	}
-	f.Counts, err = v.history.Counts(v.ctx(), v.viewer)
+	f.Counts, err = v.counts()
 	f.Flash = v.takeFlash() // After the counts, so that an outcome is either in it, or announced later as new.
 	if err == nil && f.Counts.IncidentIsOpen && v.viewer.SeesAll() {
 		f.Incident, err = v.history.Incident(v.ctx(), v.viewer)

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -13,6 +14,7 @@ import (
 	"github.com/countersign/countersign/internal/auth"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/ops/history"
 )
 
 // loginLife is how long a person has at the provider.
@@ -30,7 +32,9 @@ func (co *Console) identify(v *visit) error {
 	}
 	v.viewer, err = co.history.SignedIn(signIn.Person, signIn.AuthenticatedAt, signIn.MayCover)
 	if err == nil {
+		ctx := v.ctx()
 		v.signIn = signIn
+		v.counts = sync.OnceValues(func() (history.Counts, error) { return co.history.Counts(ctx, v.viewer) })
 	}
 	return err
 }

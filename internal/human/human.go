@@ -95,6 +95,9 @@ func Cut(text string, limit int) (kept string, more int) {
 			cutBefore, _ = strconv.Atoi(match[1]) // The pattern allows only digits.
 		}
 	}
+	if len(body) <= limit {
+		return body, cutBefore
+	}
 	count := 0
 	for i := range body {
 		if count == limit {

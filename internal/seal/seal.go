@@ -24,18 +24,23 @@ const (
 	// uncompressed is no frame's first byte.
 	uncompressed = 0
 	// window bounds the memory that an encoder keeps between calls.
-	window = 128 << 10
+	window   = 128 << 10
+	maxSmall = 8 << 10
 	// maxOpened is far above the largest revision.
 	maxOpened = 256 << 20
 )
 
-// An encoder takes one value at a time. Values over the window have their own, so that they hold up no others.
-var smallEncoder, largeEncoder = sync.OnceValue(newEncoder), sync.OnceValue(newEncoder)
+// An encoder takes one value at a time, so large values have their own. Small ones get no Huffman table, which would
+// save a tenth of their size, and double the time to open them.
+var (
+	smallEncoder = sync.OnceValue(func() *zstd.Encoder { return newEncoder(zstd.WithNoEntropyCompression(true)) })
+	largeEncoder = sync.OnceValue(func() *zstd.Encoder { return newEncoder(zstd.WithNoEntropyCompression(false)) })
+)
 
 // The options are constants, so neither constructor can fail.
-func newEncoder() *zstd.Encoder {
+func newEncoder(entropy zstd.EOption) *zstd.Encoder {
 	e, _ := zstd.NewWriter(nil, zstd.WithEncoderDictRaw(dictionaryID, dictionary),
-		zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(window),
+		zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(window), entropy,
 		zstd.WithLowerEncoderMem(true), zstd.WithEncoderConcurrency(1))
 	return e
 }
@@ -54,7 +59,7 @@ func Seal(parts ...[]byte) []byte {
 		return nil
 	}
 	joined := Join(nil, parts...)
-	if len(joined) > window {
+	if len(joined) > maxSmall {
 		return largeEncoder().EncodeAll(joined, nil)
 	}
 	return smallEncoder().EncodeAll(joined, nil)

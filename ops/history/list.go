@@ -33,7 +33,7 @@ const pageBytes = 4 << 20
 
 // forLists is always true. It is the condition of the indexes that hold all
 // history, so that only a query which states it can be planned with them.
-const forLists = `o.operation_id <> ''`
+const forLists = `o.version <> 0`
 
 // Filter chooses operations. An empty field matches all.
 type Filter struct {

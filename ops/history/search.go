@@ -17,7 +17,7 @@ const (
 	// maxQuery is the most characters of a search.
 	maxQuery = 500
 	// maxStrides bounds the reading in order, for a long page of a word that is only just frequent enough.
-	maxStrides = 30
+	maxStrides = 5
 	// sampleSize is how many of the newest operations show which trigrams are common.
 	sampleSize = 100
 	// trigramsOf is spelled as the index spells it. Text that holds a word has all of that word's trigrams.
@@ -29,7 +29,7 @@ const (
 type reach struct {
 	// nearby is how many operations that pass the filters it reads first.
 	nearby int
-	// stride is how many it reads on, after a match, before it turns to the index.
+	// stride is how many it reads on, after a match, before it turns to the index. Each further one is twice as long.
 	stride int
 	// fewCandidates are quicker to read than to narrow down by common trigrams.
 	fewCandidates int
@@ -81,7 +81,7 @@ func (f *finder) find(ctx context.Context) error {
 	}
 	for had, strides := 0, 0; len(f.rows) > had && strides < maxStrides; strides++ {
 		had = len(f.rows)
-		if err := f.addFrom(ctx, f.unread(), f.first(f.stride)); err != nil || f.isFull() {
+		if err := f.addFrom(ctx, f.unread(), f.first(f.stride<<strides)); err != nil || f.isFull() {
 			return err
 		}
 	}

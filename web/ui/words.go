@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"cmp"
 	"context"
 	"strings"
 	"unicode"
@@ -74,7 +73,10 @@ func Headline(ctx context.Context, text string) string {
 
 // Title is an operation's summary, on one line.
 func Title(ctx context.Context, o *lifecycle.Brief) string {
-	return Headline(ctx, cmp.Or(o.Summary, T(ctx, "%s (content erased)", o.Tool)))
+	if o.Summary == "" {
+		return Headline(ctx, T(ctx, "%s (content erased)", o.Tool))
+	}
+	return Headline(ctx, o.Summary)
 }
 
 // ErrorText says why o failed. What a person or a tool's author wrote stays in their words.
