@@ -7,7 +7,7 @@ func (h *world) loseAuthority() {
 	name := h.anyMember()
 	h.t.Log(name)
 	h.must(h.advance(h.ctx, tick))
-	_, err := h.db.Exec(h.ctx, `
+	err := h.db.Exec(h.ctx, `
 		INSERT INTO lost_memberships VALUES ($1, '', statement_timestamp())
 		ON CONFLICT (person, membership) DO UPDATE SET lost_at = excluded.lost_at`, h.member(name, h.now()).Key())
 	h.must(err)

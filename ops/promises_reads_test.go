@@ -69,7 +69,7 @@ func (h *world) read() {
 // readAndCrash has a replica die between taking a read's slot and storing the read.
 func (h *world) readAndCrash() {
 	alter := func(how string) {
-		_, err := h.db.AdHoc().Exec(h.ctx, `ALTER TABLE open_operations `+how)
+		err := h.db.AdHoc().Exec(h.ctx, `ALTER TABLE open_operations `+how)
 		h.must(err)
 	}
 	alter(`ADD CONSTRAINT crash CHECK (false) NOT VALID`)

@@ -22,7 +22,7 @@ func (h *world) backUp() {
 	for _, table := range backedUp {
 		script += fmt.Sprintf(`DROP TABLE IF EXISTS backup_%[1]s; CREATE TABLE backup_%[1]s AS SELECT * FROM %[1]s %s;`, table, h.ofThisHistory(table))
 	}
-	_, err := h.db.AdHoc().Exec(h.ctx, script)
+	err := h.db.AdHoc().Exec(h.ctx, script)
 	h.must(err)
 	h.backup = cloneIntents(h.intents)
 }
@@ -44,7 +44,7 @@ func (h *world) restore() {
 		}
 		script += fmt.Sprintf(`INSERT INTO %[1]s SELECT * FROM backup_%[1]s;`, table)
 	}
-	_, err := h.db.AdHoc().Exec(h.ctx, script)
+	err := h.db.AdHoc().Exec(h.ctx, script)
 	h.must(err)
 	for _, in := range h.intents {
 		if !slices.ContainsFunc(h.backup, func(kept *intent) bool { return kept.op.OperationID == in.op.OperationID }) {

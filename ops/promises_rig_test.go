@@ -52,7 +52,7 @@ func newRig(t *testing.T) *rig {
 	setup, err := pg.Open(ctx, url)
 	must(err)
 	must(setup.Migrate(ctx, pg.Migrations{Files: migrations.Files}))
-	_, err = setup.Exec(ctx, shadowClock)
+	err = setup.Exec(ctx, shadowClock)
 	must(err)
 	must(setup.Close())
 
@@ -76,7 +76,7 @@ func newRig(t *testing.T) *rig {
 func (r *rig) reset(ctx context.Context) error {
 	r.target.reset()
 	r.replica = nil
-	_, err := r.db.Exec(ctx, `
+	err := r.db.Exec(ctx, `
 		DELETE FROM set_aside; DELETE FROM open_operations; DELETE FROM history; DELETE FROM revisions;
 		DELETE FROM history_changes; DELETE FROM history_counts; DELETE FROM read_slots;
 		DELETE FROM targets; DELETE FROM pauses; DELETE FROM runs; DELETE FROM replicas; DELETE FROM lost_memberships;
@@ -109,6 +109,5 @@ func (r *rig) deploy(ctx context.Context, s settings, isReload bool) (err error)
 func (r *rig) now() time.Time { return r.target.advance(0) }
 
 func (r *rig) advance(ctx context.Context, d time.Duration) error {
-	_, err := r.db.Exec(ctx, `UPDATE clock SET at = $1`, r.target.advance(d))
-	return err
+	return r.db.Exec(ctx, `UPDATE clock SET at = $1`, r.target.advance(d))
 }

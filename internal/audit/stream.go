@@ -35,8 +35,7 @@ func Write(ctx context.Context, tx pg.DB, e Event) (err error) {
 	rows := pg.NewColumns(len(shape))
 	rows.Add(e.Chain, e.Seq, e.At, e.Kind, e.Actor, e.State, e.Digest, e.Note,
 		e.Evidence, e.EvidenceHash, e.Prev, e.Hash, e.StoredMessage)
-	_, err = tx.Exec(ctx, appendToStream, pg.Args(rows)...)
-	return err
+	return tx.Exec(ctx, appendToStream, pg.Args(rows)...)
 }
 
 // LastInStream returns the latest event of a stream that meets a condition, or nil. The condition's arguments start at

@@ -67,8 +67,7 @@ func (g *Givers) keepToken(ctx context.Context, cookie string, person identity.P
 		return err
 	}
 	// It may be spent from now on.
-	_, err = g.DB.Exec(ctx, `UPDATE sign_ins SET refresh_token = NULL WHERE hash = $1`, hash(cookie))
-	return err
+	return g.DB.Exec(ctx, `UPDATE sign_ins SET refresh_token = NULL WHERE hash = $1`, hash(cookie))
 }
 
 // Interval is how often to call AskAgain. A provider that is down gets several tries before its last answer expires.
@@ -143,20 +142,19 @@ func (g *Givers) renew(ctx context.Context, granted *oauth2.Token, known identit
 	if err != nil {
 		return err
 	}
-	_, err = g.DB.Exec(ctx, `
+	return g.DB.Exec(ctx, `
 		UPDATE people SET person = $3, memberships = coalesce($4::text[], '{}'), signed_in_at = statement_timestamp(),
 			vouched_until = statement_timestamp() + make_interval(secs => $5)
 		WHERE key = $1 AND source = $2`,
 		known.Key(), g.Provider.config.Source(), string(encoded), pg.Array(person.StorableMemberships()),
 		g.Provider.config.MaxAge.Seconds())
-	return err
 }
 
 // withdraw stops a person's grants and cover until they sign in again or an operator confirms it.
 // It ends their sign-ins, and voids their approvals.
 func (g *Givers) withdraw(ctx context.Context, person identity.Person) error {
 	err := g.DB.Tx(ctx, func(tx pg.DB) error {
-		_, err := tx.Exec(ctx, `
+		err := tx.Exec(ctx, `
 			WITH lapsed AS (
 				UPDATE people SET vouched_until = least(vouched_until, statement_timestamp()) WHERE key = $1),
 			signed_out AS (DELETE FROM sign_ins WHERE person_key = $1),

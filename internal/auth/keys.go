@@ -52,7 +52,7 @@ func (k *Keys) Create(ctx context.Context, agent, actor string) (string, error) 
 	id := randomHex(6)
 	key := keyPrefix + id + "_" + randomHex(32)
 	return key, k.db.Tx(ctx, func(tx pg.DB) error {
-		_, err := tx.Exec(ctx, `
+		err := tx.Exec(ctx, `
 			INSERT INTO agent_keys (id, agent, hash, created_at) VALUES ($1, $2, $3, statement_timestamp())`,
 			id, agent, hash(key))
 		if err != nil {
@@ -97,7 +97,7 @@ func (k *Keys) Revoke(ctx context.Context, id, actor string) (was Key, err error
 		} else if err != nil || was.RevokedAt.Valid {
 			return err
 		}
-		_, err = tx.Exec(ctx, `UPDATE agent_keys SET revoked_at = statement_timestamp() WHERE id = $1`, id)
+		err = tx.Exec(ctx, `UPDATE agent_keys SET revoked_at = statement_timestamp() WHERE id = $1`, id)
 		if err != nil {
 			return err
 		}

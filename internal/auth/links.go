@@ -23,7 +23,7 @@ const (
 func CreateLink(ctx context.Context, db pg.DB, person identity.Person, actor string) (string, error) {
 	token := randomHex(32)
 	return token, db.Tx(ctx, func(tx pg.DB) error {
-		_, err := tx.Exec(ctx, `
+		err := tx.Exec(ctx, `
 			WITH expired AS (DELETE FROM login_links WHERE expires_at < statement_timestamp())
 			INSERT INTO login_links VALUES ($1, $2, statement_timestamp() + make_interval(secs => $3))`,
 			hash(token), person.Email, LinkLife.Seconds())

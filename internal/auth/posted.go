@@ -17,7 +17,7 @@ const (
 // KeepPosted stores a form that was posted, with what came of it, and returns its ID.
 func (s *SignIns) KeepPosted(ctx context.Context, in *SignIn, content []byte) (id string, err error) {
 	id = rand.Text()
-	_, err = s.db.Exec(ctx, `
+	err = s.db.Exec(ctx, `
 		WITH dropped AS (
 			DELETE FROM posted_forms WHERE sign_in = $2 AND id NOT IN (
 				SELECT id FROM posted_forms
@@ -30,7 +30,7 @@ func (s *SignIns) KeepPosted(ctx context.Context, in *SignIn, content []byte) (i
 
 // ReplacePosted stores a form in the place of one that this sign-in has kept. It reports whether there was one.
 func (s *SignIns) ReplacePosted(ctx context.Context, in *SignIn, id string, content []byte) (bool, error) {
-	replaced, err := s.db.Exec(ctx, `
+	replaced, err := s.db.Affect(ctx, `
 		UPDATE posted_forms SET content = $3, created_at = statement_timestamp() WHERE sign_in = $1 AND id::bytea = $2`,
 		hash(in.token), []byte(id), cipherOf(in.token).Seal(nil, nil, content, nil))
 	return replaced > 0, err

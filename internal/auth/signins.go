@@ -99,7 +99,7 @@ func (s *SignIns) insert(ctx context.Context, tx pg.DB, token string, proof Proo
 	if proof.RefreshToken != "" {
 		refreshToken = cipherOf(token).Seal(nil, nil, []byte(proof.RefreshToken), nil)
 	}
-	_, err = tx.Exec(ctx, `
+	err = tx.Exec(ctx, `
 		WITH expired AS (DELETE FROM sign_ins WHERE created_at < statement_timestamp() - make_interval(secs => $3)),
 		known AS (
 			INSERT INTO people (key, person, memberships, signed_in_at, source, vouched_until)
@@ -149,8 +149,7 @@ func (s *SignIns) Touch(ctx context.Context, in *SignIn) error {
 	if !in.isTouchDue {
 		return nil
 	}
-	_, err := s.db.Exec(ctx, `UPDATE sign_ins SET used_at = statement_timestamp() WHERE hash = $1`, hash(in.token))
-	return err
+	return s.db.Exec(ctx, `UPDATE sign_ins SET used_at = statement_timestamp() WHERE hash = $1`, hash(in.token))
 }
 
 // End signs out, and returns the sign-in's ID token if it was kept.

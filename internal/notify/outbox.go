@@ -42,7 +42,7 @@ type Outbox struct {
 // Run delivers until ctx ends. Each destination has its own loop.
 func (o *Outbox) Run(ctx context.Context) {
 	// Every destination that was gone gets another try.
-	if _, err := o.DB.Exec(ctx, `DELETE FROM gone_channels`); err != nil && ctx.Err() == nil {
+	if err := o.DB.Exec(ctx, `DELETE FROM gone_channels`); err != nil && ctx.Err() == nil {
 		o.Log.Warn("a receiver that answered 410 Gone is not tried again yet", "error", err)
 	}
 	var loops sync.WaitGroup
@@ -99,7 +99,7 @@ func (o *Outbox) deliver(ctx context.Context, channel catalog.Channel, rows []ou
 		o.deliver(ctx, channel, rows[len(rows)/2:])
 		return
 	case err == nil:
-		_, err = o.DB.Exec(ctx, `DELETE FROM outbox WHERE id = ANY($1::uuid[])`, pg.Array(idsOf(rows)))
+		err = o.DB.Exec(ctx, `DELETE FROM outbox WHERE id = ANY($1::uuid[])`, pg.Array(idsOf(rows)))
 	default:
 		wait := backoff(rows[0].Tries, retryAfter)
 		o.Log.Warn("a notification was not delivered, and will be tried again",
@@ -119,11 +119,10 @@ func backoff(tries int, retryAfter time.Duration) time.Duration {
 }
 
 func (o *Outbox) postpone(ctx context.Context, rows []outboxRow, wait time.Duration, reached []string) error {
-	_, err := o.DB.Exec(ctx, `
+	return o.DB.Exec(ctx, `
 		UPDATE outbox SET due_at = statement_timestamp() + make_interval(secs => $2),
 			reached = ARRAY(SELECT unnest(reached) UNION SELECT unnest($3::text[])) WHERE id = ANY($1::uuid[])`,
 		pg.Array(idsOf(rows)), wait.Seconds(), pg.Array(reached))
-	return err
 }
 
 func idsOf(rows []outboxRow) []uuid.UUID {
@@ -168,7 +167,7 @@ func (o *Outbox) send(
 
 // dropExpired also clears away what waited for a destination that is no longer configured.
 func (o *Outbox) dropExpired(ctx context.Context) {
-	dropped, _ := o.DB.Exec(ctx, `
+	dropped, _ := o.DB.Affect(ctx, `
 		DELETE FROM outbox WHERE created_at < statement_timestamp() - make_interval(secs => $1)`, giveUpAfter.Seconds())
 	if dropped > 0 {
 		o.Log.Error("gave up on notifications that could not be delivered for three days", "count", dropped)
@@ -180,7 +179,7 @@ var errGone = errors.New("the receiver answered 410 Gone")
 
 // markGone stops all replicas from sending to the channel.
 func (o *Outbox) markGone(ctx context.Context, channel catalog.Channel) error {
-	marked, err := o.DB.Exec(ctx, `INSERT INTO gone_channels VALUES ($1) ON CONFLICT DO NOTHING`, channel.ID)
+	marked, err := o.DB.Affect(ctx, `INSERT INTO gone_channels VALUES ($1) ON CONFLICT DO NOTHING`, channel.ID)
 	if marked > 0 {
 		o.Log.Error("a receiver answered 410 Gone, so its notifications are dropped until the next reload or restart",
 			"channel", channel.Name)

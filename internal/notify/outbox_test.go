@@ -53,7 +53,7 @@ func newRig(t *testing.T) *rig {
 // add stores count due rows, whose operations do not exist.
 func (r *rig) add(t *testing.T, count int, notice string, tries int, reached string) {
 	t.Helper()
-	_, err := r.DB.Exec(t.Context(), `
+	err := r.DB.Exec(t.Context(), `
 		INSERT INTO outbox (id, operation, channel, notice, created_at, due_at, tries, reached)
 		SELECT gen_random_uuid(), gen_random_uuid(), $1, $2::json, now() - interval '1 minute', now(), $3, $4::text[] FROM generate_series(1, $5::int)`,
 		r.channel.ID, notice, tries, reached, count)

@@ -14,7 +14,7 @@ import (
 func (db DB) Bounded(ctx context.Context, fn func(tx DB) error) error {
 	limit, began := timeoutOf(ctx)*4/5, time.Now()
 	err := db.AdHoc().Tx(ctx, func(tx DB) error {
-		if _, err := tx.Exec(ctx, fmt.Sprintf(`SET LOCAL statement_timeout = %d`, limit.Milliseconds())); err != nil {
+		if err := tx.Exec(ctx, fmt.Sprintf(`SET LOCAL statement_timeout = %d`, limit.Milliseconds())); err != nil {
 			return err
 		}
 		return fn(tx)

@@ -117,8 +117,14 @@ func Stream[Row any](ctx context.Context, db DB, query string, args []any, fn fu
 	})
 }
 
-// Exec runs a statement and returns how many rows it touched.
-func (db DB) Exec(ctx context.Context, query string, args ...any) (rows int64, err error) {
+// Exec runs a statement that gives no rows.
+func (db DB) Exec(ctx context.Context, query string, args ...any) error {
+	_, err := db.Affect(ctx, query, args...)
+	return err
+}
+
+// Affect is Exec, and returns how many rows the statement changed.
+func (db DB) Affect(ctx context.Context, query string, args ...any) (rows int64, err error) {
 	err = withTimeout(ctx, func(ctx context.Context) error {
 		result, err := db.querier.ExecContext(ctx, query, args...)
 		if err == nil {
@@ -171,8 +177,7 @@ func lockSQL(name string) string {
 // Lock waits for the advisory lock of that name, and holds it until the transaction
 // ends. Later statements see all that earlier holders committed.
 func (db DB) Lock(ctx context.Context, name string) error {
-	_, err := db.Exec(ctx, lockSQL("$1"), name)
-	return err
+	return db.Exec(ctx, lockSQL("$1"), name)
 }
 
 type timeoutKey struct{}

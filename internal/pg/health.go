@@ -52,7 +52,7 @@ func (db DB) Ready(ctx context.Context, trialWrite string) error {
 
 func (db DB) tryWrite(ctx context.Context, statement string) error {
 	return db.Tx(ctx, func(tx DB) error {
-		if _, err := tx.Exec(ctx, `SET LOCAL lock_timeout = '1s'; `+statement); err != nil {
+		if err := tx.Exec(ctx, `SET LOCAL lock_timeout = '1s'; `+statement); err != nil {
 			return err
 		}
 		return errors.New("the trial write succeeded") // Any error rolls the transaction back.

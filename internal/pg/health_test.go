@@ -15,7 +15,7 @@ const trialWrite = `INSERT INTO t VALUES (0)`
 
 func run(t *testing.T, db DB, statement string) {
 	t.Helper()
-	_, err := db.Exec(t.Context(), statement)
+	err := db.Exec(t.Context(), statement)
 	must(t, err)
 }
 
@@ -43,11 +43,11 @@ func TestOnlyAFaultOfTheStatementCountsAsRolledBack(t *testing.T) {
 		"25006": "read-only", "53100": "disk is full", "53200": "out of memory", "53300": "too many connections", "53400": "resources",
 		"57014": "statement timeout", "55P03": "lock timeout", "57P01": "shutting down", "58030": "I/O", "40P01": "deadlock", "40001": "conflicted",
 	} {
-		_, err := db.Exec(t.Context(), raise(code))
+		err := db.Exec(t.Context(), raise(code))
 		wantUnavailable(t, err, cause)
 	}
 	for _, code := range []string{"23505", "22021", "54000", "P0001"} {
-		if _, err := db.Exec(t.Context(), raise(code)); !IsStatementError(err) || fault.Is(err, fault.Unavailable) {
+		if err := db.Exec(t.Context(), raise(code)); !IsStatementError(err) || fault.Is(err, fault.Unavailable) {
 			t.Errorf("%s: err = %v, want rolled back", code, err)
 		}
 	}
@@ -55,9 +55,9 @@ func TestOnlyAFaultOfTheStatementCountsAsRolledBack(t *testing.T) {
 
 func TestADeadlockABadRowOrASlowReportLeavesTheReplicaReady(t *testing.T) {
 	db := open(t, pgtest.URL(t))
-	_, _ = db.Exec(t.Context(), raise("40P01"))
-	_, _ = db.Exec(t.Context(), raise("23505"))
-	_, _ = db.AdHoc().Exec(t.Context(), raise("57014"))
+	_ = db.Exec(t.Context(), raise("40P01"))
+	_ = db.Exec(t.Context(), raise("23505"))
+	_ = db.AdHoc().Exec(t.Context(), raise("57014"))
 	must(t, db.Ready(t.Context(), raise("53100")))
 }
 
@@ -87,7 +87,7 @@ func TestConnectionsOpenedWhileReadOnlyAreReplaced(t *testing.T) {
 	must(t, admin.Get(t.Context(), &name, `SELECT current_database()`))
 	run(t, admin, `CREATE TABLE t (n int); ALTER DATABASE `+name+` SET default_transaction_read_only = on`)
 	db := open(t, url)
-	_, err := db.Exec(t.Context(), trialWrite)
+	err := db.Exec(t.Context(), trialWrite)
 	wantUnavailable(t, err, "read-only")
 	skipUnreadyTime(db)
 	wantUnavailable(t, db.Ready(t.Context(), trialWrite), "read-only")

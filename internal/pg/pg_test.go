@@ -80,13 +80,13 @@ func (r *relay) serve(client net.Conn, address string) {
 
 func TestAWriteWhoseReplyIsLostRunsOnce(t *testing.T) {
 	db, relay := openThroughRelay(t)
-	_, err := db.Exec(t.Context(), `CREATE TABLE t (n int)`)
+	err := db.Exec(t.Context(), `CREATE TABLE t (n int)`)
 	must(t, err)
-	_, err = db.Exec(t.Context(), `INSERT INTO t VALUES ($1)`, 0)
+	err = db.Exec(t.Context(), `INSERT INTO t VALUES ($1)`, 0)
 	must(t, err)
 
 	relay.cutNext.Store(true)
-	if _, err := db.Exec(t.Context(), `INSERT INTO t VALUES ($1)`, 1); !fault.Is(err, fault.Unavailable) || IsStatementError(err) {
+	if err := db.Exec(t.Context(), `INSERT INTO t VALUES ($1)`, 1); !fault.Is(err, fault.Unavailable) || IsStatementError(err) {
 		t.Errorf("err = %v, want unavailable", err)
 	}
 	var rows int
@@ -123,7 +123,7 @@ func fillPool(t *testing.T, db DB, count int) (processes []int) {
 func TestASlowStatementCostsOnlyItsOwnConnection(t *testing.T) {
 	db := open(t, pgtest.URL(t))
 	before := fillPool(t, db, 4)
-	_, err := db.Exec(WithStatementTimeout(t.Context(), 100*time.Millisecond), `SELECT pg_sleep(1)`)
+	err := db.Exec(WithStatementTimeout(t.Context(), 100*time.Millisecond), `SELECT pg_sleep(1)`)
 	if !fault.Is(err, fault.Unavailable) {
 		t.Errorf("err = %v, want unavailable", err)
 	}
@@ -148,7 +148,7 @@ func TestOneSilentPingDiscardsTheIdleConnections(t *testing.T) {
 
 func TestThePoolRecoversFromAnErrorReplyAndADroppedSocket(t *testing.T) {
 	db := open(t, pgtest.URL(t))
-	if _, err := db.Exec(t.Context(), `SELECT pg_terminate_backend(pg_backend_pid()), pg_sleep($1)`, 5); !fault.Is(err, fault.Unavailable) {
+	if err := db.Exec(t.Context(), `SELECT pg_terminate_backend(pg_backend_pid()), pg_sleep($1)`, 5); !fault.Is(err, fault.Unavailable) {
 		t.Errorf("err = %v, want unavailable", err)
 	}
 	_, err := db.Now(t.Context())
@@ -167,10 +167,10 @@ func TestStatementsArePreparedOnADirectConnection(t *testing.T) {
 func TestAFailedTransactionLeavesNothing(t *testing.T) {
 	db, stop := open(t, pgtest.URL(t)), errors.New("stop")
 	err := db.Tx(t.Context(), func(tx DB) error {
-		_, err := tx.Exec(t.Context(), `CREATE TABLE t (n int)`)
+		err := tx.Exec(t.Context(), `CREATE TABLE t (n int)`)
 		return errors.Join(err, stop)
 	})
-	if _, missing := db.Exec(t.Context(), `TABLE t`); !errors.Is(err, stop) || !IsStatementError(missing) {
+	if _, missing := db.Affect(t.Context(), `TABLE t`); !errors.Is(err, stop) || !IsStatementError(missing) {
 		t.Errorf("Tx = %v; reading its table = %v", err, missing)
 	}
 }
@@ -181,15 +181,14 @@ func TestWaitingForALockDoesNotUseUpATransactionsTime(t *testing.T) {
 	// Neither the wait nor any statement takes a second, but together they take three.
 	work := func(tx DB) (err error) {
 		for i := 0; i < 5 && err == nil; i++ {
-			_, err = tx.Exec(ctx, `SELECT pg_sleep(0.5)`)
+			err = tx.Exec(ctx, `SELECT pg_sleep(0.5)`)
 		}
 		return err
 	}
 	waiter := make(chan error)
 	must(t, db.Locked(ctx, "busy", func(tx DB) error {
 		go func() { waiter <- db.Locked(ctx, "busy", work) }()
-		_, err := tx.Exec(ctx, `SELECT pg_sleep(0.5)`)
-		return err
+		return tx.Exec(ctx, `SELECT pg_sleep(0.5)`)
 	}))
 	must(t, <-waiter)
 }
@@ -198,7 +197,7 @@ func TestACommitHasItsOwnTime(t *testing.T) {
 	t.Parallel()
 	db, ctx := open(t, pgtest.URL(t)), WithStatementTimeout(t.Context(), 2*time.Second)
 	must(t, db.Tx(ctx, func(tx DB) error {
-		_, err := tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0`)
+		err := tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0`)
 		time.Sleep(2 * time.Second) // What was left of that statement's time runs out.
 		return err
 	}))

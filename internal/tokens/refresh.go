@@ -120,5 +120,5 @@ func (s *Store) save(ctx context.Context, name string, token obtained) error {
 
 // release ignores a failure, since the lease then runs out.
 func (s *Store) release(ctx context.Context, name string, l *lease) {
-	_, _ = s.db.Exec(ctx, `UPDATE tokens SET leased_until = NULL WHERE name = $1 AND leased_until = $2`, name, l.Until)
+	_ = s.db.Exec(ctx, `UPDATE tokens SET leased_until = NULL WHERE name = $1 AND leased_until = $2`, name, l.Until)
 }

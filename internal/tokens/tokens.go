@@ -155,17 +155,15 @@ func write(ctx context.Context, tx pg.DB, k *key, name string, token obtained) e
 	if err != nil {
 		return err
 	}
-	_, err = tx.Exec(ctx, `
+	return tx.Exec(ctx, `
 		INSERT INTO tokens (name, key_id, sealed, obtained_at) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (name) DO UPDATE SET key_id = $2, sealed = $3, obtained_at = $4, wanted_at = statement_timestamp()
 		WHERE tokens.obtained_at <= $4`, name, k.id, sealed, token.at)
-	return err
 }
 
 func (s *Store) Delete(ctx context.Context, name string) error {
 	s.newest.Delete(name)
-	_, err := s.db.Exec(ctx, `DELETE FROM tokens WHERE name = $1`, name)
-	return err
+	return s.db.Exec(ctx, `DELETE FROM tokens WHERE name = $1`, name)
 }
 
 // Retain marks the named tokens as wanted, and deletes the others with that prefix that have been unwanted for so long.
@@ -173,18 +171,17 @@ func (s *Store) Retain(ctx context.Context, prefix string, names []string, unwan
 	if err := s.CheckKey(ctx); err != nil {
 		return err
 	}
-	_, err := s.db.Exec(ctx, `
+	return s.db.Exec(ctx, `
 		WITH wanted AS (UPDATE tokens SET wanted_at = statement_timestamp() WHERE name = ANY($2::text[]))
 		DELETE FROM tokens WHERE starts_with(name, $1) AND name <> ALL(coalesce($2::text[], '{}'))
 			AND wanted_at < statement_timestamp() - make_interval(secs => $3)`,
 		prefix, pg.Array(names), unwantedFor.Seconds())
-	return err
 }
 
 // Forget deletes every token, whatever its key, and logs that actor did so. It returns how many there were.
 func Forget(ctx context.Context, db pg.DB, actor string) (count int, err error) {
 	err = db.Tx(ctx, func(tx pg.DB) error {
-		deleted, err := tx.Exec(ctx, `DELETE FROM tokens WHERE sealed IS NOT NULL`)
+		deleted, err := tx.Affect(ctx, `DELETE FROM tokens WHERE sealed IS NOT NULL`)
 		if err != nil {
 			return err
 		}

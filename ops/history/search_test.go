@@ -35,7 +35,7 @@ func searchable(t *testing.T, db pg.DB, random *rand.Rand) (stored []*lifecycle.
 		rows.Add(o.ID, o.Agent, []byte(search.TextOf(o)))
 		stored = append(stored, o)
 	}
-	_, err := db.Exec(t.Context(), `
+	err := db.Exec(t.Context(), `
 		INSERT INTO history (id, agent, operation_id, tool, run, created_at, since, version, state, target, revision, record, size,
 			fingerprint, audience, attempts, is_read, erased, has_our_id, search_text)
 		SELECT id, agent, id, 'tool', '', now(), now(), 1, 'rejected', 'target', 1, '', 0, '', '{}', 0, false, false, false, text

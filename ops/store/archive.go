@@ -128,7 +128,7 @@ func (s *Store) RemoveArchived(
 		asked = append(asked, id)
 	}
 	err = s.db.Tx(ctx, func(tx pg.DB) error {
-		if _, err := tx.Exec(ctx, `SELECT FROM history WHERE id = ANY($1::uuid[])
+		if err := tx.Exec(ctx, `SELECT FROM history WHERE id = ANY($1::uuid[])
 			ORDER BY id FOR UPDATE`, pg.Array(asked)); err != nil {
 			return err
 		}
@@ -166,7 +166,7 @@ func deleteFromHistory(ctx context.Context, tx pg.DB, operations []*lifecycle.Br
 			times = append(times, e.At)
 		}
 	}
-	_, err := tx.Exec(ctx, `
+	return tx.Exec(ctx, `
 		WITH a AS (DELETE FROM operation_events WHERE at = ANY($2::timestamptz[]) AND operation = ANY($1::uuid[])),
 			b AS (DELETE FROM revisions WHERE operation = ANY($1::uuid[])),
 			c AS (DELETE FROM repeats WHERE operation = ANY($1::uuid[])),
@@ -174,5 +174,4 @@ func deleteFromHistory(ctx context.Context, tx pg.DB, operations []*lifecycle.Br
 			e AS (DELETE FROM conversation_writes WHERE operation = ANY($1::uuid[])),
 			f AS (`+noteLeaving(`id = ANY($1::uuid[])`)+`)
 		DELETE FROM history WHERE id = ANY($1::uuid[])`, pg.Array(ids), pg.Array(times))
-	return err
 }

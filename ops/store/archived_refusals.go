@@ -42,9 +42,8 @@ func insertRefusals(ctx context.Context, tx pg.DB, operations []*lifecycle.Brief
 	if err != nil || rows.Empty() {
 		return err
 	}
-	_, err = tx.Exec(ctx, `INSERT INTO archived_refusals SELECT first_64_bits(fingerprint), requester, operation
+	return tx.Exec(ctx, `INSERT INTO archived_refusals SELECT first_64_bits(fingerprint), requester, operation
 		FROM `+refusalShape.Unnest(1)+` AS r ON CONFLICT DO NOTHING`, pg.Args(rows)...)
-	return err
 }
 
 // HasArchivedRefusal reports whether an archived equal write bars a grant. One counts only if it came after latest,

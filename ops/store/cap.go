@@ -72,8 +72,7 @@ func (s *Store) FoldCharges(ctx context.Context, limit int) (more bool, err erro
 		if err := tx.Get(ctx, &folded, foldSQL, limit); err != nil || folded == 0 {
 			return err
 		}
-		_, err := tx.Exec(ctx, `DELETE FROM cap_totals WHERE total = 0`)
-		return err
+		return tx.Exec(ctx, `DELETE FROM cap_totals WHERE total = 0`)
 	})
 	return err == nil && folded == limit, err
 }

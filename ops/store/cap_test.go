@@ -24,7 +24,7 @@ func withCharges(t testing.TB, n int) *Store {
 		}
 	}
 	ctx, db := t.Context(), migrated.Open(t)
-	_, err := db.Exec(pg.WithStatementTimeout(ctx, 10*time.Minute), `INSERT INTO cap_charges (operation, cap, subject, amount, until)
+	err := db.Exec(pg.WithStatementTimeout(ctx, 10*time.Minute), `INSERT INTO cap_charges (operation, cap, subject, amount, until)
 		SELECT gen_random_uuid(), 'daily', 'all', 0.1, now() + make_interval(days => 1 - n % 2 * 2) FROM generate_series(1, 2 * $1) AS n`, n)
 	must(err)
 	s := New(db, Config{}, nil)

@@ -37,10 +37,9 @@ func (s *Store) CatchUp(ctx context.Context) error {
 	}
 	return s.db.AdHoc().Locked(ctx, "history counts", func(tx pg.DB) error {
 		// Only an index's owner may merge its list. For any other role, PostgreSQL does so when the list is full.
-		_, err := tx.Exec(ctx, countSQL+`; SELECT gin_clean_pending_list(oid) FROM pg_class
+		return tx.Exec(ctx, countSQL+`; SELECT gin_clean_pending_list(oid) FROM pg_class
 			WHERE oid IN ('history_by_trigram'::regclass, 'history_by_audience'::regclass)
 				AND pg_has_role(relowner, 'USAGE')`)
-		return err
 	})
 }
 
@@ -58,7 +57,6 @@ func (s *Store) Vacuum(ctx context.Context) error {
 	}
 	s.writesSinceVacuum.Add(-writes)
 	s.writesAtLastLook, s.wasBusy = 0, !isIdle
-	_, err := s.db.AdHoc().Exec(pg.WithStatementTimeout(ctx, time.Minute),
+	return s.db.AdHoc().Exec(pg.WithStatementTimeout(ctx, time.Minute),
 		`VACUUM (SKIP_LOCKED, TRUNCATE `+strconv.FormatBool(isIdle)+`) open_operations, history_changes, read_slots`)
-	return err
 }

@@ -49,7 +49,7 @@ func (s *Store) tellingBatch(ctx context.Context, tellings []Telling) ([]struct{
 	for _, t := range tellings {
 		rows.Add(t.Operation, t.Conversation, t.Told == lifecycle.ToldWaiting, t.Told == lifecycle.ToldOutcome)
 	}
-	_, err := s.db.Exec(ctx, tellingSQL, pg.Args(rows)...)
+	err := s.db.Exec(ctx, tellingSQL, pg.Args(rows)...)
 	return make([]struct{}, len(tellings)), err
 }
 

@@ -25,7 +25,7 @@ func (s *Store) ConfirmCover(
 		if err != nil || e == nil {
 			return err
 		}
-		_, err = tx.Exec(ctx, `UPDATE delegations SET confirmed_until = expires_at, confirmed_by = $2
+		err = tx.Exec(ctx, `UPDATE delegations SET confirmed_until = expires_at, confirmed_by = $2
 			WHERE id = $1`, id, chain.Storable(e.Actor))
 		if err != nil {
 			return err

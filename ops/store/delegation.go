@@ -116,7 +116,7 @@ func (s *Store) Revoke(ctx context.Context, id uuid.UUID, e audit.Event) error {
 }
 
 func revoke(ctx context.Context, tx pg.DB, id uuid.UUID, e audit.Event) error {
-	revoked, err := tx.Exec(ctx, `UPDATE delegations SET revoked_at = statement_timestamp(), revoked_by = $2
+	revoked, err := tx.Affect(ctx, `UPDATE delegations SET revoked_at = statement_timestamp(), revoked_by = $2
 		WHERE id = $1 AND revoked_at IS NULL`,
 		id, chain.Storable(e.Actor))
 	if err != nil || revoked == 0 {
@@ -172,7 +172,7 @@ func (s *Store) SaveCover(
 		addDelegation(rows, &cover)
 		upsert := around(insertDelegations, delegationShape.Unnest(1),
 			`ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at`)
-		if _, err := tx.Exec(ctx, upsert, pg.Args(rows)...); err != nil {
+		if err := tx.Exec(ctx, upsert, pg.Args(rows)...); err != nil {
 			return err
 		}
 		return audit.Write(ctx, tx, events.Given(cover))

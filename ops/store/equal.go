@@ -120,7 +120,6 @@ func (s *Store) Aftermath(ctx context.Context, id, conversation uuid.UUID) (afte
 
 // CountRepeat notes that an operation was asked for again.
 func (s *Store) CountRepeat(ctx context.Context, id uuid.UUID) error {
-	_, err := s.db.Exec(ctx, `INSERT INTO repeats VALUES ($1, 1, statement_timestamp())
+	return s.db.Exec(ctx, `INSERT INTO repeats VALUES ($1, 1, statement_timestamp())
 		ON CONFLICT (operation) DO UPDATE SET count = repeats.count + 1, last_at = excluded.last_at`, id)
-	return err
 }

@@ -29,13 +29,13 @@ func TestSearchForARepeatReadsNoHistory(t *testing.T) {
 		}
 	}
 	ctx, db := t.Context(), migrated.Open(t)
-	_, err := db.Exec(pg.WithStatementTimeout(ctx, time.Minute), equalHistory)
+	err := db.Exec(pg.WithStatementTimeout(ctx, time.Minute), equalHistory)
 	must(err)
 
 	for _, mode := range []string{"force_custom_plan", "force_generic_plan"} {
 		var explained []byte
 		must(db.AdHoc().Tx(ctx, func(tx pg.DB) error {
-			if _, err := tx.Exec(ctx, `SET LOCAL plan_cache_mode = `+mode+`; PREPARE `+mode+` AS `+equalSQL); err != nil {
+			if err := tx.Exec(ctx, `SET LOCAL plan_cache_mode = `+mode+`; PREPARE `+mode+` AS `+equalSQL); err != nil {
 				return err
 			}
 			explain := `EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) EXECUTE ` + mode + `('helper', 'same', 3600000, '{}')`

@@ -20,11 +20,11 @@ func TestATransactionThatHasUsedUpItsAttemptsTimeIsRolledBack(t *testing.T) {
 
 	_, err := New(db, Config{}, nil).WithTargetLock(ctx, "desk", func(l *Locked) ([]*lifecycle.Change, error) {
 		l.OpenedAt = l.OpenedAt.Add(-longestLocked - time.Second)
-		_, err := l.tx.Exec(ctx, `INSERT INTO gone_channels VALUES ('written')`)
+		err := l.tx.Exec(ctx, `INSERT INTO gone_channels VALUES ('written')`)
 		return nil, err
 	})
 
-	if written, _ := db.Exec(ctx, `DELETE FROM gone_channels`); !fault.Is(err, fault.Unavailable) || written != 0 {
+	if written, _ := db.Affect(ctx, `DELETE FROM gone_channels`); !fault.Is(err, fault.Unavailable) || written != 0 {
 		t.Errorf("it left %d rows, and gave %v", written, err)
 	}
 }
@@ -52,7 +52,7 @@ func TestTheRetryWindowCountsOnlyStoredAttemptsAndStartsOver(t *testing.T) {
 		}
 		sql := `WITH stored AS (SELECT unnest(` + q.Param(pg.Array(ids[:len(step.stored)])) + `::uuid[]) AS id) ` + countAttempts(q)
 
-		_, err := db.Exec(ctx, sql, q.Args...)
+		err := db.Exec(ctx, sql, q.Args...)
 
 		var got limits.Window
 		err = errors.Join(err, db.Get(ctx, &got, `SELECT window_start AS start, first_attempts AS firstattempts, retries FROM targets`))

@@ -75,7 +75,7 @@ func (s *Store) LiftHold(ctx context.Context, target string, seen limits.SeenSco
 
 // LeaseProbe reports whether a probe of the target is due. If so, no other replica makes one for that long.
 func (s *Store) LeaseProbe(ctx context.Context, target string, lease time.Duration) (bool, error) {
-	leased, err := s.db.Exec(ctx, `
+	leased, err := s.db.Affect(ctx, `
 		UPDATE targets SET probe_at = statement_timestamp() + make_interval(secs => $3)
 		WHERE name = $1 AND url = $2
 			AND probe_at <= statement_timestamp()`, target, s.config.Targets[target].URL, lease.Seconds())
@@ -96,12 +96,11 @@ func (s *Store) withHealthLock(
 
 func (s *Store) writeHealth(ctx context.Context, tx pg.DB, target string, h limits.Health) error {
 	nullIfZero := func(t time.Time) sql.NullTime { return sql.NullTime{Time: t, Valid: !t.IsZero()} }
-	_, err := tx.Exec(ctx, `
+	return tx.Exec(ctx, `
 		INSERT INTO targets (name, url, held_until, outage_since, outage_reason, probe_at)
 			VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (name)
 		DO UPDATE SET url = $2, held_until = $3, outage_since = $4, outage_reason = $5, probe_at = $6`,
 		target, s.config.Targets[target].URL, h.HeldUntil, nullIfZero(h.OutageSince), storableReason(h.OutageReason),
 		nullIfZero(h.ProbeAt))
-	return err
 }

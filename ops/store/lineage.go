@@ -70,7 +70,7 @@ func (s *Store) RecordPlace(ctx context.Context, plan IncidentPlan) (in lifecycl
 		if err != nil || cause == "" && move == (Move{}) {
 			return err
 		}
-		_, err = tx.Exec(ctx, `UPDATE lineage SET beats = beats + $1,
+		err = tx.Exec(ctx, `UPDATE lineage SET beats = beats + $1,
 			(cluster, timeline, tables, folder) = (SELECT * FROM database_place())`, excusedBeats)
 		if err != nil {
 			return err
@@ -123,7 +123,7 @@ func (s *Store) openIncident(
 	}
 	// A running replica may hold a forgotten version of an operation. The jump keeps it from ever being taken for the
 	// stored one.
-	_, err = tx.Exec(ctx, `UPDATE open_operations SET version = version + 1000000`)
+	err = tx.Exec(ctx, `UPDATE open_operations SET version = version + 1000000`)
 	return in, err
 }
 
@@ -139,8 +139,7 @@ func endLentAuthority(ctx context.Context, tx pg.DB, plan IncidentPlan) error {
 			return err
 		}
 	}
-	_, err = tx.Exec(ctx, `DELETE FROM login_links`)
-	return err
+	return tx.Exec(ctx, `DELETE FROM login_links`)
 }
 
 // ErrIncidentChanged refuses to close an incident that is not the one that was seen.
@@ -176,7 +175,7 @@ func (s *Store) CloseIncident(
 func (s *Store) changeEveryOpen(
 	ctx context.Context, tx pg.DB, step func(*lifecycle.Operation) *lifecycle.Change,
 ) error {
-	if _, err := tx.Exec(ctx, `LOCK TABLE open_operations IN EXCLUSIVE MODE`); err != nil {
+	if err := tx.Exec(ctx, `LOCK TABLE open_operations IN EXCLUSIVE MODE`); err != nil {
 		return err
 	}
 	unreadable := map[uuid.UUID]error{}
@@ -209,10 +208,9 @@ func (s *Store) changeEveryOpen(
 // restored copy. Starts within an hour of each other count as one, so alive_before_start stays at the last heartbeat
 // before the first of them.
 func (s *Store) NoteStart(ctx context.Context) error {
-	_, err := s.db.Exec(ctx, `UPDATE lineage SET started_at = statement_timestamp(), alive_at = statement_timestamp(),
+	return s.db.Exec(ctx, `UPDATE lineage SET started_at = statement_timestamp(), alive_at = statement_timestamp(),
 		alive_before_start = CASE WHEN `+startedLately+` THEN coalesce(alive_before_start, alive_at) ELSE alive_at END
 			WHERE NOT database_has_moved()`)
-	return err
 }
 
 // NoteAlive records that nothing before now has been forgotten, unless the database has moved or gone back.

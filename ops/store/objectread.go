@@ -15,10 +15,9 @@ type ObjectRead struct {
 
 // AskForObject leaves a request for that process.
 func (s *Store) AskForObject(ctx context.Context, process uuid.UUID, read ObjectRead) error {
-	_, err := s.db.Exec(ctx, `INSERT INTO object_reads (id, process, asked_at, request)
+	return s.db.Exec(ctx, `INSERT INTO object_reads (id, process, asked_at, request)
 		VALUES ($1, $2, statement_timestamp(), $3)`,
 		read.ID, process, read.Request)
-	return err
 }
 
 // TakeObjectReads returns each request for this process once.
@@ -33,8 +32,7 @@ func (s *Store) TakeObjectReads(ctx context.Context) (reads []ObjectRead, err er
 
 // ReplyWithObject answers a request.
 func (s *Store) ReplyWithObject(ctx context.Context, id uuid.UUID, reply []byte) error {
-	_, err := s.db.Exec(ctx, `UPDATE object_reads SET reply = $2 WHERE id = $1`, id, reply)
-	return err
+	return s.db.Exec(ctx, `UPDATE object_reads SET reply = $2 WHERE id = $1`, id, reply)
 }
 
 // CollectObject removes a request that has been answered, and returns the reply. It is nil until then.

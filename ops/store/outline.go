@@ -109,18 +109,16 @@ func saveOutline(ctx context.Context, tx pg.DB, before, next renames.Outline) er
 			return err
 		}
 	}
-	_, err := tx.Exec(ctx, `UPDATE configuration SET outline = $1`, lifecycle.Encode(next))
-	return err
+	return tx.Exec(ctx, `UPDATE configuration SET outline = $1`, lifecycle.Encode(next))
 }
 
 // copyPause keeps a renamed target paused. The old name stays paused, for the replicas that still use it.
 func copyPause(ctx context.Context, tx pg.DB, was, is string) error {
-	_, err := tx.Exec(ctx, `
+	return tx.Exec(ctx, `
 		INSERT INTO pauses (scope, started_at, actor, comment, added_reasons)
 		SELECT 'target:' || $2, started_at, actor, comment, added_reasons FROM pauses
 			WHERE scope = 'target:' || $1 AND ended_at = 'infinity'
 		ON CONFLICT DO NOTHING`, was, is)
-	return err
 }
 
 // revokeKeysOf keeps a removed agent's keys from working for a later agent of the same name.

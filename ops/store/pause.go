@@ -27,7 +27,7 @@ func (s *Store) Pause(ctx context.Context, scope limits.Scope, comment string, e
 	return s.withOpenPause(ctx, scope, func(tx pg.DB, open *limits.Pause) (err error) {
 		switch {
 		case open == nil:
-			_, err = tx.Exec(ctx, `INSERT INTO pauses (scope, started_at, actor, comment)
+			err = tx.Exec(ctx, `INSERT INTO pauses (scope, started_at, actor, comment)
 				VALUES ($1, statement_timestamp(), $2, $3)`, scope.String(), e.Actor, comment)
 		case open.HasReason(e.Actor, comment):
 			return nil
@@ -35,7 +35,7 @@ func (s *Store) Pause(ctx context.Context, scope limits.Scope, comment string, e
 			if err := open.CheckRoomForReason(); err != nil {
 				return err
 			}
-			_, err = tx.Exec(ctx, `
+			err = tx.Exec(ctx, `
 				UPDATE pauses SET added_reasons = added_reasons || jsonb_build_object('at', statement_timestamp(),
 					'actor', $2::text, 'comment', $3::text)
 				WHERE scope = $1 AND ended_at = 'infinity'`, scope.String(), e.Actor, comment)
@@ -55,7 +55,7 @@ func (s *Store) Resume(ctx context.Context, scope limits.Scope, version string, 
 		} else if err := open.CheckSeen(version); err != nil {
 			return err
 		}
-		if _, err := tx.Exec(ctx, `UPDATE pauses SET ended_at = statement_timestamp()
+		if err := tx.Exec(ctx, `UPDATE pauses SET ended_at = statement_timestamp()
 			WHERE scope = $1 AND ended_at = 'infinity'`, scope.String()); err != nil {
 			return err
 		}

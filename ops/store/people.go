@@ -48,10 +48,9 @@ func (s *Store) UpdatePerson(ctx context.Context, p KnownPerson) error {
 	if err != nil {
 		return err
 	}
-	_, err = s.db.Exec(ctx, `UPDATE people SET person = $2, memberships = coalesce($3::text[], '{}'), source = $4
+	return s.db.Exec(ctx, `UPDATE people SET person = $2, memberships = coalesce($3::text[], '{}'), source = $4
 		WHERE key = $1`,
 		p.Key(), string(encoded), pg.Array(p.StorableMemberships()), p.Source)
-	return err
 }
 
 // EndPeople ends the sign-ins of the people with these keys, and voids their approvals of what has not been sent.
@@ -62,13 +61,12 @@ func (s *Store) EndPeople(ctx context.Context, keys map[string]bool) error {
 		if err != nil {
 			return err
 		}
-		_, err = tx.Exec(ctx, `
+		return tx.Exec(ctx, `
 			WITH ended AS (UPDATE people SET source = 'ended' WHERE key = ANY($1::text[]) RETURNING key),
 			signed_out AS (DELETE FROM sign_ins WHERE hash = ANY($2::bytea[]))
 			INSERT INTO lost_memberships SELECT key, '', statement_timestamp() FROM ended
 			ON CONFLICT (person, membership) DO UPDATE SET lost_at = excluded.lost_at`,
 			pg.Array(slices.Collect(maps.Keys(keys))), pg.Array(signIns))
-		return err
 	})
 }
 
@@ -92,10 +90,9 @@ func signInsOf(ctx context.Context, tx pg.DB, keys map[string]bool) (hashes [][]
 // LimitSignIns voids the sign-in links of all but these addresses, and lets no provider's word on a person last longer
 // than maxAge.
 func (s *Store) LimitSignIns(ctx context.Context, addresses []string, maxAge time.Duration) error {
-	_, err := s.db.Exec(ctx, `
+	return s.db.Exec(ctx, `
 		WITH links AS (DELETE FROM login_links WHERE address <> ALL(coalesce($1::text[], '{}')))
 		UPDATE people SET vouched_until = signed_in_at + make_interval(secs => $2)
 		WHERE source <> $3 AND coalesce(vouched_until, 'infinity') > signed_in_at + make_interval(secs => $2)`,
 		pg.Array(addresses), maxAge.Seconds(), identity.LocalIssuer)
-	return err
 }

@@ -28,7 +28,7 @@ func (s *Store) TakeReadSlot(begun *Write) error {
 
 // FreeReadSlot is for a read that will not be stored. If it fails, the slot is free when its lease ends.
 func (s *Store) FreeReadSlot(id uuid.UUID) {
-	_, _ = s.db.Exec(context.Background(), `DELETE FROM read_slots WHERE operation = $1`, id)
+	_ = s.db.Exec(context.Background(), `DELETE FROM read_slots WHERE operation = $1`, id)
 }
 
 var slotShape = pg.Shape{

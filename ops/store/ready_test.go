@@ -9,7 +9,7 @@ import (
 // Readiness would take a trial write that the schema refuses for a healthy database.
 func TestTheTrialWriteFitsTheSchema(t *testing.T) {
 	db := migrated.Open(t)
-	if rows, err := db.Exec(t.Context(), trialWrite); rows != 1 || err != nil {
+	if rows, err := db.Affect(t.Context(), trialWrite); rows != 1 || err != nil {
 		t.Errorf("it wrote %d rows: %v", rows, err)
 	}
 }

@@ -27,10 +27,9 @@ func noteReceiptsToErase(ctx context.Context, tx pg.DB, receipts []Receipt) erro
 	if len(receipts) == 0 {
 		return nil
 	}
-	_, err := tx.Exec(ctx, `INSERT INTO receipts_to_erase SELECT * FROM `+receiptShape.Unnest(1)+` AS r
+	return tx.Exec(ctx, `INSERT INTO receipts_to_erase SELECT * FROM `+receiptShape.Unnest(1)+` AS r
 		ON CONFLICT DO NOTHING`,
 		receiptArgs(receipts)...)
-	return err
 }
 
 // ReceiptsToErase returns some that a target has yet to erase, if this replica is in charge. They are those at its
@@ -49,7 +48,6 @@ func (s *Store) ReceiptsToErase(
 
 // ForgetReceipts notes that nothing is left to erase of these.
 func (s *Store) ForgetReceipts(ctx context.Context, receipts []Receipt) error {
-	_, err := s.db.Exec(ctx, `DELETE FROM receipts_to_erase e USING `+receiptShape.Unnest(1)+` AS r
+	return s.db.Exec(ctx, `DELETE FROM receipts_to_erase e USING `+receiptShape.Unnest(1)+` AS r
 		WHERE e.target = r.target AND e.place = r.place AND e.marker = r.marker`, receiptArgs(receipts)...)
-	return err
 }

@@ -153,6 +153,5 @@ func (r *Replica) Heartbeat(ctx context.Context, steady bool) (status ReplicaSta
 
 // Leave says that this replica is stopping.
 func (r *Replica) Leave(ctx context.Context) error {
-	_, err := r.db.Exec(ctx, `UPDATE replicas SET stopped = true, seen_at = statement_timestamp() WHERE id = $1`, r.id)
-	return err
+	return r.db.Exec(ctx, `UPDATE replicas SET stopped = true, seen_at = statement_timestamp() WHERE id = $1`, r.id)
 }

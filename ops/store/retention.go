@@ -26,9 +26,8 @@ func (s *Store) retentionArgs() []any {
 
 // SaveRetention remembers each tool's `retain`, so that renaming or removing a tool does not end it.
 func (s *Store) SaveRetention(ctx context.Context) error {
-	_, err := s.db.Exec(ctx, `INSERT INTO retention `+configuredRetention+` WHERE `+InChargeSQL("$3")+`
+	return s.db.Exec(ctx, `INSERT INTO retention `+configuredRetention+` WHERE `+InChargeSQL("$3")+`
 		ON CONFLICT (tool) DO UPDATE SET seconds = excluded.seconds`, s.retentionArgs()...)
-	return err
 }
 
 // DueForErasure returns a batch of the operations that ended longer ago than their tool's `retain`, and of the undos of
@@ -87,7 +86,7 @@ func eraseCopies(
 			undos = append(undos, link.ID)
 		}
 	}
-	if _, err := tx.Exec(ctx, eraseCopiesSQL, pg.Array(ids), pg.Array(undos)); err != nil {
+	if err := tx.Exec(ctx, eraseCopiesSQL, pg.Array(ids), pg.Array(undos)); err != nil {
 		return err
 	}
 	return noteReceiptsToErase(ctx, tx, receipts)

@@ -15,7 +15,7 @@ const InRun = `o.agent = $1 AND o.run = $2 AND o.run <> ''`
 // CloseRun marks a run as cancelled, logs e if it was not already, and returns the run's open operations.
 func (s *Store) CloseRun(ctx context.Context, agent, name string, e audit.Event) (open []uuid.UUID, err error) {
 	err = s.db.Locked(ctx, agentLock(agent), func(tx pg.DB) error {
-		closed, err := tx.Exec(ctx, `UPDATE runs SET cancelled_at = statement_timestamp()
+		closed, err := tx.Affect(ctx, `UPDATE runs SET cancelled_at = statement_timestamp()
 			WHERE agent = $1 AND run = $2 AND cancelled_at IS NULL`, agent, name)
 		if err == nil && closed > 0 {
 			err = logRunCancel(ctx, tx, agent, name, e)
@@ -32,9 +32,8 @@ func logRunCancel(ctx context.Context, tx pg.DB, agent, name string, e audit.Eve
 	if err := audit.Write(ctx, tx, e); err != nil {
 		return err
 	}
-	_, err := tx.Exec(ctx, `UPDATE runs SET cancel_event = (SELECT seq FROM streams WHERE chain = $3)
+	return tx.Exec(ctx, `UPDATE runs SET cancel_event = (SELECT seq FROM streams WHERE chain = $3)
 		WHERE agent = $1 AND run = $2`, agent, name, e.Chain)
-	return err
 }
 
 // runSteps has a row for each new operation that is in a run.

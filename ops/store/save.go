@@ -162,7 +162,7 @@ func (s *Store) write(ctx context.Context, tx pg.DB, changes ...*lifecycle.Chang
 	}
 	if len(byRoute) > 1 { // Each statement would lock only its own rows in order.
 		const lockAll = `SELECT FROM open_operations WHERE id = ANY($1::uuid[]) ORDER BY id FOR UPDATE`
-		if _, err := tx.Exec(ctx, lockAll, pg.Array(ids)); err != nil {
+		if err := tx.Exec(ctx, lockAll, pg.Array(ids)); err != nil {
 			return nil, err
 		}
 	}

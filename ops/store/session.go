@@ -63,7 +63,7 @@ func (l *Locked) TakeSessions(
 		}
 	}
 	if len(taken) > 0 {
-		_, err = l.tx.Exec(ctx, `INSERT INTO sessions (target, session, process) SELECT $1, unnest($2::uuid[]), $3
+		err = l.tx.Exec(ctx, `INSERT INTO sessions (target, session, process) SELECT $1, unnest($2::uuid[]), $3
 			ON CONFLICT (session, target) DO UPDATE SET process = excluded.process`, l.target, pg.Array(taken), Process)
 	}
 	return isOurs, err
@@ -103,21 +103,18 @@ func sessionStatuses(
 
 // GiveUpSessions lets any process take these sessions of ours.
 func (l *Locked) GiveUpSessions(ctx context.Context, sessions []uuid.UUID) error {
-	_, err := l.tx.Exec(ctx, `DELETE FROM sessions WHERE target = $1 AND session = ANY($2::uuid[]) AND process = $3`,
+	return l.tx.Exec(ctx, `DELETE FROM sessions WHERE target = $1 AND session = ANY($2::uuid[]) AND process = $3`,
 		l.target, pg.Array(sessions), Process)
-	return err
 }
 
 // EndConversation lets a conversation's sessions end as soon as they have no open work.
 func (s *Store) EndConversation(ctx context.Context, conversation uuid.UUID) error {
-	_, err := s.db.Exec(ctx, `UPDATE sessions SET has_ended = true WHERE session = $1`, conversation)
-	return err
+	return s.db.Exec(ctx, `UPDATE sessions SET has_ended = true WHERE session = $1`, conversation)
 }
 
 // ForgetGoneSessions deletes what processes that are gone have left behind.
 func (s *Store) ForgetGoneSessions(ctx context.Context) error {
-	_, err := s.db.Exec(ctx, `
+	return s.db.Exec(ctx, `
 		WITH unanswered AS (DELETE FROM object_reads WHERE asked_at < statement_timestamp() - interval '2 minutes')
 		DELETE FROM sessions s WHERE NOT EXISTS (SELECT FROM replicas WHERE process = s.process)`)
-	return err
 }

@@ -41,7 +41,7 @@ func (s *Store) SetAside(ctx context.Context, o *lifecycle.Operation, cause erro
 		details = append(details, "stack", string(bug.Stack))
 	}
 	s.log.Error("an operation was set aside, and will be tried again in a minute", details...)
-	_, err := s.db.Exec(context.WithoutCancel(ctx), `
+	err := s.db.Exec(context.WithoutCancel(ctx), `
 		WITH outdated AS (DELETE FROM set_aside
 			WHERE operation <> $1 AND retry_at < statement_timestamp() - interval '1 day')
 		INSERT INTO set_aside VALUES ($1, $2, $3, statement_timestamp() + make_interval(secs => $4))

@@ -37,7 +37,7 @@ func insertStubs(ctx context.Context, tx pg.DB, operations []*lifecycle.Brief) (
 			o.Head.Hash[:audit.StubHashSize])
 		ids = append(ids, o.ID)
 	}
-	_, err = tx.Exec(ctx, fmt.Sprintf(`
+	err = tx.Exec(ctx, fmt.Sprintf(`
 		INSERT INTO archived
 		SELECT o.id, s.name, nullif(s.requester, 0), nullif(s.run, 0),
 			CASE WHEN coalesce(o.key_held_until, 'infinity') > statement_timestamp()

@@ -48,9 +48,8 @@ func moveFormat2(ctx context.Context, db pg.DB, log *slog.Logger) error {
 			return err
 		}
 		if len(batch.writes) == 0 {
-			_, err := db.Exec(ctx, countSQL+`; TRUNCATE history_changes; ANALYZE open_operations, revisions,
+			return db.Exec(ctx, countSQL+`; TRUNCATE history_changes; ANALYZE open_operations, revisions,
 				operation_events, stream_events`)
-			return err
 		}
 		if err := db.Tx(ctx, func(tx pg.DB) error { return batch.store(ctx, tx) }); err != nil {
 			return err
@@ -198,11 +197,11 @@ func (b *format2Batch) store(ctx context.Context, tx pg.DB) error {
 		stored := `SELECT ` + strings.Join(values, ", ") + `
 			FROM changes c, LATERAL (SELECT * FROM format_2_operations WHERE id = c.id OFFSET 0) AS o`
 		parts := slices.Concat([]string{changes, stored, listEvents(q)}, q.insertions(l))
-		if _, err := tx.Exec(ctx, with(parts), q.Args...); err != nil {
+		if err := tx.Exec(ctx, with(parts), q.Args...); err != nil {
 			return err
 		}
 	}
-	if _, err := tx.Exec(ctx, `INSERT INTO revisions `+replacedShape.Unnest(1), pg.Args(b.replaced)...); err != nil {
+	if err := tx.Exec(ctx, `INSERT INTO revisions `+replacedShape.Unnest(1), pg.Args(b.replaced)...); err != nil {
 		return err
 	}
 	return noteReceiptsToErase(ctx, tx, b.receipts)

@@ -16,7 +16,7 @@ func TestDatabaseThatLacksAHeartbeatOrAnEventHasGoneBack(t *testing.T) {
 	s := New(db, Config{}, slog.New(slog.DiscardHandler))
 	want := func(hasMoved bool, after string) {
 		t.Helper()
-		if _, err := db.Exec(ctx, after); err != nil {
+		if err := db.Exec(ctx, after); err != nil {
 			t.Fatal(err)
 		}
 		if err := s.NoteAlive(ctx); err != nil {
