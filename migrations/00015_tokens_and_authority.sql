@@ -1,7 +1,6 @@
 -- +goose Up
 
--- OAuth tokens, encrypted under `secret_key`. `key_id` tells keys apart. A row with no `sealed` is there only for its
--- lease.
+-- OAuth tokens, encrypted under `secret_key`. `key_id` tells keys apart. A row with no `sealed` holds only a lease.
 CREATE TABLE tokens (
     name         text COLLATE "C" PRIMARY KEY,
     key_id       bytea NOT NULL,

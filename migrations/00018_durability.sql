@@ -1,19 +1,17 @@
 -- +goose Up
+-- +goose StatementBegin
 
 -- With synchronous_commit off, a crash can lose an attempt whose request was sent, and it would be sent again. So each
 -- statement that writes turns it on for its transaction. A trigger takes no round trip, and unlike a session's setting
 -- it works behind a pooler.
--- +goose StatementBegin
 CREATE FUNCTION commit_durably() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM set_config('synchronous_commit', 'on', true);
     RETURN NULL;
 END
 $$;
--- +goose StatementEnd
 
 -- A migration that creates a table calls this for it.
--- +goose StatementBegin
 CREATE PROCEDURE make_commits_durable(VARIADIC tables text[]) LANGUAGE plpgsql AS $$
 DECLARE
     name text;
@@ -24,10 +22,10 @@ BEGIN
     END LOOP;
 END
 $$;
--- +goose StatementEnd
 
 CALL make_commits_durable(
     'runs', 'targets', 'pauses', 'replicas', 'outbox', 'streams', 'agent_keys', 'sign_ins', 'set_aside', 'retention',
     'repeats', 'posted_forms', 'cap_charges', 'cap_totals', 'delegations', 'people', 'login_links',
     'gone_channels', 'lineage', 'archived', 'conversation_writes', 'sessions', 'object_reads', 'tokens',
     'lost_memberships', 'configuration', 'receipts_to_erase', 'undos_to_erase', 'archived_refusals');
+-- +goose StatementEnd

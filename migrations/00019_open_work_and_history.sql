@@ -1,4 +1,5 @@
 -- +goose Up
+-- +goose StatementBegin
 
 -- Storage format 3. The tables of format 2 wait under other names until store.Migrate has moved their rows.
 -- From here on, every write of an older binary fails, since `operations` and `events` are views.
@@ -55,8 +56,7 @@ CREATE TABLE history (
 ALTER TABLE history
     ALTER record SET STORAGE EXTERNAL, ALTER content SET STORAGE EXTERNAL, ALTER result SET STORAGE EXTERNAL;
 
--- The operations that something can still happen to. Every write raises `version`, on condition of the version that it
--- read.
+-- The operations that something can still happen to. Every write checks `version`, and raises it.
 CREATE TABLE open_operations (
     LIKE history INCLUDING STORAGE,
     expires_at      timestamptz,
@@ -124,11 +124,9 @@ CREATE VIEW leases AS
 
 -- An equal call must reckon with an operation for a while after this time. For one that is open or abandoned, it
 -- always must.
--- +goose StatementBegin
 CREATE FUNCTION counts_from(state text, since timestamptz) RETURNS timestamptz LANGUAGE sql IMMUTABLE AS $$
     SELECT CASE WHEN state = ANY('{pending,queued,executing,unknown,abandoned}') THEN 'infinity' ELSE since END
 $$;
--- +goose StatementEnd
 
 -- Every operation, for reading.
 CREATE VIEW operations AS
@@ -178,7 +176,6 @@ CREATE TABLE history_changes (
 ALTER TABLE history_changes REPLICA IDENTITY FULL;
 
 -- What one operation counts as in the overview. A wait is cut to the unit in which pages would show it.
--- +goose StatementBegin
 CREATE FUNCTION counted_as(target text, tool text, state text, milestones text[], waited integer)
 RETURNS TABLE (kind text, name text, value text) LANGUAGE sql IMMUTABLE AS $$
     SELECT 'state', target, state
@@ -191,7 +188,6 @@ RETURNS TABLE (kind text, name text, value text) LANGUAGE sql IMMUTABLE AS $$
         WHEN waited < 120 THEN 1 WHEN waited < 7200 THEN 60 WHEN waited < 259200 THEN 3600 ELSE 86400 END)::text
     WHERE waited IS NOT NULL
 $$;
--- +goose StatementEnd
 
 -- History, counted by the hour of submission.
 CREATE TABLE history_counts (
@@ -217,7 +213,6 @@ CALL make_commits_durable('open_operations', 'history', 'revisions', 'history_ch
 
 -- True if an operation with that content has an unknown outcome, or if the asker's last one errored and none of theirs
 -- has succeeded since.
--- +goose StatementBegin
 CREATE FUNCTION twin_is_in_doubt(asker text, content bytea, requester text)
 RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 DECLARE

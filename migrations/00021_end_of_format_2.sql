@@ -1,13 +1,12 @@
 -- +goose Up
+-- +goose StatementBegin
 
 -- store.Migrate moves the operations just before this.
--- +goose StatementBegin
 DO $$ BEGIN
     IF (SELECT count(*) FROM format_2_operations) <> (SELECT count(*) FROM operations) THEN
         RAISE 'not every operation has been moved to storage format 3';
     END IF;
 END $$;
--- +goose StatementEnd
 
 DROP TABLE format_2_operations, format_2_revisions, format_2_events, format_2_milestones;
 DROP FUNCTION repeatable_as_of;
@@ -36,7 +35,6 @@ CREATE INDEX history_gone_wrong ON history (since) WHERE milestones && '{duplica
 CREATE INDEX history_slow_approvals ON history (waited) WHERE waited >= 60;
 
 -- Every three bytes in a row of each word, as a number.
--- +goose StatementBegin
 CREATE FUNCTION trigrams(text bytea) RETURNS integer[] LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 1000 AS $$
 DECLARE
     result integer[] := '{}';
@@ -51,7 +49,6 @@ BEGIN
     RETURN result;
 END
 $$;
--- +goose StatementEnd
 
 -- New entries wait in the index's pending list, which searches scan, until background work merges them in a batch.
 CREATE INDEX history_by_trigram ON history USING gin (trigrams(search_text || ' ' || id::text::bytea));
@@ -63,3 +60,4 @@ WHERE undone.erased AND NOT undo.erased
 ON CONFLICT DO NOTHING;
 
 ANALYZE history;
+-- +goose StatementEnd

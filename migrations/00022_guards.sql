@@ -1,4 +1,5 @@
 -- +goose Up
+-- +goose StatementBegin
 
 -- The rules are in Go. These functions only check, in the statement that stores a change, that what the rule relied on
 -- still holds. Those that read after a lock are volatile, so that each query has a snapshot from after the wait.
@@ -7,7 +8,6 @@ DROP FUNCTION database_place();
 
 -- Where these tables are. A restore or a failover changes at least one part. A part is empty if this server will not
 -- tell it.
--- +goose StatementBegin
 CREATE FUNCTION database_place(OUT cluster text, OUT timeline text, OUT tables text, OUT folder text)
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -27,11 +27,9 @@ BEGIN
     END;
 END
 $$;
--- +goose StatementEnd
 
 -- Finding the place is slow. Under one server process only the tables can change, so that remembers the row which it
 -- has found true.
--- +goose StatementBegin
 CREATE OR REPLACE FUNCTION database_has_moved() RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 DECLARE
     remembered text := (SELECT concat_ws(' ', tableoid, cluster, timeline, tables, folder) FROM lineage WHERE id = 1);
@@ -47,14 +45,12 @@ BEGIN
     RETURN false;
 END
 $$;
--- +goose StatementEnd
 
 -- What a replica remembers of its latest heartbeat, and of the latest event that it stored.
 DROP TYPE IF EXISTS witness CASCADE;
 CREATE TYPE witness AS (beats bigint, beat_at timestamptz, operation uuid, seq integer, event_at timestamptz);
 
 -- What was stored before the latest incident was noticed does not count: that incident has dealt with its loss.
--- +goose StatementBegin
 CREATE FUNCTION has_gone_back(seen witness) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN NOT pg_is_in_recovery() AND EXISTS (SELECT FROM lineage l WHERE l.id = 1 AND (
@@ -65,9 +61,7 @@ BEGIN
             AND NOT EXISTS (SELECT FROM archived WHERE id = seen.operation)));
 END
 $$;
--- +goose StatementEnd
 
--- +goose StatementBegin
 CREATE FUNCTION require_not_gone_back(seen witness) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF has_gone_back(seen) THEN
@@ -76,11 +70,9 @@ BEGIN
     RETURN true;
 END
 $$;
--- +goose StatementEnd
 
 -- Takes the agent's lock. It is true if the IDs are free, the keys are not revoked, no incident has been noticed but
 -- the one that the changes know of, and there is room for that many more pending operations.
--- +goose StatementBegin
 CREATE FUNCTION agent_admits(
     of_agent text, own uuid[], ids text[], keys text[], incidents timestamptz[], pending bigint, pending_limit bigint
 ) RETURNS boolean LANGUAGE plpgsql VOLATILE AS $$
@@ -96,10 +88,8 @@ BEGIN
             pending + (SELECT count(*) FROM open_operations WHERE state = 'pending' AND agent = of_agent));
 END
 $$;
--- +goose StatementEnd
 
 -- The next three follow agent_admits, under its lock.
--- +goose StatementBegin
 CREATE FUNCTION run_has_steps(of_agent text, of_run text, start timestamptz, wanted bigint, step_limit bigint)
 RETURNS boolean LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
@@ -107,20 +97,16 @@ BEGIN
         FROM runs WHERE agent = of_agent AND run = of_run), wanted <= step_limit);
 END
 $$;
--- +goose StatementEnd
 
--- +goose StatementBegin
 CREATE FUNCTION grant_has_uses(of_grant uuid, wanted bigint) RETURNS boolean LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
     RETURN EXISTS (SELECT FROM delegations
         WHERE id = of_grant AND revoked_at IS NULL AND expires_at > statement_timestamp() AND used + wanted <= uses);
 END
 $$;
--- +goose StatementEnd
 
 -- The writes that a call may be equal to, newest first. The audience only narrows them, since it also has those who
 -- decided.
--- +goose StatementBegin
 CREATE FUNCTION equal_writes(of_agent text, content bytea, reach_millis bigint, requester text[])
 RETURNS uuid[] LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
@@ -133,12 +119,10 @@ BEGIN
         ORDER BY id DESC);
 END
 $$;
--- +goose StatementEnd
 
 -- Takes the target's lock, and the pauses' shared. It is true if the gate is wide open, so that this many first
 -- attempts can begin ahead of no other work. Those count their timeouts from `begun_at`, which must be now, give or
 -- take `slack_millis`.
--- +goose StatementBegin
 CREATE FUNCTION target_admits(
     of_target text, at_url text, own_config text, wanted bigint, concurrency bigint, scopes text[],
     begun_at timestamptz, slack_millis bigint, own_process uuid, own_sessions uuid[]
@@ -158,7 +142,6 @@ BEGIN
             WHERE session = ANY(own_sessions) AND target = of_target AND process = own_process));
 END
 $$;
--- +goose StatementEnd
 
 -- These call the function of 00012. A write that has succeeded is stored even if another has taken its key since.
 CREATE TRIGGER takes_a_business_key AFTER INSERT ON open_operations FOR EACH ROW
@@ -167,3 +150,4 @@ CREATE TRIGGER takes_another_business_key AFTER UPDATE ON open_operations FOR EA
     WHEN (NEW.business_key IS NOT NULL AND NEW.business_key IS DISTINCT FROM OLD.business_key
         AND NEW.state <> 'succeeded')
     EXECUTE FUNCTION refuse_taken_business_key();
+-- +goose StatementEnd

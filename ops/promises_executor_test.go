@@ -53,7 +53,7 @@ func (h *world) hold(by *replica, w *worker.Work) {
 	}
 	if w.Op.IsRead {
 		h.checkReadBegins(h.readOf(w.Op), w.Op)
-	} else if w.Task == worker.TaskSend {
+	} else if w.Op.State == lifecycle.Executing {
 		h.t.Log("an attempt begins for", w.Op.OperationID)
 		h.checkAuthority(w.Op)
 	}
@@ -67,17 +67,17 @@ func (h *world) work() {
 		h.sendRead(h.readOf(j.work.Op), j)
 		return
 	}
-	if j.work.Task != worker.TaskSend {
+	if j.work.Op.State != lifecycle.Executing {
 		h.mayBeUp(j.work.Op.Target) // It is about to answer a read.
 	}
-	switch j.work.Task {
-	case worker.TaskVerify:
+	switch j.work.Op.State {
+	case lifecycle.Queued:
 		h.verifyObject(j)
-	case worker.TaskReconcile:
+	case lifecycle.Unknown:
 		h.lookUp(j)
-	case worker.TaskConfirm:
+	case lifecycle.Succeeded:
 		h.readBack(j)
-	case worker.TaskSend:
+	case lifecycle.Executing:
 		j.fate = oneOf(h, "fate", h.theme.fates...)
 		j.answer = h.sendWrite(j)
 		h.unrecorded = append(h.unrecorded, j)
@@ -184,7 +184,7 @@ func (h *world) checkError(in *intent, answer target.Answer) {
 // renewLeases is what replicas that have not stalled do.
 func (h *world) renewLeases() {
 	for _, j := range slices.Concat(h.claimed, h.unrecorded) {
-		if j.work.Task == worker.TaskSend {
+		if j.work.Op.State == lifecycle.Executing {
 			h.must(j.by.executor.Dispatcher.RenewLease(j.work))
 		}
 	}

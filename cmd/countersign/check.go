@@ -100,8 +100,7 @@ func checkProvider(cat *catalog.Catalog, mayConnect bool) {
 	}
 }
 
-// checkServers compares the tools with each MCP server's. A server whose token cannot be read gets a warning, like
-// one that is down.
+// checkServers compares the tools with each MCP server's. One that is down, or has no readable token, gets a warning.
 func checkServers(ctx context.Context, cat *catalog.Catalog) {
 	needsTokens := false
 	for _, t := range cat.Targets {

@@ -13,8 +13,7 @@ import (
 
 const archiveFormat = 1
 
-// ArchiveStream has an event for each batch that left the database. Their counts let Verify tell a stub that was forged
-// or removed.
+// ArchiveStream counts each batch that left the database, so that Verify can tell a forged or removed stub.
 const ArchiveStream, KindArchived = "database:archives", "archived"
 
 // ArchivedBatch is the evidence of such an event.

@@ -49,8 +49,7 @@ func inNameOf(e Event) (giver, delegation string) {
 	return names[1] + names[2], delegationPattern.FindStringSubmatch(e.Note)[1]
 }
 
-// labelIn returns what a note would call the person whom a filter names. That may be a whole actor, copied from the
-// CSV.
+// labelIn returns what a note would call the person whom a filter names, even by a whole actor copied from the CSV.
 func labelIn(filter string) string {
 	if strings.HasPrefix(filter, "user:") {
 		return identity.ActorLabel(filter)

@@ -38,8 +38,7 @@ func Write(ctx context.Context, tx pg.DB, e Event) (err error) {
 	return tx.Exec(ctx, appendToStream, pg.Args(rows)...)
 }
 
-// LastInStream returns the latest event of a stream that meets a condition, or nil. The condition's arguments start at
-// $2.
+// LastInStream returns a stream's latest event that meets a condition, or nil. The condition's arguments start at $2.
 func LastInStream(ctx context.Context, db pg.DB, stream, condition string, args ...any) (*Event, error) {
 	var found []*Event
 	query := `SELECT ` + Columns + ` FROM stream_events WHERE chain = $1 AND ` + condition + `

@@ -128,7 +128,6 @@ var (
 	InternalError    = define("internal_error", "Something went wrong on our side. The same request is safe to send again.")
 	ChangingTooFast  = define("changing_too_fast", "The operation is changing too fast. Try again.")
 	NotInCharge      = define("not_in_charge", "A newer configuration is being rolled out. Try again in a moment.")
-	NewerFormat      = define("newer_format", "A newer version of Countersign wrote this operation, so this replica cannot change it.")
 	RecordUnreadable = define("record_unreadable", "This operation's stored record cannot be read.")
 )
 

@@ -12,8 +12,7 @@ const (
 	// confirmReads is how many reads must disagree with a write before it counts as not confirmed. A target may show a
 	// write a moment late.
 	confirmReads = 3
-	// maxConfirmFailures is how many reads may say nothing before the check is given up. Those that meet an outage do
-	// not count.
+	// maxConfirmFailures is how many reads may say nothing, outages apart, before the check is given up.
 	maxConfirmFailures = 10
 )
 

@@ -13,8 +13,7 @@ const (
 	maxInconclusive = 3
 	// slowestLookup spaces the lookups that go on while an operator is awaited.
 	slowestLookup = time.Hour
-	// overdueAfter is how long past both the deadline and the quiet time an operator is called, even if no lookup could
-	// be made.
+	// overdueAfter is how long past the deadline and the quiet time an operator is called, even with no lookup made.
 	overdueAfter = 5 * time.Minute
 )
 

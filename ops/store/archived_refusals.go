@@ -9,8 +9,7 @@ import (
 	"github.com/countersign/countersign/ops/lifecycle"
 )
 
-// A stub is found only by its ID. So for an archived write whose equal no grant may cover, archived_refusals keeps its
-// content's hash.
+// A stub is found only by its ID, so archived_refusals keeps the hash of each write whose equal no grant may cover.
 
 var refusalShape = pg.Shape{"fingerprint bytea", "requester bigint", "operation uuid"}
 

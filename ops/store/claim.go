@@ -37,8 +37,7 @@ func hasTurn(column string) string {
 				OR o.id < own.id AND ` + notPaused + ` AND ` + notSetAside + `)))`
 }
 
-// isStalled is true of an operation o whose turn is held by one that may take any time: its outcome is unknown, or it
-// follows another.
+// isStalled is true of an operation o whose turn is held by an unknown outcome or a follower, which may take any time.
 func isStalled(column string) string {
 	return `o.` + column + ` IS NOT NULL AND EXISTS (SELECT FROM open_operations ahead
 		WHERE ahead.` + column + ` = o.` + column + ` AND ahead.state <> 'pending'

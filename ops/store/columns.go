@@ -86,8 +86,7 @@ var columns = []column{
 
 func idArray(ids uuid.UUIDs) pg.Null { return pg.Literal(ids.Strings()) }
 
-// doubtedUntil is the latest time at which another operation with o's content must have been submitted, to need a
-// person for o's sake.
+// doubtedUntil is the latest time at which a twin of o must have been submitted, to need a person for o's sake.
 func doubtedUntil(o *lifecycle.Operation) time.Time {
 	switch {
 	case o.HoldsTwins():

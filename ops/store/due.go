@@ -17,8 +17,7 @@ type Due struct {
 	Probes pq.StringArray `db:"probes"`
 	// Alarms is set when some operation's timer is due.
 	Alarms bool `db:"alarms"`
-	// HasFollowers is set when some operation awaits another, and ObjectReads when another replica asks this one for a
-	// read.
+	// HasFollowers is set when an operation awaits another, and ObjectReads when a replica asks this one for a read.
 	HasFollowers bool `db:"has_followers"`
 	ObjectReads  bool `db:"object_reads"`
 	// HasMoved is set when the database has been restored or has failed over, and no replica has dealt with that yet.

@@ -45,8 +45,7 @@ func (s *Store) FindEqual(
 	return s.firstThatCounts(ctx, search.Found, search.User, counts)
 }
 
-// HasContent chooses the writes in the view `contents` that had the fingerprint $1. It is spelled as the indexes spell
-// it.
+// HasContent chooses the writes in the view `contents` that had the fingerprint $1, spelled as in the indexes.
 const HasContent = `fingerprint = $1 AND NOT is_read AND tool <> ''`
 
 // FindEqualOfAnyAge is FindEqual among the last hundred equal writes, however long ago they ended.

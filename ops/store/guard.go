@@ -86,8 +86,7 @@ func targetAdmits(q *statement) string {
 		pg.Array(slices.Compact(scopes)), earliest.Now, earliest.Slot.Slack.Milliseconds(), Process, pg.Array(sessions))
 }
 
-// dependsOn reports whether w must be judged again once an earlier write of its batch is stored. A guard sees only what
-// is committed.
+// dependsOn reports whether w must be judged again after an earlier write of its batch, which its guard cannot see.
 func (w *Write) dependsOn(earlier *Write) bool {
 	if w.ID == earlier.ID {
 		return true

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -37,8 +36,7 @@ type Move struct {
 	Folder   bool `db:"folder"`
 	// WentBack is set if it lacks a commit of this process.
 	WentBack bool `db:"went_back"`
-	// Unfinished is the cause of an open incident that storage format 2 noticed, and whose writes have therefore kept
-	// their approvals.
+	// Unfinished is the cause of an open incident from storage format 2, which left its writes their approvals.
 	Unfinished string `db:"unfinished"`
 }
 
@@ -121,14 +119,12 @@ func (s *Store) openIncident(
 	if err := s.changeEveryOpen(ctx, tx, putInDoubt); err != nil {
 		return in, err
 	}
-	// A running replica may hold a forgotten version of an operation. The jump keeps it from ever being taken for the
-	// stored one.
+	// A running replica may hold a forgotten version of an operation. After this jump, it never matches the stored one.
 	err = tx.Exec(ctx, `UPDATE open_operations SET version = version + 1000000`)
 	return in, err
 }
 
-// endLentAuthority ends the grants, covers and sign-in links, any of which may have been revoked or spent in the
-// forgotten time.
+// endLentAuthority ends all grants, covers and sign-in links, since a revocation or a use may have been forgotten.
 func endLentAuthority(ctx context.Context, tx pg.DB, plan IncidentPlan) error {
 	inForce, err := Delegations(ctx, tx, SelectDelegations+` WHERE `+InForce)
 	if err != nil {
@@ -170,8 +166,7 @@ func (s *Store) CloseIncident(
 	})
 }
 
-// changeEveryOpen stores what step makes of each open operation, with its content. No other change to any can come
-// between.
+// changeEveryOpen stores what step makes of each open operation, with its content. No other change can come between.
 func (s *Store) changeEveryOpen(
 	ctx context.Context, tx pg.DB, step func(*lifecycle.Operation) *lifecycle.Change,
 ) error {
@@ -184,9 +179,11 @@ func (s *Store) changeEveryOpen(
 			return err
 		}
 		var changes []*lifecycle.Change
-		for _, o := range slices.DeleteFunc(slices.Clone(open),
-			func(o *lifecycle.Operation) bool { return o.State.Final() }) {
-			c, err := Try(o, func() *lifecycle.Change { return step(o) })
+		for _, o := range open {
+			if o.State.Final() {
+				continue
+			}
+			c, err := Try(o, step)
 			if err != nil {
 				unreadable[o.ID] = err
 			} else if c != nil {

@@ -19,8 +19,7 @@ import (
 // ErrNotFound says that there is no such operation.
 var ErrNotFound = fault.New(fault.NotFound, msg.NoSuchOperation)
 
-// IsOpen chooses the operations that have not ended. The table of open work also has applied writes that are still to
-// be confirmed.
+// IsOpen chooses the operations that have not ended. Open work also has applied writes that await confirmation.
 const IsOpen = `state = ANY('{pending,queued,executing,unknown}')`
 
 // briefColumns are all of an operation but its content and result, with what other rows say about it.
@@ -152,8 +151,7 @@ func (s *Store) loadBatch(ctx context.Context, ids []uuid.UUID) ([]*row, error) 
 	return inOrder, err
 }
 
-// inOrderOfID yields, with their content, the operations of a table or view that come after an ID. It reads a batch at
-// a time.
+// inOrderOfID yields batches of the operations in a table or view that come after an ID, with their content.
 func inOrderOfID(
 	ctx context.Context, db pg.DB, table string, after uuid.UUID,
 ) iter.Seq2[[]*lifecycle.Operation, error] {
@@ -186,8 +184,7 @@ func (s *Store) SubmittedSince(ctx context.Context, t time.Time) iter.Seq2[*life
 	}
 }
 
-// Ended returns those of the operations that are done, and those of orWithError whose target has answered with an
-// error.
+// Ended returns those of the operations that are done, and those of orWithError that got an error from their target.
 func (s *Store) Ended(ctx context.Context, ids, orWithError []uuid.UUID) (ended []uuid.UUID, err error) {
 	if err := s.db.Select(ctx, &ended, `SELECT id FROM history WHERE id = ANY($1::uuid[])`, pg.Array(ids)); err != nil {
 		return nil, err

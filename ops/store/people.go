@@ -41,8 +41,7 @@ func (s *Store) PeopleOutside(ctx context.Context, source string) ([]KnownPerson
 	return people, nil
 }
 
-// UpdatePerson stores who vouches for a person, and their groups. The approvals that rest on a group which they have
-// lost become void.
+// UpdatePerson stores a person's groups, and who vouches for them. Approvals that rest on a lost group become void.
 func (s *Store) UpdatePerson(ctx context.Context, p KnownPerson) error {
 	encoded, err := json.Marshal(p.Person)
 	if err != nil {
@@ -87,8 +86,7 @@ func signInsOf(ctx context.Context, tx pg.DB, keys map[string]bool) (hashes [][]
 	return hashes, err
 }
 
-// LimitSignIns voids the sign-in links of all but these addresses, and lets no provider's word on a person last longer
-// than maxAge.
+// LimitSignIns voids the sign-in links of all but these addresses, and caps a provider's word on a person at maxAge.
 func (s *Store) LimitSignIns(ctx context.Context, addresses []string, maxAge time.Duration) error {
 	return s.db.Exec(ctx, `
 		WITH links AS (DELETE FROM login_links WHERE address <> ALL(coalesce($1::text[], '{}')))

@@ -43,8 +43,7 @@ func InChargeSQL(parameter string) string {
 	return `coalesce(` + newestConfig + ` = ` + parameter + `, false)`
 }
 
-// SupersededSQL is true if that configuration ran lately, and a newer one still runs. Register then leaves the newer
-// one in charge.
+// SupersededSQL is true if that configuration ran lately, and a newer one still runs, which Register leaves in charge.
 func SupersededSQL(parameter string) string {
 	return `EXISTS (SELECT FROM replicas WHERE config = ` + parameter + `)
 		AND EXISTS (SELECT FROM replicas

@@ -48,8 +48,7 @@ func (s *Store) DueForErasure(ctx context.Context, limit int) ([]*lifecycle.Oper
 
 const mayBeErased = `NOT o.erased AND ` + notSetAside
 
-// eraseCopiesSQL erases what other tables hold of the operations $1, and marks their undos $2. docs/retention.md lists
-// every copy.
+// eraseCopiesSQL erases the copies (see docs/retention.md) of the operations $1, and marks their undos $2.
 const eraseCopiesSQL = `
 	WITH emptied AS (UPDATE revisions SET content = NULL WHERE operation = ANY($1::uuid[])),
 		unsent AS (UPDATE outbox SET summary = NULL WHERE operation = ANY($1::uuid[]) AND summary IS NOT NULL),

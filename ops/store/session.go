@@ -41,8 +41,7 @@ func sessionHolders(
 	return holders, err
 }
 
-// TakeSessions returns which of these sessions this process has. It takes each that no other has, if reserve finds room
-// for it.
+// TakeSessions returns which of these sessions this process has, after taking each free one that reserve has room for.
 func (l *Locked) TakeSessions(
 	ctx context.Context, sessions []uuid.UUID, reserve func(uuid.UUID) bool,
 ) (isOurs map[uuid.UUID]bool, err error) {

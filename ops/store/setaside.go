@@ -26,11 +26,11 @@ func IsBadRow(err error) bool {
 }
 
 // Try runs one operation's part of a batch. An error means that o must be set aside.
-func Try(o *lifecycle.Operation, step func() *lifecycle.Change) (c *lifecycle.Change, err error) {
+func Try(o *lifecycle.Operation, step func(*lifecycle.Operation) *lifecycle.Change) (c *lifecycle.Change, err error) {
 	if o.Row.Unreadable != nil {
 		return nil, o.Row.Unreadable
 	}
-	err = fault.Catch(func() error { c = step(); return nil })
+	err = fault.Catch(func() error { c = step(o); return nil })
 	return c, err
 }
 
@@ -55,8 +55,7 @@ func (s *Store) SetAside(ctx context.Context, o *lifecycle.Operation, cause erro
 // storableReason makes an error's words fit a text column.
 func storableReason(text string) string { return chain.Storable(human.Shorten(text, 500)) }
 
-// saveOrSetAside stores background changes through save. If the server refuses them, it finds the bad row and sets that
-// aside.
+// saveOrSetAside stores background changes through save. If the server refuses them, it sets the bad row aside.
 func (s *Store) saveOrSetAside(
 	ctx context.Context, changes []*lifecycle.Change, save func([]*lifecycle.Change) error,
 ) error {

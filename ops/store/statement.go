@@ -40,8 +40,7 @@ func (s *Store) statementFor(writes []*Write) (sql string, args []any) {
 	return with(parts), q.Args
 }
 
-// with joins the parts of a statement that are not empty. Those after `changes` and `stored` need no names of their
-// own.
+// with joins the parts of a statement that are not empty. Only `changes` and `stored` need names of their own.
 func with(parts []string) string {
 	pieces := []string{`WITH changes AS MATERIALIZED `, parts[0], `, stored AS (`, parts[1], `)`}
 	for i, part := range parts[2:] {
@@ -52,14 +51,12 @@ func with(parts []string) string {
 	return strings.Join(append(pieces, ` SELECT id FROM stored`), "")
 }
 
-// layout is how a statement writes its operations' own rows. It follows from the route, and from whether any content
-// changes.
+// layout is how a statement writes its operations' own rows. It follows from its layoutKey.
 type layout struct {
 	// sent are the columns whose values are arguments, and shape describes them.
 	sent  []column
 	shape pg.Shape
-	// names lists the destination's columns. The others give their values, in terms of the arguments `c` and the stored
-	// row `o`.
+	// names lists the destination's columns. The others give their values, from the arguments `c` and the old row `o`.
 	names, selection, assignments string
 }
 

@@ -53,8 +53,7 @@ func insertStubs(ctx context.Context, tx pg.DB, operations []*lifecycle.Brief) (
 	return ids, err
 }
 
-// findStub returns the archived operation that meets a condition, or nil. It has no agent, ID of the agent's or
-// content.
+// findStub returns the archived operation that meets a condition, or nil. It has no Agent, OperationID or content.
 func findStub(ctx context.Context, db pg.DB, condition string, args ...any) (*lifecycle.Operation, error) {
 	var found []struct {
 		ID        uuid.UUID       `db:"id"`

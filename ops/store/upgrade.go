@@ -151,8 +151,7 @@ func (b *format2Batch) add(r *row, revisions []format2Revision, events []audit.E
 	b.writes = append(b.writes, w)
 }
 
-// fillFormat1 derives what storage format 1 did not keep: an attempt's target, and whether its reply accepted the
-// request.
+// fillFormat1 derives what storage format 1 did not keep: an attempt's target, and whether it was accepted.
 func fillFormat1(o *lifecycle.Operation) (hasChanged bool) {
 	for i := range o.Attempts {
 		if a := &o.Attempts[i]; a.Target == "" {

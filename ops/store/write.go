@@ -12,8 +12,7 @@ import (
 	"github.com/countersign/countersign/ops/limits"
 )
 
-// Write is a change, with what its rules relied on beyond its operation's version. The statement that stores it checks
-// that again.
+// Write is a change, with what its rules relied on beyond its operation's version. Its statement checks that again.
 type Write struct {
 	*lifecycle.Change
 	// Admission is set if it draws on its agent's limits.

@@ -29,8 +29,7 @@ func (d *Dispatcher) CommitAndSend(queuing *store.Write) (*lifecycle.Operation, 
 	return queuing.Operation, d.store.Commit(queuing)
 }
 
-// beginAtOnce takes the target's gate to be open, which the commit checks. It returns store.ErrConflict if it has
-// stored nothing.
+// beginAtOnce assumes an open gate, which the commit checks. It returns store.ErrConflict if it has stored nothing.
 func (d *Dispatcher) beginAtOnce(queuing *store.Write, tool *target.Tool) (*Work, error) {
 	lane := d.lanes[queuing.Target]
 	lane.mu.RLock()

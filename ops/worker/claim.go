@@ -62,7 +62,7 @@ func (d *Dispatcher) claimUpTo(ctx context.Context, lane *lane, limit int) (work
 		}
 		for _, o := range onePerTurnKey(due) {
 			review := func() lifecycle.Review { return d.checker.Review(o, o.Revision.Params, checks.Sources{}) }
-			c, cause := store.Try(o, func() *lifecycle.Change {
+			c, cause := store.Try(o, func(o *lifecycle.Operation) *lifecycle.Change {
 				return lifecycle.Claim(o, l.Gate, d.checker.Tool(o), lane.readTimeout(), review)
 			})
 			if cause != nil {

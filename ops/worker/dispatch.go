@@ -1,5 +1,4 @@
-// Package worker does a replica's background work: it sends, recovers, fires timers, erases, and takes part in the
-// election.
+// Package worker does a replica's background work: sending, recovery, timers, erasure and the election.
 //
 // Dispatcher makes every request to a target. A send has three steps: commit the attempt, make the request with no
 // transaction open, and commit the answer. An attempt begins with its approval (atonce.go), or under a claim
@@ -42,26 +41,9 @@ func NewDispatcher(
 	return d
 }
 
-// Task is what a leased operation needs next.
-type Task int
-
-// The tasks, each done by the Dispatcher's method of that name.
-const (
-	TaskSend Task = iota
-	TaskVerify
-	TaskReconcile
-	TaskConfirm
-)
-
-var taskInState = map[lifecycle.State]Task{
-	lifecycle.Executing: TaskSend, lifecycle.Queued: TaskVerify, lifecycle.Unknown: TaskReconcile,
-	lifecycle.Succeeded: TaskConfirm,
-}
-
-// Work is an operation on which this replica holds a lease.
+// Work is an operation on which this replica holds a lease. Its state says what is to be done: see do.
 type Work struct {
-	Task Task
-	Op   *lifecycle.Operation
+	Op *lifecycle.Operation
 
 	// leasedAt and deadline are on our own clock.
 	leasedAt, deadline time.Time
@@ -76,15 +58,11 @@ func (w *Work) now() time.Time {
 	return w.Op.Now.Add(time.Since(w.leasedAt)).Truncate(time.Microsecond)
 }
 
-// newWork is given our own clock from no later than the database's gave g.Now, so that its deadline is never later than
-// the stored one.
+// newWork needs an openedAt from before the database read g.Now, so that its deadline is never after the stored one.
 func newWork(o *lifecycle.Operation, g *limits.Gate, openedAt time.Time) *Work {
 	deadline := o.LeaseUntil.Add(-lifecycle.LeaseMargin)
 	if o.State == lifecycle.Executing {
 		deadline = o.Attempts[len(o.Attempts)-1].Deadline // Its lease may be shorter, and is then renewed.
 	}
-	return &Work{
-		Op: o, Task: taskInState[o.State], isTrial: g.Recovering(),
-		leasedAt: openedAt, deadline: openedAt.Add(deadline.Sub(g.Now)),
-	}
+	return &Work{Op: o, isTrial: g.Recovering(), leasedAt: openedAt, deadline: openedAt.Add(deadline.Sub(g.Now))}
 }

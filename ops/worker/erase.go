@@ -3,6 +3,9 @@ package worker
 import (
 	"context"
 	"fmt"
+	"slices"
+	"sync"
+	"time"
 
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/target"
@@ -17,20 +20,13 @@ func (u *Upkeep) Erase(ctx context.Context) (more bool, err error) {
 	if len(due) == 0 {
 		return false, err
 	}
-	var changes []*lifecycle.Change
-	hasUndos := false
-	for _, o := range due {
-		if c := u.tryOrSetAside(ctx, o, func() *lifecycle.Change { return lifecycle.Erase(o) }); c != nil {
-			changes = append(changes, c)
-			hasUndos = hasUndos || len(o.Undos) > 0
-		}
-	}
+	changes := u.tryEach(ctx, due, lifecycle.Erase)
+	hasUndos := slices.ContainsFunc(changes, func(c *lifecycle.Change) bool { return len(c.Undos) > 0 })
 	err = u.Store.SaveErased(ctx, changes, u.receiptsOf)
 	return err == nil && (len(due) == batchSize || hasUndos), err
 }
 
-// receiptsOf names the receipts that o's attempts may have left. A target that is no longer configured may have kept
-// one.
+// receiptsOf names the receipts that o's attempts may have left, also at a target that is no longer configured.
 func (u *Upkeep) receiptsOf(o *lifecycle.Operation) (receipts []store.Receipt) {
 	if o.IsRead {
 		return nil
@@ -72,4 +68,18 @@ func (u *Upkeep) EraseReceipts(ctx context.Context, t *catalog.Target) (more boo
 	}
 	err = u.Store.ForgetReceipts(ctx, due)
 	return err == nil && len(due) == batchSize, err
+}
+
+// eraseReceipts runs a loop for each target until ctx ends, so that one which does not answer holds up no other.
+func (e *Executor) eraseReceipts(ctx context.Context) {
+	var loops sync.WaitGroup
+	for _, t := range e.Upkeep.Catalog.Targets {
+		interval := time.Hour // Only leftovers are cleared.
+		if KeepsReceipts(t) {
+			interval = eraseInterval
+		}
+		step := func(ctx context.Context) (bool, error) { return e.Upkeep.EraseReceipts(ctx, t) }
+		loops.Go(func() { e.every(ctx, interval, "erase receipts", untilDone(step)) })
+	}
+	loops.Wait()
 }

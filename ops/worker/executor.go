@@ -21,14 +21,12 @@ const (
 	pollInterval = 250 * time.Millisecond
 	// eraseInterval is how long content may outlive its `retain`.
 	eraseInterval = 5 * time.Second
-	// catchUpInterval is how many seconds' worth of finished operations a search or the overview may have to read one
-	// by one.
+	// catchUpInterval bounds the finished operations that a search or the overview must read one by one.
 	catchUpInterval = time.Second
 	// sessionInterval is how soon a session that is no longer needed is closed, and forgetInterval how soon a dead
 	// replica's are forgotten.
 	sessionInterval, forgetInterval = 500 * time.Millisecond, time.Minute
-	// foldInterval is how many seconds' worth of charges a cap's check may have to add up. With no caps, only leftovers
-	// are cleared.
+	// foldInterval bounds the charges that a cap's check must add up. With no caps, only leftovers are cleared.
 	foldInterval, idleFoldInterval = time.Second, time.Hour
 )
 
@@ -130,11 +128,8 @@ func (e *Executor) answerObjectReads(ctx context.Context) {
 	reads, err := e.Store.TakeObjectReads(ctx)
 	var answering errgroup.Group
 	for _, read := range reads {
-		answering.Go(func() error {
-			return fault.Catch(func() error {
-				return e.Dispatcher.AnswerObjectRead(ctx, read)
-			})
-		})
+		answer := func() error { return e.Dispatcher.AnswerObjectRead(ctx, read) }
+		answering.Go(func() error { return fault.Catch(answer) })
 	}
 	err = errors.Join(err, answering.Wait())
 	if err != nil && ctx.Err() == nil {

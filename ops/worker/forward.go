@@ -52,8 +52,7 @@ func (d *Dispatcher) readObjectInSession(ctx context.Context, l *lane, call *cat
 	}
 }
 
-// holderOf returns the process that has a session, after trying to take it. It is zero if none has, and there is no
-// room here.
+// holderOf returns the process that has a session, after trying to take it. It is zero if that found no room here.
 func (d *Dispatcher) holderOf(ctx context.Context, l *lane, session target.Session) (uuid.UUID, error) {
 	id := uuid.MustParse(session.ID)
 	holders, err := d.store.SessionHolders(ctx, l.Name, []uuid.UUID{id})

@@ -30,10 +30,8 @@ func (d *Dispatcher) saveSignal(ctx context.Context, name string, signal target.
 	if closesBreaker := isTrial && signal.Reached; signal.Throttle <= 0 && signal.Outage == "" && !closesBreaker {
 		return nil
 	}
-	was, is, err := d.store.UpdateHealth(context.WithoutCancel(ctx), name,
-		func(h limits.Health, now time.Time) limits.Health {
-			return h.AfterSignal(signal, now)
-		})
+	step := func(h limits.Health, now time.Time) limits.Health { return h.AfterSignal(signal, now) }
+	was, is, err := d.store.UpdateHealth(context.WithoutCancel(ctx), name, step)
 	switch wasDown, isDown := !was.OutageSince.IsZero(), !is.OutageSince.IsZero(); {
 	case err != nil:
 	case isDown && !wasDown:

@@ -118,7 +118,7 @@ func (d *Dispatcher) reportFailure(ctx context.Context, w *Work, err error) {
 		d.store.SetAside(ctx, w.Op, err)
 	case ctx.Err() == nil:
 		d.log.Warn("a step was not stored; its lease will run out", "id", w.Op.ID, "error", err)
-	case w.Task != TaskSend:
+	case w.Op.State != lifecycle.Executing:
 		d.giveUpLease(w)
 	}
 }

@@ -52,7 +52,7 @@ func (d *Dispatcher) afterRead(
 				if err != nil {
 					return nil, err
 				}
-				change, badRow = store.Try(o, func() *lifecycle.Change { return step(o, l.Gate) })
+				change, badRow = store.Try(o, func(o *lifecycle.Operation) *lifecycle.Change { return step(o, l.Gate) })
 				if change == nil {
 					return nil, nil
 				}

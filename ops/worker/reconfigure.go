@@ -8,8 +8,7 @@ import (
 	"github.com/countersign/countersign/ops/store"
 )
 
-// ApplyConfiguration brings the open operations under this replica's configuration. done is false if it must be called
-// again.
+// ApplyConfiguration brings the open operations under this replica's configuration. Call it until it is done.
 func (u *Upkeep) ApplyConfiguration(ctx context.Context) (done bool, err error) {
 	err = errors.Join(u.Store.SaveRetention(ctx), u.endOutdatedAuthority(ctx))
 	done = err == nil

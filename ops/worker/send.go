@@ -14,8 +14,7 @@ import (
 const (
 	// recordRetry is the pause between tries at storing an answer.
 	recordRetry = 250 * time.Millisecond
-	// recordTries is how often a database that is up may refuse an answer. The last few leave out its result, which may
-	// be the cause.
+	// recordTries is how often a running database may refuse an answer. The last tries omit its result, a likely cause.
 	recordTries, triesWithResult = 60, 40
 	// recordGrace is how long a replica that is shutting down goes on trying to store an answer.
 	recordGrace = 10 * time.Second
@@ -23,14 +22,13 @@ const (
 
 // do takes leased work to its end: the read that must come first, if any, and then the send, if one has begun.
 func (d *Dispatcher) do(ctx context.Context, w *Work) (err error) {
-	switch w.Task {
-	case TaskVerify:
+	switch w.Op.State {
+	case lifecycle.Queued:
 		w, err = d.Verify(ctx, w)
-	case TaskReconcile:
+	case lifecycle.Unknown:
 		w, err = d.Reconcile(ctx, w)
-	case TaskConfirm:
+	case lifecycle.Succeeded:
 		return d.Confirm(ctx, w)
-	case TaskSend:
 	}
 	if w == nil {
 		return err

@@ -145,8 +145,7 @@ func (l *lane) sessionsToEnd(statuses []store.SessionStatus) (ending []uuid.UUID
 	return ending
 }
 
-// hasSessionOf reports whether o needs no session, or this replica seems to have its session already. If so, that
-// counts as used now.
+// hasSessionOf reports whether o needs no session, or this replica seems to have it. That counts as a use of it.
 func (l *lane) hasSessionOf(o *lifecycle.Operation) bool {
 	if l.sessions == nil {
 		return true

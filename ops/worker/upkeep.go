@@ -21,21 +21,14 @@ type Upkeep struct {
 	Sources func(context.Context) checks.Sources
 }
 
-// ProcessTimers handles a batch of lapsed leases, expiries, deadlines, escalations and reminders. It reports whether
-// more may be due.
+// ProcessTimers handles a batch of lapsed leases, expiries, deadlines, escalations and reminders. More may be due.
 func (u *Upkeep) ProcessTimers(ctx context.Context) (more bool, err error) {
 	due, err := u.Store.DueTimers(ctx, batchSize)
 	if err != nil {
 		return false, err
 	}
-	var changes []*lifecycle.Change
-	for _, o := range due {
-		c := u.tryOrSetAside(ctx, o, func() *lifecycle.Change { return lifecycle.FireTimer(o, u.Checker.Tool(o)) })
-		if c != nil {
-			changes = append(changes, c)
-		}
-	}
-	err = u.Store.SaveAll(ctx, changes)
+	fire := func(o *lifecycle.Operation) *lifecycle.Change { return lifecycle.FireTimer(o, u.Checker.Tool(o)) }
+	err = u.Store.SaveAll(ctx, u.tryEach(ctx, due, fire))
 	return err == nil && store.MayHaveMore(due, batchSize), err
 }
 
@@ -44,12 +37,16 @@ func (u *Upkeep) FoldCharges(ctx context.Context) (more bool, err error) {
 	return u.Store.FoldCharges(ctx, 10*batchSize)
 }
 
-func (u *Upkeep) tryOrSetAside(
-	ctx context.Context, o *lifecycle.Operation, step func() *lifecycle.Change,
-) *lifecycle.Change {
-	c, err := store.Try(o, step)
-	if err != nil {
-		u.Store.SetAside(ctx, o, err)
+// tryEach returns the changes that step makes, and sets aside each operation on which it fails.
+func (u *Upkeep) tryEach(
+	ctx context.Context, due []*lifecycle.Operation, step func(*lifecycle.Operation) *lifecycle.Change,
+) (changes []*lifecycle.Change) {
+	for _, o := range due {
+		if c, err := store.Try(o, step); err != nil {
+			u.Store.SetAside(ctx, o, err)
+		} else if c != nil {
+			changes = append(changes, c)
+		}
 	}
-	return c
+	return changes
 }
