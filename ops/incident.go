@@ -12,9 +12,6 @@ import (
 	"github.com/countersign/countersign/ops/worker"
 )
 
-// IncidentCause says in words what showed an incident.
-func IncidentCause(in history.Incident) msg.Message { return worker.CauseMessage(in.Cause) }
-
 // CloseIncident ends the incident noticed at that time. New writes follow their rules again; those in doubt stay so.
 func (s *Service) CloseIncident(ctx context.Context, v history.Viewer, noticedAt time.Time, comment string) error {
 	err := v.RequireOperator()

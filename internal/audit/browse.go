@@ -59,17 +59,7 @@ func Browse(ctx context.Context, db pg.DB, f Filter, limit int) (page Page, err 
 		page.Events, more, err = selectPage(ctx, tx, where, order, limit)
 		return err
 	})
-	hasNewer, hasOlder := f.Cursor != "", more
-	if f.Before != "" {
-		slices.Reverse(page.Events)
-		hasNewer, hasOlder = more, true
-	}
-	if hasNewer && len(page.Events) > 0 {
-		page.Previous = cursorAt(page.Events[0])
-	}
-	if hasOlder && len(page.Events) > 0 {
-		page.Next = cursorAt(page.Events[len(page.Events)-1])
-	}
+	page.Previous, page.Next = pg.FinishPage(page.Events, more, f.Cursor, f.Before, cursorAt)
 	return page, err
 }
 

@@ -50,8 +50,8 @@ func (r *Report) CompareHeads(ctx context.Context, db pg.DB, heads []ChainHead) 
 // checkStubs holds the number of archived operations to what the log says has left, in one snapshot.
 func (r *Report) checkStubs(ctx context.Context, db pg.DB) error {
 	type row struct {
-		Stubs    int    `db:"stubs"`
-		Evidence []byte `db:"evidence"`
+		Stubs    int
+		Evidence []byte
 	}
 	logged := 0
 	err := pg.Each(ctx, db, `SELECT count(*) AS stubs, NULL::bytea AS evidence FROM archived

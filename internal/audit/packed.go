@@ -82,8 +82,8 @@ func orElse(stored, derived []byte) []byte {
 
 // sealedRow is an operation's record and events, as they are stored.
 type sealedRow struct {
-	ID     uuid.UUID `db:"id"`
-	Sealed []byte    `db:"record"`
+	ID     uuid.UUID
+	Sealed []byte `db:"record"`
 }
 
 func (row sealedRow) open() (record []byte, events []Event, err error) {

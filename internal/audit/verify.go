@@ -95,8 +95,7 @@ func Verify(ctx context.Context, db pg.DB) (*Report, error) {
 	type row struct {
 		Event
 		sealedRow
-		InStream bool `db:"in_stream"`
-		IsEnd    bool `db:"is_end"`
+		InStream, IsEnd bool
 	}
 	const blank = `'epoch', '', '', '', '', '', NULL, NULL, NULL`
 	r, w := &Report{}, chainVerifier{}

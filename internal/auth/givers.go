@@ -54,8 +54,7 @@ func (g *Givers) keepToken(ctx context.Context, cookie string, person identity.P
 	err := g.DB.Select(ctx, &sealed, `
 		SELECT refresh_token FROM sign_ins, people p
 		WHERE hash = $1 AND refresh_token IS NOT NULL AND p.key = $2 AND `+lendsPastVouching+`
-			AND ($3 OR NOT `+hasToken+`)`,
-		hash(cookie), person.Key(), mayReplace)
+			AND ($3 OR NOT `+hasToken+`)`, hash(cookie), person.Key(), mayReplace)
 	if err != nil || len(sealed) == 0 {
 		return err
 	}

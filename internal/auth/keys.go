@@ -32,10 +32,9 @@ type Keys struct {
 
 // Key is a key's metadata. The secret itself is never stored.
 type Key struct {
-	ID        string       `db:"id"`
-	Agent     string       `db:"agent"`
-	CreatedAt time.Time    `db:"created_at"`
-	RevokedAt sql.NullTime `db:"revoked_at"`
+	ID, Agent string
+	CreatedAt time.Time
+	RevokedAt sql.NullTime
 }
 
 func NewKeys(db pg.DB) *Keys {

@@ -39,8 +39,8 @@ func (s *SignIns) ReplacePosted(ctx context.Context, in *SignIn, id string, cont
 // Posted returns what KeepPosted stored for this sign-in, and when. It returns nil if that is no longer kept.
 func (s *SignIns) Posted(ctx context.Context, in *SignIn, id string) (content []byte, at time.Time, err error) {
 	var rows []struct {
-		Content   []byte    `db:"content"`
-		CreatedAt time.Time `db:"created_at"`
+		Content   []byte
+		CreatedAt time.Time
 	}
 	err = s.db.Select(ctx, &rows, `
 		SELECT content, created_at FROM posted_forms

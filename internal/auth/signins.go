@@ -30,12 +30,10 @@ type SignIns struct {
 }
 
 type signInRow struct {
-	Person          []byte       `db:"person"`
-	CreatedAt       time.Time    `db:"created_at"`
-	AuthenticatedAt sql.NullTime `db:"authenticated_at"`
-	UsedAt          time.Time    `db:"used_at"`
-	Now             time.Time    `db:"now"`
-	MayCover        bool         `db:"may_cover"`
+	Person                 []byte
+	CreatedAt, UsedAt, Now time.Time
+	AuthenticatedAt        sql.NullTime
+	MayCover               bool
 }
 
 // SignIn is one browser's sign-in.

@@ -34,16 +34,16 @@ var (
 
 // outboxRow is one notice on its way to one destination.
 type outboxRow struct {
-	ID uuid.UUID `db:"id"`
+	ID uuid.UUID
 	// Encoded is nil if the notice is over maxNoticeBytes.
 	Encoded       []byte `db:"notice"`
 	StoredSummary string `db:"summary"`
-	Tries         int    `db:"tries"`
+	Tries         int
 	// Reached lists the mail recipients who need no further try.
-	Reached pq.StringArray `db:"reached"`
+	Reached pq.StringArray
 	// StateNow and RevisionNow are the operation's, at this try.
-	StateNow    string `db:"state_now"`
-	RevisionNow int    `db:"revision_now"`
+	StateNow    string
+	RevisionNow int
 	Notice      `db:"-"`
 }
 

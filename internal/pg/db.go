@@ -12,6 +12,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -54,8 +55,16 @@ func Open(ctx context.Context, url string) (DB, error) {
 	return db, nil
 }
 
+var startOfWord = regexp.MustCompile(`([a-z])([A-Z])`)
+
+// columnOf names the column that a field with no `db` tag is read from: operation_id for OperationID.
+func columnOf(field string) string {
+	return strings.ToLower(startOfWord.ReplaceAllString(field, "${1}_$2"))
+}
+
 func newPool(c connector, size int) *sqlx.DB {
 	pool := sqlx.NewDb(sql.OpenDB(c), "postgres")
+	pool.MapperFunc(columnOf)
 	pool.SetMaxOpenConns(size)
 	pool.SetMaxIdleConns(size)
 	pool.SetConnMaxIdleTime(5 * time.Minute)

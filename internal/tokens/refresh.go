@@ -25,9 +25,8 @@ type Exchange func(ctx context.Context, stored *Token) (*Token, error)
 
 // lease is one replica's exclusive right to refresh a token.
 type lease struct {
-	Sealed     []byte    `db:"sealed"`
-	ObtainedAt time.Time `db:"obtained_at"`
-	Now        time.Time `db:"now"`
+	Sealed          []byte
+	ObtainedAt, Now time.Time
 	// Until also tells this lease from a later one.
 	Until time.Time `db:"leased_until"`
 

@@ -25,8 +25,8 @@ const (
 
 // listed is a row that selectListed found. Size is the bytes of the whole operation.
 type listed struct {
-	ID   uuid.UUID `db:"id"`
-	Size int       `db:"size"`
+	ID   uuid.UUID
+	Size int
 }
 
 // findBrief runs a query that begins with selectListed, and loads the operations without their content.

@@ -55,9 +55,9 @@ func (r *Reader) capUses(ctx context.Context) (uses []CapUse, err error) {
 
 func (r *Reader) highestTotals(ctx context.Context, name string) (totals []CapTotal, err error) {
 	var rows []struct {
-		Subject   []byte          `db:"subject"`
-		Total     decimal.Decimal `db:"total"`
-		Operation uuid.UUID       `db:"operation"`
+		Subject   []byte
+		Total     decimal.Decimal
+		Operation uuid.UUID
 	}
 	if err := r.db.AdHoc().Select(ctx, &rows, highestTotalsSQL, name, MaxCapTotals); err != nil {
 		return nil, err

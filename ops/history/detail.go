@@ -132,7 +132,7 @@ func (r *Reader) addSurroundings(ctx context.Context, v Viewer, d *Detail) error
 	if err != nil || d.State.Final() {
 		return err
 	}
-	d.Health, _, err = r.store.Health(ctx, d.Target)
+	d.Health, _, err = r.store.At(d.Target).Health(ctx)
 	if err != nil || d.IsRead {
 		return err
 	}

@@ -26,16 +26,14 @@ const (
 
 // Counts is what waits for one person.
 type Counts struct {
-	Pending       int `db:"pending"`
-	Unknown       int `db:"unknown"`
-	NeedsOperator int `db:"needs_operator"`
+	Pending, Unknown, NeedsOperator int
 	// Newest is when the latest of them arrived, or a write that they approved came to nothing.
-	Newest time.Time `db:"newest"`
+	Newest time.Time
 	// ExecutorAlive is false when no replica on the configuration in charge has been heard from lately.
-	ExecutorAlive bool `db:"executor_alive"`
+	ExecutorAlive bool
 	// IncidentIsOpen is set while the database may have forgotten writes that agents could replay.
-	IncidentIsOpen bool      `db:"incident_is_open"`
-	Now            time.Time `db:"now"`
+	IncidentIsOpen bool
+	Now            time.Time
 }
 
 // Inbox is what waits for one person, most urgent first.

@@ -13,13 +13,9 @@ const incidentIsOpen = `EXISTS (SELECT FROM lineage WHERE noticed_at IS NOT NULL
 type Incident struct {
 	lifecycle.Incident
 	// OpenThen counts those that were open when it was noticed, and Later those submitted since.
-	OpenThen int `db:"open_then"`
-	Later    int `db:"later"`
+	OpenThen, Later int
 	// The rest count those of both that were found at their targets, or are now in that situation.
-	Found        int `db:"found"`
-	Pending      int `db:"pending"`
-	Unknown      int `db:"unknown"`
-	NeedOperator int `db:"need_operator"`
+	Found, Pending, Unknown, NeedOperator int
 }
 
 // Incident counts nothing unless one is open.

@@ -120,20 +120,8 @@ func (r *Reader) page(ctx context.Context, f Filter, where *pg.Where) (rows []li
 	}
 	more := len(rows) > limit
 	rows = rows[:min(len(rows), limit)]
-	if len(rows) == 0 {
-		return nil, page, err
-	}
-	hasNewer, hasOlder := f.Cursor != "", more
-	if f.Before != "" {
-		slices.Reverse(rows)
-		hasNewer, hasOlder = more, true
-	}
-	if hasNewer {
-		page.Previous = rows[0].ID.String()
-	}
-	if hasOlder {
-		page.Next = rows[len(rows)-1].ID.String()
-	}
+	cursorAt := func(row listed) string { return row.ID.String() }
+	page.Previous, page.Next = pg.FinishPage(rows, more, f.Cursor, f.Before, cursorAt)
 	return rows, page, err
 }
 

@@ -97,7 +97,7 @@ func (r *Reader) wholeRun(ctx context.Context, agent, name string) (*Run, error)
 	}
 	run := &Run{Limits: AgentLimits(r.catalog.Agents[agent].Limits)}
 	err := r.db.Get(ctx, run, `
-		SELECT agent, run AS name, steps, started_at AS startedat, cancelled_at IS NOT NULL AS cancelled,
+		SELECT agent, run AS name, steps, started_at, cancelled_at IS NOT NULL AS cancelled,
 			coalesce(cancel_event, 0) AS cancel_event, statement_timestamp() AS now
 		FROM runs WHERE agent = $1 AND run = $2`, agent, name)
 	if errors.Is(err, sql.ErrNoRows) {

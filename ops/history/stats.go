@@ -14,11 +14,10 @@ import (
 
 // Stats is what is open across all replicas, for metrics.
 type Stats struct {
-	Now            time.Time `db:"now"`
-	ExecutorAlive  bool      `db:"executor_alive"`
-	IncidentIsOpen bool      `db:"incident_is_open"`
+	Now                           time.Time
+	ExecutorAlive, IncidentIsOpen bool
 	// Undelivered counts the notifications in the outbox.
-	Undelivered int `db:"undelivered"`
+	Undelivered int
 	Backlog     []Backlog
 	Targets     []TargetStatus
 	Agents      []AgentStatus
@@ -52,7 +51,7 @@ func (r *Reader) Stats(ctx context.Context) (c Stats, err error) {
 		pauses[pause.Scope] = pause
 	}
 	for _, name := range catalog.Names(r.catalog.Targets) {
-		g, err := r.store.Gate(ctx, name)
+		g, err := r.store.At(name).ReadGate(ctx)
 		if err != nil {
 			return c, err
 		}
@@ -79,13 +78,11 @@ func (r *Reader) Stats(ctx context.Context) (c Stats, err error) {
 
 // Backlog counts the open operations of one state, target and agent.
 type Backlog struct {
-	State         lifecycle.State `db:"state"`
-	Target        string          `db:"target"`
-	Agent         string          `db:"agent"`
-	Count         int             `db:"count"`
-	NeedsOperator int             `db:"needs_operator"`
+	State                lifecycle.State
+	Target, Agent        string
+	Count, NeedsOperator int
 	// Oldest is when the one that has been in the state longest entered it.
-	Oldest time.Time `db:"oldest"`
+	Oldest time.Time
 }
 
 // Total adds up the backlog that has sum's state, and its target or its agent.
@@ -128,11 +125,10 @@ const maxSetAsideListed = 20
 
 // SetAside is an operation on which a background step fails.
 type SetAside struct {
-	ID          uuid.UUID `db:"id"`
-	OperationID string    `db:"operation_id"`
-	Reason      string    `db:"reason"`
+	ID                  uuid.UUID
+	OperationID, Reason string
 	// Total counts all of them, listed or not.
-	Total int `db:"total"`
+	Total int
 }
 
 // SetAsideTotal counts the operations that are set aside, of which SetAside has the first.

@@ -66,15 +66,14 @@ func (e EarlierWrite) IsUndone() bool { return e.Undo != nil && e.Undo.State == 
 type Aftermath struct {
 	// WasFetched is set once any answer has given its outcome, and WasGivenToCaller once one in the caller's
 	// conversation has.
-	WasFetched       bool `db:"was_fetched"`
-	WasGivenToCaller bool `db:"was_given_to_caller"`
+	WasFetched, WasGivenToCaller bool
 	// MakerWroteSince is set if its own conversation has made another write since.
-	MakerWroteSince bool `db:"maker_wrote_since"`
+	MakerWroteSince bool
 	// CallerWroteSince is set if the caller's has, since it was first answered with this write, or else since the write
 	// was made.
-	CallerWroteSince bool `db:"caller_wrote_since"`
+	CallerWroteSince bool
 	// IsOverwritten is set if a later write changes its resource or its bound object.
-	IsOverwritten bool `db:"is_overwritten"`
+	IsOverwritten bool
 }
 
 type Handling int

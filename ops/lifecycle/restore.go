@@ -28,18 +28,36 @@ const (
 type Incident struct {
 	Number int `db:"incident"`
 	// Cause says how the loss was noticed.
-	Cause string `db:"cause"`
+	Cause string
 	// From is the last sign of life that the database holds. NoticedAt is zero if no incident is open.
 	From      time.Time `db:"forgotten_from"`
-	NoticedAt time.Time `db:"noticed_at"`
+	NoticedAt time.Time
 	// LostSecret is set if forgotten operations may have had other markers and keys than their replays get.
-	LostSecret bool `db:"lost_secret"`
+	LostSecret bool
 	// Operators may release the writes whose rule needs nobody. They come from the configuration.
 	Operators []string `db:"-"`
 }
 
 // IsOpen reports whether new writes may still be replays of forgotten ones.
 func (in Incident) IsOpen() bool { return !in.NoticedAt.IsZero() }
+
+// CauseMessage says the cause in words.
+func (in Incident) CauseMessage() msg.Message {
+	switch in.Cause {
+	case IncidentCluster:
+		return msg.OnAnotherCluster
+	case IncidentTables:
+		return msg.TablesReloaded
+	case IncidentTimeline:
+		return msg.OnAnotherTimeline
+	case IncidentFolder:
+		return msg.FolderIsACopy
+	case IncidentWentBack:
+		return msg.DatabaseWentBack
+	default:
+		return msg.RestoreStated
+	}
+}
 
 // Guard is what keeps a write that may have been applied from being applied again.
 type Guard string

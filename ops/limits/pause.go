@@ -22,14 +22,14 @@ func (s Scope) String() string { return s.Kind + ":" + s.Name }
 
 // Pause is a time in which nothing is sent, and deadlines stand still. Lookups go on.
 type Pause struct {
-	Scope     string    `json:"scope" db:"scope"`
-	StartedAt time.Time `json:"started_at" db:"started_at"`
+	Scope     string    `json:"scope"`
+	StartedAt time.Time `json:"started_at"`
 	// EndedAt is zero while it lasts.
 	EndedAt time.Time `json:"ended_at" db:"-"`
-	Actor   string    `json:"-" db:"actor"`
-	Comment string    `json:"-" db:"comment"`
+	Actor   string    `json:"-"`
+	Comment string    `json:"-"`
 	// AddedReasons is a JSON list of PauseReason. Read it with Reasons.
-	AddedReasons string `json:"-" db:"added_reasons"`
+	AddedReasons string `json:"-"`
 }
 
 const MaxPauseReasons = 20

@@ -61,8 +61,8 @@ func (s *Store) CountAwaitingErasure(ctx context.Context, rules ArchiveRules) (c
 // archivedRow is an operation's row, with one of its replaced revisions if it has any.
 type archivedRow struct {
 	row
-	ReplacedNumber  int    `db:"replaced_number"`
-	ReplacedContent []byte `db:"replaced_content"`
+	ReplacedNumber  int
+	ReplacedContent []byte
 }
 
 // WriteArchive streams these operations to w, from one snapshot.

@@ -22,8 +22,8 @@ func insertRefusals(ctx context.Context, tx pg.DB, operations []*lifecycle.Brief
 		byID[o.ID] = o
 	}
 	var revisions []struct {
-		Operation   uuid.UUID `db:"operation"`
-		Fingerprint []byte    `db:"fingerprint"`
+		Operation   uuid.UUID
+		Fingerprint []byte
 		lifecycle.Aftermath
 	}
 	err := tx.Select(ctx, &revisions, `SELECT operation, fingerprint,

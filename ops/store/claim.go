@@ -70,7 +70,7 @@ func (l *Locked) DueSends(ctx context.Context, limit int, room *Room) (due []*li
 		}
 	}
 	served, args := room.narrow(false, l.target, l.Gate.HasRetries(), limit-len(due))
-	others, err := selectBatch(ctx, l.tx, `open_operations o WHERE `+isDue+` AND `+canStart+onlyReads+served+`
+	others, err := selectBatch(ctx, l.db, `open_operations o WHERE `+isDue+` AND `+canStart+onlyReads+served+`
 		ORDER BY o.due_at LIMIT $3`, args...)
 	return append(due, others...), err
 }
@@ -82,7 +82,7 @@ func (l *Locked) nextWrite(ctx context.Context, room *Room) ([]*lifecycle.Operat
 		return nil, nil
 	}
 	served, args := room.narrow(true, l.target, l.Gate.HasRetries())
-	return selectBatch(ctx, l.tx, `open_operations o WHERE `+isDue+` AND o.id = (
+	return selectBatch(ctx, l.db, `open_operations o WHERE `+isDue+` AND o.id = (
 		WITH waiting AS MATERIALIZED (SELECT o.id FROM open_operations o
 			WHERE o.due_at IS NOT NULL AND (`+isDue+` OR o.attempts > 0) AND NOT o.is_read AND `+canStart+served+`)
 		SELECT id FROM waiting ORDER BY id LIMIT 1)`, args...)
@@ -91,7 +91,7 @@ func (l *Locked) nextWrite(ctx context.Context, room *Room) ([]*lifecycle.Operat
 // DueRecoveries returns unknown outcomes and confirmations that are due, longest overdue first.
 func (l *Locked) DueRecoveries(ctx context.Context, limit int, room *Room) ([]*lifecycle.Operation, error) {
 	served, args := room.narrow(false, l.target, limit)
-	return selectBatch(ctx, l.tx, `open_operations o
+	return selectBatch(ctx, l.db, `open_operations o
 		WHERE o.target = $1 AND `+isDue+` AND o.state <> 'queued' AND `+notSetAside+served+`
 		ORDER BY o.due_at LIMIT $2`, args...)
 }

@@ -22,9 +22,7 @@ import (
 const (
 	// SelectDelegations begins a query for Delegations. It reads each giver as the provider last described them.
 	SelectDelegations = `SELECT d.terms, d.expires_at, d.used, d.revoked_at, d.revoked_by, d.confirmed_until,
-		d.confirmed_by,
-		p.person, p.vouched_until,
-		EXISTS (SELECT FROM tokens
+		d.confirmed_by, p.person, p.vouched_until, EXISTS (SELECT FROM tokens
 			WHERE name = '` + tokens.PersonPrefix + `' || d.giver AND sealed IS NOT NULL) AS can_ask_again
 		FROM delegations d LEFT JOIN people p ON p.key = d.giver`
 	// InForce chooses the delegations that are neither revoked nor expired.
@@ -39,17 +37,12 @@ const (
 // Delegations runs a query that begins with SelectDelegations.
 func Delegations(ctx context.Context, db pg.DB, query string, args ...any) ([]approvals.Delegation, error) {
 	var rows []struct {
-		Terms     []byte       `db:"terms"`
-		ExpiresAt time.Time    `db:"expires_at"`
-		Used      int          `db:"used"`
-		RevokedAt sql.NullTime `db:"revoked_at"`
-		RevokedBy string       `db:"revoked_by"`
-		Person    []byte       `db:"person"`
-
-		VouchedUntil   sql.NullTime `db:"vouched_until"`
-		CanAskAgain    bool         `db:"can_ask_again"`
-		ConfirmedUntil sql.NullTime `db:"confirmed_until"`
-		ConfirmedBy    string       `db:"confirmed_by"`
+		Terms, Person                           []byte
+		ExpiresAt                               time.Time
+		Used                                    int
+		RevokedAt, VouchedUntil, ConfirmedUntil sql.NullTime
+		RevokedBy, ConfirmedBy                  string
+		CanAskAgain                             bool
 	}
 	if err := db.Select(ctx, &rows, query, args...); err != nil {
 		return nil, err
@@ -117,8 +110,7 @@ func (s *Store) Revoke(ctx context.Context, id uuid.UUID, e audit.Event) error {
 
 func revoke(ctx context.Context, tx pg.DB, id uuid.UUID, e audit.Event) error {
 	revoked, err := tx.Affect(ctx, `UPDATE delegations SET revoked_at = statement_timestamp(), revoked_by = $2
-		WHERE id = $1 AND revoked_at IS NULL`,
-		id, chain.Storable(e.Actor))
+		WHERE id = $1 AND revoked_at IS NULL`, id, chain.Storable(e.Actor))
 	if err != nil || revoked == 0 {
 		return err
 	}

@@ -12,16 +12,15 @@ import (
 
 // Due is the work that time, or another replica, has made due.
 type Due struct {
-	Targets pq.StringArray `db:"targets"`
+	Targets pq.StringArray
 	// Probes names the unreachable targets whose next probe is due.
-	Probes pq.StringArray `db:"probes"`
+	Probes pq.StringArray
 	// Alarms is set when some operation's timer is due.
-	Alarms bool `db:"alarms"`
+	Alarms bool
 	// HasFollowers is set when an operation awaits another, and ObjectReads when a replica asks this one for a read.
-	HasFollowers bool `db:"has_followers"`
-	ObjectReads  bool `db:"object_reads"`
+	HasFollowers, ObjectReads bool
 	// HasMoved is set when the database has been restored or has failed over, and no replica has dealt with that yet.
-	HasMoved bool `db:"has_moved"`
+	HasMoved bool
 }
 
 // Poll asks what is due, in one indexed query.

@@ -27,18 +27,18 @@ type FindQuery struct {
 // FindResult is what intake must know before it starts.
 type FindResult struct {
 	// Now is the database's time, and ReadAt our own from just before.
-	Now    time.Time `db:"now"`
+	Now    time.Time
 	ReadAt time.Time `db:"-"`
 	// Existing is the agent's operation with that ID.
-	Existing uuid.NullUUID `db:"existing"`
+	Existing uuid.NullUUID
 	// TwinInDoubt is set when an operation that had that fingerprint in any revision has an unknown outcome,
 	// or errored and none has succeeded since.
-	TwinInDoubt bool `db:"twin_in_doubt"`
+	TwinInDoubt bool
 	// Run starts now if this is its first step.
-	Run          limits.Run `db:"run"`
-	KeyIsRevoked bool       `db:"key_is_revoked"`
+	Run          limits.Run
+	KeyIsRevoked bool
 	// Secret is what markers and keys derive from.
-	Secret []byte `db:"secret"`
+	Secret []byte
 	lifecycle.Incident
 }
 
@@ -70,7 +70,7 @@ var findSQL = `
 				OR EXISTS (SELECT FROM revisions WHERE fingerprint = asked.fingerprint AND has_other_params OFFSET 0)
 			THEN twin_is_in_doubt(asked.agent, asked.fingerprint, asked.requester) ELSE false END AS twin_in_doubt,
 		asked.run AS "run.name", coalesce(r.steps, 0) AS "run.steps", r.cancelled_at IS NOT NULL AS "run.cancelled",
-		coalesce(r.started_at, statement_timestamp()) AS "run.startedat"
+		coalesce(r.started_at, statement_timestamp()) AS "run.started_at"
 	FROM lineage, ` + askedShape.Unnest(1) + ` AS asked
 		LEFT JOIN LATERAL (SELECT * FROM runs
 			WHERE asked.run <> '' AND agent = asked.agent AND run = asked.run OFFSET 0) AS r ON true

@@ -28,19 +28,27 @@ type Locked struct {
 	OpenedAt time.Time
 	// Stored has the changes that did not conflict. If WithTargetLock failed, they may or may not have been committed.
 	Stored []*Write
-
-	tx     pg.DB
-	target string
+	AtTarget
 }
+
+// AtTarget reads what is stored of one target, inside its Locked or without the lock.
+type AtTarget struct {
+	db     pg.DB
+	target string
+	config *Config
+}
+
+// At is for reads without the target's lock.
+func (s *Store) At(target string) AtTarget { return AtTarget{s.db, target, &s.config} }
 
 // WithTargetLock reads the target's gate under its lock, and commits the changes that step returns.
 func (s *Store) WithTargetLock(
 	ctx context.Context, target string, step func(*Locked) ([]*lifecycle.Change, error),
 ) (*Locked, error) {
-	l := &Locked{target: target}
+	l := &Locked{}
 	err := s.db.Locked(ctx, "target "+target, func(tx pg.DB) (err error) {
-		l.tx, l.OpenedAt = tx, time.Now()
-		l.Gate, err = s.readGate(ctx, tx, target)
+		l.AtTarget, l.OpenedAt = AtTarget{tx, target, &s.config}, time.Now()
+		l.Gate, err = l.ReadGate(ctx)
 		if err != nil {
 			return err
 		}
@@ -66,7 +74,7 @@ func (s *Store) WithTargetLock(
 
 // Load returns an operation as it stands now.
 func (l *Locked) Load(ctx context.Context, id uuid.UUID) (*lifecycle.Operation, error) {
-	found, err := Select(ctx, l.tx, SelectWhole+` WHERE o.id = $1`, id)
+	found, err := Select(ctx, l.db, SelectWhole+` WHERE o.id = $1`, id)
 	if len(found) == 0 {
 		return nil, cmp.Or[error](err, ErrNotFound)
 	}
@@ -106,27 +114,17 @@ var gateSQL = `
 		FROM leases WHERE target = $1 AND lease_until > statement_timestamp()) AS slots
 	LEFT JOIN targets t ON t.name = $1 ` + healthJoin
 
-// Gate reads a target's gate without its lock, for reports.
-func (s *Store) Gate(ctx context.Context, target string) (*limits.Gate, error) {
-	return s.readGate(ctx, s.db, target)
-}
-
-func (s *Store) readGate(ctx context.Context, db pg.DB, name string) (*limits.Gate, error) {
+// ReadGate is exact only under the lock.
+func (t AtTarget) ReadGate(ctx context.Context) (*limits.Gate, error) {
 	var r struct {
 		healthRow
-		InCharge      bool           `db:"in_charge"`
-		Paused        pq.StringArray `db:"paused"`
-		Leased        int            `db:"leased"`
-		Recoveries    int            `db:"recoveries"`
-		Writing       int            `db:"writing"`
-		Backlog       bool           `db:"backlog"`
-		RecoveryDue   bool           `db:"recovery_due"`
-		WindowStart   time.Time      `db:"window_start"`
-		FirstAttempts int            `db:"first_attempts"`
-		Retries       int            `db:"retries"`
+		InCharge, Backlog, RecoveryDue                      bool
+		Paused                                              pq.StringArray
+		Leased, Recoveries, Writing, FirstAttempts, Retries int
+		WindowStart                                         time.Time
 	}
-	target := s.config.Targets[name]
-	err := db.Get(ctx, &r, gateSQL, name, target.URL, s.config.Hash)
+	target := t.config.Targets[t.target]
+	err := t.db.Get(ctx, &r, gateSQL, t.target, target.URL, t.config.Hash)
 	now := r.Now.UTC()
 	return &limits.Gate{
 		Now: now, InCharge: r.InCharge, Paused: r.Paused, Health: r.health(), TargetLimits: target.TargetLimits,

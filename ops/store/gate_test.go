@@ -20,7 +20,7 @@ func TestATransactionThatHasUsedUpItsAttemptsTimeIsRolledBack(t *testing.T) {
 
 	_, err := New(db, Config{}, nil).WithTargetLock(ctx, "desk", func(l *Locked) ([]*lifecycle.Change, error) {
 		l.OpenedAt = l.OpenedAt.Add(-longestLocked - time.Second)
-		err := l.tx.Exec(ctx, `INSERT INTO gone_channels VALUES ('written')`)
+		err := l.db.Exec(ctx, `INSERT INTO gone_channels VALUES ('written')`)
 		return nil, err
 	})
 

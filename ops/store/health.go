@@ -20,11 +20,9 @@ const (
 )
 
 type healthRow struct {
-	Now          time.Time    `db:"now"`
-	HeldUntil    time.Time    `db:"held_until"`
-	OutageSince  sql.NullTime `db:"outage_since"`
-	OutageReason string       `db:"outage_reason"`
-	ProbeAt      sql.NullTime `db:"probe_at"`
+	Now, HeldUntil       time.Time
+	OutageSince, ProbeAt sql.NullTime
+	OutageReason         string
 }
 
 func (r healthRow) health() limits.Health {
@@ -32,15 +30,11 @@ func (r healthRow) health() limits.Health {
 	return limits.Health{HeldUntil: r.HeldUntil, Breaker: breaker}
 }
 
-// Health returns a target's health, and the database's time. A target that is no longer configured is not held.
-func (s *Store) Health(ctx context.Context, target string) (limits.Health, time.Time, error) {
-	return s.readHealth(ctx, s.db, target)
-}
-
-func (s *Store) readHealth(ctx context.Context, db pg.DB, target string) (limits.Health, time.Time, error) {
+// Health returns the target's health, and the database's time. A target that is no longer configured is not held.
+func (t AtTarget) Health(ctx context.Context) (limits.Health, time.Time, error) {
 	var r healthRow
-	err := db.Get(ctx, &r, `SELECT statement_timestamp() AS now, `+healthColumns+`
-		FROM (SELECT) AS one `+healthJoin, target, s.config.Targets[target].URL)
+	err := t.db.Get(ctx, &r, `SELECT statement_timestamp() AS now, `+healthColumns+`
+		FROM (SELECT) AS one `+healthJoin, t.target, t.config.Targets[t.target].URL)
 	return r.health(), r.Now.UTC(), err
 }
 
@@ -86,7 +80,7 @@ func (s *Store) withHealthLock(
 	ctx context.Context, target string, fn func(pg.DB, limits.Health, time.Time) error,
 ) error {
 	return s.db.Locked(ctx, "health "+target, func(tx pg.DB) error {
-		h, now, err := s.readHealth(ctx, tx, target)
+		h, now, err := AtTarget{tx, target, &s.config}.Health(ctx)
 		if err != nil {
 			return err
 		}

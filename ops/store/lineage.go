@@ -30,14 +30,11 @@ const (
 
 // Move is how the database's place differs from the one that it remembers.
 type Move struct {
-	Cluster  bool `db:"cluster"`
-	Timeline bool `db:"timeline"`
-	Tables   bool `db:"tables"`
-	Folder   bool `db:"folder"`
+	Cluster, Timeline, Tables, Folder bool
 	// WentBack is set if it lacks a commit of this process.
-	WentBack bool `db:"went_back"`
+	WentBack bool
 	// Unfinished is the cause of an open incident from storage format 2, which left its writes their approvals.
-	Unfinished string `db:"unfinished"`
+	Unfinished string
 }
 
 // IncidentPlan says what a move calls for.

@@ -25,8 +25,8 @@ const IsOpen = `state = ANY('{pending,queued,executing,unknown}')`
 // briefColumns are all of an operation but its content and result, with what other rows say about it.
 // A twin is another operation that had the same content in any of its revisions.
 var briefColumns = `o.id, o.agent, o.operation_id, o.tool, o.run, o.created_at, o.version, o.state, o.target,
-	o.revision, o.record,
-	o.milestones, o.waited, o.size, CASE WHEN ` + notRestored + ` THEN statement_timestamp() END AS now,
+	o.revision, o.record, o.milestones, o.waited, o.size,
+	CASE WHEN ` + notRestored + ` THEN statement_timestamp() END AS now,
 	CASE WHEN o.created_at < (SELECT max(ended_at) FROM pauses) THEN (
 		SELECT json_agg(json_build_object('scope', scope, 'started_at', started_at,
 			'ended_at', nullif(ended_at, 'infinity')) ORDER BY started_at)

@@ -9,15 +9,14 @@ import (
 // ObjectRead is a read of a bound object that one replica asks of another. Replicas share nothing but the database, so
 // it goes through a table.
 type ObjectRead struct {
-	ID      uuid.UUID `db:"id"`
-	Request []byte    `db:"request"`
+	ID      uuid.UUID
+	Request []byte
 }
 
 // AskForObject leaves a request for that process.
 func (s *Store) AskForObject(ctx context.Context, process uuid.UUID, read ObjectRead) error {
 	return s.db.Exec(ctx, `INSERT INTO object_reads (id, process, asked_at, request)
-		VALUES ($1, $2, statement_timestamp(), $3)`,
-		read.ID, process, read.Request)
+		VALUES ($1, $2, statement_timestamp(), $3)`, read.ID, process, read.Request)
 }
 
 // TakeObjectReads returns each request for this process once.

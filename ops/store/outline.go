@@ -53,9 +53,8 @@ const (
 func (s *Store) Adopt(ctx context.Context, own renames.Outline, occasion Occasion) error {
 	return s.db.AdHoc().Locked(pg.WithStatementTimeout(ctx, incidentTimeout), pauseLock, func(tx pg.DB) error {
 		var stored struct {
-			Outline      []byte `db:"outline"`
-			IsSuperseded bool   `db:"is_superseded"`
-			IsRestored   bool   `db:"is_restored"`
+			Outline                  []byte
+			IsSuperseded, IsRestored bool
 		}
 		err := tx.Get(ctx, &stored, `SELECT outline, `+SupersededSQL("$1")+` AS is_superseded,
 			database_has_moved() OR noticed_at IS NOT NULL AS is_restored FROM configuration, lineage`, s.config.Hash)

@@ -23,8 +23,8 @@ type KnownPerson struct {
 // PeopleOutside returns those whose authority has not been ended, and does not come from this source.
 func (s *Store) PeopleOutside(ctx context.Context, source string) ([]KnownPerson, error) {
 	var rows []struct {
-		Person []byte `db:"person"`
-		Source string `db:"source"`
+		Person []byte
+		Source string
 	}
 	err := s.db.Select(ctx, &rows, `SELECT person, source FROM people
 		WHERE source = '' OR source NOT IN ('ended', $1)`, source)
@@ -48,8 +48,7 @@ func (s *Store) UpdatePerson(ctx context.Context, p KnownPerson) error {
 		return err
 	}
 	return s.db.Exec(ctx, `UPDATE people SET person = $2, memberships = coalesce($3::text[], '{}'), source = $4
-		WHERE key = $1`,
-		p.Key(), string(encoded), pg.Array(p.StorableMemberships()), p.Source)
+		WHERE key = $1`, p.Key(), string(encoded), pg.Array(p.StorableMemberships()), p.Source)
 }
 
 // EndPeople ends the sign-ins of the people with these keys, and voids their approvals of what has not been sent.
@@ -71,10 +70,7 @@ func (s *Store) EndPeople(ctx context.Context, keys map[string]bool) error {
 
 // signInsOf reads the JSON here, since PostgreSQL's operators fail on a NUL anywhere in it.
 func signInsOf(ctx context.Context, tx pg.DB, keys map[string]bool) (hashes [][]byte, err error) {
-	var rows []struct {
-		Hash   []byte `db:"hash"`
-		Person []byte `db:"person"`
-	}
+	var rows []struct{ Hash, Person []byte }
 	err = tx.Select(ctx, &rows, `SELECT hash, person FROM sign_ins`)
 	for _, row := range rows {
 		var person identity.Person

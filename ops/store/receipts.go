@@ -8,9 +8,9 @@ import (
 
 // Receipt names a write's receipt at a target. Target and Place are those of the attempt that may have left it.
 type Receipt struct {
-	Target      string `db:"target"`
+	Target      string
 	AccountHash string `db:"place"`
-	Marker      string `db:"marker"`
+	Marker      string
 }
 
 var receiptShape = pg.Shape{"target text", "place text", "marker text"}
@@ -28,8 +28,7 @@ func noteReceiptsToErase(ctx context.Context, tx pg.DB, receipts []Receipt) erro
 		return nil
 	}
 	return tx.Exec(ctx, `INSERT INTO receipts_to_erase SELECT * FROM `+receiptShape.Unnest(1)+` AS r
-		ON CONFLICT DO NOTHING`,
-		receiptArgs(receipts)...)
+		ON CONFLICT DO NOTHING`, receiptArgs(receipts)...)
 }
 
 // ReceiptsToErase returns some that a target has yet to erase, if this replica is in charge. They are those at its

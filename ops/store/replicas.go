@@ -120,9 +120,9 @@ func (r *Replica) Succeed(ctx context.Context, previous *Replica) error {
 
 // ReplicaStatus is this replica's place among the others.
 type ReplicaStatus struct {
-	InCharge bool `db:"in_charge"`
+	InCharge bool
 	// Mixed is set while another configuration is running, or was lately.
-	Mixed bool `db:"mixed"`
+	Mixed bool
 }
 
 // Heartbeat says that this replica is running, and restores its row if another has deleted it.

@@ -17,33 +17,19 @@ import (
 )
 
 type row struct {
-	ID          uuid.UUID      `db:"id"`
-	Agent       string         `db:"agent"`
-	OperationID string         `db:"operation_id"`
-	Tool        string         `db:"tool"`
-	Run         string         `db:"run"`
-	CreatedAt   time.Time      `db:"created_at"`
-	Version     int            `db:"version"`
-	State       string         `db:"state"`
-	Target      string         `db:"target"`
-	Revision    int            `db:"revision"`
-	Milestones  pq.StringArray `db:"milestones"`
-	Waited      sql.NullInt64  `db:"waited"`
-	Size        int            `db:"size"`
-	Record      []byte         `db:"record"`
-	Content     []byte         `db:"content"`
-	Result      []byte         `db:"result"`
-	IsWhole     bool           `db:"is_whole"`
+	ID                                           uuid.UUID
+	Agent, OperationID, Tool, Run, State, Target string
+	CreatedAt                                    time.Time
+	Version, Revision, Size                      int
+	Milestones                                   pq.StringArray
+	Waited                                       sql.NullInt64
+	Record, Content, Result                      []byte
+	IsWhole                                      bool
 
-	Now           time.Time      `db:"now"`
-	Pauses        []byte         `db:"pauses"`
-	RunCancelled  bool           `db:"run_cancelled"`
-	TurnIsStalled bool           `db:"turn_is_stalled"`
-	TwinInDoubt   bool           `db:"twin_in_doubt"`
-	Revoked       pq.StringArray `db:"revoked"`
-	RevokedKeys   pq.StringArray `db:"revoked_keys"`
-	Losses        []byte         `db:"losses"`
-	readAt        time.Time
+	Now, readAt                              time.Time
+	Pauses, Losses                           []byte
+	RunCancelled, TurnIsStalled, TwinInDoubt bool
+	Revoked, RevokedKeys                     pq.StringArray
 }
 
 // operation always returns one, so that a bad row can be listed and reported. Row.Unreadable then says what is wrong.

@@ -17,23 +17,11 @@ func holderOf(session string) string {
 		WHERE s.session = ` + session + ` AND s.target = $1 AND ` + ProcessAliveSQL("s.process") + `)`
 }
 
-// SessionHolders returns, for those of a target's sessions that a live process has, that process.
-func (s *Store) SessionHolders(
-	ctx context.Context, target string, sessions []uuid.UUID,
-) (map[uuid.UUID]uuid.UUID, error) {
-	return sessionHolders(ctx, s.db, target, sessions)
-}
-
-func sessionHolders(
-	ctx context.Context, db pg.DB, target string, sessions []uuid.UUID,
-) (map[uuid.UUID]uuid.UUID, error) {
-	var rows []struct {
-		Session uuid.UUID `db:"session"`
-		Process uuid.UUID `db:"process"`
-	}
-	err := db.Select(ctx, &rows, `SELECT s.session, s.process FROM sessions s
-		WHERE s.target = $1 AND s.session = ANY($2::uuid[])
-			AND `+ProcessAliveSQL("s.process"), target, pg.Array(sessions))
+// SessionHolders returns, for those of the sessions that a live process has, that process.
+func (t AtTarget) SessionHolders(ctx context.Context, sessions ...uuid.UUID) (map[uuid.UUID]uuid.UUID, error) {
+	var rows []struct{ Session, Process uuid.UUID }
+	err := t.db.Select(ctx, &rows, `SELECT session, process FROM sessions s WHERE target = $1
+		AND session = ANY($2::uuid[]) AND `+ProcessAliveSQL("s.process"), t.target, pg.Array(sessions))
 	holders := map[uuid.UUID]uuid.UUID{}
 	for _, row := range rows {
 		holders[row.Session] = row.Process
@@ -45,7 +33,7 @@ func sessionHolders(
 func (l *Locked) TakeSessions(
 	ctx context.Context, sessions []uuid.UUID, reserve func(uuid.UUID) bool,
 ) (isOurs map[uuid.UUID]bool, err error) {
-	holders, err := sessionHolders(ctx, l.tx, l.target, sessions)
+	holders, err := l.SessionHolders(ctx, sessions...)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +50,7 @@ func (l *Locked) TakeSessions(
 		}
 	}
 	if len(taken) > 0 {
-		err = l.tx.Exec(ctx, `INSERT INTO sessions (target, session, process) SELECT $1, unnest($2::uuid[]), $3
+		err = l.db.Exec(ctx, `INSERT INTO sessions (target, session, process) SELECT $1, unnest($2::uuid[]), $3
 			ON CONFLICT (session, target) DO UPDATE SET process = excluded.process`, l.target, pg.Array(taken), Process)
 	}
 	return isOurs, err
@@ -70,39 +58,26 @@ func (l *Locked) TakeSessions(
 
 // SessionStatus is what the database knows of a session.
 type SessionStatus struct {
-	ID uuid.UUID `db:"id"`
+	ID uuid.UUID
 	// IsLost is set if another process has it now. HasEnded is set if its conversation is over.
-	IsLost      bool `db:"is_lost"`
-	HasEnded    bool `db:"has_ended"`
-	HasOpenWork bool `db:"has_open_work"`
+	IsLost, HasEnded, HasOpenWork bool
 }
 
-// SessionStatuses describes these sessions of a target.
-func (s *Store) SessionStatuses(ctx context.Context, target string, sessions []uuid.UUID) ([]SessionStatus, error) {
-	return sessionStatuses(ctx, s.db, target, sessions)
-}
-
-// SessionStatuses is the Store's, under the target's lock.
-func (l *Locked) SessionStatuses(ctx context.Context, sessions []uuid.UUID) ([]SessionStatus, error) {
-	return sessionStatuses(ctx, l.tx, l.target, sessions)
-}
-
-func sessionStatuses(
-	ctx context.Context, db pg.DB, target string, sessions []uuid.UUID,
-) (statuses []SessionStatus, err error) {
-	err = db.Select(ctx, &statuses, `
+// SessionStatuses describes these sessions.
+func (t AtTarget) SessionStatuses(ctx context.Context, sessions []uuid.UUID) (statuses []SessionStatus, err error) {
+	err = t.db.Select(ctx, &statuses, `
 		WITH busy AS MATERIALIZED (SELECT session FROM open_operations WHERE target = $1
 			UNION SELECT session FROM read_slots WHERE target = $1 AND lease_until > statement_timestamp())
 		SELECT ours.id, coalesce(s.process <> $3, false) AS is_lost, coalesce(s.has_ended, false) AS has_ended,
 			EXISTS (SELECT FROM busy WHERE busy.session = ours.id) AS has_open_work
 		FROM unnest($2::uuid[]) AS ours(id) LEFT JOIN sessions s ON s.session = ours.id AND s.target = $1`,
-		target, pg.Array(sessions), Process)
+		t.target, pg.Array(sessions), Process)
 	return statuses, err
 }
 
 // GiveUpSessions lets any process take these sessions of ours.
 func (l *Locked) GiveUpSessions(ctx context.Context, sessions []uuid.UUID) error {
-	return l.tx.Exec(ctx, `DELETE FROM sessions WHERE target = $1 AND session = ANY($2::uuid[]) AND process = $3`,
+	return l.db.Exec(ctx, `DELETE FROM sessions WHERE target = $1 AND session = ANY($2::uuid[]) AND process = $3`,
 		l.target, pg.Array(sessions), Process)
 }
 

@@ -32,9 +32,8 @@ func insertStubs(ctx context.Context, tx pg.DB, operations []*lifecycle.Brief) (
 	rows := pg.NewColumns(len(stubShape))
 	for _, o := range operations {
 		rows.Add(o.ID, lifecycle.StubName(o.Agent, o.OperationID), int(lifecycle.RequesterHash(o.User)),
-			int(lifecycle.ShortHash(o.Run)),
-			o.Head.Seq, o.IsRead, string(o.Confirmation.Status), strings.TrimPrefix(o.Digest, digestPrefix),
-			o.Head.Hash[:audit.StubHashSize])
+			int(lifecycle.ShortHash(o.Run)), o.Head.Seq, o.IsRead, string(o.Confirmation.Status),
+			strings.TrimPrefix(o.Digest, digestPrefix), o.Head.Hash[:audit.StubHashSize])
 		ids = append(ids, o.ID)
 	}
 	err = tx.Exec(ctx, fmt.Sprintf(`
@@ -56,20 +55,17 @@ func insertStubs(ctx context.Context, tx pg.DB, operations []*lifecycle.Brief) (
 // findStub returns the archived operation that meets a condition, or nil. It has no Agent, OperationID or content.
 func findStub(ctx context.Context, db pg.DB, condition string, args ...any) (*lifecycle.Operation, error) {
 	var found []struct {
-		ID        uuid.UUID       `db:"id"`
-		Requester int64           `db:"requester"`
-		Run       int64           `db:"run"`
-		IsRead    bool            `db:"is_read"`
-		Confirmed sql.NullBool    `db:"confirmed"`
-		State     lifecycle.State `db:"state"`
-		Tool      string          `db:"tool"`
-		Digest    []byte          `db:"digest"`
-		Contents  []byte          `db:"contents"`
-		Now       time.Time       `db:"now"`
+		ID               uuid.UUID
+		Requester, Run   int64
+		IsRead           bool
+		Confirmed        sql.NullBool
+		State            lifecycle.State
+		Tool             string
+		Digest, Contents []byte
+		Now              time.Time
 	}
 	err := db.Select(ctx, &found, `SELECT id, coalesce(requester, 0) AS requester, coalesce(run, 0) AS run, is_read,
-		confirmed, state, tool, digest, contents,
-		statement_timestamp() AS now FROM archived WHERE `+condition+` LIMIT 1`, args...)
+		confirmed, state, tool, digest, contents, statement_timestamp() AS now FROM archived WHERE `+condition+` LIMIT 1`, args...)
 	if len(found) == 0 {
 		return nil, err
 	}

@@ -70,7 +70,7 @@ func (e *Executor) NoticeMove(ctx context.Context, isStated bool) error {
 	if err == nil && incident.IsOpen() {
 		e.Log.Error(
 			"the database may have forgotten sends, so every open write is in doubt; the console says what to do",
-			"cause", CauseMessage(incident.Cause).String(), "from", incident.From)
+			"cause", incident.CauseMessage().String(), "from", incident.From)
 	}
 	return err
 }

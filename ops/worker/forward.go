@@ -55,7 +55,7 @@ func (d *Dispatcher) readObjectInSession(ctx context.Context, l *lane, call *cat
 // holderOf returns the process that has a session, after trying to take it. It is zero if that found no room here.
 func (d *Dispatcher) holderOf(ctx context.Context, l *lane, session target.Session) (uuid.UUID, error) {
 	id := uuid.MustParse(session.ID)
-	holders, err := d.store.SessionHolders(ctx, l.Name, []uuid.UUID{id})
+	holders, err := d.store.At(l.Name).SessionHolders(ctx, id)
 	if err != nil || holders[id] != uuid.Nil {
 		return holders[id], err
 	}
@@ -67,7 +67,7 @@ func (d *Dispatcher) holderOf(ctx context.Context, l *lane, session target.Sessi
 	if err != nil || isOurs[id] {
 		return store.Process, err
 	}
-	holders, err = d.store.SessionHolders(ctx, l.Name, []uuid.UUID{id})
+	holders, err = d.store.At(l.Name).SessionHolders(ctx, id)
 	return holders[id], err
 }
 

@@ -43,7 +43,7 @@ func (u *Upkeep) NoticeMove(ctx context.Context, isStated bool) (lifecycle.Incid
 				return systemEvent(IncidentStream, msg.KindFailedOver, msg.FailedOverSynchronously)
 			}
 			span := msg.IncidentOpened(in.From.UTC().Format(time.RFC3339), in.NoticedAt.UTC().Format(time.RFC3339))
-			return systemEvent(IncidentStream, msg.KindIncidentOpened, CauseMessage(in.Cause).Then(span))
+			return systemEvent(IncidentStream, msg.KindIncidentOpened, in.CauseMessage().Then(span))
 		},
 		Step: func(o *lifecycle.Operation, in lifecycle.Incident) *lifecycle.Change {
 			in.Operators = u.Catalog.Roles.Operator
@@ -57,22 +57,4 @@ func (u *Upkeep) NoticeMove(ctx context.Context, isStated bool) (lifecycle.Incid
 
 func systemEvent(stream, kind string, message msg.Message) audit.Event {
 	return audit.Event{Chain: stream, Kind: kind, Actor: chain.System, Message: message}
-}
-
-// CauseMessage says an incident's cause in words.
-func CauseMessage(cause string) msg.Message {
-	switch cause {
-	case lifecycle.IncidentCluster:
-		return msg.OnAnotherCluster
-	case lifecycle.IncidentTables:
-		return msg.TablesReloaded
-	case lifecycle.IncidentTimeline:
-		return msg.OnAnotherTimeline
-	case lifecycle.IncidentFolder:
-		return msg.FolderIsACopy
-	case lifecycle.IncidentWentBack:
-		return msg.DatabaseWentBack
-	default:
-		return msg.RestoreStated
-	}
 }

@@ -54,7 +54,7 @@ func (d *Dispatcher) readObjectInTurn(ctx context.Context, call *catalog.Call) (
 // readObject asks the target, unless it is throttled or unreachable.
 func (d *Dispatcher) readObject(ctx context.Context, call *catalog.Call) (*target.Object, error) {
 	name := call.Target.Name
-	health, now, err := d.store.Health(ctx, name)
+	health, now, err := d.store.At(name).Health(ctx)
 	switch {
 	case err != nil:
 		return nil, err

@@ -95,7 +95,7 @@ func (d *Dispatcher) endIdleSessionsOf(ctx context.Context, l *lane) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	statuses, err := d.store.SessionStatuses(ctx, l.Name, ids)
+	statuses, err := d.store.At(l.Name).SessionStatuses(ctx, ids)
 	if err != nil {
 		return err
 	}

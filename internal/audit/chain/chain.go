@@ -31,16 +31,14 @@ const Erased = "erased"
 
 // Event is one fact in the log.
 type Event struct {
-	Chain string    `db:"chain"`
-	Seq   int       `db:"seq"`
-	At    time.Time `db:"at"`
-	Kind  string    `db:"kind"`
-	Actor string    `db:"actor"`
+	Chain       string
+	Seq         int
+	At          time.Time
+	Kind, Actor string
 	// State and Digest are the operation's, after the event. Streams have neither.
-	State  string `db:"state"`
-	Digest string `db:"digest"`
+	State, Digest string
 	// Note is a sentence in our own words, in English. It holds no parameters.
-	Note string `db:"note"`
+	Note string
 	// StoredMessage is Note as an encoded msg.Message, so that it can be shown in other
 	// languages. Events of storage format 1 have none. It is neither hashed nor exported;
 	// verification compares its English with the hashed Note.
@@ -48,17 +46,15 @@ type Event struct {
 	// Message is the input from which Append sets Note and StoredMessage.
 	Message msg.Message `db:"-"`
 	// Evidence is a JSON object, or nil.
-	Evidence     []byte `db:"evidence"`
-	EvidenceHash []byte `db:"evidence_hash"`
-	Prev         []byte `db:"prev"`
-	Hash         []byte `db:"hash"`
+	Evidence                 []byte
+	EvidenceHash, Prev, Hash []byte
 }
 
 // Head is the last link of a chain. The zero Head is an empty chain.
 type Head struct {
-	Seq  int       `json:"seq" db:"seq"`
-	At   time.Time `json:"at" db:"at"`
-	Hash []byte    `json:"hash" db:"hash"`
+	Seq  int       `json:"seq"`
+	At   time.Time `json:"at"`
+	Hash []byte    `json:"hash"`
 }
 
 // Append links e to the chain, and returns it complete. Times never run

@@ -3,6 +3,7 @@ package pg
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/countersign/countersign/internal/fault"
@@ -23,4 +24,21 @@ func (db DB) Bounded(ctx context.Context, fn func(tx DB) error) error {
 		return fault.New(fault.InvalidRequest, msg.FilterTooSlow)
 	}
 	return err
+}
+
+// FinishPage puts a page of a list newest first, and returns the cursors of the pages beside it. The rows were
+// read from one of the two cursors on, or from the newest. more says that others came after them.
+func FinishPage[T any](rows []T, more bool, cursor, before string, cursorAt func(T) string) (previous, next string) {
+	hasNewer, hasOlder := cursor != "", more
+	if before != "" {
+		slices.Reverse(rows)
+		hasNewer, hasOlder = more, true
+	}
+	if hasNewer && len(rows) > 0 {
+		previous = cursorAt(rows[0])
+	}
+	if hasOlder && len(rows) > 0 {
+		next = cursorAt(rows[len(rows)-1])
+	}
+	return previous, next
 }
