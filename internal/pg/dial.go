@@ -13,28 +13,23 @@ import (
 
 // connect opens one of lib/pq's connections, over the last socket that it gets from dial.
 func (s settings) connect(ctx context.Context, dial Dialer) (driver.Conn, error) {
-	config := s.config.Clone()
-	opened, err := dial.connect(ctx, config)
-	// This is not lib/pq's sslmode=prefer, which goes without TLS after any failure. That would wait
-	// twice for a server that hangs, and leave the first socket open.
-	if s.plainIfNoTLS && errors.Is(err, pq.ErrSSLNotSupported) {
-		config.SSLMode = pq.SSLModeDisable
-		return dial.connect(ctx, config)
+	connector, err := pq.NewConnectorConfig(s.config.Clone())
+	if err != nil {
+		return nil, err
 	}
-	return opened, err
+	var last net.Conn
+	connector.Dialer(Dialer(func(ctx context.Context, network, address string) (_ net.Conn, err error) {
+		if last != nil {
+			_ = last.Close() // Under sslmode=prefer, lib/pq leaves it open when it dials again without TLS.
+		}
+		last, err = dial(ctx, network, address)
+		return last, err
+	}))
+	return connector.Connect(ctx)
 }
 
 // Dialer opens a socket for lib/pq. Its owner keeps hold of the socket, since no context interrupts lib/pq's reads.
 type Dialer func(ctx context.Context, network, address string) (net.Conn, error)
-
-func (dial Dialer) connect(ctx context.Context, config pq.Config) (driver.Conn, error) {
-	connector, err := pq.NewConnectorConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	connector.Dialer(dial)
-	return connector.Connect(ctx)
-}
 
 func (dial Dialer) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
 	return dial(ctx, network, address)

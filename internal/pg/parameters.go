@@ -151,7 +151,9 @@ func (s *settings) applyDefaults() {
 	if c.SSLRootCert != "" && (c.SSLMode == "" || c.SSLMode == pq.SSLModeRequire) {
 		c.SSLMode = pq.SSLModeVerifyCA
 	}
-	s.plainIfNoTLS = c.SSLMode == "" && c.SSLCert == ""
+	if c.SSLMode == "" && c.SSLCert == "" {
+		c.SSLMode = pq.SSLModePrefer
+	}
 	if c.SSLRootCert != "" && c.SSLRootCert != "system" && !c.SSLInline && c.SSLMode != pq.SSLModeDisable {
 		if _, err := os.Stat(c.SSLRootCert); err != nil {
 			s.warnings = append(s.warnings, "sslrootcert names a file that cannot be read, "+

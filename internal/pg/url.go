@@ -19,8 +19,6 @@ type settings struct {
 	config pq.Config
 	// pooled is set if the string says that it leads to a pooler.
 	pooled bool
-	// plainIfNoTLS allows a connection without TLS to a server that offers none.
-	plainIfNoTLS bool
 	// ambiguous is set if part of the password may have been read as something
 	// else. Errors then leave out what the server or the resolver said.
 	ambiguous bool

@@ -3,6 +3,7 @@ package pg
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -11,6 +12,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/lib/pq"
 
 	"github.com/countersign/countersign/internal/testing/pgtest"
 )
@@ -35,8 +38,8 @@ func TestConnectionStringsAsProvidersPrintThem(t *testing.T) {
 		base + "?sslaccept=accept_invalid_certs":                                           "u:p db.example.com:5432/app require map[]",
 		"postgres://u:p@10.0.0.7/app":                                                      "u:p 10.0.0.7:5432/app verify-full map[]",
 		"postgres://u:p@localhost:1,b:2/app":                                               "u:p localhost:1/app verify-full map[] b:2",
-		"postgres://u:p@localhost:1,127.0.0.1:2/app":                                       "u:p localhost:1/app  map[] 127.0.0.1:2 plain",
-		"postgres://u:p@localhost/app":                                                     "u:p localhost:5432/app  map[] plain",
+		"postgres://u:p@localhost:1,127.0.0.1:2/app":                                       "u:p localhost:1/app prefer map[] 127.0.0.1:2",
+		"postgres://u:p@localhost/app":                                                     "u:p localhost:5432/app prefer map[]",
 		"postgres://u:p@localhost/app?sslmode=require":                                     "u:p localhost:5432/app require map[]",
 		"host=h user=u password='a b' dbname=app keepalives=1":                             "u:a b h:5432/app verify-full map[]",
 	} {
@@ -48,9 +51,6 @@ func TestConnectionStringsAsProvidersPrintThem(t *testing.T) {
 		}
 		if s.pooled {
 			got += " pooled"
-		}
-		if s.plainIfNoTLS {
-			got += " plain"
 		}
 		if got != want || err != nil || len(s.warnings) > 0 {
 			t.Errorf("%s\n got %s (%v, %q)\nwant %s", dsn, got, err, s.warnings, want)
@@ -202,5 +202,28 @@ func TestAMissingCAFileDoesNotLiftTheCheck(t *testing.T) {
 	_, err := Open(t.Context(), "postgres://u@"+address+"/app?sslmode=require&sslrootcert=/no/such.pem")
 	if !strings.Contains(fmt.Sprint(err), "/no/such.pem") || accepted.Load() != 0 {
 		t.Errorf("%d connections were made: %v", accepted.Load(), err)
+	}
+}
+
+func TestTheSocketOnWhichTLSWasDeclinedIsClosed(t *testing.T) {
+	s, err := parseSettings(pgtest.URL(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.config.SSLMode = pq.SSLModePrefer
+	var sockets []net.Conn
+	opened, err := s.connect(t.Context(), func(ctx context.Context, network, address string) (net.Conn, error) {
+		socket, err := new(net.Dialer).DialContext(ctx, network, address)
+		sockets = append(sockets, socket)
+		return socket, err
+	})
+	if err != nil || len(sockets) != 2 {
+		t.Fatalf("it dialled %d times: %v", len(sockets), err)
+	}
+	if err := sockets[0].Close(); !errors.Is(err, net.ErrClosed) {
+		t.Errorf("the first socket was still open: %v", err)
+	}
+	if err := opened.Close(); err != nil {
+		t.Errorf("the second did not stay open: %v", err)
 	}
 }

@@ -1,6 +1,5 @@
 // Package limits has the rules that span operations: a target's slots and circuit breaker, pauses, and an agent's
-// limits. It does no I/O. Package store reads their state under a lock, or checks it again in the statement that relies
-// on it.
+// limits. It does no I/O. Package store reads their state under a lock, or rechecks it in the statement that needs it.
 package limits
 
 import "time"

@@ -1,8 +1,7 @@
 // Package search says what text an operation is found by. It does no I/O.
 //
 // A query matches text that holds each of its words, anywhere and in any letter case. Chinese has no spaces between
-// words, so only a search for substrings serves every language. The text is stored, so a change to Fold needs a
-// migration.
+// words, so only a search for substrings serves every language. The text is stored, so changing Fold needs a migration.
 package search
 
 import (

@@ -65,7 +65,8 @@ func findStub(ctx context.Context, db pg.DB, condition string, args ...any) (*li
 		Now              time.Time
 	}
 	err := db.Select(ctx, &found, `SELECT id, coalesce(requester, 0) AS requester, coalesce(run, 0) AS run, is_read,
-		confirmed, state, tool, digest, contents, statement_timestamp() AS now FROM archived WHERE `+condition+` LIMIT 1`, args...)
+		confirmed, state, tool, digest, contents, statement_timestamp() AS now
+		FROM archived WHERE `+condition+` LIMIT 1`, args...)
 	if len(found) == 0 {
 		return nil, err
 	}

@@ -12,8 +12,7 @@ import (
 const notGoneBack = `(SELECT require_same_place() AND require_not_gone_back($1))`
 
 // witness is what this process remembers of its latest commits. A database that lacks them has gone back, whatever
-// PostgreSQL says of itself: some providers forbid the functions that would show that, and a disk snapshot changes none
-// of them.
+// PostgreSQL says of itself: some providers forbid the functions that show that, and a disk snapshot fools them.
 type witness struct {
 	mu sync.Mutex
 	// beats counts the heartbeats of all replicas, as of this one's last, which was at beatAt.

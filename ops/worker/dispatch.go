@@ -2,8 +2,7 @@
 //
 // Dispatcher makes every request to a target. A send has three steps: commit the attempt, make the request with no
 // transaction open, and commit the answer. An attempt begins with its approval (atonce.go), or under a claim
-// (claim.go). Upkeep makes the changes that time, retention and deploys cause. Executor decides only when to take each
-// step.
+// (claim.go). Upkeep makes the changes that time, retention and deploys cause. Executor says when each step runs.
 package worker
 
 import (
