@@ -55,7 +55,7 @@ func TestTheRetryWindowCountsOnlyStoredAttemptsAndStartsOver(t *testing.T) {
 		err := db.Exec(ctx, sql, q.Args...)
 
 		var got limits.Window
-		err = errors.Join(err, db.Get(ctx, &got, `SELECT window_start AS start, first_attempts AS firstattempts, retries FROM targets`))
+		err = errors.Join(err, db.Get(ctx, &got, `SELECT window_start AS start, first_attempts, retries FROM targets`))
 		if got.Start = got.Start.UTC(); err != nil || got != step.want {
 			t.Fatalf("after step %d the window is %+v, want %+v: %v", i+1, got, step.want, err)
 		}
