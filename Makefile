@@ -40,7 +40,8 @@ quick:
 
 # These take one step at a time, so the race detector would find nothing in them, and make them several times
 # slower. Its own memory would also not fit under a memory cap. Packages start in the order given, slowest first.
-STEPWISE := $(addprefix ./e2e/,console recipes memory clients fidelity manual signin importing audit writes internal/browser)
+STEPWISE := $(addprefix ./e2e/,console recipes memory clients fidelity manual signin importing audit writes internal/browser) \
+	$(filter ./approvals ./web/% ./ops/lifecycle ./ops/limits ./ops/renames ./ops/search ./internal/importer/openapi ./internal/expr,$(TESTED))
 RACED = ./e2e/chaos ./e2e/deploy ./e2e/recovery $(filter-out $(STEPWISE),$(TESTED))
 GO_TEST = go test -vet=off -count=1 -timeout $(TIMEOUT) -p $(JOBS) -parallel $(PARALLEL) $(TESTFLAGS)
 

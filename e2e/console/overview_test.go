@@ -35,7 +35,7 @@ func TestOverviewCountsWhatItsListsShow(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			config := faulty.Config("1s", faulty.QuickRetries, faulty.Lookup(faulty.MatchMarker, "conclusive: true"), "editable: [title]")
-			sys := harness.New(t, harness.Edit(config, "[{count: 0}]", `[{when: 'params.title.startsWith("ask")', count: 1}, {count: 0}]`))
+			sys := harness.NewUnmigrated(t, harness.Edit(config, "[{count: 0}]", `[{when: 'params.title.startsWith("ask")', count: 1}, {count: 0}]`))
 			sys.Released = released
 			r := faulty.Serve(t, sys)
 			makeHistory(r)

@@ -18,7 +18,7 @@ func TestReplicaAnswers503WhileTheDatabaseIsAwayAndThenRecovers(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			sys := harness.New(t, titled.Config)
+			sys := harness.NewUnmigrated(t, titled.Config)
 			proxy := sys.ProxyDatabase()
 			sys.Serve()
 			agent, approver := sys.Agent("helper"), sys.SignIn(harness.Approver)

@@ -46,7 +46,7 @@ default_pool_size = 2
 
 func TestTwoReplicasWorkBehindPgBouncerInTransactionMode(t *testing.T) {
 	t.Parallel()
-	sys := harness.New(t, titled.Config)
+	sys := harness.NewUnmigrated(t, titled.Config)
 	usePgBouncer(t, sys, "DATABASE_URL")
 	first := sys.Command("serve")
 	sys.Env["LISTEN"] = harness.FreeAddr(t)
@@ -104,7 +104,7 @@ func TestTwoReplicasWorkBehindPgBouncerInTransactionMode(t *testing.T) {
 
 func TestATargetBehindPgBouncerCommitsSynchronously(t *testing.T) {
 	t.Parallel()
-	sys := harness.New(t, `
+	sys := harness.NewUnmigrated(t, `
 agents: {helper: {tools: [note]}}
 targets: {shop: {postgres: "${SHOP_DATABASE_URL}"}}
 tools:

@@ -47,7 +47,7 @@ var storedOperations = map[string][2]string{
 }
 
 func newProxiedSystem(t *testing.T, config string) *harness.System {
-	sys := harness.New(t, config)
+	sys := harness.NewUnmigrated(t, config)
 	proxy := httptest.NewServer(sys.TargetProxy())
 	t.Cleanup(proxy.Close)
 	sys.Env["HTTP_PROXY"], sys.Env["NO_PROXY"] = proxy.URL, "localhost"

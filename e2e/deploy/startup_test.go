@@ -34,7 +34,7 @@ func TestBadConfigurationStopsTheStartWithLineKeyAndCause(t *testing.T) {
 			before, _, _ := strings.Cut(helpdesk.Config, tc.old)
 			place := fmt.Sprintf("%s:%d:", harness.ConfigFile, strings.Count(before, "\n")+1)
 
-			message := harness.New(t, harness.Edit(helpdesk.Config, tc.old, tc.bad)).Command("serve").Fails()
+			message := harness.NewUnmigrated(t, harness.Edit(helpdesk.Config, tc.old, tc.bad)).Command("serve").Fails()
 
 			for _, want := range []string{place, tc.key, tc.cause} {
 				if !strings.Contains(message, want) {
@@ -80,7 +80,7 @@ func TestInitWritesAFileThatServes(t *testing.T) {
 
 func TestInitDoesNotOverwrite(t *testing.T) {
 	t.Parallel()
-	sys := harness.New(t, helpdesk.Config)
+	sys := harness.NewUnmigrated(t, helpdesk.Config)
 	sys.Command("init").Fails()
 	if kept, err := os.ReadFile(filepath.Join(sys.Dir, harness.ConfigFile)); !strings.HasPrefix(string(kept), helpdesk.Config) {
 		t.Errorf("the file is now %q (error: %v)", kept, err)
@@ -101,7 +101,7 @@ func TestReplicaIsLiveUntilSIGTERMEndsItCleanly(t *testing.T) {
 
 func TestPrivateDatabaseKeepsItsDataAndServesKeyCommands(t *testing.T) {
 	t.Parallel()
-	sys := harness.New(t, helpdesk.Config+"data_dir: data")
+	sys := harness.NewUnmigrated(t, helpdesk.Config+"data_dir: data")
 	before := sys.Agent("helper")
 	sys.Serve()
 	during := sys.Agent("helper")

@@ -16,7 +16,7 @@ import (
 func startReleased(t *testing.T) *harness.System {
 	t.Helper()
 	harness.Binary(t) // Built later, it would outlast the request in flight.
-	sys := harness.New(t, titled.Config)
+	sys := harness.NewUnmigrated(t, titled.Config)
 	sys.Released = true
 	sys.Serve()
 	return sys
@@ -76,7 +76,7 @@ func TestADatabaseThatALaterVersionHasMigratedIsRefused(t *testing.T) {
 
 // withFormat2Copies loads the dump of storage format 2, and adds copies of one operation with all its rows. They are later than the rest.
 func withFormat2Copies(t testing.TB, count int) *harness.System {
-	sys := harness.New(t, releasedTeamConfig)
+	sys := harness.NewUnmigrated(t, releasedTeamConfig)
 	statements, err := os.ReadFile("../testdata/release-2.sql")
 	if err != nil {
 		t.Fatal(err)

@@ -141,7 +141,7 @@ func walkRetention(t *testing.T, page string) {
 }
 
 func walkTools(t *testing.T, page string) {
-	sys := harness.New(t, harness.Edit(codeBlocks(page, "yaml")[0], "https://helpdesk.example.com/api", "${TARGET_URL}"))
+	sys := harness.NewUnmigrated(t, harness.Edit(codeBlocks(page, "yaml")[0], "https://helpdesk.example.com/api", "${TARGET_URL}"))
 	sys.Target.Seed(harness.Params{"title": "Printer", "queue": "it"})
 	reader := newReader(t, page, sys.Dir, sys.Env)
 

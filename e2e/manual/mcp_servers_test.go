@@ -12,7 +12,7 @@ import (
 )
 
 func walkMCPServers(t *testing.T, page string) {
-	sys, files := harness.New(t, codeBlocks(page, "yaml")[0]), t.TempDir()
+	sys, files := harness.NewUnmigrated(t, codeBlocks(page, "yaml")[0]), t.TempDir()
 	server, _ := filepath.Abs("../node/node_modules/@modelcontextprotocol/server-filesystem/dist/index.js")
 	clientFile := fmt.Appendf(nil, `{"mcpServers": {"files": {"command": %q, "args": [%q, %q]}}}`, programs.Find(t, "node"), server, files)
 	if err := os.WriteFile(filepath.Join(sys.Dir, "mcp.json"), clientFile, 0o600); err != nil {

@@ -50,7 +50,7 @@ type rig struct {
 }
 
 func newRig(t *testing.T, config string) *rig {
-	r, shopURL := &rig{System: harness.New(t, config), t: t}, pgtest.URL(t)
+	r, shopURL := &rig{System: harness.NewUnmigrated(t, config), t: t}, pgtest.URL(t)
 	r.Env["SHOP_URL"], r.shop = shopURL, sqlx.MustOpen("postgres", shopURL)
 	t.Cleanup(func() { _ = r.shop.Close() })
 	r.shop.MustExec(`CREATE TABLE tickets (title text)`)

@@ -75,7 +75,7 @@ var build = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	path, err := buildOnce("race-"+strconv.FormatBool(raceEnabled), func(path string) error {
+	path, err := buildOnce(filepath.Join(buildDir, "race-"+strconv.FormatBool(raceEnabled)), func(path string) error {
 		return goBuild(root, path, raceEnabled)
 	})
 	if err != nil {
@@ -84,10 +84,9 @@ var build = sync.OnceValues(func() (string, error) {
 	return path, dependOnSources(root)
 })
 
-// buildOnce returns the binary in a folder of buildDir, and calls compile if it is not there yet.
+// buildOnce returns the binary in dir, and calls compile if it is not there yet.
 // A file lock makes other test processes wait for that build.
-func buildOnce(folder string, compile func(path string) error) (string, error) {
-	dir := filepath.Join(buildDir, folder)
+func buildOnce(dir string, compile func(path string) error) (string, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}

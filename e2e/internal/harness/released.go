@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"sync"
 )
 
@@ -23,8 +24,13 @@ func (s *System) binary() string {
 }
 
 // buildReleased leaves out the race detector, since nothing that it found could be mended.
+// A release never changes, so its binary is kept from one run to the next.
 var buildReleased = sync.OnceValues(func() (string, error) {
-	return buildOnce("released", func(path string) error {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	return buildOnce(filepath.Join(cache, "countersign-tools", "release-"+releasedCommit), func(path string) error {
 		source, err := os.MkdirTemp(buildDir, "released-source-")
 		if err != nil {
 			return err

@@ -16,6 +16,7 @@ import (
 
 	"github.com/countersign/countersign/internal/demo/idp"
 	"github.com/countersign/countersign/internal/testing/pgtest"
+	"github.com/countersign/countersign/internal/testing/pgtest/migrated"
 )
 
 // Values that the default configuration uses.
@@ -80,8 +81,19 @@ func New(t testing.TB, config string, more ...idp.Persona) *System {
 // NewUnder is New with a path in base_url.
 func NewUnder(t testing.TB, basePath, config string, more ...idp.Persona) *System {
 	t.Helper()
+	return newSystem(t, migrated.URL(t), basePath, config, more)
+}
+
+// NewUnmigrated is New with a database that has no tables yet.
+func NewUnmigrated(t testing.TB, config string, more ...idp.Persona) *System {
+	t.Helper()
+	return newSystem(t, pgtest.URL(t), "", config, more)
+}
+
+func newSystem(t testing.TB, databaseURL, basePath, config string, more []idp.Persona) *System {
+	t.Helper()
 	addr := FreeAddr(t)
-	s := &System{t: t, URL: "http://" + addr + basePath, Dir: TempDir(t), Target: NewTarget(t), databaseURL: pgtest.URL(t)}
+	s := &System{t: t, URL: "http://" + addr + basePath, Dir: TempDir(t), Target: NewTarget(t), databaseURL: databaseURL}
 	s.prepareClock()
 	s.IdP = startProvider(t, s.URL, more)
 	s.Env = map[string]string{

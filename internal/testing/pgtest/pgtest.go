@@ -95,6 +95,21 @@ func MainOn(m *testing.M, address string) int {
 // postgres://USER:PASSWORD@127.0.0.1:PORT/NAME?sslmode=disable for it.
 func URL(t testing.TB) string {
 	t.Helper()
+	return CopyOf(t, "template0")
+}
+
+// CopyOf is URL for a copy of another database on the server.
+func CopyOf(t testing.TB, template string) string {
+	t.Helper()
+	server, name := URLOf(t, "postgres"), fmt.Sprintf("test_%d_%d", os.Getpid(), databases.Add(1))
+	execute(t, server, "CREATE DATABASE "+name+" TEMPLATE "+template)
+	t.Cleanup(func() { execute(t, server, "DROP DATABASE IF EXISTS "+name+" WITH (FORCE)") })
+	return URLOf(t, name)
+}
+
+// URLOf returns the address that a database has on the server, whether or not it exists.
+func URLOf(t testing.TB, name string) string {
+	t.Helper()
 	server, err := serverURL()
 	if err != nil {
 		t.Fatalf("pgtest: %v", err)
@@ -103,9 +118,6 @@ func URL(t testing.TB) string {
 	if err != nil {
 		t.Fatalf("pgtest: %v", err)
 	}
-	name := fmt.Sprintf("test_%d_%d", os.Getpid(), databases.Add(1))
-	execute(t, server, "CREATE DATABASE "+name+" TEMPLATE template0")
-	t.Cleanup(func() { execute(t, server, "DROP DATABASE IF EXISTS "+name+" WITH (FORCE)") })
 	address.Path = "/" + name
 	return address.String()
 }
