@@ -12,6 +12,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"reflect"
 	"regexp"
 	"strings"
 	"time"
@@ -88,16 +89,25 @@ func (db DB) Now(ctx context.Context) (time.Time, error) {
 
 // Get scans one row into dest, or returns sql.ErrNoRows.
 func (db DB) Get(ctx context.Context, dest any, query string, args ...any) error {
-	return withTimeout(ctx, func(ctx context.Context) error {
+	return read(ctx, dest, func(ctx context.Context) error {
 		return sqlx.GetContext(ctx, db.querier, dest, query, args...)
 	})
 }
 
 // Select scans every row into the slice that dest points to.
 func (db DB) Select(ctx context.Context, dest any, query string, args ...any) error {
-	return withTimeout(ctx, func(ctx context.Context) error {
+	return read(ctx, dest, func(ctx context.Context) error {
 		return sqlx.SelectContext(ctx, db.querier, dest, query, args...)
 	})
+}
+
+// read clears dest if scan fails. Rows arrive before their statement commits, so they may tell of what never happened.
+func read(ctx context.Context, dest any, scan func(context.Context) error) error {
+	err := withTimeout(ctx, scan)
+	if err != nil {
+		reflect.ValueOf(dest).Elem().SetZero()
+	}
+	return err
 }
 
 // Each is Stream for one long query, and so for one snapshot of all history.

@@ -175,6 +175,20 @@ func TestAFailedTransactionLeavesNothing(t *testing.T) {
 	}
 }
 
+func TestAStatementThatFailsToCommitGivesNoRows(t *testing.T) {
+	db, ctx := open(t, pgtest.URL(t)), t.Context()
+	must(t, db.Exec(ctx, `CREATE TABLE once (n integer UNIQUE DEFERRABLE INITIALLY DEFERRED); INSERT INTO once VALUES (7)`))
+	const again = `INSERT INTO once VALUES ($1) RETURNING n`
+	var all []int
+	if err := db.Select(ctx, &all, again, 7); err == nil || all != nil {
+		t.Errorf("Select gave %v, and %v", all, err)
+	}
+	var one int
+	if err := db.Get(ctx, &one, again, 7); err == nil || one != 0 {
+		t.Errorf("Get gave %v, and %v", one, err)
+	}
+}
+
 func TestWaitingForALockDoesNotUseUpATransactionsTime(t *testing.T) {
 	t.Parallel()
 	db, ctx := open(t, pgtest.URL(t)), WithStatementTimeout(t.Context(), 2*time.Second)
