@@ -13,8 +13,7 @@ CREATE INDEX receipts_to_erase_by_place ON receipts_to_erase (place);
 -- Undos of erased operations. An undo's parameters are made from that content, so it is erased as soon as it has ended.
 CREATE TABLE undos_to_erase (operation uuid PRIMARY KEY);
 
--- The content of archived writes whose equals no grant may cover, as when a person refused them. Hashes are cut short,
--- as in `archived`.
+-- The content of archived writes whose equals no grant may cover, such as refused ones. Hashes are as in `archived`.
 CREATE TABLE archived_refusals (
     content   bigint NOT NULL,
     requester bigint NOT NULL,

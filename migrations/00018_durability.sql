@@ -1,9 +1,8 @@
 -- +goose Up
 -- +goose StatementBegin
 
--- With synchronous_commit off, a crash can lose an attempt whose request was sent, and it would be sent again. So each
--- statement that writes turns it on for its transaction. A trigger takes no round trip, and unlike a session's setting
--- it works behind a pooler.
+-- With synchronous_commit off, a crash can lose a sent attempt, which would be sent again. So each statement that
+-- writes turns it on. A trigger takes no round trip, and unlike a session's setting it works behind a pooler.
 CREATE FUNCTION commit_durably() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM set_config('synchronous_commit', 'on', true);

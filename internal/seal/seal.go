@@ -1,6 +1,5 @@
-// Package seal packs several values into one. Such values are stored, so the format never changes. Each part follows
-// its length as a varint. All of that comes after a zero byte, or in a Zstandard frame with dictionary.bin as raw
-// dictionary 1.
+// Package seal packs several values into one. The format is stored, and never changes. Each part follows its length as
+// a varint. All that comes after a zero byte, or in a Zstandard frame with dictionary.bin as raw dictionary 1.
 package seal
 
 import (

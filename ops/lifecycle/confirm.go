@@ -9,8 +9,7 @@ import (
 )
 
 const (
-	// confirmReads is how many reads must disagree with a write before it counts as not confirmed. A target may show a
-	// write a moment late.
+	// confirmReads is how many reads must disagree before a write is not confirmed, since a target may show it late.
 	confirmReads = 3
 	// maxConfirmFailures is how many reads may say nothing, outages apart, before the check is given up.
 	maxConfirmFailures = 10

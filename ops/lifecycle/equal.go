@@ -64,8 +64,7 @@ func (e EarlierWrite) IsUndone() bool { return e.Undo != nil && e.Undo.State == 
 
 // Aftermath is what has happened since an earlier write, as seen from the caller's conversation.
 type Aftermath struct {
-	// WasFetched is set once any answer has given its outcome, and WasGivenToCaller once one in the caller's
-	// conversation has.
+	// WasFetched is set once any answer has given its outcome, and WasGivenToCaller once one to this conversation has.
 	WasFetched, WasGivenToCaller bool
 	// MakerWroteSince is set if its own conversation has made another write since.
 	MakerWroteSince bool

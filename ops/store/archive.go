@@ -29,10 +29,9 @@ type ArchiveRules struct {
 	ToolsWithRetain []string
 }
 
-// Archivable returns, in order, the next operations after that ID that may go. It leaves out those that a rule still
-// needs: one that was abandoned, is being confirmed, has a waiting twin or an open undo that would free its key, or had
-// no ID and is within the repeat window. It also leaves out those that retention is going to erase, since it could not
-// reach them in a file.
+// Archivable returns, in order, the next operations after that ID that may go. One stays if a rule still needs it: it
+// was abandoned, is being confirmed, has a waiting twin or an open undo that would free its key, or had no ID and is
+// within the repeat window. It also stays if retention is going to erase it, which could not reach it in a file.
 func (s *Store) Archivable(
 	ctx context.Context, rules ArchiveRules, after uuid.UUID, limit int,
 ) (ids []uuid.UUID, err error) {

@@ -198,9 +198,8 @@ func (s *Store) changeEveryOpen(
 	return nil
 }
 
-// NoteStart keeps the last sign of life from before a replica's start, in case that turns out to have been on a
-// restored copy. Starts within an hour of each other count as one, so alive_before_start stays at the last heartbeat
-// before the first of them.
+// NoteStart keeps the last sign of life from before a replica's start, in case that was on a restored copy. Starts
+// within an hour of each other count as one, so alive_before_start stays at the heartbeat before the first.
 func (s *Store) NoteStart(ctx context.Context) error {
 	return s.db.Exec(ctx, `UPDATE lineage SET started_at = statement_timestamp(), alive_at = statement_timestamp(),
 		alive_before_start = CASE WHEN `+startedLately+` THEN coalesce(alive_before_start, alive_at) ELSE alive_at END

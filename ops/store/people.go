@@ -15,8 +15,7 @@ import (
 // KnownPerson is someone as their latest sign-in showed them.
 type KnownPerson struct {
 	identity.Person
-	// Source is the provider's settings under which that was, or identity.LocalIssuer. It is empty if an earlier
-	// release stored them.
+	// Source is the provider's settings at that time, or identity.LocalIssuer. An earlier release left it empty.
 	Source string
 }
 

@@ -31,9 +31,8 @@ func noteReceiptsToErase(ctx context.Context, tx pg.DB, receipts []Receipt) erro
 		ON CONFLICT DO NOTHING`, receiptArgs(receipts)...)
 }
 
-// ReceiptsToErase returns some that a target has yet to erase, if this replica is in charge. They are those at its
-// place, under any name, and those under its name at a place that is none of configuredPlaces. So a target may change
-// its name or its address.
+// ReceiptsToErase returns some that a target has yet to erase, if this replica is in charge. It may have changed its
+// name or its address, so they are those at its place, and those under its name at none of configuredPlaces.
 func (s *Store) ReceiptsToErase(
 	ctx context.Context, target, place string, configuredPlaces []string, limit int,
 ) (receipts []Receipt, err error) {

@@ -11,8 +11,7 @@ import (
 )
 
 // A statement's own count leaves out what cascades, triggers, functions and a writing WITH change. The server's
-// statistics have all of that, and any role may read them. They can still hold an earlier transaction's, so we read
-// them twice.
+// statistics have all that, for any role to read. They may include an earlier transaction's, so we read them twice.
 
 // pgClassID is the ID of the table of tables. IDs below firstUserID are the system's.
 const pgClassID, firstUserID = 1259, 16384
