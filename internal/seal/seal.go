@@ -23,23 +23,18 @@ const (
 	// uncompressed is no frame's first byte.
 	uncompressed = 0
 	// window bounds the memory that an encoder keeps between calls.
-	window   = 128 << 10
-	maxSmall = 8 << 10
+	window = 128 << 10
 	// maxOpened is far above the largest revision.
 	maxOpened = 256 << 20
 )
 
-// An encoder takes one value at a time, so large values have their own. Small ones get no Huffman table, which would
-// save a tenth of their size, and double the time to open them.
-var (
-	smallEncoder = sync.OnceValue(func() *zstd.Encoder { return newEncoder(zstd.WithNoEntropyCompression(true)) })
-	largeEncoder = sync.OnceValue(func() *zstd.Encoder { return newEncoder(zstd.WithNoEntropyCompression(false)) })
-)
+// An encoder takes one value at a time. Values over the window have their own, so that they hold up no others.
+var smallEncoder, largeEncoder = sync.OnceValue(newEncoder), sync.OnceValue(newEncoder)
 
 // The options are constants, so neither constructor can fail.
-func newEncoder(entropy zstd.EOption) *zstd.Encoder {
+func newEncoder() *zstd.Encoder {
 	e, _ := zstd.NewWriter(nil, zstd.WithEncoderDictRaw(dictionaryID, dictionary),
-		zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(window), entropy,
+		zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(window),
 		zstd.WithLowerEncoderMem(true), zstd.WithEncoderConcurrency(1))
 	return e
 }
@@ -58,7 +53,7 @@ func Seal(parts ...[]byte) []byte {
 		return nil
 	}
 	joined := Join(nil, parts...)
-	if len(joined) > maxSmall {
+	if len(joined) > window {
 		return largeEncoder().EncodeAll(joined, nil)
 	}
 	return smallEncoder().EncodeAll(joined, nil)
