@@ -115,7 +115,7 @@ func (r *Reader) page(ctx context.Context, f Filter, where *pg.Where) (rows []li
 	if len(search.Words(f.Search)) > 0 {
 		rows, err = r.search(ctx, f.Search, finder{filters: where, bounds: bounds, order: order, limit: limit + 1})
 	} else {
-		query := selectListed + where.String() + " ORDER BY o.id " + order + " LIMIT " + strconv.Itoa(limit+1)
+		query := f.selectListed() + where.String() + " ORDER BY o.id " + order + " LIMIT " + strconv.Itoa(limit+1)
 		err = r.db.AdHoc().Select(ctx, &rows, query, where.Args...)
 	}
 	more := len(rows) > limit
@@ -123,6 +123,14 @@ func (r *Reader) page(ctx context.Context, f Filter, where *pg.Where) (rows []li
 	cursorAt := func(row listed) string { return row.ID.String() }
 	page.Previous, page.Next = pg.FinishPage(rows, more, f.Cursor, f.Before, cursorAt)
 	return rows, page, err
+}
+
+// selectListed names only history if no open work can match, since that is planned sooner.
+func (f Filter) selectListed() string {
+	if state := lifecycle.State(f.State); state.Final() && state != lifecycle.Succeeded {
+		return `SELECT o.id, o.size FROM history o`
+	}
+	return selectListed
 }
 
 func (f Filter) addTo(where *pg.Where) error {
