@@ -1,12 +1,13 @@
 -- +goose Up
--- +goose StatementBegin
 
 -- store.Migrate moves the operations just before this.
+-- +goose StatementBegin
 DO $$ BEGIN
     IF (SELECT count(*) FROM format_2_operations) <> (SELECT count(*) FROM operations) THEN
         RAISE 'not every operation has been moved to storage format 3';
     END IF;
 END $$;
+-- +goose StatementEnd
 
 DROP TABLE format_2_operations, format_2_revisions, format_2_events, format_2_milestones;
 DROP FUNCTION repeatable_as_of;
@@ -22,7 +23,7 @@ CREATE INDEX history_by_resource ON history (resource_hash, id) WHERE resource_h
 CREATE INDEX history_by_object ON history (object_hash, id) WHERE object_hash IS NOT NULL;
 CREATE INDEX history_to_erase ON history (tool, since) WHERE NOT erased;
 
--- For lists. IDs are UUIDv7, so their order is the order of submission. No version is 0; that condition is as above.
+-- For lists. IDs are UUIDv7, so their order is the order of submission. `version <> 0` is like `tool <> ''` above.
 CREATE INDEX history_by_state ON history (state, id) WHERE state <> 'succeeded';
 CREATE INDEX history_by_agent ON history (agent, id) WHERE version <> 0;
 CREATE INDEX history_by_tool ON history (tool, id) WHERE version <> 0;
@@ -35,6 +36,7 @@ CREATE INDEX history_gone_wrong ON history (since) WHERE milestones && '{duplica
 CREATE INDEX history_slow_approvals ON history (waited) WHERE waited >= 60;
 
 -- Every three bytes in a row of each word, as a number.
+-- +goose StatementBegin
 CREATE FUNCTION trigrams(text bytea) RETURNS integer[] LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 1000 AS $$
 DECLARE
     result integer[] := '{}';
@@ -49,6 +51,7 @@ BEGIN
     RETURN result;
 END
 $$;
+-- +goose StatementEnd
 
 -- New entries wait in the index's pending list, which searches scan, until background work merges them in a batch.
 CREATE INDEX history_by_trigram ON history USING gin (trigrams(search_text || ' ' || id::text::bytea));
@@ -60,4 +63,3 @@ WHERE undone.erased AND NOT undo.erased
 ON CONFLICT DO NOTHING;
 
 ANALYZE history;
--- +goose StatementEnd
