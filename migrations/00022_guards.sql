@@ -120,8 +120,9 @@ BEGIN
 END
 $$;
 
--- Takes the target's lock, and the pauses' shared. It is true if this many first attempts can begin ahead of no other
--- work. Those count their timeouts from `begun_at`, which must be now, give or take `slack_millis`.
+-- Takes the target's lock, and the pauses' shared. It is true if the gate is wide open, so that this many first
+-- attempts can begin ahead of no other work. Those count their timeouts from `begun_at`, which must be now, give or
+-- take `slack_millis`.
 CREATE FUNCTION target_admits(
     of_target text, at_url text, own_config text, wanted bigint, concurrency bigint, scopes text[],
     begun_at timestamptz, slack_millis bigint, own_process uuid, own_sessions uuid[]

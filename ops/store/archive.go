@@ -31,7 +31,7 @@ type ArchiveRules struct {
 
 // Archivable returns, in order, the next operations after that ID that may go. One stays if a rule still needs it: it
 // was abandoned, is being confirmed, has a waiting twin or an open undo that would free its key, or had no ID and is
-// within the repeat window. It also stays if retention is going to erase it, which could not reach it in a file.
+// within the repeat window. So does one that retention is going to erase, since retention cannot reach a file.
 func (s *Store) Archivable(
 	ctx context.Context, rules ArchiveRules, after uuid.UUID, limit int,
 ) (ids []uuid.UUID, err error) {

@@ -11,7 +11,8 @@ import (
 	"github.com/countersign/countersign/internal/pg"
 )
 
-// ConfirmCover hands decide the cover, or nil. If it returns an event, its actor confirms the cover to its present end.
+// ConfirmCover hands a cover to decide, or nil if there is none. If that returns an event, its actor confirms the cover
+// to its present end.
 func (s *Store) ConfirmCover(
 	ctx context.Context, id uuid.UUID, decide func(*approvals.Delegation) (*audit.Event, error),
 ) error {

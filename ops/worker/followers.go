@@ -46,7 +46,7 @@ func (e *Executor) processFollowers(ctx context.Context) {
 	}
 }
 
-// ProcessFollowers releases or cancels a batch of operations whose predecessors have ended. More may then be due.
+// ProcessFollowers releases or cancels a batch of the followers that are due. It reports whether more may be.
 func (u *Upkeep) ProcessFollowers(ctx context.Context) (more bool, err error) {
 	due, err := u.Store.DueFollowers(ctx, batchSize)
 	if err != nil {

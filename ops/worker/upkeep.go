@@ -21,7 +21,7 @@ type Upkeep struct {
 	Sources func(context.Context) checks.Sources
 }
 
-// ProcessTimers handles a batch of lapsed leases, expiries, deadlines, escalations and reminders. More may be due.
+// ProcessTimers fires a batch of timers, such as lapsed leases and expiries. It reports whether more may be due.
 func (u *Upkeep) ProcessTimers(ctx context.Context) (more bool, err error) {
 	due, err := u.Store.DueTimers(ctx, batchSize)
 	if err != nil {
