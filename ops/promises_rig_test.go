@@ -12,7 +12,7 @@ import (
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/internal/testing/pgtest"
-	"github.com/countersign/countersign/migrations"
+	"github.com/countersign/countersign/internal/testing/pgtest/migrated"
 )
 
 // TestMain fixes rapid's defaults. -rapid.seed=0 -rapid.checks=N explores further.
@@ -48,12 +48,10 @@ func newRig(t *testing.T) *rig {
 			t.Fatal(err)
 		}
 	}
-	ctx, url := t.Context(), pgtest.URL(t)
+	ctx, url := t.Context(), migrated.URL(t)
 	setup, err := pg.Open(ctx, url)
 	must(err)
-	must(setup.Migrate(ctx, pg.Migrations{Files: migrations.Files}))
-	err = setup.Exec(ctx, shadowClock)
-	must(err)
+	must(setup.Exec(ctx, shadowClock))
 	must(setup.Close())
 
 	r := &rig{target: &modelTarget{now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}, catalogs: map[settings]*catalog.Catalog{}}

@@ -51,7 +51,7 @@ func (v *visit) next() error {
 
 // live tells an open page's script whether anything is new.
 func (v *visit) live() error {
-	counts, err := v.history.Counts(v.ctx(), v.viewer)
+	counts, err := v.counts()
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ func TestOnlyAFilterThatRunsOutOfTimeIsBlamed(t *testing.T) {
 		`SELECT pg_sleep(60)`: fault.InvalidRequest,
 		`SELECT pg_cancel_backend(pg_backend_pid()), pg_sleep(60)`: fault.Unavailable,
 	} {
-		err := db.Bounded(t.Context(), func(tx DB) error { err := tx.Exec(t.Context(), statement); return err })
+		err := db.Bounded(t.Context(), func(tx DB) error { return tx.Exec(t.Context(), statement) })
 
 		var running int
 		must(t, db.Get(t.Context(), &running, `SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'`))

@@ -170,7 +170,7 @@ func TestAFailedTransactionLeavesNothing(t *testing.T) {
 		err := tx.Exec(t.Context(), `CREATE TABLE t (n int)`)
 		return errors.Join(err, stop)
 	})
-	if _, missing := db.Affect(t.Context(), `TABLE t`); !errors.Is(err, stop) || !IsStatementError(missing) {
+	if missing := db.Exec(t.Context(), `TABLE t`); !errors.Is(err, stop) || !IsStatementError(missing) {
 		t.Errorf("Tx = %v; reading its table = %v", err, missing)
 	}
 }

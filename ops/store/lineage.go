@@ -117,8 +117,7 @@ func (s *Store) openIncident(
 		return in, err
 	}
 	// A running replica may hold a forgotten version of an operation. After this jump, it never matches the stored one.
-	err = tx.Exec(ctx, `UPDATE open_operations SET version = version + 1000000`)
-	return in, err
+	return in, tx.Exec(ctx, `UPDATE open_operations SET version = version + 1000000`)
 }
 
 // endLentAuthority ends all grants, covers and sign-in links, since a revocation or a use may have been forgotten.

@@ -4,11 +4,9 @@ package python_test
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"maps"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -16,6 +14,7 @@ import (
 
 	"github.com/countersign/countersign/e2e/internal/harness"
 	"github.com/countersign/countersign/e2e/internal/helpdesk"
+	"github.com/countersign/countersign/e2e/internal/programs"
 	"github.com/countersign/countersign/e2e/internal/receiver"
 )
 
@@ -28,8 +27,7 @@ const (
 // python returns the interpreter of an environment that .ci/tools made.
 func python(t *testing.T, environment string) string {
 	t.Helper()
-	cache := cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(os.Getenv("HOME"), ".cache"))
-	path, err := exec.LookPath(filepath.Join(cache, "countersign-tools", environment, "bin", "python"))
+	path, err := exec.LookPath(programs.Cached(environment, "bin", "python"))
 	if err != nil {
 		t.Fatalf("%s is not installed; `make frameworks-python` installs it: %v", environment, err)
 	}

@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"sync"
+
+	"github.com/countersign/countersign/e2e/internal/programs"
 )
 
 // releasedCommit is the latest release.
@@ -26,11 +27,7 @@ func (s *System) binary() string {
 // buildReleased leaves out the race detector, since nothing that it found could be mended.
 // A release never changes, so its binary is kept from one run to the next.
 var buildReleased = sync.OnceValues(func() (string, error) {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return "", err
-	}
-	return buildOnce(filepath.Join(cache, "countersign-tools", "release-"+releasedCommit), func(path string) error {
+	return buildOnce(programs.Cached("release-"+releasedCommit), func(path string) error {
 		source, err := os.MkdirTemp(buildDir, "released-source-")
 		if err != nil {
 			return err
