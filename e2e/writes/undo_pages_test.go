@@ -40,6 +40,7 @@ func TestAWriteThatWasSettledAsAppliedCanBeUndone(t *testing.T) {
 	form.Set("result", `{"id": 1}`).Submit().Want(http.StatusSeeOther)
 	operator.Open(agent.Get("told")).Form("undo").Set("result", `{"id": 2}`).Submit().Want(http.StatusConflict).WantText("no other is taken")
 	approver.Approve(agent.Undo("told", nil).Operation())
+	agent.Await(agent.Get("told").Undo, "succeeded") // Or it could meet the fault that is meant for the next write.
 
 	settlement("untold").Submit().Want(http.StatusSeeOther)
 	wantRefusal(t, agent.Undo("untold", nil), "An operator can supply that in the console.")
@@ -47,9 +48,9 @@ func TestAWriteThatWasSettledAsAppliedCanBeUndone(t *testing.T) {
 	form.Set("result", `{"id":`).Submit().Want(http.StatusUnprocessableEntity)
 	form.Set("result", `{"id": 2}`).Submit().Want(http.StatusSeeOther)
 	approver.Approve(agent.Get(agent.Get("untold").Undo))
+	agent.Await(agent.Get("untold").Undo, "succeeded")
 
 	for i, id := range []string{"told", "untold"} {
-		agent.Await(agent.Get(id).Undo, "succeeded")
 		if ticket := sys.Target.Ticket(i + 1); ticket["status"] != "void" {
 			t.Errorf("the ticket of %s is %v", id, ticket)
 		}
