@@ -38,7 +38,7 @@ func TestInitWithNoProviderEndsWithAnApprovedWrite(t *testing.T) {
 	inbox := person.Get(string(link)).FormAt("form").Submit().Follow().WantText("Printer jams")
 	target.ExpectUntouched()
 	person.Get(inbox.Find("a.row-link").AttrOr("href", "")).Form("approve").Submit().Want(http.StatusSeeOther)
-	target.Await(1, harness.IsWrite)
+	harness.Eventually(t, "the ticket", func() bool { return len(target.Tickets()) > 0 })
 	target.Expect(1, 1)
 }
 

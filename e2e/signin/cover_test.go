@@ -30,6 +30,6 @@ func TestOIDCProviderVouchesForAGiverAfterTheirSignInHasEnded(t *testing.T) {
 	})
 
 	signIn("deputy").Approve(op)
-	sys.Target.Await(1, harness.IsWrite)
+	harness.Eventually(t, "the ticket", func() bool { return len(sys.Target.Tickets()) > 0 })
 	sys.Target.Expect(1, 1)
 }

@@ -59,9 +59,8 @@ func (s *Target) Always(match func(Request) bool, fault Fault) (mend func()) {
 	return func() { s.locked(func() { r.faults = nil }) }
 }
 
-func (s *Target) faultFor(request Request) Fault {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// takeFault picks the fault that a request meets. The caller holds the lock.
+func (s *Target) takeFault(request Request) Fault {
 	for _, repeats := range []bool{false, true} {
 		i := slices.IndexFunc(s.rules, func(r *rule) bool { return r.repeats == repeats && len(r.faults) > 0 && r.match(request) })
 		if i < 0 {

@@ -78,11 +78,17 @@ func (s *Target) receive(w http.ResponseWriter, r *http.Request) {
 		Method: r.Method, Path: r.URL.Path, URI: r.RequestURI, Query: r.URL.Query(),
 		Header: r.Header.Clone(), Body: string(body), Conn: r.RemoteAddr, At: time.Now(),
 	}
-	s.locked(func() { s.requests = append(s.requests, request) })
-	if err != nil {
-		return
+	// One step, so that a test that has seen a request cannot change the fault that it meets.
+	var fault Fault
+	s.locked(func() {
+		s.requests = append(s.requests, request)
+		if err == nil {
+			fault = s.takeFault(request)
+		}
+	})
+	if fault != nil {
+		fault(&Exchange{Writer: w, Request: request, target: s})
 	}
-	s.faultFor(request)(&Exchange{Writer: w, Request: request, target: s})
 }
 
 func (s *Target) locked(do func()) {
@@ -107,7 +113,7 @@ func (s *Target) Matching(match func(Request) bool) []Request {
 	return slices.DeleteFunc(all, func(r Request) bool { return !match(r) })
 }
 
-// Await waits until n matching requests have arrived, and returns them.
+// Await waits until n matching requests have arrived, and returns them. They may not be processed yet.
 func (s *Target) Await(n int, match func(Request) bool) []Request {
 	s.t.Helper()
 	if !poll(func() bool { return len(s.Matching(match)) >= n }) {
