@@ -58,7 +58,10 @@ func TestConsoleWarnsWhileNoExecutorIsAlive(t *testing.T) {
 		time.Sleep(100 * time.Millisecond) // A page costs more than a poll of the API.
 		return strings.Contains(r.Operator.Get("/").Want(http.StatusOK).Text(), "No executor is running")
 	}
-	harness.Eventually(t, "a page without the warning", func() bool { return !warns() })
+	r.Advance(time.Minute)
+	if warns() {
+		t.Error("a replica that runs is taken for dead")
+	}
 	r.Configure(faulty.Config("2h"))
 	newer := r.AddReplica()
 

@@ -68,6 +68,19 @@ func (r *Replica) Restart() {
 	r.start()
 }
 
+// Kill is kill -9. It returns once the replica is gone.
+func (r *Replica) Kill() {
+	r.t.Helper()
+	r.system.silencedOne.Store(true)
+	r.Process.Kill()
+}
+
+// Freeze stops the replica with SIGSTOP, until Thaw.
+func (r *Replica) Freeze() {
+	r.system.silencedOne.Store(true)
+	r.Process.Freeze()
+}
+
 func (r *Replica) start() {
 	r.system.t.Helper()
 	r.Process = r.system.spawn(r.addr, "serve")

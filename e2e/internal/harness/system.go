@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -62,6 +63,8 @@ type System struct {
 	databaseURL string
 	db          *sqlx.DB
 	clockOffset time.Duration
+	// silencedOne is set once the test has killed or frozen a replica.
+	silencedOne atomic.Bool
 }
 
 // Start is New and Serve.
