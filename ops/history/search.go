@@ -18,11 +18,15 @@ const (
 	maxQuery = 500
 	// maxStrides bounds the reading in order, for a long page of a word that is only just frequent enough.
 	maxStrides = 5
+	// candidateCost is how many operations can be read in order in the time that the index takes to list one.
+	candidateCost = 50
 	// sampleSize is how many of the newest operations show which trigrams are common.
 	sampleSize = 100
 	// trigramsOf is spelled as the index spells it. Text that holds a word has all of that word's trigrams.
 	trigramsOf  = `trigrams(` + indexedText + `)`
 	indexedText = `o.search_text || ' ' || o.id::text::bytea`
+	// aboutStored is PostgreSQL's estimate of the rows in history.
+	aboutStored = `SELECT reltuples FROM pg_class WHERE oid = 'history'::regclass`
 )
 
 // reach says how far each step of a search goes. Tests use a short one.
@@ -65,7 +69,7 @@ func (r *Reader) search(ctx context.Context, query string, f finder) ([]listed, 
 	return f.rows, err
 }
 
-// find reads in order for as long as that finds something, and then asks the index.
+// find reads in order for as long as that finds something and is the quicker way, and then asks the index.
 //
 // The index lists every match before any can be shown, so it is quick only for a rare word. Reading in order
 // is quick only for a common one, or under narrow filters. PostgreSQL's statistics cannot tell which it is.
@@ -73,18 +77,51 @@ func (f *finder) find(ctx context.Context) error {
 	if err := f.addFrom(ctx, f.filters, f.first(f.nearby)); err != nil || f.isFull() {
 		return err
 	}
-	var hasMore bool
+	var rest struct {
+		Exists bool
+		Stored float64
+	}
 	beyondNearby := `SELECT FROM operations o` + f.filters.String() + f.first(1) + ` OFFSET ` + strconv.Itoa(f.nearby)
-	err := f.db.Get(ctx, &hasMore, `SELECT count(*) > 0 FROM (`+beyondNearby+`) AS o`, f.filters.Args...)
-	if !hasMore {
+	query := `SELECT count(*) > 0 AS exists, (` + aboutStored + `) AS stored FROM (` + beyondNearby + `) AS o`
+	if err := f.db.Get(ctx, &rest, query, f.filters.Args...); !rest.Exists {
 		return err
 	}
+	if !f.indexIsQuicker(rest.Stored) {
+		if err := f.readOn(ctx); err != nil || f.isFull() {
+			return err
+		}
+	}
+	return f.askIndex(ctx)
+}
+
+// indexIsQuicker supposes that matches are as frequent in all that is stored as among the nearby operations.
+func (f *finder) indexIsQuicker(stored float64) bool {
+	if len(f.rows) == 0 {
+		return true
+	} else if slices.ContainsFunc(f.words, hasNoTrigram) {
+		return false
+	}
+	frequency := float64(len(f.rows)) / float64(f.nearby)
+	inOrder := float64(f.limit-len(f.rows)) / frequency
+	// Choosing the trigrams takes about as long as reading the nearby operations did.
+	byIndex := float64(f.nearby) + stored*frequency*candidateCost
+	return byIndex < inOrder
+}
+
+func hasNoTrigram(word string) bool { return len(word) < 3 }
+
+// readOn reads in order, until the page is full or a stride finds nothing.
+func (f *finder) readOn(ctx context.Context) error {
 	for had, strides := 0, 0; len(f.rows) > had && strides < maxStrides; strides++ {
 		had = len(f.rows)
 		if err := f.addFrom(ctx, f.unread(), f.first(f.stride<<strides)); err != nil || f.isFull() {
 			return err
 		}
 	}
+	return nil
+}
+
+func (f *finder) askIndex(ctx context.Context) error {
 	candidates := f.unread()
 	f.addWords(candidates)
 	needed, err := f.neededTrigrams(ctx)

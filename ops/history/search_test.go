@@ -100,3 +100,23 @@ func TestCommonGramsAreLeftOutOnlyIfTheOthersFindFew(t *testing.T) {
 		}
 	}
 }
+
+func TestTheIndexIsAskedOnlyWhereItIsQuickerThanReadingOn(t *testing.T) {
+	for _, c := range []struct {
+		name, word    string
+		found, stored int
+		want          bool
+	}{
+		{"no match nearby", "toner", 0, 10_000_000, true},
+		{"a rare word in a short history", "toner", 2, 200_000, true},
+		{"a rare word in a long history", "toner", 2, 10_000_000, false},
+		{"a page that is nearly full", "toner", 40, 10_000, false},
+		{"a word too short for the index", "to", 2, 200_000, false},
+		{"one Chinese character", "政", 2, 200_000, true},
+	} {
+		f := finder{words: []string{"printer", c.word}, limit: 51, reach: usualReach, rows: make([]listed, c.found)}
+		if got := f.indexIsQuicker(float64(c.stored)); got != c.want {
+			t.Errorf("%s: the index is quicker: %v, want %v", c.name, got, c.want)
+		}
+	}
+}
