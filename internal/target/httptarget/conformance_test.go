@@ -83,7 +83,7 @@ func (d *desk) SetMode(mode targettest.Mode) {
 }
 
 func (d *desk) listen() (stop func()) {
-	listener, err := net.Listen("tcp", d.address)
+	listener, err := porttest.Listen(d.address)
 	if err != nil {
 		d.t.Fatal(err)
 	}

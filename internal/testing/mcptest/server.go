@@ -133,7 +133,7 @@ func (s *Server) Up() {
 		return
 	}
 	var err error
-	s.listener, err = net.Listen("tcp", s.address)
+	s.listener, err = porttest.Listen(s.address)
 	if err != nil {
 		s.t.Fatal(err)
 	}

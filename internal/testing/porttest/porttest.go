@@ -3,9 +3,11 @@ package porttest
 
 import (
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"net"
 	"sync"
+	"syscall"
 )
 
 // These ports lie below the range from which the kernel hands out ports, so no outgoing connection
@@ -56,5 +58,26 @@ func (a *allocator) reserveBlock() bool {
 }
 
 func listen(port int) (net.Listener, error) {
-	return net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
+	return Listen(fmt.Sprint("127.0.0.1:", port))
+}
+
+// Listen is net.Listen for an address that must be free again as soon as Close returns.
+func Listen(address string) (net.Listener, error) {
+	plain, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	return freeing{plain.(*net.TCPListener)}, nil
+}
+
+// freeing is a listener that frees its port at once.
+type freeing struct{ *net.TCPListener }
+
+// Close shuts the socket down first. A program that another test is just starting holds a copy of it
+// between fork and exec, and that copy would go on listening.
+func (l freeing) Close() error {
+	if socket, err := l.SyscallConn(); err == nil {
+		_ = socket.Control(func(fd uintptr) { _ = syscall.Shutdown(int(fd), syscall.SHUT_RDWR) })
+	}
+	return l.TCPListener.Close()
 }

@@ -21,3 +21,24 @@ func TestNoPortIsHandedOutTwice(t *testing.T) {
 		}
 	}
 }
+
+func TestAPortIsFreeAfterCloseThoughACopyOfItsSocketIsOpen(t *testing.T) {
+	port, err := Free()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for range 2 {
+		listener, err := listen(port)
+		if err != nil {
+			t.Fatal(err)
+		}
+		inherited, err := listener.(freeing).File()
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = inherited.Close() })
+		if err := listener.Close(); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
