@@ -102,11 +102,7 @@ func printRehearsal(cat *catalog.Catalog, r ops.Rehearsal) error {
 		fmt.Printf("FAIL  %-17s %s\n", r.Failed, invisible.Reveal(r.Refusal.Error()))
 		return fmt.Errorf("the call would be refused as %s", fault.From(r.Refusal).Code)
 	}
-	summary, facts, problems := r.Call.Describe()
-	fmt.Printf("\n%s\n", invisible.Reveal(summary))
-	for _, fact := range facts {
-		fmt.Printf("  %s: %s\n", fact.Label, invisible.Reveal(fact.Value))
-	}
+	problems := printDescription(r)
 	fmt.Printf("\n%s\n", invisible.Reveal(r.Request.String()))
 	if r.Call.Lookup != nil && r.Call.Lookup.ByMarker && !r.Call.CarriesMarker(r.Request) {
 		problems = append(problems, errors.New("this request carries no marker, so the lookup could never find it"))
@@ -115,6 +111,21 @@ func printRehearsal(cat *catalog.Catalog, r ops.Rehearsal) error {
 		fmt.Fprintln(os.Stderr, "warning:", invisible.Reveal(problem.Error()))
 	}
 	return nil
+}
+
+// printDescription prints what an approver would read, and returns what could not be rendered.
+func printDescription(r ops.Rehearsal) []error {
+	description, problems := r.Call.Describe()
+	fmt.Printf("\n%s\n", invisible.Reveal(description.Summary))
+	if because, err := r.Call.Because(r.Tier); err != nil {
+		problems = append(problems, fmt.Errorf("because: %w", err))
+	} else if because != "" {
+		fmt.Printf("  Needs approval because: %s\n", invisible.Reveal(because))
+	}
+	for _, fact := range description.Facts {
+		fmt.Printf("  %s: %s\n", fact.Label, invisible.Reveal(fact.Value))
+	}
+	return problems
 }
 
 func remarkOn(step checks.Step, cat *catalog.Catalog, r ops.Rehearsal) string {

@@ -9,6 +9,7 @@ import (
 	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/expr"
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/msg"
 )
 
@@ -27,6 +28,7 @@ type Tier struct {
 	Unless []string
 
 	when             *expr.Expr
+	because          *expr.Template
 	from, escalateTo approverList
 }
 
@@ -59,6 +61,7 @@ func (c *compiler) compileTiers(key string, t *Tool, scope expr.Scope) {
 
 func (c *compiler) compileTier(key string, approval config.Approval, t *Tool, scope expr.Scope) Tier {
 	tier := Tier{Approval: approval, when: c.condition(key+".when", approval.When, scope)}
+	tier.because = c.Template(key+".because", approval.Because, scope)
 	if approval.From != nil && len(approval.From) == 0 {
 		c.Errorf(key+".from", "is empty; name a group, or remove the key to ask roles.approver")
 	}
@@ -99,6 +102,12 @@ func (c *Call) Tier() (Tier, error) {
 		}
 	}
 	panic("the last tier has no condition")
+}
+
+// Because renders why the tier applies. It is empty if the tier does not say, or if that fails.
+func (c *Call) Because(tier Tier) (string, error) {
+	text, err := tier.because.Text(c.vars)
+	return human.Shorten(text, MaxSummary), err
 }
 
 func (c *Call) ruleFailed(cause error) error {

@@ -22,10 +22,15 @@ type Tool struct {
 	Tiers []Tier
 	// Caps are those that name the tool, in the order of their names.
 	Caps []*Cap
+	// ParamOrder has the required parameters as the schema lists them, and then the others as they are written.
+	ParamOrder []string
 
 	summary, resource, once *expr.Template
 	allow                   *expr.Expr
 	show                    []factTemplate
+	displays                []displayRule
+	titles                  map[string]string
+	secretParams            map[string]bool
 	require                 []requirement
 	mentionsMarker          bool
 	confirm                 *target.ObjectRead
@@ -37,11 +42,6 @@ type Tool struct {
 }
 
 type Param = schema.Param
-
-type factTemplate struct {
-	label string
-	value *expr.Template
-}
 
 type requirement struct {
 	check   *expr.Expr
@@ -93,7 +93,8 @@ func (c *Catalog) compileTool(name string) *Tool {
 		c.Errorf(key+".serialize", "needs a resource to serialize on")
 	}
 	scope := tc.compileObject(key+".object", t)
-	tc.compileDisplay(key, t, scope)
+	tc.compileDescription(key, t, scope)
+	tc.checkEditable(key, t)
 	tc.compileRules(key, t, scope)
 	tc.compileOnce(key+".once", t, scope)
 	before := len(tc.uses)
@@ -136,13 +137,7 @@ func (c *compiler) compileObject(key string, t *Tool) expr.Scope {
 	return objectScope
 }
 
-func (c *compiler) compileDisplay(key string, t *Tool, scope expr.Scope) {
-	t.summary = c.Template(key+".summary", t.Summary, scope)
-	labels := Names(t.Show)
-	slices.SortStableFunc(labels, func(a, b string) int { return c.Compare(key+".show."+a, key+".show."+b) })
-	for _, label := range labels {
-		t.show = append(t.show, factTemplate{label, c.Template(key+".show."+label, t.Show[label], scope)})
-	}
+func (c *compiler) checkEditable(key string, t *Tool) {
 	declared, closed := t.Schema.Declared()
 	for i, name := range t.Editable {
 		if closed && !slices.Contains(declared, name) {

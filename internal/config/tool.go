@@ -4,19 +4,20 @@ import "time"
 
 // Tool is one thing that an agent may ask of a target.
 type Tool struct {
-	Description string            `yaml:"description,required"`
-	Summary     string            `yaml:"summary"`
-	Kind        string            `yaml:"kind" default:"write"`
-	Target      string            `yaml:"target,required"`
-	Params      map[string]any    `yaml:"params,required"`
-	Editable    []string          `yaml:"editable"`
-	Resource    string            `yaml:"resource"`
-	Serialize   bool              `yaml:"serialize"`
-	Allow       Expr              `yaml:"allow"`
-	Object      *Object           `yaml:"object"`
-	Show        map[string]string `yaml:"show"`
-	Require     []Requirement     `yaml:"require"`
-	Approval    []Approval        `yaml:"approval"`
+	Description string             `yaml:"description,required"`
+	Summary     string             `yaml:"summary"`
+	Kind        string             `yaml:"kind" default:"write"`
+	Target      string             `yaml:"target,required"`
+	Params      map[string]any     `yaml:"params,required"`
+	Editable    []string           `yaml:"editable"`
+	Resource    string             `yaml:"resource"`
+	Serialize   bool               `yaml:"serialize"`
+	Allow       Expr               `yaml:"allow"`
+	Object      *Object            `yaml:"object"`
+	Show        map[string]string  `yaml:"show"`
+	Display     map[string]Display `yaml:"display" json:",omitempty"`
+	Require     []Requirement      `yaml:"require"`
+	Approval    []Approval         `yaml:"approval"`
 	Action
 	Outcomes     []Outcome     `yaml:"outcomes"`
 	Result       any           `yaml:"result"`
@@ -64,6 +65,18 @@ type Object struct {
 	ReplacedBy string `yaml:"replaced_by"`
 }
 
+// Display says how pages show a parameter, or a fact. All but As are templates.
+type Display struct {
+	As       string `yaml:"as,required"`
+	Currency string `yaml:"currency"`
+	// Scale is how many of an amount's last digits are the fraction: 2 for cents.
+	Scale string `yaml:"scale"`
+	// From is the text that a diff starts from.
+	From string `yaml:"from"`
+}
+
+func (*Display) shortForm() string { return "as" }
+
 // Requirement is a business condition.
 type Requirement struct {
 	Check   Expr   `yaml:"check,required"`
@@ -72,7 +85,9 @@ type Requirement struct {
 
 // Approval is one tier of a tool's approval rule.
 type Approval struct {
-	When      Expr          `yaml:"when"`
+	When Expr `yaml:"when"`
+	// Because tells an approver in plain words why the tier applies. It is a template.
+	Because   string        `yaml:"because" json:",omitempty"`
 	Count     int           `yaml:"count,zero" default:"1"`
 	From      []string      `yaml:"from"`
 	Expires   time.Duration `yaml:"expires"`

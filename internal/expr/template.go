@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -91,6 +92,16 @@ func (t *Template) Render(vars Vars) (data any, present bool, err error) {
 // Text renders to text. An empty optional adds nothing.
 func (t *Template) Text(vars Vars) (string, error) {
 	return t.Escaped(vars, func(value any) (string, error) { return Format(value), nil })
+}
+
+// TextWith is Text, except that an expression whose source is in spelled gives that text.
+func (t *Template) TextWith(vars Vars, spelled map[string]string) (string, error) {
+	rest := t.Exprs
+	return t.Escaped(vars, func(value any) (string, error) {
+		source := rest[0].Source
+		rest = rest[1:]
+		return cmp.Or(spelled[source], Format(value)), nil
+	})
 }
 
 // Bytes is Text, except that bytes stay as they are. hasBytes says whether any expression gave

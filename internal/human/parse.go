@@ -29,12 +29,15 @@ func ParseDuration(text string) (time.Duration, error) {
 }
 
 // ParseTime reads a date, or a date and time, as UTC unless it has a zone. Empty text gives the zero time.
-func ParseTime(text string) (time.Time, error) {
+func ParseTime(text string) (time.Time, error) { return ParseTimeIn(text, time.UTC) }
+
+// ParseTimeIn is ParseTime with another zone in place of UTC.
+func ParseTimeIn(text string, zone *time.Location) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if t, err := time.Parse(layout, strings.Replace(text, " ", "T", 1)); err == nil {
+		if t, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), zone); err == nil {
 			return t, nil
 		}
 	}

@@ -9,7 +9,9 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"strings"
+	"time"
 
 	"github.com/leonelquinteros/gotext"
 	"golang.org/x/text/language"
@@ -20,16 +22,23 @@ import (
 //go:embed locales/*.po
 var files embed.FS
 
-// Locale is one language's messages.
+// Locale is one language's messages, with how its reader writes numbers and times.
 type Locale struct {
 	Tag language.Tag
 	// Name is what the language calls itself.
-	Name     string
+	Name string
+	// Numbers is the language whose separators and currency symbols are used.
+	Numbers  language.Tag
+	Zone     *time.Location
 	messages *gotext.Po
 }
 
 // English needs no catalog.
-var English = &Locale{Tag: language.English, Name: "English", messages: gotext.NewPo()}
+var English = newLocale(language.English, "English", gotext.NewPo())
+
+func newLocale(tag language.Tag, name string, messages *gotext.Po) *Locale {
+	return &Locale{Tag: tag, Name: name, Numbers: tag, Zone: time.UTC, messages: messages}
+}
 
 // Locales lists every language, English first.
 var Locales, matcher = load()
@@ -41,7 +50,7 @@ func load() ([]*Locale, language.Matcher) {
 		messages := gotext.NewPoFS(files)
 		messages.ParseFile(path)
 		tag := language.MustParse(strings.TrimSuffix(strings.TrimPrefix(path, "locales/"), ".po"))
-		locales = append(locales, &Locale{Tag: tag, Name: messages.Headers.Get("X-Language-Name"), messages: messages})
+		locales = append(locales, newLocale(tag, messages.Headers.Get("X-Language-Name"), messages))
 		tags = append(tags, tag)
 	}
 	return locales, language.NewMatcher(tags)
@@ -85,7 +94,9 @@ func From(ctx context.Context) *Locale {
 }
 
 // T translates format, and fills it in as fmt does. format must be a literal, so that the catalog's test finds it.
-func (l *Locale) T(format string, args ...any) string { return l.messages.Get(format, args...) }
+func (l *Locale) T(format string, args ...any) string {
+	return l.messages.Get(format, l.withSeparators(args)...)
+}
 
 // N is T for a message about n things. n is also its first argument, which the form for one may leave out.
 func (l *Locale) N(one, many string, n int, args ...any) string {
@@ -93,13 +104,27 @@ func (l *Locale) N(one, many string, n int, args ...any) string {
 	if !strings.Contains(format, "%") {
 		return format
 	}
-	return fmt.Sprintf(format, append([]any{n}, args...)...)
+	return fmt.Sprintf(format, l.withSeparators(append([]any{n}, args...))...)
 }
 
 // Message words one of the core's messages.
 func (l *Locale) Message(m msg.Message) string {
-	return m.Word(l.messages.Get, l.Sentences)
+	return m.Word(l.translate, l.Sentences)
 }
+
+// backticked is a name that a message marks as Markdown does, for agents. People get quotation marks.
+var backticked = regexp.MustCompile("`([^`]*)`")
+
+func (l *Locale) translate(format string, args ...any) string {
+	translated := backticked.ReplaceAllString(l.messages.Get(format, noArguments...), "“$1”")
+	if len(args) == 0 {
+		return translated
+	}
+	return fmt.Sprintf(translated, l.withSeparators(args)...)
+}
+
+// noArguments leaves a format unfilled.
+var noArguments []any
 
 // Sentences joins those that are not empty.
 func (l *Locale) Sentences(sentences ...string) string {

@@ -7,11 +7,16 @@ import (
 
 const day = 24 * time.Hour
 
-// Time writes an instant to the second, in UTC.
-func (l *Locale) Time(t time.Time) string { return t.UTC().Format(l.T("2 Jan 2006, 15:04:05 UTC")) }
+// Time writes an instant to the second, in the reader's zone, which it names.
+func (l *Locale) Time(t time.Time) string {
+	return t.In(l.Zone).Format(l.timeLayout()) + " " + l.Offset(t)
+}
 
-// Date writes the day of an instant, in UTC.
-func (l *Locale) Date(t time.Time) string { return t.UTC().Format(l.T("2 Jan 2006")) }
+// Date writes the day of an instant, in the reader's zone.
+func (l *Locale) Date(t time.Time) string { return t.In(l.Zone).Format(l.dateLayout()) }
+
+func (l *Locale) timeLayout() string { return l.T("2 Jan 2006, 15:04:05") }
+func (l *Locale) dateLayout() string { return l.T("2 Jan 2006") }
 
 // Duration writes d exactly, as a configured one must be: 60 hours, 1 day, or 1 hour 30 seconds.
 func (l *Locale) Duration(d time.Duration) string {

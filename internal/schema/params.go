@@ -18,6 +18,19 @@ type Param struct {
 	Type     string
 	Required bool
 	Choices  []any
+	// Format is such as "date-time". HasMediaType is set for text that states its `contentMediaType`.
+	Format       string
+	HasMediaType bool
+	// IsSecret is set by `writeOnly`, or the format "password".
+	IsSecret bool
+}
+
+// Required lists the parameters that every call must have.
+func (s *Schema) Required() []string {
+	if s.compiled == nil {
+		return nil
+	}
+	return s.compiled.Required
 }
 
 func (s *Schema) Param(name string) Param {
@@ -26,11 +39,20 @@ func (s *Schema) Param(name string) Param {
 		p.Required = p.Required || parent == s.compiled && slices.Contains(parent.Required, name)
 		for _, schema := range variants(parent.Properties[name]) {
 			p.Title, p.Description = cmp.Or(p.Title, schema.Title), cmp.Or(p.Description, schema.Description)
+			if schema.Format != nil {
+				p.Format = schema.Format.Name
+			}
+			p.IsSecret = p.IsSecret || schema.WriteOnly
 			if schema.Enum != nil {
 				p.Choices = append(p.Choices, schema.Enum.Values...)
 			}
 		}
 	}
+	declared, _ := s.document["properties"].(map[string]any)
+	written, _ := declared[name].(map[string]any)
+	// The validator keeps neither of these, since they check nothing.
+	p.HasMediaType = hasAny(written, "contentMediaType")
+	p.IsSecret = p.IsSecret || written["format"] == "password"
 	if types := (typesOf(properties(s.roots, name)) &^ nullType).ToStrings(); len(types) == 1 {
 		p.Type = types[0]
 	}

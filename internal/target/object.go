@@ -47,12 +47,6 @@ func decodeLazilyIfLarge(data jsontext.Value) any {
 	return decode()
 }
 
-// Fact is a labelled value that is shown to the approver, usually from the object.
-type Fact struct {
-	Label string `json:"label"`
-	Value string `json:"value"`
-}
-
 // ObjectRead is a tool's compiled `object`, or its `confirm`.
 type ObjectRead struct {
 	Request Template

@@ -66,9 +66,9 @@ func (c *Checker) Review(o *lifecycle.Operation, params jsontext.Value, sources 
 		Revision: t.Revision, BusinessKey: t.BusinessKey, Rule: t.Rule(), Charges: t.Charges,
 		Tool: c.Tool(o), StoredTool: c.StoredNames.Tool(o.Tool),
 		ConfigHash: c.catalog.Hash, TwinInDoubt: o.TwinInDoubt,
-		Describe: func() (string, []target.Fact) {
-			summary, facts, _ := t.Call.Describe() // Its problems are for `countersign check`.
-			return summary, facts
+		Describe: func() target.Description {
+			description, _ := t.Call.Describe() // Its problems are for `countersign check`.
+			return description
 		},
 	}}
 }

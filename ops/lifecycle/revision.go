@@ -32,12 +32,13 @@ type Revision struct {
 
 	Params jsontext.Value `json:"params"`
 	// Reason is the agent's own account, which nobody has checked.
-	Reason   string         `json:"reason,omitzero"`
-	User     *identity.User `json:"user,omitzero"`
-	Resource string         `json:"resource,omitzero"`
-	Object   *target.Object `json:"object,omitzero"`
-	Facts    []target.Fact  `json:"facts,omitempty"`
-	Request  target.Request `json:"request"`
+	Reason   string           `json:"reason,omitzero"`
+	User     *identity.User   `json:"user,omitzero"`
+	Resource string           `json:"resource,omitzero"`
+	Object   *target.Object   `json:"object,omitzero"`
+	Facts    []target.Fact    `json:"facts,omitempty"`
+	Displays []target.Display `json:"displays,omitempty"`
+	Request  target.Request   `json:"request"`
 }
 
 // Draft is content that has passed every check under the configuration now in force.
@@ -59,8 +60,8 @@ type Draft struct {
 	Incident Incident
 	// TwinInDoubt is set when another operation with this content may have been applied.
 	TwinInDoubt bool
-	// Describe renders the summary and the facts. Most drafts only confirm a revision, and never need them.
-	Describe func() (string, []target.Fact)
+	// Describe renders what pages say of it. Most drafts only confirm a revision, and never need that.
+	Describe func() target.Description
 }
 
 // Cause is why a revision was made. It is also the kind of that event.
@@ -135,7 +136,8 @@ func (c *Change) revise(d *Draft, cause Cause, e event) (err error) {
 	if !c.firstSentAt().IsZero() && c.RestoreRisk == nil {
 		c.IdempotencyKey = derived([]byte(c.IdempotencyKey), "next")
 	}
-	c.Summary, r.Facts = d.Describe()
+	description := d.Describe()
+	c.Summary, r.Facts, r.Displays = description.Summary, description.Facts, description.Displays
 	r.Summary = startOfSummary(c.Summary)
 	c.Revised = true
 	c.Revision, c.RevisionNumber, c.Digest = r, r.Number, r.Digest

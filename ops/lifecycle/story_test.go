@@ -100,7 +100,7 @@ func (s *story) review() Review {
 	return Review{Draft: &Draft{
 		Revision: Revision{Params: []byte(s.params), Request: s.request, Object: s.object}, Tool: s.tool, Rule: rule,
 		After: s.after, Charges: s.charges, BusinessKey: s.key, Grants: s.grants, Incident: s.incident, TwinInDoubt: s.isTwin,
-		Describe: func() (string, []target.Fact) { return "Open a ticket", nil },
+		Describe: func() target.Description { return target.Description{Summary: "Open a ticket"} },
 	}}
 }
 

@@ -75,7 +75,8 @@ func TestOthersTextStaysText(t *testing.T) {
 		if tool == nil {
 			t.Fatalf("%q made no tool", text)
 		}
-		summary, _, problems := tool.Call(target.Input{Params: []byte("{}")}).Describe()
+		described, problems := tool.Call(target.Input{Params: []byte("{}")}).Describe()
+		summary := described.Summary
 		body := tool.Params["properties"].(map[string]any)["body"].(map[string]any)
 		if line := strings.ReplaceAll(text, "\u2028", " "); tool.Description != line || summary != line || problems != nil || body["default"] != text {
 			t.Errorf("%q became the description %q, the summary %q and the default %q", text, tool.Description, summary, body["default"])
