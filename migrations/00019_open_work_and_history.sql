@@ -38,6 +38,7 @@ CREATE TABLE history (
     erased         boolean NOT NULL,
     has_our_id     boolean NOT NULL,
     undo_of        uuid,
+    conversation   uuid,
     agent          text COLLATE "C" NOT NULL,
     operation_id   text COLLATE "C" NOT NULL,
     tool           text COLLATE "C" NOT NULL,
@@ -102,6 +103,7 @@ CREATE INDEX open_by_resource ON open_operations (resource_hash) WITH (deduplica
     WHERE resource_hash IS NOT NULL;
 CREATE INDEX open_by_object ON open_operations (object_hash) WHERE object_hash IS NOT NULL;
 CREATE INDEX open_by_run ON open_operations (run, id) WHERE run <> '';
+CREATE INDEX open_by_conversation ON open_operations (conversation, id) WHERE conversation IS NOT NULL;
 
 -- The slots of the reads that are in flight and not stored yet. Nobody has been told of those, so taking a slot
 -- does not wait for the disk.
@@ -131,8 +133,8 @@ $$;
 -- Every operation, for reading.
 CREATE VIEW operations AS
     SELECT id, created_at, since, version, revision, attempts, size, search_text, waited, resource_hash, object_hash,
-        doubted_until, key_held_until, is_read, erased, has_our_id, undo_of, agent, operation_id, tool, run, state,
-        target, stopped_by, fingerprint, business_key, audience, milestones, record, content, result,
+        doubted_until, key_held_until, is_read, erased, has_our_id, undo_of, conversation, agent, operation_id, tool,
+        run, state, target, stopped_by, fingerprint, business_key, audience, milestones, record, content, result,
         needs_operator, is_persons_undo, serial_key, object_key, delegations
     FROM open_operations
     UNION ALL

@@ -29,6 +29,7 @@ CREATE INDEX history_by_agent ON history (agent, id) WHERE version <> 0;
 CREATE INDEX history_by_tool ON history (tool, id) WHERE version <> 0;
 CREATE INDEX history_by_target ON history (target, id) WHERE version <> 0;
 CREATE INDEX history_by_run ON history (run, id) WHERE run <> '';
+CREATE INDEX history_by_conversation ON history (conversation, id) WHERE conversation IS NOT NULL;
 CREATE INDEX history_by_audience ON history USING gin (audience) WHERE version <> 0;
 CREATE INDEX history_by_milestone ON history USING gin (milestones) WITH (fastupdate = off)
     WHERE milestones IS NOT NULL;

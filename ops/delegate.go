@@ -17,16 +17,16 @@ import (
 	"github.com/countersign/countersign/ops/store"
 )
 
-// NameCover lets the deputy, a mail address, decide in v's place to the end of lastDay in UTC. It replaces any earlier
+// NameCover lets the deputy, a mail address, decide in v's place until that time. It replaces any earlier
 // cover of v's. If seen is set, to that cover's Stamp or approvals.NoCover, one that has changed since is not replaced.
-func (s *Service) NameCover(ctx context.Context, v history.Viewer, seen, deputy string, lastDay time.Time) error {
+func (s *Service) NameCover(ctx context.Context, v history.Viewer, seen, deputy string, until time.Time) error {
 	now, err := s.store.Now(ctx)
 	if err != nil {
 		return err
 	}
 	cover := approvals.Delegation{
 		ID: lifecycle.NewID(now), Kind: approvals.KindCover, Giver: v.Person, GivenAt: now,
-		Holder: identity.NormalizeAddress(deputy), ExpiresAt: lastDay.UTC().Truncate(24*time.Hour).AddDate(0, 0, 1),
+		Holder: identity.NormalizeAddress(deputy), ExpiresAt: until.UTC(),
 	}
 	if err := s.checkCover(cover, now); err != nil {
 		return s.NoteRefusal(ctx, v.Actor(), msg.ToNameCover, err)

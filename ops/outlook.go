@@ -62,6 +62,20 @@ func (s *Service) Outlook(ctx context.Context, v history.Viewer, d history.Detai
 	return out, err
 }
 
+// Because is what the tier of a pending operation tells its approvers, or empty.
+func (s *Service) Because(o *lifecycle.Operation) string {
+	if o.State != lifecycle.Pending || o.Revision == nil || !s.Catalog.Tools[o.Tool].SaysBecause() {
+		return ""
+	}
+	call := s.checker.StoredCall(o)
+	tier, err := call.Tier()
+	if err != nil {
+		return ""
+	}
+	because, _ := call.Because(tier) // Its problem is for `countersign check`.
+	return because
+}
+
 // CheckVerdict says why a verdict is not safe from a page drawn at seenAt, or returns nil.
 func (s *Service) CheckVerdict(o *lifecycle.Operation, verdict lifecycle.Verdict, seenAt time.Time) error {
 	return lifecycle.CheckVerdict(o, s.checker.Tool(o), verdict, seenAt)

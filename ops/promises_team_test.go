@@ -110,15 +110,15 @@ func (h *world) noteLent(giver history.Viewer, kind approvals.DelegationKind, l 
 func (h *world) nameCover() {
 	giver, deputy := oneOf(h, "giver", "first", "first", "second", "manager", "deputy"), oneOf(h, "deputy", "deputy", "deputy", "intern", "second")
 	h.t.Log(giver, deputy)
-	v, lastDay := h.member(giver, h.now()), h.now().Truncate(24*time.Hour).AddDate(0, 0, 2)
+	v, until := h.member(giver, h.now()), h.now().Truncate(24*time.Hour).AddDate(0, 0, 3)
 	if giver == deputy {
 		return
 	}
-	h.must(h.service.NameCover(h.ctx, v, "", deputy+"@example.com", lastDay))
+	h.must(h.service.NameCover(h.ctx, v, "", deputy+"@example.com", until))
 	for _, l := range h.lent {
 		l.revoked = l.revoked || l.giver == giver && l.deputy != "" && l.deputy != deputy
 	}
-	h.noteLent(v, approvals.KindCover, &lent{giver: giver, deputy: deputy, until: lastDay.AddDate(0, 0, 1)})
+	h.noteLent(v, approvals.KindCover, &lent{giver: giver, deputy: deputy, until: until})
 }
 
 func (h *world) revokeLent(l *lent) {

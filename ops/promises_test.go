@@ -179,7 +179,7 @@ func (h *world) checkCounted() {
 	if oneOf(h, "is caught up", true, false) {
 		h.must(h.executor.Store.CatchUp(h.ctx))
 	}
-	trends, err := h.service.History.Trends(h.ctx, auditor, 24*time.Hour, 365)
+	trends, err := h.service.History.Trends(h.ctx, auditor, 24*time.Hour, 365, time.UTC)
 	h.must(err)
 	byState := map[lifecycle.State]int{}
 	for _, span := range trends.Spans {

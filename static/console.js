@@ -1,7 +1,6 @@
 // Conveniences only: every page works without this file.
 "use strict";
 
-const POLL_MS = 5000;
 // After a decision the next operation appears in the same place, where a double click would land on it.
 const DOUBLE_CLICK_MS = 800;
 
@@ -13,22 +12,25 @@ const all = (selector, root = document) => Array.from(root.querySelectorAll(sele
 
 const controls = /** @type {(selector: string, root?: ParentNode) => (HTMLInputElement | HTMLButtonElement)[]} */ (all);
 
-// Announce what is new. The page itself never changes under its reader.
-async function poll() {
-  if (document.hidden || !page.live) return;
-  const response = await fetch(page.live).catch(() => null);
-  if (response?.status === 401) return announce(page.saySignedOut, page.page);
-  if (!response?.ok) return;
-  const now = await response.json();
-  if (page.latest && now.stamp !== page.stamp) announce(page.sayChanged, page.latest);
-  else if (now.newest > Number(page.newest)) announce(page.sayNew, page.root);
+// The server writes times in the zone that it was last told of. If that is not this browser's, the page is drawn again.
+const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+if (page.zone && zone && zone !== page.zone && sessionStorage.getItem("zone") !== zone) {
+  sessionStorage.setItem("zone", zone); // Once only, whatever comes of it.
+  const again = new URL(page.page + location.hash, location.href);
+  again.searchParams.set("zone", zone);
+  again.searchParams.set("detected", "1");
+  location.replace(again);
 }
 
-/** @param {string} [text] @param {string} [href] */
-function announce(text, href) {
-  const toast = document.getElementById("news");
-  if (!toast || toast.textContent === text) return;
-  toast.replaceChildren(Object.assign(document.createElement("a"), { textContent: text, href }));
+/** Adds up the ticked rows' shares, which are whole numbers of the total's last decimal place. @param {HTMLElement} total */
+function addUp(total) {
+  const places = Number(total.dataset.places);
+  let sum = 0n;
+  for (const [id, share] of Object.entries(JSON.parse(total.dataset.shares ?? "{}"))) {
+    if (document.querySelector(`#row-${id} [name=item]:checked`)) sum += BigInt(share);
+  }
+  const format = new Intl.NumberFormat(page.numbers, { minimumFractionDigits: places, numberingSystem: "latn" });
+  total.textContent = format.format(/** @type {any} */ (`${sum}e-${places}`)); // A string is formatted exactly.
 }
 
 /** @param {HTMLElement} form */
@@ -36,6 +38,7 @@ function countTicks(form) {
   const ticked = all("[name=item]:checked", form).length;
   for (const label of all("[data-ticked]", form)) label.textContent = ticked ? (page.sayTicked ?? "").replace("{0}", String(ticked)) : "";
   for (const button of controls("[data-needs-ticks]", form)) button.disabled = ticked === 0;
+  all("[data-shares]", form).forEach(addUp);
 }
 
 for (const form of all("form[data-batch]")) {
@@ -60,6 +63,7 @@ function moveRow(step) {
 /** Moves to a control without working it, so no single key decides anything. @param {string} selector */
 function reach(selector) {
   const control = all(selector).at(0);
+  for (const open of all(".reject[open]")) open.removeAttribute("open"); // It stands in Approve's place.
   control?.closest("details")?.setAttribute("open", "");
   control?.focus();
 }
@@ -101,6 +105,10 @@ for (const button of all("[data-help]")) {
   button.addEventListener("click", help);
 }
 
+for (const reject of /** @type {HTMLDetailsElement[]} */ (all(".reject"))) {
+  reject.addEventListener("toggle", () => reject.open && all("textarea", reject).at(0)?.focus());
+}
+
 // A key makes a click with no detail, and is never held back.
 if (document.querySelector(".next-up")) {
   const shownAt = performance.now();
@@ -111,16 +119,7 @@ if (document.querySelector(".next-up")) {
   }
 }
 
-// A longer delay would overflow, and fire at once.
-const MAX_DELAY_MS = 2 ** 31 - 1;
-// No event marks the end of the quiet time, so a timer announces it.
-for (const timer of all("[data-quiet-ms]")) {
-  setTimeout(() => announce(page.sayQuiet, page.latest), Math.min(Number(timer.dataset.quietMs), MAX_DELAY_MS));
-}
-
 // Back can show a page from memory. One that says what is in force now must ask again.
 window.addEventListener("pageshow", (event) => {
   if (event.persisted && document.querySelector("[data-current]")) location.reload();
 });
-
-if (page.live) setInterval(poll, POLL_MS);

@@ -1,4 +1,4 @@
-// Package static embeds the console's styles, script and icon.
+// Package static embeds the console's styles, scripts and icons, and the manifest by which it is installed.
 package static
 
 import (
@@ -11,11 +11,14 @@ import (
 
 // Files holds them.
 //
-//go:embed *.css *.js *.svg
+//go:embed *.css *.js *.svg *.png *.json
 var Files embed.FS
 
 // Styles lists the style sheets, in the order that pages load them.
-var Styles = []string{"base.css", "parts.css", "figures.css"}
+var Styles = []string{"base.css", "parts.css", "figures.css", "decision.css"}
+
+// Scripts lists the scripts, in the order that pages run them.
+var Scripts = []string{"forms.js", "console.js", "news.js"}
 
 // version changes whenever any file does, so that browsers may keep them for ever.
 var version = sync.OnceValue(func() string {

@@ -73,7 +73,7 @@ func newRouteRig(t *testing.T) *routeRig {
 	t.Cleanup(g.close)
 	noError(t, g.current.executor.RegisterReplica(t.Context()))
 
-	rig := &routeRig{generation: g.current, handler: g.server(g.current).Handler(), signIns: auth.NewSignIns(g.db, cat.OIDC, nil), bearers: map[string]string{"nobody": ""}}
+	rig := &routeRig{generation: g.current, handler: g.server(g.current).Handler(), signIns: auth.NewSignIns(g.db, &cat.Config, nil), bearers: map[string]string{"nobody": ""}}
 	rig.bearers["agent key"], err = g.keys.Create(t.Context(), "helper", "test")
 	noError(t, err)
 	rig.bearers["agent JWT"], err = provider.Mint(map[string]any{"sub": "helper-client", "aud": routeBaseURL})
@@ -93,7 +93,7 @@ func (r *routeRig) delegate(t *testing.T) {
 	o, _, err := r.ops.Submit(t.Context(), identity.Caller{Agent: "helper"}, lifecycle.Intent{OperationID: "for-nobody", Tool: "open", Params: []byte(`{"title": "Desk"}`)})
 	noError(t, err)
 	noError(t, r.ops.Approve(t.Context(), approver, o.Seen(), ops.Approval{Grant: &lifecycle.GrantAsked{For: time.Hour}}))
-	noError(t, r.ops.NameCover(t.Context(), approver, "", "deputy@example.com", o.Now))
+	noError(t, r.ops.NameCover(t.Context(), approver, "", "deputy@example.com", o.Now.AddDate(0, 0, 1)))
 	r.delegations = map[approvals.DelegationKind]string{}
 	for _, kind := range []approvals.DelegationKind{approvals.KindGrant, approvals.KindCover} {
 		page, err := r.ops.History.Delegations(t.Context(), approver, kind, "")

@@ -86,6 +86,7 @@ var routeRows = []routeRow{
 	// The operation uploads nothing.
 	{route: "GET /operations/:id/revisions/:number/files/:file", want: signedInPage(404, 404, 404, 404, 404), path: "/operations/{id}/revisions/1/files/1"},
 	{route: "GET /runs/:agent/:run", want: signedInPage(404, 200, 200, 200, 200)},
+	{route: "GET /conversations/:id", want: signedInPage(404, 200, 200, 200, 200), path: "/conversations/{conversation}"},
 	{route: "GET /grants", want: signedInPage(200, 200, 200, 200, 200)},
 	{route: "GET /away", want: signedInPage(200, 200, 200, 200, 200)},
 	{route: "GET /tools", want: signedInPage(403, 403, 200, 200, 200)},
@@ -108,6 +109,7 @@ var routeRows = []routeRow{
 	{route: "POST /operations/:id/reconcile", want: signedInOnly(404, 403, 403, 409, 403)},
 	{route: "POST /operations/:id/settle", want: signedInOnly(404, 403, 403, 409, 403), body: "outcome=applied&evidence=Seen"},
 	{route: "POST /operations/:id/undo", want: signedInOnly(404, 409, 403, 409, 403)},
+	{route: "POST /operations/:id/latest", want: signedInOnly(404, 200, 200, 200, 200), body: "typed_in=reject&comment=Draft"},
 	{route: "POST /operations/review", want: signedInOnly(200, 200, 200, 200, 200), body: "action=approve&item={item}"},
 	// A batch answers 409 when any of its items is refused.
 	{route: "POST /operations/batch", want: signedInOnly(409, 409, 303, 409, 409), body: "action=approve&item={item}"},
@@ -117,7 +119,7 @@ var routeRows = []routeRow{
 	// The operator gets as far as learning that the form does not say which cover it showed.
 	{route: "POST /covers/:id/confirm", want: signedInOnly(404, 404, 403, 409, 403), path: "/covers/{cover}/confirm"},
 	// A cover lends only what its giver may do, so anyone can name one.
-	{route: "POST /away", want: signedInOnly(303, 303, 303, 303, 303), body: "cover=deputy@example.com&until={tomorrow}"},
+	{route: "POST /away", want: signedInOnly(303, 303, 303, 303, 303), body: "cover=deputy@example.com&new_address=deputy@example.com&until={tomorrow}"},
 	{route: "GET /incident", want: signedInPage(403, 403, 403, 200, 200)},
 	// The operator gets as far as learning that no incident is open.
 	{route: "POST /incident/close", want: signedInOnly(403, 403, 403, 409, 403)},

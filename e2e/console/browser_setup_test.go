@@ -86,7 +86,7 @@ tools:
 `
 
 const (
-	approveButton = `form[action$="/approve"] button.approve`
+	approveButton = `button.approve`
 	confirmButton = `form[action="/operations/batch"] button.primary`
 )
 

@@ -8,6 +8,9 @@ import (
 
 	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/human"
+	"github.com/countersign/countersign/internal/i18n"
+	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/web/delegations"
 	"github.com/countersign/countersign/web/ui"
@@ -35,15 +38,40 @@ func (v *visit) showDelegations(
 }
 
 func (v *visit) nameCover() error {
-	lastDay, err := time.Parse(time.DateOnly, strings.TrimSpace(v.form.Get("until")))
+	lastDay, err := time.ParseInLocation(time.DateOnly, strings.TrimSpace(v.form.Get("until")), i18n.From(v.ctx()).Zone)
 	if err != nil {
 		return v.refuse(posted{Page: awayPath}, fault.Invalid("/until", msg.CoverNeedsDate), v.away)
 	}
-	err = v.Ops.NameCover(v.ctx(), v.viewer, v.form.Get("seen"), v.form.Get("cover"), lastDay)
+	err = v.checkDeputyIsMeant()
+	if err == nil {
+		err = v.Ops.NameCover(v.ctx(), v.viewer, v.form.Get("seen"), v.form.Get("cover"), lastDay.AddDate(0, 0, 1))
+	}
 	if err == nil {
 		v.keepProviderToken()
 	}
 	return v.goBack(awayPath, "cover", err, v.away)
+}
+
+// checkDeputyIsMeant asks again about an address that nobody has used here. A mistyped one would leave nobody
+// deciding, or lend authority to a stranger. NameCover refuses those that could never sign in.
+func (v *visit) checkDeputyIsMeant() error {
+	address := identity.NormalizeAddress(v.form.Get("cover"))
+	isConfirmed := address == identity.NormalizeAddress(v.form.Get("new_address"))
+	if isConfirmed || !human.IsAddress(address) || !v.Ops.Catalog.CanHaveAddress(address) {
+		return nil
+	}
+	if isKnown, err := v.history.IsKnownAddress(v.ctx(), address); isKnown || err != nil {
+		return err
+	}
+	known, err := v.history.KnownAddresses(v.ctx(), v.viewer)
+	if err != nil {
+		return err
+	}
+	why := msg.DeputyUnknown(address)
+	if nearest := human.Nearest(address, known); nearest != "" {
+		why = why.Then(msg.DidYouMean(nearest))
+	}
+	return fault.Invalid("/new_address", why.Then(msg.CorrectOrConfirm))
 }
 
 func (v *visit) confirmCover() error {

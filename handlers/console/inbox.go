@@ -3,17 +3,12 @@ package console
 import (
 	"net/http"
 
-	"github.com/google/uuid"
-
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/web/inbox"
 	"github.com/countersign/countersign/web/ui"
 )
 
-const (
-	livePath = "/live"
-	nextPath = "/operations/next"
-)
+const nextPath = "/operations/next"
 
 func (v *visit) inbox() error {
 	// The frame comes first, so that what happens while the lists are read is announced as new.
@@ -25,7 +20,7 @@ func (v *visit) inbox() error {
 	if err != nil {
 		return err
 	}
-	followUps, err := v.history.FollowUps(v.ctx(), v.viewer)
+	followUps, err := v.history.FollowUps(v.ctx(), v.viewer, frame.Counts.Now)
 	if err != nil {
 		return err
 	}
@@ -47,25 +42,4 @@ func (v *visit) next() error {
 		to = ui.OperationPath(queues.Unknown[0].ID)
 	}
 	return v.goTo(v.Context, http.StatusSeeOther, to)
-}
-
-// live tells an open page's script whether anything is new.
-func (v *visit) live() error {
-	counts, err := v.counts()
-	if err != nil {
-		return err
-	}
-	news := map[string]any{"newest": counts.Newest.UnixMilli()}
-	if id, err := uuid.Parse(v.QueryParam("operation")); err == nil {
-		o, err := v.history.Get(v.viewer, id)
-		switch {
-		case history.IsOutOfSight(err):
-			news["stamp"] = "" // No page has this one.
-		case err != nil:
-			return err
-		default:
-			news["stamp"] = ui.Stamp(o)
-		}
-	}
-	return v.JSON(http.StatusOK, news)
 }

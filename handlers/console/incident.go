@@ -1,10 +1,13 @@
 package console
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/a-h/templ"
 
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/web/incident"
 	"github.com/countersign/countersign/web/ui"
 )
@@ -24,6 +27,9 @@ func (v *visit) closeIncident(nothingWasLost bool) error {
 		closing, field = v.Ops.StateNothingLost, "evidence"
 	}
 	remark, err := v.remark(field)
+	if err == nil && !nothingWasLost {
+		err = v.checkUnknownAreKnownOf()
+	}
 	if err == nil {
 		err = closing(v.ctx(), v.viewer, noticedAt, remark)
 	}
@@ -35,4 +41,16 @@ func (v *visit) closeIncident(nothingWasLost bool) error {
 	default:
 		return v.refuse(posted{Page: incidentPath}, err, v.incident)
 	}
+}
+
+// checkUnknownAreKnownOf refuses to close an incident over unknown writes, unless the form confirms at least as many.
+func (v *visit) checkUnknownAreKnownOf() error {
+	if !v.viewer.Operator {
+		return nil // Closing refuses them, and records that.
+	}
+	open, err := v.history.Incident(v.ctx(), v.viewer)
+	if confirmed, _ := strconv.Atoi(v.form.Get("leave_unknown")); err == nil && open.Unknown > confirmed {
+		return fault.Invalid("/leave_unknown", msg.UnknownRemain(open.Unknown))
+	}
+	return err
 }

@@ -2,6 +2,7 @@ package console
 
 import (
 	"net/http"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -11,6 +12,9 @@ import (
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/web/message"
 )
+
+// wantedCookie keeps the page that someone asked for, while they fetch a sign-in link.
+const wantedCookie, wantedFor = "wanted", time.Hour
 
 func (co *Console) showLink(c echo.Context) error {
 	person, err := co.SignIns.PeekLink(c.Request().Context(), c.Param("token"))
@@ -31,7 +35,7 @@ func (co *Console) useLink(c echo.Context) error {
 		return co.unlessSignedIn(c, co.Ops.NoteRefusal(ctx, audit.Anonymous, msg.ToSignIn, err))
 	}
 	co.setCookie(c, "sign_in", token, co.SignIns.MaxAge())
-	return co.goTo(c, http.StatusSeeOther, "/")
+	return co.goTo(c, http.StatusSeeOther, onOurSite(co.takeCookie(c, wantedCookie).Get("to")))
 }
 
 // unlessSignedIn rewords a link's refusal for someone who is signed in already, as after Back or a double click.

@@ -9,7 +9,7 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/countersign/countersign/internal/fault"
-	"github.com/countersign/countersign/internal/human"
+	"github.com/countersign/countersign/internal/i18n"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
@@ -38,7 +38,7 @@ func (v *visit) filter() (f history.Filter, err error) {
 		State: v.query("state"), Tool: v.query("tool"), Target: v.query("target"), Agent: v.query("agent"),
 		Run: v.query("run"), ID: idIn(v.query("id")), Search: idIn(v.query("q")),
 		Milestone: v.query("history"), Wait: v.query("waited"), Under: v.query("under"),
-		Cursor: v.query("cursor"), Before: v.query("before"),
+		Cursor: v.query("cursor"), Before: v.query("before"), Conversation: v.query("conversation"),
 	}
 	if limit, _ := strconv.Atoi(v.query("limit")); limit > 0 {
 		f.Limit = limit
@@ -61,18 +61,24 @@ func (v *visit) query(name string) string { return strings.TrimSpace(v.QueryPara
 
 // period ends just before until. If that is a date alone, its whole day is included.
 func (v *visit) period() (since, until time.Time, err error) {
-	since, err = human.ParseTime(v.query("since"))
+	l := i18n.From(v.ctx())
+	since, _, err = l.ParseTime(v.query("since"))
 	if err != nil {
 		return since, until, fault.New(fault.InvalidRequest, msg.NotATime(v.query("since")))
 	}
-	until, err = human.ParseTime(v.query("until"))
+	until, isDate, err := l.ParseTime(v.query("until"))
 	if err != nil {
 		return since, until, fault.New(fault.InvalidRequest, msg.NotATime(v.query("until")))
 	}
-	if len(v.query("until")) == len(time.DateOnly) {
+	if isDate {
 		until = until.AddDate(0, 0, 1)
 	}
 	return since, until, nil
+}
+
+func (v *visit) conversation() error {
+	conversation, err := v.history.Conversation(v.ctx(), v.viewer, v.id)
+	return v.show(err, func(f ui.Frame) templ.Component { return lists.Conversation(f, conversation) })
 }
 
 func (v *visit) run() error {

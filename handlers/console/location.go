@@ -9,7 +9,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/i18n"
+	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/web/ui"
 )
 
@@ -19,30 +21,45 @@ func (co *Console) goTo(c echo.Context, status int, path string) error {
 	return c.Redirect(status, co.Ops.Catalog.BasePath+path)
 }
 
-// setLocation notes the request's language, and the path that shows the same page again.
+// setLocation notes how the reader reads words, numbers and times, and the path that shows the same page again.
 func (co *Console) setLocation(c echo.Context, path string) {
-	locale, _ := i18n.Match(cmp.Or(co.cookie(c, "language"), c.Request().Header.Get("Accept-Language")))
-	ctx := i18n.With(c.Request().Context(), locale)
-	ctx = ui.WithLocation(ctx, ui.PageLocation{Base: co.Ops.Catalog.BasePath, Page: path})
+	accepted, zoneName := c.Request().Header.Get("Accept-Language"), cmp.Or(co.cookie(c, "zone"), "UTC")
+	locale, _ := i18n.Match(cmp.Or(co.cookie(c, "language"), accepted))
+	zone, _ := i18n.FindZone(zoneName)
+	ctx := i18n.With(c.Request().Context(), locale.WithNumbersOf(accepted).In(zone))
+	ctx = ui.WithLocation(ctx, ui.PageLocation{Base: co.Ops.Catalog.BasePath, Page: path, Zone: zoneName})
 	c.SetRequest(c.Request().WithContext(ctx))
 }
 
-// asPage is middleware for every page. It moves a ?lang from the address to a cookie, or Back would apply it again.
+// asPage is middleware for every page. It moves a ?lang or a ?zone from the address to a cookie,
+// or Back would apply it again.
 func (co *Console) asPage(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		address := *c.Request().URL
-		if query := address.Query(); query.Has("lang") && c.Request().Method == http.MethodGet {
-			if locale, ok := i18n.Match(query.Get("lang")); ok {
-				co.setCookie(c, "language", locale.Tag.String(), longestCookieLife)
-			}
-			query.Del("lang")
-			address.RawQuery = query.Encode()
-			return co.goTo(c, http.StatusFound, address.RequestURI())
+		query := address.Query()
+		if !query.Has("lang") && !query.Has("zone") || c.Request().Method != http.MethodGet {
+			co.setLocation(c, address.RequestURI())
+			return next(c)
 		}
-		co.setLocation(c, address.RequestURI())
-		return next(c)
+		if locale, ok := i18n.Match(query.Get("lang")); ok {
+			co.setCookie(c, "language", locale.Tag.String(), longestCookieLife)
+		}
+		if zone := strings.TrimSpace(query.Get("zone")); query.Has("zone") {
+			if _, isKnown := i18n.FindZone(zone); !isKnown && !query.Has("detected") {
+				return fault.New(fault.InvalidRequest, msg.NoSuchZone(zone))
+			}
+			co.setCookie(c, "zone", zoneInCookie.FindString(zone), longestCookieLife)
+		}
+		for _, name := range []string{"lang", "zone", "detected"} {
+			query.Del(name)
+		}
+		address.RawQuery = query.Encode()
+		return co.goTo(c, http.StatusFound, address.RequestURI())
 	}
 }
+
+// zoneInCookie also keeps a zone that the script has detected and we do not know, so that it does not ask again.
+var zoneInCookie = regexp.MustCompile(`^[\w/:+-]{1,100}`)
 
 // formPage finds the page that a form is on, in the path that it posts to.
 var formPage = regexp.MustCompile(`^(/operations/[0-9a-f-]{36}|/runs/[^/]+/[^/]+|/targets|/grants|/incident)/`)

@@ -12,9 +12,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/labstack/echo/v4"
 
+	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/i18n"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/web/content"
 	"github.com/countersign/countersign/web/editor"
 	"github.com/countersign/countersign/web/operation"
 	"github.com/countersign/countersign/web/ui"
@@ -33,21 +35,37 @@ func (v *visit) operation() error {
 	if err != nil {
 		return err
 	}
-	page := operation.Page{Detail: detail, Definition: v.Ops.Catalog.Tools[detail.Tool], Attempted: v.posted.Action}
+	detail, err = v.history.WithEarlier(v.ctx(), v.viewer, detail)
+	if err != nil {
+		return err
+	}
+	page := operation.Page{Detail: detail, Definition: v.Ops.Catalog.Tools[detail.Tool]}
+	page.Because = v.Ops.Because(detail.Operation)
 	page.Frame, err = v.frame(nil)
 	if err != nil {
 		return err
 	}
-	if l := i18n.From(v.ctx()); page.Problem != nil {
+	if l := i18n.From(v.ctx()); page.Problem != nil || v.posted.IsDraft {
 		page.Edits = editor.UnsavedEdits(page.Definition, detail, v.form)
 	} else if page.Attempted != "" {
 		page.Flash = ui.Flash{Message: l.T("%s.", confirmation(l, page.Attempted))}
+	}
+	if page.Problem != nil && page.Problem.Code == fault.StaleDigest && v.form.Get("digest") != detail.Digest {
+		page.WhatChanged = content.WhatChanged(v.ctx(), detail, page.Definition)
 	}
 	page.Outlook, err = v.Ops.Outlook(v.ctx(), v.viewer, detail)
 	if err != nil {
 		return err
 	}
 	return render(v.Context, v.status(nil), operation.View(page))
+}
+
+// showLatest draws the page again, with what was typed into one of its forms. It does nothing with that.
+func (v *visit) showLatest() error {
+	if _, err := v.history.Get(v.viewer, v.id); err != nil && !history.IsOutOfSight(err) {
+		return err
+	}
+	return v.answer(posted{Page: ui.OperationPath(v.id), Action: v.form.Get("typed_in"), IsDraft: true}, v.operation)
 }
 
 func (v *visit) showFate(refusal error) error {
@@ -67,7 +85,9 @@ func (v *visit) compare() error {
 		return echo.ErrNotFound
 	}
 	comparison, err := v.history.Compare(v.ctx(), v.viewer, v.id, from, to)
-	return v.show(err, func(f ui.Frame) templ.Component { return operation.Compare(f, comparison) })
+	return v.show(err, func(f ui.Frame) templ.Component {
+		return operation.Compare(f, comparison, v.Ops.Catalog.Tools[comparison.Tool])
+	})
 }
 
 func (v *visit) revision() (*lifecycle.Revision, error) {

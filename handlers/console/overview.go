@@ -3,6 +3,7 @@ package console
 import (
 	"github.com/a-h/templ"
 
+	"github.com/countersign/countersign/internal/i18n"
 	"github.com/countersign/countersign/web/overview"
 	"github.com/countersign/countersign/web/tools"
 	"github.com/countersign/countersign/web/ui"
@@ -13,7 +14,7 @@ func (v *visit) overview() error {
 	if err != nil {
 		return err
 	}
-	trends, err := v.history.Trends(v.ctx(), v.viewer, period.Span, period.Count)
+	trends, err := v.history.Trends(v.ctx(), v.viewer, period.Span, period.Count, i18n.From(v.ctx()).Zone)
 	return v.show(err, func(f ui.Frame) templ.Component {
 		return overview.View(overview.Page{Frame: f, Trends: trends, Period: period})
 	})

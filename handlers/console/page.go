@@ -15,11 +15,13 @@ import (
 )
 
 const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	"manifest-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // frame loads what every page shows. problem, if not nil, is what is wrong with the page's own address.
 func (v *visit) frame(problem error) (f ui.Frame, err error) {
-	f = ui.Frame{Viewer: v.viewer, CSRF: v.signIn.CSRF(), Typed: v.posted.Form, SentAt: v.posted.at}
+	f = ui.Frame{
+		Viewer: v.viewer, CSRF: v.signIn.CSRF(), Typed: v.posted.Form, SentAt: v.posted.at, Attempted: v.posted.Action,
+	}
 	problem = cmp.Or(problem, v.posted.Problem.err(), v.takeShortfall())
 	if problem != nil {
 		f.Problem = fault.From(problem)

@@ -25,6 +25,8 @@ type posted struct {
 	// Problem is why it was refused. Refusals has an entry for each item of a batch, nil if that was done.
 	Problem  *refusal
 	Refusals []*refusal
+	// IsDraft is set if it was sent only to keep what was typed.
+	IsDraft bool
 
 	at time.Time
 	// replaces is the ID of a kept form that this one is a later state of, if any. Back then shows this one too.

@@ -63,6 +63,9 @@ func (co *Console) login(c echo.Context) error {
 		return c.Redirect(http.StatusFound, cat.BaseURL+c.Request().URL.RequestURI())
 	}
 	if cat.OIDC == nil && len(cat.Directory) > 0 {
+		if to := onOurSite(c.QueryParam("return_to")); to != "/" {
+			co.setCookie(c, wantedCookie, url.Values{"to": {to}}.Encode(), wantedFor)
+		}
 		return fault.New(fault.Unauthenticated, msg.SignInByLink)
 	}
 	// This is only a wish. What counts is the time that the provider signs.

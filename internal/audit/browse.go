@@ -29,7 +29,9 @@ type Filter struct {
 	// OrOperations match beside Chain.
 	OrOperations []uuid.UUID
 	// Actor matches any part of an actor's name, or of the person in whose name a grant or a deputy decided.
-	Actor        string
+	Actor string
+	// OrActors are the whole labels of people who match beside Actor.
+	OrActors     []string
 	Since, Until time.Time
 	// Cursor is the Next of the page before, and Before the Previous of the page after.
 	Cursor, Before string
@@ -179,8 +181,10 @@ func (f Filter) where() *pg.Where {
 	if strings.EqualFold(f.Actor, SystemName) {
 		where.Add("actor = ?", chain.System)
 	} else if f.Actor != "" {
-		where.Add("(strpos(lower(actor), lower(?)) > 0 OR note <> '' AND strpos(lower("+giverSQL+"), lower(?)) > 0)",
-			chain.Storable(f.Actor), chain.Storable(labelIn(f.Actor)))
+		labels := pg.Array(f.OrActors)
+		where.Add(`(strpos(lower(actor), lower(?)) > 0 OR substr(actor, strpos(actor, ' ') + 1) = ANY(?::text[])
+			OR note <> '' AND (strpos(lower(`+giverSQL+`), lower(?)) > 0 OR `+giverSQL+` = ANY(?::text[])))`,
+			chain.Storable(f.Actor), labels, chain.Storable(labelIn(f.Actor)), labels)
 	}
 	if !f.Since.IsZero() {
 		where.Add("at >= ?", f.Since)

@@ -1,7 +1,6 @@
 package auth
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"encoding/hex"
@@ -22,11 +21,11 @@ import (
 // that the provider last gave them, so max_age bounds how long a lost group lingers.
 // Those of someone in the directory are always the directory's.
 type SignIns struct {
-	db           pg.DB
-	idle, maxAge time.Duration
-	provider     *config.OIDC
-	directory    identity.Directory
-	rows         *batch.Batcher[[]byte, signInRow]
+	db                 pg.DB
+	atProvider, byLink config.SignIn
+	provider           *config.OIDC
+	directory          identity.Directory
+	rows               *batch.Batcher[[]byte, signInRow]
 }
 
 type signInRow struct {
@@ -54,10 +53,10 @@ func (s *SignIn) CSRF() string { return hex.EncodeToString(hash("csrf " + s.toke
 // ErrSignedOut says that a token stands for no current sign-in.
 var ErrSignedOut = fault.New(fault.Unauthenticated, msg.YouAreSignedOut)
 
-// NewSignIns returns the store. With a nil cfg, only people in the directory can be signed in.
-func NewSignIns(db pg.DB, cfg *config.OIDC, directory identity.Directory) *SignIns {
-	limits := cmp.Or(cfg, config.DefaultOIDC())
-	s := &SignIns{db: db, idle: limits.IdleTimeout, maxAge: limits.MaxAge, provider: cfg, directory: directory}
+// NewSignIns returns the store. With no provider in cfg, only people in the directory can be signed in.
+func NewSignIns(db pg.DB, cfg *config.Config, directory identity.Directory) *SignIns {
+	s := &SignIns{db: db, provider: cfg.OIDC, directory: directory}
+	s.atProvider, s.byLink = cfg.SignInLimits()
 	s.rows = batch.New(func(ctx context.Context, hashes [][]byte) (rows []signInRow, err error) {
 		err = db.Select(ctx, &rows, `
 			SELECT coalesce(p.person, s.person) AS person, authenticated_at, statement_timestamp() AS now,
@@ -74,7 +73,15 @@ func NewSignIns(db pg.DB, cfg *config.OIDC, directory identity.Directory) *SignI
 	return s
 }
 
-func (s *SignIns) MaxAge() time.Duration { return s.maxAge }
+// MaxAge is the longest that any sign-in lasts.
+func (s *SignIns) MaxAge() time.Duration { return max(s.atProvider.MaxAge, s.byLink.MaxAge) }
+
+func (s *SignIns) limitsOf(person identity.Person) config.SignIn {
+	if person.Issuer == identity.LocalIssuer {
+		return s.byLink
+	}
+	return s.atProvider
+}
 
 // Start signs a person in, and returns the token for their cookie.
 func (s *SignIns) Start(ctx context.Context, proof Proof) (string, error) {
@@ -102,15 +109,15 @@ func (s *SignIns) insert(ctx context.Context, tx pg.DB, token string, proof Proo
 		known AS (
 			INSERT INTO people (key, person, memberships, signed_in_at, source, vouched_until)
 			VALUES ($7, $2, coalesce($8::text[], '{}'), statement_timestamp(), $9,
-				CASE WHEN $10 THEN statement_timestamp() + make_interval(secs => $3) END)
+				CASE WHEN $10 THEN statement_timestamp() + make_interval(secs => $12) END)
 			ON CONFLICT (key) DO UPDATE SET person = excluded.person, memberships = excluded.memberships,
 				signed_in_at = excluded.signed_in_at, source = excluded.source, vouched_until = excluded.vouched_until)
 		INSERT INTO sign_ins (hash, person, created_at, used_at, id_token, authenticated_at, refresh_token, person_key)
 		VALUES ($1, $2, statement_timestamp(), statement_timestamp(), $4,
 			CASE WHEN $5 THEN least($6, statement_timestamp()) END, $11, $7)`,
-		hash(token), string(encoded), s.maxAge.Seconds(), cipherOf(token).Seal(nil, nil, []byte(proof.IDToken), nil),
+		hash(token), string(encoded), s.MaxAge().Seconds(), cipherOf(token).Seal(nil, nil, []byte(proof.IDToken), nil),
 		!proof.At.IsZero(), proof.At, proof.Key(), pg.Array(proof.StorableMemberships()),
-		source, source != identity.LocalIssuer, refreshToken)
+		source, source != identity.LocalIssuer, refreshToken, s.atProvider.MaxAge.Seconds())
 	if err != nil {
 		return err
 	}
@@ -123,15 +130,18 @@ func (s *SignIns) Find(token string) (*SignIn, error) {
 	if err != nil {
 		return nil, err
 	}
-	unused := row.Now.Sub(row.UsedAt)
-	if row.Person == nil || unused >= s.idle || row.Now.Sub(row.CreatedAt) >= s.maxAge {
+	if row.Person == nil {
 		return nil, ErrSignedOut
 	}
 	found := &SignIn{AuthenticatedAt: row.AuthenticatedAt.Time, MayCover: row.MayCover, token: token}
-	found.isTouchDue = unused > min(s.idle/10, time.Minute)
 	if err := json.Unmarshal(row.Person, &found.Person); err != nil {
 		return nil, err
 	}
+	limits, unused := s.limitsOf(found.Person), row.Now.Sub(row.UsedAt)
+	if unused >= limits.IdleTimeout || row.Now.Sub(row.CreatedAt) >= limits.MaxAge {
+		return nil, ErrSignedOut
+	}
+	found.isTouchDue = unused > min(limits.IdleTimeout/10, time.Minute)
 	isStillKnown := s.provider.IsIssuer(found.Issuer)
 	if found.Issuer == identity.LocalIssuer {
 		found.Person, isStillKnown = s.directory.Find(found.Subject)

@@ -7,6 +7,7 @@
 package config
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"strings"
@@ -25,6 +26,7 @@ type Config struct {
 	DataDir          string              `yaml:"data_dir" json:"-" default:"countersign-data"`
 	SecretKey        string              `yaml:"secret_key" json:"-"`
 	OIDC             *OIDC               `yaml:"oidc" json:"-"`
+	SignIn           *SignIn             `yaml:"sign_in" json:"-"`
 	People           map[string][]string `yaml:"people"`
 	Roles            Roles               `yaml:"roles"`
 	Agents           map[string]Agent    `yaml:"agents"`
@@ -51,7 +53,20 @@ type OIDC struct {
 	MaxAge         time.Duration `yaml:"max_age" default:"12h"`
 }
 
-// DefaultOIDC returns the defaults of the oidc section. Its limits on a sign-in hold for `people` too.
+// SignIn says how long a sign-in lasts.
+type SignIn struct {
+	IdleTimeout time.Duration `yaml:"idle_timeout" default:"2h"`
+	MaxAge      time.Duration `yaml:"max_age" default:"12h"`
+}
+
+// SignInLimits returns the limits of a sign-in at the provider, and of one by a link.
+func (c *Config) SignInLimits() (atProvider, byLink SignIn) {
+	oidc := cmp.Or(c.OIDC, DefaultOIDC())
+	atProvider = SignIn{IdleTimeout: oidc.IdleTimeout, MaxAge: oidc.MaxAge}
+	return atProvider, *cmp.Or(c.SignIn, &atProvider)
+}
+
+// DefaultOIDC returns the defaults of the oidc section.
 func DefaultOIDC() *OIDC { return defaults[OIDC]() }
 
 // Source identifies the settings that say who a person is and which groups they have. It is empty if o is nil.

@@ -31,6 +31,14 @@ func Normalize(source []byte) []byte {
 
 // Suggest returns `; did you mean "x"?` for the candidate nearest to a mistyped word, or nothing.
 func Suggest(word string, candidates []string) string {
+	if nearest := Nearest(word, candidates); nearest != "" {
+		return fmt.Sprintf("; did you mean %q?", nearest)
+	}
+	return ""
+}
+
+// Nearest returns the candidate for which word is most likely a mistake, or nothing.
+func Nearest(word string, candidates []string) string {
 	best, bestDistance := "", 2+len(word)/5+1
 	for _, candidate := range slices.Sorted(slices.Values(candidates)) {
 		d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate))
@@ -38,10 +46,7 @@ func Suggest(word string, candidates []string) string {
 			best, bestDistance = candidate, d
 		}
 	}
-	if best == "" {
-		return ""
-	}
-	return fmt.Sprintf("; did you mean %q?", best)
+	return best
 }
 
 // IsAddress reports whether text is one mail address, with no name or angle brackets around it.

@@ -22,6 +22,10 @@ var (
 	NotANumber       = define("not_a_number", "Write a plain number such as 1250 or 12.5, with no unit, comma or leading zero.")
 	NotABoolean      = define("not_a_boolean", "Write true or false.")
 	NotJSON          = define1[int]("not_json", "This is not valid JSON: look at line %d. Text needs double quotes, and no name may come twice.")
+	UnknownRemain    = define1[int]("unknown_remain", "Writes whose outcome is still unknown: %d. Settle them first, or tick the box to close it all the same.")
+	DeputyUnknown    = define1[string]("deputy_unknown", "Nobody has signed in here as %s.")
+	DidYouMean       = define1[string]("did_you_mean", "Did you mean %s?")
+	CorrectOrConfirm = define("correct_or_confirm", "Correct the address, or tick the box if it is right.")
 	ValueContested   = define("value_contested", "Tick the box to replace their value, or put their value here.")
 )
 
@@ -60,6 +64,7 @@ var (
 	SearchTooLong   = define1[int]("search_too_long", "A search can have at most %d characters.")
 	FilterTooSlow   = define("filter_too_slow", "These filters took too long to look through the history. Choose a shorter period, and try again.")
 	NoSuchChoice    = define2[string, string]("no_such_choice", "The filter %s has no choice %.40q.")
+	NoSuchZone      = define1[string]("no_such_zone", "%.40q is not a time zone such as Europe/Berlin or UTC.")
 	NotATime        = define1[string]("not_a_time", "%.40q is not a time such as 2026-03-01 or 2026-03-01 14:30.")
 	TooManyToExport = define1[int]("too_many_to_export", "More than %d operations match, so the file would not be whole. Use more exact words, or other filters in their place.")
 )

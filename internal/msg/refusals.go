@@ -53,6 +53,16 @@ var (
 	TooManyObjectReads = define1[string]("too_many_object_reads", "Too many objects are being read from %s just now.")
 )
 
+// Why a target's client refused an attempt.
+var (
+	ReadRefused        = define1[Message]("read_refused", "The read was refused: %s.")
+	NothingChanged     = define1[Message]("nothing_changed", "Nothing was changed: %s.")
+	NoRowChanged       = define("no_row_changed", "the statement matched no row, or skipped all that it was given")
+	OverMaxRows        = define1[int]("over_max_rows", "the statement has more rows than its max_rows of %d")
+	SetsOffTooManyRows = define3[int, string, int]("sets_off_too_many_rows", "with all that it sets off, the statement changes %d rows (%s), which is more than its max_rows of %d")
+	NotARead           = define("not_a_read", "It was not called: it is configured as a read, which needs no approval, and its server says that it writes. An operator can delete `kind: read` from the tool, so that a person approves each call.")
+)
+
 // Who may do what.
 var (
 	OnlyApproversDecide      = define("only_approvers_decide", "Only an approver may decide this.")
@@ -113,14 +123,15 @@ var (
 
 // What cannot be found.
 var (
-	NoSuchOperation   = define("no_such_operation", "There is no such operation.")
-	NoSuchOperationID = define("no_such_operation_id", "This agent has no operation with that operation_id, the ID that it chose when it submitted.")
-	NoSuchRevision    = define("no_such_revision", "There is no such revision, or its content has been erased.")
-	NoSuchRun         = define("no_such_run", "There is no such run. A run begins with its first operation.")
-	NoSuchTarget      = define("no_such_target", "There is no such target.")
-	NoSuchAgent       = define("no_such_agent", "There is no such agent.")
-	NoSuchState       = define3[string, string, string]("no_such_state", "%.40q is not a state (%s)%s")
-	NoSuchCursor      = define("no_such_cursor", "The cursor is not one that a page gave.")
+	NoSuchOperation    = define("no_such_operation", "There is no such operation.")
+	NoSuchOperationID  = define("no_such_operation_id", "This agent has no operation with that operation_id, the ID that it chose when it submitted.")
+	NoSuchRevision     = define("no_such_revision", "There is no such revision, or its content has been erased.")
+	NoSuchRun          = define("no_such_run", "There is no such run. A run begins with its first operation.")
+	NoSuchConversation = define("no_such_conversation", "There is no such conversation.")
+	NoSuchTarget       = define("no_such_target", "There is no such target.")
+	NoSuchAgent        = define("no_such_agent", "There is no such agent.")
+	NoSuchState        = define3[string, string, string]("no_such_state", "%.40q is not a state (%s)%s")
+	NoSuchCursor       = define("no_such_cursor", "The cursor is not one that a page gave.")
 )
 
 // Our own trouble.

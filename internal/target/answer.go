@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/countersign/countersign/internal/msg"
 )
 
 // MaxMessage is the most characters in the message of a `require` or an outcome rule, which may quote a reply.
@@ -33,6 +35,8 @@ type Answer struct {
 	Status int
 	// Message is what the matching outcome rule says.
 	Message string
+	// Why is our own reason for a refusal that no rule explains, if there is one.
+	Why msg.Message
 	// Problem says what went wrong on the way, or in reading the reply.
 	Problem string
 	// Excerpt is the start of the reply.

@@ -29,12 +29,15 @@ type CapTotal struct {
 	// Label is that value. IsErased is set if retention has taken it.
 	Label    string
 	IsErased bool
-	Total    decimal.Decimal
+	// Waiting is the part of Total that has not been sent yet.
+	Total, Waiting decimal.Decimal
 }
 
 // highestTotalsSQL looks among the highest stored totals and those changed since. An operation gives each a label.
 const highestTotalsSQL = `
-	SELECT * FROM (
+	SELECT *, (SELECT coalesce(sum(c.amount), 0) FROM open_operations o JOIN cap_charges c ON c.operation = o.id
+		WHERE o.state IN ('pending', 'queued') AND c.cap = $1 AND c.subject = t.subject) AS waiting
+	FROM (
 		SELECT subject, cap_total($1, subject) AS total,
 			(SELECT operation FROM cap_charges WHERE cap = $1 AND subject = s.subject
 				AND until > statement_timestamp() ORDER BY fold_at DESC LIMIT 1) AS operation
@@ -55,9 +58,9 @@ func (r *Reader) capUses(ctx context.Context) (uses []CapUse, err error) {
 
 func (r *Reader) highestTotals(ctx context.Context, name string) (totals []CapTotal, err error) {
 	var rows []struct {
-		Subject   []byte
-		Total     decimal.Decimal
-		Operation uuid.UUID
+		Subject        []byte
+		Total, Waiting decimal.Decimal
+		Operation      uuid.UUID
 	}
 	if err := r.db.AdHoc().Select(ctx, &rows, highestTotalsSQL, name, MaxCapTotals); err != nil {
 		return nil, err
@@ -68,7 +71,7 @@ func (r *Reader) highestTotals(ctx context.Context, name string) (totals []CapTo
 	}
 	labelled, err := r.Briefs(ctx, Viewer{Auditor: true}, ids)
 	for _, row := range rows {
-		total := CapTotal{Total: row.Total, IsErased: true}
+		total := CapTotal{Total: row.Total, Waiting: row.Waiting, IsErased: true}
 		if o := labelled[row.Operation]; o != nil && !o.Erased {
 			total.IsErased = false
 			isCounted := func(c approvals.Charge) bool { return bytes.Equal(c.Subject, row.Subject) }

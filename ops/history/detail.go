@@ -37,6 +37,9 @@ type Detail struct {
 	Events []audit.Event
 	Twins  []Twin
 	Order
+	Task
+	// Undone is the write that it takes back, if it is an undo and that has not been archived.
+	Undone *lifecycle.Brief
 	// UndoingTool names the tool that could take it back, while it is pending.
 	UndoingTool string
 	// CapsNow has its charges, while it is open.
@@ -44,6 +47,8 @@ type Detail struct {
 	Repetition
 	// Health is its target's, while it is open.
 	limits.Health
+	// OpenPauses are those that hold it now, with who made them.
+	OpenPauses []*limits.Pause
 }
 
 // Repetition counts the calls without an ID that were answered with an operation.
@@ -114,6 +119,10 @@ func (r *Reader) Detail(ctx context.Context, v Viewer, id uuid.UUID, seenDigest 
 	if err := r.addSurroundings(ctx, v, &d); err != nil {
 		return d, err
 	}
+	d.Task, err = r.task(ctx, v, &d)
+	if err != nil {
+		return d, err
+	}
 	err = r.addChanges(ctx, v, &d, seenDigest)
 	return d, err
 }
@@ -128,8 +137,20 @@ func (r *Reader) addSurroundings(ctx context.Context, v Viewer, d *Detail) error
 	if err != nil {
 		return err
 	}
+	if d.IsUndo() { // Whoever sees an undo may see that write too.
+		undone, err := r.findBrief(ctx, selectListed+` WHERE o.id = $1`, d.UndoOf.ID)
+		if err != nil {
+			return err
+		} else if len(undone) > 0 {
+			d.Undone = undone[0]
+		}
+	}
 	d.Order, err = r.order(ctx, v, &d.Brief)
 	if err != nil || d.State.Final() {
+		return err
+	}
+	d.OpenPauses, err = r.openPauses(ctx, &d.Brief)
+	if err != nil {
 		return err
 	}
 	d.Health, _, err = r.store.At(d.Target).Health(ctx)
@@ -142,6 +163,16 @@ func (r *Reader) addSurroundings(ctx context.Context, v Viewer, d *Detail) error
 	}
 	d.Twins, err = r.twins(ctx, v, d.Operation)
 	return err
+}
+
+func (r *Reader) openPauses(ctx context.Context, o *lifecycle.Brief) (open []*limits.Pause, err error) {
+	if !o.Paused() {
+		return nil, nil
+	}
+	err = r.db.Select(ctx, &open, store.SelectOpenPauses)
+	return slices.DeleteFunc(open, func(p *limits.Pause) bool {
+		return !slices.ContainsFunc(o.Pauses, func(own limits.Pause) bool { return own.Scope == p.Scope })
+	}), err
 }
 
 // WithTimeline adds one page of events. It ends with the one numbered last, or with the latest if that is 0.

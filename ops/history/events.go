@@ -39,6 +39,12 @@ func (r *Reader) Events(ctx context.Context, v Viewer, f audit.Filter, limit int
 		}
 		f.OrOperations, log.Incomplete = idsOf(rows), page.Next != ""
 	}
+	if f.Actor != "" {
+		f.OrActors, err = r.labelsNamed(ctx, f.Actor)
+		if err != nil {
+			return log, err
+		}
+	}
 	log.Page, err = audit.Browse(ctx, r.db, f, limit)
 	if err != nil {
 		return log, err

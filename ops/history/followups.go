@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/pg"
@@ -23,25 +24,56 @@ const goneWrong = `o.milestones && '{duplicate,not_confirmed,not_done}'`
 // ownTags are shared with the operations that v has decided or asked for, or that were decided in v's name.
 func (v Viewer) ownTags() any { return pg.Array(approvals.RequesterTags(&v.Person)) }
 
-// FollowUps are the writes that ended within DuplicatesFor, and did not go as they were approved.
+// FollowUps are the writes of the last DuplicatesFor whose outcomes a person should learn.
 type FollowUps struct {
 	// Duplicates and NotConfirmed leave out what has been undone.
 	Duplicates, NotConfirmed []*lifecycle.Brief
 	// NotDone ended without success, and the viewer decided or asked for them.
 	NotDone []*lifecycle.Brief
+	// Approved are the latest others that the viewer approved, whatever has become of them.
+	Approved []*lifecycle.Brief
 }
 
 // FollowUps returns the latest of each kind that v may see.
-func (r *Reader) FollowUps(ctx context.Context, v Viewer) (FollowUps, error) {
+func (r *Reader) FollowUps(ctx context.Context, v Viewer, now time.Time) (FollowUps, error) {
 	duplicates, duplicatesErr := r.recentlyReached(ctx, v, lifecycle.HadDuplicate)
 	notConfirmed, notConfirmedErr := r.recentlyReached(ctx, v, lifecycle.WasNotConfirmed)
 	notDone, err := r.findBrief(ctx, `SELECT o.id, o.size `+notDoneSQL("$1", "make_interval(secs => $2)")+`
 		ORDER BY o.since DESC LIMIT $3`, v.ownTags(), DuplicatesFor.Seconds(), DefaultPageSize)
+	approved, approvedErr := r.latelyApproved(ctx, v, now)
 	return FollowUps{
+		Approved:     approved,
 		Duplicates:   slices.DeleteFunc(duplicates, func(o *lifecycle.Brief) bool { return o.CopiesLeft() <= 1 }),
 		NotConfirmed: slices.DeleteFunc(notConfirmed, (*lifecycle.Brief).IsUndone),
 		NotDone:      notDone,
-	}, cmp.Or(duplicatesErr, notConfirmedErr, err)
+	}, cmp.Or(duplicatesErr, notConfirmedErr, approvedErr, err)
+}
+
+// approvedShown is how many of a person's latest approvals their inbox follows.
+const approvedShown = 5
+
+// latelyApproved leaves out those that the inbox lists as unknown or as not done.
+func (r *Reader) latelyApproved(ctx context.Context, v Viewer, now time.Time) ([]*lifecycle.Brief, error) {
+	var rows []listed
+	err := r.db.AdHoc().Select(ctx, &rows, `SELECT id, size FROM (
+		SELECT id, size, since FROM operations o
+		WHERE `+forLists+` AND o.id >= $1 AND o.audience && $2::text[] AND NOT o.is_read
+			AND (o.state = 'pending' OR o.waited IS NOT NULL AND o.state IN ('queued', 'executing', 'succeeded'))
+		ORDER BY o.id DESC LIMIT $3) AS latest ORDER BY since DESC LIMIT $4`,
+		lifecycle.FirstIDAt(now.Add(-DuplicatesFor)), v.ownTags(), DefaultPageSize, 2*approvedShown)
+	if err != nil {
+		return nil, err
+	}
+	found, err := r.loadBrief(ctx, rows)
+	found = slices.DeleteFunc(found, func(o *lifecycle.Brief) bool { return !v.HasApproved(o) })
+	return found[:min(len(found), approvedShown)], err
+}
+
+// HasApproved reports whether o's current revision has an approval that v gave, or that was given in v's name.
+func (v Viewer) HasApproved(o *lifecycle.Brief) bool {
+	return slices.ContainsFunc(o.Ballot.Given, func(a approvals.Approval) bool {
+		return a.By.Key() == v.Key() || a.For != nil && a.For.Key() == v.Key()
+	})
 }
 
 // recentlyReached returns the latest that v may see of those that ended within DuplicatesFor with that milestone.

@@ -27,13 +27,21 @@ const (
 // Counts is what waits for one person.
 type Counts struct {
 	Pending, Unknown, NeedsOperator int
-	// Newest is when the latest of them arrived, or a write that they approved came to nothing.
-	Newest time.Time
+	// Newest is when the latest of them arrived. LastNotDone is when a write that they approved last came to nothing.
+	Newest, LastNotDone time.Time
 	// ExecutorAlive is false when no replica on the configuration in charge has been heard from lately.
 	ExecutorAlive bool
 	// IncidentIsOpen is set while the database may have forgotten writes that agents could replay.
 	IncidentIsOpen bool
 	Now            time.Time
+}
+
+// NeedingAction counts what v can act on.
+func (c Counts) NeedingAction(v Viewer) int {
+	if v.Operator {
+		return c.Pending + c.NeedsOperator
+	}
+	return c.Pending
 }
 
 // Inbox is what waits for one person, most urgent first.
@@ -61,8 +69,9 @@ func (v Viewer) queueArguments() []any {
 // Counts counts what waits for v.
 func (r *Reader) Counts(ctx context.Context, v Viewer) (counts Counts, err error) {
 	err = r.db.Get(ctx, &counts, `
-		SELECT p.pending, u.unknown, u.needs_operator, greatest(p.newest, u.newest, n.newest, 'epoch') AS newest,
-			statement_timestamp() AS now, `+store.ExecutorAliveSQL+` AS executor_alive, `+incidentIsOpen+`
+		SELECT p.pending, u.unknown, u.needs_operator, greatest(p.newest, u.newest, 'epoch') AS newest,
+			coalesce(n.newest, 'epoch') AS last_not_done, statement_timestamp() AS now,
+			`+store.ExecutorAliveSQL+` AS executor_alive, `+incidentIsOpen+`
 		FROM (SELECT count(*) AS pending, max(since) AS newest FROM open_operations o WHERE `+toApprove+`) AS p,
 			(SELECT count(*) AS unknown, count(*) FILTER (WHERE needs_operator) AS needs_operator, max(since) AS newest
 				FROM open_operations o WHERE `+inDoubt+`) AS u,

@@ -41,12 +41,14 @@ type Filter struct {
 	// ID is an operation's UUID, or an agent's own ID for it.
 	ID           string
 	Since, Until time.Time
-	// Search has words that must all be in the summary, the IDs or the names of who asked.
+	// Search has terms that must all be in the text that package search gives an operation.
 	Search string
 	// Milestone is one that the operation has reached, and Wait names how long its approval took.
 	Milestone, Wait string
 	// Under is the ID of a grant or a cover under which it was approved, rejected or edited.
 	Under string
+	// Conversation is one's ID.
+	Conversation string
 	// Cursor is the Next of the page before, and Before the Previous of the page after.
 	Cursor, Before string
 	Limit          int
@@ -112,7 +114,7 @@ func (r *Reader) page(ctx context.Context, f Filter, where *pg.Where) (rows []li
 	if f.Before != "" {
 		order = "ASC"
 	}
-	if len(search.Words(f.Search)) > 0 {
+	if len(search.Terms(f.Search)) > 0 {
 		rows, err = r.search(ctx, f.Search, finder{filters: where, bounds: bounds, order: order, limit: limit + 1})
 	} else {
 		query := f.selectListed() + where.String() + " ORDER BY o.id " + order + " LIMIT " + strconv.Itoa(limit+1)
@@ -148,6 +150,11 @@ func (f Filter) addTo(where *pg.Where) error {
 		where.Add("(o.id = ? OR o.operation_id = ?)", id, asName(f.ID))
 	} else if f.ID != "" {
 		where.Add("o.operation_id = ?", asName(f.ID))
+	}
+	if id, err := uuid.Parse(f.Conversation); err == nil {
+		where.Add("o.conversation = ?", id)
+	} else if f.Conversation != "" {
+		return fault.New(fault.InvalidRequest, msg.NoSuchChoice("conversation", f.Conversation))
 	}
 	if id, err := uuid.Parse(f.Under); err == nil {
 		where.Add("o.id = ANY(ARRAY("+audit.OperationsUnder("?")+"))", id.String())

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 
 	"github.com/countersign/countersign/approvals"
@@ -99,17 +98,8 @@ func withAddress(address string) identity.Person {
 	return identity.Person{Subject: address, Email: address, EmailVerified: true}
 }
 
-func (r *Reader) signedInLately(ctx context.Context, entries []string) (people []identity.Person, err error) {
-	var rows [][]byte
-	err = r.db.AdHoc().Select(ctx, &rows, `SELECT person FROM people WHERE memberships && $1::text[]
+func (r *Reader) signedInLately(ctx context.Context, entries []string) ([]identity.Person, error) {
+	return r.selectPeople(ctx, `SELECT person FROM people WHERE memberships && $1::text[]
 		AND source <> 'ended' AND signed_in_at > statement_timestamp() - make_interval(secs => $2)
 		ORDER BY signed_in_at DESC LIMIT $3`, pg.Array(entries), knownFor.Seconds(), maxKnown)
-	for _, row := range rows {
-		var person identity.Person
-		if err := json.Unmarshal(row, &person); err != nil {
-			return nil, err
-		}
-		people = append(people, r.catalog.Directory.Refresh(person))
-	}
-	return people, err
 }

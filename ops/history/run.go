@@ -75,16 +75,8 @@ func (r *Reader) Run(ctx context.Context, v Viewer, agent, name string) (*Run, e
 	if err != nil {
 		return nil, err
 	}
-	all := run.Operations
-	run.Operations, run.Unseen, run.MayCancel = nil, map[lifecycle.Effect]int{}, true
-	for _, o := range all {
-		run.MayCancel = run.MayCancel && v.MayCancel(o)
-		if v.Sees(o) {
-			run.Operations = append(run.Operations, o)
-		} else {
-			run.Unseen[o.Effect()]++
-		}
-	}
+	run.MayCancel = !slices.ContainsFunc(run.Operations, func(o *lifecycle.Brief) bool { return !v.MayCancel(o) })
+	run.Operations, run.Unseen = v.splitBySight(run.Operations)
 	if len(run.Operations) == 0 {
 		return nil, errNoRun
 	}

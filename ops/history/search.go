@@ -61,7 +61,7 @@ func (r *Reader) search(ctx context.Context, query string, f finder) ([]listed, 
 	if utf8.RuneCountInString(query) > maxQuery {
 		return nil, fault.New(fault.InvalidRequest, msg.SearchTooLong(maxQuery))
 	}
-	f.words, f.reach = search.Words(query), usualReach
+	f.words, f.reach = search.Terms(query), usualReach
 	err := r.db.Bounded(ctx, func(tx pg.DB) error {
 		f.db = tx
 		return f.find(ctx)
@@ -108,7 +108,9 @@ func (f *finder) indexIsQuicker(stored float64) bool {
 	return byIndex < inOrder
 }
 
-func hasNoTrigram(word string) bool { return len(word) < 3 }
+func hasNoTrigram(term string) bool {
+	return !slices.ContainsFunc(strings.Fields(term), func(word string) bool { return len(word) >= 3 })
+}
 
 // readOn reads in order, until the page is full or a stride finds nothing.
 func (f *finder) readOn(ctx context.Context) error {

@@ -47,8 +47,10 @@ type ToolDecisions struct {
 	Approved, Rejected, Edited int
 }
 
-// Trends covers the last count spans of the given length, which is whole hours, aligned to UTC.
-func (r *Reader) Trends(ctx context.Context, v Viewer, length time.Duration, count int) (t Trends, err error) {
+// Trends covers the last count spans of the given length, which is whole hours, aligned to midnight in zone.
+func (r *Reader) Trends(
+	ctx context.Context, v Viewer, length time.Duration, count int, zone *time.Location,
+) (t Trends, err error) {
 	if err := v.requireSeesAll(); err != nil {
 		return t, err
 	}
@@ -56,7 +58,7 @@ func (r *Reader) Trends(ctx context.Context, v Viewer, length time.Duration, cou
 	if err != nil {
 		return t, err
 	}
-	t.Spans = lastSpans(now, length, count)
+	t.Spans = lastSpans(now.In(zone), length, count)
 	var rows []counted
 	err = r.db.AdHoc().Select(ctx, &rows, `
 		SELECT kind, CASE WHEN kind = 'state' THEN floor(date_part('epoch', hour - $1) / $3) ELSE 0 END AS span,
@@ -85,10 +87,14 @@ func (r *Reader) Trends(ctx context.Context, v Viewer, length time.Duration, cou
 	return t, err
 }
 
-// lastSpans returns count empty spans of that length, aligned to UTC. The last has now in it.
+// lastSpans returns count empty spans of that length. The last has now in it. They are aligned to
+// midnight at now's offset from UTC, in whole hours, since history is counted by the hour.
 func lastSpans(now time.Time, length time.Duration, count int) (spans []Span) {
+	_, seconds := now.Zone()
+	offset := (time.Duration(seconds) * time.Second).Truncate(time.Hour)
+	last := now.UTC().Add(offset).Truncate(length).Add(-offset)
 	for i := range count {
-		start := now.UTC().Truncate(length).Add(time.Duration(i+1-count) * length)
+		start := last.Add(time.Duration(i+1-count) * length)
 		spans = append(spans, Span{start, start.Add(length), map[lifecycle.State]int{}})
 	}
 	return spans

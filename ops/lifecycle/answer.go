@@ -208,6 +208,8 @@ func (c *Change) setRefusal(answer target.Answer) {
 		c.setError("response_too_large", msg.ReplyTooLarge, "")
 	case answer.Message != "":
 		c.setError(string(target.Refused), msg.Verbatim(answer.Message), answer.Excerpt)
+	case !answer.Why.IsZero():
+		c.setError(string(target.Refused), answer.Why, answer.Excerpt)
 	case answer.Status == 0:
 		c.setError(string(target.Refused), msg.RefusedByTarget, answer.Excerpt)
 	default:

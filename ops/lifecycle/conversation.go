@@ -35,6 +35,15 @@ func (o *Brief) ConversationID() uuid.UUID {
 	return conversationID(o.Agent, o.User, "")
 }
 
+// ListedConversation is the one under which pages list o, or zero. An agent's unnamed calls for nobody have none,
+// since they need have nothing to do with each other.
+func (o *Brief) ListedConversation() uuid.UUID {
+	if o.Conversation == uuid.Nil && (o.User == nil || o.UndoOf.ByPerson) {
+		return uuid.Nil
+	}
+	return o.ConversationID()
+}
+
 // Session names the state that o uses at a target which keeps any.
 func (o *Brief) Session() target.Session {
 	if o.UndoOf.Session.ID != "" {

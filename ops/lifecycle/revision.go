@@ -41,6 +41,16 @@ type Revision struct {
 	Request  target.Request   `json:"request"`
 }
 
+// DisplayOf says how to show a parameter or a fact. It is zero for one that is shown as it is.
+func (r *Revision) DisplayOf(name string, isFact bool) target.Display {
+	for _, d := range r.Displays {
+		if d.Name == name && d.IsFact == isFact {
+			return d
+		}
+	}
+	return target.Display{}
+}
+
 // Draft is content that has passed every check under the configuration now in force.
 type Draft struct {
 	// Revision has only the content: Params, Reason, User, Resource, Object and Request.

@@ -1,6 +1,6 @@
 // Package search says what text an operation is found by. It does no I/O.
 //
-// A query matches text that holds each of its words, anywhere and in any letter case. Chinese has no spaces between
+// A query matches text that holds each of its terms, anywhere and in any letter case. Chinese has no spaces between
 // words, so only a search for substrings serves every language. The text is stored, so changing Fold needs a migration.
 package search
 
@@ -10,29 +10,39 @@ import (
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
-
-	"github.com/countersign/countersign/internal/catalog"
-	"github.com/countersign/countersign/internal/human"
-	"github.com/countersign/countersign/ops/lifecycle"
 )
 
-// TextOf has o's summary, its IDs, and who asked for it. An erased operation has no summary.
-func TextOf(o *lifecycle.Operation) string {
-	parts := []string{o.Summary, o.OperationID, o.Run, o.Agent}
-	if o.User != nil {
-		parts = append(parts, o.User.Label(), o.User.Name)
-	}
-	for i, part := range parts {
-		parts[i], _ = human.Cut(part, catalog.MaxSummary)
-	}
-	return Fold(strings.Join(parts, "\n"))
+var straightQuotes = strings.NewReplacer("‘", "'", "’", "'", "“", `"`, "”", `"`, "„", `"`,
+	"«", `"`, "»", `"`, "「", `"`, "」", `"`, "『", `"`, "』", `"`)
+
+// Fold removes the differences of letter case, of width (ＡＢＣ), of how an accent is encoded,
+// of the shape of quotation marks, and of the amount of white space.
+func Fold(text string) string {
+	folded := norm.NFKC.String(cases.Fold().String(norm.NFKC.String(text)))
+	return strings.Join(strings.Fields(straightQuotes.Replace(folded)), " ")
 }
 
-// Fold removes the differences of letter case, of width (ＡＢＣ) and of how an accent is encoded.
-func Fold(text string) string { return norm.NFKC.String(cases.Fold().String(norm.NFKC.String(text))) }
+// Terms folds a query, and splits it into words. What stands in double quotation marks stays one term.
+func Terms(query string) (terms []string) {
+	parts := strings.Split(Fold(query), `"`)
+	for i, part := range parts {
+		if isQuoted := i%2 == 1 && i+1 < len(parts); isQuoted {
+			terms = appendTerm(terms, part)
+			continue
+		}
+		for word := range strings.FieldsSeq(part) {
+			terms = appendTerm(terms, strings.Trim(word, "'`"))
+		}
+	}
+	return terms
+}
 
-// Words splits a query, and folds it.
-func Words(query string) []string { return strings.Fields(Fold(query)) }
+func appendTerm(terms []string, term string) []string {
+	if term = strings.TrimSpace(term); term != "" {
+		return append(terms, term)
+	}
+	return terms
+}
 
 var partOfUUID = regexp.MustCompile(`^[0-9a-f-]{6,36}$`)
 

@@ -27,7 +27,7 @@ func TestAnyPartOfAnEntryHasOnlyItsGrams(t *testing.T) {
 		}
 		summary := []rune(o.Summary)
 		from := random.IntN(len(summary))
-		text, words := TextOf(&o), Words(string(summary[from:from+1+random.IntN(len(summary)-from)]))
+		text, words := TextOf(&o), Terms(string(summary[from:from+1+random.IntN(len(summary)-from)]))
 		if slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) }) {
 			t.Fatalf("%q would not find %q", words, o.Summary)
 		}

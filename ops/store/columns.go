@@ -44,6 +44,7 @@ var columns = []column{
 	{"created_at", "timestamptz", fixed, func(w *Write) any { return w.CreatedAt }},
 	{"has_our_id", "bool", fixed, func(w *Write) any { return w.HasOurID }},
 	{"undo_of", "uuid", fixed, func(w *Write) any { return pg.NullIfZero(w.UndoOf.ID) }},
+	{"conversation", "uuid", fixed, func(w *Write) any { return pg.NullIfZero(w.ListedConversation()) }},
 
 	{"record", "bytea", changing, func(w *Write) any { return w.sealed.record }},
 	{"result", "bytea", changing, func(w *Write) any { return w.sealed.result }},

@@ -146,6 +146,9 @@ func (b *format2Batch) add(r *row, revisions []format2Revision, events []audit.E
 		b.receipts = append(b.receipts, Receipt{Target: o.Target, Marker: o.Marker})
 	}
 	o.Result = r.Result
+	if decodeIfAny(content, &o.Revision) != nil { // Only the search's text is made from it.
+		o.Revision = nil
+	}
 	w := &Write{Change: &lifecycle.Change{Operation: o, Events: events, Revised: true}}
 	w.sealAs(record, audit.Pack(nil, nil, events), content)
 	b.writes = append(b.writes, w)

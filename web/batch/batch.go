@@ -2,8 +2,10 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -19,6 +21,8 @@ import (
 type Item struct {
 	history.Detail
 	Definition *catalog.Tool
+	// Because is what its tier tells approvers.
+	Because string
 	// Refusal says why the action cannot be, or was not, done to it.
 	Refusal error
 	// NoVerdict says why each verdict cannot be given, when the action is to settle.
@@ -32,6 +36,8 @@ type Item struct {
 	// Ticked is what the person saw when they ticked it.
 	Ticked lifecycle.Seen
 }
+
+func (it Item) isTicked() bool { return !it.Changed && !it.Unticked }
 
 // path leads to the item's own page, showing what has changed since it was ticked.
 func (it Item) path() string {
@@ -114,18 +120,27 @@ func (p Page) verdictLimits(ctx context.Context) map[lifecycle.Verdict]explain.V
 }
 
 // ifNotApplied says what that verdict leads to, if it is the same for every item.
-func (p Page) ifNotApplied(ctx context.Context) (common string) {
+func (p Page) ifNotApplied(ctx context.Context) string {
+	return cmp.Or(p.common(func(it Item) string { return explain.IfNotApplied(ctx, it.Operation) }),
+		ui.T(ctx, "What follows is not the same for all. Each says above what becomes of it."))
+}
+
+func (p Page) consequence(ctx context.Context, it Item) string {
+	return explain.Consequence(ctx, p.Viewer, it.Detail, p.Action)
+}
+
+// common returns what is said of every item that can be ticked, or nothing if that differs.
+func (p Page) common(say func(Item) string) string {
+	var said []string
 	for _, it := range p.Items {
-		if !p.offers(it) {
-			continue
+		if p.offers(it) {
+			said = append(said, say(it))
 		}
-		effect := explain.IfNotApplied(ctx, it.Operation)
-		if common != "" && effect != common {
-			return ui.T(ctx, "What follows is not the same for all. Each says above what becomes of it.")
-		}
-		common = effect
 	}
-	return common
+	if said = slices.Compact(said); len(said) == 1 {
+		return said[0]
+	}
+	return ""
 }
 
 // MaxBytes is the most content on a page of a batch, both as it is stored and as HTML.

@@ -15,10 +15,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
+	"github.com/countersign/countersign/internal/catalog"
+	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/web/internal/diff"
@@ -50,8 +53,8 @@ func Baselines(ctx context.Context, d history.Detail) (found []Baseline) {
 
 // changesBack reports whether the current revision restored an original value. Comparing it with the first hides that.
 func changesBack(ctx context.Context, d history.Detail) bool {
-	sinceFirst, _ := changes(ctx, d.Original, d.Revision, false, false)
-	latest, _ := changes(ctx, d.Previous, d.Revision, false, false)
+	sinceFirst, _ := changes(ctx, nil, d.Original, d.Revision, false, false)
+	latest, _ := changes(ctx, nil, d.Previous, d.Revision, false, false)
 	return slices.ContainsFunc(latest, func(c change) bool {
 		return !slices.ContainsFunc(sinceFirst, func(other change) bool { return other.label == c.label })
 	})
@@ -77,11 +80,18 @@ type change struct {
 // changes lists what differs in the parameters and the object, and counts the fields that do not. It
 // adds the request if nothing differs there, or if the configuration gave it a new one on the way.
 // hasTable says that a table of rows shows how the object differs.
-func changes(ctx context.Context, before, after *lifecycle.Revision, hasNewRequest, hasTable bool) ([]change, int) {
+func changes(
+	ctx context.Context, tool *catalog.Tool, before, after *lifecycle.Revision, hasNewRequest, hasTable bool,
+) ([]change, int) {
 	var found []change
 	fields, unchanged := diff.Values(withHashes(before), withHashes(after), maxRows)
 	for _, f := range fields {
-		found = append(found, change{cmp.Or(f.Path, ui.T(ctx, "All parameters")), f.Before, f.After})
+		c := change{cmp.Or(tool.Label(f.Path), ui.T(ctx, "All parameters")), f.Before, f.After}
+		was, is := before.DisplayOf(f.Path, false), after.DisplayOf(f.Path, false)
+		if was.As == target.AsMoney && is.As == target.AsMoney && Money(ctx, was) != Money(ctx, is) {
+			c.before, c.after = Quoted(Money(ctx, was)), Quoted(Money(ctx, is))
+		}
+		found = append(found, c)
 	}
 	if before.Object != nil && after.Object != nil && !hasTable {
 		inObject, same := objectChanges(ctx, before, after)
@@ -118,8 +128,34 @@ func objectChanges(ctx context.Context, before, after *lifecycle.Revision) (foun
 	return found, unchanged
 }
 
+// WhatChanged says in a line what differs from the revision that the reader saw. It is empty if they saw no other.
+func WhatChanged(ctx context.Context, d history.Detail, tool *catalog.Tool) string {
+	const most = 3
+	if d.LastSeen == nil || d.Revision == nil {
+		return ""
+	}
+	var sentences []string
+	found, _ := changes(ctx, tool, d.LastSeen, d.Revision, false, false)
+	for _, c := range found[:min(len(found), most)] {
+		sentences = append(sentences, c.sentence(ctx))
+	}
+	if len(found) > most {
+		sentences = append(sentences, ui.N(ctx, "So did %d more field.", "So did %d more fields.", len(found)-most))
+	}
+	return cmp.Or(ui.Sentences(ctx, sentences...), ui.Say(ctx, d.Revision.Cause.Message()))
+}
+
+// sentence gives both values only if they can be told apart at a glance.
+func (c change) sentence(ctx context.Context) string {
+	label, was, is := ui.Headline(ctx, c.label), strings.TrimSpace(ValueText(c.before)), strings.TrimSpace(ValueText(c.after))
+	if was == "" || is == "" || was == is || !isLabel(was+is) {
+		return ui.T(ctx, "%s changed.", label)
+	}
+	return ui.T(ctx, "%s changed from %s to %s.", label, was, is)
+}
+
 // ChangeList shows all that differs between two revisions of o, however many lie between them.
-func ChangeList(o *lifecycle.Operation, history history.History, before, after *lifecycle.Revision) templ.Component {
+func ChangeList(o *lifecycle.Operation, tool *catalog.Tool, history history.History, before, after *lifecycle.Revision) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -139,7 +175,7 @@ func ChangeList(o *lifecycle.Operation, history history.History, before, after *
 		causes := causesBetween(history, before, after)
 		rows := compareRows(before.Object, after.Object)
 		hasNewRequest := slices.Contains(causes, lifecycle.CauseRequestChanged)
-		found, unchanged := changes(ctx, before, after, hasNewRequest, rows != nil)
+		found, unchanged := changes(ctx, tool, before, after, hasNewRequest, rows != nil)
 		all, cut := layOut(found)
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<div class=\"stack\"><p>")
 		if templ_7745c5c3_Err != nil {
@@ -149,7 +185,7 @@ func ChangeList(o *lifecycle.Operation, history history.History, before, after *
 			var templ_7745c5c3_Var2 string
 			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, cause.Message()) + " ")
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 122, Col: 40}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 158, Col: 40}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 			if templ_7745c5c3_Err != nil {
@@ -164,7 +200,7 @@ func ChangeList(o *lifecycle.Operation, history history.History, before, after *
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "Revisions %d and %d have the same content.", before.Number, after.Number) + " ")
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 125, Col: 96}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 161, Col: 96}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 			if templ_7745c5c3_Err != nil {
@@ -179,7 +215,7 @@ func ChangeList(o *lifecycle.Operation, history history.History, before, after *
 			var templ_7745c5c3_Var4 string
 			templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "Approvals of earlier revisions do not count."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 128, Col: 63}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 164, Col: 63}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 			if templ_7745c5c3_Err != nil {
@@ -198,7 +234,7 @@ func ChangeList(o *lifecycle.Operation, history history.History, before, after *
 			var templ_7745c5c3_Var5 string
 			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "The changes are too long to show whole.") + " ")
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 133, Col: 72}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 169, Col: 72}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 			if templ_7745c5c3_Err != nil {
@@ -219,7 +255,7 @@ func ChangeList(o *lifecycle.Operation, history history.History, before, after *
 			var templ_7745c5c3_Var6 string
 			templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(" · ")
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 135, Col: 12}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 171, Col: 12}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 			if templ_7745c5c3_Err != nil {
@@ -283,7 +319,7 @@ func DownloadLink(id uuid.UUID, number int) templ.Component {
 		var templ_7745c5c3_Var8 string
 		templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, path)).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 151, Col: 28}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 187, Col: 28}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var8)
 		if templ_7745c5c3_Err != nil {
@@ -296,7 +332,7 @@ func DownloadLink(id uuid.UUID, number int) templ.Component {
 		var templ_7745c5c3_Var9 string
 		templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "Download revision %d whole", number))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 151, Col: 89}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/content/changes.templ`, Line: 187, Col: 89}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 		if templ_7745c5c3_Err != nil {

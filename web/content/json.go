@@ -3,13 +3,11 @@ package content
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/invisible"
 )
 
@@ -61,14 +59,6 @@ func ValueText(value jsontext.Value) string {
 func isLabel(version string) bool {
 	const longest = 80
 	return len(version) <= longest && !strings.Contains(version, "\n")
-}
-
-// paramOrder puts short values first, so that a long one cannot push an amount off the screen.
-func paramOrder(params map[string]jsontext.Value) []string {
-	const long = 120
-	names := catalog.Names(params)
-	slices.SortStableFunc(names, func(a, b string) int { return max(len(params[a]), long) - max(len(params[b]), long) })
-	return names
 }
 
 func holdsHidden(params jsontext.Value) bool {

@@ -19,11 +19,11 @@ func RecoverySteps(ctx context.Context, p lifecycle.Prospect) (steps []string) {
 	case p.IsRead:
 		return []string{ui.T(ctx, "A read changes nothing. With no attempt left, it fails.")}
 	case p.Fences && p.SendsAfterProof:
-		return []string{ui.T(ctx, "Its receipt in the database shows whether it was applied. If not, it is fenced out and sent again.")}
+		return []string{ui.T(ctx, "Its receipt in the database shows whether it was applied. If not, that try is blocked for good, and it is sent again.")}
 	case p.Fences:
-		return []string{ui.T(ctx, "Its receipt in the database shows whether it was applied. If not, it is fenced out, and ends with no effect.")}
+		return []string{ui.T(ctx, "Its receipt in the database shows whether it was applied. If not, that try is blocked for good, and it ends with no effect.")}
 	case p.LooksUp && p.ByMarker:
-		steps = append(steps, ui.T(ctx, "The write is looked up by its marker."))
+		steps = append(steps, ui.T(ctx, "The write is looked up by its marker, a code that it carries."))
 	case p.LooksUp:
 		steps = append(steps, ui.T(ctx, "A lookup checks whether the wanted state is there."))
 	}
@@ -33,10 +33,10 @@ func RecoverySteps(ctx context.Context, p lifecycle.Prospect) (steps []string) {
 	}
 	quiet := ui.Duration(ctx, p.Quiet)
 	if p.SendsAfterProof {
-		steps = append(steps, ui.T(ctx, "If it is still absent after the quiet time (%s), it is sent again.", quiet))
+		steps = append(steps, ui.T(ctx, "If it is still absent after %s, in which a slow request could still land, it is sent again.", quiet))
 	} else if p.ProvesAbsence {
 		steps = append(steps,
-			ui.T(ctx, "If it is still absent after the quiet time (%s), it ends with no effect, and is not sent again.", quiet))
+			ui.T(ctx, "If it is still absent after %s, in which a slow request could still land, it ends with no effect.", quiet))
 	}
 	if len(steps) == 0 {
 		return []string{ui.T(ctx, "It cannot be looked up or safely sent again, so an operator is asked.")}
@@ -46,7 +46,7 @@ func RecoverySteps(ctx context.Context, p lifecycle.Prospect) (steps []string) {
 
 func RecoverySoFar(ctx context.Context, o *lifecycle.Operation) string {
 	attempts := ui.N(ctx, "%d attempt", "%d attempts", o.AttemptsUsed())
-	text := ui.T(ctx, "%s and %s.", attempts, ui.N(ctx, "%d lookup", "%d lookups", o.Doubt.Lookups))
+	text := ui.T(ctx, "Countersign has made %s to send it, and %s for it at the target.", attempts, ui.N(ctx, "%d lookup", "%d lookups", o.Doubt.Lookups))
 	if job := o.Doubt.Job; job.Polls > 0 {
 		text = ui.Sentences(ctx, text, ui.N(ctx,
 			"The job has been polled %d time, %s.", "The job has been polled %d times, last %s.",
@@ -106,38 +106,36 @@ func NextRecoveryStep(ctx context.Context, d history.Detail, r lifecycle.Recover
 	}
 }
 
-// OperatorAdvice says what an operator can rely on.
-func OperatorAdvice(ctx context.Context, o *lifecycle.Operation, r lifecycle.Recovery) string {
-	if r.HasOtherWrite {
+// WhyNoResend is empty if a resend is possible, or beside the point.
+func WhyNoResend(ctx context.Context, o *lifecycle.Operation, r lifecycle.Recovery) string {
+	if r.CanResend || r.HasOtherWrite || r.Fences || r.CanPoll && o.InProgress() {
+		return ""
+	}
+	return ui.T(ctx, "Countersign will not resend it blindly, because %s.", ui.Say(ctx, r.WhyNoResend))
+}
+
+// BeforeSearching says what an operator must know before they look at the target.
+func BeforeSearching(ctx context.Context, o *lifecycle.Operation, r lifecycle.Recovery) string {
+	switch {
+	case r.HasOtherWrite:
 		return ui.Sentences(ctx,
 			ui.T(ctx, "The receipt with this marker belongs to an earlier write, which used the same ID and has been forgotten."),
 			ui.T(ctx, "See at the target what that write did. Unless it did just what is asked here, settle this one as not applied."),
 			ui.T(ctx, "If this one is still wanted, it needs a new ID."))
-	}
-	noNewID := ui.T(ctx, "Do not have it submitted again under a new ID.")
-	if r.CanPoll && o.InProgress() {
-		return ui.Sentences(ctx, noNewID, ui.T(ctx, "It settles itself when the target reports the end of the job."))
-	}
-	if r.Fences {
-		return ui.Sentences(ctx, noNewID,
-			ui.T(ctx, "It settles itself once the database answers: it was applied if its row in countersign_receipts has a result."))
-	}
-	var noResend, absence string
-	if !r.CanResend {
-		noResend = ui.T(ctx, "Countersign will not resend it blindly, because %s.", ui.Say(ctx, r.WhyNoResend))
-	}
-	switch {
+	case r.CanPoll && o.InProgress():
+		return ui.T(ctx, "It settles itself when the target reports the end of the job.")
+	case r.Fences:
+		return ui.T(ctx, "It settles itself once the database answers: it was applied if its row in countersign_receipts has a result.")
 	case r.Accepted:
-		absence = ui.T(ctx, "The target accepted the request, and may carry it out at any time, so not finding it proves nothing. Ask the target what became of it.")
+		return ui.T(ctx, "The target accepted the request, and may carry it out at any time, so not finding it proves nothing. Ask the target what became of it.")
 	case o.Now.Before(r.QuietUntil):
-		absence = ui.T(ctx, "The request could still land until %s (%s), so not finding it proves nothing yet.",
+		return ui.T(ctx, "Wait for the quiet time to end, at %s (%s). Until then a slow request could still land, so not finding it proves nothing yet.",
 			ui.ExactTime(ctx, r.QuietUntil), ui.RelativeTime(ctx, r.QuietUntil, o.Now))
 	case r.Reconfigured:
-		absence = ui.T(ctx, "The quiet time is over. Search the account that the request was sent to, which may not be the one configured now.")
+		return ui.T(ctx, "The quiet time, in which a slow request could still land, is over. Search the account that the request was sent to, which may not be the one configured now.")
 	default:
-		absence = ui.T(ctx, "The quiet time is over: if it is not at the target now, it was not applied.")
+		return ui.T(ctx, "The quiet time, in which a slow request could still land, is over. If it is not at the target now, it was not applied.")
 	}
-	return ui.Sentences(ctx, noNewID, noResend, absence)
 }
 
 // IfNotApplied says what becomes of an unknown or errored write, once it is known not to have been applied.
@@ -152,8 +150,8 @@ func IfNotApplied(ctx context.Context, o *lifecycle.Operation) string {
 	}
 }
 
-// whenSent gives the time of each attempt that may have landed, and the span of any that a restore forgot.
-func whenSent(ctx context.Context, o *lifecycle.Operation) (text string) {
+// WhenSent gives the time of each attempt that may have landed, and the span of any that a restore forgot.
+func WhenSent(ctx context.Context, o *lifecycle.Operation) (text string) {
 	for _, a := range o.Attempts {
 		switch {
 		case a.Outcome != target.Unknown && a.Outcome != target.Errored && a.Outcome != "":

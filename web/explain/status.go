@@ -2,11 +2,15 @@
 package explain
 
 import (
+	"cmp"
 	"context"
+	"strings"
 
+	"github.com/countersign/countersign/internal/invisible"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/ops/limits"
 	"github.com/countersign/countersign/web/ui"
 )
 
@@ -24,7 +28,8 @@ func Status(ctx context.Context, d history.Detail) (lead, rest string) {
 		return ui.N(ctx, "Waiting for %d approval.", "Waiting for %d approvals.", d.Ballot.Need-len(d.Ballot.Given)),
 			ui.Sentences(ctx, nothingYet(ctx, d), expiry)
 	case lifecycle.AwaitingSend, lifecycle.AwaitingSendAtRisk:
-		return ui.T(ctx, "Waiting to be sent."), ui.Sentences(ctx, nothingYet(ctx, d), whyQueued(ctx, d))
+		why := cmp.Or(whyHeld(ctx, d), whenItGoes(ctx, d))
+		return ui.T(ctx, "Waiting to be sent."), ui.Sentences(ctx, nothingYet(ctx, d), why)
 	case lifecycle.BeingSent:
 		return ui.T(ctx, "Being sent."), ui.T(ctx, "No answer from %s has been recorded yet.", d.Target)
 	case lifecycle.HeldByRestore, lifecycle.EndHeldByRestore:
@@ -67,13 +72,14 @@ func nothingYet(ctx context.Context, d history.Detail) string {
 	return ui.T(ctx, "No attempt has taken effect.")
 }
 
-func whyQueued(ctx context.Context, d history.Detail) string {
+// whyHeld says what holds up a queued operation. It is empty if nothing is known to.
+func whyHeld(ctx context.Context, d history.Detail) string {
 	givesUp := ui.RelativeTime(ctx, d.GivesUpAt(), d.Now)
 	switch {
 	case d.AwaitsTurn():
-		return ui.T(ctx, "It goes once what it follows has succeeded.")
+		return ui.T(ctx, "It is sent only if what comes before it succeeds.")
 	case d.Paused():
-		return ui.T(ctx, "Its target or its agent is paused.")
+		return whoPaused(ctx, d)
 	case d.EndsUnsentBy(d.NextStepAt()):
 		return ui.T(ctx, "Its time runs out %s, before the next try could be made. It then ends unsent.", givesUp)
 	case d.Unreachable():
@@ -84,11 +90,30 @@ func whyQueued(ctx context.Context, d history.Detail) string {
 	case d.NextStepAt().After(d.Now):
 		return ui.T(ctx, "The next try is %s, if the target’s limits allow.",
 			ui.RelativeTime(ctx, d.NextStepAt(), d.Now))
-	case len(d.TurnKeys()) > 0:
-		return ui.T(ctx, "It goes as soon as the target’s limits allow, and no other write to the same object is ahead of it, in flight or unknown.")
 	default:
-		return ui.T(ctx, "It goes as soon as the target’s limits allow.")
+		return ""
 	}
+}
+
+// whenItGoes is for a queued operation that nothing known holds up.
+func whenItGoes(ctx context.Context, d history.Detail) string {
+	if len(d.TurnKeys()) > 0 {
+		return ui.T(ctx, "It goes as soon as the target’s limits allow, and no other write to the same object is ahead of it, in flight or unknown.")
+	}
+	return ui.T(ctx, "It goes as soon as the target’s limits allow.")
+}
+
+func whoPaused(ctx context.Context, d history.Detail) string {
+	var sentences []string
+	for _, pause := range d.OpenPauses {
+		who, when := invisible.Reveal(ui.ActorName(pause.Actor)), ui.RelativeTime(ctx, pause.StartedAt, d.Now)
+		if kind, name, _ := strings.Cut(pause.Scope, ":"); kind == limits.ScopeAgent {
+			sentences = append(sentences, ui.T(ctx, "%s paused the agent %s %s.", who, name, when))
+		} else {
+			sentences = append(sentences, ui.T(ctx, "%s paused the target %s %s.", who, name, when))
+		}
+	}
+	return ui.Sentences(ctx, append(sentences, ui.T(ctx, "It goes once an operator ends the pause."))...)
 }
 
 // appliedStatus puts a duplicate or a late cancel before the news of a confirmation.
@@ -97,7 +122,7 @@ func appliedStatus(ctx context.Context, d history.Detail) (lead, rest string) {
 	switch situation := d.Situation(); {
 	case d.Copies > 1:
 		return ui.T(ctx, "Applied, and there is a duplicate."),
-			ui.T(ctx, "%d objects at %s carry the marker %s.", d.Copies, d.Target, d.Marker)
+			ui.T(ctx, "%d objects at %s carry this write’s own code, its marker: %s.", d.Copies, d.Target, d.Marker)
 	case d.AppliedDespiteCancel():
 		return ui.T(ctx, "Applied despite the cancel."), ui.T(ctx, "The request had already been sent to %s.", d.Target)
 	case situation == lifecycle.WriteConfirmed:
@@ -137,10 +162,12 @@ func Consequence(ctx context.Context, v history.Viewer, d history.Detail, action
 func afterwards(ctx context.Context, before lifecycle.State, after history.Detail) string {
 	switch {
 	case after.State == lifecycle.Pending:
-		return ui.N(ctx, "After yours, it still needs %d approval.",
-			"After yours, it still needs %d approvals.", after.Ballot.Need-len(after.Ballot.Given))
+		return ui.N(ctx, "If you approve, it is not sent yet: it needs %d more approval.",
+			"If you approve, it is not sent yet: it needs %d more approvals.", after.Ballot.Need-len(after.Ballot.Given))
+	case after.State == lifecycle.Queued && whyHeld(ctx, after) != "":
+		return ui.Sentences(ctx, ui.T(ctx, "If you approve, it waits."), whyHeld(ctx, after))
 	case after.State == lifecycle.Queued:
-		return ui.Sentences(ctx, ui.T(ctx, "Yours is the last approval that it needs."), whyQueued(ctx, after))
+		return ui.T(ctx, "If you approve, it is sent to %s.", after.Target)
 	case after.State == lifecycle.Rejected:
 		return ui.T(ctx, "It ends, and is never sent.")
 	case after.State == lifecycle.Cancelled:

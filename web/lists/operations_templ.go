@@ -196,7 +196,9 @@ func listRows(p OperationsPage) templ.Component {
 	})
 }
 
-var foldedFilters = []string{"id", "history", "waited", "tool", "target", "agent", "run", "since", "until", "under"}
+var foldedFilters = []string{
+	"id", "history", "waited", "tool", "target", "agent", "run", "conversation", "since", "until", "under",
+}
 
 func (p OperationsPage) usesFoldedFilter() bool {
 	return slices.ContainsFunc(foldedFilters, func(name string) bool { return p.Query.Get(name) != "" })
@@ -238,7 +240,7 @@ func listFilters(p OperationsPage) templ.Component {
 		var templ_7745c5c3_Var7 string
 		templ_7745c5c3_Var7, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, "/operations")).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/lists/operations.templ`, Line: 100, Col: 71}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/lists/operations.templ`, Line: 102, Col: 71}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var7)
 		if templ_7745c5c3_Err != nil {
@@ -249,7 +251,7 @@ func listFilters(p OperationsPage) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		templ_7745c5c3_Err = ui.FilterInput(p.Query, "q", ui.T(ctx, "Search"),
-			templ.Attributes{"type": "search", "placeholder": ui.T(ctx, "Summary, ID or requester")}).Render(ctx, templ_7745c5c3_Buffer)
+			templ.Attributes{"type": "search", "placeholder": ui.T(ctx, "A name, a number, a path or any words")}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -274,7 +276,7 @@ func listFilters(p OperationsPage) templ.Component {
 		var templ_7745c5c3_Var8 string
 		templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "More filters"))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/lists/operations.templ`, Line: 105, Col: 39}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/lists/operations.templ`, Line: 107, Col: 39}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 		if templ_7745c5c3_Err != nil {
@@ -299,6 +301,12 @@ func listFilters(p OperationsPage) templ.Component {
 		templ_7745c5c3_Err = ui.FilterInput(p.Query, "run", ui.T(ctx, "Run"), nil).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
+		}
+		if p.Query.Get("conversation") != "" {
+			templ_7745c5c3_Err = ui.FilterInput(p.Query, "conversation", ui.T(ctx, "Conversation"), nil).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
 		}
 		templ_7745c5c3_Err = ui.FilterTimes(p.Query).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {

@@ -49,8 +49,8 @@ type Page struct {
 	Period Period
 }
 
-// filterTime writes a time as the filters of a list take it.
-func filterTime(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") }
+// filterTime writes a time as the filters of a list take it, in any zone.
+func filterTime(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
 
 // list is the path of the period's operations that pass filters.
 func (p Page) list(filters ...string) string {
@@ -63,7 +63,7 @@ func spanList(span history.Span, state lifecycle.State) string {
 
 func (p Page) spanLabel(ctx context.Context, span history.Span) string {
 	if p.Period.Span == day {
-		return i18n.From(ctx).Date(span.Start)
+		return i18n.From(ctx).Date(span.Start.Add(day / 2)) // Its start may be an hour off, across a change of the clocks.
 	}
 	return ui.ExactTime(ctx, span.Start)
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -68,13 +69,13 @@ func TierWords(ctx context.Context, tier catalog.Tier) string {
 		return ui.T(ctx, "no approval is needed.")
 	}
 	words := []string{ui.N(ctx, "%d approval from %s, within %s.", "%d approvals from %s, within %s.",
-		tier.Count, ui.AnyOf(ctx, tier.From), ui.Duration(ctx, cmp.Or(tier.Expires, approvals.DefaultExpiry)))}
+		tier.Count, approvers(ctx, tier.From), ui.Duration(ctx, cmp.Or(tier.Expires, approvals.DefaultExpiry)))}
 	say := func(sentence string) { words = append(words, sentence) }
 	if tier.AllowSelf {
 		say(ui.T(ctx, "The person who asked may give one."))
 	}
 	if e := tier.Escalate; e != nil && len(e.To) > 0 {
-		say(ui.T(ctx, "After %s, %s may decide too.", ui.Duration(ctx, e.After), ui.AnyOf(ctx, e.To)))
+		say(ui.T(ctx, "After %s, %s may decide too.", ui.Duration(ctx, e.After), approvers(ctx, e.To)))
 	}
 	if tier.Fresh > 0 {
 		say(ui.T(ctx, "An approver must have signed in within the last %s.", ui.Duration(ctx, tier.Fresh)))
@@ -83,6 +84,36 @@ func TierWords(ctx context.Context, tier catalog.Tier) string {
 		say(ui.T(ctx, "An approver may grant up to %d more, for up to %s.", g.Uses, ui.Duration(ctx, g.UpTo)))
 	}
 	return ui.Sentences(ctx, words...)
+}
+
+var expression = regexp.MustCompile(`\{\{\s*(.*?)\s*\}\}`)
+
+// withoutBraces shows each part of a template that is filled in as a placeholder, such as ‹params.order›.
+func withoutBraces(template string) string { return expression.ReplaceAllString(template, "‹$1›") }
+
+// approvers names groups and people, and says where a template takes one from.
+func approvers(ctx context.Context, entries []string) string {
+	entries = slices.Clone(entries)
+	for i, entry := range entries {
+		if expression.MatchString(entry) {
+			entries[i] = ui.T(ctx, "whoever %s names", withoutBraces(entry))
+		}
+	}
+	return ui.AnyOf(ctx, entries)
+}
+
+// approversPastCap names whom the tiers that need no approval ask, once a cap is exceeded. It is empty if all need one.
+func approversPastCap(ctx context.Context, tool *catalog.Tool) string {
+	var entries []string
+	for _, tier := range tool.Tiers {
+		if tier.Count == 0 {
+			entries = append(entries, tier.From...)
+		}
+	}
+	if entries == nil {
+		return ""
+	}
+	return approvers(ctx, slices.Compact(slices.Sorted(slices.Values(entries))))
 }
 
 func repeatRule(ctx context.Context, tool *catalog.Tool) string {

@@ -35,11 +35,11 @@ func FilterTimes(query url.Values) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = FilterInput(query, "since", T(ctx, "From (UTC)"), templ.Attributes{"placeholder": "YYYY-MM-DD"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = FilterInput(query, "since", T(ctx, "From"), templ.Attributes{"placeholder": "YYYY-MM-DD"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = FilterInput(query, "until", T(ctx, "Until (UTC)"), templ.Attributes{"placeholder": "YYYY-MM-DD"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = FilterInput(query, "until", T(ctx, "Until"), templ.Attributes{"placeholder": "YYYY-MM-DD"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"strings"
@@ -24,6 +25,10 @@ type Frame struct {
 	Problem *fault.Error
 	Typed   url.Values
 	SentAt  time.Time
+	// Attempted is the action on an operation that Problem and Typed belong to, if any.
+	Attempted string
+	// WhatChanged takes the place of Problem's own words, if that is a change which the page can name.
+	WhatChanged string
 }
 
 // Flash confirms what the person just did.
@@ -55,12 +60,7 @@ func (f Flash) tone() string {
 }
 
 // waiting is what the person can act on.
-func (f Frame) waiting() int {
-	if f.Viewer.Operator {
-		return f.Counts.Pending + f.Counts.NeedsOperator
-	}
-	return f.Counts.Pending
-}
+func (f Frame) waiting() int { return f.Counts.NeedingAction(f.Viewer) }
 
 // problemTitle tells an old refusal, which Back or a reload shows again, from a new one.
 func (f Frame) problemTitle(ctx context.Context) string {
@@ -70,7 +70,10 @@ func (f Frame) problemTitle(ctx context.Context) string {
 	case !f.SentAt.IsZero() && f.Counts.Now.Sub(f.SentAt) > 5*time.Second:
 		return T(ctx, "What you sent %s was not done.", RelativeTime(ctx, f.SentAt, f.Counts.Now))
 	default:
-		return T(ctx, "That was not done.")
+		return cmp.Or(map[string]string{
+			"approve": T(ctx, "Not approved:"), "reject": T(ctx, "Not rejected:"), "edit": T(ctx, "Not saved:"),
+			"cancel": T(ctx, "Not cancelled:"), "settle": T(ctx, "Not settled:"),
+		}[f.Attempted], T(ctx, "That was not done."))
 	}
 }
 

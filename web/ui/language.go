@@ -41,6 +41,8 @@ func ShortRefusal(ctx context.Context, err error) string {
 
 func Sentences(ctx context.Context, all ...string) string { return i18n.From(ctx).Sentences(all...) }
 
+func Count(ctx context.Context, n int) string { return i18n.From(ctx).Count(n) }
+
 func ExactTime(ctx context.Context, t time.Time) string { return i18n.From(ctx).Time(t) }
 
 func RelativeTime(ctx context.Context, t, now time.Time) string {

@@ -15,6 +15,8 @@ type PageLocation struct {
 	Base string
 	// Page is the path and query that show the same page again.
 	Page string
+	// Zone is the time zone that the browser last named, whether or not we know it.
+	Zone string
 }
 
 type locationKey struct{}
@@ -43,6 +45,8 @@ func RunPath(agent, run string) string {
 	return "/runs/" + url.PathEscape(agent) + "/" + url.PathEscape(run)
 }
 
+func ConversationPath(id uuid.UUID) string { return "/conversations/" + id.String() }
+
 func ToolPath(name string) string { return "/tools?name=" + url.QueryEscape(name) }
 
 // ListPath is the path of the operations that pass filters, given as names and values in turn.
@@ -64,12 +68,17 @@ func WithFilter(path string, query url.Values, name, value string) string {
 	return path + "?" + query.Encode()
 }
 
-// inLanguage is the path of the current page in another language.
-func inLanguage(ctx context.Context, tag string) string {
+func currentPage(ctx context.Context) *url.URL {
 	page, err := url.Parse(locationOf(ctx).Page)
 	if err != nil {
-		page = &url.URL{Path: "/"}
+		return &url.URL{Path: "/"}
 	}
+	return page
+}
+
+// inLanguage is the path of the current page in another language.
+func inLanguage(ctx context.Context, tag string) string {
+	page := currentPage(ctx)
 	query := page.Query()
 	query.Set("lang", tag)
 	page.RawQuery = query.Encode()

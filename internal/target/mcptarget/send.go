@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/internal/target/mcptarget/mcpconn"
 )
@@ -13,7 +14,7 @@ func (c *Client) Send(ctx context.Context, call target.Call, d target.Delivery) 
 	r, err := c.exchange(ctx, call, d, !call.IsRead())
 	if errors.Is(err, mcpconn.ErrToolWrites) {
 		return target.Answer{
-			Outcome: target.Refused, Message: notARead, Problem: err.Error(), Signal: target.Signal{Reached: true},
+			Outcome: target.Refused, Why: msg.NotARead, Problem: err.Error(), Signal: target.Signal{Reached: true},
 		}
 	} else if err != nil {
 		return answerWithoutReply(call, err)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/target"
 )
 
@@ -104,9 +105,7 @@ func totalWithin(maxRows int, before, after map[int64]counters, command string) 
 		return total, nil
 	}
 	slices.Sort(parts)
-	return total, fmt.Errorf(
-		"with all that it sets off, the statement changes %d rows (%s), which is more than its max_rows of %d",
-		total, strings.Join(parts, ", "), maxRows)
+	return total, &ownRefusal{msg.SetsOffTooManyRows(int(total), strings.Join(parts, ", "), maxRows)}
 }
 
 const (

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lib/pq"
 
+	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/target"
 )
 
@@ -35,15 +36,29 @@ func (c *Client) failure(call target.Call, err error) target.Answer {
 	switch {
 	case answer.Outcome != target.Refused && answer.Outcome != target.Errored:
 	case call.IsRead():
-		answer.Message = cmp.Or(answer.Message, "The read was refused: "+answer.Problem+".")
+		answer.Why = msg.ReadRefused(reasonFor(err, answer.Problem))
 	case answer.Outcome == target.Refused:
-		answer.Message = cmp.Or(answer.Message, "Nothing was changed: "+answer.Problem+".")
+		answer.Why = msg.NothingChanged(reasonFor(err, answer.Problem))
 	default:
 		answer.ReportsError = true
 		answer.Excerpt = cmp.Or(answer.Excerpt, answer.Message, answer.Problem)
 	}
 	answer.TooLarge = errors.Is(err, errTooLarge) || errors.Is(err, target.ErrResultTooLarge)
 	return answer
+}
+
+// ownRefusal is an error of ours that people meet often, and so can read in their language.
+type ownRefusal struct{ why msg.Message }
+
+func (e *ownRefusal) Error() string { return e.why.String() }
+
+func reasonFor(err error, problem string) msg.Message {
+	if own, isOwn := errors.AsType[*ownRefusal](err); isOwn {
+		return own.why
+	} else if limit, isOver := errors.AsType[tooManyRows](err); isOver {
+		return msg.OverMaxRows(int(limit))
+	}
+	return msg.Verbatim(problem)
 }
 
 // defaultOutcome rests on one fact: a transaction that got no COMMIT has changed nothing.

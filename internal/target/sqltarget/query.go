@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/countersign/countersign/internal/jsondata"
+	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/target"
 )
 
@@ -31,9 +32,7 @@ type table struct {
 // tooManyRows is the error of a statement that went over its max_rows.
 type tooManyRows int
 
-func (e tooManyRows) Error() string {
-	return fmt.Sprintf("the statement has more rows than its max_rows of %d", int(e))
-}
+func (e tooManyRows) Error() string { return msg.OverMaxRows(int(e)).String() }
 
 type pqRows interface {
 	driver.RowsColumnTypeDatabaseTypeName

@@ -7,12 +7,13 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/target"
 )
 
 var (
 	errCommitUnconfirmed = errors.New("COMMIT was not confirmed")
-	errNoRowChanged      = errors.New("the statement matched no row, or skipped all that it was given")
+	errNoRowChanged      = &ownRefusal{msg.NoRowChanged}
 )
 
 // Send runs the statement at most once. The outcome is Unknown only if COMMIT may have reached the server.
