@@ -160,13 +160,22 @@ func (g *gateway) reloadOnRequest(ctx context.Context, requests <-chan os.Signal
 	}
 }
 
-// reload reads the configuration again, and replaces the current generation with one that runs it.
+// reload reads the configuration again, and switches to it.
 func (g *gateway) reload(ctx context.Context) error {
-	old := g.current
-	cat, needRestart, err := old.catalog.LoadSuccessor()
+	cat, needRestart, err := g.current.catalog.LoadSuccessor()
 	if err != nil {
 		return err
 	}
+	if err := g.switchTo(ctx, cat); err != nil {
+		return err
+	}
+	g.logReload(ctx, cat, needRestart)
+	return nil
+}
+
+// switchTo replaces the current generation with one that runs cat, or else closes cat.
+func (g *gateway) switchTo(ctx context.Context, cat *catalog.Catalog) error {
+	old := g.current
 	if err := preflight(cat); err != nil {
 		cat.Close()
 		return err
@@ -189,7 +198,6 @@ func (g *gateway) reload(ctx context.Context) error {
 			"error", err)
 	}
 	g.replace(ctx, next)
-	g.logReload(ctx, cat, needRestart)
 	return nil
 }
 
