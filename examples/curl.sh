@@ -21,7 +21,8 @@ echo "# The same ID with other parameters is a conflict, and changes nothing."
 api /v1/operations -d '{"operation_id": "walk-1", "tool": "create_ticket", "params": {"queue": "facilities", "title": "A desk wobbles"}}'
 
 echo "# This queue needs an approval. The url in the answer is the approver's page."
-api /v1/operations -d '{"operation_id": "walk-2", "tool": "create_ticket", "params": {"queue": "it", "title": "A new monitor"}, "reason": "The old one flickers."}'
+api /v1/operations -d '{"operation_id": "walk-2", "tool": "create_ticket",
+	"params": {"queue": "purchasing", "title": "A new kettle"}, "reason": "The old one leaks."}'
 
 echo "# Ask by your own ID, which works even if you lost the answer above."
 api '/v1/operations/walk-2?wait=1s'

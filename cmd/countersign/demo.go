@@ -8,9 +8,6 @@ import (
 	"net"
 	"os"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/demo"
 	"github.com/countersign/countersign/internal/embeddedpg"
 )
@@ -54,7 +51,7 @@ func (c demoCmd) Run(ctx context.Context) error {
 }
 
 func serveDemo(ctx context.Context, standIns *demo.Demo, dbURL string, listener net.Listener, log *slog.Logger) error {
-	cat, err := catalog.Parse("the demo's configuration", standIns.Config())
+	cat, err := standIns.Catalog()
 	if err != nil {
 		return err
 	}
@@ -63,23 +60,31 @@ func serveDemo(ctx context.Context, standIns *demo.Demo, dbURL string, listener 
 		return err
 	}
 	defer g.close()
-	g.starting.Store(true)
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return g.serve(ctx, listener, nil) })
-	group.Go(func() error { return openDemo(ctx, standIns, g) })
-	return group.Wait()
+	return g.serve(ctx, listener, standIns.HoldPages(g), func(ctx context.Context) error {
+		return openDemo(ctx, standIns, g)
+	})
 }
 
-// openDemo adds the samples, and only then says that the demo is ready.
+// openDemo greets, and then sets up the story in the language of the first browser. Agents are served meanwhile.
 func openDemo(ctx context.Context, standIns *demo.Demo, g *gateway) error {
+	defer standIns.ReleasePages()
 	key, err := g.keys.Create(ctx, demo.Agent, "demo")
 	if err != nil {
 		return err
 	}
-	if err := standIns.SubmitSamples(ctx, key); err != nil {
+	if _, err := fmt.Print(standIns.Greeting(key)); err != nil {
 		return err
 	}
-	g.starting.Store(false)
-	_, err = fmt.Print(standIns.Greeting(key))
-	return err
+	translated, err := standIns.AwaitBrowser(ctx)
+	if translated != nil {
+		err = g.switchTo(ctx, translated)
+	}
+	if err != nil {
+		return err
+	}
+	// What an agent has done by now can rule a sample out, which is no reason to stop.
+	if err := standIns.SubmitSamples(ctx, key); err != nil && ctx.Err() == nil {
+		g.log.Warn("the demo lacks some of its samples", "error", err)
+	}
+	return nil
 }

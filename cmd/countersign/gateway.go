@@ -11,7 +11,6 @@ import (
 	"reflect"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -19,7 +18,6 @@ import (
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/auth"
 	"github.com/countersign/countersign/internal/catalog"
-	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/internal/tokens"
@@ -41,8 +39,6 @@ type gateway struct {
 	metrics *metrics.Metrics
 	// servesProfiler adds a CPU profile to them.
 	servesProfiler bool
-	// starting keeps /readyz at 503 while the demo adds its samples.
-	starting atomic.Bool
 
 	// mu keeps a request from joining a generation that has been replaced.
 	mu          sync.RWMutex
@@ -79,8 +75,11 @@ func (g *gateway) close() {
 	}
 }
 
-// serve runs until ctx ends and the work in progress is done. Each signal on reloads reloads the configuration.
-func (g *gateway) serve(ctx context.Context, listener net.Listener, reloads <-chan os.Signal) error {
+// serve runs until ctx ends and the work in progress is done. handler is g, or leads to it.
+// reconfigure runs meanwhile, and nothing else may replace the configuration.
+func (g *gateway) serve(
+	ctx context.Context, listener net.Listener, handler http.Handler, reconfigure func(context.Context) error,
+) error {
 	first := g.current
 	running, ctx := errgroup.WithContext(ctx)
 	if address := first.catalog.MetricsListen; address != "" {
@@ -97,8 +96,8 @@ func (g *gateway) serve(ctx context.Context, listener net.Listener, reloads <-ch
 	first.handler = g.server(first).Handler()
 	g.generations.Go(func() { first.run(ctx) })
 	running.Go(func() error { g.refusals.Run(ctx); return nil })
-	running.Go(func() error { g.reloadOnRequest(ctx, reloads); return nil })
-	running.Go(func() error { return serveHTTP(ctx, listener, g, g.log) })
+	running.Go(func() error { return reconfigure(ctx) })
+	running.Go(func() error { return serveHTTP(ctx, listener, handler, g.log) })
 	err := running.Wait()
 	close(g.current.replaced)
 	g.generations.Wait()
@@ -115,12 +114,7 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	gen.handler.ServeHTTP(w, r)
 }
 
-func (g *gateway) ready(ctx context.Context) error {
-	if g.starting.Load() {
-		return fault.Newf(fault.Unavailable, "Still starting.")
-	}
-	return ops.Ready(ctx, g.db)
-}
+func (g *gateway) ready(ctx context.Context) error { return ops.Ready(ctx, g.db) }
 
 func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
 	server := &http.Server{

@@ -52,7 +52,10 @@ func (c serveCmd) Run(ctx context.Context, path configPath) error {
 			return err
 		}
 		log.Info("serving", "url", cat.BaseURL, "listen", listener.Addr().String())
-		return g.serve(ctx, listener, reloads)
+		return g.serve(ctx, listener, g, func(ctx context.Context) error {
+			g.reloadOnRequest(ctx, reloads)
+			return nil
+		})
 	}
 	if cat.DatabaseURL != "" {
 		return serve(ctx, cat.DatabaseURL)

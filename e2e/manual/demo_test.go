@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -17,8 +18,11 @@ import (
 // runningDemo is `countersign demo`, known only by what it printed.
 type runningDemo struct {
 	*harness.Process
-	tempDir, url, ticketsURL, curl string
-	agent                          *harness.Agent
+	tempDir, url, deskURL, wikiURL, shopURL string
+	curlRefund, curlParcel                  string
+	agent                                   *harness.Agent
+	// language is the Accept-Language of its visitors.
+	language string
 }
 
 func startDemo(t *testing.T) runningDemo {
@@ -37,101 +41,213 @@ func startDemo(t *testing.T) runningDemo {
 	if first := printed(`^.*?(http://\S+)`); first != d.url {
 		t.Errorf("the first line gives %s, want the console's URL", first)
 	}
-	d.curl, d.ticketsURL = printed(`(?m)^\s*(curl .*)$`), printed(`Ticket service:\s+(\S+)`)
+	d.deskURL, d.wikiURL, d.shopURL = printed(`Support desk:\s+(\S+)`), printed(`Help pages:\s+(\S+)`), printed(`Shop database:\s+(\S+)`)
+	d.curlRefund, d.curlParcel = printed(`(curl .*refund_order.*)`), printed(`(curl .*ship_replacement.*)`)
 	d.agent = harness.NewAgent(t, d.url, printed(`Bearer ([^'"]+)`))
 	return d
 }
 
+func (d runningDemo) visit(t *testing.T, url string) *harness.Visitor {
+	visitor := harness.NewVisitor(t, url)
+	visitor.Language = d.language
+	return visitor
+}
+
 func (d runningDemo) signIn(t *testing.T, subject string) *harness.Visitor {
 	t.Helper()
-	visitor := harness.NewVisitor(t, d.url)
+	visitor := d.visit(t, d.url)
 	visitor.SignIn(subject, "/").Want(http.StatusOK)
 	return visitor
 }
 
-func TestDemoRunsTheMainJobAndLeavesNothingBehind(t *testing.T) {
+// flip turns on the switch with that ID, on a stand-in's page.
+func (d runningDemo) flip(t *testing.T, url, id string) {
+	t.Helper()
+	d.visit(t, url).Get("/").FormAt("form:has(#" + id + ")").Submit().Want(http.StatusSeeOther)
+}
+
+// wantAtDesk counts the desk's records of a kind that contain a text.
+func (d runningDemo) wantAtDesk(t *testing.T, kind, text string, want int) {
+	t.Helper()
+	records := d.visit(t, d.deskURL).Get("/").Want(http.StatusOK).Texts("#" + kind + " li")
+	if records = slices.DeleteFunc(records, func(r string) bool { return !strings.Contains(r, text) }); len(records) != want {
+		t.Errorf("the desk's %s with %q are %q, want %d", kind, text, records, want)
+	}
+}
+
+func runCurl(t *testing.T, line string) (op harness.Operation) {
+	t.Helper()
+	programs.Find(t, "curl")
+	output, err := exec.Command("sh", "-c", line).Output()
+	if err != nil || json.Unmarshal(output, &op) != nil || op.ID == "" {
+		t.Fatalf("curl gave %s (error: %v)", output, err)
+	}
+	return op
+}
+
+// demoWords are some of the demo's own texts in one language.
+type demoWords struct {
+	language, persona, pageText string
+	// inbox has the summary of each sample that waits, and last that of the greeting's refund.
+	inbox []string
+	// foreign matches a word in the other language.
+	foreign *regexp.Regexp
+}
+
+var englishDemo = demoWords{
+	language: "de-DE,de;q=0.9", persona: "Support lead", pageText: "within 30 days",
+	inbox: []string{
+		"Refund $120.00 of order 1042 to Dana", "Mail “We have refunded your teapot” to dana@example.com",
+		"Mail “We have refunded your strainer” to omar@example.com", "Refund $18.00 of order 1039 to Mia",
+		"Change the help page “Returns”", "Set the price of every tea to $4.50",
+		"Ship a replacement for order 1041 to Leo", "Refund $32.00 of order 1045 to Sam",
+	},
+	foreign: regexp.MustCompile(`\p{Han}+`),
+}
+
+var chineseDemo = demoWords{
+	language: "zh-CN,zh;q=0.9,en;q=0.8", persona: "客服主管", pageText: "30 天内",
+	inbox: []string{
+		"向丹娜退款 $120.00（订单 1042）", "给 dana@example.com 发邮件“您的茶壶已退款”",
+		"给 omar@example.com 发邮件“您的茶滤已退款”", "向米娅退款 $18.00（订单 1039）",
+		"修改帮助页面“退货政策”", "把所有茶叶的价格改为 $4.50",
+		"给利奥补发订单 1041", "向萨姆退款 $32.00（订单 1045）",
+	},
+	foreign: regexp.MustCompile(`[A-Za-z]{2,}`),
+}
+
+// untranslatable matches what is the same in every language: names of products, addresses and markers.
+var untranslatable = regexp.MustCompile(`Countersign|OpenID Connect|MCP|PostgreSQL|COMMIT|\w+@example\.com|\w{20,}`)
+
+func TestDemoTellsItsStoryInEnglish(t *testing.T) { walkDemo(t, englishDemo) }
+
+func TestDemoTellsItsStoryInChinese(t *testing.T) { walkDemo(t, chineseDemo) }
+
+func walkDemo(t *testing.T, words demoWords) {
 	t.Parallel()
 	demo := startDemo(t)
-	tickets := harness.NewVisitor(t, demo.ticketsURL)
-	ticketsTitled := func(title string) int { return strings.Count(tickets.Get("/").Text(), title) }
+	demo.language = words.language
+	early := runCurl(t, demo.curlRefund) // No browser has come yet.
+	signedIn := demo.signIn(t, "lead")
 
-	t.Run("samples are in their states", func(t *testing.T) {
+	t.Run("the samples are there when the first sign-in ends", func(t *testing.T) {
+		agent := demo.agent.In(t)
 		for id, state := range map[string]string{
-			"policy-conflict": "pending", "parental-leave": "pending", "close-vpn": "pending",
-			"desk-lamp": "succeeded", "door-badge": "succeeded", "printer-note": "unknown",
+			"dana-refund": "pending", "dana-mail": "pending", "omar-refund": "failed", "omar-mail": "pending",
+			"mia-second-refund": "pending", "leo-voucher": "succeeded", "leo-parcel": "unknown",
+			"returns-page": "pending", "tea-price": "pending", "try-1": "pending",
 		} {
-			demo.agent.In(t).Await(id, state)
+			if got := agent.Get(id).State; got != state {
+				t.Errorf("%s is %s, want %s", id, got, state)
+			}
 		}
-		if need := demo.agent.In(t).Get("parental-leave").Approvals.Need; need != 2 {
-			t.Errorf("the hr ticket needs %d approvals", need)
+		agent.Await("mia-refund", "succeeded")
+		demo.wantAtDesk(t, "refunds", "", 1)
+		agent.AwaitThat("leo-parcel", func(op harness.Operation) bool { return op.NeedsOperator })
+		if open := slices.DeleteFunc(agent.List("").Operations, func(op harness.Operation) bool { return op.Final }); len(open) != len(words.inbox) {
+			t.Errorf("%d operations are open, want %d", len(open), len(words.inbox))
 		}
-		if n := ticketsTitled("Badge reader at the east door"); n != 1 {
-			t.Errorf("the sample whose answer was lost made %d tickets", n)
-		}
+		harness.Eventually(t, "the early refund's summary in the language", func() bool {
+			return strings.Contains(signedIn.In(t).Get("/").Text(), words.inbox[len(words.inbox)-1])
+		})
+		signedIn.In(t).Get("/").WantText(words.inbox...)
 	})
 
-	t.Run("the curl line survives a lost answer", func(t *testing.T) {
-		programs.Find(t, "curl")
-		output, err := exec.Command("sh", "-c", demo.curl).Output()
-		var op harness.Operation
-		if err != nil || json.Unmarshal(output, &op) != nil || op.State != "pending" {
-			t.Fatalf("curl gave %s (error: %v)", output, err)
+	t.Run("the early refund survives, and is paid once though its answer is lost", func(t *testing.T) {
+		agent := demo.agent.In(t)
+		if again := runCurl(t, demo.curlRefund); again.ID != early.ID {
+			t.Fatalf("the same line gave %s and %s", early.ID, again.ID)
 		}
-		tickets.In(t).Get("/").Form("switch").Submit().Want(http.StatusSeeOther)
-		demo.signIn(t, "lead").Approve(op)
-		demo.agent.In(t).Await(op.OperationID, "unknown")
-		demo.agent.In(t).Await(op.OperationID, "succeeded")
-		if title, _ := op.Params["title"].(string); ticketsTitled(title) != 1 {
-			t.Errorf("%d tickets are titled %q", ticketsTitled(title), title)
-		}
+		demo.flip(t, demo.deskURL, "lose")
+		signedIn.In(t).Act(early, "approve", "grant", "1h").Want(http.StatusSeeOther)
+		agent.Await("try-1", "unknown")
+		agent.Await("try-1", "succeeded")
+		demo.wantAtDesk(t, "refunds", "1045", 1)
 	})
 
-	t.Run("the personas can finish every sample", func(t *testing.T) {
-		agent, lead := demo.agent.In(t), demo.signIn(t, "lead")
-		closing := agent.Get("close-vpn")
-		lead.Open(closing).WantText("VPN drops every few minutes")
-		lead.Act(closing, "edit", "params.resolution", "Replaced the router.").Want(http.StatusSeeOther)
-		demo.signIn(t, "approver").Approve(agent.Get("parental-leave"))
-		for _, id := range []string{"policy-conflict", "parental-leave", "close-vpn"} {
-			lead.Approve(agent.Get(id))
-			agent.Await(id, "succeeded")
-		}
-		demo.signIn(t, "operator").Act(agent.Get("printer-note"), "settle", "outcome", "applied", "evidence", "It is on the ticket.").Want(http.StatusSeeOther)
-		agent.Await("printer-note", "succeeded")
-		tickets.In(t).Get("/").WantText("政策证据冲突", "Replaced the router.")
+	t.Run("its grant spares the next approval", func(t *testing.T) {
+		agent := demo.agent.In(t)
+		agent.Create("granted", "refund_order", harness.Params{"order": 1045, "amount": 40.5})
+		agent.Await("granted", "succeeded")
+		demo.wantAtDesk(t, "refunds", "$40.50", 1)
 	})
 
-	t.Run("a cap holds a sample, and a grant spares the next approval", func(t *testing.T) {
-		agent, lead := demo.agent.In(t), demo.signIn(t, "lead")
-		lead.Open(agent.Get("second-note")).WantText("This exceeds the cap notes_per_ticket.")
-		lead.Act(agent.Create("mouse", "create_ticket", harness.Params{"queue": "it", "title": "Mouse"}), "approve", "grant", "1h").Want(http.StatusSeeOther)
-		agent.Await(agent.Create("dock", "create_ticket", harness.Params{"queue": "it", "title": "Docking station"}).OperationID, "succeeded")
-		if n := ticketsTitled("Docking station"); n != 1 {
-			t.Errorf("the grant made %d tickets", n)
-		}
+	t.Run("an approved chain sends the refund and then the mail", func(t *testing.T) {
+		agent, lead := demo.agent.In(t), signedIn.In(t)
+		lead.Approve(agent.Get("dana-mail"))
+		agent.Await("dana-mail", "queued")
+		demo.wantAtDesk(t, "mails", "", 0)
+		lead.Approve(agent.Get("dana-refund"))
+		agent.Await("dana-mail", "succeeded")
+		demo.wantAtDesk(t, "refunds", "$120.00", 1)
+		demo.wantAtDesk(t, "mails", "dana@example.com", 1)
+	})
+
+	t.Run("the mail of a declined refund is rejected, and the refund over the cap approved", func(t *testing.T) {
+		agent, approver := demo.agent.In(t), demo.signIn(t, "approver")
+		approver.Reject(agent.Get("omar-mail"), "No.")
+		approver.Approve(agent.Get("mia-second-refund"))
+		agent.Await("omar-mail", "rejected")
+		agent.Await("mia-second-refund", "succeeded")
+		demo.wantAtDesk(t, "refunds", "1040", 0)
+		demo.wantAtDesk(t, "mails", "omar@example.com", 0)
+		demo.wantAtDesk(t, "refunds", "1039", 2)
+	})
+
+	t.Run("the lead undoes the voucher", func(t *testing.T) {
+		agent, lead := demo.agent.In(t), signedIn.In(t)
+		undoPage := lead.Act(agent.Get("leo-voucher"), "undo").Want(http.StatusSeeOther).Header.Get("Location")
+		demo.wantAtDesk(t, "vouchers", "leo@example.com", 1)
+		lead.Get(undoPage).Form("approve").Submit().Want(http.StatusSeeOther)
+		agent.Await(agent.Get("leo-voucher").Undo, "succeeded")
+		demo.wantAtDesk(t, "vouchers", "", 0)
+	})
+
+	t.Run("an operator settles a lost answer, and a dropped write is left to one", func(t *testing.T) {
+		agent, operator := demo.agent.In(t), demo.signIn(t, "operator")
+		operator.Act(agent.Get("leo-parcel"), "settle", "outcome", "applied", "evidence", "The desk has it.").Want(http.StatusSeeOther)
+		agent.Await("leo-parcel", "succeeded")
+		demo.wantAtDesk(t, "parcels", "1041", 1)
+		demo.flip(t, demo.deskURL, "drop")
+		agent.AwaitThat(runCurl(t, demo.curlParcel).OperationID, func(op harness.Operation) bool { return op.NeedsOperator })
+		demo.wantAtDesk(t, "parcels", "1045", 0)
 	})
 
 	t.Run("the MCP server's crash resolves itself", func(t *testing.T) {
-		agent, lead := demo.agent.In(t), demo.signIn(t, "lead")
-		wiki := harness.NewVisitor(t, regexp.MustCompile(`MCP server: (\S+)`).FindStringSubmatch(demo.Stdout())[1])
-		wiki.Get("/").Form("switch").Submit().Want(http.StatusSeeOther)
-		lead.Open(agent.Get("laptop-policy")).WantText("What it changes", "four years", "three years", "only for the version that was read")
-		lead.Approve(agent.Get("laptop-policy"))
-		lead.Open(agent.Await("laptop-policy", "succeeded")).WantText("no clear answer")
-		wiki.Get("/").WantText("three years", "Writes: 1", "crashed")
+		agent, wiki := demo.agent.In(t), demo.visit(t, demo.wikiURL)
+		demo.flip(t, demo.wikiURL, "crash")
+		signedIn.In(t).Open(agent.Get("returns-page")).WantText(words.pageText, strings.Replace(words.pageText, "30", "14", 1))
+		signedIn.In(t).Approve(agent.Get("returns-page"))
+		agent.Await("returns-page", "unknown")
+		agent.Await("returns-page", "succeeded")
+		page := wiki.Get("/").WantText(words.pageText)
+		if pages := page.Texts("li"); len(pages) != 1 || !page.Has("li .warn") || !regexp.MustCompile(`\D1 · `).MatchString(pages[0]) {
+			t.Errorf("the wiki has %q, want one page with one write, which crashed", pages)
+		}
 	})
 
-	t.Run("the shop survives another writer and a lost COMMIT", func(t *testing.T) {
-		agent, lead := demo.agent.In(t), demo.signIn(t, "lead")
-		shop := harness.NewVisitor(t, regexp.MustCompile(`Shop database: (\S+)`).FindStringSubmatch(demo.Stdout())[1])
-		approval := lead.Open(agent.Get("tea-price")).WantText("Sencha").Form("approve")
+	t.Run("two approve the price, which survives another writer and a lost COMMIT", func(t *testing.T) {
+		agent, lead, shop := demo.agent.In(t), signedIn.In(t), demo.visit(t, demo.shopURL)
+		approval := lead.Open(agent.Get("tea-price")).WantText("5.50").Form("approve")
 		shop.Get("/").Form("add").Submit().Want(http.StatusSeeOther)
-		shop.Get("/").Form("switch").Submit().Want(http.StatusSeeOther)
+		demo.flip(t, demo.shopURL, "lose")
 		approval.Submit().Want(http.StatusConflict)
 		lead.Approve(agent.AwaitRevision("tea-price", 2))
-		lead.Open(agent.Await("tea-price", "succeeded")).WantText("found the receipt")
-		if n := strings.Count(shop.Get("/").Text(), "4.50"); n != 4 {
-			t.Errorf("%d teas have the new price", n)
+		demo.signIn(t, "approver").Approve(agent.Await("tea-price", "pending"))
+		op := agent.Await("tea-price", "succeeded")
+		page := shop.Get("/")
+		if n := strings.Count(page.Text(), "$4.50"); n != 4 || op.Attempts.Used != 1 || page.Has(`[aria-checked="true"]`) {
+			t.Errorf("%d attempts gave %d teas the new price: %s", op.Attempts.Used, n, page.Text())
+		}
+	})
+
+	t.Run("the picker and the stand-ins' pages have one language", func(t *testing.T) {
+		demo.visit(t, demo.url).Get("/").Follow().WantText(words.persona)
+		for _, url := range []string{demo.url, demo.deskURL, demo.wikiURL, demo.shopURL} {
+			text := demo.visit(t, url).Get("/").Follow().Want(http.StatusOK).Text()
+			if found := words.foreign.FindAllString(untranslatable.ReplaceAllString(text, ""), -1); found != nil {
+				t.Errorf("%q are in %s", found, text)
+			}
 		}
 	})
 
@@ -143,5 +259,33 @@ func TestDemoRunsTheMainJobAndLeavesNothingBehind(t *testing.T) {
 	}
 	if demo.Log() != "" {
 		t.Error("the demo logged a warning")
+	}
+}
+
+func TestDemoSendsNoMailAfterARejectedRefundAndKeepsItsFirstLanguage(t *testing.T) {
+	t.Parallel()
+	demo := startDemo(t)
+	demo.agent.Await(runCurl(t, demo.curlParcel).OperationID, "succeeded")
+	demo.language = chineseDemo.language
+	demo.wantAtDesk(t, "parcels", "1045", 1) // A stand-in's page is the first that any browser sees.
+	demo.language = "en"
+	lead := demo.signIn(t, "lead")
+	lead.Get("/").WantText(chineseDemo.inbox[0])
+
+	lead.Approve(demo.agent.Get("dana-mail"))
+	lead.Reject(demo.agent.Get("dana-refund"), "The photo is of another teapot.")
+
+	demo.agent.Await("dana-mail", "cancelled")
+	demo.wantAtDesk(t, "refunds", "1042", 0)
+	demo.wantAtDesk(t, "mails", "", 0)
+}
+
+func TestDemoStopsCleanlyBeforeAnyBrowserHasCome(t *testing.T) {
+	t.Parallel()
+	demo := startDemo(t)
+	demo.Signal(syscall.SIGINT)
+	demo.Succeeds()
+	if left, err := os.ReadDir(demo.tempDir); len(left) > 0 || err != nil || demo.Log() != "" {
+		t.Errorf("left behind: files %v (error: %v), and the log %q", left, err, demo.Log())
 	}
 }

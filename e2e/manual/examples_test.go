@@ -36,17 +36,11 @@ func runPythonExample(t *testing.T, address, key string) {
 func TestExamplesRunAgainstTheDemo(t *testing.T) {
 	t.Parallel()
 	demo := startDemo(t)
-	wantTickets := func(t *testing.T, title string, want int) {
-		t.Helper()
-		if n := strings.Count(harness.NewVisitor(t, demo.ticketsURL).Get("/").Text(), title); n != want {
-			t.Errorf("%d tickets are titled %q, want %d", n, title, want)
-		}
-	}
 
 	t.Run("python", func(t *testing.T) {
 		runPythonExample(t, demo.url, demo.agent.Key)
 		runPythonExample(t, demo.url, demo.agent.Key)
-		wantTickets(t, "The kitchen tap drips", 1)
+		demo.wantAtDesk(t, "tickets", "The kitchen tap drips", 1)
 	})
 
 	t.Run("curl", func(t *testing.T) {
@@ -58,9 +52,9 @@ func TestExamplesRunAgainstTheDemo(t *testing.T) {
 		}
 		demo.agent.In(t).Await("walk-1", "succeeded")
 		demo.agent.In(t).Await("walk-2", "cancelled")
-		wantTickets(t, "A chair wobbles", 1)
-		wantTickets(t, "A desk wobbles", 0)
-		wantTickets(t, "A new monitor", 0)
+		demo.wantAtDesk(t, "tickets", "A chair wobbles", 1)
+		demo.wantAtDesk(t, "tickets", "A desk wobbles", 0)
+		demo.wantAtDesk(t, "tickets", "A new kettle", 0)
 	})
 }
 

@@ -1,6 +1,8 @@
-// Package demo is everything around Countersign that `countersign demo` needs: a sign-in provider, a
-// ticket service, an MCP server, a database, a configuration that joins them, and sample operations. The gateway meets
-// them only over HTTP, as it would real ones.
+// Package demo is everything around Countersign that `countersign demo` needs to tell the story of a tea shop: a
+// sign-in provider, a support desk, an MCP server, a database, a configuration that joins them, and sample operations.
+// The gateway meets them only over the network, as it would real ones.
+//
+// All of it is written in English, and language.go translates it when the first browser comes.
 package demo
 
 import (
@@ -13,10 +15,11 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/countersign/countersign/internal/catalog"
+	"github.com/countersign/countersign/internal/demo/desk"
 	"github.com/countersign/countersign/internal/demo/idp"
 	"github.com/countersign/countersign/internal/demo/shop"
 	"github.com/countersign/countersign/internal/demo/site"
-	"github.com/countersign/countersign/internal/demo/tickets"
 	"github.com/countersign/countersign/internal/demo/wiki"
 )
 
@@ -27,21 +30,30 @@ const Agent = "assistant"
 var config string
 
 type Demo struct {
-	consoleURL, ticketsURL, wikiURL, shopURL string
-	clientSecret, ticketsToken, wikiToken    string
+	consoleURL, deskURL, wikiURL, shopURL string
+	clientSecret, deskToken, wikiToken    string
 
 	provider *idp.Provider
-	tickets  *tickets.Service
+	desk     *desk.Desk
+	wiki     *wiki.Wiki
 	shop     *shop.Shop
 	running  []io.Closer
+
+	language *site.Language
+	// firstBrowser takes the Accept-Language of the first request for a page. Pages wait until staged is closed.
+	firstBrowser chan string
+	staged       chan struct{}
 }
 
 // Start runs the stand-ins on loopback, for a gateway that will be at consoleURL. The shop's database is created on
 // the server at adminURL.
 func Start(ctx context.Context, consoleURL, adminURL string) (*Demo, error) {
-	d := &Demo{consoleURL: consoleURL, clientSecret: rand.Text(), ticketsToken: rand.Text(), wikiToken: rand.Text()}
+	d := &Demo{
+		consoleURL: consoleURL, clientSecret: rand.Text(), deskToken: rand.Text(), wikiToken: rand.Text(),
+		language: new(site.Language), firstBrowser: make(chan string, 1), staged: make(chan struct{}),
+	}
 	var err error
-	d.shop, err = shop.Start(ctx, adminURL, consoleURL)
+	d.shop, err = shop.Start(ctx, adminURL, consoleURL, d.language)
 	if err != nil {
 		return nil, fmt.Errorf("start the demo's services: %w", err)
 	}
@@ -50,20 +62,22 @@ func Start(ctx context.Context, consoleURL, adminURL string) (*Demo, error) {
 		ClientSecret: d.clientSecret,
 		RedirectURIs: []string{consoleURL + "/auth/callback"},
 		Personas:     personas,
+		Language:     d.language,
 	})
 	if err != nil {
 		return nil, errors.Join(err, d.shop.Close())
 	}
 	d.running = []io.Closer{d.provider, d.shop}
-	d.tickets = tickets.New(d.ticketsToken, consoleURL, existingTickets...)
+	d.desk = desk.New(d.deskToken, consoleURL, d.language, orders...)
+	d.wiki = wiki.New(d.wikiToken, consoleURL, d.language)
 	d.shopURL = d.serve(d.shop.Handler())
-	d.ticketsURL = d.serve(d.tickets.Handler())
-	d.wikiURL = d.serve(wiki.Handler(d.wikiToken, consoleURL))
+	d.deskURL = d.serve(d.desk.Handler())
+	d.wikiURL = d.serve(d.wiki.Handler())
 	return d, nil
 }
 
 func (d *Demo) serve(handler http.Handler) (url string) {
-	server := site.Serve(http.NewCrossOriginProtection().Handler(handler))
+	server := site.Serve(http.NewCrossOriginProtection().Handler(d.HoldPages(handler)))
 	d.running = append(d.running, server.Config)
 	return server.URL
 }
@@ -75,18 +89,23 @@ func (d *Demo) Close() (err error) {
 	return err
 }
 
-// Config is the gateway's configuration, as YAML.
-func (d *Demo) Config() []byte {
-	return []byte(strings.NewReplacer(
+// Catalog is the gateway's configuration, in the demo's language as it is now.
+func (d *Demo) Catalog() (*catalog.Catalog, error) {
+	source, err := translateYAML(config, d.language)
+	if err != nil {
+		return nil, err
+	}
+	return catalog.Parse("the demo's configuration", []byte(strings.NewReplacer(
+		"${LANGUAGE}", d.language.Tag(),
 		"${CONSOLE_URL}", d.consoleURL,
 		"${ISSUER}", d.provider.Issuer(),
 		"${CLIENT_SECRET}", d.clientSecret,
-		"${TICKETS_URL}", d.ticketsURL,
-		"${TICKETS_TOKEN}", d.ticketsToken,
+		"${DESK_URL}", d.deskURL,
+		"${DESK_TOKEN}", d.deskToken,
 		"${WIKI_URL}", d.wikiURL,
 		"${WIKI_TOKEN}", d.wikiToken,
 		"${SHOP_DATABASE_URL}", d.shop.URL,
-	).Replace(config))
+	).Replace(source)))
 }
 
 // Greeting tells a person where to go and what to try. Its first line has the console's URL.
@@ -95,27 +114,27 @@ func (d *Demo) Config() []byte {
 func (d *Demo) Greeting(key string) string {
 	return fmt.Sprintf(`Console: %[1]s
 
-Ask for a ticket, as an agent would. Run it again, and you get the same operation back:
+An AI assistant looks after a tea shop's customers. Sign in as the support lead, and:
 
-  curl -s %[1]s/v1/operations -H 'Authorization: Bearer %[2]s' -H 'Content-Type: application/json' -d '{"operation_id": "try-1", "tool": "create_ticket", "params": {"queue": "it", "title": "Laptop will not charge"}}'
+  1. Approve Dana's refund. The mail that tells her is sent only after it.
+  2. Reject the mail to Omar. His bank declined the refund that it announces.
+  3. Settle whether Leo's replacement was shipped. The desk's page has the answer.
+  4. Find Leo's voucher among the finished operations, and undo it.
 
-Choose "Approve later ones like it too" on its page to give a grant. The next five such calls, each under
-an ID of its own, then go without you. The note in the inbox waits only because it exceeds a cap.
+Each system that it writes to shows what arrived, and has a switch that loses an answer:
 
-Ticket service: %[3]s
-Turn on "Lose the next answer" there, then approve in the console. The outcome is unknown until
-Countersign finds the ticket, and no second ticket is opened. To settle one by hand and send it
-again, turn on "Drop the next write" and ask for a note:
+  Support desk:  %[3]s
+  Help pages:    %[4]s (an MCP server)
+  Shop database: %[5]s
 
-  curl -s %[1]s/v1/operations -H 'Authorization: Bearer %[2]s' -H 'Content-Type: application/json' -d '{"operation_id": "try-2", "tool": "add_note", "params": {"id": 1, "text": "Called the supplier"}}'
+Be the assistant: ask for a refund, or ship a parcel. Run either twice, and it is one operation.
 
-Wiki, an MCP server: %[4]s
-Turn on "Crash in the next call" there, then approve the change to the page "laptops". An MCP
-client finds the same tools at %[1]s/mcp/plain, with the key above.
+  curl -s %[1]s/v1/operations -H 'Authorization: Bearer %[2]s' -H 'Content-Type: application/json' -d '{"operation_id": "try-1", "tool": "refund_order", "params": {"order": 1045, "amount": 32}}'
+  curl -s %[1]s/v1/operations -H 'Authorization: Bearer %[2]s' -H 'Content-Type: application/json' -d '{"operation_id": "try-2", "tool": "ship_replacement", "params": {"order": 1045}}'
 
-Shop database: %[5]s
-Lose the answer to a COMMIT there, or add a row, then approve the new price of tea.
+Approve that refund with a grant, and the next five like it go without you.
+MCP clients find the same tools at %[1]s/mcp/plain, with that key.
 
 Ctrl-C stops everything and deletes the demo's data.
-`, d.consoleURL, key, d.ticketsURL, d.wikiURL, d.shopURL)
+`, d.consoleURL, key, d.deskURL, d.wikiURL, d.shopURL)
 }

@@ -46,11 +46,12 @@ func (p *Provider) authorize(w http.ResponseWriter, r *http.Request) {
 	case err != nil:
 		http.Error(w, err.Error(), http.StatusBadRequest)
 	case r.Method != http.MethodPost:
-		site.Render(w, picker, p.options.Personas)
+		p.options.Language.Render(w, picker, p.options.Personas)
 	case i < 0:
 		http.Error(w, "no such persona", http.StatusBadRequest)
 	default:
 		g := grant{persona: p.options.Personas[i], request: request, expires: time.Now().Add(codeLifetime)}
+		g.persona.Name = p.options.Language.T(g.persona.Name)
 		query := back.Query()
 		query.Set("code", p.issue(codeGrant, g))
 		query.Set("state", request.Get("state"))

@@ -30,6 +30,8 @@ type Options struct {
 	ClientSecret string
 	RedirectURIs []string
 	Personas     []Persona
+	// Language is that of the sign-in page and of the personas' names. Without one, they are as written.
+	Language *site.Language
 }
 
 // Provider is a running provider. Its methods are safe for concurrent use.
@@ -154,10 +156,10 @@ func (p Persona) Identity() map[string]any {
 	}, p.Claims)
 }
 
-// Initials are the first letters of the name's first two words.
-func (p Persona) Initials() string {
+// Initials are the first letters of the first two words of a name, which may be a translation of the persona's.
+func (Persona) Initials(name string) string {
 	var letters []rune
-	for word := range strings.FieldsSeq(strings.ToUpper(p.Name)) {
+	for word := range strings.FieldsSeq(strings.ToUpper(name)) {
 		letters = append(letters, []rune(word)[0])
 	}
 	return string(letters[:min(2, len(letters))])

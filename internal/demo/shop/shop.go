@@ -1,4 +1,4 @@
-// Package shop is the demo's database target: a table of products, a page that shows
+// Package shop is the demo's database target: a table of teas, a page that shows
 // it, and a relay in front of it that can lose the answer to a COMMIT.
 package shop
 
@@ -20,29 +20,27 @@ import (
 )
 
 const schema = `
-	CREATE TABLE products (id serial PRIMARY KEY, name text NOT NULL, category text NOT NULL,
-		price numeric(10,2) NOT NULL CHECK (price > 0));
-	INSERT INTO products (name, category, price) VALUES
-		('Assam', 'tea', 4.00), ('Sencha', 'tea', 5.50), ('Rooibos', 'tea', 3.20),
-		('Mug', 'cups', 9.00), ('Tea bowl', 'cups', 14.00)`
+	CREATE TABLE teas (id serial PRIMARY KEY, name text NOT NULL, price numeric(10,2) NOT NULL CHECK (price > 0));
+	INSERT INTO teas (name, price) VALUES ('Assam', 4.00), ('Sencha', 5.50), ('Jasmine', 4.80)`
 
 type Shop struct {
 	// URL is the connection string that leads through the relay.
 	URL string
 
 	consoleURL string
+	language   *site.Language
 	db         *sqlx.DB
 	relay      *pgrelay.Relay
 	loseNext   atomic.Bool
 }
 
 // Start creates the shop's role and database. adminURL leads to the server over TCP, as a superuser.
-func Start(ctx context.Context, adminURL, consoleURL string) (*Shop, error) {
+func Start(ctx context.Context, adminURL, consoleURL string, language *site.Language) (*Shop, error) {
 	address, err := createDatabase(ctx, adminURL)
 	if err != nil {
 		return nil, err
 	}
-	s := &Shop{consoleURL: consoleURL}
+	s := &Shop{consoleURL: consoleURL, language: language}
 	s.db, err = sqlx.Open("postgres", address.String())
 	if err != nil {
 		return nil, err
@@ -77,10 +75,21 @@ func createDatabase(ctx context.Context, adminURL string) (*url.URL, error) {
 	return address, errors.Join(err, admin.Close())
 }
 
+// Translate puts the names of the teas into the language.
+func (s *Shop) Translate(ctx context.Context) error {
+	var names []string
+	err := s.db.SelectContext(ctx, &names, `SELECT name FROM teas`)
+	for _, name := range names {
+		_, failed := s.db.ExecContext(ctx, `UPDATE teas SET name = $2 WHERE name = $1`, name, s.language.T(name))
+		err = errors.Join(err, failed)
+	}
+	return err
+}
+
 func (s *Shop) Close() error { return errors.Join(s.relay.Close(), s.db.Close()) }
 
 func (s *Shop) decide(statement pgrelay.Statement) pgrelay.Fault {
-	if statement.SQL == "COMMIT" && statement.Follows("UPDATE products") && s.loseNext.Swap(false) {
+	if statement.SQL == "COMMIT" && statement.Follows("UPDATE teas") && s.loseNext.Swap(false) {
 		return pgrelay.CutAfter
 	}
 	return pgrelay.None
@@ -98,13 +107,13 @@ func (s *Shop) Handler() http.Handler {
 }
 
 func (s *Shop) showPage(w http.ResponseWriter, r *http.Request) {
-	var rows []struct{ ID, Name, Category, Price string }
-	err := s.db.SelectContext(r.Context(), &rows, `SELECT id, name, category, price FROM products ORDER BY id`)
+	var rows []struct{ ID, Name, Price string }
+	err := s.db.SelectContext(r.Context(), &rows, `SELECT id, name, price FROM teas ORDER BY id`)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
-	site.Render(w, page, map[string]any{"ConsoleURL": s.consoleURL, "LoseNext": s.loseNext.Load(), "Products": rows})
+	s.language.Render(w, page, map[string]any{"ConsoleURL": s.consoleURL, "LoseNext": s.loseNext.Load(), "Teas": rows})
 }
 
 func (s *Shop) flipSwitch(w http.ResponseWriter, r *http.Request) {
@@ -114,8 +123,8 @@ func (s *Shop) flipSwitch(w http.ResponseWriter, r *http.Request) {
 
 // addTea is another writer, which Countersign knows nothing of.
 func (s *Shop) addTea(w http.ResponseWriter, r *http.Request) {
-	const insert = `INSERT INTO products (name, category, price) VALUES ('Rare oolong', 'tea', 48.00)`
-	if _, err := s.db.ExecContext(r.Context(), insert); err != nil {
+	const insert = `INSERT INTO teas (name, price) VALUES ($1, 48.00)`
+	if _, err := s.db.ExecContext(r.Context(), insert, s.language.T("Rare oolong")); err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}

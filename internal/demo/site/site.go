@@ -1,11 +1,10 @@
-// Package site has what the demo's stand-in services share: a server on loopback, a page layout and a style sheet.
-// The style differs from the console's on purpose, so that a visitor can tell which system a page belongs to.
+// Package site has what the demo's stand-in services share: a server on loopback, a language, a page layout and a
+// style sheet. The style differs from the console's on purpose, so that a visitor can tell which system a page is of.
 package site
 
 import (
 	"embed"
 	"encoding/json"
-	"html/template"
 	"net/http"
 	"net/http/httptest"
 )
@@ -25,12 +24,4 @@ func WriteJSON(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(body)
-}
-
-// Render draws a page inside the layout. The page is a template that defines "title" and "main".
-func Render(w http.ResponseWriter, page string, data any) {
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.Header().Set("Cache-Control", "no-store")
-	layout := template.Must(template.ParseFS(files, "layout.html"))
-	_ = template.Must(layout.Parse(page)).Execute(w, data)
 }

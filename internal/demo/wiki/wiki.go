@@ -17,27 +17,26 @@ import (
 	"github.com/countersign/countersign/internal/demo/site"
 )
 
-// Laptops is the text of the one page that exists at the start.
-const Laptops = `# Laptops
+// The name and the text of the one page that exists at the start.
+const (
+	ReturnsName = "Returns"
+	ReturnsText = `# Returns
 
-Everyone gets a laptop on their first day.
-Ask in the it queue for a dock or a second screen.
+Send unopened tea back within 14 days.
+We pay the postage.
 
-## Replacement
+## Broken in the post
 
-A laptop is replaced after four years.
-One that is broken is replaced at once.
-
-## Leaving
-
-Hand it in on your last day.
+Send us a photo, and we refund or replace it.
 `
+)
 
 // downtime keeps an outcome unknown for long enough that a person sees it in the console.
 const downtime = 5 * time.Second
 
-type wiki struct {
+type Wiki struct {
 	token, consoleURL string
+	language          *site.Language
 
 	mu        sync.Mutex
 	pages     map[string]entry
@@ -51,9 +50,25 @@ type entry struct {
 	Crashed bool
 }
 
-// Handler serves a new wiki: its page, which links to the console, at /, and MCP, which needs the token, at /mcp.
-func Handler(token, consoleURL string) http.Handler {
-	s := &wiki{token: token, consoleURL: consoleURL, pages: map[string]entry{"laptops": {Text: Laptops}}}
+func New(token, consoleURL string, language *site.Language) *Wiki {
+	pages := map[string]entry{ReturnsName: {Text: ReturnsText}}
+	return &Wiki{token: token, consoleURL: consoleURL, language: language, pages: pages}
+}
+
+// Translate puts the first page into the language. One that has been written to stays beside its translation.
+func (s *Wiki) Translate() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.pages[ReturnsName].Writes == 0 {
+		delete(s.pages, ReturnsName)
+	}
+	if name := s.language.T(ReturnsName); s.pages[name].Writes == 0 {
+		s.pages[name] = entry{Text: s.language.T(ReturnsText)}
+	}
+}
+
+// Handler serves the wiki's own page, which links to the console, at /, and MCP, which needs the token, at /mcp.
+func (s *Wiki) Handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", s.showPage)
 	mux.HandleFunc("POST /switch", s.flipSwitch)
@@ -61,7 +76,7 @@ func Handler(token, consoleURL string) http.Handler {
 	return mux
 }
 
-func (s *wiki) endpoint() http.HandlerFunc {
+func (s *Wiki) endpoint() http.HandlerFunc {
 	server := sdk.NewServer(&sdk.Implementation{Name: "wiki", Version: "1"}, nil)
 	sdk.AddTool(server, &sdk.Tool{Name: "read_page", Description: "Read a wiki page."}, s.read)
 	sdk.AddTool(server, &sdk.Tool{Name: "write_page", Description: "Create a wiki page, or replace its text."}, s.write)
@@ -82,7 +97,7 @@ func (s *wiki) endpoint() http.HandlerFunc {
 	}
 }
 
-func (s *wiki) dropIfDown() {
+func (s *Wiki) dropIfDown() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if time.Now().Before(s.downUntil) {
@@ -99,7 +114,7 @@ type pageText struct {
 	Text string `json:"text"`
 }
 
-func (s *wiki) read(_ context.Context, _ *sdk.CallToolRequest, in pageName) (*sdk.CallToolResult, any, error) {
+func (s *Wiki) read(_ context.Context, _ *sdk.CallToolRequest, in pageName) (*sdk.CallToolResult, any, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	found, exists := s.pages[in.Name]
@@ -109,7 +124,7 @@ func (s *wiki) read(_ context.Context, _ *sdk.CallToolRequest, in pageName) (*sd
 	return textResult(found.Text), nil, nil
 }
 
-func (s *wiki) write(_ context.Context, _ *sdk.CallToolRequest, in pageText) (*sdk.CallToolResult, any, error) {
+func (s *Wiki) write(_ context.Context, _ *sdk.CallToolRequest, in pageText) (*sdk.CallToolResult, any, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.pages[in.Name] = entry{Text: in.Text, Writes: s.pages[in.Name].Writes + 1, Crashed: s.crashNext}
@@ -126,13 +141,13 @@ func textResult(text string) *sdk.CallToolResult {
 //go:embed page.html
 var page string
 
-func (s *wiki) showPage(w http.ResponseWriter, _ *http.Request) {
+func (s *Wiki) showPage(w http.ResponseWriter, _ *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	site.Render(w, page, map[string]any{"ConsoleURL": s.consoleURL, "CrashNext": s.crashNext, "Pages": s.pages})
+	s.language.Render(w, page, map[string]any{"ConsoleURL": s.consoleURL, "CrashNext": s.crashNext, "Pages": s.pages})
 }
 
-func (s *wiki) flipSwitch(w http.ResponseWriter, r *http.Request) {
+func (s *Wiki) flipSwitch(w http.ResponseWriter, r *http.Request) {
 	crash := r.PostFormValue("crash") == "true"
 	s.mu.Lock()
 	s.crashNext = crash

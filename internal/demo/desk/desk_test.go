@@ -1,4 +1,4 @@
-package tickets_test
+package desk_test
 
 import (
 	"io"
@@ -8,14 +8,16 @@ import (
 	"testing"
 	"time"
 
-	"github.com/countersign/countersign/internal/demo/tickets"
+	"github.com/shopspring/decimal"
+
+	"github.com/countersign/countersign/internal/demo/desk"
 )
 
 // call returns the status and the body, or status 0 if no answer came.
 type call func(method, path, body string, header ...string) (int, string)
 
-func start(t *testing.T) (*tickets.Service, call) {
-	service := tickets.New("token", "/console", tickets.Ticket{Title: "Printer"})
+func start(t *testing.T) (*desk.Desk, call) {
+	service := desk.New("token", "/console", nil, desk.Order{ID: 1, Total: decimal.NewFromInt(10)})
 	server := httptest.NewServer(service.Handler())
 	t.Cleanup(server.Close)
 	return service, func(method, path, body string, header ...string) (int, string) {
@@ -41,7 +43,7 @@ func TestLosesOneAnswerAndKeepsItsTicket(t *testing.T) {
 	service, call := start(t)
 	service.LoseNextAnswer(time.Hour)
 
-	read, _ := call("GET", "/api/tickets/1", "")
+	read, _ := call("GET", "/api/orders/1", "")
 	lost, _ := call("POST", "/api/tickets", `{"title": "<b>Lost", "ref": "a"}`)
 	answered, _ := call("POST", "/api/tickets", `{"title": "Answered", "ref": "a"}`)
 
@@ -51,22 +53,21 @@ func TestLosesOneAnswerAndKeepsItsTicket(t *testing.T) {
 	if _, page := call("GET", "/", ""); !strings.Contains(page, "&lt;b&gt;Lost") {
 		t.Errorf("the page does not show the ticket as text: %s", page)
 	}
-	if _, found := call("GET", "/api/tickets?ref=a", ""); strings.Contains(found, "Lost") || !strings.Contains(found, "Answered") {
+	if _, found := call("GET", "/api/search?ref=a", ""); strings.Contains(found, "Lost") || !strings.Contains(found, "Answered") {
 		t.Errorf("a search inside the lag finds %s", found)
 	}
 }
 
-func TestRefusesAWrongTokenAndAStaleETag(t *testing.T) {
+func TestRefusesAWrongTokenAndARefundOfMoreThanIsLeft(t *testing.T) {
 	_, call := start(t)
-	const closed = `{"status": "closed"}`
+	const refund = `{"order": 1, "amount": 6.5}`
 
-	stranger, _ := call("PATCH", "/api/tickets/1", closed, "Authorization", "Bearer guess")
-	call("POST", "/api/tickets/1/notes", `{"text": "Changes the ticket"}`)
-	stale, _ := call("PATCH", "/api/tickets/1", closed, "If-Match", `"0"`)
-	current, _ := call("PATCH", "/api/tickets/1", closed, "If-Match", `"1"`)
+	stranger, _ := call("POST", "/api/refunds", refund, "Authorization", "Bearer guess")
+	first, _ := call("POST", "/api/refunds", refund)
+	second, _ := call("POST", "/api/refunds", refund)
 
-	if stranger != 401 || stale != 412 || current != 200 {
-		t.Errorf("the statuses are %d, %d and %d", stranger, stale, current)
+	if _, order := call("GET", "/api/orders/1", ""); stranger != 401 || first != 201 || second != 422 || !strings.Contains(order, `"refunded":"6.5"`) {
+		t.Errorf("the statuses are %d, %d and %d, and the order is %s", stranger, first, second, order)
 	}
 }
 
