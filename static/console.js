@@ -105,10 +105,6 @@ for (const button of all("[data-help]")) {
   button.addEventListener("click", help);
 }
 
-for (const reject of /** @type {HTMLDetailsElement[]} */ (all(".reject"))) {
-  reject.addEventListener("toggle", () => reject.open && all("textarea", reject).at(0)?.focus());
-}
-
 // A key makes a click with no detail, and is never held back.
 if (document.querySelector(".next-up")) {
   const shownAt = performance.now();

@@ -134,7 +134,7 @@ func (r *routeRig) fill(text string, o *lifecycle.Operation) string {
 	return strings.NewReplacer(
 		"/v1/operations/:id", "/v1/operations/"+o.OperationID, "/v1/runs/:id", "/v1/runs/"+o.Run, ":id", o.ID.String(), ":agent/:run", o.Agent+"/"+o.Run,
 		"{grant}", r.delegations[approvals.KindGrant], "{cover}", r.delegations[approvals.KindCover], "{tomorrow}", o.Now.AddDate(0, 0, 1).Format(time.DateOnly),
-		"{id}", o.ID.String(), "{unused}", rand.Text(), "{digest}", o.Digest, "{at}", at, "{item}", o.ID.String()+"_"+o.Digest+"_0_"+at,
+		"{conversation}", o.ListedConversation().String(), "{id}", o.ID.String(), "{unused}", rand.Text(), "{digest}", o.Digest, "{at}", at, "{item}", o.ID.String()+"_"+o.Digest+"_0_"+at,
 	).Replace(text)
 }
 

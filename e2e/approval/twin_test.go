@@ -15,7 +15,7 @@ const twinWarning = "This looks like another operation."
 func wantTwin(t *testing.T, page *harness.Page, twin harness.Operation, state string) {
 	t.Helper()
 	page.WantText(twinWarning)
-	if got := page.Find(`.notice li:has(a[href="` + twin.Path() + `"])`).Text(); !strings.HasPrefix(got, twin.OperationID+" is "+state+",") {
+	if got := page.Find(`.notice li:has(a[href="` + twin.Path() + `"]) .badge`).Text(); !strings.EqualFold(got, state) {
 		t.Errorf("the warning calls %s %q, want %s", twin.OperationID, got, state)
 	}
 }
@@ -73,7 +73,7 @@ func TestTwinOfAWriteInDoubtNeedsAnApproval(t *testing.T) {
 	repeat := agent.Create("repeat", "refund", params)
 	expect.Standing(t, repeat, "pending", 1, 0, 1)
 	wantTwin(t, operator.Open(repeat), lost, "unknown")
-	approver.Open(repeat).WantText(twinWarning, "is unknown", "it may have been applied")
+	approver.Open(repeat).WantText(twinWarning, "it may have been applied")
 	other := agent.Create("amended", "refund", refund("A-1", 200))
 	expect.Standing(t, agent.Amend("amended", other.Digest, params).Want(http.StatusOK).Operation(), "pending", 2, 0, 1)
 
@@ -104,7 +104,7 @@ func TestQueuedTwinWaitsForAPersonOnceTheFirstIsInDoubt(t *testing.T) {
 	if op := agent.Await("twin", "pending"); op.Approvals.Need != 1 {
 		t.Errorf("the twin is %+v", op)
 	}
-	approver.Open(twin).WantText(twinWarning, "is abandoned")
+	approver.Open(twin).WantText(twinWarning, "Abandoned")
 	sys.Target.Expect(1, 1)
 }
 

@@ -82,12 +82,12 @@ func TestUntrustedTextIsOnlyEverText(t *testing.T) {
 	wantText(t, approver.Get("/operations"))
 	for _, page := range []*harness.Page{approver.Open(op), reviewFirstInInbox(t, approver)} {
 		wantText(t, page, "reason "+hostileMarkup, "object "+hostileMarkup, "key "+hostileMarkup,
-			"reason (unverified)", "These hold hidden characters")
+			"The agent says", "These hold hidden characters")
 	}
 
 	approver.Act(op, "approve", "comment", "comment "+text).Want(http.StatusSeeOther)
 	agent.Await("op-1", "succeeded")
-	wantText(t, approver.Open(op), "Result (unverified)", "comment "+hostileMarkup)
+	wantText(t, approver.Open(op), "What helpdesk answered", "comment "+hostileMarkup)
 	sys.Target.Expect(1, 2)
 	if got := sys.Target.Ticket(2)["title"]; got != text {
 		t.Errorf("the target got %q, want %q", got, text)
@@ -97,7 +97,7 @@ func TestUntrustedTextIsOnlyEverText(t *testing.T) {
 	refused := agent.Create("op-2", "note", harness.Params{"text": "plain"})
 	approver.Approve(refused)
 	agent.Await("op-2", "failed")
-	wantText(t, approver.Open(refused), "From the target (unverified)", "refusal "+hostileMarkup)
+	wantText(t, approver.Open(refused), "What came back", "refusal "+hostileMarkup)
 }
 
 func TestUntrustedLongValueIsNeverCutSilently(t *testing.T) {
@@ -108,7 +108,7 @@ func TestUntrustedLongValueIsNeverCutSilently(t *testing.T) {
 	op := sys.Agent("helper").Create("op-1", "note", harness.Params{"text": long})
 
 	for _, path := range []string{"/", "/operations", op.Path()} {
-		approver.Get(path).WantText("… (49810 more characters)")
+		approver.Get(path).WantText("… (49,810 more characters)")
 	}
 	for _, page := range []*harness.Page{approver.Open(op), reviewFirstInInbox(t, approver)} {
 		if !strings.Contains(page.Find("dl.pairs").Text(), long) {

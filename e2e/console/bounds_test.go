@@ -40,7 +40,10 @@ func TestBatchApprovesOnlyWhatItsPageHadRoomToShowWhole(t *testing.T) {
 	sys.Target.Always(harness.IsWrite, harness.Respond(http.StatusCreated, "{}"))
 	agent, approver := sys.Agent("helper"), sys.SignIn(harness.Approver)
 	// The first is small as it is stored, and too large once its hidden characters are written out.
-	all := []harness.Operation{agent.Create("hidden", "note", harness.Params{"text": strings.Repeat("a\x7F", 200_000)})}
+	hidden := strings.Repeat("a\x7F", 200_000)
+	all := []harness.Operation{agent.Post(harness.Intent{
+		ID: "hidden", Tool: "note", Params: harness.Params{"text": hidden}, Reason: hidden,
+	}).Want(http.StatusCreated).Operation()}
 	long := strings.Repeat("x", 1_000_000)
 	for i := range 5 {
 		all = append(all, agent.Create(fmt.Sprint("long-", i), "note", harness.Params{"text": fmt.Sprint(long, i)}))
@@ -66,8 +69,8 @@ func TestBatchApprovesOnlyWhatItsPageHadRoomToShowWhole(t *testing.T) {
 	wantSizeUnder(t, review.Form("batch").Set("comment", "Again.").Submit().Want(http.StatusConflict), 32)
 
 	alone := wantSizeUnder(t, approver.Open(all[0]), 8<<10).WantText("more characters are not shown")
-	if file := approver.Get(alone.Find("a[download]").AttrOr("href", "")); strings.Count(file.Body, "a\x7F") != 400_000 {
-		t.Errorf("the download of %d bytes lacks the whole parameter and request", len(file.Body))
+	if file := approver.Get(alone.Find("a[download]").AttrOr("href", "")); strings.Count(file.Body, "a\x7F") != 600_000 {
+		t.Errorf("the download of %d bytes lacks the whole parameter, reason and request", len(file.Body))
 	}
 	alone.Form("approve").Submit().Want(http.StatusSeeOther)
 }
@@ -82,7 +85,7 @@ func TestLongStoredTextsAndTimelinesArePagedOrCut(t *testing.T) {
 	record.JSON = harness.Edit(record.JSON, "Note short", strings.Repeat("x", 1_000_000))
 	sys.ReplaceRecord(op.ID, record)
 	for _, path := range []string{"/operations", "/runs/helper/run-1", op.Path()} {
-		wantSizeUnder(t, operator.Get(path), 32).WantText("… (999800 more characters)")
+		wantSizeUnder(t, operator.Get(path), 32).WantText("… (999,800 more characters)")
 	}
 
 	const events = 10

@@ -65,6 +65,10 @@ func (d desk) saveCover(address string, days int) {
 	until := time.Now().UTC().AddDate(0, 0, days).Format(time.DateOnly)
 	d.Evaluate(fmt.Sprintf(`document.querySelector("#cover").value = %q; document.querySelector("#until").value = %q`, address, until), nil)
 	d.Follow(saveCoverButton)
+	if d.Count("[name=new_address]") > 0 {
+		d.Click("[name=new_address]")
+		d.Follow(saveCoverButton)
+	}
 }
 
 func testAwayHistory(d desk, axe string) {
@@ -85,6 +89,7 @@ func testAwayHistory(d desk, axe string) {
 	operator.wantText("main", "Confirmed by operator@example.com.")
 
 	// The operator revokes it while the giver reads the page. Her Save must not bring it back unawares.
+	operator.Click(".revoke > summary")
 	operator.Follow(revokeButton)
 	d.saveCover("deputy@example.com", 61)
 	d.wantText("[role=alert]", "The cover has changed")
@@ -112,6 +117,7 @@ func testGrantsHistory(d desk) {
 	}
 
 	d.sys.SignIn(harness.Operator).Get("/grants").Form("revoke").Submit().Want(http.StatusSeeOther)
+	d.Click(".revoke > summary")
 	d.Follow(revokeButton)
 	d.Reload()
 	d.wantText("main", "Revoked by operator@example.com")

@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strings"
@@ -80,7 +81,7 @@ func testTypedTextStaysWithItsRevision(d desk) {
 		d.wantValue(field, "")
 	}
 	d.wantText("main", "What changed since revision 1")
-	d.wantText("[data-consequence]", "Yours is the last approval that it needs.")
+	d.wantText("[data-consequence]", "If you approve, it is sent to helpdesk.")
 	d.Follow(approveButton)
 	d.wantApplied(op)
 	if tickets := d.sys.Target.Tickets(); tickets[len(tickets)-1]["body"] != "Theirs" {
@@ -96,7 +97,7 @@ func testDecidingAfterAColleague(d desk) {
 	} {
 		op := d.ask(d.name(name))
 		d.visit(op.Path())
-		d.Evaluate(`document.querySelectorAll("details").forEach(part => part.open = true)`, nil)
+		d.Evaluate(`document.querySelector('`+button+`').closest("details")?.setAttribute("open", "")`, nil)
 		want := 0
 		if name == "reject" || name == "cancel" {
 			d.colleague().Approve(op)
@@ -108,7 +109,8 @@ func testDecidingAfterAColleague(d desk) {
 
 		d.loadAgainOnBack()
 		d.Follow(button)
-		d.wantText("[role=alert]", "That was not done.")
+		done := map[string]string{"edit": "saved", "reject": "rejected", "cancel": "cancelled"}[name]
+		d.wantText("[role=alert]", "Not "+cmp.Or(done, "approved")+":")
 		d.Reload()
 		d.Back()
 		if n := d.Count("main form[method=post]:not([action$=undo])"); n > 0 {
@@ -131,7 +133,7 @@ func testChainAfterAColleague(d desk) {
 		chain = append(chain, d.agent.Do(http.MethodPost, "/v1/operations", intent).Want(http.StatusCreated).Operation())
 	}
 	d.visit(chain[1].Path())
-	d.wantText("[data-consequence]", "It goes once what it follows has succeeded.")
+	d.wantText("[data-consequence]", "It is sent only if what comes before it succeeds.")
 	d.visit("/")
 	d.Follow("form.chain button[value=reject]")
 	d.flip(chain[0])
@@ -160,7 +162,7 @@ func testUndoAfterAColleague(d desk) {
 	d.Follow(`form[action$="/undo"] button`)
 	d.wantText("[role=alert]", "It has an undo already")
 	d.wantText("main", "Mine")
-	d.Follow(".card a.mono")
+	d.Follow(".card p > a:has(.text)")
 	d.Follow(approveButton)
 	harness.Eventually(d.t, "the page to say that it was undone", func() bool {
 		d.visit(op.Path())

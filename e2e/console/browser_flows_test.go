@@ -125,7 +125,7 @@ func testStalePage(d desk) {
 	d.WaitFor(`new URL(document.querySelector("#news a").href).searchParams.get("seen") === "` + op.Digest + `"`)
 
 	d.Follow(approveButton)
-	d.wantText("[role=alert]", "That was not done.")
+	d.wantText("[role=alert]", "Not approved:")
 	d.wantText("del", "stale")
 	d.wantText("ins", "Swapped")
 	d.wantPending(op)

@@ -43,7 +43,7 @@ func TestBrowserPagesOfAnIncident(t *testing.T) {
 	d.Follow(`a[href="/incident"]`)
 	d.inspectInBothLanguages(axe, "incident", "A replica was started with --restored.")
 	d.unfoldAndType("#evidence", "All replicas were stopped.")
-	d.colleague().Get("/incident").Form("close").Submit().Want(http.StatusSeeOther)
+	d.colleague().Get("/incident").Form("close").Set("leave_unknown", "9").Submit().Want(http.StatusSeeOther)
 	d.loadAgainOnBack()
 	d.Follow(`form[action="/incident/nothing-lost"] button`)
 	d.wantText("[role=alert]", "That incident has been closed")

@@ -24,7 +24,7 @@ func testSearchInChinese(d desk) {
 	d.wantText(".rows", "待批准")
 	d.Follow(".row-link")
 	d.wantAt(op.Path())
-	d.wantText("main", "重试预算")
+	d.wantText("main", "规则、限制与编号")
 	d.switchTo("en")
 	d.wantAt(op.Path())
 	d.agent.Cancel(op.OperationID).Want(http.StatusOK)
@@ -33,7 +33,7 @@ func testSearchInChinese(d desk) {
 // ownWordsScript lists a page's text and labels, without what agents, people and tool authors wrote.
 const ownWordsScript = `(() => {
 	const page = document.body.cloneNode(true);
-	page.querySelectorAll(".text, code, pre, kbd, .mono, textarea, [lang=en], label[for^=field] + * ~ p.soft").forEach(e => e.remove());
+	page.querySelectorAll("noscript, .text, code, pre, kbd, .mono, textarea, [lang=en], label[for^=field] + * ~ p.soft").forEach(e => e.remove());
 	const labels = [page, ...page.querySelectorAll("*")].flatMap(e => [...e.attributes].filter(a => /^(aria-label|placeholder|title|data-say-.*)$/.test(a.name)).map(a => a.value));
 	const texts = document.createNodeIterator(page, NodeFilter.SHOW_TEXT), found = [document.title, ...labels];
 	for (let node; node = texts.nextNode();) found.push(node.data);

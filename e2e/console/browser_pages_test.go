@@ -40,7 +40,7 @@ func TestBrowserPagesAreAccessibleAndSelfContained(t *testing.T) {
 	inspect("revised", "What changed since revision 1")
 	d.Press("e")
 	d.retitle("")
-	inspect("edit-refused", "That was not done.")
+	inspect("edit-refused", "Not saved:")
 	d.agent.Amend(revised.OperationID, revised.Digest, harness.Params{"queue": "it", "title": "Install the viewer"}).Want(http.StatusOK)
 	d.retitle("Install the reader")
 	inspect("edit-contested", "Someone else changed this too.")

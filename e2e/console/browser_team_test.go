@@ -31,7 +31,7 @@ caps: {daily_tickets: {tools: [create_ticket], by: params.queue, max: 2, per: 24
 	d.visit(ask("it", "Keyboard sticks").Path())
 	inspect("over-cap", "The total is 2 without it, and 3 with it.")
 	d.visit("/targets")
-	inspect("caps", "3 of 2")
+	inspect("caps", "2 sent, of 2\n1 more waits")
 	d.visit("/grants")
 	inspect("grants", "Used 1 of 20 times.")
 
@@ -45,6 +45,9 @@ caps: {daily_tickets: {tools: [create_ticket], by: params.queue, max: 2, per: 24
 	d.visit("/away")
 	d.Type("#cover", "deputy@example.com")
 	d.Evaluate(fmt.Sprintf(`document.querySelector("#until").value = %q`, time.Now().AddDate(0, 0, 7).Format(time.DateOnly)), nil)
+	d.Follow(`form[action="/away"] button`)
+	inspect("away-unknown", "Nobody has signed in here as deputy@example.com.")
+	d.Click("[name=new_address]")
 	d.Follow(`form[action="/away"] button`)
 	inspect("away", "deputy@example.com covers for lead@example.com")
 

@@ -133,7 +133,7 @@ func TestWithNoKnownBaselineEverythingSinceRevision1IsShown(t *testing.T) {
 	amend(agent, op, "title", "admin")
 	amend(agent, op, "note", "typo")
 	for _, page := range []*harness.Page{approver.Open(op), reviewBatch(approver.Get("/"), "approve", op)} {
-		page.WantText("What changed since revision 1", "reason for revision 1", "This is revision 3")
+		page.WantText("What changed since revision 1", "What the agent said of revision 1", "This is revision 3")
 		expect.Change(t, page, "title", "read", "admin")
 		expect.Change(t, page, "note", "tpyo", "typo")
 	}

@@ -74,8 +74,8 @@ func TestOnlyMyOwnRepeatedActionIsReportedAsDone(t *testing.T) {
 	post(theirs).WantText("Approved:")
 	agent.Await("op-1", "succeeded")
 	post(theirs).WantText("Approved:")
-	post(theirs.Set("comment", "A second thought.")).WantText("That was not done.", "A second thought.")
-	post(late).WantText("That was not done.", "its state is “succeeded”")
+	post(theirs.Set("comment", "A second thought.")).WantText("Not approved:", "A second thought.")
+	post(late).WantText("Not approved:", "its state is “succeeded”")
 	sys.Target.Expect(1, 1)
 }
 

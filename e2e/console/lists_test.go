@@ -18,7 +18,7 @@ func wantRows(t *testing.T, want []harness.Operation, pages ...*harness.Page) {
 	t.Helper()
 	var got, paths []string
 	for _, page := range pages {
-		for _, link := range page.Find("a.row-link").EachIter() {
+		for _, link := range page.Find("a.row-link").Not("#approved *").EachIter() {
 			got = append(got, link.AttrOr("href", ""))
 		}
 	}

@@ -15,7 +15,7 @@ import (
 func TestRunTargetsAndToolsPagesTellHowThingsStand(t *testing.T) {
 	t.Parallel()
 	sys := budget.Setup{Agent: "limits: {run_steps: 9}", Target: "retry_budget: {ratio: 0.001, per_minute: 7}"}.Start(t)
-	sys.SignIn(harness.Operator).Get("/targets").WantText("Not throttled or paused")
+	sys.SignIn(harness.Operator).Get("/targets").WantText("Ready to send")
 	sys.Target.OnWrite(harness.Answer, harness.Answer, harness.Status(http.StatusBadRequest))
 	one := sys.Helper.Await(sys.OpenIn("run-1", "one").OperationID, "succeeded")
 	sys.Helper.Await(sys.Open("two").OperationID, "succeeded")
@@ -27,7 +27,7 @@ func TestRunTargetsAndToolsPagesTellHowThingsStand(t *testing.T) {
 	sys.Target.OnWrite(harness.Status(http.StatusTooManyRequests, "Retry-After", "240"))
 	sys.AwaitEvent(sys.Open("throttled"), "attempt_retry")
 
-	targets := operator.Get("/targets").WantText("Throttled; ends in", "1 of at most 200 pending")
+	targets := operator.Get("/targets").WantText("Asked us to wait; ends in", "1 of at most 200 pending")
 	const helpdesk = `section:has(h2:contains("helpdesk")) `
 	for selector, want := range map[string]string{
 		".figures dd":     `^0 of \d+\|1\|0 of 7\|2\|3 h[a-z]*$`,

@@ -55,7 +55,7 @@ func TestApprovingAFollowerAloneSendsNothingUntilItsTurn(t *testing.T) {
 
 	approver.Open(first).WantText("What comes after it is cancelled unless it succeeds.", "After it: Write “ask second”")
 	approver.Approve(second)
-	approver.Open(second).WantText("It goes once what it follows has succeeded.")
+	approver.Open(second).WantText("It is sent only if what comes before it succeeds.")
 	n.Replica.Kill()
 	n.Restart()
 	n.wantStored(t)
@@ -100,5 +100,24 @@ func TestAServerThatWeStartGetsOneWriteAtATimeInOrderAndReadsMeanwhile(t *testin
 	n.wantStored(t, want...)
 	if n.busiest != 1 {
 		t.Errorf("the server had %d writes at once", n.busiest)
+	}
+}
+
+func TestAnApproverSeesTheEarlierCallsOfThatConversationOnly(t *testing.T) {
+	t.Parallel()
+	n := startNotes(t, usualAgent, impatient)
+	approver, c, other := n.SignIn(harness.Approver), n.connect(t, patient), n.connect(t, patient)
+	refund := c.write("ask refund")
+	approver.Reject(refund.Operation, "No.")
+	c.get(refund)
+
+	page := approver.Open(c.write("ask mail").Operation).WantText("was rejected: Write “ask refund”")
+
+	whole := approver.Get(page.Find(`#earlier a[href^="/conversations/"]`).AttrOr("href", ""))
+	if unrelated := approver.Open(other.write("ask other").Operation); unrelated.Has(".setbacks, #earlier") {
+		t.Errorf("another conversation's page says: %s", unrelated.Text())
+	}
+	if got := whole.Texts(".row-link"); len(got) != 2 || got[0] != "Write “ask refund”" {
+		t.Errorf("the conversation lists %q", got)
 	}
 }

@@ -42,7 +42,7 @@ func TestEverythingIsServedUnderThePathOfBaseURL(t *testing.T) {
 		t.Errorf("only these were reached: %v", seen)
 	}
 
-	page.Form("reject").Set("digest", "stale").AsBrowser().Submit().Follow().WantText("That was not done.")
+	page.Form("reject").Set("digest", "stale").AsBrowser().Submit().Follow().WantText("Not rejected:")
 	inbox := page.Form("approve").Submit().Follow().WantText("Approved")
 	sys.Agent("helper").Await("op-1", "succeeded")
 	sys.Target.Expect(1, 1)

@@ -75,7 +75,7 @@ func TestThrottleHoldsObjectReadsAndIsSetByThem(t *testing.T) {
 	sys.Open("write")
 	sys.Helper.Create("read", "read", ticket)
 	sys.FileNote("later")
-	sys.SignIn(harness.Operator).Get("/targets").WantText("Throttled")
+	sys.SignIn(harness.Operator).Get("/targets").WantText("Asked us to wait")
 	if requests := sys.Target.Requests(); len(requests) != 1 {
 		t.Errorf("the throttled target received %+v", requests)
 	}

@@ -77,7 +77,7 @@ func TestMailGoesToEachPersonWhoMayDecide(t *testing.T) {
 	sys.SignIn(boss)
 	sys.SignIn(harness.Operator)
 	sys.SignIn(away).Get("/away").FormAt(`form[action="/away"]`).
-		Set("cover", "deputy@example.com").Set("until", time.Now().AddDate(0, 0, 3).Format(time.DateOnly)).Submit().Want(http.StatusSeeOther)
+		Set("cover", "deputy@example.com").Set("new_address", "deputy@example.com").Set("until", time.Now().AddDate(0, 0, 3).Format(time.DateOnly)).Submit().Want(http.StatusSeeOther)
 	approver, agent := sys.SignIn(harness.Approver), sys.Agent("helper").For(sys.UserToken(asker))
 	var small harness.Operation
 	for _, amount := range []int{5000, 1234, 10} {

@@ -22,8 +22,9 @@ func TestStripeRecipeAsksForApprovalsByAmountAndCurrency(t *testing.T) {
 		{"ch_fifty", "usd", 0, 5000, 1, "Refund $50.00 of ch_fifty"},
 		{"ch_under", "usd", 0, 99999, 1, "Refund $999.99 of ch_under"},
 		{"ch_split", "usd", 4999, 1, 1, "Refund $0.01 of ch_split"},
-		{"ch_pounds", "gbp", 0, 4999, 2, "Refund 4999 minor units of GBP"},
-		{"ch_large", "usd", 0, 100000, 2, "Refund $1000.00 of ch_large"},
+		{"ch_pounds", "gbp", 0, 4999, 2, "Refund £49.99 of ch_pounds"},
+		{"ch_yen", "jpy", 0, 4999, 2, "Refund ¥4,999 of ch_yen"},
+		{"ch_large", "usd", 0, 100000, 2, "Refund $1,000.00 of ch_large"},
 	} {
 		s.Locked(func() {
 			s.Charges[c.charge] = &vendors.StripeCharge{Currency: c.currency, Amount: 200000, Captured: 200000, Refunded: c.earlier}

@@ -61,7 +61,7 @@ func TestOutageSpendsNoAttemptsAndItsBacklogDrainsAtFullConcurrency(t *testing.T
 		}
 	}
 	r.Target.Expect(backlog, backlog)
-	r.Operator.Get("/targets").WantText("Not throttled or paused")
+	r.Operator.Get("/targets").WantText("Ready to send")
 }
 
 func TestDeadlineStillEndsWorkThatWaitsThroughAnOutage(t *testing.T) {

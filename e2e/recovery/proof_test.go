@@ -72,7 +72,7 @@ func TestAbsenceIsProvenOnlyForARequestThatCarriedTheMarker(t *testing.T) {
 	r.Submit("plain", harness.Drop)
 	r.Submit("encoded", harness.Drop)
 
-	r.AwaitOperator(bare).WantText("The request carried no marker for the lookup to find", "Search by the parameters")
+	r.AwaitOperator(bare).WantText("The request carried no marker for the lookup to find", "Search helpdesk by the parameters")
 	r.WantCounts(bare, 1, 1)
 	r.WantCounts(r.Helper.Await("plain", "succeeded"), 2, 1)
 	r.WantCounts(r.Helper.Await("encoded", "succeeded"), 2, 1)

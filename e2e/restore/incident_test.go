@@ -57,7 +57,10 @@ func TestOperatorStatesThatNothingWasLostOrClosesTheIncident(t *testing.T) {
 	restore()
 	stale.Submit().Want(http.StatusConflict).WantText("moved again", "All replicas were stopped.")
 	r.want(r.submit("bare.during").OperationID, "pending", 0)
-	r.operator.Get("/incident").Form("close").Submit().Want(http.StatusSeeOther)
+	closing := r.operator.Get("/incident").WantText("Settle the writes whose outcome is unknown.").Form("close")
+	asked := closing.Submit().Want(http.StatusUnprocessableEntity).WantText("still unknown", "Close it although")
+	closing.Set("leave_unknown", "0").Submit().Want(http.StatusUnprocessableEntity)
+	closing.Set("leave_unknown", asked.Find("[name=leave_unknown]").AttrOr("value", "")).Submit().Want(http.StatusSeeOther)
 	r.want(r.submit("bare.after").OperationID, "succeeded", 1)
 	if op := r.agent.Get("bare.gated"); op.Effect != "unknown" || strings.Contains(r.operator.Get("/").Text(), "was restored") {
 		t.Errorf("after the close, the banner shows or it is %+v", op)
@@ -102,7 +105,7 @@ func TestBackupFromBeforeTheSecretSendsNoReplayWithoutAPerson(t *testing.T) {
 	for _, id := range []string{"lookup.whole", "keyed.whole", "receipt.whole"} {
 		r.want(r.submit(id).OperationID, "pending", 0)
 	}
-	r.SignIn(harness.Operator).Get("/incident").WantText("A replay cannot be recognized")
+	r.SignIn(harness.Operator).Get("/incident").WantText("Lookups may not recognize")
 	r.Target.ExpectUntouched()
 }
 
@@ -165,5 +168,5 @@ func TestStandbyReportsNothingUntilItIsPromotedAndASecondMoveKeepsTheCounts(t *t
 	r.Tamper(`UPDATE lineage SET timeline = 'another'`)
 	harness.Eventually(t, "the second move", func() bool { return r.CountEvents("incident_opened") > noticed })
 
-	r.operator.Get("/incident").WantText("Writes open then: 1.", "Submitted since: 1.")
+	r.operator.Get("/incident").WantText("1 write was unfinished", "asked for 1 more since")
 }

@@ -119,9 +119,9 @@ func TestSettlePagesSayWhatBecomesOfEachWriteAndASecondRestoreCountsThem(t *test
 	for _, id := range ids {
 		r.awaitOperator(id)
 	}
-	r.operator.Get("/incident").Form("close").Submit().Want(http.StatusSeeOther)
+	r.operator.Get("/incident").Form("close").Set("leave_unknown", "3").Submit().Want(http.StatusSeeOther)
 	r.dump()()
-	r.operator.Get("/").WantText("Still unknown: 3")
+	r.operator.Get("/").WantText("The outcomes of 3 writes are unknown.")
 
 	harness.Eventually(t, "the quiet time to end", func() bool {
 		return !r.operator.Open(r.awaitOperator("bare.rejected")).Has(`input[value=not_applied][disabled]`)

@@ -77,7 +77,8 @@ func TestNothingIsDoneTwiceOrDeniedAfterTheDatabaseForgets(t *testing.T) {
 			r.checkConclusive("lookup", "receipt")
 			r.checkKey()
 			r.checkPeople("search", "bare")
-			r.operator.Get("/").WantText("The database was restored, or failed over.", "Submitted since: 10.")
+			r.operator.Get("/").WantText("The database was restored, or failed over.")
+			r.operator.Get("/incident").WantText("asked for 10 more since")
 			r.Command("audit", "verify").Succeeds()
 		})
 	}

@@ -19,7 +19,7 @@ func TestFortySmallRefundsStopAtTheCapOnTwoReplicasThroughACrash(t *testing.T) {
 	if sent := len(sys.Target.Tickets()); states["pending"] != 30 || sent < states["succeeded"] || sent > 10 {
 		t.Errorf("the target has %d refunds, and the states are %v", sent, states)
 	}
-	sys.SignIn(harness.Auditor).Get("/targets").WantText("daily_refunds", "1960 of 500", "Exceeded")
+	sys.SignIn(harness.Auditor).Get("/targets").WantText("daily_refunds", "490 sent, of 500", "1,470 more waits")
 }
 
 func TestApproverSeesTheTotalAndOnlyWhatMayHaveHappenedCounts(t *testing.T) {
@@ -88,7 +88,7 @@ caps:
 	agent.Create("second", "refund", refundOf("b", 1))
 	auditor := sys.SignIn(harness.Auditor)
 	harness.Eventually(t, "the label to be erased", func() bool { return !sys.Stores("private-order") })
-	if page := auditor.Get("/targets").WantText("(erased)", "1 of 5"); strings.Contains(page.Text(), "private-order") {
+	if page := auditor.Get("/targets").WantText("(erased)", "1 sent, of 5"); strings.Contains(page.Text(), "private-order") {
 		t.Error("the page still has the label")
 	}
 }

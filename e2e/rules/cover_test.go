@@ -11,7 +11,7 @@ import (
 func inDays(n int) string { return time.Now().UTC().AddDate(0, 0, n).Format(time.DateOnly) }
 
 func nameCover(giver *harness.Visitor, address, until string) *harness.Page {
-	return giver.Get("/away").FormAt(`form[action="/away"]`).Set("cover", address).Set("until", until).Submit()
+	return giver.Get("/away").FormAt(`form[action="/away"]`).Set("cover", address).Set("new_address", address).Set("until", until).Submit()
 }
 
 func TestCoverIsOneVoteWithBothNamesAndDoesNotChain(t *testing.T) {
@@ -84,7 +84,7 @@ func TestEndingACoverVoidsWhatHasNotLeft(t *testing.T) {
 	stand.Approve(op)
 	form := stand.Open(later).Form("approve")
 
-	nameCover(giver, deputy.Email, inDays(30)).Follow().WantText("To the end of " + inDays(30))
+	nameCover(giver, deputy.Email, inDays(30)).Follow().WantText("Until " + time.Now().UTC().AddDate(0, 0, 31).Format("2 Jan 2006") + ", 00:00:00 UTC")
 	wantState(t, agent.Get("held"), "queued")
 	giver.Get("/away").Form("revoke").Submit().Follow().WantText("No cover is in force.", "Revoked by approver@example.com")
 	resume()
@@ -92,4 +92,20 @@ func TestEndingACoverVoidsWhatHasNotLeft(t *testing.T) {
 	form.Submit().Want(http.StatusNotFound)
 	wantListed(t, giver, "/", "held", "later")
 	sys.Target.ExpectUntouched()
+}
+
+func TestAMistypedDeputyIsAskedAboutAndALastDayIsTheGiversOwn(t *testing.T) {
+	t.Parallel()
+	sys, _ := start(t, policy)
+	giver := sys.SignIn(harness.Approver)
+	sys.SignIn(deputy)
+	giver.Get("/?zone=Asia/Shanghai")
+	form := giver.Get("/away").FormAt(`form[action="/away"]`).Set("until", inDays(7))
+
+	form.Set("cover", "depuyt@example.com").Submit().Want(http.StatusUnprocessableEntity).
+		WantText("Nobody has signed in here as depuyt@example.com. Did you mean deputy@example.com?", "No cover is in force.")
+	form.Set("cover", "other@example.org").Set("new_address", "depuyt@example.com").Submit().Want(http.StatusUnprocessableEntity)
+
+	end := time.Now().UTC().AddDate(0, 0, 8).Format("2 Jan 2006")
+	form.Set("cover", deputy.Email).Submit().Follow().WantText("Until " + end + ", 00:00:00 UTC+8.")
 }

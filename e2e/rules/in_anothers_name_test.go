@@ -69,7 +69,7 @@ func TestWhoeverWasAskedLearnsWhatBecameOfItAndNoMore(t *testing.T) {
 	agent.Await("taken", "succeeded")
 
 	for _, page := range []*harness.Page{
-		rejection.Submit().Want(http.StatusConflict).WantText("That was not done.", "Not this one."),
+		rejection.Submit().Want(http.StatusConflict).WantText("Not rejected:", "Not this one."),
 		approver.Open(amended).WantText("the rule now asks others, or nobody"),
 		stand.Open(amended),
 		deputys.Submit().Want(http.StatusConflict).WantText("It came to you as a deputy."),

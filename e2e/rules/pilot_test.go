@@ -35,7 +35,12 @@ func TestInitWithNoProviderEndsWithAnApprovedWrite(t *testing.T) {
 	}
 
 	person := harness.NewVisitor(t, "http://"+address)
+	const wanted = "/operations?state=pending"
+	person.Get(wanted).Follow().Want(http.StatusUnauthorized)
 	inbox := person.Get(string(link)).FormAt("form").Submit().Follow().WantText("Printer jams")
+	if !strings.HasSuffix(inbox.URL, wanted) {
+		t.Errorf("the link led to %s, not to the page that was asked for", inbox.URL)
+	}
 	target.ExpectUntouched()
 	person.Get(inbox.Find("a.row-link").AttrOr("href", "")).Form("approve").Submit().Want(http.StatusSeeOther)
 	harness.Eventually(t, "the ticket", func() bool { return len(target.Tickets()) > 0 })
@@ -104,4 +109,20 @@ func TestPilotCountsOnceAndLosesAuthorityWithTheirEntry(t *testing.T) {
 	sys.Reload(policy + pilots)
 	bob.Get("/").Want(http.StatusFound)
 	sys.Target.ExpectUntouched()
+}
+
+func TestASignInByALinkHasLimitsOfItsOwn(t *testing.T) {
+	t.Parallel()
+	sys, _ := start(t, policy+pilots+"sign_in: {idle_timeout: 7d, max_age: 10d}\n")
+	byLink, idle, atProvider := signInByLink(t, sys, "bob@example.com"), signInByLink(t, sys, "carol@example.com"), sys.SignIn(harness.Operator)
+
+	sys.Advance(6 * 24 * time.Hour)
+	sys.SignIn(harness.Auditor) // A sign-in clears away those that have ended.
+	byLink.Get("/").Want(http.StatusOK)
+	atProvider.Get("/").Want(http.StatusFound)
+	sys.Advance(2 * 24 * time.Hour)
+	byLink.Get("/").Want(http.StatusOK)
+	idle.Get("/").Want(http.StatusFound)
+	sys.Advance(2 * 24 * time.Hour)
+	byLink.Get("/").Want(http.StatusFound)
 }

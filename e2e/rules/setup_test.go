@@ -73,7 +73,7 @@ func wantState(t *testing.T, op harness.Operation, states ...string) harness.Ope
 
 // listed returns the agents' IDs of the operations that a list page shows.
 func listed(visitor *harness.Visitor, path string) []string {
-	return slices.Sorted(slices.Values(visitor.Get(path).Want(http.StatusOK).Texts(".rows .mono")))
+	return slices.Sorted(slices.Values(visitor.Get(path).Want(http.StatusOK).Texts("main > :not(#approved) .rows .mono")))
 }
 
 func wantListed(t *testing.T, visitor *harness.Visitor, path string, want ...string) {

@@ -21,7 +21,7 @@ func TestOIDCProviderVouchesForAGiverAfterTheirSignInHasEnded(t *testing.T) {
 		return visitor
 	}
 	giver, lastDay := signIn("approver"), time.Now().AddDate(0, 0, 7).Format(time.DateOnly)
-	away := giver.Get("/away").FormAt(`form[action="/away"]`).Set("cover", "deputy@example.com").Set("until", lastDay).Submit().Follow()
+	away := giver.Get("/away").FormAt(`form[action="/away"]`).Set("cover", "deputy@example.com").Set("new_address", "deputy@example.com").Set("until", lastDay).Submit().Follow()
 	giver.Get(away.Find(`a[href*="lasting"]`).AttrOr("href", "")).Follow().FormAt("form").Submit().Follow().WantText("is asked regularly")
 
 	sys.Advance(2 * time.Minute)

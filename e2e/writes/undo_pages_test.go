@@ -15,7 +15,7 @@ func TestAnUndosApproverCanReadTheWriteAndNoOther(t *testing.T) {
 	first, other := created(agent, "first"), created(agent, "other")
 	approver.Get(first.Path()).Want(http.StatusNotFound)
 
-	link := approver.Open(agent.Undo("first", nil).Operation()).Find(".notice a.mono").AttrOr("href", "")
+	link := approver.Open(agent.Undo("first", nil).Operation()).Find(".notice a").AttrOr("href", "")
 
 	if approver.Get(link).Want(http.StatusOK).WantText("Applied at helpdesk.").Offers("undo") {
 		t.Error("the approver is offered an undo")
@@ -76,7 +76,7 @@ func TestTheApproverLearnsThatTheTargetRefused(t *testing.T) {
 	if listed := inbox.Texts(".not-done .mono"); len(listed) != 1 || listed[0] != "refused" || !inbox.Has(".warn[data-flash] .badge.bad") {
 		t.Errorf("the inbox lists %v: %s", listed, inbox.Text())
 	}
-	if news := approver.Get("/live").Body; news <= newsBefore {
+	if news := approver.Get("/live").Body; news == newsBefore || !strings.Contains(newsBefore, `"lastNotDone":0,`) {
 		t.Errorf("an open page hears %s, after %s", news, newsBefore)
 	}
 	if text := sys.SignIn(harness.SecondApprover).Get("/").Text(); strings.Contains(text, "did not succeed") {

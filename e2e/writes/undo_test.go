@@ -40,7 +40,7 @@ func TestUndoIsOneApprovedOperationHoweverOftenItIsAskedFor(t *testing.T) {
 		t.Errorf("asking again gave %s", again)
 	}
 	wantRefusal(t, agent.Undo("first", harness.Params{"operation_id": "another"}), "has an undo already, which is succeeded")
-	sys.SignIn(harness.Operator).Open(first).WantText("Its undo "+undo.OperationID+" is succeeded", "An undo was asked for", "Applied, and then undone.")
+	sys.SignIn(harness.Operator).Open(first).WantText("This undo was applied", "An undo was asked for", "Applied, and then undone.")
 	sys.SignIn(harness.Operator).Get("/operations?id=first").WantText("Succeeded, then undone")
 	sys.Target.Expect(2, 1)
 	if sys.Target.Ticket(1)["status"] != "void" || agent.Get("first").State != "succeeded" {
@@ -68,7 +68,7 @@ func TestPersonWhoAsksForAnUndoIsItsRequester(t *testing.T) {
 	sys := harness.Start(t, desk, both)
 	agent, asker, approver := sys.Agent("narrow"), sys.SignIn(both), sys.SignIn(harness.Approver)
 	pending := agent.Create("ask", "create", harness.Params{"title": "ask"})
-	approver.Open(pending).WantText("It can be undone afterwards, with set_status")
+	approver.Open(pending).WantText("It can be undone afterwards, with another approval")
 	approver.Approve(pending)
 	first := agent.Await("ask", "succeeded")
 	agent.Undo("ask", nil).WantProblem(http.StatusForbidden, "unknown_tool")
@@ -123,7 +123,7 @@ func TestOperatorUndoesTheExtraObjectOfADuplicate(t *testing.T) {
 	sys.Target.OnWrite(storeTwice(sys))
 	first := created(agent, "twice")
 
-	operator.Open(first).WantText("Extra object 1").FormAt(`form:has([name=copy][value="1"])`).Submit().Follow().WantText("extra object 1 of the operation twice")
+	operator.Open(first).WantText("Extra object 1").FormAt(`form:has([name=copy][value="1"])`).Submit().Follow().WantText("It takes back extra object 1 of: Open a ticket: twice")
 	operator.Get("/").WantText("remove the extra objects")
 	sys.SignIn(harness.Approver).Approve(agent.List("state=pending").Operations[0])
 	harness.Eventually(t, "the inbox to drop the duplicate", func() bool { return !strings.Contains(operator.Get("/").Text(), "extra objects") })

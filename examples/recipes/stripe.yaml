@@ -40,26 +40,36 @@ tools:
       Refund all or part of a Stripe charge. The result has the refund's status, which may be
       pending or failed; only succeeded means that Stripe has sent the money back.
     summary: >-
-      Refund {{ params.currency == "usd" ? "$%.2f".format([double(params.amount) / 100.0])
-      : "%d minor units of %s".format([params.amount, params.currency.upperAscii()]) }} of {{ params.charge }}{{
+      Refund {{ params.amount }} of {{ params.charge }}{{
       params.?reason.orValue("") == "fraudulent" ? " as fraudulent, which blocks the customer's card and address" : "" }}
     target: stripe
     params:
       type: object
       required: [charge, amount, currency]
       properties:
-        charge: {type: string, pattern: "^(ch|py)_[A-Za-z0-9]+$", description: The charge's ID.}
+        charge: {title: Charge, type: string, pattern: "^(ch|py)_[A-Za-z0-9]+$", description: The charge's ID.}
         amount:
+          title: Amount
           type: integer
           minimum: 1
           description: In the currency's minor unit. 1250 is $12.50, but ¥1,250.
-        currency: {type: string, pattern: "^[a-z]{3}$", description: "The charge's currency, such as usd."}
-        reason: {type: string, enum: [duplicate, fraudulent, requested_by_customer]}
+        currency: {title: Currency, type: string, pattern: "^[a-z]{3}$", description: "The charge's currency, such as usd."}
+        reason: {title: Reason, type: string, enum: [duplicate, fraudulent, requested_by_customer]}
     editable: [amount]
     show:
       Customer: "{{ object.?customer }}"
-      Captured, in minor units: "{{ object.amount_captured }} {{ object.currency }}"
-      Refunded so far, in minor units: "{{ object.amount_refunded }} {{ object.currency }}"
+      Captured: "{{ object.amount_captured }}"
+      Refunded so far: "{{ object.amount_refunded }}"
+    display:
+      # Stripe counts most currencies in hundredths. ISK and UGX are among those, although they have no cents.
+      amount: &money
+        as: money
+        currency: "{{ object.currency }}"
+        scale: >-
+          {{ object.currency in "bif clp djf gnf jpy kmf krw mga pyg rwf vnd vuv xaf xof xpf".split(" ") ? 0
+          : object.currency in "bhd jod kwd omr tnd".split(" ") ? 3 : 2 }}
+      Captured: *money
+      Refunded so far: *money
 
     # The same amount of the same charge is one refund for a day, whichever agent asks and whatever its reason.
     # If you never refund a charge in parts, use "refund/{{ params.charge }}" with no time limit.
@@ -87,8 +97,10 @@ tools:
       # With the reason `fraudulent`, Stripe adds the card and the mail address to your block lists, so a person decides.
       - when: object.currency == "usd" && object.amount_refunded + params.amount < 5000 && params.?reason.orValue("") != "fraudulent"
         count: 0
-      - {when: object.currency == "usd" && object.amount_refunded + params.amount < 100000, count: 1}
-      - {count: 2}
+      - when: object.currency == "usd" && object.amount_refunded + params.amount < 100000
+        because: It takes this charge's refunds to $50 or more, or marks the charge as fraud.
+      - count: 2
+        because: It takes this charge's refunds to $1,000 or more, or is not in US dollars.
 
     request:
       method: POST

@@ -60,7 +60,7 @@ func (v *visit) checkDeputyIsMeant() error {
 	if isConfirmed || !human.IsAddress(address) || !v.Ops.Catalog.CanHaveAddress(address) {
 		return nil
 	}
-	if isKnown, err := v.history.IsKnownAddress(v.ctx(), address); isKnown || err != nil {
+	if isKnown, err := v.history.IsKnownAddress(v.ctx(), v.viewer, address); isKnown || err != nil {
 		return err
 	}
 	known, err := v.history.KnownAddresses(v.ctx(), v.viewer)
@@ -68,7 +68,7 @@ func (v *visit) checkDeputyIsMeant() error {
 		return err
 	}
 	why := msg.DeputyUnknown(address)
-	if nearest := human.Nearest(address, known); nearest != "" {
+	if nearest := human.Nearest(address, known, 2); nearest != "" {
 		why = why.Then(msg.DidYouMean(nearest))
 	}
 	return fault.Invalid("/new_address", why.Then(msg.CorrectOrConfirm))

@@ -31,15 +31,15 @@ func Normalize(source []byte) []byte {
 
 // Suggest returns `; did you mean "x"?` for the candidate nearest to a mistyped word, or nothing.
 func Suggest(word string, candidates []string) string {
-	if nearest := Nearest(word, candidates); nearest != "" {
+	if nearest := Nearest(word, candidates, 2+len(word)/5); nearest != "" {
 		return fmt.Sprintf("; did you mean %q?", nearest)
 	}
 	return ""
 }
 
-// Nearest returns the candidate for which word is most likely a mistake, or nothing.
-func Nearest(word string, candidates []string) string {
-	best, bestDistance := "", 2+len(word)/5+1
+// Nearest returns the candidate that differs least from word, in at most that many characters, or nothing.
+func Nearest(word string, candidates []string, within int) string {
+	best, bestDistance := "", within+1
 	for _, candidate := range slices.Sorted(slices.Values(candidates)) {
 		d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate))
 		if d < bestDistance && d < len(candidate) {

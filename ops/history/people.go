@@ -42,13 +42,14 @@ func (r *Reader) labelsNamed(ctx context.Context, text string) (labels []string,
 	return labels, err
 }
 
-// IsKnownAddress reports whether the configuration names someone with this address, or they have ever signed in.
-func (r *Reader) IsKnownAddress(ctx context.Context, address string) (isKnown bool, err error) {
+// IsKnownAddress reports whether the configuration or a cover of v's names this address, or anyone signed in with it.
+func (r *Reader) IsKnownAddress(ctx context.Context, v Viewer, address string) (isKnown bool, err error) {
 	entry := "email:" + identity.NormalizeAddress(address)
 	if _, isNamed := r.catalog.Directory.Find(address); isNamed || slices.Contains(r.approverGroups, entry) {
 		return true, nil
 	}
-	err = r.db.AdHoc().Get(ctx, &isKnown, `SELECT EXISTS (SELECT FROM people WHERE $1 = ANY(memberships))`, entry)
+	err = r.db.AdHoc().Get(ctx, &isKnown, `SELECT EXISTS (SELECT FROM people WHERE $1 = ANY(memberships))
+		OR EXISTS (SELECT FROM delegations WHERE giver = $2 AND 'email:' || holder = $1)`, entry, v.Key())
 	return isKnown, err
 }
 

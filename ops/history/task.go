@@ -28,7 +28,7 @@ const (
 
 // Task is what came before an operation.
 type Task struct {
-	// Setbacks are the latest earlier calls that were refused, failed or are in doubt. It is set while it is open.
+	// Setbacks are the latest earlier calls that were refused, failed or are in doubt. It is set while it waits.
 	Setbacks []Twin
 	// Earlier has the latest calls that the viewer may see, oldest first. WithEarlier sets it.
 	Earlier []*lifecycle.Brief
@@ -71,7 +71,7 @@ func (r *Reader) task(ctx context.Context, v Viewer, d *Detail) (task Task, err 
 		(`+columns+` FROM operations o WHERE o.conversation = $3`+latest+`) ORDER BY id DESC LIMIT $6`,
 		d.Agent, d.Run, conversation, d.ID, from, taskWindow,
 		v.SeesAll(), pg.Array(append(approvals.ViewerTags(v.Person), v.coveredTags()...)))
-	if err != nil || d.State.Final() {
+	if err != nil || !d.State.Waiting() {
 		return task, err
 	}
 	setbacks, err := r.loadBrief(ctx, setbacksAmong(task.calls, d))

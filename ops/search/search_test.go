@@ -41,3 +41,25 @@ func TestAnEntryIsBoundedAndKeepsTheRequester(t *testing.T) {
 		t.Errorf("got %q", text)
 	}
 }
+
+func TestAQueryIsSplitIntoWordsAndQuotedPhrases(t *testing.T) {
+	for query, want := range map[string]string{
+		`“Dana  Lee” A1`: "dana lee|a1", `'a1' o’brien`: "a1|o'brien", `5" disk`: "5|disk", `"" 「政策」`: "政策",
+	} {
+		if got := strings.Join(Terms(query), "|"); got != want {
+			t.Errorf("%s gives %s, want %s", query, got, want)
+		}
+	}
+}
+
+func TestShortValuesAreIndexedBeforeALongOne(t *testing.T) {
+	params := `{"body": "` + strings.Repeat("㍿", 100_000) + `", "to": [{"name": "Dana"}], "order": 4711, "rush": true}`
+	o := &lifecycle.Operation{Revision: &lifecycle.Revision{Params: []byte(params)}}
+	text := TextOf(o)
+	if !strings.Contains(text, "dana\n4711\n株式会社") || strings.Contains(text, "name") || len(text) > 3*maxContent+20 {
+		t.Errorf("got %d bytes: %.60q", len(text), text)
+	}
+	if o.Erased = true; strings.TrimSpace(TextOf(o)) != "" {
+		t.Error("erased content is indexed")
+	}
+}

@@ -36,7 +36,7 @@ func TestChangeInALongLineIsShownWithItsSurroundings(t *testing.T) {
 	if was, is := page.Find("del mark").Text(), page.Find("ins mark").Text(); was != "读" || is != "词" {
 		t.Errorf("%q became %q", was, is)
 	}
-	if text := page.Find("ins").Text(); strings.Count(text, "长") != 80 || strings.Count(text, "99960 unchanged characters") != 2 {
+	if text := page.Find("ins").Text(); strings.Count(text, "长") != 80 || strings.Count(text, "99,960 unchanged characters") != 2 {
 		t.Errorf("the new line is shown as %.500q", text)
 	}
 }

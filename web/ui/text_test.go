@@ -19,7 +19,7 @@ func TestHeadlineSaysHowMuchIsLeftOut(t *testing.T) {
 
 func TestHeadlineCountsWhatWasCutBeforeItToo(t *testing.T) {
 	stored := human.Shorten(strings.Repeat("长", 5000), catalog.MaxSummary)
-	if got, want := Headline(t.Context(), stored), strings.Repeat("长", MaxHeadlineLength)+"… (4800 more characters)"; got != want {
+	if got, want := Headline(t.Context(), stored), strings.Repeat("长", MaxHeadlineLength)+"… (4,800 more characters)"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 )
 
@@ -30,6 +31,22 @@ func (tab *Tab) SetColorScheme(scheme ColorScheme) {
 	tab.t.Helper()
 	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: string(scheme)}}
 	run(tab, "set the colour scheme", command(emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}))
+}
+
+// SetTimeZone sets the zone of the person's device, by its IANA name.
+func (tab *Tab) SetTimeZone(name string) {
+	tab.t.Helper()
+	run(tab, "set the time zone", command(emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: name}))
+}
+
+// Manifest is the page's web app manifest, as the browser has understood it.
+func (tab *Tab) Manifest() *page.WebAppManifest {
+	tab.t.Helper()
+	read := run(tab, "read the manifest", command(page.GetAppManifest, page.GetAppManifestParams{}))
+	if len(read.Errors) > 0 {
+		tab.t.Fatalf("browser: the manifest has an error: %s", read.Errors[0].Message)
+	}
+	return read.Manifest
 }
 
 // DisableScripts stops pages from running scripts. The tab's own methods still work.

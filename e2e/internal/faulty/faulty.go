@@ -136,7 +136,7 @@ func (r *Rig) AwaitQuiet(op harness.Operation) (page *harness.Page) {
 	harness.Eventually(r.T, "the quiet time to pass", func() bool {
 		r.Advance(time.Second)
 		page = r.Operator.Open(op)
-		return strings.Contains(page.Text(), "The quiet time is over")
+		return strings.Contains(page.Text(), "could still land, is over")
 	})
 	return page
 }
