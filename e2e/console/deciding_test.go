@@ -163,7 +163,7 @@ func TestAPagePointsOutAnEarlierCallThatWentWrong(t *testing.T) {
 	mail := inRun(agent, "dana", "mail", "mail", refundedMail)
 	rejected := "An earlier step of this task was rejected: Refund $120.00 of order A1"
 	approver.Open(mail).WantText(rejected, "It was delivered.", "2 more calls are older, or not yours to see.")
-	reviewBatch(approver.Get("/"), "approve", mail).WantText(rejected)
+	reviewBatch(approver.Get("/"), "approve", mail).WantText(rejected, "1 row has a warning")
 	if got := auditor.Open(mail).Texts("#earlier .badge"); fmt.Sprint(got) != "[Failed Succeeded Rejected]" {
 		t.Errorf("the earlier calls ended as %v", got)
 	}

@@ -53,7 +53,7 @@ func TestApprovingAFollowerAloneSendsNothingUntilItsTurn(t *testing.T) {
 	submit("third", "third", "second").Want(http.StatusOK)
 	submit("third", "third", "first").WantProblem(http.StatusUnprocessableEntity, "idempotency_conflict")
 
-	approver.Open(first).WantText("What comes after it is cancelled unless it succeeds.", "After it: Write “ask second”")
+	approver.Open(first).WantText("is cancelled unless this succeeds.", "After it: Write “ask second”")
 	approver.Approve(second)
 	approver.Open(second).WantText("It is sent only if what comes before it succeeds.")
 	n.Replica.Kill()

@@ -14,6 +14,7 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
+	"github.com/countersign/countersign/web/content"
 	"github.com/countersign/countersign/web/explain"
 	"github.com/countersign/countersign/web/ui"
 )
@@ -83,6 +84,19 @@ func (p Page) count(matches func(Item) bool) (n int) {
 
 func (p Page) refused() int {
 	return p.count(func(it Item) bool { return it.Refusal != nil })
+}
+
+// withWarnings lists the rows to read before an approval, since its button is at hand before they are in view.
+func (p Page) withWarnings() (warned []Item) {
+	for _, it := range p.Items {
+		if p.Action != ui.Approve || !p.offers(it) {
+			continue
+		}
+		if explain.HasWarning(it.Detail) || it.RevisionNumber > 1 || content.HoldsHidden(it.Revision.Params) {
+			warned = append(warned, it)
+		}
+	}
+	return warned
 }
 
 func (p Page) markers() string {

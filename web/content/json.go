@@ -61,7 +61,8 @@ func isLabel(version string) bool {
 	return len(version) <= longest && !strings.Contains(version, "\n")
 }
 
-func holdsHidden(params jsontext.Value) bool {
+// HoldsHidden reports whether any text in params has characters that cannot be seen.
+func HoldsHidden(params jsontext.Value) bool {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(params))
 	for {
 		token, err := decoder.ReadToken()

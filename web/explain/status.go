@@ -4,6 +4,7 @@ package explain
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/countersign/countersign/internal/invisible"
@@ -153,11 +154,17 @@ func Consequence(ctx context.Context, v history.Viewer, d history.Detail, action
 	after := d
 	after.Operation = forecast.After
 	words := afterwards(ctx, d.State, after)
-	if forecast.StopsFollowers && len(d.Followers) > 0 {
+	switch isApproval := action == ui.Approve; {
+	case forecast.StopsFollowers && len(d.Followers) > 0:
 		return ui.Sentences(ctx, words, ui.T(ctx, "The writes that follow it are cancelled too."))
+	case isApproval && slices.ContainsFunc(d.Followers, isQueued):
+		return ui.Sentences(ctx, words, ui.T(ctx, "If it succeeds, what is queued after it is sent too."))
+	default:
+		return words
 	}
-	return words
 }
+
+func isQueued(write history.Twin) bool { return write.State == lifecycle.Queued }
 
 func afterwards(ctx context.Context, before lifecycle.State, after history.Detail) string {
 	switch {
