@@ -30,6 +30,9 @@ CREATE INDEX history_by_tool ON history (tool, id) WHERE version <> 0;
 CREATE INDEX history_by_target ON history (target, id) WHERE version <> 0;
 CREATE INDEX history_by_run ON history (run, id) WHERE run <> '';
 CREATE INDEX history_by_conversation ON history (conversation, id) WHERE conversation IS NOT NULL;
+CREATE INDEX history_setbacks ON history (conversation, id)
+    WHERE conversation IS NOT NULL AND state <> 'succeeded' AND NOT is_read;
+CREATE INDEX history_undos ON history (undo_of) WHERE undo_of IS NOT NULL;
 CREATE INDEX history_by_audience ON history USING gin (audience) WHERE version <> 0;
 CREATE INDEX history_by_milestone ON history USING gin (milestones) WITH (fastupdate = off)
     WHERE milestones IS NOT NULL;

@@ -25,11 +25,19 @@ func (s *Service) notifications(c *lifecycle.Change) (all []store.Notification) 
 				all = append(all, store.Notification{Channel: channel.ID, JSON: body})
 			}
 			if channel.Summary {
-				all[byChannel[channel.ID]].Summary = c.Summary
+				all[byChannel[channel.ID]].Summary = s.summaryForChannels(c.Operation)
 			}
 		}
 	}
 	return all
+}
+
+// summaryForChannels adds no parameters to a fixed summary, which may have been written to keep them out of a chat.
+func (s *Service) summaryForChannels(o *lifecycle.Operation) string {
+	if tool := s.Catalog.Tools[o.Tool]; tool.HasFixedSummary() {
+		return tool.Summary
+	}
+	return o.Summary
 }
 
 // audienceOf lists the groups and addresses that a notice is for.

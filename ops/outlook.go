@@ -24,8 +24,9 @@ type Outlook struct {
 	Recovery, NextRecovery lifecycle.Recovery
 	NoReconcile            error
 	NoVerdict              map[lifecycle.Verdict]error
-	// Tier and GrantTerms are set for one that is pending. Tier is nil if its rule cannot be evaluated.
+	// These are set for one that is pending, as by TierOf.
 	Tier       *catalog.Tier
+	Because    string
 	GrantTerms approvals.GrantTerms
 	// UndoOptions are set for one that has been applied.
 	UndoOptions []UndoOption
@@ -51,10 +52,9 @@ func (s *Service) Outlook(ctx context.Context, v history.Viewer, d history.Detai
 		out.NoVerdict, out.UndoNeeds = s.CheckVerdicts(ctx, o), s.checker.UndoLacks(o, nil)
 	case !o.State.Final():
 		out.Prospect = lifecycle.ProspectOf(o, tool)
-		if o.State == lifecycle.Pending && o.Revision != nil && tool != nil {
-			if tier, err := s.checker.StoredCall(o).Tier(); err == nil {
-				out.Tier, out.GrantTerms = &tier, checks.GrantTerms(tier)
-			}
+		out.Tier, out.Because = s.TierOf(o)
+		if out.Tier != nil {
+			out.GrantTerms = checks.GrantTerms(*out.Tier)
 		}
 	case o.Effect() == lifecycle.EffectApplied:
 		out.UndoOptions, err = s.undoOptions(v, o)
@@ -62,18 +62,19 @@ func (s *Service) Outlook(ctx context.Context, v history.Viewer, d history.Detai
 	return out, err
 }
 
-// Because is what the tier of a pending operation tells its approvers, or empty.
-func (s *Service) Because(o *lifecycle.Operation) string {
-	if o.State != lifecycle.Pending || o.Revision == nil || !s.Catalog.Tools[o.Tool].SaysBecause() {
-		return ""
+// TierOf returns the tier of a pending operation, and what that tells its approvers. The tier is nil for any other
+// operation, and if the rule cannot be evaluated.
+func (s *Service) TierOf(o *lifecycle.Operation) (_ *catalog.Tier, because string) {
+	if o.State != lifecycle.Pending || o.Revision == nil || s.checker.Tool(o) == nil {
+		return nil, ""
 	}
 	call := s.checker.StoredCall(o)
 	tier, err := call.Tier()
 	if err != nil {
-		return ""
+		return nil, ""
 	}
-	because, _ := call.Because(tier) // Its problem is for `countersign check`.
-	return because
+	because, _ = call.Because(tier) // Its problem is for `countersign check`.
+	return &tier, because
 }
 
 // CheckVerdict says why a verdict is not safe from a page drawn at seenAt, or returns nil.

@@ -1,7 +1,7 @@
 // Conveniences only: every page works without this file.
 "use strict";
 
-// After a decision the next operation appears in the same place, where a double click would land on it.
+// After a decision the next operation, or a changed one, appears in the same place, where a double click would land on it.
 const DOUBLE_CLICK_MS = 800;
 
 // The page gives the words, in its language, and the addresses.
@@ -106,7 +106,7 @@ for (const button of all("[data-help]")) {
 }
 
 // A key makes a click with no detail, and is never held back.
-if (document.querySelector(".next-up")) {
+if (document.querySelector(".next-up, main:has(.refusal) .approve.changed")) {
   const shownAt = performance.now();
   for (const button of all("button.approve")) {
     button.addEventListener("click", (event) => {

@@ -39,19 +39,23 @@ function announce(text, href) {
   toast.replaceChildren(link);
 }
 
-/** @param {Element} field */
-const isTypedIn = (field) => (field instanceof HTMLTextAreaElement || field instanceof HTMLInputElement) && field.value !== field.defaultValue;
-
-/** Posts the form that was typed in to an address which only draws the latest page around it. @param {Event} click */
+/**
+ * Posts every form of the page to an address that only draws the latest page around them. Each field is named for
+ * its form's action, as in "reject:comment". The token, the digest and the editor's fields also go as they are.
+ * @param {Event} click
+ */
 function takeTypingAlong(click) {
-  const form = all("main form[method=post] :is(textarea, input)").find(isTypedIn)?.closest("form");
-  if (!form) return;
+  const hasText = controls("main textarea").some((field) => field.value !== "");
+  if (!hasText && !document.querySelector("[name^='params.']")) return;
   click.preventDefault();
   const copy = Object.assign(document.createElement("form"), { method: "post", hidden: true });
-  const [, operation, action] = form.getAttribute("action")?.match(/^(.*)\/(\w+)$/) ?? [];
-  copy.action = `${operation}/latest`;
-  for (const [name, value] of [...new FormData(form), ["typed_in", action]]) {
-    copy.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
+  copy.action = new URL(page.latest ?? "", location.href).pathname + "/latest";
+  for (const form of /** @type {HTMLFormElement[]} */ (all("main form[method=post]"))) {
+    const action = form.getAttribute("action")?.split("/").at(-1);
+    for (const [field, value] of new FormData(form)) {
+      const name = /^(csrf|digest|contested|replace|params\..*)$/s.test(field) ? field : `${action}:${field}`;
+      copy.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
+    }
   }
   document.body.append(copy);
   copy.submit();

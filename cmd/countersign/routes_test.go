@@ -109,7 +109,7 @@ var routeRows = []routeRow{
 	{route: "POST /operations/:id/reconcile", want: signedInOnly(404, 403, 403, 409, 403)},
 	{route: "POST /operations/:id/settle", want: signedInOnly(404, 403, 403, 409, 403), body: "outcome=applied&evidence=Seen"},
 	{route: "POST /operations/:id/undo", want: signedInOnly(404, 409, 403, 409, 403)},
-	{route: "POST /operations/:id/latest", want: signedInOnly(404, 200, 200, 200, 200), body: "typed_in=reject&comment=Draft"},
+	{route: "POST /operations/:id/latest", want: signedInOnly(404, 200, 200, 200, 200), body: "reject:comment=Draft"},
 	{route: "POST /operations/review", want: signedInOnly(200, 200, 200, 200, 200), body: "action=approve&item={item}"},
 	// A batch answers 409 when any of its items is refused.
 	{route: "POST /operations/batch", want: signedInOnly(409, 409, 303, 409, 409), body: "action=approve&item={item}"},

@@ -82,7 +82,7 @@ func TestUntrustedTextIsOnlyEverText(t *testing.T) {
 	wantText(t, approver.Get("/operations"))
 	for _, page := range []*harness.Page{approver.Open(op), reviewFirstInInbox(t, approver)} {
 		wantText(t, page, "reason "+hostileMarkup, "object "+hostileMarkup, "key "+hostileMarkup,
-			"The agent says", "These hold hidden characters")
+			"The agent says", "Its parameters hold hidden characters")
 	}
 
 	approver.Act(op, "approve", "comment", "comment "+text).Want(http.StatusSeeOther)

@@ -81,7 +81,7 @@ func testTypedTextStaysWithItsRevision(d desk) {
 		d.wantValue(field, "")
 	}
 	d.wantText("main", "What changed since revision 1")
-	d.wantText("[data-consequence]", "If you approve, it is sent to helpdesk.")
+	d.wantText("[data-consequence]", "Countersign asks helpdesk to do this now.")
 	d.Follow(approveButton)
 	d.wantApplied(op)
 	if tickets := d.sys.Target.Tickets(); tickets[len(tickets)-1]["body"] != "Theirs" {
@@ -133,12 +133,12 @@ func testChainAfterAColleague(d desk) {
 		chain = append(chain, d.agent.Do(http.MethodPost, "/v1/operations", intent).Want(http.StatusCreated).Operation())
 	}
 	d.visit(chain[1].Path())
-	d.wantText("[data-consequence]", "It is sent only if what comes before it succeeds.")
+	d.wantText("[data-consequence]", "as soon as what comes before it has succeeded")
 	d.visit("/")
 	d.Follow("form.chain button[value=reject]")
 	d.flip(chain[0])
 	d.flip(chain[2])
-	d.wantText("#row-"+chain[1].ID, "The writes that follow it are cancelled too.")
+	d.wantText("#row-"+chain[1].ID, "What comes after it in its chain is cancelled too.")
 
 	d.leaveAndComeBack(func() { d.colleague().Approve(chain[0]) })
 	d.wantTicked("after Back", chain[1])

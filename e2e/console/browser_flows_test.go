@@ -85,7 +85,7 @@ func testApproving(d desk) {
 	d.wantPending(second)
 
 	d.wantText(".next-up", "a different operation")
-	d.WaitFor("performance.now() > performance.getEntriesByType('navigation')[0].loadEventEnd + 800") // Past the guard against a double click.
+	d.outwaitDoubleClick()
 	d.Follow(approveButton)
 	d.wantAt("/")
 	d.wantText("main", "Nothing to decide.")
@@ -130,9 +130,15 @@ func testStalePage(d desk) {
 	d.wantText("ins", "Swapped")
 	d.wantPending(op)
 
+	d.outwaitDoubleClick()
 	d.Follow(approveButton)
 	d.wantApplied(op)
 	d.wantTickets("stale", 0)
+}
+
+// outwaitDoubleClick waits until a click on Approve no longer counts as the second half of the last one.
+func (d desk) outwaitDoubleClick() {
+	d.WaitFor("performance.now() > performance.getEntriesByType('navigation')[0].loadEventEnd + 800")
 }
 
 const (

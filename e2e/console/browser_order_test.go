@@ -47,7 +47,7 @@ func TestBrowserPagesOfChainsSecondTimesAndErrors(t *testing.T) {
 	inspect("inbox-chain", "A chain of 3 writes")
 	d.sys.Target.OnWrite(harness.Answer, harness.Respond(http.StatusTeapot, `{"error": "订单已关闭"}`))
 	d.Follow("form.chain button[value=approve]")
-	inspect("review-chain", "It is sent only if what comes before it succeeds.")
+	inspect("review-chain", "as soon as what comes before it has succeeded, and not otherwise.")
 	d.Follow(confirmButton)
 	d.agent.Await(chain[2].OperationID, "cancelled")
 	d.visit(chain[1].Path())

@@ -45,7 +45,7 @@ func TestBrowserPagesOnAPhoneHaveTheDecisionOnTheFirstScreen(t *testing.T) {
 	onAPhone := func(path string) { d.SetViewport(390, 664); d.visit(path) }
 
 	d.visit(refund.Path())
-	d.inspectInBothLanguages(axe, "refund", "Refunds over $100 need a lead.")
+	d.inspectInBothLanguages(axe, "refund", "$120.00 is over the limit.")
 	d.DisableScripts()
 	for _, language := range []string{"zh-Hans", "en"} {
 		onAPhone(refund.Path() + "?lang=" + language)
@@ -190,16 +190,23 @@ func TestBrowserTakesWhatWasTypedToTheLatestPage(t *testing.T) {
 	}
 	op := d.agent.Create("refund", "refund", refundOf("A1", 10700))
 	d.visit(op.Path())
+	d.unfoldAndType("#approve-comment", "If there is one.")
 	d.Click(rejectButton)
 	d.Type("#reject-comment", "Ask for the photo.")
-	d.agent.Amend("refund", op.Digest, refundOf("A1", 70000))
-	showLatest()
-	wantTyped("#reject-comment", "Ask for the photo.")
-	d.wantText("main", "What changed since you saw revision 1")
+	for revision, cents := range []int{70000, 80000} {
+		d.agent.Amend("refund", d.agent.Get("refund").Digest, refundOf("A1", cents))
+		showLatest()
+		wantTyped("#reject-comment", "Ask for the photo.")
+		wantTyped("#approve-comment", "If there is one.")
+		d.wantText("main", fmt.Sprint("What changed since you saw revision ", revision+1))
+	}
 
 	d.sys.Target.OnWrite(harness.StoreThenDrop)
 	d.colleague().Approve(d.agent.Get("refund"))
 	d.agent.AwaitThat("refund", func(op harness.Operation) bool { return op.NeedsOperator })
+	showLatest()
+	d.wantText("main", "What you typed (not saved)")
+	d.wantText("main", "Ask for the photo.")
 	d.visit(op.Path())
 	d.Type("#evidence", "It is in the bank's list.")
 	d.colleague().Act(op, "cancel")

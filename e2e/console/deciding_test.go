@@ -35,7 +35,7 @@ tools:
       amount: {as: money, currency: '{{ params.?currency.orValue("USD") }}', scale: 2}
     approval:
       - {when: params.customer == "Staff", from: [finance]}
-      - {when: double(params.amount) > 10000.0, because: "Refunds over $100 need a lead."}
+      - {when: double(params.amount) > 10000.0, because: "{{ params.amount }} is over the limit."}
     retain: 1h
     request: {path: /tickets, json: {title: "{{ params.order }}"}}
   mail:
@@ -112,7 +112,7 @@ func TestValuesAreShownAsTheirToolSaysInTheReadersFormat(t *testing.T) {
 	}
 
 	wantShown(refund, ".parameters dt, .parameters dd", "Amount", "$1,234.50", "Order", "A1", "Customer", "Dana Whitfield")
-	wantShown(refund, ".because", "Why you are asked: Refunds over $100 need a lead.")
+	wantShown(refund, ".because", "Why it needs approval: $1,234.50 is over the limit.")
 	wantShown(agent.Create("small", "refund", refundOf("A2", 500)), ".notice")
 	wantShown(agent.Create("sql", "execute_sql", harness.Params{"sql": "select 1"}), ".parameters pre", "select 1")
 	wantShown(agent.Create("text", "rewrite", harness.Params{"id": 1, "body": "one\n2\nthree\n"}), ".lines mark", "two", "2")
@@ -121,7 +121,8 @@ func TestValuesAreShownAsTheirToolSaysInTheReadersFormat(t *testing.T) {
 	approver.Get("/?zone=Asia/Kolkata").Want(http.StatusFound)
 	approver.Get("/?zone=Asia/Atlantis").Want(http.StatusBadRequest).WantText("is not a time zone")
 	wantShown(refund, ".parameters .money", "$1.234,50")
-	wantShown(mail, ".parameters [title]", "5 Jul 2027, 04:30:00 UTC+5:30")
+	wantShown(refund, "h1, .because .text", "Refund $1.234,50 of order A1", "$1.234,50 is over the limit.")
+	approver.Open(mail).WantText("5 Jul 2027, 04:30:00 UTC+5:30")
 	printed := approver.Open(mail).Texts(".timeline .whole")[0]
 	approver.Get("/operations?since=" + url.QueryEscape(printed)).Want(http.StatusOK).WantText("Send a mail")
 
@@ -159,10 +160,12 @@ func TestAPagePointsOutAnEarlierCallThatWentWrong(t *testing.T) {
 	agent.Await("found", "succeeded")
 	refund := inRun(agent, "dana", "refund", "refund", refundOf("A1", 12000))
 	wantNoText(t, approver.Open(refund), flag, "Look at a ticket")
+	wantNoText(t, approver.Get("/"), flag)
 	approver.Reject(refund, "It was delivered.")
 	mail := inRun(agent, "dana", "mail", "mail", refundedMail)
 	rejected := "An earlier step of this task was rejected: Refund $120.00 of order A1"
-	approver.Open(mail).WantText(rejected, "It was delivered.", "2 more calls are older, or not yours to see.")
+	approver.Get("/").WantText("An earlier step went wrong")
+	approver.Open(mail).WantText(rejected, "The reason: It was delivered.", "Approve anyway", "Other calls are older, or not yours to see.")
 	reviewBatch(approver.Get("/"), "approve", mail).WantText(rejected, "1 row has a warning")
 	if got := auditor.Open(mail).Texts("#earlier .badge"); fmt.Sprint(got) != "[Failed Succeeded Rejected]" {
 		t.Errorf("the earlier calls ended as %v", got)
@@ -176,7 +179,7 @@ func TestAPagePointsOutAnEarlierCallThatWentWrong(t *testing.T) {
 	told := forRequester.Create("told", "mail", harness.Params{"to": "c", "text": "d"})
 	page := approver.Open(told).WantText("was rejected: One that you may not see")
 	whole := approver.Get(page.Find(`#earlier a[href^="/conversations/"]`).AttrOr("href", ""))
-	wantRows(t, operations{told}, whole.WantText("It has 1 more operation, which you may not see."))
+	wantRows(t, operations{told}, whole.WantText("It has other calls, which you may not see."))
 	for _, shown := range []*harness.Page{page, whole, reviewBatch(approver.Get("/"), "approve", told)} {
 		wantNoText(t, shown, "SECRET-7", "A private reason.")
 	}
@@ -261,4 +264,42 @@ func TestAQueuedWriteSaysWhoPausedWhat(t *testing.T) {
 	page := approver.Open(op).WantText("If you approve, it waits. operator@example.com paused the target helpdesk")
 
 	wantNoText(t, page, "For operators.", "paused the agent")
+}
+
+func TestAWarningOutlastsManyReadsAndCoversWhatWasUndone(t *testing.T) {
+	t.Parallel()
+	sys := harness.Start(t, harness.Edit(shopConfig, "    retain: 1h\n", "    undo: {tool: execute_sql, params: {sql: void}}\n"))
+	sys.Target.Seed(harness.Params{"title": "A ticket"})
+	agent, approver := sys.Agent("assistant").For(sys.UserToken(harness.Requester)), sys.SignIn(harness.Approver)
+	approver.Approve(agent.Create("undone", "refund", refundOf("A1", 100)))
+	agent.Await("undone", "succeeded")
+	mail := agent.Create("mail", "mail", refundedMail)
+	wantNoText(t, approver.Open(mail), "An earlier step")
+
+	undo := agent.Undo("undone", nil).Operation()
+	approver.Approve(undo)
+	agent.Await(undo.OperationID, "succeeded")
+	approver.Open(mail).WantText("An earlier step of this task was undone: Refund $1.00 of order A1")
+
+	approver.Reject(agent.Create("rejected", "refund", refundOf("A2", 200)), "")
+	agent.Create("look", "look", harness.Params{"id": 1})
+	time.Sleep(2 * time.Millisecond) // IDs are in order only from one millisecond to the next.
+	sys.CopyHistory(agent.Await("look", "succeeded"), 600)
+	page := approver.Open(agent.Create("later", "mail", harness.Params{"to": "a", "text": "b"})).WantText("was rejected: Refund $2.00")
+	approver.Get(page.Find(`#earlier a[href^="/conversations/"]`).AttrOr("href", "")).WantText("Refund $1.00")
+}
+
+func TestAForecastKnowsOfAWriteAheadAndACapIsInMoney(t *testing.T) {
+	t.Parallel()
+	sys := harness.Start(t, shopConfig+"caps:\n  daily: {tools: [refund], sum: params.amount, max: 10000, per: 24h}\n")
+	sys.Target.Seed(harness.Params{"owner": "Ann", "body": ""})
+	agent, approver := sys.Agent("assistant"), sys.SignIn(harness.Approver)
+	approver.Open(agent.Create("refund", "refund", refundOf("A1", 12000))).WantText("and $120.00 with it. The cap is $100.00")
+
+	sys.Target.OnWrite(harness.StoreThenDrop)
+	approver.Approve(agent.Create("first", "rewrite", harness.Params{"id": 1, "body": "A"}))
+	agent.Await("first", "unknown")
+	page := approver.Open(agent.Create("second", "rewrite", harness.Params{"id": 1, "body": "B"}))
+
+	wantNoText(t, page.WantText("whose outcome is unknown: Rewrite a ticket · id: 1 · body: A", "If you approve, it waits."), "do this now")
 }

@@ -30,7 +30,7 @@ func TestRunTargetsAndToolsPagesTellHowThingsStand(t *testing.T) {
 	targets := operator.Get("/targets").WantText("Asked us to wait; ends in", "1 of at most 200 pending")
 	const helpdesk = `section:has(h2:contains("helpdesk")) `
 	for selector, want := range map[string]string{
-		".figures dd":     `^0 of \d+\|1\|0 of 7\|2\|3 h[a-z]*$`,
+		".figures dd":     `^0 of at most \d+\|1\|0 of at most 7\|2\|3 h[a-z]*$`,
 		"figcaption span": `:\|2 succeeded\|1 ended with no effect\|2 unknown\|0 abandoned$`,
 	} {
 		if got := strings.Join(targets.Texts(helpdesk+selector), "|"); !regexp.MustCompile(want).MatchString(got) {

@@ -100,6 +100,9 @@ func resumeFromDump(t *testing.T, dump string) {
 	sys.Serve()
 	helper, held, operator := sys.Agent("helper"), sys.Agent("held"), sys.SignIn(harness.Operator)
 
+	if found := operator.Get("/operations?q=政策+rejected").Texts(".rows .mono"); len(found) != 1 || found[0] != "rejected" {
+		t.Errorf("a search of the stored parameters finds %q", found)
+	}
 	sys.SignIn(harness.Approver).Approve(helper.Get("pending"))
 	operator.Get("/targets").FormAt(`form[action="/agents/held/resume"]`).Submit().Want(http.StatusSeeOther)
 	operator.Act(helper.Get("unknown"), "settle", "outcome", "applied", "evidence", "Seen.").Want(http.StatusSeeOther)

@@ -85,7 +85,7 @@ func walkStart(t *testing.T, page string) {
 	}
 	tab.Go(op.URL)
 	gitea.SignIn(tab, "approver")
-	tab.Follow(`form[action$="/approve"] button`)
+	tab.Follow("button.approve")
 	reader.run(`"number":2`)
 
 	if issues := forge.Issues("support", "tickets"); len(issues) != 2 || issues[0].Title != op.Params["title"] {

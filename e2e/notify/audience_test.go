@@ -107,3 +107,18 @@ func TestMailGoesToEachPersonWhoMayDecide(t *testing.T) {
 		t.Errorf("the mails say %q", got)
 	}
 }
+
+func TestAFixedSummaryKeepsParametersOutOfAChannel(t *testing.T) {
+	t.Parallel()
+	slack := receiver.NewSlack(t)
+	rules := harness.Edit(refundRules, `"Refund {{ params.amount }}: {{ params.why }}"`, "A refund")
+	sys := harness.Start(t, rules+slack.ConfigEntry()+"    summary: true\n")
+	op := sys.Agent("helper").Create("small", "refund", harness.Params{"amount": 10, "why": "Ann is ill"})
+	drainOutbox(t, sys)
+
+	if got := slack.All(); len(got) != 1 || !strings.Contains(got[0].Plain, "Summary: “A refund”") {
+		t.Errorf("the channel got %+v", got)
+	}
+	wantAbsent(t, "the message", fmt.Sprint(slack.All()), "Ann is ill")
+	sys.SignIn(harness.Approver).Open(op).WantText("A refund · amount: 10")
+}

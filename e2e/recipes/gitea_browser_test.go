@@ -83,7 +83,7 @@ func TestAnIssueApprovedInABrowserIsOpenedOnceThoughGiteasAnswerIsLost(t *testin
 	if writes := proxy.writes.Load(); writes != 0 {
 		t.Fatalf("%d writes before the approval, want none", writes)
 	}
-	tab.Follow(`form[action$="/approve"] button`)
+	tab.Follow("button.approve")
 
 	if lost := agent.Await("op-17", "unknown"); lost.Effect != "unknown" || lost.Next.Action != "wait" {
 		t.Errorf("after the lost answer: effect %q and next action %q, want unknown and wait", lost.Effect, lost.Next.Action)

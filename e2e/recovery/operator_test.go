@@ -16,7 +16,7 @@ func TestOutcomeWithNoWayOfRecoveryWaitsForAnOperatorAndExplainsItself(t *testin
 	op := r.Submit("stuck", harness.StoreThenDrop)
 	page := r.AwaitOperator(op).WantText(
 		"It may or may not have been applied.", "1 attempt to send it, and 0 lookups", "Nothing, until an operator decides.",
-		"Do not have it submitted again under a new ID.", "not finding it proves nothing yet",
+		"ask for it again under a new ID", "not finding it proves nothing yet",
 		"Reconcile now is unavailable. There is nothing to try. The tool has no lookup", "Request cancellation")
 	if marker := page.Find(".marker").First().Text(); marker != r.Target.Ticket(1)["ref"] {
 		t.Errorf("the page shows the marker %q, and the ticket is %v", marker, r.Target.Ticket(1))

@@ -73,7 +73,7 @@ func TestNothingThatRestsOnTheForgottenTimeIsSentUntilItIsReleased(t *testing.T)
 		t.Error("an operator is offered what needs an approver")
 	}
 
-	review := r.batch(r.operator, "approve", "lookup.wanted", "keyed.wanted").WantText("Check that this is still wanted.")
+	review := r.batch(r.operator, "approve", "lookup.wanted", "keyed.wanted").WantText("So earlier approvals do not count.")
 	review.Form("batch").Submit().Want(http.StatusSeeOther)
 	r.want("lookup.wanted", "succeeded", 1)
 	r.want("keyed.wanted", "succeeded", 1)

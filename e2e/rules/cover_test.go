@@ -108,4 +108,8 @@ func TestAMistypedDeputyIsAskedAboutAndALastDayIsTheGiversOwn(t *testing.T) {
 
 	end := time.Now().UTC().AddDate(0, 0, 8).Format("2 Jan 2006")
 	form.Set("cover", deputy.Email).Submit().Follow().WantText("Until " + end + ", 00:00:00 UTC+8.")
+	giver.Get("/?zone=Pacific/Auckland")
+	giver.Get("/away").FormAt(`form[action="/away"]`).Submit().Want(http.StatusSeeOther)
+	giver.Get("/?zone=Asia/Shanghai")
+	giver.Get("/away").WantText("Until " + end + ", 00:00:00 UTC+8.")
 }

@@ -113,7 +113,7 @@ func TestPilotCountsOnceAndLosesAuthorityWithTheirEntry(t *testing.T) {
 
 func TestASignInByALinkHasLimitsOfItsOwn(t *testing.T) {
 	t.Parallel()
-	sys, _ := start(t, policy+pilots+"sign_in: {idle_timeout: 7d, max_age: 10d}\n")
+	sys, _ := start(t, policy+pilots+"sign_in_by_link: {idle_timeout: 7d, max_age: 10d}\n")
 	byLink, idle, atProvider := signInByLink(t, sys, "bob@example.com"), signInByLink(t, sys, "carol@example.com"), sys.SignIn(harness.Operator)
 
 	sys.Advance(6 * 24 * time.Hour)

@@ -122,7 +122,7 @@ func (v *visit) undo() error {
 	if err != nil {
 		return v.refuse(posted{Page: ui.OperationPath(v.id), Action: "undo"}, err, v.operation)
 	}
-	return v.redirect(ui.OperationPath(undoID), "undo", nil)
+	return v.redirect(ui.OperationPath(undoID), "undo", url.Values{"id": {undoID.String()}})
 }
 
 func (v *visit) typedResult() string {

@@ -62,7 +62,7 @@ func (v *visit) showReview() error {
 	// These two checks read the content. An item without it is left out whatever they would say.
 	checkNeedsContent := page.Action == ui.Reconcile || page.Action == ui.Settle
 	for i, it := range page.Items {
-		page.Items[i].Because = v.Ops.Because(it.Operation)
+		_, page.Items[i].Because = v.Ops.TierOf(it.Operation)
 		page.Items[i].Unticked = !slices.Contains(ticked, it.Ticked)
 		if it.Omitted == "" || !checkNeedsContent {
 			page.Items[i].Refusal = actions[string(page.Action)].check(v, it.Operation)

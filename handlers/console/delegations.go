@@ -38,18 +38,30 @@ func (v *visit) showDelegations(
 }
 
 func (v *visit) nameCover() error {
-	lastDay, err := time.ParseInLocation(time.DateOnly, strings.TrimSpace(v.form.Get("until")), i18n.From(v.ctx()).Zone)
+	until, err := v.coverEnd()
 	if err != nil {
 		return v.refuse(posted{Page: awayPath}, fault.Invalid("/until", msg.CoverNeedsDate), v.away)
 	}
 	err = v.checkDeputyIsMeant()
 	if err == nil {
-		err = v.Ops.NameCover(v.ctx(), v.viewer, v.form.Get("seen"), v.form.Get("cover"), lastDay.AddDate(0, 0, 1))
+		err = v.Ops.NameCover(v.ctx(), v.viewer, v.form.Get("seen"), v.form.Get("cover"), until)
 	}
 	if err == nil {
 		v.keepProviderToken()
 	}
 	return v.goBack(awayPath, "cover", err, v.away)
+}
+
+// coverEnd is the end of the form's last day, in the reader's zone. If that day is as the form showed it, the cover
+// keeps its end, which may have been chosen in another zone.
+func (v *visit) coverEnd() (time.Time, error) {
+	typed := strings.TrimSpace(v.form.Get("until"))
+	kept, err := time.Parse(time.RFC3339Nano, v.form.Get("ends_at"))
+	if err == nil && delegations.LastDay(v.ctx(), kept) == typed {
+		return kept, nil
+	}
+	lastDay, err := time.ParseInLocation(time.DateOnly, typed, i18n.From(v.ctx()).Zone)
+	return lastDay.AddDate(0, 0, 1), err
 }
 
 // checkDeputyIsMeant asks again about an address that nobody has used here. A mistyped one would leave nobody
@@ -59,6 +71,9 @@ func (v *visit) checkDeputyIsMeant() error {
 	isConfirmed := address == identity.NormalizeAddress(v.form.Get("new_address"))
 	if isConfirmed || !human.IsAddress(address) || !v.Ops.Catalog.CanHaveAddress(address) {
 		return nil
+	}
+	if !v.viewer.HasRole() { // They may not learn who has signed in.
+		return fault.Invalid("/new_address", msg.CorrectOrConfirm)
 	}
 	if isKnown, err := v.history.IsKnownAddress(v.ctx(), v.viewer, address); isKnown || err != nil {
 		return err

@@ -25,6 +25,10 @@ func (v *visit) inbox() error {
 		return err
 	}
 	page := inbox.Page{Frame: frame, Inbox: queues, FollowUps: followUps, Catalog: v.Ops.Catalog, Tick: v.tickAll()}
+	page.AfterSetback, err = v.history.AfterSetbacks(v.ctx(), v.viewer, queues.Pending)
+	if err != nil {
+		return err
+	}
 	return render(v.Context, v.status(nil), inbox.View(page))
 }
 

@@ -40,7 +40,6 @@ func (v *visit) operation() error {
 		return err
 	}
 	page := operation.Page{Detail: detail, Definition: v.Ops.Catalog.Tools[detail.Tool]}
-	page.Because = v.Ops.Because(detail.Operation)
 	page.Frame, err = v.frame(nil)
 	if err != nil {
 		return err
@@ -60,12 +59,12 @@ func (v *visit) operation() error {
 	return render(v.Context, v.status(nil), operation.View(page))
 }
 
-// showLatest draws the page again, with what was typed into one of its forms. It does nothing with that.
+// showLatest draws the page again, with what was typed into its forms. It does nothing with that.
 func (v *visit) showLatest() error {
 	if _, err := v.history.Get(v.viewer, v.id); err != nil && !history.IsOutOfSight(err) {
 		return err
 	}
-	return v.answer(posted{Page: ui.OperationPath(v.id), Action: v.form.Get("typed_in"), IsDraft: true}, v.operation)
+	return v.answer(posted{Page: ui.OperationPath(v.id), IsDraft: true}, v.operation)
 }
 
 func (v *visit) showFate(refusal error) error {

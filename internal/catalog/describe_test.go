@@ -26,6 +26,7 @@ func TestASummarySaysWhatTheCallActsOn(t *testing.T) {
 		{"", open, `{"people": [{"name": "Ann", "token": "s3"}, {"name": "Bob"}]}`, "A tool · people: Ann, Bob"},
 		{"", open, `{"key": "PROJ-1", "password": "s3", "api_key": "s3", "note": ""}`, "A tool: PROJ-1"},
 		{"", "params: {properties: {pin: {format: password}, code: {writeOnly: true}}}", `{"pin": "1", "code": "2"}`, "A tool"},
+		{"", "params: {properties: {login: {properties: {user: {}, pin: {writeOnly: true}}}}}", `{"login": {"user": "u", "pin": 1}}`, "A tool · login: u"},
 		{"", open, `{"a": 1, "b": 2, "c": 3, "d": 4}`, "A tool · a: 1 · b: 2 · c: 3"},
 		{"", "params: {properties: {to: {}, cc: {}}}", `{"cc": "b", "to": "a"}`, "A tool · to: a · cc: b"},
 	} {

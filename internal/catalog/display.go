@@ -13,6 +13,7 @@ import (
 	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/expr"
 	"github.com/countersign/countersign/internal/human"
+	"github.com/countersign/countersign/internal/i18n"
 	"github.com/countersign/countersign/internal/jsondata"
 	"github.com/countersign/countersign/internal/target"
 )
@@ -108,7 +109,7 @@ func (c *Call) renderDisplay(rule displayRule, value any) (display target.Displa
 	display = rule.Display
 	switch rule.As {
 	case target.AsMoney:
-		display.Amount, display.Currency, err = c.money(rule, expr.Format(value))
+		return c.money(rule, expr.Format(value))
 	case target.AsDiff:
 		display.From, err = rule.from.Text(c.vars)
 		if len(display.From) > jsondata.MaxSize {
@@ -118,19 +119,34 @@ func (c *Call) renderDisplay(rule displayRule, value any) (display target.Displa
 	return display, err
 }
 
-func (c *Call) money(rule displayRule, text string) (amount decimal.Decimal, currency string, err error) {
+func (c *Call) money(rule displayRule, text string) (target.Display, error) {
+	display := rule.Display
 	currency, currencyErr := rule.currency.Text(c.vars)
 	scale, scaleErr := rule.scale.Text(c.vars)
 	switch err := errors.Join(currencyErr, scaleErr); {
 	case err != nil:
-		return amount, "", err
+		return display, err
 	case !currencyCode.MatchString(currency):
-		return amount, "", errNoCurrency
+		return display, errNoCurrency
 	case len(rule.scale.Exprs) > 0 && !plainScale.MatchString(scale):
-		return amount, "", errNoScale
+		return display, errNoScale
 	case !plainAmount.MatchString(text):
-		return amount, "", fmt.Errorf("%.40q is not a plain number", text)
+		return display, fmt.Errorf("%.40q is not a plain number", text)
 	}
-	places, _ := strconv.Atoi(scale) // Without a scale, it is 0.
-	return decimal.RequireFromString(text).Shift(int32(-places)), strings.ToUpper(currency), nil
+	places, _ := strconv.ParseInt(scale, 10, 32) // Without a scale, it is 0.
+	display.Scale, display.Currency = int32(places), strings.ToUpper(currency)
+	display.Amount = decimal.RequireFromString(text).Shift(-display.Scale)
+	return display, nil
+}
+
+// moneyTexts spells each parameter that is money, by the expression that names it. It does so in English, since such
+// text is stored once for all readers. Pages write it again in their reader's format.
+func moneyTexts(displays []target.Display) map[string]string {
+	texts := map[string]string{}
+	for _, d := range displays {
+		if d.IsAmount() {
+			texts["params."+d.Name] = i18n.English.Money(d.Amount, d.Currency)
+		}
+	}
+	return texts
 }

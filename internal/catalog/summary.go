@@ -8,7 +8,6 @@ import (
 	"github.com/countersign/countersign/internal/credential"
 	"github.com/countersign/countersign/internal/expr"
 	"github.com/countersign/countersign/internal/human"
-	"github.com/countersign/countersign/internal/i18n"
 	"github.com/countersign/countersign/internal/target"
 )
 
@@ -21,14 +20,13 @@ const (
 	maxBesideOther = 40
 )
 
-// summarize writes money in English, since a summary is stored once for all readers.
+// HasFixedSummary reports whether the tool's author wrote a summary that has nothing of the call. t may be nil.
+func (t *Tool) HasFixedSummary() bool {
+	return t != nil && t.Summary != "" && len(t.summary.Exprs) == 0
+}
+
 func (c *Call) summarize(displays []target.Display) (summary string, err error) {
-	money := map[string]string{}
-	for _, d := range displays {
-		if d.As == target.AsMoney && !d.IsFact {
-			money["params."+d.Name] = i18n.English.Money(d.Amount, d.Currency)
-		}
-	}
+	money := moneyTexts(displays)
 	if len(c.summary.Exprs) > 0 {
 		summary, err = c.summary.TextWith(c.vars, money)
 	}
@@ -36,8 +34,8 @@ func (c *Call) summarize(displays []target.Display) (summary string, err error) 
 		return summary, err
 	}
 	action := firstSentence(c.Description)
-	if len(c.summary.Exprs) == 0 {
-		action = cmp.Or(strings.TrimSuffix(c.summary.Literal(), "."), action)
+	if c.HasFixedSummary() {
+		action = strings.TrimSuffix(c.Summary, ".")
 	}
 	return action + c.actedOn(money), err
 }
@@ -58,7 +56,7 @@ func (c *Call) actedOn(money map[string]string) string {
 		if i > 0 && len(labelled) > maxBesideOther {
 			limit = maxBesideOther
 		}
-		lastValue = cmp.Or(money["params."+name], oneLine(strings.Join(leaves(c.params()[name]), ", "), limit))
+		lastValue = cmp.Or(money["params."+name], oneLine(strings.Join(c.leaves(c.params()[name]), ", "), limit))
 		labelled += " · " + oneLine(c.Label(name), maxBesideOther) + ": " + lastValue
 	}
 	if len(names) == 1 {
@@ -79,7 +77,7 @@ func (c *Call) mainParamNames() []string {
 	var names []string
 	given := c.InOrder(Names(c.params()))
 	for _, name := range given[:min(len(given), maxLeaves)] {
-		size := len(strings.Join(leaves(c.params()[name]), ""))
+		size := len(strings.Join(c.leaves(c.params()[name]), ""))
 		if size == 0 || c.isSecret(name) {
 			continue
 		}
@@ -95,11 +93,11 @@ func (c *Call) mainParamNames() []string {
 	return names[:min(len(names), mainParams)]
 }
 
-func (t *Tool) isSecret(param string) bool {
-	if isSecret, isDeclared := t.secretParams[param]; isDeclared {
+func (t *Tool) isSecret(name string) bool {
+	if isSecret, isKnown := t.secretNames[name]; isKnown {
 		return isSecret
 	}
-	return namesSecret(param)
+	return namesSecret(name)
 }
 
 // namesSecret takes a bare "key" for what it is in a store or a tracker: the name of what is acted on.
@@ -111,21 +109,21 @@ func namesSecret(name string) bool {
 const maxLeaves = maxMainValue / len("1, ")
 
 // leaves spells the first strings, numbers and booleans within a value.
-func leaves(value any) (texts []string) {
+func (t *Tool) leaves(value any) (texts []string) {
 	var children []any
 	switch v := value.(type) {
 	case nil:
 	case []any:
 		children = v
 	case map[string]any:
-		for _, name := range slices.DeleteFunc(Names(v)[:min(len(v), maxLeaves)], namesSecret) {
+		for _, name := range slices.DeleteFunc(Names(v)[:min(len(v), maxLeaves)], t.isSecret) {
 			children = append(children, v[name])
 		}
 	default:
 		return []string{expr.Format(v)}
 	}
 	for i := 0; i < len(children) && len(texts) <= maxLeaves; i++ {
-		texts = append(texts, leaves(children[i])...)
+		texts = append(texts, t.leaves(children[i])...)
 	}
 	return texts
 }

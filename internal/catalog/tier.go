@@ -104,14 +104,13 @@ func (c *Call) Tier() (Tier, error) {
 	panic("the last tier has no condition")
 }
 
-// SaysBecause reports whether any of the tool's tiers has a `because`. t may be nil.
-func (t *Tool) SaysBecause() bool {
-	return t != nil && slices.ContainsFunc(t.Tiers, func(tier Tier) bool { return tier.Because != "" })
-}
-
 // Because renders why the tier applies. It is empty if the tier does not say, or if that fails.
 func (c *Call) Because(tier Tier) (string, error) {
-	text, err := tier.because.Text(c.vars)
+	if tier.Because == "" {
+		return "", nil
+	}
+	description, _ := c.Describe()
+	text, err := tier.because.TextWith(c.vars, moneyTexts(description.Displays))
 	return human.Shorten(text, MaxSummary), err
 }
 

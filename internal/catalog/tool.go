@@ -30,7 +30,7 @@ type Tool struct {
 	show                    []factTemplate
 	displays                []displayRule
 	titles                  map[string]string
-	secretParams            map[string]bool
+	secretNames             map[string]bool
 	require                 []requirement
 	mentionsMarker          bool
 	confirm                 *target.ObjectRead

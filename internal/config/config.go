@@ -26,7 +26,7 @@ type Config struct {
 	DataDir          string              `yaml:"data_dir" json:"-" default:"countersign-data"`
 	SecretKey        string              `yaml:"secret_key" json:"-"`
 	OIDC             *OIDC               `yaml:"oidc" json:"-"`
-	SignIn           *SignIn             `yaml:"sign_in" json:"-"`
+	SignIn           *SignIn             `yaml:"sign_in_by_link" json:"-"`
 	People           map[string][]string `yaml:"people"`
 	Roles            Roles               `yaml:"roles"`
 	Agents           map[string]Agent    `yaml:"agents"`

@@ -25,7 +25,7 @@ var (
 	UnknownRemain    = define1[int]("unknown_remain", "Writes whose outcome is still unknown: %d. Settle them first, or tick the box to close it all the same.")
 	DeputyUnknown    = define1[string]("deputy_unknown", "Nobody has signed in here as %s.")
 	DidYouMean       = define1[string]("did_you_mean", "Did you mean %s?")
-	CorrectOrConfirm = define("correct_or_confirm", "Correct the address, or tick the box if it is right.")
+	CorrectOrConfirm = define("correct_or_confirm", "Check the address, and tick the box if it is right.")
 	ValueContested   = define("value_contested", "Tick the box to replace their value, or put their value here.")
 )
 

@@ -21,8 +21,6 @@ type Param struct {
 	// Format is such as "date-time". HasMediaType is set for text that states its `contentMediaType`.
 	Format       string
 	HasMediaType bool
-	// IsSecret is set by `writeOnly`, or the format "password".
-	IsSecret bool
 }
 
 // Required lists the parameters that every call must have.
@@ -31,6 +29,24 @@ func (s *Schema) Required() []string {
 		return nil
 	}
 	return s.compiled.Required
+}
+
+// SecretNames lists the properties, at any depth, that are `writeOnly` or have the format "password".
+func (s *Schema) SecretNames() []string { return secretNames(s.document) }
+
+func secretNames(schema any) (names []string) {
+	keywords, _ := schema.(map[string]any)
+	declared, _ := keywords["properties"].(map[string]any)
+	for name, property := range declared {
+		if said, _ := property.(map[string]any); said["writeOnly"] == true || said["format"] == "password" {
+			names = append(names, name)
+		}
+	}
+	MapChildren(keywords, func(_ string, child any) any {
+		names = append(names, secretNames(child)...)
+		return child
+	})
+	return names
 }
 
 func (s *Schema) Param(name string) Param {
@@ -42,7 +58,6 @@ func (s *Schema) Param(name string) Param {
 			if schema.Format != nil {
 				p.Format = schema.Format.Name
 			}
-			p.IsSecret = p.IsSecret || schema.WriteOnly
 			if schema.Enum != nil {
 				p.Choices = append(p.Choices, schema.Enum.Values...)
 			}
@@ -50,9 +65,7 @@ func (s *Schema) Param(name string) Param {
 	}
 	declared, _ := s.document["properties"].(map[string]any)
 	written, _ := declared[name].(map[string]any)
-	// The validator keeps neither of these, since they check nothing.
-	p.HasMediaType = hasAny(written, "contentMediaType")
-	p.IsSecret = p.IsSecret || written["format"] == "password"
+	p.HasMediaType = hasAny(written, "contentMediaType") // The validator keeps no such annotation.
 	if types := (typesOf(properties(s.roots, name)) &^ nullType).ToStrings(); len(types) == 1 {
 		p.Type = types[0]
 	}

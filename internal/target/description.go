@@ -30,9 +30,28 @@ type Display struct {
 	Name   string `json:"name"`
 	IsFact bool   `json:"fact,omitzero"`
 	As     string `json:"as"`
-	// Amount and Currency are set for money. The amount is in whole units, such as dollars.
-	Amount   decimal.Decimal `json:"amount,omitzero"`
-	Currency string          `json:"currency,omitzero"`
+	// Money and Scale are set for money. Scale is how many of the value's last digits are the fraction.
+	Money
+	Scale int32 `json:"scale,omitzero"`
 	// From is the text that a diff starts from.
 	From string `json:"from,omitzero"`
+}
+
+// Money is an amount in whole units, such as dollars.
+type Money struct {
+	Amount   decimal.Decimal `json:"amount,omitzero"`
+	Currency string          `json:"currency,omitzero"`
+}
+
+// IsAmount reports whether d is for a parameter that is money.
+func (d Display) IsAmount() bool { return d.As == AsMoney && !d.IsFact }
+
+// Amounts lists the parameters that are money.
+func (d Description) Amounts() (amounts []Money) {
+	for _, display := range d.Displays {
+		if display.IsAmount() {
+			amounts = append(amounts, display.Money)
+		}
+	}
+	return amounts
 }

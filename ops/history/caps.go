@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 	"github.com/shopspring/decimal"
@@ -11,6 +12,7 @@ import (
 	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/config"
+	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/ops/lifecycle"
 )
 
@@ -88,15 +90,22 @@ func (r *Reader) highestTotals(ctx context.Context, name string) (totals []CapTo
 type ChargeNow struct {
 	approvals.Charge
 	Others decimal.Decimal
+	// Display is that of the parameter which the cap adds up, if its `sum` is just one.
+	Display target.Display
 }
 
-func (r *Reader) chargesNow(ctx context.Context, o *lifecycle.Brief) (charges []ChargeNow, err error) {
+func (r *Reader) chargesNow(ctx context.Context, o *lifecycle.Operation) (charges []ChargeNow, err error) {
 	for _, charge := range o.Charges {
 		others, err := r.store.CapTotal(ctx, charge, o.ID)
 		if err != nil {
 			return nil, err
 		}
-		charges = append(charges, ChargeNow{charge, others})
+		now := ChargeNow{Charge: charge, Others: others}
+		name, isParam := strings.CutPrefix(string(r.catalog.Caps[charge.Cap].Sum), "params.")
+		if isParam && o.Revision != nil {
+			now.Display = o.Revision.DisplayOf(name, false)
+		}
+		charges = append(charges, now)
 	}
 	return charges, nil
 }

@@ -119,7 +119,7 @@ func (r *Reader) Detail(ctx context.Context, v Viewer, id uuid.UUID, seenDigest 
 	if err := r.addSurroundings(ctx, v, &d); err != nil {
 		return d, err
 	}
-	d.Task, err = r.task(ctx, v, &d)
+	d.Task, err = r.task(ctx, v, d)
 	if err != nil {
 		return d, err
 	}
@@ -157,7 +157,7 @@ func (r *Reader) addSurroundings(ctx context.Context, v Viewer, d *Detail) error
 	if err != nil || d.IsRead {
 		return err
 	}
-	d.CapsNow, err = r.chargesNow(ctx, &d.Brief)
+	d.CapsNow, err = r.chargesNow(ctx, d.Operation)
 	if err != nil {
 		return err
 	}

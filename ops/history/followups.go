@@ -49,24 +49,30 @@ func (r *Reader) FollowUps(ctx context.Context, v Viewer, now time.Time) (Follow
 	}, cmp.Or(duplicatesErr, notConfirmedErr, approvedErr, err)
 }
 
-// approvedShown is how many of a person's latest approvals their inbox follows.
-const approvedShown = 5
+// A person's inbox follows their last approvedShown approvals, among the last approvedAmong writes that concern them.
+const approvedShown, approvedAmong = 5, 200
 
 // latelyApproved leaves out those that the inbox lists as unknown or as not done.
-func (r *Reader) latelyApproved(ctx context.Context, v Viewer, now time.Time) ([]*lifecycle.Brief, error) {
+func (r *Reader) latelyApproved(
+	ctx context.Context, v Viewer, now time.Time,
+) (approved []*lifecycle.Brief, err error) {
 	var rows []listed
-	err := r.db.AdHoc().Select(ctx, &rows, `SELECT id, size FROM (
+	err = r.db.AdHoc().Select(ctx, &rows, `SELECT id, size FROM (
 		SELECT id, size, since FROM operations o
 		WHERE `+forLists+` AND o.id >= $1 AND o.audience && $2::text[] AND NOT o.is_read
 			AND (o.state = 'pending' OR o.waited IS NOT NULL AND o.state IN ('queued', 'executing', 'succeeded'))
-		ORDER BY o.id DESC LIMIT $3) AS latest ORDER BY since DESC LIMIT $4`,
-		lifecycle.FirstIDAt(now.Add(-DuplicatesFor)), v.ownTags(), DefaultPageSize, 2*approvedShown)
-	if err != nil {
-		return nil, err
+		ORDER BY o.id DESC LIMIT $3) AS latest ORDER BY since DESC`,
+		lifecycle.FirstIDAt(now.Add(-DuplicatesFor)), v.ownTags(), approvedAmong)
+	// The tags do not tell what v approved from what was asked for v, so the records are read until there are enough.
+	for chunk := range slices.Chunk(rows, 2*approvedShown) {
+		found, err := r.loadBrief(ctx, chunk)
+		found = slices.DeleteFunc(found, func(o *lifecycle.Brief) bool { return !v.HasApproved(o) })
+		approved = append(approved, found...)
+		if err != nil || len(approved) >= approvedShown {
+			return approved[:min(len(approved), approvedShown)], err
+		}
 	}
-	found, err := r.loadBrief(ctx, rows)
-	found = slices.DeleteFunc(found, func(o *lifecycle.Brief) bool { return !v.HasApproved(o) })
-	return found[:min(len(found), approvedShown)], err
+	return approved, err
 }
 
 // HasApproved reports whether o's current revision has an approval that v gave, or that was given in v's name.

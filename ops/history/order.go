@@ -18,6 +18,8 @@ const maxRelated = 10
 type Order struct {
 	// Predecessors are those that it follows, and Followers those that still wait for it.
 	Predecessors, Followers []Twin
+	// Ahead are the writes to the same object that must end before it can be sent.
+	Ahead []Twin
 	// Stopped are those that were cancelled because of it.
 	Stopped []Twin
 	// First is the earlier, equal write, if this one is a second time. It is nil if that has been archived.
@@ -37,6 +39,12 @@ func (r *Reader) order(ctx context.Context, v Viewer, o *lifecycle.Brief) (order
 	if err == nil && !o.State.Final() {
 		order.Followers, err = r.related(ctx, v, `o.id = ANY(ARRAY(SELECT id FROM open_operations
 			WHERE awaited IS NOT NULL AND $1 = ANY(awaited) AND id > $1 ORDER BY id LIMIT $2))`, o.ID, maxRelated)
+	}
+	if err == nil && o.State.Waiting() && len(o.TurnKeys()) > 0 {
+		order.Ahead, err = r.related(ctx, v, `o.id = ANY(ARRAY(SELECT id FROM open_operations
+			WHERE state <> 'pending' AND (serial_key = $2 OR object_key = $3)
+				AND (state IN ('executing', 'unknown') OR state = 'queued' AND id < $1) ORDER BY id LIMIT $4))`,
+			o.ID, o.SerialKey, o.ObjectKey, maxRelated)
 	}
 	if err == nil {
 		order.Stopped, err = r.stoppedBy(ctx, v, o)

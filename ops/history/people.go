@@ -53,11 +53,8 @@ func (r *Reader) IsKnownAddress(ctx context.Context, v Viewer, address string) (
 	return isKnown, err
 }
 
-// KnownAddresses lists those that a mistyped one may stand for. Only someone with a role may learn them.
+// KnownAddresses lists those that a mistyped one may stand for.
 func (r *Reader) KnownAddresses(ctx context.Context, v Viewer) ([]string, error) {
-	if !v.HasRole() {
-		return nil, nil
-	}
 	addresses := catalog.Names(r.catalog.Directory)
 	people, err := r.latestPeople(ctx)
 	for _, person := range people {

@@ -75,8 +75,16 @@ func (r *Reader) Run(ctx context.Context, v Viewer, agent, name string) (*Run, e
 	if err != nil {
 		return nil, err
 	}
-	run.MayCancel = !slices.ContainsFunc(run.Operations, func(o *lifecycle.Brief) bool { return !v.MayCancel(o) })
-	run.Operations, run.Unseen = v.splitBySight(run.Operations)
+	all := run.Operations
+	run.Operations, run.Unseen, run.MayCancel = nil, map[lifecycle.Effect]int{}, true
+	for _, o := range all {
+		run.MayCancel = run.MayCancel && v.MayCancel(o)
+		if v.Sees(o) {
+			run.Operations = append(run.Operations, o)
+		} else {
+			run.Unseen[o.Effect()]++
+		}
+	}
 	if len(run.Operations) == 0 {
 		return nil, errNoRun
 	}

@@ -3,23 +3,23 @@ package history
 import (
 	"context"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/countersign/countersign/approvals"
-	"github.com/countersign/countersign/internal/fault"
-	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/pg"
 	"github.com/countersign/countersign/ops/lifecycle"
-	"github.com/countersign/countersign/ops/store"
 )
 
 // An operation's task is its run and its conversation. With neither, it is what its agent has lately done for the
 // same person. A write can rest on an earlier call of its task that went wrong, so its approver is told of that.
 const (
-	// taskWindow is how many earlier calls are looked at. Of those, earlierShown are listed, and setbacksShown flagged.
-	taskWindow, earlierShown, setbacksShown = 200, 8, 3
+	// taskWindow is how many of the latest calls are looked at, and also how many of the writes that did not succeed.
+	taskWindow = 200
+	// Of those, earlierShown are listed, and setbacksShown flagged.
+	earlierShown, setbacksShown = 8, 3
 	// setbacksFor is how long after it has ended a call is still flagged on later ones.
 	setbacksFor = 24 * time.Hour
 	// unnamedFor is how far back a task goes that has no name.
@@ -28,75 +28,124 @@ const (
 
 // Task is what came before an operation.
 type Task struct {
-	// Setbacks are the latest earlier calls that were refused, failed or are in doubt. It is set while it waits.
+	// Setbacks are the latest earlier calls that were refused, failed, undone or are in doubt.
+	// It is set while the operation waits.
 	Setbacks []Twin
 	// Earlier has the latest calls that the viewer may see, oldest first. WithEarlier sets it.
 	Earlier []*lifecycle.Brief
-	// NotListed counts the other calls in the window.
-	NotListed int
+	// HasUnlisted is set if there are others.
+	HasUnlisted bool
 
 	// calls is the window, newest first.
 	calls []taskCall
 }
 
+// taskCall is an earlier call of the task of the operation Of.
 type taskCall struct {
-	ID                  uuid.UUID
-	Size                int
-	Tool                string
-	State               lifecycle.State
-	Since               time.Time
-	IsRead, MayBeInView bool
+	Of, ID                 uuid.UUID
+	Size                   int
+	IsSetback, MayBeInView bool
 }
 
-// HasConversationPage reports whether a conversation is part of d's task. An unnamed one is only if d has no run.
-func (d Detail) HasConversationPage() bool {
-	return d.Conversation != uuid.Nil || d.Run == "" && d.ListedConversation() != uuid.Nil
+// HasConversationPage reports whether a conversation is part of d's task.
+func (d Detail) HasConversationPage() bool { return conversationOfTask(&d.Brief) != uuid.Nil }
+
+// conversationOfTask is zero if o has none. An unnamed one counts only if o has no run.
+func conversationOfTask(o *lifecycle.Brief) uuid.UUID {
+	if o.Conversation == uuid.Nil && o.Run != "" {
+		return uuid.Nil
+	}
+	return o.ListedConversation()
 }
 
-func (r *Reader) task(ctx context.Context, v Viewer, d *Detail) (task Task, err error) {
-	if !d.HasConversationPage() && d.Run == "" {
-		return task, nil
+var taskShape = pg.Shape{
+	"of uuid", "agent text", "run text", "conversation uuid", "first uuid", "ended_after timestamptz",
+}
+
+const (
+	inRun          = `o.agent = t.agent AND o.run = t.run AND o.run <> ''`
+	inConversation = `o.conversation = t.conversation`
+	// writeWithoutSuccess is spelled as its index spells it. Any number of reads may have come after such a write.
+	writeWithoutSuccess = ` AND o.state <> 'succeeded' AND NOT o.is_read`
+
+	// isSetback leaves out a read once a later call of its tool has succeeded.
+	isSetback = `CASE
+		WHEN state = ANY('{pending,queued,executing}') THEN false
+		WHEN state = 'unknown' THEN true
+		WHEN is_read THEN since > t.ended_after AND NOT bool_or(state = 'succeeded') OVER latest_of_tool
+		WHEN state = 'succeeded' THEN coalesce('not_confirmed' = ANY(milestones), false) OR EXISTS (
+			SELECT FROM history WHERE undo_of = latest.id AND state = 'succeeded' AND since > t.ended_after OFFSET 0)
+		ELSE since > t.ended_after END`
+)
+
+var earlierCallsSQL = `
+	SELECT t.of, c.* FROM ` + taskShape.Unnest(4) + ` AS t, LATERAL (
+		SELECT id, size, $1 OR audience && $2::text[] AS may_be_in_view, ` + isSetback + ` AS is_setback
+		FROM (` + latestCalls(inRun) + ` UNION ` + latestCalls(inRun+writeWithoutSuccess) + ` UNION
+			` + latestCalls(inConversation) + ` UNION ` + latestCalls(inConversation+writeWithoutSuccess) + `) AS latest
+		WINDOW latest_of_tool AS (PARTITION BY tool ORDER BY id DESC)) AS c
+	WHERE c.is_setback OR NOT $3 ORDER BY c.id DESC`
+
+func latestCalls(condition string) string {
+	return `(SELECT id, size, tool, state, since, is_read, milestones, audience FROM operations o WHERE ` + condition + `
+		AND o.id >= t.first AND o.id < t.of ORDER BY o.id DESC LIMIT ` + strconv.Itoa(taskWindow) + `)`
+}
+
+// earlierCalls returns the window of each operation's task, newest first, or only the setbacks in those.
+func (r *Reader) earlierCalls(
+	ctx context.Context, v Viewer, onlySetbacks bool, operations ...*lifecycle.Brief,
+) (calls []taskCall, err error) {
+	tasks := pg.NewColumns(len(taskShape))
+	for _, o := range operations {
+		conversation, first := conversationOfTask(o), uuid.Nil
+		if o.Conversation == uuid.Nil && o.Run == "" {
+			first = lifecycle.FirstIDAt(o.CreatedAt.Add(-unnamedFor))
+		}
+		if conversation != uuid.Nil || o.Run != "" {
+			tasks.Add(o.ID, o.Agent, o.Run, conversation, first, o.CreatedAt.Add(-setbacksFor))
+		}
 	}
-	var conversation, from uuid.UUID
-	if d.HasConversationPage() {
-		conversation = d.ListedConversation()
+	if tasks.Empty() {
+		return nil, nil
 	}
-	if d.Conversation == uuid.Nil && d.Run == "" {
-		from = lifecycle.FirstIDAt(d.CreatedAt.Add(-unnamedFor))
+	tags := pg.Array(append(approvals.ViewerTags(v.Person), v.coveredTags()...))
+	args := append([]any{v.SeesAll(), tags, onlySetbacks}, pg.Args(tasks)...)
+	err = r.db.Select(ctx, &calls, earlierCallsSQL, args...)
+	return calls, err
+}
+
+// AfterSetbacks says which of these operations come after a setback in their tasks.
+func (r *Reader) AfterSetbacks(
+	ctx context.Context, v Viewer, operations []*lifecycle.Brief,
+) (map[uuid.UUID]bool, error) {
+	setbacks, err := r.earlierCalls(ctx, v, true, operations...)
+	isAfterOne := map[uuid.UUID]bool{}
+	for _, call := range setbacks {
+		isAfterOne[call.Of] = true
 	}
-	const latest = ` AND o.id < $4 AND o.id >= $5 ORDER BY o.id DESC LIMIT $6`
-	const columns = `SELECT id, size, tool, state, since, is_read, $7 OR audience && $8::text[] AS may_be_in_view`
-	err = r.db.Select(ctx, &task.calls, `
-		(`+columns+` FROM operations o WHERE `+store.InRun+latest+`) UNION
-		(`+columns+` FROM operations o WHERE o.conversation = $3`+latest+`) ORDER BY id DESC LIMIT $6`,
-		d.Agent, d.Run, conversation, d.ID, from, taskWindow,
-		v.SeesAll(), pg.Array(append(approvals.ViewerTags(v.Person), v.coveredTags()...)))
+	return isAfterOne, err
+}
+
+func (r *Reader) task(ctx context.Context, v Viewer, d Detail) (task Task, err error) {
+	task.calls, err = r.earlierCalls(ctx, v, false, &d.Brief)
 	if err != nil || !d.State.Waiting() {
 		return task, err
 	}
-	setbacks, err := r.loadBrief(ctx, setbacksAmong(task.calls, d))
+	var rows []listed
+	for _, call := range task.calls {
+		if call.IsSetback && !d.namesAsEqual(call.ID) && len(rows) < setbacksShown {
+			rows = append(rows, listed{call.ID, call.Size})
+		}
+	}
+	setbacks, err := r.loadBrief(ctx, rows)
 	for _, o := range setbacks {
 		task.Setbacks = append(task.Setbacks, Twin{o, v.Sees(o)})
 	}
 	return task, err
 }
 
-// setbacksAmong leaves out a read that a later one of its tool has made good, and what d's page names anyway.
-func setbacksAmong(newestFirst []taskCall, d *Detail) (found []listed) {
-	hasSucceeded := map[string]bool{}
-	for _, call := range newestFirst {
-		hasEndedBadly := call.State.Final() && call.State != lifecycle.Succeeded
-		isSetback := call.State == lifecycle.Unknown || hasEndedBadly && d.CreatedAt.Sub(call.Since) < setbacksFor
-		isMadeGood := call.IsRead && hasSucceeded[call.Tool]
-		if isSetback && !isMadeGood && !d.names(call.ID) {
-			found = append(found, listed{call.ID, call.Size})
-		}
-		hasSucceeded[call.Tool] = hasSucceeded[call.Tool] || call.State == lifecycle.Succeeded
-	}
-	return found[:min(len(found), setbacksShown)]
-}
-
-func (d Detail) names(id uuid.UUID) bool {
+// namesAsEqual reports whether d's page has another warning about that operation.
+func (d Detail) namesAsEqual(id uuid.UUID) bool {
 	isIt := func(twin Twin) bool { return twin.ID == id }
 	return slices.ContainsFunc(d.Twins, isIt) || d.First != nil && isIt(*d.First)
 }
@@ -112,42 +161,6 @@ func (r *Reader) WithEarlier(ctx context.Context, v Viewer, d Detail) (Detail, e
 	slices.Reverse(rows)
 	found, err := r.loadBrief(ctx, rows)
 	d.Earlier = slices.DeleteFunc(found, func(o *lifecycle.Brief) bool { return !v.Sees(o) })
-	d.NotListed = len(d.calls) - len(d.Earlier)
+	d.HasUnlisted = len(d.calls) > len(d.Earlier)
 	return d, err
-}
-
-// Conversation is the latest MaxPageSize calls of one conversation.
-type Conversation struct {
-	// Operations are those that the viewer may see, oldest first. Unseen counts the others by their effect.
-	Operations []*lifecycle.Brief
-	Unseen     map[lifecycle.Effect]int
-	// HasOlder is set if it has more calls than these.
-	HasOlder bool
-}
-
-// Conversation returns a conversation in which v may see some call.
-func (r *Reader) Conversation(ctx context.Context, v Viewer, id uuid.UUID) (c Conversation, err error) {
-	found, err := r.findBrief(ctx, selectListed+` WHERE o.conversation = $1 ORDER BY o.id DESC LIMIT $2`,
-		id, MaxPageSize+1)
-	c.HasOlder = len(found) > MaxPageSize
-	found = found[:min(len(found), MaxPageSize)]
-	slices.Reverse(found)
-	c.Operations, c.Unseen = v.splitBySight(found)
-	if err == nil && len(c.Operations) == 0 {
-		err = fault.New(fault.NotFound, msg.NoSuchConversation)
-	}
-	return c, err
-}
-
-// splitBySight returns those that v may see, and counts the others by their effect.
-func (v Viewer) splitBySight(all []*lifecycle.Brief) (seen []*lifecycle.Brief, unseen map[lifecycle.Effect]int) {
-	unseen = map[lifecycle.Effect]int{}
-	for _, o := range all {
-		if v.Sees(o) {
-			seen = append(seen, o)
-		} else {
-			unseen[o.Effect()]++
-		}
-	}
-	return seen, unseen
 }

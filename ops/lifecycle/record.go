@@ -7,6 +7,7 @@ import (
 	"github.com/countersign/countersign/internal/audit/chain"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/internal/target"
 )
 
 // Record is the part of an operation that is stored as one JSON document. Its JSON names, and those of every type in
@@ -19,6 +20,8 @@ type Record struct {
 	// Summary and Digest are those of the current revision.
 	Summary string `json:"summary"`
 	Digest  string `json:"digest"`
+	// Amounts are the parameters that are money, so that a page can write those in Summary in its reader's format.
+	Amounts []target.Money `json:"amounts,omitempty"`
 
 	// Each feature's fields are one type, defined beside its rules. An embedded type's members are stored inline.
 	Identifiers
@@ -73,7 +76,7 @@ func Erase(o *Operation) *Change {
 	c := newChange(o)
 	c.Erased = true
 	c.Summary, c.BusinessKey.Text, c.Confirmation.Message = "", "", ""
-	c.Result, c.ExtraResults = nil, nil
+	c.Amounts, c.Result, c.ExtraResults = nil, nil, nil
 	c.Turn = Turn{}
 	c.Charges = c.Charges.WithoutLabels()
 	c.planConfirmation(0)

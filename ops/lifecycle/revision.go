@@ -148,6 +148,7 @@ func (c *Change) revise(d *Draft, cause Cause, e event) (err error) {
 	}
 	description := d.Describe()
 	c.Summary, r.Facts, r.Displays = description.Summary, description.Facts, description.Displays
+	c.Amounts = description.Amounts()
 	r.Summary = startOfSummary(c.Summary)
 	c.Revised = true
 	c.Revision, c.RevisionNumber, c.Digest = r, r.Number, r.Digest

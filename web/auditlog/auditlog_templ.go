@@ -584,7 +584,7 @@ func auditSubject(e audit.Event, o *lifecycle.Brief, summary string) templ.Compo
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Text(ui.Headline(ctx, cmp.Or(summary, ui.T(ctx, "%s (content erased)", o.Tool)))).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Text(ui.Headline(ctx, cmp.Or(ui.WithOwnAmounts(ctx, summary, o.Amounts), ui.T(ctx, "%s (content erased)", o.Tool)))).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

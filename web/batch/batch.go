@@ -14,7 +14,6 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
-	"github.com/countersign/countersign/web/content"
 	"github.com/countersign/countersign/web/explain"
 	"github.com/countersign/countersign/web/ui"
 )
@@ -89,10 +88,7 @@ func (p Page) refused() int {
 // withWarnings lists the rows to read before an approval, since its button is at hand before they are in view.
 func (p Page) withWarnings() (warned []Item) {
 	for _, it := range p.Items {
-		if p.Action != ui.Approve || !p.offers(it) {
-			continue
-		}
-		if explain.HasWarning(it.Detail) || it.RevisionNumber > 1 || content.HoldsHidden(it.Revision.Params) {
+		if p.Action == ui.Approve && p.offers(it) && (explain.HasWarning(it.Detail) || it.RevisionNumber > 1) {
 			warned = append(warned, it)
 		}
 	}
@@ -136,7 +132,7 @@ func (p Page) verdictLimits(ctx context.Context) map[lifecycle.Verdict]explain.V
 // ifNotApplied says what that verdict leads to, if it is the same for every item.
 func (p Page) ifNotApplied(ctx context.Context) string {
 	return cmp.Or(p.common(func(it Item) string { return explain.IfNotApplied(ctx, it.Operation) }),
-		ui.T(ctx, "What follows is not the same for all. Each says above what becomes of it."))
+		ui.T(ctx, "What follows is not the same for all. Each row says it, after “If it was not applied”."))
 }
 
 func (p Page) consequence(ctx context.Context, it Item) string {

@@ -55,7 +55,7 @@ func (it Item) amounts() (amounts []target.Display) {
 		return nil
 	}
 	for _, d := range it.Revision.Displays {
-		if d.As == target.AsMoney && !d.IsFact {
+		if d.IsAmount() {
 			amounts = append(amounts, d)
 		}
 	}
@@ -253,12 +253,12 @@ func totalsCard(p Page, all totals) templ.Component {
 		}
 		for _, t := range all {
 			if t.param == "" {
-				templ_7745c5c3_Err = ui.PairOf(ui.T(ctx, "Calls of %s", t.tool), figure(p, t)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.PairOf(ui.T(ctx, "Rows of %s", t.tool), figure(p, t)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-			} else {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<dt>")
+			} else if p.count(func(it Item) bool { return it.Tool == t.tool }) > 1 {
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<dt class=\"amount\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

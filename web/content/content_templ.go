@@ -320,7 +320,7 @@ func factList(o *lifecycle.Operation) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if object := o.Revision.Object; object != nil {
-			templ_7745c5c3_Err = ui.Fill(ui.T(ctx, "At %s, {0}", o.Target), ui.When(object.ReadAt, o.Now)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Fill(ui.T(ctx, "According to %s, {0}", o.Target), ui.When(object.ReadAt, o.Now)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

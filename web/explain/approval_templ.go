@@ -10,6 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
+	"context"
 	"slices"
 
 	"github.com/countersign/countersign/approvals"
@@ -50,7 +51,7 @@ func WhyYou(v history.Viewer, o *lifecycle.Operation) templ.Component {
 			var templ_7745c5c3_Var2 string
 			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "It came to you because of the restore."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/explain/approval.templ`, Line: 18, Col: 58}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/explain/approval.templ`, Line: 19, Col: 58}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 			if templ_7745c5c3_Err != nil {
@@ -122,7 +123,7 @@ func GrantScope(grant approvals.Delegation) templ.Component {
 				var templ_7745c5c3_Var5 string
 				templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "%s, acting for nobody", grant.Agent))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/explain/approval.templ`, Line: 37, Col: 53}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/explain/approval.templ`, Line: 38, Col: 53}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 				if templ_7745c5c3_Err != nil {
@@ -158,9 +159,9 @@ func GrantScope(grant approvals.Delegation) templ.Component {
 			}
 			if grant.When == "" {
 				var templ_7745c5c3_Var7 string
-				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "Any"))
+				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "Every call of this tool, whatever it says"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/explain/approval.templ`, Line: 45, Col: 23}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/explain/approval.templ`, Line: 46, Col: 61}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 				if templ_7745c5c3_Err != nil {
@@ -225,7 +226,7 @@ func undoOf(d history.Detail) templ.Component {
 			var templ_7745c5c3_Var9 string
 			templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "This is an undo.") + " ")
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/explain/approval.templ`, Line: 64, Col: 48}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/explain/approval.templ`, Line: 65, Col: 48}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 			if templ_7745c5c3_Err != nil {
@@ -281,7 +282,7 @@ func Reversibility(d history.Detail) templ.Component {
 			var templ_7745c5c3_Var11 string
 			templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "It can be undone afterwards, with another approval."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/explain/approval.templ`, Line: 77, Col: 71}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/explain/approval.templ`, Line: 78, Col: 71}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 			if templ_7745c5c3_Err != nil {
@@ -299,7 +300,7 @@ func Reversibility(d history.Detail) templ.Component {
 			var templ_7745c5c3_Var12 string
 			templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "It cannot be undone through Countersign."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/explain/approval.templ`, Line: 79, Col: 60}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/explain/approval.templ`, Line: 80, Col: 60}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 			if templ_7745c5c3_Err != nil {
@@ -332,22 +333,23 @@ func restoreWarnings(o *lifecycle.Operation) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
+		notStanding := ""
+		if o.AwaitsRelease() {
+			notStanding = ui.T(ctx, "A cancel, a rejection, or other writes that did the same or used up a cap, may have been forgotten too. So earlier approvals do not count.")
+		}
 		if o.State.Waiting() && o.IsGuardedBy(lifecycle.ByPerson) {
-			templ_7745c5c3_Err = ui.Notice("bad", ui.T(ctx, "This may have been done already."),
-				ui.T(ctx, "Countersign’s database was restored or failed over, and has forgotten what it sent from %s on. Nothing shows whether this was among it. Look at %s before you approve it.",
-					ui.ExactTime(ctx, o.RestoreRisk.From), o.Target)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Notice("bad", ui.T(ctx, "This may have been done already."), ui.Sentences(ctx,
+				ui.T(ctx, "Look at %s before you approve it.", o.Target), forgotten(ctx, o), notStanding)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		} else if o.State.Waiting() && o.IsGuardedBy(lifecycle.ByKey) {
-			templ_7745c5c3_Err = ui.Notice("warn", ui.T(ctx, "This may have been done already."),
-				ui.T(ctx, "Countersign’s database was restored or failed over, and has forgotten what it sent from %s on. It goes under the same idempotency key, so it will not be done twice.",
-					ui.ExactTime(ctx, o.RestoreRisk.From))).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Notice("warn", ui.T(ctx, "This may have been done already."), ui.Sentences(ctx,
+				ui.T(ctx, "It goes under the same idempotency key, so it will not be done twice."), forgotten(ctx, o), notStanding)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		}
-		if o.AwaitsRelease() {
+		} else if o.AwaitsRelease() {
 			templ_7745c5c3_Err = ui.Notice("warn", ui.T(ctx, "Check that this is still wanted."),
 				ui.T(ctx, "The database was restored or failed over, and may have forgotten a cancel, a rejection, or other writes that did the same or used up a cap. So earlier approvals do not count.")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
@@ -356,6 +358,11 @@ func restoreWarnings(o *lifecycle.Operation) templ.Component {
 		}
 		return nil
 	})
+}
+
+func forgotten(ctx context.Context, o *lifecycle.Operation) string {
+	return ui.T(ctx, "Countersign’s database was restored or failed over, and has forgotten what it sent from %s on.",
+		ui.ExactTime(ctx, o.RestoreRisk.From))
 }
 
 var _ = templruntime.GeneratedTemplate

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"context"
+	"strings"
 
 	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/ops/history"
@@ -47,6 +48,10 @@ func RecoverySteps(ctx context.Context, p lifecycle.Prospect) (steps []string) {
 func RecoverySoFar(ctx context.Context, o *lifecycle.Operation) string {
 	attempts := ui.N(ctx, "%d attempt", "%d attempts", o.AttemptsUsed())
 	text := ui.T(ctx, "Countersign has made %s to send it, and %s for it at the target.", attempts, ui.N(ctx, "%d lookup", "%d lookups", o.Doubt.Lookups))
+	if o.AttemptsUsed() == 0 { // Only a restore can have put it in doubt.
+		text = ui.N(ctx, "Countersign has looked for it at the target once.",
+			"Countersign has looked for it at the target %d times.", o.Doubt.Lookups)
+	}
 	if job := o.Doubt.Job; job.Polls > 0 {
 		text = ui.Sentences(ctx, text, ui.N(ctx,
 			"The job has been polled %d time, %s.", "The job has been polled %d times, last %s.",
@@ -111,7 +116,11 @@ func WhyNoResend(ctx context.Context, o *lifecycle.Operation, r lifecycle.Recove
 	if r.CanResend || r.HasOtherWrite || r.Fences || r.CanPoll && o.InProgress() {
 		return ""
 	}
-	return ui.T(ctx, "Countersign will not resend it blindly, because %s.", ui.Say(ctx, r.WhyNoResend))
+	why := ui.T(ctx, "Countersign will not resend it blindly, because %s.", ui.Say(ctx, r.WhyNoResend))
+	if strings.Contains(r.WhyNoResend.String(), "idempotency key") {
+		return ui.Sentences(ctx, why, ui.T(ctx, "Only such a key would let the target recognize a repeat, and drop it."))
+	}
+	return why
 }
 
 // BeforeSearching says what an operator must know before they look at the target.

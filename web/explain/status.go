@@ -29,7 +29,7 @@ func Status(ctx context.Context, d history.Detail) (lead, rest string) {
 		return ui.N(ctx, "Waiting for %d approval.", "Waiting for %d approvals.", d.Ballot.Need-len(d.Ballot.Given)),
 			ui.Sentences(ctx, nothingYet(ctx, d), expiry)
 	case lifecycle.AwaitingSend, lifecycle.AwaitingSendAtRisk:
-		why := cmp.Or(whyHeld(ctx, d), whenItGoes(ctx, d))
+		why := cmp.Or(whyHeld(ctx, d), ui.T(ctx, "It goes as soon as the target’s limits allow."))
 		return ui.T(ctx, "Waiting to be sent."), ui.Sentences(ctx, nothingYet(ctx, d), why)
 	case lifecycle.BeingSent:
 		return ui.T(ctx, "Being sent."), ui.T(ctx, "No answer from %s has been recorded yet.", d.Target)
@@ -86,6 +86,8 @@ func whyHeld(ctx context.Context, d history.Detail) string {
 	case d.Unreachable():
 		return ui.T(ctx, "%s cannot be reached. It goes if the target is back before its time runs out, %s. Waiting uses no attempts.",
 			d.Target, givesUp)
+	case len(d.Ahead) > 0:
+		return ui.T(ctx, "It goes once the earlier writes to the same object have ended, and their outcomes are known.")
 	case d.HeldUntil.After(d.Now):
 		return ui.T(ctx, "%s has asked us to wait; that ends %s.", d.Target, ui.RelativeTime(ctx, d.HeldUntil, d.Now))
 	case d.NextStepAt().After(d.Now):
@@ -94,14 +96,6 @@ func whyHeld(ctx context.Context, d history.Detail) string {
 	default:
 		return ""
 	}
-}
-
-// whenItGoes is for a queued operation that nothing known holds up.
-func whenItGoes(ctx context.Context, d history.Detail) string {
-	if len(d.TurnKeys()) > 0 {
-		return ui.T(ctx, "It goes as soon as the target’s limits allow, and no other write to the same object is ahead of it, in flight or unknown.")
-	}
-	return ui.T(ctx, "It goes as soon as the target’s limits allow.")
 }
 
 func whoPaused(ctx context.Context, d history.Detail) string {
@@ -156,7 +150,7 @@ func Consequence(ctx context.Context, v history.Viewer, d history.Detail, action
 	words := afterwards(ctx, d.State, after)
 	switch isApproval := action == ui.Approve; {
 	case forecast.StopsFollowers && len(d.Followers) > 0:
-		return ui.Sentences(ctx, words, ui.T(ctx, "The writes that follow it are cancelled too."))
+		return ui.Sentences(ctx, words, ui.T(ctx, "What comes after it in its chain is cancelled too."))
 	case isApproval && slices.ContainsFunc(d.Followers, isQueued):
 		return ui.Sentences(ctx, words, ui.T(ctx, "If it succeeds, what is queued after it is sent too."))
 	default:
@@ -169,14 +163,16 @@ func isQueued(write history.Twin) bool { return write.State == lifecycle.Queued 
 func afterwards(ctx context.Context, before lifecycle.State, after history.Detail) string {
 	switch {
 	case after.State == lifecycle.Pending:
-		return ui.N(ctx, "If you approve, it is not sent yet: it needs %d more approval.",
-			"If you approve, it is not sent yet: it needs %d more approvals.", after.Ballot.Need-len(after.Ballot.Given))
+		return ui.N(ctx, "If you approve, nothing is done yet: it needs %d more approval.",
+			"If you approve, nothing is done yet: it needs %d more approvals.", after.Ballot.Need-len(after.Ballot.Given))
+	case after.State == lifecycle.Queued && after.AwaitsTurn():
+		return ui.T(ctx, "If you approve, it is done as soon as what comes before it has succeeded, and not otherwise.")
 	case after.State == lifecycle.Queued && whyHeld(ctx, after) != "":
 		return ui.Sentences(ctx, ui.T(ctx, "If you approve, it waits."), whyHeld(ctx, after))
 	case after.State == lifecycle.Queued:
-		return ui.T(ctx, "If you approve, it is sent to %s.", after.Target)
+		return ui.T(ctx, "If you approve, Countersign asks %s to do this now.", after.Target)
 	case after.State == lifecycle.Rejected:
-		return ui.T(ctx, "It ends, and is never sent.")
+		return ui.T(ctx, "If you reject it, it ends for all approvers, and is never done.")
 	case after.State == lifecycle.Cancelled:
 		return ui.T(ctx, "Nothing will be sent, unless sending has begun by then.")
 	case before.Sent():

@@ -45,20 +45,23 @@ func (p Page) frameOf(action string) ui.Frame {
 	if p.Attempted == action || action == "approve" && p.Attempted == "edit" {
 		return p.Frame
 	}
-	return ui.Frame{}
+	return ui.Frame{Typed: ui.Drafts(p.Typed)[action]}
 }
 
-// typed returns what the person had put in a field of the action that was refused.
+// typed returns what the person had put in a field of the action's form.
 func (p Page) typed(action, name string) string { return p.frameOf(action).Typed.Get(name) }
+
+// isUnderWay reports whether the action's form was refused or has text in it, and so must be unfolded.
+func (p Page) isUnderWay(action string) bool {
+	return p.Attempted == action || len(ui.Remarks(p.frameOf(action).Typed)) > 0
+}
 
 // orphanedText is what was typed into fields that the page no longer has.
 func (p Page) orphanedText() (texts []string) {
-	form := p.Attempted
-	if form == "edit" {
-		form = "approve" // The comment is the approval's.
-	}
-	if !p.offers(form) || form == "reconcile" {
-		texts = ui.Remarks(p.Typed)
+	for _, action := range []string{"approve", "reject", "cancel", "settle", "undo", "reconcile"} {
+		if !p.offers(action) || action == "reconcile" { // That form has no field.
+			texts = append(texts, ui.Remarks(p.frameOf(action).Typed)...)
+		}
 	}
 	return append(texts, p.editorForm().Orphans()...)
 }
@@ -102,7 +105,7 @@ func enterSaves(p Page, action string, attributes templ.Attributes) templ.Compon
 				var templ_7745c5c3_Var2 string
 				templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(save).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/operation/actions.templ`, Line: 69, Col: 55}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/operation/actions.templ`, Line: 72, Col: 55}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 				if templ_7745c5c3_Err != nil {
@@ -198,7 +201,7 @@ func actionForm(p Page, action, class string) templ.Component {
 			var templ_7745c5c3_Var6 string
 			templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, ui.OperationPath(p.ID)+"/"+action)).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/operation/actions.templ`, Line: 83, Col: 57}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/operation/actions.templ`, Line: 86, Col: 57}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 			if templ_7745c5c3_Err != nil {
@@ -312,7 +315,7 @@ func cancellation(p Page) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if p.Attempted == "cancel" {
+			if p.isUnderWay("cancel") {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, " open")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -330,7 +333,7 @@ func cancellation(p Page) templ.Component {
 				var templ_7745c5c3_Var9 string
 				templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "Request cancellation…"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/operation/actions.templ`, Line: 108, Col: 52}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/operation/actions.templ`, Line: 111, Col: 52}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 				if templ_7745c5c3_Err != nil {
@@ -352,7 +355,7 @@ func cancellation(p Page) templ.Component {
 				var templ_7745c5c3_Var10 string
 				templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "Cancel…"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/operation/actions.templ`, Line: 111, Col: 38}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/operation/actions.templ`, Line: 114, Col: 38}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 				if templ_7745c5c3_Err != nil {
@@ -417,7 +420,7 @@ func endingForm(p Page, action ui.Action, button string) templ.Component {
 			var templ_7745c5c3_Var13 string
 			templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(explain.Consequence(ctx, p.Viewer, p.Detail, action))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/operation/actions.templ`, Line: 122, Col: 90}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/operation/actions.templ`, Line: 125, Col: 90}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var13))
 			if templ_7745c5c3_Err != nil {
@@ -438,7 +441,7 @@ func endingForm(p Page, action ui.Action, button string) templ.Component {
 			var templ_7745c5c3_Var14 string
 			templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(button)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/operation/actions.templ`, Line: 124, Col: 36}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/operation/actions.templ`, Line: 127, Col: 36}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 			if templ_7745c5c3_Err != nil {

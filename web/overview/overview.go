@@ -63,7 +63,8 @@ func spanList(span history.Span, state lifecycle.State) string {
 
 func (p Page) spanLabel(ctx context.Context, span history.Span) string {
 	if p.Period.Span == day {
-		return i18n.From(ctx).Date(span.Start.Add(day / 2)) // Its start may be an hour off, across a change of the clocks.
+		// Its start may be an hour off, across a change of the clocks.
+		return i18n.From(ctx).Date(span.Start.Add(day / 2))
 	}
 	return ui.ExactTime(ctx, span.Start)
 }

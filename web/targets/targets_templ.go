@@ -297,7 +297,7 @@ func targetCard(f ui.Frame, t history.TargetStatus) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = figure(ui.T(ctx, "Being sent now"), ui.Plain(ui.T(ctx, "%d of %d", t.InFlight, t.Concurrency))).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = figure(ui.T(ctx, "Being sent now"), ui.Plain(ui.T(ctx, "%d of at most %d", t.InFlight, t.Concurrency))).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -306,7 +306,7 @@ func targetCard(f ui.Frame, t history.TargetStatus) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = figure(ui.T(ctx, "Retries this minute"), ui.Plain(ui.T(ctx, "%d of %d", t.Retries, t.RetryAllowance))).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = figure(ui.T(ctx, "Retries this minute"), ui.Plain(ui.T(ctx, "%d of at most %d", t.Retries, t.RetryAllowance))).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -108,9 +108,28 @@ func Remarks(form url.Values) (texts []string) {
 	return texts
 }
 
+// Drafts takes apart the forms that were posted together to show the latest page, and returns them by their actions.
+func Drafts(posted url.Values) map[string]url.Values {
+	drafts := map[string]url.Values{}
+	for name, values := range posted {
+		action, field, isDraft := strings.Cut(name, ":")
+		if !isDraft || strings.HasPrefix(name, ParamPrefix) {
+			continue
+		}
+		if drafts[action] == nil {
+			drafts[action] = url.Values{}
+		}
+		drafts[action][field] = values
+	}
+	return drafts
+}
+
 // AllTyped is Remarks, with the editor's fields.
 func AllTyped(form url.Values) []string {
-	texts := Remarks(form)
+	texts, drafts := Remarks(form), Drafts(form)
+	for _, action := range catalog.Names(drafts) {
+		texts = append(texts, Remarks(drafts[action])...)
+	}
 	for _, formName := range catalog.Names(form) {
 		if name, ok := ParamOf(formName); ok && form.Get(formName) != "" {
 			texts = append(texts, name+": "+form.Get(formName))

@@ -2,15 +2,18 @@ package ui
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/audit/chain"
+	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/i18n"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/ops/lifecycle"
 )
 
@@ -76,7 +79,20 @@ func Title(ctx context.Context, o *lifecycle.Brief) string {
 	if o.Summary == "" {
 		return Headline(ctx, T(ctx, "%s (content erased)", o.Tool))
 	}
-	return Headline(ctx, o.Summary)
+	return Headline(ctx, WithOwnAmounts(ctx, o.Summary, o.Amounts))
+}
+
+// WithOwnAmounts writes the amounts in a stored text, which has them in English, in the reader's format.
+func WithOwnAmounts(ctx context.Context, text string, amounts []target.Money) string {
+	own := map[string]string{}
+	for _, m := range amounts {
+		own[i18n.English.Money(m.Amount, m.Currency)] = i18n.From(ctx).Money(m.Amount, m.Currency)
+	}
+	var pairs []string
+	for _, english := range slices.Backward(catalog.Names(own)) { // So ¥1,250,000 is not taken for ¥1,250.
+		pairs = append(pairs, english, own[english])
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
 }
 
 // ErrorText says why o failed. What a person or a tool's author wrote stays in their words.
@@ -119,7 +135,7 @@ func (a Action) Words(ctx context.Context) (verb, confirm string) {
 func (a Action) CommentLabel(ctx context.Context) string {
 	switch a {
 	case Reject:
-		return T(ctx, "Tell the agent why")
+		return T(ctx, "Tell the agent why (optional)")
 	case Cancel:
 		return T(ctx, "Why, for the record")
 	default:

@@ -48,7 +48,6 @@ func (t *template) Render(vars expr.Vars) (target.Request, error) {
 
 func (t *template) Exprs() []*expr.Expr { return expr.TreeExprs(t.arguments) }
 
-// notARead is what the agent is told of a read that its server calls a write.
 // OnlyPassesOn is false for a call with a fixed argument, such as a SELECT for a tool that runs any SQL.
 func OnlyPassesOn(call target.Template) bool {
 	t, isCall := call.(*template)
