@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -41,6 +42,24 @@ func (p pastOperation) chinese() []rune {
 
 func (p pastOperation) ownWords() string {
 	return fmt.Sprintln(p.commonWord(), p.rareWord(), string(p.chinese()), p.operationID())
+}
+
+func (p pastOperation) customer() string { return word(30_000+p.n%307) + " " + word(40_000+p.n%5003) }
+func (p pastOperation) order() string    { return fmt.Sprint(1_000_000 + p.n*7919%9_000_000) }
+func (p pastOperation) path() string {
+	return "/srv/" + word(50_000+p.n%41) + "/" + word(60_000+p.n%99_991) + ".pdf"
+}
+
+// parameters are the values of a call about one customer. One in ten also has as long a text as is indexed.
+func (p pastOperation) parameters() string {
+	if !*withParameters {
+		return ""
+	}
+	values := []string{p.order(), p.customer(), p.path()}
+	for i := 0; p.n%10 == 0 && i < 115; i++ {
+		values = append(values, word(200_000+(p.n*31+i*i*17)%8009))
+	}
+	return "\n" + strings.Join(values, " ")
 }
 
 func word(n int) string {
@@ -83,7 +102,7 @@ func (g *gateway) storeHistory(ctx context.Context, r *rig, now time.Time, size 
 			copied.set("created_at", timestamp(p.at))
 			copied.set("since", timestamp(p.at))
 			copied.set("waited", integer(p.n%5000))
-			copied.set("search_text", []byte(p.ownWords()+text))
+			copied.set("search_text", []byte(p.ownWords()+text+p.parameters()))
 			if p.n%100 == 0 {
 				copied.set("state", []byte("failed"))
 			}

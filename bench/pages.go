@@ -101,7 +101,7 @@ func (g *gateway) pages(ctx context.Context, stored []pastOperation) []page {
 			return err
 		}
 	}
-	return []page{
+	all := []page{
 		{"inbox", func(int) error { return get(g.approver, "/") }},
 		{"detail", func(n int) error { return get(g.approver, "/operations/"+stored[n].id.String()) }},
 		{"list by state and tool", func(int) error { return get(g.operator, "/operations?state=failed&tool=create_ticket") }},
@@ -123,4 +123,12 @@ func (g *gateway) pages(ctx context.Context, stored []pastOperation) []page {
 		{"submit without an ID", submitWithoutID},
 		{"repeat the last", func(int) error { return submitWithoutID(len(stored) - 1) }},
 	}
+	if !*withParameters {
+		return all
+	}
+	return append(all,
+		page{"search, a customer's name", search(g.approver, pastOperation.customer)},
+		page{"search, the same in quotes", search(g.operator, func(p pastOperation) string { return `"` + p.customer() + `"` })},
+		page{"search, an order number", search(g.operator, pastOperation.order)},
+		page{"search, a path", search(g.approver, pastOperation.path)})
 }
