@@ -52,9 +52,6 @@ func (p pastOperation) path() string {
 
 // parameters are the values of a call about one customer. One in ten also has as long a text as is indexed.
 func (p pastOperation) parameters() string {
-	if !*withParameters {
-		return ""
-	}
 	values := []string{p.order(), p.customer(), p.path()}
 	for i := 0; p.n%10 == 0 && i < 115; i++ {
 		values = append(values, word(200_000+(p.n*31+i*i*17)%8009))

@@ -18,14 +18,13 @@ import (
 )
 
 var (
-	operations     = flag.Int("operations", 10_000, "operations in each round of throughput")
-	rounds         = flag.Int("rounds", 5, "rounds of throughput, of which the median counts")
-	sampleCount    = flag.Int("samples", 500, "operations that are timed or counted one at a time")
-	history        = flag.Int("history", 1_000_000, "stored operations for the larger measurement of pages")
-	withParameters = flag.Bool("parameters", false, "whether stored operations have names, numbers, paths and long texts to search")
-	withSearch     = flag.Bool("search", true, "whether pages include searches, whose index takes most of the time to store")
-	only           = flag.String("only", "throughput,cost,trips,latency,resources,pages,mcp", "the parts to run; there is also profile")
-	contenders     = flag.String("engines", "countersign,river,dbos", "the engines to compare; an absolute path is another build of Countersign")
+	operations  = flag.Int("operations", 10_000, "operations in each round of throughput")
+	rounds      = flag.Int("rounds", 5, "rounds of throughput, of which the median counts")
+	sampleCount = flag.Int("samples", 500, "operations that are timed or counted one at a time")
+	history     = flag.Int("history", 1_000_000, "stored operations for the larger measurement of pages")
+	withSearch  = flag.Bool("search", true, "whether pages include searches, whose index takes most of the time to store")
+	only        = flag.String("only", "throughput,cost,trips,latency,resources,pages,mcp", "the parts to run; there is also profile")
+	contenders  = flag.String("engines", "countersign,river,dbos", "the engines to compare; an absolute path is another build of Countersign")
 )
 
 // longest bounds a whole run. Most of a long one goes into storing the history.

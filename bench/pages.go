@@ -101,7 +101,7 @@ func (g *gateway) pages(ctx context.Context, stored []pastOperation) []page {
 			return err
 		}
 	}
-	all := []page{
+	return []page{
 		{"inbox", func(int) error { return get(g.approver, "/") }},
 		{"detail", func(n int) error { return get(g.approver, "/operations/"+stored[n].id.String()) }},
 		{"list by state and tool", func(int) error { return get(g.operator, "/operations?state=failed&tool=create_ticket") }},
@@ -114,6 +114,10 @@ func (g *gateway) pages(ctx context.Context, stored []pastOperation) []page {
 		{"search, one in Chinese", search(g.operator, func(p pastOperation) string { return string(p.chinese()[0]) })},
 		{"search, part of a UUID", search(g.operator, func(p pastOperation) string { return p.id.String()[28:] })},
 		{"search, no match", func(n int) error { return get(g.operator, "/operations?q=printer+"+stored[n].rareWord()+"x") }},
+		{"search, a customer's name", search(g.approver, pastOperation.customer)},
+		{"search, the same in quotes", search(g.operator, func(p pastOperation) string { return `"` + p.customer() + `"` })},
+		{"search, an order number", search(g.operator, pastOperation.order)},
+		{"search, a path", search(g.approver, pastOperation.path)},
 		{"overview of 7 days", func(int) error { return get(g.operator, "/overview") }},
 		{"overview of 30 days", func(int) error { return get(g.operator, "/overview?period=month") }},
 		{"submit", func(n int) error {
@@ -123,12 +127,4 @@ func (g *gateway) pages(ctx context.Context, stored []pastOperation) []page {
 		{"submit without an ID", submitWithoutID},
 		{"repeat the last", func(int) error { return submitWithoutID(len(stored) - 1) }},
 	}
-	if !*withParameters {
-		return all
-	}
-	return append(all,
-		page{"search, a customer's name", search(g.approver, pastOperation.customer)},
-		page{"search, the same in quotes", search(g.operator, func(p pastOperation) string { return `"` + p.customer() + `"` })},
-		page{"search, an order number", search(g.operator, pastOperation.order)},
-		page{"search, a path", search(g.approver, pastOperation.path)})
 }
