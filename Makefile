@@ -157,7 +157,7 @@ screenshots:
 	if [ -z "$$shots" ]; then shots=$$(mktemp -d) && trap 'rm -rf "$$shots"' EXIT; fi; \
 	mkdir -p "$$shots" docs/images && \
 	COUNTERSIGN_SCREENSHOTS=$$shots go test -count=1 -run TestBrowserPages ./e2e/console && \
-	for page in inbox operation unknown; do cp "$$shots/$$page-light-1200.png" docs/images/$$page.png || exit; done
+	for page in inbox refund unknown; do cp "$$shots/$$page-light-1200.png" docs/images/$$page.png || exit; done
 
 # The linter's cache holds full paths, and its rules go by path, so each checkout needs a cache of its own.
 lint: export GOLANGCI_LINT_CACHE = $(abspath $(TOOLS)/../..)/lint$(CURDIR)

@@ -253,7 +253,7 @@ func totalsCard(p Page, all totals) templ.Component {
 		}
 		for _, t := range all {
 			if t.param == "" {
-				templ_7745c5c3_Err = ui.PairOf(ui.T(ctx, "Rows of %s", t.tool), figure(p, t)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.PairOf(ui.T(ctx, "Calls of %s", t.tool), figure(p, t)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
