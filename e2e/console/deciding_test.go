@@ -161,12 +161,15 @@ func TestAPagePointsOutAnEarlierCallThatWentWrong(t *testing.T) {
 	refund := inRun(agent, "dana", "refund", "refund", refundOf("A1", 12000))
 	wantNoText(t, approver.Open(refund), flag, "Look at a ticket")
 	wantNoText(t, approver.Get("/"), flag)
+	if bar := approver.Open(refund).Find(".decision").Text(); !strings.Contains(bar, "It cannot be undone") {
+		t.Errorf("beside the approval of money stands %q", bar)
+	}
 	approver.Reject(refund, "It was delivered.")
 	mail := inRun(agent, "dana", "mail", "mail", refundedMail)
 	rejected := "An earlier step of this task was rejected: Refund $120.00 of order A1"
 	approver.Get("/").WantText("An earlier step went wrong")
 	approver.Open(mail).WantText(rejected, "The reason: It was delivered.", "Approve anyway", "Other calls are older, or not yours to see.")
-	reviewBatch(approver.Get("/"), "approve", mail).WantText(rejected, "1 row has a warning")
+	reviewBatch(approver.Get("/"), "approve", mail).WantText(rejected, "1 row has a warning", "Approve anyway")
 	if got := auditor.Open(mail).Texts("#earlier .badge"); fmt.Sprint(got) != "[Failed Succeeded Rejected]" {
 		t.Errorf("the earlier calls ended as %v", got)
 	}

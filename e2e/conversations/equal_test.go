@@ -22,6 +22,9 @@ func TestABAIsSentWhenItsApproverSaysSoAndARerunWritesNothing(t *testing.T) {
 	held := inBackground(func() answer { return c.write("ask A") })
 	second := n.awaitPending(t)
 	page := approver.Open(second).WantText("The same write was sent before.", "The first time: Write “ask A” Succeeded", "Since then: Write “ask B” Succeeded")
+	if bar := page.Find(".decision").Text(); !strings.Contains(bar, "It was done once already, and would be done twice.") {
+		t.Errorf("beside its button stands %q", bar)
+	}
 	if label := page.Find("button.approve").Text(); label != "Send a second time" {
 		t.Errorf("its button reads %q", label)
 	}

@@ -65,7 +65,7 @@ func Status(ctx context.Context, d history.Detail) (lead, rest string) {
 }
 
 func nothingYet(ctx context.Context, d history.Detail) string {
-	if d.RestoreRisk != nil {
+	if d.RestoreRisk != nil || wasSentBefore(d) {
 		return ""
 	} else if !d.HasBeenTried() {
 		return ui.T(ctx, "Nothing has been sent.")
@@ -148,7 +148,11 @@ func Consequence(ctx context.Context, v history.Viewer, d history.Detail, action
 	after := d
 	after.Operation = forecast.After
 	words := afterwards(ctx, d.State, after)
-	switch isApproval := action == ui.Approve; {
+	isApproval := action == ui.Approve
+	if isApproval && wasSentBefore(d) {
+		words = ui.Sentences(ctx, words, twice(ctx, d.First))
+	}
+	switch {
 	case forecast.StopsFollowers && len(d.Followers) > 0:
 		return ui.Sentences(ctx, words, ui.T(ctx, "What comes after it in its chain is cancelled too."))
 	case isApproval && slices.ContainsFunc(d.Followers, isQueued):
@@ -156,6 +160,14 @@ func Consequence(ctx context.Context, v history.Viewer, d history.Detail, action
 	default:
 		return words
 	}
+}
+
+// twice says what a second time adds to the first, which is nil if the reader may not see it.
+func twice(ctx context.Context, first *history.Twin) string {
+	if first != nil && first.Effect() == lifecycle.EffectApplied {
+		return ui.T(ctx, "It was done once already, and would be done twice.")
+	}
+	return ui.T(ctx, "It may have been done already, and could be done twice.")
 }
 
 func isQueued(write history.Twin) bool { return write.State == lifecycle.Queued }
