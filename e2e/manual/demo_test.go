@@ -94,13 +94,14 @@ type demoWords struct {
 	foreign *regexp.Regexp
 }
 
+// The console does not speak German, so a German browser reads English, with its own decimal comma.
 var englishDemo = demoWords{
 	language: "de-DE,de;q=0.9", persona: "Support lead", pageText: "within 30 days",
 	inbox: []string{
-		"Refund $120.00 of order 1042 to Dana", "Mail “We have refunded your teapot” to dana@example.com",
-		"Mail “We have refunded your strainer” to omar@example.com", "Refund $18.00 of order 1039 to Mia",
-		"Change the help page “Returns”", "Set the price of every tea to $4.50",
-		"Ship a replacement for order 1041 to Leo", "Refund $32.00 of order 1045 to Sam",
+		"Refund $120,00 of order 1042 to Dana", "Mail “We have refunded your teapot” to dana@example.com",
+		"Mail “We have refunded your strainer” to omar@example.com", "Refund $18,00 of order 1039 to Mia",
+		"Change the help page “Returns”", "Set the price of every tea to $4,50",
+		"Ship a replacement for order 1041 to Leo", "Refund $32,00 of order 1045 to Sam",
 	},
 	foreign: regexp.MustCompile(`\p{Han}+`),
 }
@@ -108,10 +109,10 @@ var englishDemo = demoWords{
 var chineseDemo = demoWords{
 	language: "zh-CN,zh;q=0.9,en;q=0.8", persona: "客服主管", pageText: "30 天内",
 	inbox: []string{
-		"向丹娜退款 $120.00（订单 1042）", "给 dana@example.com 发邮件“您的茶壶已退款”",
-		"给 omar@example.com 发邮件“您的茶滤已退款”", "向米娅退款 $18.00（订单 1039）",
-		"修改帮助页面“退货政策”", "把所有茶叶的价格改为 $4.50",
-		"给利奥补发订单 1041", "向萨姆退款 $32.00（订单 1045）",
+		"向丹娜退款 US$120.00（订单 1042）", "给 dana@example.com 发邮件“您的茶壶已退款”",
+		"给 omar@example.com 发邮件“您的茶滤已退款”", "向米娅退款 US$18.00（订单 1039）",
+		"修改帮助页面“退货政策”", "把所有茶叶的价格改为 US$4.50",
+		"给利奥补发订单 1041", "向萨姆退款 US$32.00（订单 1045）",
 	},
 	foreign: regexp.MustCompile(`[A-Za-z]{2,}`),
 }
@@ -270,7 +271,7 @@ func TestDemoSendsNoMailAfterARejectedRefundAndKeepsItsFirstLanguage(t *testing.
 	demo.wantAtDesk(t, "parcels", "1045", 1) // A stand-in's page is the first that any browser sees.
 	demo.language = "en"
 	lead := demo.signIn(t, "lead")
-	lead.Get("/").WantText(chineseDemo.inbox[0])
+	lead.Get("/").WantText("向丹娜退款 $120.00（订单 1042）") // The amount is still in the reader's format.
 
 	lead.Approve(demo.agent.Get("dana-mail"))
 	lead.Reject(demo.agent.Get("dana-refund"), "The photo is of another teapot.")

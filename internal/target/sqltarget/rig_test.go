@@ -163,7 +163,8 @@ func (r *rig) send(call *catalog.Call) target.Answer {
 // wantAnswer looks for text in the result, the message and the problem.
 func (r *rig) wantAnswer(answer target.Answer, outcome target.Outcome, text string) {
 	r.t.Helper()
-	if all := string(answer.Result) + answer.Message + answer.Problem; answer.Outcome != outcome || !strings.Contains(all, text) {
+	all := string(answer.Result) + answer.Message + answer.Why.String() + answer.Problem
+	if answer.Outcome != outcome || !strings.Contains(all, text) {
 		r.t.Errorf("got %s: %s; want %s: %s", answer.Outcome, all, outcome, text)
 	}
 }
