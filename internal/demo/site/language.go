@@ -36,7 +36,12 @@ func (l *Language) T(english string) string { return cmp.Or(l.current().words[en
 func (l *Language) Render(w http.ResponseWriter, page string, data any) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Cache-Control", "no-store")
-	layout := template.New("layout.html").Funcs(template.FuncMap{"t": l.T, "lang": l.Tag})
+	layout := template.New("layout.html").Funcs(template.FuncMap{"t": l.T, "lang": l.Tag, "switch": newSwitch})
 	layout = template.Must(layout.ParseFS(files, "layout.html"))
 	_ = template.Must(layout.Parse(page)).Execute(w, data)
+}
+
+// newSwitch gives the layout's "switch" template its data.
+func newSwitch(name string, isOn bool, label, whenOn, whenOff string) map[string]any {
+	return map[string]any{"Name": name, "IsOn": isOn, "Label": label, "WhenOn": whenOn, "WhenOff": whenOff}
 }
