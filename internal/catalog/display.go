@@ -89,9 +89,11 @@ var (
 // renderDisplays leaves out a value that is absent, or cannot be shown as its rule asks. Pages show that as it is.
 func (c *Call) renderDisplays(facts []target.Fact) (displays []target.Display, problems []error) {
 	for _, rule := range c.displays {
-		value := c.params()[rule.Name]
-		if rule.IsFact {
-			value = facts[slices.IndexFunc(facts, func(f target.Fact) bool { return f.Label == rule.Name })].Value
+		var value any
+		if !rule.IsFact {
+			value = c.params()[rule.Name]
+		} else if i := slices.IndexFunc(facts, func(f target.Fact) bool { return f.Label == rule.Name }); i >= 0 {
+			value = facts[i].Value
 		}
 		if value == nil {
 			continue

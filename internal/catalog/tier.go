@@ -109,8 +109,8 @@ func (c *Call) Because(tier Tier) (string, error) {
 	if tier.Because == "" {
 		return "", nil
 	}
-	description, _ := c.Describe()
-	text, err := tier.because.TextWith(c.vars, moneyTexts(description.Displays))
+	displays, _ := c.renderDisplays(nil)
+	text, err := tier.because.TextWith(c.vars, moneyTexts(displays))
 	return human.Shorten(text, MaxSummary), err
 }
 

@@ -50,6 +50,12 @@ func (l *Locale) Number(n decimal.Decimal, places int) string {
 	return text
 }
 
+// Places is how many decimal places n needs.
+func Places(n decimal.Decimal) int {
+	_, fraction, _ := strings.Cut(n.String(), ".")
+	return len(fraction)
+}
+
 // Count writes a whole number.
 func (l *Locale) Count(n int) string { return l.printer().Sprint(number.Decimal(n)) }
 

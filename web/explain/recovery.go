@@ -2,8 +2,8 @@ package explain
 
 import (
 	"context"
-	"strings"
 
+	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/ops/history"
 	"github.com/countersign/countersign/ops/lifecycle"
@@ -117,7 +117,7 @@ func WhyNoResend(ctx context.Context, o *lifecycle.Operation, r lifecycle.Recove
 		return ""
 	}
 	why := ui.T(ctx, "Countersign will not resend it blindly, because %s.", ui.Say(ctx, r.WhyNoResend))
-	if strings.Contains(r.WhyNoResend.String(), "idempotency key") {
+	if id := r.WhyNoResend.ID; id == msg.NoResendWithoutKey.ID || id == msg.NoResendPastRetention.ID {
 		return ui.Sentences(ctx, why, ui.T(ctx, "Only such a key would let the target recognize a repeat, and drop it."))
 	}
 	return why

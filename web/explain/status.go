@@ -162,7 +162,7 @@ func Consequence(ctx context.Context, v history.Viewer, d history.Detail, action
 	}
 }
 
-// twice says what a second time adds to the first, which is nil if the reader may not see it.
+// twice says what a second time adds to the first, which is nil if it has been archived.
 func twice(ctx context.Context, first *history.Twin) string {
 	if first != nil && first.Effect() == lifecycle.EffectApplied {
 		return ui.T(ctx, "It was done once already, and would be done twice.")
@@ -179,9 +179,10 @@ func afterwards(ctx context.Context, before lifecycle.State, after history.Detai
 			"If you approve, nothing is done yet: it needs %d more approvals.", after.Ballot.Need-len(after.Ballot.Given))
 	case after.State == lifecycle.Queued && after.AwaitsTurn():
 		return ui.T(ctx, "If you approve, it is done as soon as what comes before it has succeeded, and not otherwise.")
-	case after.State == lifecycle.Queued && whyHeld(ctx, after) != "":
-		return ui.Sentences(ctx, ui.T(ctx, "If you approve, it waits."), whyHeld(ctx, after))
 	case after.State == lifecycle.Queued:
+		if why := whyHeld(ctx, after); why != "" {
+			return ui.Sentences(ctx, ui.T(ctx, "If you approve, it waits."), why)
+		}
 		return ui.T(ctx, "If you approve, Countersign asks %s to do this now.", after.Target)
 	case after.State == lifecycle.Rejected:
 		return ui.T(ctx, "If you reject it, it ends for all approvers, and is never done.")
