@@ -29,7 +29,8 @@ type Rule struct {
 	// Fresh is how lately an approver must have signed in, or 0.
 	Fresh time.Duration
 	Grant GrantTerms
-	// NeedsPerson overrules Count and grants. It is set for an undo, an exceeded cap, and a write after a restore.
+	// NeedsPerson overrules Count and grants. It is set for an undo, an exceeded cap, a write after a restore, and a
+	// call that could send private data out.
 	NeedsPerson bool
 	// BarsGrant overrules only grants. It is set for an undeclared parameter, and a second send in a conversation.
 	BarsGrant bool

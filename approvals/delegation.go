@@ -42,6 +42,9 @@ type Delegation struct {
 	// Conversation is set if it is for that one alone. It may then cover OtherTools too.
 	Conversation uuid.UUID `json:"conversation,omitzero"`
 	OtherTools   []string  `json:"other_tools,omitempty"`
+	// Host is set, with Target, if the grant approves nothing, and only lifts the rule on egress. It has no Uses.
+	Host   string `json:"host,omitzero"`
+	Target string `json:"target,omitzero"`
 
 	// These can change, and are stored beside the rest.
 	ExpiresAt time.Time `json:"-"`
@@ -81,7 +84,7 @@ const NoCover = "none"
 func (d Delegation) Stamp() string { return d.ID.String() + " " + d.ExpiresAt.Format(time.RFC3339) }
 
 func (d Delegation) IsLive(now time.Time) bool {
-	return d.RevokedAt.IsZero() && now.Before(d.ExpiresAt) && (d.Kind == KindCover || d.Used < d.Uses)
+	return d.RevokedAt.IsZero() && now.Before(d.ExpiresAt) && (d.Uses == 0 || d.Used < d.Uses)
 }
 
 func (b Ballot) Delegations() (ids []uuid.UUID) {

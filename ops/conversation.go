@@ -11,10 +11,16 @@ import (
 )
 
 // NoteAnswer stores what the caller is told of o. Call it just before answering: their next call is judged by it.
-func (s *Service) NoteAnswer(caller identity.Caller, o *lifecycle.Operation) error {
+func (s *Service) NoteAnswer(ctx context.Context, caller identity.Caller, o *lifecycle.Operation) error {
+	if err := s.NoteReplies(ctx, caller, o); err != nil {
+		return err
+	}
 	told := lifecycle.WhatAnswerTells(o)
 	bearsOnNextCall := caller.IsMCP || o.IsTracked && told == lifecycle.ToldOutcome
-	if o.IsRead || o.Stub != nil || !o.VisibleTo(caller) || !bearsOnNextCall {
+	if o.IsRead {
+		bearsOnNextCall = told == lifecycle.ToldOutcome && (o.Ballot.Need > 0 || o.HasReached(lifecycle.WasApproved))
+	}
+	if o.Stub != nil || !o.VisibleTo(caller) || !bearsOnNextCall {
 		return nil
 	}
 	telling := store.Telling{Operation: o.ID, Conversation: lifecycle.ConversationOf(caller), Told: told}

@@ -24,6 +24,8 @@ type Approval struct {
 	InBulk bool
 	// Grant, if set, is given in the same commit for later operations like this one. If it cannot be, both fail.
 	Grant *lifecycle.GrantAsked
+	// AllowHost, if set, is the host that their page offered to allow. It is given in the same way.
+	AllowHost string
 }
 
 // Approve counts v's approval of the revision that they saw, if it still passes
@@ -33,17 +35,23 @@ func (s *Service) Approve(ctx context.Context, v history.Viewer, seen lifecycle.
 	if how.Grant != nil {
 		approve.leaves = decisionOn(seen, msg.KindGrantGiven, "")
 	}
+	if how.AllowHost != "" {
+		approve.leaves = decisionOn(seen, msg.KindHostAllowed, "")
+	}
 	return s.decide(ctx, v, approve, func(s *Service, o *lifecycle.Operation) error {
 		if err := lifecycle.CheckApprove(&o.Brief, v.Voter(), seen); err != nil {
 			return err
 		}
-		if err := lifecycle.CheckApproveInBulk(o); err != nil && how.InBulk {
+		if err := lifecycle.CheckApproveInBulk(&o.Brief); err != nil && how.InBulk {
 			return err
 		}
 		review := s.checker.Review(o, o.Revision.Params, s.dispatcher.Sources(ctx))
 		change, err := lifecycle.Approve(o, v.Voter(), seen, how.Comment, review)
 		if err == nil && how.Grant != nil && change.Refusal == nil {
 			err = lifecycle.GiveGrant(change, v.Person, s.checker.GrantOffer(o, review.Draft.Rule), *how.Grant)
+		}
+		if err == nil && how.AllowHost != "" && change.Refusal == nil {
+			err = lifecycle.AllowHost(change, v.Person, review.Draft.Tool, how.AllowHost)
 		}
 		if err != nil {
 			return err
@@ -56,6 +64,9 @@ func (s *Service) Approve(ctx context.Context, v history.Viewer, seen lifecycle.
 		_, err = s.dispatcher.CommitAndSend(&store.Write{Change: change})
 		if err == nil && change.Grant != nil {
 			s.endIfConversationHas(ctx, change.Grant)
+		}
+		if err == nil && change.HostGrant != nil {
+			s.releaseHeld(ctx, change.HostGrant)
 		}
 		return cmp.Or(err, change.Refusal)
 	})

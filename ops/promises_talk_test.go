@@ -77,7 +77,7 @@ func (h *world) endHold(t *talk) {
 // answer sends the agent a write as it now stands. It reports whether the reply arrived.
 func (h *world) answer(t *talk, in *intent) (arrived bool) {
 	o := h.current(in)
-	h.must(h.service.NoteAnswer(t.caller, o))
+	h.must(h.service.NoteAnswer(h.t.Context(), t.caller, o))
 	if _, hasMet := t.met[in]; !hasMet {
 		t.met[in] = t.made
 	}

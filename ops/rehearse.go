@@ -41,14 +41,14 @@ func (r Rehearsal) Undo(
 }
 
 // Rehearse runs the checks of intake with no database. It reads the bound object from the
-// target, and sends no write. No business key counts as taken, and every cap as unused.
+// target, and sends no write. No business key counts as taken, every cap as unused, and the trail as empty.
 func Rehearse(ctx context.Context, c *catalog.Catalog, caller identity.Caller, in lifecycle.Intent) (Rehearsal, error) {
 	return rehearse(c, caller, in, lifecycle.UndoLink{}, nil, fromTarget(ctx, c))
 }
 
 // fromTarget uses the stored connections, if the catalog has been given the token store.
 func fromTarget(ctx context.Context, c *catalog.Catalog) checks.Sources {
-	sources := checks.Sources{Connection: checks.AnyConnection}
+	sources := checks.Sources{Connection: checks.AnyConnection, Trail: checks.StoredTrail}
 	if c.Connections != nil {
 		sources.Connection = checks.New(c).StoredConnections(ctx)
 	}
@@ -59,13 +59,20 @@ func fromTarget(ctx context.Context, c *catalog.Catalog) checks.Sources {
 	return sources
 }
 
-// RehearseOffline is Rehearse with no target either. It is told the bound object, and how much of each cap is used.
+// RehearseOffline is Rehearse with no target either. It is told the bound object, how much of each cap is used,
+// and which tools have replied before.
 func RehearseOffline(
 	c *catalog.Catalog, caller identity.Caller, in lifecycle.Intent, object jsontext.Value,
-	used map[string]decimal.Decimal,
+	used map[string]decimal.Decimal, replied []string,
 ) (Rehearsal, error) {
 	madeUp := func(call *catalog.Call) (*target.Object, error) { return call.MadeUpObject(object), nil }
 	sources := checks.Sources{Connection: checks.AnyConnection, ReadObject: madeUp}
+	sources.Trail = func(*lifecycle.Brief) (trail approvals.Trail, _ error) {
+		for _, tool := range replied {
+			trail = trail.With(approvals.TrailOf(approvals.Reply{Tool: tool}, c.Tools[tool].Labels))
+		}
+		return trail, nil
+	}
 	return rehearse(c, caller, in, lifecycle.UndoLink{}, used, sources)
 }
 

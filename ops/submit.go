@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
@@ -45,6 +47,7 @@ func (s *Service) Submit(
 	case fault.Is(err, fault.Unauthenticated): // Whoever holds a revoked key is not the agent.
 		return nil, Created, err
 	case err != nil:
+		err = cmp.Or(s.noteHoldersReply(ctx, caller, err), err)
 		return nil, Created, s.NoteRefusal(ctx, caller.Actor(), s.submission(intent), err)
 	case arrival == Repeated:
 		s.countRepeat(ctx, o)
@@ -67,6 +70,8 @@ type intake struct {
 	// equal is set if the intent is known only by its content, and insistedOn if it has a repeat_of.
 	equal      *equalWrites
 	insistedOn *lifecycle.Operation
+	// followedLinks has the reads that count towards the bound on links, if the intent only follows one.
+	followedLinks []uuid.UUID
 }
 
 func (in *intake) fingerprint() []byte {
@@ -136,6 +141,9 @@ func (in *intake) create(ctx context.Context, r request) (*lifecycle.Operation, 
 	} else if err != nil {
 		return nil, in.withIncidentWarning(err)
 	}
+	if err := in.identifyRead(ctx, o, draft); err != nil || in.existing != nil {
+		return in.existing, err
+	}
 	draft.After = after
 	draft.Grants, err = in.findGrants(ctx, draft.Rule.Grant)
 	if err != nil {
@@ -146,6 +154,7 @@ func (in *intake) create(ctx context.Context, r request) (*lifecycle.Operation, 
 		return nil, err
 	}
 	write := store.Admitting(change)
+	write.Admission.FollowedLinks = in.followedLinks
 	if in.equal != nil {
 		write.Admission.Search = &in.equal.search
 	}
@@ -168,7 +177,7 @@ func (in *intake) review(
 	o.Row.ReadAt, o.TwinInDoubt, o.UndoOf = in.found.ReadAt, in.found.TwinInDoubt, undoOf
 	o.DeriveIdentifiers(in.found.Secret, in.checker.StoredNames.Tool(o.Tool))
 	o.SetExplicitRepeatOf(in.insistedOn)
-	review := in.checker.Review(o, in.intent.Params, in.dispatcher.Sources(ctx))
+	review := in.checker.Review(o, in.intent.Params, in.sources(ctx))
 	if review.Err == nil {
 		review.Draft.Incident = in.found.Incident
 	}

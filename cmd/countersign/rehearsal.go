@@ -11,6 +11,7 @@ import (
 
 	"github.com/countersign/countersign/internal/auth"
 	"github.com/countersign/countersign/internal/catalog"
+	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/human"
 	"github.com/countersign/countersign/internal/identity"
@@ -111,7 +112,8 @@ func inlineOrFile(value string) ([]byte, error) {
 func printRehearsal(cat *catalog.Catalog, r ops.Rehearsal) error {
 	for _, step := range r.Passed {
 		if step == checks.StepOnce && r.Call.Once == nil || step == checks.StepCaps && r.Call.Caps == nil ||
-			step == checks.StepConnection && r.Connection == nil {
+			step == checks.StepConnection && r.Connection == nil || step == checks.StepTrail && !r.Call.ReadsTrail ||
+			step == checks.StepEgress && !r.Call.Labels.Has(config.Egress) {
 			continue
 		}
 		fmt.Println(strings.TrimSpace(fmt.Sprintf("pass  %-17s %s", step, invisible.Reveal(remarkOn(step, cat, r)))))
@@ -158,6 +160,10 @@ func remarkOn(step checks.Step, cat *catalog.Catalog, r ops.Rehearsal) string {
 		return "the one that " + r.Connection.By + " made"
 	case step == checks.StepOnce:
 		return cmp.Or(r.BusinessKey, "this call has none")
+	case step == checks.StepTrail:
+		return "taken as empty"
+	case step == checks.StepEgress:
+		return "needs a person after both an untrusted and a private reply; its host is " + cmp.Or(r.Egress.Host, "not known")
 	case step == checks.StepCaps:
 		return chargeWords(r)
 	case step == checks.StepObject:

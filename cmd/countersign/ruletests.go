@@ -40,7 +40,7 @@ func runRuleTest(cat *catalog.Catalog, key string, test config.RuleTest) error {
 		return err
 	}
 	intent := lifecycle.Intent{OperationID: "test", Run: "test", Tool: test.Tool, Params: params}
-	r, err := ops.RehearseOffline(cat, caller, intent, object, test.Used)
+	r, err := ops.RehearseOffline(cat, caller, intent, object, test.Used, test.Trail)
 	if err != nil {
 		return err
 	}
@@ -89,6 +89,9 @@ func compareRehearsal(cat *catalog.Catalog, r ops.Rehearsal, expect config.Expec
 	}
 	for _, name := range r.Charges.Exceeded() {
 		because += ", and it exceeds the cap " + name
+	}
+	if r.Egress.IsHeld() {
+		because += ", and it could send private data out"
 	}
 	return fmt.Errorf("expected %s, but it needs %s: %s", wanted, approvalWords(r.Need, r.Tier.From), because)
 }

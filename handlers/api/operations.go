@@ -62,7 +62,7 @@ func (a *API) show(
 		c.Response().Header().Set("Location", a.Ops.Catalog.BasePath+"/v1/operations/"+url.PathEscape(o.OperationID))
 	}
 	if ctx.Err() == nil { // A caller who has hung up is told nothing.
-		if err := a.Ops.NoteAnswer(caller, o); err != nil {
+		if err := a.Ops.NoteAnswer(ctx, caller, o); err != nil {
 			return err
 		}
 	}
@@ -171,6 +171,9 @@ func (a *API) list(c echo.Context, caller identity.Caller) error {
 		Cursor: c.QueryParam("cursor"), Limit: min(limit, maxLimit),
 	})
 	if err != nil {
+		return err
+	}
+	if err := a.Ops.NoteReplies(c.Request().Context(), caller, found...); err != nil {
 		return err
 	}
 	var list struct {

@@ -60,7 +60,7 @@ func (v *visit) act(name string, a action) error {
 	switch {
 	case err != nil, name == "edit" && v.form.Get("comment") != "": // That comment waits for the approval.
 		return v.refuse(posted{Page: page, Action: name}, err, v.operation)
-	case name == "approve" && v.form.Get("grant") != "":
+	case name == "approve" && (v.form.Get("grant") != "" || v.form.Get("allow_host") != ""):
 		v.keepProviderToken()
 		return v.redirect(a.then, "grant", url.Values{"id": {seen.ID.String()}})
 	case a.then == "":

@@ -83,6 +83,9 @@ func (v *visit) loadWhatFits(candidates []lifecycle.Seen) (map[lifecycle.Seen]hi
 		if fault.Is(err, fault.NotFound) || history.IsOutOfSight(err) {
 			return nil // A revision has just taken it out of the viewer's sight, so it stays without content.
 		}
+		if err == nil && details[i].Trail.Untrusted.Exists() { // A search for every item would be too slow.
+			details[i], err = v.history.WithOrigins(v.ctx(), v.viewer, details[i])
+		}
 		return err
 	})
 	loaded := map[lifecycle.Seen]history.Detail{}

@@ -30,8 +30,9 @@ func (v *visit) approve(seen lifecycle.Seen) error {
 	}
 	comment, err := v.remark("comment")
 	how, grant := ops.Approval{Comment: comment, InBulk: v.Path() == batchPath}, v.form.Get("grant")
+	how.AllowHost = v.form.Get("allow_host")
 	switch {
-	case grant != "" && how.InBulk: // A batch's page does not show what a grant would cover.
+	case how.InBulk && (grant != "" || how.AllowHost != ""): // A batch's page does not show what a grant would cover.
 		return fault.Invalid("/grant", msg.GrantNotInBatch)
 	case err != nil:
 		return err

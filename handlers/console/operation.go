@@ -39,6 +39,10 @@ func (v *visit) operation() error {
 	if err != nil {
 		return err
 	}
+	detail, err = v.history.WithOrigins(v.ctx(), v.viewer, detail)
+	if err != nil {
+		return err
+	}
 	page := operation.Page{Detail: detail, Definition: v.Ops.Catalog.Tools[detail.Tool].ForStored(detail.IsRead)}
 	page.Frame, err = v.frame(nil)
 	if err != nil {

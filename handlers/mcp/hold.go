@@ -55,7 +55,7 @@ func (m *Endpoint) answerCalls(ctx context.Context, w http.ResponseWriter, x *ex
 		}
 	}
 	for _, c := range x.calls {
-		m.noteAnswer(c)
+		m.noteAnswer(ctx, c)
 		answer := x.answer(m.Ops, c).fittedTo(x.header.Get(mcpwire.RevisionHeader), m.Version)
 		x.responses = append(x.responses, response{Version: "2.0", ID: c.id, Result: answer})
 	}
@@ -94,11 +94,11 @@ func (m *Endpoint) hold(ctx context.Context, x *exchange, c *call, out *responde
 }
 
 // noteAnswer stores what the conversation is about to be told. If that fails, the call is answered with the failure.
-func (m *Endpoint) noteAnswer(c *call) {
+func (m *Endpoint) noteAnswer(ctx context.Context, c *call) {
 	if refused := ops.EqualWriteOf(c.err); refused != nil {
-		c.err = cmp.Or(m.Ops.NoteAnswer(c.caller, refused.Earlier), c.err)
+		c.err = cmp.Or(m.Ops.NoteAnswer(ctx, c.caller, refused.Earlier), c.err)
 	} else if c.err == nil {
-		c.err = m.Ops.NoteAnswer(c.caller, c.op)
+		c.err = m.Ops.NoteAnswer(ctx, c.caller, c.op)
 	}
 	if fault.Is(c.err, fault.Internal) {
 		m.Log.Error("an MCP call failed", "error", c.err)

@@ -12,8 +12,8 @@ import (
 // The event's note names that person and the grant or cover, in words that never change.
 
 const (
-	// Go and PostgreSQL read these alike.
-	giverOfGrant = `^Approved by the grant [0-9a-f-]{36}, which (.*) gave\.$`
+	// Go and PostgreSQL read these alike. A grant has "Approved" an operation, or "Allowed" it to go to its host.
+	giverOfGrant = `^A[a-z ]+ by the grant [0-9a-f-]{36}, which (.*) gave\.$`
 	giverOfCover = `^In place of (.*), under the cover [0-9a-f-]{36}\.`
 	delegationID = `.* the [a-z]{5} ([0-9a-f-]{36})` // "the cover" or "the grant"
 

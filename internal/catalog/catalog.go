@@ -35,6 +35,8 @@ type Catalog struct {
 	BasePath string
 	// Hash is equal on replicas that would judge and render every operation alike.
 	Hash string
+	// RulesReadTrail is set if any rule does. The replies of tools without labels are then noted in it too.
+	RulesReadTrail bool
 
 	// ambiguousServices has the keys that several targets would have shared.
 	ambiguousServices []string

@@ -23,6 +23,7 @@ var (
 var fields = map[string][]string{
 	"agent": {"name"},
 	"user":  {"sub", "email", "groups", "claims"},
+	"trail": {"tools", "labels"},
 	"op":    {"id", "operation_id", "marker", "created_at"},
 }
 

@@ -22,6 +22,9 @@ func (c *Catalog) checkRuleTests() {
 		if test.Agent != "" {
 			find(c, key+".agent", "agent", c.Agents, test.Agent)
 		}
+		for j, name := range test.Trail {
+			find(c, index(key+".trail", j), "tool", c.Tools, name)
+		}
 		tool := find(c, key+".tool", "tool", c.Tools, test.Tool)
 		if tool == nil {
 			continue

@@ -60,7 +60,7 @@ func (c *compiler) compileTiers(key string, t *Tool, scope expr.Scope) {
 }
 
 func (c *compiler) compileTier(key string, approval config.Approval, t *Tool, scope expr.Scope) Tier {
-	tier := Tier{Approval: approval, when: c.condition(key+".when", approval.When, scope)}
+	tier := Tier{Approval: approval, when: c.rule(key+".when", approval.When, t, scope)}
 	tier.because = c.Template(key+".because", approval.Because, scope)
 	if approval.From != nil && len(approval.From) == 0 {
 		c.Errorf(key+".from", "is empty; name a group, or remove the key to ask roles.approver")
@@ -71,6 +71,8 @@ func (c *compiler) compileTier(key string, approval config.Approval, t *Tool, sc
 	}
 	if approval.Count > 0 && len(tier.From) == 0 {
 		c.Warnf(key, "nobody can approve: give roles.approver, or `from`")
+	} else if len(tier.From) == 0 && t.Labels.Has(config.Egress) {
+		c.Warnf(key, "a call that could send private data out needs an approval that nobody can give: give roles.approver, or `from`")
 	} else if len(tier.From) == 0 && !t.IsRead() {
 		c.Warnf(key, "after a lost answer, a repeat of this write needs an approval that nobody can give: give roles.approver, or `from`")
 	}

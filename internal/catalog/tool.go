@@ -24,6 +24,8 @@ type Tool struct {
 	Caps []*Cap
 	// ParamOrder has the required parameters as the schema lists them, and then the others as they are written.
 	ParamOrder []string
+	// ReadsTrail is set if one of its rules does.
+	ReadsTrail bool
 
 	summary, resource, once *expr.Template
 	allow                   *expr.Expr
@@ -38,6 +40,8 @@ type Tool struct {
 	undoParams              any
 	undoWhen                *expr.Expr
 	standingApprovers       []string
+	egressTo                []*expr.Template
+	urlParams               []string
 	readWhen                *expr.Expr
 	asRead                  *Tool
 	catalog                 *Catalog
@@ -90,13 +94,14 @@ func (c *Catalog) compileTool(name string) *Tool {
 	t.Schema = schema.Compile(key+".params", t.Params, c.File)
 	tc := &compiler{Catalog: c, kind: t.Target.kind, schema: t.Schema}
 	t.resource = tc.Template(key+".resource", t.Resource, callScope)
-	t.allow = tc.condition(key+".allow", t.Allow, resourceScope)
+	t.allow = tc.rule(key+".allow", t.Allow, t, resourceScope)
 	if t.Serialize && t.Resource == "" {
 		c.Errorf(key+".serialize", "needs a resource to serialize on")
 	}
 	scope := tc.compileObject(key+".object", t)
 	tc.compileDescription(key, t, scope)
 	tc.checkEditable(key, t)
+	tc.compileLabels(key, t, scope)
 	tc.compileRules(key, t, scope)
 	tc.compileOnce(key+".once", t, scope)
 	before := len(tc.uses)
@@ -176,7 +181,7 @@ func (c *compiler) compileOnce(key string, t *Tool, scope expr.Scope) {
 func (c *compiler) compileRules(key string, t *Tool, scope expr.Scope) {
 	for i, r := range t.Require {
 		at := index(key+".require", i)
-		check := c.condition(at+".check", r.Check, scope)
+		check := c.rule(at+".check", r.Check, t, scope)
 		t.require = append(t.require, requirement{check, c.Template(at+".message", r.Message, scope)})
 	}
 	c.compileTiers(key+".approval", t, scope)

@@ -233,8 +233,10 @@ type RuleTest struct {
 	User   any `yaml:"user"`
 	Object any `yaml:"object"`
 	// Used says how much of each cap other operations have taken.
-	Used   map[string]Amount `yaml:"used"`
-	Expect Expectation       `yaml:"expect,required"`
+	Used map[string]Amount `yaml:"used"`
+	// Trail names the tools that have replied before.
+	Trail  []string    `yaml:"trail" json:",omitempty"`
+	Expect Expectation `yaml:"expect,required"`
 }
 
 // Expectation has either Approvals, perhaps with From, or Refused.

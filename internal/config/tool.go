@@ -1,6 +1,9 @@
 package config
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Tool is one thing that an agent may ask of a target.
 type Tool struct {
@@ -8,6 +11,8 @@ type Tool struct {
 	Summary     string             `yaml:"summary"`
 	Kind        string             `yaml:"kind" default:"write"`
 	ReadWhen    Expr               `yaml:"read_when" json:",omitempty"`
+	Labels      Labels             `yaml:"labels" json:",omitempty"`
+	EgressTo    []string           `yaml:"egress_to" json:",omitempty"`
 	Target      string             `yaml:"target,required"`
 	Params      map[string]any     `yaml:"params,required"`
 	Editable    []string           `yaml:"editable"`
@@ -32,6 +37,20 @@ type Tool struct {
 	Once         *Once         `yaml:"once"`
 	RepeatWindow time.Duration `yaml:"repeat_window,zero" default:"1h"`
 }
+
+// Labels say what a tool can bring in, and whether it is a way out.
+type Labels []string
+
+const (
+	// Untrusted is for a tool whose replies hold strangers' text.
+	Untrusted = "untrusted"
+	// Private is for a tool whose replies hold what strangers must not get.
+	Private = "private"
+	// Egress is for a tool whose arguments reach strangers.
+	Egress = "egress"
+)
+
+func (l Labels) Has(label string) bool { return slices.Contains(l, label) }
 
 // DefaultRepeatWindow is how long after a write has ended an equal call without an ID still counts as a repeat.
 var DefaultRepeatWindow = defaults[Tool]().RepeatWindow

@@ -176,3 +176,18 @@ func Text(value jsontext.Value) (text string) {
 	}
 	return text
 }
+
+// Strings returns the strings in a JSON value, members' names too, in order. It stops where the JSON is malformed.
+func Strings(value jsontext.Value) (texts []string) {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowInvalidUTF8(true),
+		jsontext.AllowDuplicateNames(true))
+	for {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return texts
+		}
+		if token.Kind() == '"' {
+			texts = append(texts, token.String())
+		}
+	}
+}

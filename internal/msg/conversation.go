@@ -8,6 +8,8 @@ var (
 	EqualIsBeingUndone     = define("equal_is_being_undone", "An undo of that one has been asked for.")
 	EqualWasOverwritten    = define("equal_was_overwritten", "A later write changes the same resource or object.")
 	HowToInsist            = define1[string]("how_to_insist", "To send it anyway, make the same call with repeat_of set to %q.")
+	EgressNeedsOwnPage     = define("egress_needs_own_page", "It could send private data out, so it can be approved only on its own page.")
+	HostNotOffered         = define("host_not_offered", "That host cannot be allowed with this approval.")
 	SecondTimeNeedsOwnPage = define("second_time_needs_own_page", "It repeats an earlier write, so it can be approved only on its own page.")
 	ErroredHasEnded        = define("errored_has_ended", "It has ended already. If it is still wanted, the agent can ask for it again.")
 	NoRoomForSession       = define1[string]("no_room_for_session", "The server %s is in use by as many conversations as it may be.")

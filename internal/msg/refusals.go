@@ -24,6 +24,7 @@ var (
 	UnknownTool            = define1[string]("unknown_tool", "This agent has no tool named %.80q.")
 	UserRequired           = define("user_required", "This agent must act for a person: send their token in Countersign-User-Token.")
 	RunRequired            = define("run_required", "This agent must name a `run` in every operation.")
+	NamesOurAddress        = define("names_our_address", "A tool that reaches outside cannot be given Countersign's own address. Only a person may open that.")
 	SchemaNotMet           = define1[string]("schema_not_met", "The parameters do not fit the tool's schema: %s.")
 	SchemaTimedOut         = define("schema_timed_out", "The parameters could not be checked in time. Nothing was changed.")
 	ResourceUnnamed        = define1[string]("resource_unnamed", "The resource cannot be named from these parameters: %s.")

@@ -55,3 +55,13 @@ func (d Description) Amounts() (amounts []Money) {
 	}
 	return amounts
 }
+
+// Destination is where the arguments of an egress call go.
+type Destination struct {
+	// Host is empty unless they go to exactly one.
+	Host string
+	// Link is set if the call consists of that address and nothing else.
+	Link string
+	// IsNowhere is set if the tool says that this call reaches nobody.
+	IsNowhere bool
+}

@@ -10,6 +10,11 @@ import (
 // Settings are a tool's, as they were written.
 type Settings = config.Tool
 
+// Labels are a tool's, of these three.
+type Labels = config.Labels
+
+const Untrusted, Private, Egress = config.Untrusted, config.Private, config.Egress
+
 // Tool is a compiled tool, as its target's Client and the rules of an operation's life read it. It has all its
 // settings. A field here that has a setting's name is the compiled form of that setting.
 type Tool struct {

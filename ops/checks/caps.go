@@ -71,5 +71,8 @@ func (t *Trial) Rule() approvals.Rule {
 		rule.NeedsPerson = rule.NeedsPerson || t.op.Floor > 0
 		rule = rule.ForRelease(t.catalog.Roles.Operator)
 	}
+	if t.Egress.IsHeld() {
+		rule = rule.ForEgress()
+	}
 	return rule
 }

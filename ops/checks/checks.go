@@ -27,12 +27,14 @@ type Step string
 const (
 	StepTool       Step = "tool list"
 	StepSchema     Step = "parameter schema"
+	StepTrail      Step = "trail"
 	StepAllow      Step = "allow"
 	StepConnection Step = "connection"
 	StepObject     Step = "bound object"
 	StepOnce       Step = "business key"
 	StepRequire    Step = "require"
 	StepApproval   Step = "approval rule"
+	StepEgress     Step = "egress"
 	StepCaps       Step = "caps"
 	StepRequest    Step = "request"
 )
@@ -41,10 +43,10 @@ var steps = []struct {
 	Step
 	run func(*Trial) error
 }{
-	{StepTool, (*Trial).tool}, {StepSchema, (*Trial).schema}, {StepAllow, (*Trial).allow},
+	{StepTool, (*Trial).tool}, {StepSchema, (*Trial).schema}, {StepTrail, (*Trial).trail}, {StepAllow, (*Trial).allow},
 	{StepConnection, (*Trial).connection}, {StepObject, (*Trial).object}, {StepOnce, (*Trial).once},
-	{StepRequire, (*Trial).require}, {StepApproval, (*Trial).approval}, {StepCaps, (*Trial).caps},
-	{StepRequest, (*Trial).request},
+	{StepRequire, (*Trial).require}, {StepApproval, (*Trial).approval}, {StepEgress, (*Trial).egress},
+	{StepCaps, (*Trial).caps}, {StepRequest, (*Trial).request},
 }
 
 // Sources are what the checks must ask. If one is nil, a review that needs it ends with lifecycle.ErrSlowReview.
@@ -57,6 +59,12 @@ type Sources struct {
 	KeyHolder func(hash []byte, except uuid.UUID) (*lifecycle.Operation, error)
 	// CapTotal returns the total that a charge counts towards, without the operation except.
 	CapTotal func(charge approvals.Charge, except uuid.UUID) (decimal.Decimal, error)
+	// Trail returns the replies that the operation's agent may have read by now.
+	Trail func(*lifecycle.Brief) (approvals.Trail, error)
+
+	// These two find a pass past the rule on egress. If they are nil, the review goes on without a new one.
+	HostGrants func(holder string) ([]approvals.Delegation, error)
+	FollowLink func(o *lifecycle.Brief, trail approvals.Trail, link string) (approvals.Pass, error)
 }
 
 // NoKeyHolder is the KeyHolder of a trial that takes every business key as free.
@@ -71,7 +79,7 @@ func (c *Checker) Review(o *lifecycle.Operation, params jsontext.Value, sources 
 	return lifecycle.Review{Draft: &lifecycle.Draft{
 		Revision: t.Revision, BusinessKey: t.BusinessKey, Rule: t.Rule(), Charges: t.Charges,
 		Tool: t.Call.Compiled(), StoredTool: c.StoredNames.Tool(o.Tool),
-		ConfigHash: c.catalog.Hash, TwinInDoubt: o.TwinInDoubt,
+		Trail: t.Trail, Egress: t.Egress, ConfigHash: c.catalog.Hash, TwinInDoubt: o.TwinInDoubt,
 		Describe: func() target.Description {
 			description, _ := t.Call.Describe() // Its problems are for `countersign check`.
 			return description
@@ -81,7 +89,7 @@ func (c *Checker) Review(o *lifecycle.Operation, params jsontext.Value, sources 
 
 // IsAuthorized reports whether o's caller may still ask for it. It reads nothing from the target.
 func (c *Checker) IsAuthorized(o *lifecycle.Operation) bool {
-	return c.Try(o, o.Revision.Params, Sources{}, StepAllow).Refusal == nil
+	return c.Try(o, o.Revision.Params, Sources{Trail: StoredTrail}, StepAllow).Refusal == nil
 }
 
 // Trial is one run through the checks, and what they made of the content.
@@ -96,6 +104,8 @@ type Trial struct {
 	Tier        catalog.Tier
 	BusinessKey lifecycle.BusinessKey
 	Charges     approvals.Charges
+	Trail       approvals.Trail
+	Egress      approvals.Egress
 
 	catalog     *catalog.Catalog
 	storedNames *renames.StoredNames

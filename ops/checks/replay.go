@@ -140,7 +140,7 @@ func (j *judge) judge(o *lifecycle.Operation) ReplayExample {
 	anew := *o
 	anew.Now, anew.Charges = o.Revision.CreatedAt, nil
 	t := j.checker.Try(&anew, o.Revision.Params, Sources{
-		Connection: AnyConnection, KeyHolder: NoKeyHolder, CapTotal: j.readTotal,
+		Connection: AnyConnection, KeyHolder: NoKeyHolder, CapTotal: j.readTotal, Trail: StoredTrail,
 		ReadObject: func(*catalog.Call) (*target.Object, error) {
 			if o.Revision.Object == nil {
 				return nil, errUnjudged

@@ -41,6 +41,9 @@ func (c *Checker) NewCall(tool string, in target.Input) *catalog.Call {
 // StoredCall applies o's tool, which must be configured, to its current revision as it was stored.
 func (c *Checker) StoredCall(o *lifecycle.Operation) *catalog.Call {
 	call := c.toolOf(o).Call(o.Input(o.Revision))
+	if call.ReadsTrail {
+		call.SetTrail(o.Trail.Tools, o.Trail.Labels)
+	}
 	call.Bind(o.Revision.Resource, o.Revision.Object)
 	return call
 }

@@ -38,6 +38,8 @@ type Detail struct {
 	Twins  []Twin
 	Order
 	Task
+	// Origins is set by WithOrigins.
+	Origins Origins
 	// Undone is the write that it takes back, if it is an undo and that has not been archived.
 	Undone *lifecycle.Brief
 	// UndoingTool names the tool that could take it back, while it is pending.

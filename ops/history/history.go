@@ -5,6 +5,7 @@ package history
 
 import (
 	"github.com/countersign/countersign/internal/catalog"
+	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/internal/pg"
@@ -23,6 +24,8 @@ type Reader struct {
 	approverGroups []string
 	// asksAnyone is set if some rule takes its approvers from a template, and allowsGrants if some rule allows a grant.
 	asksAnyone, allowsGrants bool
+	// hasLabels is set if some tool has any.
+	hasLabels bool
 }
 
 // New returns a reader of a migrated database.
@@ -30,7 +33,8 @@ func New(c *catalog.Catalog, db pg.DB, s *store.Store, undoingTool func(*lifecyc
 	return &Reader{
 		catalog: c, db: db, store: s, undoingTool: undoingTool, approverGroups: c.ApproverGroups(),
 		asksAnyone:   c.AnyTier(catalog.Tier.HasTemplates),
-		allowsGrants: c.AnyTier(func(t catalog.Tier) bool { return t.Grant != nil }),
+		allowsGrants: c.AnyTier(func(t catalog.Tier) bool { return t.Grant != nil }) || c.HasLabel(config.Egress),
+		hasLabels:    c.HasLabel(config.Untrusted, config.Private, config.Egress),
 	}
 }
 

@@ -85,7 +85,7 @@ func (v Viewer) CheckApprove(o *lifecycle.Operation) error {
 
 // CheckApproveInBulk says why v cannot approve o now together with others, or returns nil.
 func (v Viewer) CheckApproveInBulk(o *lifecycle.Operation) error {
-	return cmp.Or(v.CheckApprove(o), lifecycle.CheckApproveInBulk(o))
+	return cmp.Or(v.CheckApprove(o), lifecycle.CheckApproveInBulk(&o.Brief))
 }
 
 // CheckEdit says why v cannot edit o now, or returns nil.

@@ -93,7 +93,7 @@ func (o *Brief) lastAttempt() *Attempt { return &o.Attempts[len(o.Attempts)-1] }
 // just run, so it can, unless something must be checked under the target's lock.
 func CanBeginAtOnce(queued *Change, tool *target.Tool) bool {
 	return queued.Refusal == nil && queued.State == Queued && len(queued.Attempts) == 0 &&
-		tool.Object == nil && !tool.Serialize && len(queued.Ballot.Delegations()) == 0 &&
+		tool.Object == nil && !tool.Serialize && len(queued.Delegations()) == 0 &&
 		!queued.AwaitsTurn() && (tool.IsRead() || !tool.WritesInTurn)
 }
 
@@ -108,9 +108,9 @@ func BeginAtOnce(queued *Change, g *limits.Gate, tool *target.Tool) *Change {
 }
 
 // MayBeStoredWithAnswer reports whether o's first attempt may be sent before o is stored. It must be a new read, which
-// takes no step of a run. And we must have chosen its ID, so that nobody can poll it until we have answered.
+// uses up no step of a run and no link. And we must have chosen its ID, so that nobody can poll it until we answer.
 func MayBeStoredWithAnswer(o *Operation) bool {
-	return o.Row.Version == 0 && o.IsRead && o.Run == "" && o.HasOurID
+	return o.Row.Version == 0 && o.IsRead && o.Run == "" && o.Egress.Pass.Link == nil && o.HasOurID
 }
 
 // Claim takes an operation that is due. An unknown outcome gets a lease for a lookup, and an applied write for its

@@ -31,8 +31,8 @@ type Change struct {
 	// WaitedSince is set if the step ended a revision's wait for approval, and WaitEndedBy is the kind of that event.
 	WaitedSince time.Time
 	WaitEndedBy string
-	// Grant is set if an approval gave one.
-	Grant *approvals.Delegation
+	// Grant and HostGrant are set if an approval gave those.
+	Grant, HostGrant *approvals.Delegation
 	// RequiresInCharge is set when this replica's configuration revised or denied the
 	// operation. Only a replica that is in charge may store such a change.
 	RequiresInCharge bool

@@ -75,11 +75,14 @@ func (c *Change) voidRevoked() {
 		e.message = msg.ApprovalVoided
 	case c.approverLostAccess():
 		e.message = msg.ApproverHasLost
+	case c.usesRevokedHostGrant():
+		c.Ballot, c.Egress.Pass = c.Ballot.ForEgress(c.Now), approvals.Pass{}
+		e.message = msg.HostGrantVoided
 	default:
 		return
 	}
 	c.Ballot = c.Ballot.WithoutLost(c.Losses)
-	if c.State == Queued {
+	if c.State == Queued && !c.Ballot.Met() {
 		c.move(OnApprovalVoid, e)
 	} else {
 		c.log(e)
@@ -105,7 +108,7 @@ func (o *Brief) approverLostAccess() bool {
 // Delegations lists the grants and covers on which the current approvals, or any attempt, relied.
 func (o *Brief) Delegations() []uuid.UUID {
 	ids := slices.Clip(o.SentUnder)
-	for _, id := range o.Ballot.Delegations() {
+	for _, id := range append(o.Ballot.Delegations(), o.Egress.Pass.Delegations()...) {
 		if !slices.Contains(ids, id) {
 			ids = append(ids, id)
 		}

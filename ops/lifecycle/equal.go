@@ -236,9 +236,12 @@ func (o *Brief) SetExplicitRepeatOf(earlier *Operation) {
 	}
 }
 
-func CheckApproveInBulk(o *Operation) error {
+func CheckApproveInBulk(o *Brief) error {
 	if o.IsSecondTime() {
 		return fault.New(fault.WrongState, msg.SecondTimeNeedsOwnPage)
+	}
+	if o.Egress.IsHeld() {
+		return fault.New(fault.WrongState, msg.EgressNeedsOwnPage)
 	}
 	return nil
 }

@@ -161,7 +161,7 @@ func TestASecondTimeNeedsAPersonOnItsOwnPage(t *testing.T) {
 	first := s.Operation
 	s.Operation = New(helper, Intent{Tool: "open"}, "op-2", s.Now)
 	s.must(func() (*Change, error) { return SubmitSecondTime(s.Operation, s.review().Draft, &first.Brief) })
-	if !s.IsSecondTime() || CheckApproveInBulk(s.Operation) == nil || CheckApproveInBulk(first) != nil {
+	if !s.IsSecondTime() || CheckApproveInBulk(&s.Brief) == nil || CheckApproveInBulk(&first.Brief) != nil {
 		t.Errorf("a batch may approve it: %+v", s.SecondTimeOf)
 	}
 

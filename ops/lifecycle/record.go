@@ -34,6 +34,7 @@ type Record struct {
 	Edits
 	Authority
 	Connecting
+	Exposure
 	Cancellation
 	Restore
 	Duplicates
@@ -78,7 +79,7 @@ func Erase(o *Operation) *Change {
 	c.Erased = true
 	c.Summary, c.BusinessKey.Text, c.Confirmation.Message = "", "", ""
 	c.Amounts, c.Result, c.ExtraResults = nil, nil, nil
-	c.Turn = Turn{}
+	c.Turn, c.Egress.Host = Turn{}, ""
 	c.Charges = c.Charges.WithoutLabels()
 	c.planConfirmation(0)
 	if c.Error != nil {

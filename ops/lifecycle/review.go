@@ -61,6 +61,7 @@ func (c *Change) applyReview(review Review) (stands bool, err error) {
 	// No approval covers these, so a change in them needs no revision.
 	c.followConnection(d.Connection)
 	c.setCharges(d.Charges)
+	c.setExposure(d)
 	c.RequiresInCharge = c.RequiresInCharge || c.Recharged || !c.BusinessKey.Equal(d.BusinessKey)
 	c.BusinessKey = d.BusinessKey
 	return c.State.Waiting(), nil
@@ -108,6 +109,8 @@ func (o *Operation) outdatedBy(d *Draft, ballotMet bool) Cause {
 		return CauseRequestChanged
 	case d.Charges.ExceedsMoreThan(o.Charges):
 		return CauseCapExceeded // The approvals were given before the cap was exceeded.
+	case o.State == Queued && !ballotMet && d.Egress.IsHeld() && !o.Egress.IsHeld():
+		return CauseHeldForEgress
 	case o.State == Queued && !ballotMet:
 		return CauseRuleChanged
 	case o.Ballot.MustReopenFor(o.TwinInDoubt && !o.IsRead):

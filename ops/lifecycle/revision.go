@@ -63,6 +63,8 @@ type Draft struct {
 	Rule        approvals.Rule
 	BusinessKey BusinessKey
 	Charges     approvals.Charges
+	Trail       approvals.Trail
+	Egress      approvals.Egress
 	ConfigHash  string
 	// Grants are those that could approve it, if it is a new operation's.
 	Grants []approvals.Delegation
@@ -89,6 +91,7 @@ var (
 	CauseRuleChanged    = Cause(msg.KindRuleChanged)
 	CauseTwinInDoubt    = Cause(msg.KindTwinInDoubt)
 	CauseCapExceeded    = Cause(msg.KindCapExceeded)
+	CauseHeldForEgress  = Cause(msg.KindHeldForEgress)
 	CauseMayBeReplay    = Cause(msg.KindMayBeReplay) // no longer made, but stored revisions have it
 	CauseSendAgain      = Cause(msg.KindSendAgain)
 )
@@ -106,6 +109,7 @@ var causes = map[Cause]struct {
 	CauseRuleChanged:    {approvals.BySystem, msg.RuleChanged},
 	CauseTwinInDoubt:    {approvals.BySystem, msg.TwinInDoubt},
 	CauseCapExceeded:    {approvals.BySystem, msg.CapNowExceeded},
+	CauseHeldForEgress:  {approvals.BySystem, msg.NowExposed},
 	CauseMayBeReplay:    {approvals.BySystem, msg.GuardedByPerson},
 	CauseSendAgain:      {approvals.ByOperator, msg.SendAgain},
 }
@@ -162,6 +166,7 @@ func (c *Change) revise(d *Draft, cause Cause, e event) (err error) {
 	c.Budget.QueuedAt = time.Time{}
 	c.TwinInDoubt, c.BusinessKey = d.TwinInDoubt, d.BusinessKey
 	c.setCharges(d.Charges)
+	c.setExposure(d)
 	c.copyToolSettings(d.Tool)
 	c.Subjects = c.subjects(d.Tool)
 
@@ -181,6 +186,9 @@ func (c *Change) revise(d *Draft, cause Cause, e event) (err error) {
 	if granted := c.Ballot.Granted(); granted != nil {
 		c.addDecider(granted.By)
 		c.log(event{kind: msg.KindGrantUsed, message: msg.GrantUsed(granted.Under.String(), granted.By.Label())})
+	}
+	if cause == CauseSubmitted && c.Egress.Pass.HostGrant != nil {
+		c.log(c.useHostGrant())
 	}
 	return nil
 }
@@ -228,6 +236,11 @@ func (o *Brief) revisionMessage(cause Cause, voidsApprovals bool) msg.Message {
 	}
 	for _, name := range o.Charges.Exceeded() {
 		m = m.Then(msg.ExceedsCap(name)) // It has no amount, since retention cannot erase an event's words.
+	}
+	if o.Egress.IsHeld() {
+		m = m.Then(msg.CouldSendDataOut)
+	} else if o.Egress.Pass.Link != nil {
+		m = m.Then(msg.OnlyFollowsLink)
 	}
 	switch o.Ballot.Need {
 	case 0:

@@ -49,7 +49,7 @@ func (o *Operation) isAddressedTo(tool *target.Tool) bool {
 
 // copyToolSettings takes over those settings of the tool that apply without a new revision.
 func (c *Change) copyToolSettings(tool *target.Tool) {
-	c.Target, c.IsRead = tool.Target, tool.IsRead()
+	c.Target, c.IsRead, c.Labels = tool.Target, tool.IsRead(), tool.Labels
 	c.Budget.Attempts, c.Budget.Millis = tool.Budget.Attempts, tool.Budget.Deadline.Milliseconds()
 	c.Confirmation = Confirmation{}
 	if tool.Confirm != nil {

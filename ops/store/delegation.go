@@ -186,8 +186,10 @@ const insertDelegations = `INSERT INTO delegations (id, kind, giver, holder, ter
 
 func giveGrants(q *statement) string {
 	return around(insertDelegations, q.rows(delegationShape, func(rows *pg.Columns, w *Write) {
-		if w.Grant != nil {
-			addDelegation(rows, w.Grant)
+		for _, grant := range []*approvals.Delegation{w.Grant, w.HostGrant} {
+			if grant != nil {
+				addDelegation(rows, grant)
+			}
 		}
 	}), ifStored)
 }

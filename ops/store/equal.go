@@ -20,13 +20,20 @@ type EqualSearch struct {
 	Agent       string
 	User        *identity.Person
 	Fingerprint []byte
+	// IsRead makes it a search among the reads that have needed a person.
+	IsRead bool
 	// Reach is how long ago one may have ended.
 	Reach time.Duration
 	// Found is set by FindEqual. If more turn up before the call's own operation is stored, the call is judged again.
 	Found []uuid.UUID
 }
 
-const equalSQL = `SELECT unnest(equal_writes($1, $2, $3, $4))`
+func (search *EqualSearch) sql() string {
+	if search.IsRead {
+		return `SELECT unnest(equal_reads($1, $2, $3, $4))`
+	}
+	return `SELECT unnest(equal_writes($1, $2, $3, $4))`
+}
 
 func (search *EqualSearch) requesterTags() pq.StringArray {
 	return approvals.RequesterTags(search.User)
@@ -37,7 +44,7 @@ func (s *Store) FindEqual(
 	ctx context.Context, search *EqualSearch, counts func(*lifecycle.Brief) bool,
 ) (_ *lifecycle.Brief, err error) {
 	search.Found = nil
-	err = s.db.Select(ctx, &search.Found, equalSQL, search.Agent, search.Fingerprint, search.Reach.Milliseconds(),
+	err = s.db.Select(ctx, &search.Found, search.sql(), search.Agent, search.Fingerprint, search.Reach.Milliseconds(),
 		search.requesterTags())
 	if err != nil {
 		return nil, err

@@ -35,7 +35,7 @@ func TestSearchForARepeatReadsNoHistory(t *testing.T) {
 	for _, mode := range []string{"force_custom_plan", "force_generic_plan"} {
 		var explained []byte
 		must(db.AdHoc().Tx(ctx, func(tx pg.DB) error {
-			if err := tx.Exec(ctx, `SET LOCAL plan_cache_mode = `+mode+`; PREPARE `+mode+` AS `+equalSQL); err != nil {
+			if err := tx.Exec(ctx, `SET LOCAL plan_cache_mode = `+mode+`; PREPARE `+mode+` AS `+(&EqualSearch{}).sql()); err != nil {
 				return err
 			}
 			explain := `EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) EXECUTE ` + mode + `('helper', 'same', 3600000, '{}')`

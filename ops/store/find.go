@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/lib/pq"
 
 	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/fault"
@@ -105,6 +106,13 @@ func (s *Store) OpenOf(ctx context.Context, agent string) (ids []uuid.UUID, err 
 		return tx.Select(ctx, &ids, `SELECT id FROM open_operations WHERE agent = $1 AND `+IsOpen, agent)
 	})
 	return ids, err
+}
+
+// PendingOf returns an agent's pending operations that user, who may be nil, has a part in.
+func (s *Store) PendingOf(ctx context.Context, agent string, user *identity.Person) ([]*lifecycle.Brief, error) {
+	return SelectBriefs(ctx, s.db, `WHERE o.id = ANY(ARRAY(SELECT id FROM open_operations
+		WHERE state = 'pending' AND agent = $1 AND audience @> $2::text[])) ORDER BY o.id`,
+		agent, pq.StringArray(approvals.RequesterTags(user)))
 }
 
 // agentLock is named as in the SQL function agent_admits.

@@ -16,7 +16,8 @@ import (
 func (q *statement) guard() string {
 	var checks []string
 	if q.writes[0].Admission != nil {
-		checks = append(checks, agentAdmits(q), runsHaveSteps(q), grantsHaveUses(q), noEqualWriteHasCome(q))
+		checks = append(checks, agentAdmits(q), runsHaveSteps(q), grantsHaveUses(q), noEqualCallHasCome(q),
+			noOtherLinkWasFollowed(q))
 	}
 	if q.writes[0].Slot != nil {
 		checks = append(checks, targetAdmits(q))
@@ -58,16 +59,19 @@ func agentAdmits(q *statement) string {
 		q.config.Agents[agent].Pending)
 }
 
-func noEqualWriteHasCome(q *statement) string {
-	shape := pg.Shape{"agent text", "fingerprint bytea", "reach bigint", "requester text[]", "found uuid[]"}
+func noEqualCallHasCome(q *statement) string {
+	shape := pg.Shape{
+		"agent text", "fingerprint bytea", "reach bigint", "requester text[]", "found uuid[]", "is_read bool",
+	}
 	rows := q.rows(shape, func(rows *pg.Columns, w *Write) {
 		if s := w.Admission.Search; s != nil {
 			rows.Add(s.Agent, s.Fingerprint, int(s.Reach.Milliseconds()), pg.Literal(s.requesterTags()).Value,
-				idArray(s.Found))
+				idArray(s.Found), s.IsRead)
 		}
 	})
-	return around(`(SELECT bool_and(equal_writes(agent, fingerprint, reach, requester) <@ coalesce(found, '{}')) FROM`,
-		rows, `)`)
+	return around(`(SELECT bool_and(coalesce(found, '{}') @> CASE WHEN is_read
+		THEN equal_reads(agent, fingerprint, reach, requester)
+		ELSE equal_writes(agent, fingerprint, reach, requester) END) FROM`, rows, `)`)
 }
 
 func targetAdmits(q *statement) string {
@@ -97,7 +101,7 @@ func (w *Write) dependsOn(earlier *Write) bool {
 	run, earlierRun := w.Admission.Run, earlier.Admission.Run
 	startsSameRun := run.Name != "" && run.Name == earlierRun.Name && !run.StartedAt.Equal(earlierRun.StartedAt)
 	isEqual := w.Admission.Search != nil && bytes.Equal(w.Fingerprint, earlier.Fingerprint) && earlier.IsFor(w.User)
-	return w.OperationID == earlier.OperationID || startsSameRun || isEqual
+	return w.OperationID == earlier.OperationID || startsSameRun || isEqual || w.followsLink() && earlier.followsLink()
 }
 
 // Admitting returns the write of a new operation. A person's undo is outside its agent's limits.

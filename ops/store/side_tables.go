@@ -11,7 +11,7 @@ import (
 // sideTables are what a change can write beside its operation. Each gives one part of the statement, or "".
 var sideTables = []func(*statement) string{
 	listEvents, keepReplacedRevisions, queueNotices, countAttempts, noteOwnWrites, takeCharges, giveGrants,
-	takeRunSteps, useGrants, freeReadSlots,
+	takeRunSteps, useGrants, freeReadSlots, noteReplies, noteFollowedLinks,
 }
 
 func listEvents(q *statement) string {

@@ -35,6 +35,8 @@ type Config struct {
 	Operators []string
 	// Retain has each tool's `retain`.
 	Retain map[string]time.Duration
+	// RulesReadTrail is set if the replies of tools without labels join trails too.
+	RulesReadTrail bool
 	// Outbox returns the notifications to store with a change.
 	Outbox func(*lifecycle.Change) []Notification
 	// OnSaved is called after each change has been committed.

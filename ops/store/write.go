@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/audit/chain"
 	"github.com/countersign/countersign/internal/fault"
@@ -37,6 +39,8 @@ type Admission struct {
 	Run limits.Run
 	// Search is set if the call is known only by its content.
 	Search *EqualSearch
+	// FollowedLinks has the reads whose links were counted, if it follows one too.
+	FollowedLinks []uuid.UUID
 }
 
 // Slot is what a first attempt needs of its target's gate, beside that being open.

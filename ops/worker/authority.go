@@ -118,6 +118,8 @@ func (u *Upkeep) whyOutdated(d approvals.Delegation, gone departed) (why msg.Mes
 		return msg.GiverIsGone(d.ID.String(), d.Giver.Label()), true
 	case d.Kind == approvals.KindCover:
 		return msg.GiverIsGone(d.ID.String(), d.Holder), gone.addresses[d.Holder] || !u.Catalog.CanHaveAddress(d.Holder)
+	case d.Host != "":
+		return why, false // It names its target's address and account, so it covers no other.
 	default:
 		return msg.GrantOutdated(d.ID.String()), !u.Catalog.HasGrantScope(d.Scope)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/ops/checks"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/ops/store"
@@ -60,8 +61,9 @@ func (d *Dispatcher) claimUpTo(ctx context.Context, lane *lane, limit int) (work
 		if err != nil {
 			return nil, err
 		}
+		underLock := checks.Sources{Trail: func(o *lifecycle.Brief) (approvals.Trail, error) { return l.Trail(ctx, o) }}
 		for _, o := range onePerTurnKey(due) {
-			review := func() lifecycle.Review { return d.checker.Review(o, o.Revision.Params, checks.Sources{}) }
+			review := func() lifecycle.Review { return d.checker.Review(o, o.Revision.Params, underLock) }
 			c, cause := store.Try(o, func(o *lifecycle.Operation) *lifecycle.Change {
 				return lifecycle.Claim(o, l.Gate, d.checker.Tool(o), lane.readTimeout(), review)
 			})

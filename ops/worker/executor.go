@@ -90,6 +90,7 @@ func (e *Executor) Run(ctx, process context.Context) {
 	loops.Go(func() { e.processFollowers(ctx) })
 	loops.Go(func() { e.every(ctx, sessionInterval, "end idle sessions", e.Dispatcher.EndIdleSessions) })
 	loops.Go(func() { e.every(ctx, forgetInterval, "forget sessions", e.Store.ForgetGoneSessions) })
+	loops.Go(func() { e.every(ctx, forgetInterval, "forget trails", e.Store.ForgetOldTrails) })
 	loops.Go(func() { e.every(ctx, eraseInterval, "erase", untilDone(e.Upkeep.Erase)) })
 	loops.Go(func() { e.eraseReceipts(ctx) })
 	loops.Go(func() { e.every(ctx, catchUpInterval, "count and index", e.Store.CatchUp) })

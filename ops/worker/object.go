@@ -35,6 +35,7 @@ func (d *Dispatcher) sources(
 		CapTotal: func(charge approvals.Charge, except uuid.UUID) (decimal.Decimal, error) {
 			return d.store.CapTotal(ctx, charge, except)
 		},
+		Trail: func(o *lifecycle.Brief) (approvals.Trail, error) { return d.store.Trail(ctx, o) },
 	}
 }
 

@@ -49,9 +49,11 @@ func (d *Dispatcher) Send(ctx context.Context, w *Work) target.Answer {
 	if o.Attempts[len(o.Attempts)-1].NeedsRenewal() {
 		go d.keepRenewing(ctx, w)
 	}
-	answer := d.checker.StoredCall(o).Send(ctx, target.Delivery{
-		Request: o.Revision.Request, IdempotencyKey: o.IdempotencyKey, Traceparent: span.Traceparent,
-	})
+	delivery := target.Delivery{Request: o.Revision.Request, IdempotencyKey: o.IdempotencyKey}
+	if !o.Labels.Has(target.Egress) { // The agent chooses a trace's ID, and no approver sees it.
+		delivery.Traceparent = span.Traceparent
+	}
+	answer := d.checker.StoredCall(o).Send(ctx, delivery)
 	span.EndAttempt(answer.Outcome)
 	if lifecycle.WantsLookupFirst(answer, d.checker.Tool(o)) {
 		answer.Finding = d.lookUpAfterError(ctx, o)

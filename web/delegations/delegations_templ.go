@@ -500,7 +500,12 @@ func delegation(p Page, d approvals.Delegation) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if d.Kind == approvals.KindGrant {
+		if d.Host != "" {
+			templ_7745c5c3_Err = explain.HostScope(d).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		} else if d.Kind == approvals.KindGrant {
 			templ_7745c5c3_Err = explain.GrantScope(d).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -569,7 +574,7 @@ func revocation(p Page, d approvals.Delegation) templ.Component {
 		var templ_7745c5c3_Var21 string
 		templ_7745c5c3_Var21, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "Revoke…"))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/delegations/delegations.templ`, Line: 159, Col: 50}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/delegations/delegations.templ`, Line: 161, Col: 50}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var21))
 		if templ_7745c5c3_Err != nil {
@@ -582,7 +587,7 @@ func revocation(p Page, d approvals.Delegation) templ.Component {
 		var templ_7745c5c3_Var22 string
 		templ_7745c5c3_Var22, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, "/"+string(d.Kind)+"s/"+d.ID.String()+"/revoke")).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/delegations/delegations.templ`, Line: 160, Col: 105}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/delegations/delegations.templ`, Line: 162, Col: 105}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var22)
 		if templ_7745c5c3_Err != nil {
@@ -603,7 +608,7 @@ func revocation(p Page, d approvals.Delegation) templ.Component {
 		var templ_7745c5c3_Var23 string
 		templ_7745c5c3_Var23, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "It ends for good. What was approved under it, and has not been sent, goes back to its approvers."))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/delegations/delegations.templ`, Line: 162, Col: 131}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/delegations/delegations.templ`, Line: 164, Col: 131}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var23))
 		if templ_7745c5c3_Err != nil {
@@ -616,7 +621,7 @@ func revocation(p Page, d approvals.Delegation) templ.Component {
 		var templ_7745c5c3_Var24 string
 		templ_7745c5c3_Var24, templ_7745c5c3_Err = templ.JoinStringErrs(ui.T(ctx, "Revoke it"))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/delegations/delegations.templ`, Line: 163, Col: 53}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/delegations/delegations.templ`, Line: 165, Col: 53}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var24))
 		if templ_7745c5c3_Err != nil {
@@ -638,7 +643,7 @@ func (p Page) mayHoldApprovals(d approvals.Delegation) bool {
 // standing says how much of a delegation is left, or how it ended.
 func (p Page) standing(ctx context.Context, d approvals.Delegation) string {
 	var used, end string
-	if d.Kind == approvals.KindGrant {
+	if d.Uses > 0 {
 		used = ui.T(ctx, "Used %d of %d times.", d.Used, d.Uses)
 	}
 	switch now := p.Counts.Now; {
@@ -651,7 +656,7 @@ func (p Page) standing(ctx context.Context, d approvals.Delegation) string {
 	case !d.IsLive(now):
 	case d.Kind == approvals.KindCover:
 		end = ui.T(ctx, "Until %s.", ui.ExactTime(ctx, d.ExpiresAt))
-	case !p.Catalog.HasGrantScope(d.Scope):
+	case d.Host == "" && !p.Catalog.HasGrantScope(d.Scope):
 		end = ui.T(ctx, "Its tool’s configuration has changed, so it approves nothing now.")
 	default:
 		end = ui.T(ctx, "It ends %s.", ui.RelativeTime(ctx, d.ExpiresAt, now))

@@ -1,0 +1,115 @@
+package catalog
+
+import (
+	"net/url"
+	"slices"
+
+	"github.com/countersign/countersign/internal/config"
+	"github.com/countersign/countersign/internal/expr"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/jsondata"
+	"github.com/countersign/countersign/internal/msg"
+	"github.com/countersign/countersign/internal/schema"
+	"github.com/countersign/countersign/internal/target"
+	"github.com/countersign/countersign/internal/weblink"
+)
+
+func (c *compiler) compileLabels(key string, t *Tool, scope expr.Scope) {
+	for i, label := range t.Labels {
+		c.OneOf(index(key+".labels", i), label, config.Untrusted, config.Private, config.Egress)
+	}
+	for i, source := range t.EgressTo {
+		t.egressTo = append(t.egressTo, c.Template(index(key+".egress_to", i), source, scope))
+	}
+	if t.Labels != nil {
+		t.urlParams = schema.URLNames(t.Params)
+	}
+}
+
+// HasLabel reports whether some tool has one of these labels.
+func (c *Catalog) HasLabel(labels ...string) bool {
+	for _, tool := range c.Tools {
+		if slices.ContainsFunc(labels, tool.Labels.Has) {
+			return true
+		}
+	}
+	return false
+}
+
+// Destination says where an egress call's arguments go. It refuses a call that names our own address: a browser that
+// an agent drives might be signed in here, and could then approve for it.
+func (c *Call) Destination() (to target.Destination, err error) {
+	addresses, isKnown := c.addresses()
+	texts := jsondata.Strings(c.Input.Params)
+	if slices.ContainsFunc(slices.Concat(texts, addresses), c.catalog.ownServer().IsNamedIn) {
+		return to, fault.New(fault.Forbidden, msg.NamesOurAddress)
+	}
+	if !isKnown || len(addresses) == 0 {
+		return target.Destination{IsNowhere: isKnown}, nil
+	}
+	var hosts []string
+	for _, address := range addresses {
+		hosts = append(hosts, weblink.Host(address))
+	}
+	for _, text := range texts {
+		hosts = append(hosts, weblink.Mentions(text)...)
+	}
+	if hosts = slices.Compact(hosts); len(hosts) == 1 {
+		to.Host = hosts[0]
+	}
+	for _, value := range c.params() {
+		if len(c.params()) == 1 && value == any(addresses[0]) {
+			to.Link = addresses[0]
+		}
+	}
+	return to, nil
+}
+
+// addresses returns those that the call reaches. isKnown is false if it may reach others.
+func (c *Call) addresses() (addresses []string, isKnown bool) {
+	if c.egressTo == nil {
+		addresses = c.addressesInParams()
+		return addresses, addresses != nil
+	}
+	isKnown = true
+	for _, template := range c.egressTo {
+		address, err := template.Text(c.vars)
+		isKnown = isKnown && err == nil
+		if address != "" {
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses, isKnown
+}
+
+// addressesInParams is for a tool without `egress_to`. A write's optional URL, such as a message's picture, is not
+// where that write goes.
+func (c *Call) addressesInParams() (addresses []string) {
+	for _, name := range c.urlParams {
+		value, isGiven := c.params()[name]
+		if isGiven && (c.IsRead() || slices.Contains(c.Schema.Required(), name)) {
+			encoded, _ := jsondata.Encode(value) // It was decoded from JSON.
+			addresses = append(addresses, jsondata.Strings(encoded)...)
+		}
+	}
+	return addresses
+}
+
+func (c *Catalog) ownServer() weblink.Server {
+	base, _ := url.Parse(c.BaseURL) // It has been checked.
+	return weblink.Server{Hosts: []string{base.Host, c.Listen}, Path: c.BasePath}
+}
+
+// SetTrail gives rules the variable `trail`. It must come before Bind.
+func (c *Call) SetTrail(tools, labels []string) {
+	c.vars["trail"] = map[string]any{"tools": tools, "labels": labels}
+}
+
+// rule compiles a condition that decides on a call of t. Only those can read the trail.
+func (c *compiler) rule(key string, source config.Expr, t *Tool, scope expr.Scope) *expr.Expr {
+	compiled := c.condition(key, source, scope.With("trail"))
+	if compiled != nil && compiled.Reads("trail") {
+		t.ReadsTrail, c.RulesReadTrail = true, true
+	}
+	return compiled
+}

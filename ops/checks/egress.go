@@ -1,0 +1,71 @@
+package checks
+
+import (
+	"bytes"
+
+	"github.com/countersign/countersign/approvals"
+	"github.com/countersign/countersign/internal/target"
+	"github.com/countersign/countersign/ops/lifecycle"
+)
+
+// StoredTrail is the Trail of a trial that takes the trail as the operation's last review found it.
+func StoredTrail(*lifecycle.Brief) (approvals.Trail, error) { return approvals.Trail{}, nil }
+
+// trail gives the tool's rules the trail, if they read it.
+func (t *Trial) trail() error {
+	if !t.Call.ReadsTrail {
+		return nil
+	}
+	err := t.readTrail()
+	t.Call.SetTrail(t.Trail.Tools, t.Trail.Labels)
+	return err
+}
+
+func (t *Trial) readTrail() error {
+	if t.sources.Trail == nil {
+		return lifecycle.ErrSlowReview
+	}
+	found, err := t.sources.Trail(&t.op.Brief)
+	t.Trail = t.op.Trail.With(found)
+	return err
+}
+
+// egress applies the rule on egress. It reads the trail after the object, since that read can take seconds.
+func (t *Trial) egress() error {
+	labels := t.Call.Labels
+	if !labels.Has(target.Egress) {
+		return nil
+	}
+	to, err := t.Call.Destination()
+	if err != nil || to.IsNowhere {
+		return err
+	}
+	if err := t.readTrail(); err != nil {
+		return err
+	}
+	withOwnReply := t.Trail.With(approvals.Trail{Labels: labels})
+	t.Egress = approvals.Egress{Host: to.Host, IsExposed: t.Trail.Exposes(labels), WouldExpose: withOwnReply.Exposes(nil)}
+	if t.Egress.IsExposed {
+		t.Egress.Pass, err = t.findPass(to)
+	}
+	return err
+}
+
+// findPass keeps the pass that the same content has. A new one is found only where the sources have any.
+func (t *Trial) findPass(to target.Destination) (approvals.Pass, error) {
+	had, held := t.op.Egress, t.Rule()
+	isSameCall := bytes.Equal(t.Params, t.op.Revision.Params) && had.Host == to.Host
+	if isSameCall && !had.IsHeld() && had.IsExposed && had.Pass.StandsUnder(held, t.op.User) {
+		return had.Pass, nil
+	}
+	if to.Host == "" || t.sources.HostGrants == nil {
+		return approvals.Pass{}, nil
+	}
+	grants, err := t.sources.HostGrants(t.op.HostHolder(t.Call.Compiled(), to.Host))
+	pass := approvals.PassByHost(grants, held, t.op.User, t.op.Now)
+	mayFollowLink := t.sources.FollowLink != nil && t.Call.IsRead() && t.Tier.Count == 0 && to.Link != ""
+	if err != nil || pass.HostGrant != nil || !mayFollowLink || t.Trail.HasGap {
+		return pass, err
+	}
+	return t.sources.FollowLink(&t.op.Brief, t.Trail, to.Link)
+}
