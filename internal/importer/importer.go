@@ -39,7 +39,8 @@ func (r *Result) Notef(format string, args ...any) {
 
 const heading = `Made by countersign import. Review it before use:
 a tool with "kind: read" runs with no approval, and every other needs one.
-Unless a write has a lookup, it goes to an operator when its answer is lost.`
+Unless a write has a lookup, it goes to an operator when its answer is lost.
+Check the labels: after replies from an untrusted and a private tool, every egress call needs approval.`
 
 func (r *Result) YAML() ([]byte, error) {
 	var out bytes.Buffer
@@ -55,7 +56,10 @@ type Tool struct {
 	// Summary is plain text. It is left out if the description would do.
 	Summary string
 	IsRead  bool
-	Params  Mapping
+	Labels  config.Labels
+	Params  map[string]any
+	// ParamOrder names the parameters that are written first.
+	ParamOrder []string
 	// Action holds `request` or `call`, and any keys that follow it.
 	Action Mapping
 }
@@ -72,8 +76,9 @@ func (r *Result) Add(tool Tool, standIn Mapping) error {
 	if tool.IsRead {
 		written.Set("kind", "read")
 	}
+	written.Set("labels", tool.Labels)
 	written.Set("target", tool.Target)
-	written.Set("params", tool.Params)
+	written.Set("params", Arrange(tool.Params, tool.ParamOrder...))
 	written = append(written, tool.Action...)
 	if !tool.IsRead && !written.Has("approval") {
 		written.Set("approval", Approval(r.AllowSelf))

@@ -7,10 +7,11 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/expr"
 )
 
-// Mapping is a YAML mapping that keeps its order. Its values are JSON data, or Mappings.
+// Mapping is a YAML mapping that keeps its order. Its values are JSON data, labels or Mappings.
 type Mapping []Entry
 
 // Entry is one key of a Mapping. Its Comment goes above it.
@@ -73,6 +74,12 @@ func toNode(value any, depth int) (node *yaml.Node, width int) {
 		return toNode(inOrder(value, nil), depth)
 	case []any:
 		return collection(yaml.SequenceNode, value, depth)
+	case config.Labels:
+		var list []any
+		for _, label := range value {
+			list = append(list, label)
+		}
+		return toNode(list, depth)
 	case string:
 		node = &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value, Style: styleOf(value)}
 		if node.Style == yaml.LiteralStyle {

@@ -86,10 +86,11 @@ func shownTools(listed mcpjson.Listed) map[string]mcptarget.Tool {
 	return tools
 }
 
-// isSameTool compares what an agent is shown. The layout of a schema's JSON does not count.
+// isSameTool compares what an import takes. The layout of a schema's JSON does not count.
 func isSameTool(a, b mcptarget.Tool) bool {
 	var schemaA, schemaB any
 	_ = json.Unmarshal(a.InputSchema, &schemaA) // A tool may have none.
 	_ = json.Unmarshal(b.InputSchema, &schemaB)
-	return a.Description == b.Description && a.ReadOnly == b.ReadOnly && reflect.DeepEqual(schemaA, schemaB)
+	hasSameHints := a.ReadOnly == b.ReadOnly && a.IsOpenWorld() == b.IsOpenWorld()
+	return a.Description == b.Description && hasSameHints && reflect.DeepEqual(schemaA, schemaB)
 }

@@ -50,7 +50,7 @@ func (g Greeting) String() string {
 			strings.Join(stuck, ", "))
 	}
 	say("An agent with a shell on this account can get round Countersign: it can read %s, and sign itself in.", g.Folder)
-	say("\nEach write that waits for you appears below. Ctrl-C stops Countersign, and the same command starts it again.")
+	say("\nEach call that waits for you appears below. Ctrl-C stops Countersign, and the same command starts it again.")
 	return out.String()
 }
 

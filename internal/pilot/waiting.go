@@ -15,7 +15,7 @@ import (
 const (
 	// inboxPoll is how often the inbox is read for the terminal.
 	inboxPoll = 500 * time.Millisecond
-	// maxSummary keeps a write to a line or two, in characters.
+	// maxSummary keeps a call to a line or two, in characters.
 	maxSummary = 160
 )
 

@@ -31,6 +31,7 @@ tools:
   save:
     description: Does save.
     summary: Save a note
+    labels: [private]
     target: notes
     params:
       type: object
@@ -42,6 +43,7 @@ tools:
   search:
     description: Does search.
     kind: read
+    labels: [private]
     target: notes
     params: {type: object, strict: false, properties: {}}
     call: {tool: search, arguments: "{{ params }}"}

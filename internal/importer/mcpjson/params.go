@@ -13,7 +13,7 @@ import (
 // maxSchemaValues bounds one tool's schema.
 const maxSchemaValues = 100_000
 
-func paramsOf(inputSchema jsontext.Value) (importer.Mapping, error) {
+func paramsOf(inputSchema jsontext.Value) (map[string]any, error) {
 	schema := map[string]any{}
 	if len(inputSchema) > 0 {
 		decoded, err := jsondata.DecodeReply(inputSchema, maxSchemaValues)
@@ -24,5 +24,5 @@ func paramsOf(inputSchema jsontext.Value) (importer.Mapping, error) {
 		maps.Copy(schema, given)
 	}
 	schema["type"] = "object" // MCP's arguments are one, whatever the server says.
-	return importer.Arrange(importer.Adapt(schema)), nil
+	return importer.Adapt(schema), nil
 }

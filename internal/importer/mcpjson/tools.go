@@ -9,6 +9,7 @@ import (
 	"github.com/countersign/countersign/internal/catalog"
 	"github.com/countersign/countersign/internal/importer"
 	"github.com/countersign/countersign/internal/importer/clientfile"
+	"github.com/countersign/countersign/internal/schema"
 	"github.com/countersign/countersign/internal/target/mcptarget"
 )
 
@@ -85,6 +86,11 @@ func (a *toolAdder) add(source mcptarget.Tool, name string) error {
 		Name: name, Target: a.name, IsRead: source.ReadOnly, Params: params,
 		Description: description, Summary: cmp.Or(source.Title, importer.Brief(description, maxSummary)),
 	}
+	tool.Labels = importer.GuessLabels(tool, importer.Traits{
+		IsOpenWorld:    source.IsOpenWorld(),
+		MayTakeURL:     schema.MayTakeURL(params),
+		HasCredentials: a.hasCredentials || a.signsIn,
+	})
 	call := importer.Mapping{{Key: "tool", Value: source.Name}, {Key: "arguments", Value: "{{ params }}"}}
 	tool.Action.Set("call", call)
 	if source.ReadOnly && a.source.AsksAbout(source.Name) {

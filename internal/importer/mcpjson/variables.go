@@ -64,6 +64,8 @@ type settings struct {
 	earlier Listed
 	// placesItself is the server's variable in placedByServer, once it has said who it is.
 	placesItself string
+	// hasCredentials is set once a value has held one, whether it is in the client's file or in a variable.
+	hasCredentials bool
 
 	needs map[string]need
 	// read has the environment variables that were used.
@@ -109,10 +111,13 @@ func (s *settings) hasOwnCredential(label, source string) bool {
 // value converts source, which is copied unless it holds a credential. Then a variable stands for it, with the first
 // of names that is free. label is the value's name, if it has one, and place says where in the file it is.
 func (s *settings) value(label, source, place string, names ...string) setting {
+	value, _ := s.expand(source)
+	if len(credential.In(label, value.actual)) > 0 {
+		s.hasCredentials = true
+	}
 	if !s.hasOwnCredential(label, source) {
 		return s.plain(source)
 	}
-	value, _ := s.expand(source)
 	name := s.nameFor(value.actual, names...)
 	s.needs[name] = need{value: value.actual, how: "to " + place}
 	return setting{actual: value.actual, written: s.refer(name), referenced: []string{value.actual}}

@@ -43,6 +43,7 @@ tools:
   getTicket:
     description: Get a ticket
     kind: read
+    labels: [private]
     target: api
     params:
       type: object
@@ -54,6 +55,7 @@ tools:
   editTicket:
     description: Edit a ticket. See the guide.
     summary: Edit a ticket
+    labels: [private]
     target: api
     params:
       type: object

@@ -60,16 +60,16 @@ func remedyFor(err error) string {
 	return writeByHand
 }
 
-func (r *request) params() importer.Mapping {
+func (r *request) params() object {
 	if len(r.properties) == 0 {
-		return importer.Mapping{{Key: "type", Value: "object"}}
+		return object{"type": "object"}
 	}
 	params := r.named.standalone(object{"type": "object", "properties": r.properties})
 	params["additionalProperties"] = false // The request has no place for another.
 	if r.required != nil {
 		params["required"] = r.required
 	}
-	return importer.Arrange(importer.Adapt(params), r.order...)
+	return importer.Adapt(params)
 }
 
 func (r *request) template(method string) importer.Mapping {

@@ -24,6 +24,7 @@ type Tool struct {
 		Title       string `json:"title"`
 		ReadOnly    *bool  `json:"readOnlyHint"`
 		Destructive *bool  `json:"destructiveHint"`
+		OpenWorld   *bool  `json:"openWorldHint"`
 	} `json:"annotations"`
 	// Server is what the server that listed it calls itself.
 	Server string `json:"-"`
@@ -83,6 +84,12 @@ func (t Tool) Writes() bool {
 		return !*hint
 	}
 	return t.Annotations.Destructive != nil && *t.Annotations.Destructive
+}
+
+// IsOpenWorld reports whether the server states that the tool deals with the outside world. MCP takes that to be true
+// of a tool that says nothing, but so many say nothing that it would tell none apart.
+func (t Tool) IsOpenWorld() bool {
+	return t.Annotations.OpenWorld != nil && *t.Annotations.OpenWorld
 }
 
 // checkOnlyReads returns ErrToolWrites if the server says that the tool writes. It also fails if it cannot ask.
