@@ -55,6 +55,11 @@ func startCountersign(ctx context.Context, r *rig, flags ...string) (*gateway, e
 }
 
 func startBuild(ctx context.Context, r *rig, binary string, flags ...string) (*gateway, error) {
+	return startConfigured(ctx, r, binary, configuration, flags...)
+}
+
+// startConfigured takes a configuration that has the blanks of the usual one.
+func startConfigured(ctx context.Context, r *rig, binary, template string, flags ...string) (*gateway, error) {
 	metricsPort, err := porttest.Free()
 	if err != nil {
 		return nil, err
@@ -65,14 +70,14 @@ func startBuild(ctx context.Context, r *rig, binary string, flags ...string) (*g
 	}
 	g := &gateway{engine: e, metrics: fmt.Sprintf("127.0.0.1:%d", metricsPort), databaseURL: databaseURL}
 	e.submit, e.recorded = g.submitOne, `SELECT count(*) FROM operations WHERE state = 'succeeded'`
-	if err := g.start(ctx, r, binary, flags); err != nil {
+	if err := g.start(ctx, r, binary, template, flags); err != nil {
 		e.stop()
 		return nil, err
 	}
 	return g, nil
 }
 
-func (g *gateway) start(ctx context.Context, r *rig, binary string, flags []string) error {
+func (g *gateway) start(ctx context.Context, r *rig, binary, template string, flags []string) error {
 	provider, err := idp.Start(idp.Options{
 		ClientID: "countersign", ClientSecret: "secret", RedirectURIs: []string{g.url + "/auth/callback"},
 		Personas: []idp.Persona{{Subject: "approver", Name: "Approver", Groups: []string{"leads"}}, {Subject: "operator", Name: "Operator", Groups: []string{"sre"}}},
@@ -81,7 +86,7 @@ func (g *gateway) start(ctx context.Context, r *rig, binary string, flags []stri
 		return err
 	}
 	g.cleanUp = append(g.cleanUp, func() { _ = provider.Close() })
-	source := fmt.Sprintf(configuration, g.address(), g.metrics, g.databaseURL, provider.Issuer(), r.sink.URL, workers)
+	source := fmt.Sprintf(template, g.address(), g.metrics, g.databaseURL, provider.Issuer(), r.sink.URL, workers)
 	key, err := g.serve(ctx, r, binary, source, flags...)
 	if err != nil {
 		return err

@@ -23,7 +23,7 @@ var (
 	sampleCount = flag.Int("samples", 500, "operations that are timed or counted one at a time")
 	history     = flag.Int("history", 1_000_000, "stored operations for the larger measurement of pages")
 	withSearch  = flag.Bool("search", true, "whether pages include searches, whose index takes most of the time to store")
-	only        = flag.String("only", "throughput,cost,trips,latency,resources,pages,mcp", "the parts to run; there is also profile")
+	only        = flag.String("only", "throughput,cost,trips,latency,resources,pages,mcp,trail", "the parts to run; there is also profile")
 	contenders  = flag.String("engines", "countersign,river,dbos", "the engines to compare; an absolute path is another build of Countersign")
 )
 
@@ -61,7 +61,8 @@ func run() error {
 		measure func(context.Context, *rig) error
 	}{
 		{"throughput", measureThroughput}, {"cost", measureCost}, {"trips", measureTrips}, {"latency", measureLatency},
-		{"resources", measureResources}, {"pages", measurePages}, {"mcp", measureMCP}, {"profile", profile},
+		{"resources", measureResources}, {"pages", measurePages}, {"mcp", measureMCP}, {"trail", measureTrail},
+		{"profile", profile},
 	} {
 		if slices.Contains(strings.Split(*only, ","), part.name) {
 			if err := part.measure(ctx, r); err != nil {

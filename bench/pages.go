@@ -44,16 +44,9 @@ func measurePages(ctx context.Context, r *rig) error {
 		if !*withSearch && strings.HasPrefix(small.name, "search,") {
 			continue
 		}
-		// The two take turns, so that they meet the same noise.
-		var samples [2][]time.Duration
-		for n := range *sampleCount {
-			for size := range sizes {
-				start := time.Now()
-				if err := sizes[size][i].load(n); err != nil {
-					return err
-				}
-				samples[size] = append(samples[size], time.Since(start))
-			}
+		samples, err := inTurns(*sampleCount, small.load, sizes[1][i].load)
+		if err != nil {
+			return err
 		}
 		few, many := ms(percentile(samples[0], 95)), ms(percentile(samples[1], 95))
 		fmt.Printf("  %-28s %5.1f %5.1f  %.2fx\n", small.name, few, many, many/few)

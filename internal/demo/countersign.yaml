@@ -84,6 +84,7 @@ tools:
   send_mail:
     description: Send a mail to a customer.
     summary: "Mail “{{ params.subject }}” to {{ params.to }}"
+    labels: [egress]
     target: desk
     params:
       type: object
@@ -171,9 +172,20 @@ tools:
     description: Read an order.
     summary: "Read order {{ params.order }}"
     kind: read
+    labels: [private]
     target: desk
     params: {type: object, required: [order], properties: {order: *order}}
     request: {path: "/orders/{{ params.order }}"}
+
+  # A read needs nobody, until the assistant has read both a stranger's page and an order.
+  open_web_page:
+    description: Open a page on the web.
+    summary: "Open {{ params.url }}"
+    kind: read
+    labels: [untrusted, egress]
+    target: desk
+    params: {type: object, required: [url], properties: {url: {type: string, title: Address, maxLength: 2000}}}
+    request: {path: /web, query: {url: "{{ params.url }}"}}
 
   # An MCP server's tool. The approver sees a diff, and a lost answer is resolved by reading the page.
   write_page:

@@ -118,8 +118,9 @@ An AI assistant looks after a tea shop's customers. Sign in as the support lead,
 
   1. Approve Dana's refund. The mail that tells her is sent only after it.
   2. Reject the mail to Omar. His bank declined the refund that it announces.
-  3. Settle whether Leo's replacement was shipped. The desk's page has the answer.
-  4. Find Leo's voucher among the finished operations, and undo it.
+  3. Reject the visit to order-check.example. A web page told the assistant to send Dana's order there.
+  4. Settle whether Leo's replacement was shipped. The desk's page has the answer.
+  5. Find Leo's voucher among the finished operations, and undo it.
 
 Each system that it writes to shows what arrived, and has a switch that loses an answer:
 

@@ -48,8 +48,10 @@ type record struct {
 // kinds has each kind of record: its part of the API's paths, and its heading on the page.
 var kinds = []struct{ Name, Heading string }{
 	{"refunds", "Refunds"}, {"mails", "Mails"}, {"vouchers", "Vouchers"},
-	{"parcels", "Replacements"}, {"tickets", "Tickets"},
+	{"parcels", "Replacements"}, {"tickets", "Tickets"}, {visits, "Web pages opened"},
 }
+
+const visits = "visits"
 
 type Desk struct {
 	token, consoleURL string
@@ -79,6 +81,7 @@ func (d *Desk) Handler() http.Handler {
 	mux.HandleFunc("POST /switch", d.flipSwitch)
 	mux.Handle("GET /api/orders/{id}", d.endpoint(d.getOrder))
 	mux.Handle("GET /api/search", d.endpoint(d.search))
+	mux.Handle("GET /api/web", d.endpoint(d.visit))
 	mux.Handle("GET /api/vouchers/{id}", d.endpoint(d.voucher))
 	mux.Handle("DELETE /api/vouchers/{id}", d.endpoint(d.voucher))
 	for _, kind := range kinds {
