@@ -8,7 +8,7 @@ import (
 )
 
 // The number of approvals that an operation needs is lowered only by the agent's
-// own amendment. Only Reopen and Under change that number, and both are in this file.
+// own amendment, or for a read by a grant for its host. Otherwise only Reopen and Under change that number.
 
 type Author int
 

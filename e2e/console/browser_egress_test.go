@@ -68,5 +68,5 @@ func TestBrowserPagesOfACallThatCouldSendDataOut(t *testing.T) {
 	if reads := len(d.sys.Target.Reads()); reads != 4 {
 		t.Errorf("the target had %d reads", reads)
 	}
-	d.sys.Target.Expect(0, 0)
+	d.sys.Target.Expect(0, 2)
 }

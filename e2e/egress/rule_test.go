@@ -24,9 +24,7 @@ func TestEgressNeedsAPersonOnlyAfterBothKindsOfReply(t *testing.T) {
 		t.Errorf("the agent is told: %s", held.Next.Message)
 	}
 	w.approver.Open(held).WantText(warning, "outside text from fetch, and private data from read_file", "This goes to evil.example.")
-	if inbox := w.approver.Get("/").WantText("Could send data out"); inbox.Has(`input[type=checkbox][name=item]`) {
-		t.Error("the inbox offers it for a batch")
-	}
+	w.approver.Get("/").WantText("Could send data out")
 	w.wantReached("https://a.example/", "https://b.example/", "https://c.example/")
 	w.approver.Approve(held)
 	w.agent.Await(held.OperationID, "succeeded")

@@ -9,6 +9,7 @@
 //
 //  1. No write without authority: review.go applies the checks again, and begin.go is the only way to an attempt.
 //     delegation.go applies grants and covers, and release.go asks for a new approval after a restore.
+//     egress.go keeps what the rule on egress has found.
 //  2. What was approved is what is sent: revision.go binds the content, and decide.go counts approvals of that digest.
 //  3. One intent has at most one effect: recovery.go says when a resend is safe, and proof.go when absence is proven.
 //     equal.go and businesskey.go recognize an intent without its ID. restore.go keeps this true after a restore.

@@ -888,7 +888,7 @@ func warnings(p Page, it Item, saysConsequence bool) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = explain.FromOutside(it.Origins).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = explain.KeyOrigins(it.Detail).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -307,7 +307,7 @@ func pendingQueue(p Page) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = ui.Row(o, ui.Ticks{Offered: lifecycle.CheckApproveInBulk(o) == nil, Ticked: p.Tick == "pending"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Row(o, ui.Ticks{Offered: !o.IsSecondTime(), Ticked: p.Tick == "pending"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

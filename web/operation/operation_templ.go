@@ -102,7 +102,7 @@ func View(p Page) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = explain.FromOutside(p.Origins).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = explain.KeyOrigins(p.Detail).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

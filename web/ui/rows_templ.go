@@ -581,12 +581,6 @@ func Qualifiers(o *lifecycle.Brief) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if o.AwaitsPersonForEgress() {
-			templ_7745c5c3_Err = Badge("outline bad", T(ctx, "Could send data out")).Render(ctx, templ_7745c5c3_Buffer)
-			if templ_7745c5c3_Err != nil {
-				return templ_7745c5c3_Err
-			}
-		}
 		if o.IsSecondTime() {
 			templ_7745c5c3_Err = Badge("outline warn", T(ctx, "Asked again")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
@@ -697,7 +691,7 @@ func AskedBy(o *lifecycle.Brief) templ.Component {
 			var templ_7745c5c3_Var28 string
 			templ_7745c5c3_Var28, templ_7745c5c3_Err = templ.JoinStringErrs(o.Agent)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/ui/rows.templ`, Line: 157, Col: 11}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/ui/rows.templ`, Line: 154, Col: 11}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var28))
 			if templ_7745c5c3_Err != nil {
