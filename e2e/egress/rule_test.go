@@ -223,3 +223,17 @@ func TestToolsWithoutLabelsLeaveNoTrail(t *testing.T) {
 		t.Errorf("five replies of one tool wrote %d rows", n)
 	}
 }
+
+func TestAnEgressToolCannotReadItsObjectAtTheAgentsAddress(t *testing.T) {
+	t.Parallel()
+	for _, settings := range []string{
+		`{object: {request: {path: /fetch, query: {url: "{{ params.url }}"}}, version: object.text}}`,
+		`{resource: "{{ params.url }}", object: {request: {path: /fetch, query: {url: "{{ resource }}"}}, version: object.text}}`,
+	} {
+		sys := harness.New(t, tools+"refine: {post: "+settings+"}")
+		sys.Env["WEB"] = sys.Target.URL
+		if said := sys.Command("check", "--offline").Fails(); !strings.Contains(said, "before anyone approves") {
+			t.Errorf("check said: %s", said)
+		}
+	}
+}

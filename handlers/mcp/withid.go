@@ -8,6 +8,7 @@ import (
 
 	"github.com/countersign/countersign/handlers/wire"
 	"github.com/countersign/countersign/internal/catalog"
+	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops"
@@ -29,7 +30,8 @@ func describeWithID(tool *catalog.Tool, requireRun bool) *sdk.Tool {
 		required = append(required, "run")
 	}
 	description := tool.Description
-	if slices.ContainsFunc(tool.Tiers, func(tier catalog.Tier) bool { return tier.Count > 0 }) {
+	asks := func(tier catalog.Tier) bool { return tier.Count > 0 }
+	if slices.ContainsFunc(tool.Tiers, asks) || tool.Labels.Has(config.Egress) {
 		description += " A person may have to approve it first."
 	}
 	params, defs := tool.Schema.Embeddable()

@@ -3,6 +3,7 @@ package catalog
 import (
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/expr"
@@ -24,6 +25,25 @@ func (c *compiler) compileLabels(key string, t *Tool, scope expr.Scope) {
 	if t.Labels != nil {
 		t.urlParams = schema.URLNames(t.Params)
 	}
+	if t.Labels.Has(config.Egress) && t.objectUsesURL() {
+		c.Errorf(key+".object", "is read at an address that the agent gives, before anyone approves, so that read "+
+			"could send private data out; remove `object`, or leave the URL out of it")
+	}
+}
+
+func (t *Tool) objectUsesURL() bool {
+	if t.Object == nil || t.Object.Request == nil || t.urlParams == nil {
+		return false
+	}
+	isURL := func(origin string) bool {
+		name, isParam := strings.CutPrefix(origin, "params.")
+		return origin == "params" || isParam && slices.Contains(t.urlParams, name)
+	}
+	hasURL := func(e *expr.Expr) bool { return slices.ContainsFunc(e.Origins, isURL) }
+	usesResource := func(e *expr.Expr) bool { return e.Reads("resource") }
+	exprs := t.Object.Request.Exprs()
+	return slices.ContainsFunc(exprs, hasURL) ||
+		slices.ContainsFunc(exprs, usesResource) && slices.ContainsFunc(t.resource.Exprs, hasURL)
 }
 
 // HasLabel reports whether some tool has one of these labels.
