@@ -47,8 +47,13 @@ func (a *approver) decide(writes []string, how decision) {
 	}
 }
 
+// approve also allows the call's host, if the page offers that.
 func (a *approver) approve(page *harness.Page) {
-	page.Form("approve").Submit().Want(http.StatusSeeOther)
+	form := page.Form("approve")
+	if host, isOffered := page.Find("[name=allow_host]").Attr("value"); isOffered {
+		form.Set("allow_host", host)
+	}
+	form.Submit().Want(http.StatusSeeOther)
 	a.approvals++
 	if slices.Contains(page.Texts("button"), "Send a second time") {
 		a.secondSends++

@@ -64,13 +64,18 @@ func playwrightServer(t *testing.T) (node, script string) {
 	return programs.Find(t, "node"), script
 }
 
+// importPlaywright adds more to the configuration, and flags to the server's command.
+func importPlaywright(t *testing.T, more string, flags ...string) *harness.System {
+	node, script := playwrightServer(t)
+	// Chromium's sandbox does not start under root.
+	command := []string{node, script, "--headless", "--no-sandbox", "--isolated", "--executable-path", programs.Find(t, "chromium")}
+	return recipe.Import(t, more, nil, append(command, flags...)...)
+}
+
 func TestRealPlaywrightServerShowsWhichElementOnWhichPage(t *testing.T) {
 	t.Parallel()
 	site := startAccountSite(t)
-	node, script := playwrightServer(t)
-	// Chromium's sandbox does not start under root.
-	sys := recipe.Import(t, "refine: {browser_evaluate: {approval: [{count: 0}]}}", nil,
-		node, script, "--headless", "--no-sandbox", "--isolated", "--executable-path", programs.Find(t, "chromium"))
+	sys := importPlaywright(t, "refine: {browser_evaluate: {approval: [{count: 0}], labels: []}}")
 	session, approver := recipe.Connect(t, sys), sys.SignIn(harness.Approver)
 	on := " on " + strings.TrimPrefix(site.URL, "http://") + "/account"
 	approved := func(tool, arguments string, phrases ...string) string {

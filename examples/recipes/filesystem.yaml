@@ -27,6 +27,7 @@ tools:
   write_file:
     description: Create a text file, or overwrite all of one. Its folder must exist.
     summary: "{{ object == null ? 'Create' : 'Overwrite' }} {{ params.path }}"
+    labels: []
     target: files
     params:
       type: object
@@ -58,6 +59,7 @@ tools:
     description: Replace passages of a text file. Each oldText must be in it.
     summary: "{{ params.?dryRun.orValue(false) ? 'Preview an edit of' : 'Edit' }} {{ params.path }}"
     read_when: params.?dryRun.orValue(false)
+    labels: [private]   # the reply has a diff
     target: files
     params:
       type: object
@@ -90,6 +92,7 @@ tools:
   move_file:
     description: Move or rename a file or a folder. The destination must not exist.
     summary: "Move {{ params.source }} to {{ params.destination }}"
+    labels: []
     target: files
     params: {type: object, required: [source, destination], properties: {source: *path, destination: *path}}
     resource: "{{ params.source }}"
@@ -114,6 +117,7 @@ tools:
   create_directory:
     description: Create a folder, and any that lead to it.
     summary: "Create the folder {{ params.path }}"
+    labels: []
     target: files
     params: &onlyPath {type: object, required: [path], properties: {path: *path}}
     call: {tool: create_directory, arguments: {path: "{{ params.path }}"}}
@@ -126,6 +130,7 @@ tools:
   read_text_file:
     description: Read a text file.
     kind: read
+    labels: [private]
     target: files
     params: *onlyPath
     call: *read
@@ -133,6 +138,7 @@ tools:
   read_media_file:
     description: Read an image or a sound.
     kind: read
+    labels: [private]
     target: files
     params: *onlyPath
     call: {tool: read_media_file, arguments: {path: "{{ params.path }}"}}
@@ -140,6 +146,7 @@ tools:
   list_directory:
     description: List a folder. The shared folder itself is ".".
     kind: read
+    labels: [private]
     target: files
     params: *onlyPath
     call: {tool: list_directory, arguments: {path: "{{ params.path }}"}}
@@ -147,6 +154,7 @@ tools:
   search_files:
     description: Find the files under a folder whose paths match a pattern, such as **/*.md.
     kind: read
+    labels: [private]
     target: files
     params: {type: object, required: [path, pattern], properties: {path: *path, pattern: {type: string}}}
     call: {tool: search_files, arguments: {path: "{{ params.path }}", pattern: "{{ params.pattern }}"}}

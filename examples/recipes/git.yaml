@@ -49,6 +49,7 @@ tools:
   git_set_working_dir:
     description: Choose the repository for the calls that name none.
     summary: "Work in {{ params.path }}{{ params.?initializeIfNotPresent.orValue(false) ? ', and make it a repository if it is none' : '' }}"
+    labels: [private]
     target: git
     params: {type: object, required: [path], properties: {path: *text, validateGitRepo: *flag, initializeIfNotPresent: *flag}}
     call:
@@ -62,6 +63,7 @@ tools:
       Stage {{ params.?all.orValue(false) ? 'all changes' : params.?update.orValue(false) ? 'all changes to tracked files' :
       params.?paths.orValue([]).join(', ') }}
       in {{ params.?path.orValue('.') == '.' ? 'the current repository' : params.path }}
+    labels: [private]
     target: git
     params: {type: object, properties: {path: *path, paths: *texts, update: *flag, all: *flag, force: *flag}}
     call:
@@ -76,6 +78,7 @@ tools:
     summary: >-
       {{ params.?amend.orValue(false) ? 'Amend the last commit as' : 'Commit' }} “{{ params.message.split('\n')[0] }}”
       in {{ params.?path.orValue('.') == '.' ? 'the current repository' : params.path }}
+    labels: [private]
     target: git
     params:
       type: object
@@ -128,6 +131,7 @@ tools:
       verb + ' the branch ' + params.?branchName.orValue('')).orValue('List branches') }}{{
       has(params.newBranchName) ? ' to ' + params.newBranchName : '' }}{{ params.?force.orValue(false) ? ', by force,' : '' }}
       in {{ params.?path.orValue('.') == '.' ? 'the current repository' : params.path }}
+    labels: [private]
     target: git
     params:
       type: object
@@ -162,6 +166,7 @@ tools:
       {{ {'create': 'Create', 'delete': 'Delete', 'verify': 'Verify'}[?params.?mode.orValue('')].optMap(verb,
       verb + ' the tag ' + params.?tagName.orValue('')).orValue('List tags') }}{{ params.?force.orValue(false) ? ', by force,' : '' }}
       in {{ params.?path.orValue('.') == '.' ? 'the current repository' : params.path }}
+    labels: [private]
     target: git
     params:
       type: object
@@ -191,6 +196,7 @@ tools:
       {{ params.?branch.or(object.?currentBranch).orValue('HEAD') }}{{ has(params.remoteBranch) ? ' as ' + params.remoteBranch : '' }}{{
       params.?tags.orValue(false) ? ' and all tags' : '' }} {{ params.?delete.orValue(false) ? 'at' : 'to' }} {{ params.?remote.orValue('origin') }},
       in {{ params.?path.orValue('.') == '.' ? 'the current repository' : params.path }}
+    labels: [private, egress]   # it sends commits that the agent may never have read
     target: git
     params:
       type: object
@@ -217,6 +223,7 @@ tools:
     summary: >-
       Pull {{ params.?branch.orValue('its upstream') }} from {{ params.?remote.orValue('origin') }} into {{ object.currentBranch }}
       in {{ params.?path.orValue('.') == '.' ? 'the current repository' : params.path }}
+    labels: [private, egress]   # the remote is told the branch's name
     target: git
     params: {type: object, properties: {path: *path, remote: *text, branch: *text, rebase: *flag, fastForwardOnly: *flag}}
     call:
@@ -233,6 +240,7 @@ tools:
       params.?createBranch.orValue(false) ? 'Switch to the new branch' : 'Switch to' }} {{ params.target }}{{
       params.?force.orValue(false) ? ', discarding changes,' : '' }}
       in {{ params.?path.orValue('.') == '.' ? 'the current repository' : params.path }}
+    labels: [private]
     target: git
     params:
       type: object
@@ -255,6 +263,7 @@ tools:
     summary: >-
       {{ params.?abort.orValue(false) ? 'Abort the merge' : 'Merge ' + params.branch }} into {{ object.currentBranch }}
       in {{ params.?path.orValue('.') == '.' ? 'the current repository' : params.path }}
+    labels: [private]
     target: git
     params:
       type: object
@@ -274,6 +283,7 @@ tools:
       Reset {{ size(params.?paths.orValue([])) > 0 ? params.paths.join(', ') : object.currentBranch }}
       to {{ params.?target.orValue('HEAD') }}{{ params.?mode.orValue('') == 'hard' ? ', discarding changes,' : '' }}
       in {{ params.?path.orValue('.') == '.' ? 'the current repository' : params.path }}
+    labels: [private]
     target: git
     params:
       type: object
@@ -290,6 +300,7 @@ tools:
     summary: >-
       {{ params.?dryRun.orValue(false) ? 'List' : 'Delete' }} untracked files
       in {{ params.?path.orValue('.') == '.' ? 'the current repository' : params.path }}
+    labels: [private]
     target: git
     params: {type: object, properties: {path: *path, force: *flag, dryRun: *flag, directories: *flag, ignored: *flag}}
     call:
@@ -310,6 +321,7 @@ tools:
       {{ {'list': 'List stashes', 'push': 'Stash the changes', 'clear': 'Drop all stashes'}[?params.?mode.orValue('push')].orValue(
       (params.?mode.orValue('') == 'drop' ? 'Drop ' : 'Apply ') + params.?stashRef.orValue('the latest stash')) }}
       in {{ params.?path.orValue('.') == '.' ? 'the current repository' : params.path }}
+    labels: [private]
     target: git
     params:
       type: object
@@ -328,6 +340,8 @@ tools:
       {{ {'add': 'Add', 'remove': 'Remove', 'rename': 'Rename', 'set-url': 'Change the address of'}[?params.?mode.orValue('')].optMap(verb,
       verb + ' the remote ' + params.?name.orValue('')).orValue('List remotes') }}
       in {{ params.?path.orValue('.') == '.' ? 'the current repository' : params.path }}
+    labels: [private, egress]
+    egress_to: ["{{ params.?url }}"]   # where later pushes and pulls go
     target: git
     params:
       type: object
@@ -345,6 +359,7 @@ tools:
       {{ {'add': 'Add', 'remove': 'Remove', 'move': 'Move'}[?params.?mode.orValue('')].optMap(verb,
       verb + ' the worktree ' + params.?worktreePath.orValue('')).orValue(params.?mode.orValue('') == 'prune' ? 'Prune worktrees' : 'List worktrees') }}
       in {{ params.?path.orValue('.') == '.' ? 'the current repository' : params.path }}
+    labels: [private]
     target: git
     params:
       type: object
@@ -361,6 +376,7 @@ tools:
   git_status:
     description: Show the current branch and the changed files.
     kind: read
+    labels: [private]
     target: git
     params: {type: object, properties: {path: *path}}
     call: {tool: git_status, arguments: {path: "{{ params.?path }}"}}
@@ -368,6 +384,7 @@ tools:
   git_diff:
     description: Show changes.
     kind: read
+    labels: [private]
     target: git
     params: {type: object, properties: {path: *path, staged: *flag, source: *text, target: *text, paths: *texts}}
     call:
@@ -378,6 +395,7 @@ tools:
   git_log:
     description: List commits.
     kind: read
+    labels: [private]
     target: git
     params: {type: object, properties: {path: *path, maxCount: *count, branch: *text, filePath: *text}}
     call:

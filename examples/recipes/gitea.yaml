@@ -23,6 +23,7 @@ tools:
   create_issue:
     description: Open an issue.
     summary: "Open “{{ params.title }}”"
+    labels: [egress]
     target: gitea
     params:
       type: object
@@ -62,6 +63,7 @@ tools:
   comment_on_issue:
     description: Add a comment to an issue.
     summary: "Comment on issue {{ params.number }}, “{{ object.title }}”"
+    labels: [egress]
     target: gitea
     params:
       type: object
@@ -101,6 +103,7 @@ tools:
   close_issue:
     description: Close an open issue.
     summary: "Close issue {{ params.number }}, “{{ object.title }}”"
+    labels: []
     target: gitea
     params: &number
       type: object
@@ -131,6 +134,7 @@ tools:
   reopen_issue:
     description: Reopen a closed issue.
     summary: "Reopen issue {{ params.number }}, “{{ object.title }}”"
+    labels: []
     target: gitea
     params: *number
     resource: "issues/{{ params.number }}"
@@ -153,6 +157,7 @@ tools:
   delete_comment:
     description: Delete a comment that comment_on_issue added.
     summary: "Delete a comment by {{ object.user.login }} on issue {{ params.number }}"
+    labels: []
     target: gitea
     params:
       type: object
@@ -181,6 +186,7 @@ tools:
   attach_file:
     description: Attach a file to an issue, under a name that none of its attachments has.
     summary: "Attach {{ params.name }} to issue {{ params.number }}, “{{ object.title }}”"
+    labels: [egress]
     target: gitea
     params:
       type: object
@@ -215,6 +221,7 @@ tools:
   delete_attachment:
     description: Delete one of an issue's attachments.
     summary: "Delete {{ object.name }} from issue {{ params.number }}"
+    labels: []
     target: gitea
     params:
       type: object

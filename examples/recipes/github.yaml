@@ -35,6 +35,7 @@ tools:
   create_issue:
     description: Open an issue.
     summary: "Open “{{ params.title }}”"
+    labels: [egress]
     target: github
     params:
       type: object
@@ -79,6 +80,7 @@ tools:
   close_issue:
     description: Close an open issue.
     summary: "Close issue {{ params.number }}, “{{ object.title }}”"
+    labels: []
     target: github
     params:
       type: object
@@ -114,6 +116,7 @@ tools:
   reopen_issue:
     description: Reopen a closed issue.
     summary: "Reopen issue {{ params.number }}, “{{ object.title }}”"
+    labels: []
     target: github
     params: {type: object, required: [number], properties: {number: {type: integer, minimum: 1}}}
     budget: *budget

@@ -36,6 +36,7 @@ tools:
   create_jira_issue:
     description: Create a Jira issue.
     summary: "Create “{{ params.summary }}” in {{ params.project }}"
+    labels: [egress]
     target: jira
     params:
       type: object
@@ -97,6 +98,7 @@ tools:
   delete_jira_issue:
     description: Delete for good an issue that create_jira_issue created, with its comments.
     summary: "Delete {{ params.key }}, “{{ object.fields.summary }}”, for good"
+    labels: []
     target: jira
     params:
       type: object

@@ -29,6 +29,7 @@ tools:
   create_entities:
     description: Add new entities to the graph.
     summary: "Create {{ params.entities.map(e, e.name).join(', ') }}"
+    labels: []
     target: memory
     params:
       type: object
@@ -60,6 +61,7 @@ tools:
   add_observations:
     description: Add what is known to entities that exist.
     summary: "Add observations to {{ params.observations.map(o, o.entityName).join(', ') }}"
+    labels: []
     target: memory
     params:
       type: object
@@ -90,6 +92,7 @@ tools:
   create_relations:
     description: Add relations between entities, in the active voice.
     summary: "Record that {{ params.relations.map(r, [r.from, r.relationType, r.to].join(' ')).join(', ') }}"
+    labels: []
     target: memory
     params: &relations
       type: object
@@ -117,6 +120,7 @@ tools:
   delete_entities:
     description: Delete entities, with their observations and relations.
     summary: "Delete {{ params.entityNames.join(', ') }}"
+    labels: []
     target: memory
     params: {type: object, required: [entityNames], properties: {entityNames: *texts}}
     object:
@@ -141,6 +145,7 @@ tools:
   delete_observations:
     description: Delete some of what is known of entities.
     summary: "Delete observations of {{ params.deletions.map(d, d.entityName).join(', ') }}"
+    labels: []
     target: memory
     params:
       type: object
@@ -168,6 +173,7 @@ tools:
   delete_relations:
     description: Delete relations.
     summary: "Forget that {{ params.relations.map(r, [r.from, r.relationType, r.to].join(' ')).join(', ') }}"
+    labels: []
     target: memory
     params: *relations
     object: *related
@@ -185,6 +191,7 @@ tools:
   search_nodes:
     description: Find entities by a part of their name, type or observations.
     kind: read
+    labels: [private]
     target: memory
     params: {type: object, required: [query], properties: {query: {type: string}}}
     call: {tool: search_nodes, arguments: {query: "{{ params.query }}"}}
@@ -192,6 +199,7 @@ tools:
   open_nodes:
     description: Read entities by name, with their relations.
     kind: read
+    labels: [private]
     target: memory
     params: {type: object, required: [names], properties: {names: *texts}}
     call: {tool: open_nodes, arguments: {names: "{{ params.names }}"}}
@@ -199,6 +207,7 @@ tools:
   read_graph:
     description: Read the whole graph.
     kind: read
+    labels: [private]
     target: memory
     params: {type: object}
     call: *graph

@@ -5,6 +5,15 @@
 # What the server calls itself. `countersign import mcp` knows it by that, and draws on this recipe.
 x-server: Playwright
 
+# Strangers write pages, and the browser may be signed in to yours. An import adds these labels to every tool that
+# a pattern matches, whether or not it is listed below.
+x-labels:
+  "*": &replies [untrusted, private]
+  # The server calls these reads, but they put the agent's text or CSS into the page, and CSS can load an address.
+  browser_highlight: &all [untrusted, private, egress]
+  browser_video_chapter: *all
+  browser_video_show_actions: *all
+
 x-types:
   - &text {type: string}
   - &flag {type: boolean}
@@ -21,27 +30,72 @@ x-types:
 # element's name changes before the send, they are asked again. A snapshot would not do for this read: one of an element
 # voids the agent's other refs, and one of the page hides changes from the agent's next reply.
 x-reads:
-  # This gives three lines: the page's address, that address in short, and the element, or else the one in focus.
-  - &describe >-
-    (element = document.activeElement) => {
-    const brief = text => String(text ?? "").replace(/\s+/g, " ").trim().slice(0, 80);
-    const isButton = ["button", "submit", "reset"].includes(element.type);
-    const isField = !isButton && element.matches("input, textarea, select") || element.isContentEditable;
-    const name = [element.ariaLabel, element.labels?.[0]?.innerText, isField ? element.placeholder : element.innerText,
-    isButton ? element.value : element.alt, element.title, element.getAttribute("name"), element.id].map(brief).find(Boolean);
-    const kind = element.type == "password" ? "password field" : brief(element.role) || (element.localName == "a" ? "link" :
-    isButton ? "button" : ["checkbox", "radio"].includes(element.type) ? element.type : isField ? "field" : "element");
-    const words = element == document.body ? "the page" : "the " + kind + (name ? " “" + name + "”" : " with no name") +
-    (element.host && element.host != location.host ? " to " + brief(element.host) : "");
-    return [location.href, brief(location.host + location.pathname) || "-", words].join("\n") }
+  # This gives four texts: the page's address, that address in short, the element or else the one in focus, and any
+  # other host's address that the element leads to or is framed in, or else the page's again.
+  # It runs in the server, since a page can forge all that browser_evaluate gives. Only inPage runs in the page, so a
+  # page can lie about its elements, but not about its address. The agent's targets enter the code only as base64.
+  - &describe
+    tool: browser_run_code_unsafe
+    arguments:
+      code: |-
+        async page => {
+          const targets = {{ [params].map(given, [?given.?target] + given.?fields.orValue([]).map(f, f.target))[0]
+            .map(target, base64.encode(bytes(target))) }};
+          const inPage = element => {
+            const brief = text => String(text ?? "").replace(/\s+/g, " ").trim().slice(0, 80);
+            const isButton = ["button", "submit", "reset"].includes(element.type);
+            const isField = !isButton && element.matches("input, textarea, select") || element.isContentEditable;
+            const name = [element.ariaLabel, element.labels?.[0]?.innerText,
+              isField ? element.placeholder : element.innerText, isButton ? element.value : element.alt,
+              element.title, element.getAttribute("name"), element.id].map(brief).find(Boolean);
+            const kind = element.type == "password" ? "password field" : brief(element.role) ||
+              (element.localName == "a" ? "link" : isButton ? "button" :
+              ["checkbox", "radio"].includes(element.type) ? element.type : isField ? "field" : "element");
+            const words = "the " + kind + (name ? " “" + name + "”" : " with no name");
+            const control = element.closest("button") ?? element.closest("label")?.control ?? element;
+            const form = control.form ?? control.closest("form");
+            const buttons = [...document.querySelectorAll("[formaction]")].filter(button => button.form == form);
+            const links = [element.closest("a[href], area[href]")?.getAttribute("href"), form?.getAttribute("action"),
+              ...buttons.map(button => form && button.getAttribute("formaction"))];
+            const leads = links.filter(Boolean).map(link => new URL(link, document.baseURI).href);
+            return [element == document.body ? "the page" : words, element.localName == "iframe" ? ["*"] : leads];
+          };
+          const find = async encoded => {
+            const target = Buffer.from(encoded, "base64").toString();
+            const locator = /^(f\d+)?e\d+$/.test(target) ? page.getByRef(target) : page.locator(target);
+            const found = await locator.elementHandles();
+            if (found.length != 1) throw new Error("The target is not one element.");
+            return found[0];
+          };
+          const elements = await Promise.all(targets.map(find));
+          if (elements.length == 0) elements.push(await page.evaluateHandle(() => document.activeElement));
+          const names = [], addresses = [];
+          for (const element of elements) {
+            let frame = await element.ownerFrame();
+            do addresses.push(frame.url()); while (frame = frame.parentFrame());
+            const [words, leads] = await element.evaluate(inPage);
+            names.push(words);
+            addresses.push(...leads);
+          }
+          const here = new URL(page.url());
+          const hostOf = address => URL.canParse(address) ? new URL(address).host : "";
+          const isElsewhere = address => !/^(about|javascript):/.test(address) && hostOf(address) != here.host;
+          const other = addresses.find(isElsewhere);
+          const words = names[0] + (other ? " (leads to " + (hostOf(other) || "another place") + ")" : "");
+          const texts = [here.href, (here.host + here.pathname).slice(0, 80) || "-", words, other || here.href];
+          return texts.map(text => String(text).replace(/["\\]/g, "'"));
+        }
+  # The reply has them as a JSON list, with no quotation marks inside.
   - &element
-    call: {tool: browser_evaluate, arguments: {function: *describe, format: string, target: "{{ params.?target }}"}}
-    version: &threeLines ['response.text.split("\n")[1]', 'response.text.split("\n")[2]', 'response.text.split("\n")[3]']
+    call: *describe
+    version:
+      - &address response.text.split('"')[1]
+      - &shortAddress response.text.split('"')[3]
+      - response.text.split('"')[5]
+      - &otherAddress response.text.split('"')[7]
     absent: response.is_error
-  - &page
-    call: {tool: browser_evaluate, arguments: {function: *describe, format: string}}
-    version: ['response.text.split("\n")[1]', 'response.text.split("\n")[2]']
-    absent: response.is_error
+  - &page {call: *describe, version: [*address, *shortAddress], absent: response.is_error}
+  - &pageAndElement ["{{ version[0] }}", "{{ version[3] }}"]
   - &where {Page: "{{ object == null ? 'It could not be read.' : version[0] }}"}
 
 # A tool that takes one step gives these errors before it. One that takes several may have taken some.
@@ -69,6 +123,8 @@ tools:
   browser_navigate:
     description: Open an address.
     summary: "Open {{ params.url }}"
+    labels: *all
+    egress_to: ["{{ params.url }}"]
     target: browser
     params: {type: object, required: [url], properties: {url: *text}}
     call: {tool: browser_navigate, arguments: {url: "{{ params.url }}"}}
@@ -77,6 +133,8 @@ tools:
   browser_navigate_back:
     description: Go back to the previous page.
     summary: "Go back{{ object == null ? '' : ' from ' + version[1] }}"
+    labels: *all
+    egress_to: ["{{ version[0] }}"]
     target: browser
     params: {type: object}
     call: {tool: browser_navigate_back}
@@ -89,6 +147,8 @@ tools:
     summary: >-
       {{ params.?doubleClick.orValue(false) ? 'Double-click' : params.?button.orValue('') == 'right' ? 'Right-click' : 'Click' }}
       {{ object == null ? params.target + ', which could not be read on the page' : version[2] + ' on ' + version[1] }}
+    labels: *all
+    egress_to: *pageAndElement
     target: browser
     params:
       type: object
@@ -105,6 +165,8 @@ tools:
   browser_hover:
     description: Move the pointer over an element.
     summary: "Point at {{ object == null ? params.target + ', which could not be read on the page' : version[2] + ' on ' + version[1] }}"
+    labels: *all
+    egress_to: *pageAndElement
     target: browser
     params: {type: object, required: [target], properties: {target: *target, element: *text}}
     call: {tool: browser_hover, arguments: {target: "{{ params.target }}", element: "{{ params.?element }}"}}
@@ -118,6 +180,8 @@ tools:
       In {{ object == null ? params.target + ', which could not be read on the page' : version[2] + ' on ' + version[1] }},
       type {{ object == null || version[2].startsWith('the password field') ? 'a text' : '“' + params.text + '”' }}{{
       params.?submit.orValue(false) ? ', and submit' : '' }}
+    labels: *all
+    egress_to: *pageAndElement
     target: browser
     params:
       type: object
@@ -137,6 +201,8 @@ tools:
     summary: >-
       In {{ object == null ? params.target + ', which could not be read on the page' : version[2] + ' on ' + version[1] }},
       choose “{{ params.values.join('”, “') }}”
+    labels: *all
+    egress_to: *pageAndElement
     target: browser
     params: {type: object, required: [target, values], properties: {target: *target, element: *text, values: *texts}}
     call:
@@ -149,28 +215,31 @@ tools:
   browser_press_key:
     description: Press a key, such as Enter.
     summary: "Press {{ params.key }}{{ object == null ? '' : ' in ' + version[2] + ' on ' + version[1] }}"
+    labels: *all
+    egress_to: *pageAndElement
     target: browser
     params: {type: object, required: [key], properties: {key: *text}}
     call: {tool: browser_press_key, arguments: {key: "{{ params.key }}"}}
-    object:
-      call: {tool: browser_evaluate, arguments: {function: *describe, format: string}}
-      version: *threeLines
-      absent: response.is_error
+    object: *element
     show: *where
     outcomes: *oneStep
 
   browser_fill_form:
     description: Fill in several fields.
     summary: "Fill in {{ params.fields.map(f, f.name).join(', ') }}{{ object == null ? '' : ' on ' + version[1] }}"
+    labels: *all
+    egress_to: ["{{ version[0] }}", "{{ version[2] }}"]
     target: browser
     params: {type: object, required: [fields], properties: {fields: *fields}}
     call: {tool: browser_fill_form, arguments: {fields: "{{ params.fields }}"}}
-    object: *page
+    object: {call: *describe, version: [*address, *shortAddress, *otherAddress], absent: response.is_error}
     show: *where
 
   browser_evaluate:
     description: Run a JavaScript function in the page, or on an element.
     summary: "Run JavaScript{{ object == null ? '' : ' on ' + version[1] }}: {{ params.function }}"
+    labels: *all
+    egress_to: ["{{ version[0] }}", "*"]
     target: browser
     params:
       type: object
@@ -186,20 +255,30 @@ tools:
 
   browser_handle_dialog:
     description: Accept or dismiss the page's dialog.
-    summary: "{{ params.accept ? 'Accept' : 'Dismiss' }} {{ version }}"
+    summary: "{{ params.accept ? 'Accept' : 'Dismiss' }} {{ version[0] }}"
+    labels: *all
+    egress_to: ["{{ version[1] }}"]
     target: browser
     params: {type: object, required: [accept], properties: {accept: *flag, promptText: *text}}
     call: {tool: browser_handle_dialog, arguments: {accept: "{{ params.accept }}", promptText: "{{ params.?promptText }}"}}
     object:
       call: {tool: browser_tabs, arguments: {action: list}}
-      version: >-
-        response.text.split("\n").filter(line, line.startsWith('- ["') && line.contains("]: can be handled"))
-        .map(line, "the " + line.substring(3, line.lastIndexOf("]: can be handled")))[?0].orValue("a dialog, though none is open")
+      version:
+        - >-
+          response.text.split("\n").filter(line, line.startsWith('- ["') && line.contains("]: can be handled"))
+          .map(line, "the " + line.substring(3, line.lastIndexOf("]: can be handled")))[?0]
+          .orValue("a dialog, though none is open")
+        # The page's address, from a line such as "- 0: (current) [title](address)". A title may imitate that.
+        - >-
+          response.text.split("\n").filter(line, line.matches(r"^- \d+: \(current\) ")).map(line, line.split("]("))
+          .map(parts, size(parts) == 2 ? parts[1].substring(0, parts[1].lastIndexOf(")")) : "*")[?0].orValue("*")
     outcomes: *oneStep
 
   browser_file_upload:
     description: Give files to the page's open file chooser, or cancel it with none.
     summary: "{{ size(params.?paths.orValue([])) == 0 ? 'Cancel the upload' : 'Upload ' + params.paths.join(', ') }}"
+    labels: *all
+    egress_to: ["*"]   # no page can be read while its chooser is open
     target: browser
     params: {type: object, properties: {paths: *texts}}
     call: {tool: browser_file_upload, arguments: {paths: "{{ params.?paths }}"}}
@@ -210,6 +289,8 @@ tools:
     summary: >-
       {{ {'list': 'List the tabs', 'new': 'Open ' + params.?url.orValue('a blank page') + ' in a new tab'}[?params.action].orValue(
       (params.action == 'close' ? 'Close ' : 'Switch to ') + (has(params.index) ? 'tab ' + string(params.index) : 'the current tab')) }}
+    labels: *all
+    egress_to: ["{{ params.action == 'new' ? params.?url.orValue('') : '' }}"]
     target: browser
     params:
       type: object
@@ -222,9 +303,30 @@ tools:
     read_when: params.action == "list"
     outcomes: *oneStep
 
+  browser_resize:
+    description: Change the size of the window.
+    summary: "Resize the window to {{ params.width }} by {{ params.height }}"
+    labels: *all
+    egress_to: ["{{ version[0] }}"]
+    target: browser
+    params: {type: object, required: [width, height], properties: {width: {type: number}, height: {type: number}}}
+    call: {tool: browser_resize, arguments: {width: "{{ params.width }}", height: "{{ params.height }}"}}
+    object: *page
+    show: *where
+    outcomes: *oneStep
+
+  browser_close:
+    description: Close the browser, with all its tabs.
+    summary: Close the browser
+    labels: *replies
+    target: browser
+    params: {type: object}
+    call: {tool: browser_close}
+
   browser_snapshot:
     description: Read the page, with a ref for each element.
     kind: read
+    labels: *replies
     target: browser
     params: {type: object}
     call: {tool: browser_snapshot}
@@ -232,6 +334,7 @@ tools:
   browser_take_screenshot:
     description: Take a picture of the page.
     kind: read
+    labels: *replies
     target: browser
     params: {type: object, required: [scale], properties: {scale: {enum: [css, device]}, fullPage: *flag}}
     call: {tool: browser_take_screenshot, arguments: {scale: "{{ params.scale }}", fullPage: "{{ params.?fullPage }}"}}
@@ -239,6 +342,7 @@ tools:
   browser_wait_for:
     description: Wait for some seconds, or for a text to come or go.
     kind: read
+    labels: *replies
     target: browser
     params: {type: object, properties: {time: {type: number}, text: *text, textGone: *text}}
     call:

@@ -18,6 +18,7 @@ tools:
   list_products:
     description: List the products in a category.
     kind: read
+    labels: [private]
     target: shop
     params: {type: object, required: [category], properties: {category: {type: string}}}
     sql:
@@ -27,6 +28,7 @@ tools:
   add_product:
     description: Add a product.
     summary: "Add {{ params.name }} to {{ params.category }}, at {{ params.price }}"
+    labels: []
     target: shop
     params:
       type: object
@@ -54,6 +56,7 @@ tools:
   remove_product:
     description: Remove a product.
     summary: "Remove product {{ params.id }}"
+    labels: []
     target: shop
     params: {type: object, required: [id], properties: {id: {type: integer}}}
     object:
@@ -72,6 +75,7 @@ tools:
   set_price:
     description: Set the price of everything in a category.
     summary: "Set the price of all {{ params.category }} to {{ params.price }}"
+    labels: [private]
     target: shop
     params:
       type: object
@@ -103,6 +107,7 @@ tools:
   restore_prices:
     description: Give each of some products a price of its own, such as the one that it had.
     summary: "Set the prices of {{ size(params.prices) }} products, one by one"
+    labels: []
     target: shop
     params:
       type: object

@@ -23,6 +23,7 @@ tools:
   create_rt_ticket:
     description: Create a ticket. Its text may be mailed to the requestor.
     summary: "Create “{{ params.subject }}” in {{ params.queue }}"
+    labels: [egress]
     target: rt
     params:
       type: object
@@ -67,6 +68,7 @@ tools:
     summary: >-
       {{ params.?public.orValue(false) ? "Reply to the requestors of" : "Add a private comment to" }}
       ticket {{ params.id }}, “{{ object.Subject }}”
+    labels: [egress]
     target: rt
     params:
       type: object
@@ -114,6 +116,7 @@ tools:
   set_rt_ticket_status:
     description: Change a ticket's status. Resolving one may mail its requestors.
     summary: "Mark ticket {{ params.id }}, “{{ object.Subject }}”, as {{ params.status }}"
+    labels: []
     target: rt
     params:
       type: object

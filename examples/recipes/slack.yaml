@@ -37,6 +37,7 @@ tools:
   post_message:
     description: Post a message to a channel. It cannot mention anyone.
     summary: "Post to channel {{ params.channel }}"
+    labels: [egress]
     target: slack
     params:
       type: object
@@ -89,6 +90,7 @@ tools:
   delete_message:
     description: Delete a message that post_message posted.
     summary: "Delete a message from channel {{ params.channel }}"
+    labels: []
     target: slack
     params:
       type: object

@@ -42,6 +42,7 @@ tools:
     summary: >-
       Refund {{ params.amount }} of {{ params.charge }}{{
       params.?reason.orValue("") == "fraudulent" ? " as fraudulent, which blocks the customer's card and address" : "" }}
+    labels: []
     target: stripe
     params:
       type: object

@@ -30,6 +30,7 @@ tools:
   create_zendesk_ticket:
     description: Create a Zendesk ticket. Its body is a public comment, which may be mailed to the requester.
     summary: "Create the ticket “{{ params.subject }}”"
+    labels: [egress]
     target: zendesk
     params:
       type: object
@@ -95,6 +96,7 @@ tools:
     summary: >-
       {{ params.?public.orValue(false) ? "Reply in public to" : "Add a private note to" }}
       “{{ object.ticket.subject }}”{{ has(params.status) ? ", and mark it " + params.status : "" }}
+    labels: [egress]
     target: zendesk
     params:
       type: object

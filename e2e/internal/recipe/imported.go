@@ -97,9 +97,15 @@ func Text(result *sdk.CallToolResult) (text string) {
 // Connect connects the official Go client to /mcp/plain, as the agent "helper".
 func Connect(t *testing.T, sys *harness.System) *sdk.ClientSession {
 	t.Helper()
+	return ConnectIn(t, sys, "")
+}
+
+// ConnectIn is Connect, for calls that belong to the named conversation.
+func ConnectIn(t *testing.T, sys *harness.System, conversation string) *sdk.ClientSession {
+	t.Helper()
 	transport := &sdk.StreamableClientTransport{
 		Endpoint: sys.URL + "/mcp/plain", DisableStandaloneSSE: true,
-		HTTPClient: &http.Client{Transport: bearer(sys.Key("helper"))},
+		HTTPClient: &http.Client{Transport: caller{sys.Key("helper"), conversation}},
 	}
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "test", Version: "1"}, nil).Connect(t.Context(), transport, nil)
 	if err != nil {
@@ -109,10 +115,13 @@ func Connect(t *testing.T, sys *harness.System) *sdk.ClientSession {
 	return session
 }
 
-type bearer string
+type caller struct{ key, conversation string }
 
-func (key bearer) RoundTrip(r *http.Request) (*http.Response, error) {
+func (c caller) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
-	r.Header.Set("Authorization", "Bearer "+string(key))
+	r.Header.Set("Authorization", "Bearer "+c.key)
+	if c.conversation != "" {
+		r.Header.Set("Mcp-Session-Id", c.conversation)
+	}
 	return http.DefaultTransport.RoundTrip(r)
 }

@@ -70,3 +70,21 @@ func TestAServerThatIsDownKeepsItsLabels(t *testing.T) {
 	again := mustImportWith(t, "mcp.json", file, mcpjson.Options{Earlier: map[string]mcpjson.Listed{"web": earlier}})
 	wantLabels(t, again.compile().Tools, map[string]string{"search": "untrusted"})
 }
+
+func TestARecipeLabelsEveryToolOfABrowser(t *testing.T) {
+	tools, _ := importServers(t, `"browser": `+namedServer(t, "Playwright",
+		"browser_navigate url", "browser_close", "browser_click with other parameters", "browser_highlight", "browser_new"))
+	wantLabels(t, tools, map[string]string{
+		"browser_navigate": "untrusted private egress", "browser_close": "untrusted private",
+		"browser_click": "untrusted private egress", "browser_highlight": "untrusted private egress",
+		"browser_new": "untrusted private",
+	})
+	if fitted, misfit := tools["browser_navigate"].EgressTo, tools["browser_click"].EgressTo; len(fitted) != 1 || misfit != nil {
+		t.Errorf("egress_to is %q where the recipe fits, and %q where it does not", fitted, misfit)
+	}
+}
+
+func TestARecipesLabelsReplaceTheGuess(t *testing.T) {
+	tools, _ := importServers(t, `"files": `+namedServer(t, filesystem, readText, writeText))
+	wantLabels(t, tools, map[string]string{"read_text_file": "private", "write_file": ""})
+}

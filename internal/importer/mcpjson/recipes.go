@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/countersign/countersign/examples"
+	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/importer"
 	"github.com/countersign/countersign/internal/target/mcptarget"
 )
@@ -21,7 +22,7 @@ import (
 // recipeKeys are those that an imported tool takes as they stand. `result` and `confirm` are not among them, since they
 // change what the agent is told. Nor is `require`, which refuses calls that the server would take.
 var recipeKeys = []string{
-	"summary", "read_when", "editable", "resource", "serialize", "object", "show", "display", "outcomes",
+	"summary", "read_when", "egress_to", "editable", "resource", "serialize", "object", "show", "display", "outcomes",
 }
 
 type recipe struct {
@@ -29,6 +30,8 @@ type recipe struct {
 	// outcomes are the target's rules.
 	outcomes any
 	tools    importer.Mapping
+	// labels is its `x-labels`: for each pattern of names, the labels that those tools have at least.
+	labels importer.Mapping
 }
 
 // recipes has them by the names of their servers.
@@ -43,7 +46,10 @@ var recipes = sync.OnceValue(func() map[string]*recipe {
 		root := valueOf(document.Content[0])
 		if server, isForServer := at(root, "x-server").(string); isForServer {
 			target := mappingAt(root, "targets")[0].Value
-			all[server] = &recipe{name: name, outcomes: at(target, "outcomes"), tools: mappingAt(root, "tools")}
+			all[server] = &recipe{
+				name: name, outcomes: at(target, "outcomes"),
+				tools: mappingAt(root, "tools"), labels: mappingAt(root, "x-labels"),
+			}
 		}
 	}
 	return all
@@ -52,6 +58,26 @@ var recipes = sync.OnceValue(func() map[string]*recipe {
 // knows reports whether r, which may be nil, has something to add to that tool.
 func (r *recipe) knows(tool mcptarget.Tool) bool {
 	return r != nil && r.tools.Has(tool.Name) && !tool.ReadOnly && at(r.tools, tool.Name, "kind") == nil
+}
+
+// withLabels returns labels, with all that the recipe gives a tool of that name. r may be nil.
+func (r *recipe) withLabels(tool string, labels config.Labels) (all config.Labels) {
+	if r == nil {
+		return labels
+	}
+	given, _ := at(r.tools, tool, "labels").([]any)
+	for _, entry := range r.labels {
+		if config.Pattern(entry.Key).MatchString(tool) {
+			more, _ := entry.Value.([]any)
+			given = slices.Concat(given, more)
+		}
+	}
+	for _, label := range []string{config.Untrusted, config.Private, config.Egress} {
+		if labels.Has(label) || slices.Contains(given, any(label)) {
+			all = append(all, label)
+		}
+	}
+	return all
 }
 
 // settingsFor returns what the recipe adds to one of the offered tools, or says how the server differs from its own.

@@ -105,6 +105,7 @@ func (a *toolAdder) add(source mcptarget.Tool, name string) error {
 		a.result.Notef("the %s recipe does not fit the tool %s of %s, which is imported without it: %s",
 			a.recipe.name, source.Name, a.key, importer.OneLine(misfit.Error()))
 	}
+	tool.Labels = a.recipe.withLabels(source.Name, tool.Labels)
 	return a.result.Add(tool, standIn)
 }
 
@@ -116,6 +117,7 @@ func (a *toolAdder) addWithRecipe(source mcptarget.Tool, tool importer.Tool) err
 	if a.source.AsksAbout(source.Name) { // Then no call of it goes without a person.
 		settings = slices.DeleteFunc(settings, func(e importer.Entry) bool { return e.Key == "read_when" })
 	}
+	tool.Labels = a.recipe.withLabels(source.Name, nil) // The recipe knows better than the guess.
 	tool.Summary, tool.Action = "", slices.Concat(tool.Action, settings)
 	if err := a.result.Add(tool, standIn); err != nil {
 		return err
