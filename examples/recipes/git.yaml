@@ -44,6 +44,7 @@ targets:
             "^(MCP error -32602: Input validation|Error: (No session working directory set|Cannot perform '.*' on protected branch))")
         is: refused
 
+# If strangers' commits reach these repositories, add `untrusted` to the labels of the reads.
 # Each write needs one approver. A lookup asks whether the repository is as the write would leave it.
 tools:
   git_set_working_dir:

@@ -103,7 +103,8 @@ func (d *document) addTool(result *importer.Result, op operation, options Option
 		return err
 	}
 	isRead := op.method == "GET" || op.method == "HEAD" || op.method == "QUERY"
-	tool := importer.Tool{Name: op.name, Target: options.Target, IsRead: isRead, Params: r.params(), ParamOrder: r.order}
+	tool := importer.Tool{Name: op.name, Target: options.Target, IsRead: isRead}
+	tool.Params, tool.ParamOrder = r.params(), r.order
 	hasCredentials := len(options.Headers) > 0 || len(d.securitySchemes()) > 0
 	tool.Labels = importer.GuessLabels(tool, importer.Traits{HasCredentials: hasCredentials})
 	tool.Summary, tool.Description = describe(op)
