@@ -71,6 +71,9 @@ func (c checkCmd) finish(ctx context.Context, cat *catalog.Catalog) error {
 	if failures == nil && len(cat.Tests) > 0 {
 		fmt.Printf("%s passed.\n", human.Count(len(cat.Tests), "rule test"))
 	}
+	if failures == nil && c.Replay == "" {
+		printWaysOut(cat)
+	}
 	if c.Replay == "" {
 		return failures
 	}

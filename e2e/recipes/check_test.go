@@ -126,3 +126,21 @@ tools:
 		t.Errorf("%d warnings:\n%s", warnings, check.Log())
 	}
 }
+
+func TestCheckListsTheWaysOutAndStillSucceeds(t *testing.T) {
+	t.Parallel()
+	config := `agents: {helper: {tools: ["*"]}, other: {tools: ["*"]}, reader: {tools: [list1]}}
+tools:
+  list1: &read {description: A., kind: read, target: helpdesk, params: {type: object}, request: {path: /t}}
+  fetch: {<<: *read, labels: [untrusted, egress]}
+`
+	for _, number := range "234567" {
+		config += "  list" + string(number) + ": *read\n"
+	}
+	output := harness.New(t, config).Command("check").Succeeds()
+	wantPhrases(t, output, "3 agents. Tools that helper, other can call with no approval, or under a grant:",
+		"none of the agent's tools is `private`: fetch. Label the tools", "list1, list2, list3, list4, list5 and 2 more. Give each")
+	if strings.Contains(output, "reader") {
+		t.Errorf("an agent with no way out is named:\n%s", output)
+	}
+}

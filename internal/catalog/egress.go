@@ -22,6 +22,7 @@ func (c *compiler) compileLabels(key string, t *Tool, scope expr.Scope) {
 	for i, source := range t.EgressTo {
 		t.egressTo = append(t.egressTo, c.Template(index(key+".egress_to", i), source, scope))
 	}
+	c.checkEgressTo(key+".egress_to", t)
 	if t.Labels != nil {
 		t.urlParams = schema.URLNames(t.Params)
 	}

@@ -34,6 +34,14 @@ func Pattern(entry string) *regexp.Regexp {
 	return regexp.MustCompile("^" + strings.ReplaceAll(quoted, `\*`, ".*") + "$")
 }
 
+// Changes reports whether some entry sets or removes that key of the named tool.
+func (all Refinements) Changes(tool, key string) bool {
+	return slices.ContainsFunc(all, func(r refinement) bool {
+		hasKey := slices.Contains(r.given, key) || slices.Contains(r.removed, key)
+		return hasKey && Pattern(r.pattern).MatchString(tool)
+	})
+}
+
 func (d *decoder) decodeRefinements(node *yaml.Node, at location) (all Refinements) {
 	for _, e := range d.entries(node, at) {
 		all = append(all, d.decodeRefinement(e, at.child(e.name)))

@@ -8,7 +8,10 @@ import (
 var (
 	urlFormats = []string{"uri", "url", "iri"}
 	// urlName matches such as url, image_url, targetURL and uris, and not such as curl or securities.
-	urlName = regexp.MustCompile(`(?:^|[_.-])(?i:url|uri|href)s?$|[a-z0-9](?:Url|URL|Uri|URI|Href)s?$`)
+	urlName     = regexp.MustCompile(`(?:^|[_.-])(?i:url|uri|href)s?$|[a-z0-9](?:Url|URL|Uri|URI|Href)s?$`)
+	mailFormats = []string{"email", "idn-email"}
+	// mailName matches such as email, customer_email, emailAddresses and bcc, and not such as email_id.
+	mailName = regexp.MustCompile(`(?i)(?:e-?mail|mail_?address(?:es)?|^b?cc|^recipient)s?$`)
 	// filterWords describe a value that only narrows a list, as in "Only return products with the given url".
 	filterWords = regexp.MustCompile(`(?i)^(filter (\w+ )?by|only return \w+ with) |\bif specified, only .* returned`)
 	// urlWords match such as "File path or URL", "Can be an HTTP URL" and "The URL of an image". They do not match
@@ -27,6 +30,14 @@ func MayTakeURL(schema map[string]any) bool {
 		return takesFreeText(property) && isDescribedWith(urlWords, property) && !holdsURL(name, property)
 	}
 	return len(namesWhere(schema, isDescribedAsURL)) > 0
+}
+
+// TakesMailAddress reports whether some property's name or format says that it holds one.
+func TakesMailAddress(schema map[string]any) bool {
+	holdsAddress := func(name string, property map[string]any) bool {
+		return takesFreeText(property) && (mailName.MatchString(name) || hasFormat(property, mailFormats))
+	}
+	return len(namesWhere(schema, holdsAddress)) > 0
 }
 
 // namesWhere lists the properties that match, at any depth.
