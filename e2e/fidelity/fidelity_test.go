@@ -9,6 +9,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/countersign/countersign/e2e/internal/isolation"
 	"github.com/countersign/countersign/e2e/internal/programs"
 )
 
@@ -40,12 +41,12 @@ func tasks() []task {
 }
 
 func TestATaskEndsAsItWouldDirectly(t *testing.T) {
-	if !isolated {
+	if !isolation.Inside {
 		wantPrograms(t)
-		runIsolated(t)
+		isolation.Rerun(t)
 		return
 	}
-	wantOnlyLoopback(t)
+	isolation.WantOnlyLoopback(t)
 	var results table
 	t.Cleanup(results.print)
 	t.Run("up", testUp)

@@ -1,4 +1,4 @@
-package fidelity_test
+package isolation
 
 import (
 	"os"
@@ -44,9 +44,4 @@ func raiseLoopback() error {
 		return errno
 	}
 	return nil
-}
-
-// ownGroup lets a process be killed with its children, and ends it even when the test times out.
-func ownGroup() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 }

@@ -1,7 +1,10 @@
-package fidelity_test
+// Package isolation keeps agents and browsers from outside hosts, which they contact by default. The test binary runs
+// itself again in a network namespace that has nothing but loopback, and all that the tests need is started in there.
+package isolation
 
 import (
 	"errors"
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -12,21 +15,49 @@ import (
 
 	"github.com/countersign/countersign/e2e/internal/harness"
 	"github.com/countersign/countersign/e2e/internal/programs"
+	"github.com/countersign/countersign/internal/testing/pgtest"
 )
-
-// Agents contact outside hosts by default. So the test binary runs itself again in a network namespace that has
-// nothing but loopback, and all that the tasks need is started in there.
 
 const isolatedVariable = "COUNTERSIGN_TEST_ISOLATED"
 
 // statusNoNamespace is the exit status when the system gives us a namespace, but no rights in it.
 const statusNoNamespace = 77
 
-// isolated is true in that second run.
-var isolated = os.Getenv(isolatedVariable) != ""
+// Inside is true in the second run.
+var Inside = os.Getenv(isolatedVariable) != ""
 
-// runIsolated runs the tests again in the namespace, and fails if they do.
-func runIsolated(t *testing.T) {
+// Main is harness.Main for a package whose tests call Rerun.
+func Main(m *testing.M) int {
+	if !Inside {
+		return harness.Main(m)
+	}
+	if err := raiseLoopback(); err != nil {
+		fmt.Fprintln(os.Stderr, "bring loopback up:", err)
+		return statusNoNamespace
+	}
+	status, err := runWithOwnPostgres(m)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	return status
+}
+
+// runWithOwnPostgres starts a server, since the one that other packages share is outside the namespace.
+func runWithOwnPostgres(m *testing.M) (status int, err error) {
+	server, err := pgtest.Start()
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, server.Stop()) }()
+	if err := os.Setenv(harness.PostgresVariable, server.URL()); err != nil {
+		return 0, err
+	}
+	return harness.Main(m), nil
+}
+
+// Rerun runs the tests again in the namespace, and fails if they do.
+func Rerun(t *testing.T) {
 	// The build may need the network, so it is done out here.
 	buildDir := filepath.Dir(filepath.Dir(harness.Binary(t)))
 
@@ -43,17 +74,21 @@ func runIsolated(t *testing.T) {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == statusNoNamespace {
 		programs.Missing(t, "a network namespace")
 	}
-	must(t, err)
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 // isLogFlag finds the flag for go test's cache, whose file two processes cannot share.
 func isLogFlag(arg string) bool { return strings.HasPrefix(arg, "-test.testlogfile") }
 
-// wantOnlyLoopback ends the test if anything but loopback is up.
-func wantOnlyLoopback(t *testing.T) {
+// WantOnlyLoopback ends the test if anything but loopback is up.
+func WantOnlyLoopback(t *testing.T) {
 	t.Helper()
 	interfaces, err := net.Interfaces()
-	must(t, err)
+	if err != nil {
+		t.Fatal(err)
+	}
 	for _, each := range interfaces {
 		if each.Flags&net.FlagUp != 0 && each.Flags&net.FlagLoopback == 0 {
 			t.Fatalf("agents may not run here, since the network interface %s is up", each.Name)
