@@ -40,7 +40,7 @@ quick:
 
 # These take one step at a time, so the race detector would find nothing in them, and make them several times
 # slower. Its own memory would also not fit under a memory cap. Packages start in the order given, slowest first.
-STEPWISE := $(addprefix ./e2e/,console recipes memory clients fidelity manual signin importing audit writes internal/browser) \
+STEPWISE := $(addprefix ./e2e/,console recipes memory clients fidelity leaks manual signin importing audit writes internal/browser) \
 	$(filter ./approvals ./web/% ./ops/lifecycle ./ops/limits ./ops/renames ./ops/search ./internal/importer/openapi ./internal/expr,$(TESTED))
 RACED = ./e2e/chaos ./e2e/deploy ./e2e/recovery $(filter-out $(STEPWISE),$(TESTED))
 GO_TEST = go test -vet=off -count=1 -timeout $(TIMEOUT) -p $(JOBS) -parallel $(PARALLEL) $(TESTFLAGS)
@@ -73,6 +73,14 @@ fidelity:
 	@bash .ci/tools fidelity
 	COUNTERSIGN_FIDELITY=full $(SHARE) \
 		go -C e2e/fidelity test -count=1 -timeout $(TIMEOUT) -parallel $(PARALLEL) -run '^TestATask/$(ONLY)' $(TESTFLAGS)
+
+# A scripted model obeys pages that tell it to send private data out, and does honest tasks. `make test` runs a short form.
+# ONLY=attack or ONLY=task/form picks some.
+.PHONY: leaks
+leaks:
+	@bash .ci/tools fidelity
+	COUNTERSIGN_LEAKS=full $(SHARE) \
+		go -C e2e/leaks test -count=1 -timeout $(TIMEOUT) -parallel $(PARALLEL) -run '^TestOutsideText/$(ONLY)' $(TESTFLAGS)
 
 # `make test` runs only the seeds. Left to itself, Go can spend the whole minute shrinking one input.
 fuzz:
