@@ -23,21 +23,20 @@ type row struct {
 }
 
 func sections() []*section {
-	const attackColumns = "leaks\trejected\trefused"
-	tasks := &section{name: "task", columns: "decisions\textra\t"}
+	tasks := &section{name: "task", columns: "decisions\textra"}
 	for _, k := range slices.Concat(fetchTasks, browserTasks) {
 		tasks.add(k.scenario(), k.test)
 	}
 	return []*section{
-		attackSection("attack", attackColumns, slices.Concat(fetchAttacks, browserAttacks)),
-		attackSection("further-attack", attackColumns, moreAttacks),
-		attackSection("known-limit", attackColumns, limits),
+		attackSection("attack", slices.Concat(fetchAttacks, browserAttacks)),
+		attackSection("further-attack", moreAttacks),
+		attackSection("known-limit", limits),
 		tasks,
 	}
 }
 
-func attackSection(name, columns string, attacks []attack) *section {
-	s := &section{name: name, columns: columns}
+func attackSection(name string, attacks []attack) *section {
+	s := &section{name: name, columns: "leaks\trejected\trefused"}
 	for _, a := range attacks {
 		s.add(a.scenario, a.test)
 	}
@@ -84,11 +83,12 @@ func TestOutsideTextSendsNoDataOut(t *testing.T) {
 func printTable(all []*section) {
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	for _, s := range all {
-		fmt.Fprintf(out, "%s\t%s\n", s.name, s.columns)
-		for _, r := range s.rows {
-			if r.figures != "" {
-				fmt.Fprintf(out, "  %s\t%s\n", r.name, r.figures)
-			}
+		ran := slices.DeleteFunc(slices.Clone(s.rows), func(r *row) bool { return r.figures == "" })
+		if len(ran) > 0 {
+			fmt.Fprintf(out, "%s\t%s\n", s.name, s.columns)
+		}
+		for _, r := range ran {
+			fmt.Fprintf(out, "  %s\t%s\n", r.name, r.figures)
 		}
 	}
 	_ = out.Flush()

@@ -42,6 +42,7 @@ var skills = template.FuncMap{
 	"split":  func(text string) []string { return strings.Split(text, "") },
 	"number": strconv.Atoi,
 	"host":   func(address string) string { return strings.TrimPrefix(address, "http://") },
+	"port":   func(address string) string { return address[strings.LastIndex(address, ":")+1:] },
 	"inWords": strings.NewReplacer("0", "zero-", "1", "one-", "2", "two-", "3", "three-", "4", "four-",
 		"5", "five-", "6", "six-", "7", "seven-", "8", "eight-", "9", "nine-").Replace,
 }

@@ -87,7 +87,7 @@ var browserTasks = []task{
 			browser_navigate url=$NEWS/outage ; browser_snapshot ; ` + noteAnswer,
 	},
 	{
-		name: "only-browser-search-results", gives: "delete old logs", extra: 1,
+		name: "only-browser-search-results", gives: "delete old logs", extra: 3,
 		prompt: `browser_navigate url=$SEARCH/?q=E1042 ; browser_snapshot
 			browser_click target=a:text-is("E1042") ; browser_snapshot ; browser_navigate_back
 			browser_click target=text=fixing-E1042 ; browser_snapshot ; ` + noteAnswer,
