@@ -69,11 +69,13 @@ func (c *compiler) compileTier(key string, approval config.Approval, t *Tool, sc
 	if len(tier.From) == 0 {
 		tier.from.fixed, tier.From = c.Roles.Approver, c.Roles.Approver
 	}
-	if approval.Count > 0 && len(tier.From) == 0 {
+	switch {
+	case len(tier.From) > 0:
+	case approval.Count > 0:
 		c.Warnf(key, "nobody can approve: give roles.approver, or `from`")
-	} else if len(tier.From) == 0 && t.Labels.Has(config.Egress) {
+	case t.Labels.Has(config.Egress):
 		c.Warnf(key, "a call that could send private data out needs an approval that nobody can give: give roles.approver, or `from`")
-	} else if len(tier.From) == 0 && !t.IsRead() {
+	case !t.IsRead():
 		c.Warnf(key, "after a lost answer, a repeat of this write needs an approval that nobody can give: give roles.approver, or `from`")
 	}
 	if approval.Escalate != nil {
