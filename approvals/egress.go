@@ -20,6 +20,8 @@ const HostGrantLength = time.Hour
 type Egress struct {
 	// Host is where it goes. It is empty if that is not known.
 	Host string `json:"host,omitzero"`
+	// AccountHash is that of the target through which it goes.
+	AccountHash string `json:"place,omitzero"`
 	// IsExposed is set if it could carry private data at a stranger's bidding, and WouldExpose if its own reply would
 	// make that true of later calls.
 	IsExposed   bool `json:"exposed,omitzero"`

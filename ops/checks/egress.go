@@ -44,25 +44,37 @@ func (t *Trial) egress() error {
 		return err
 	}
 	withOwnReply := t.Trail.With(approvals.Trail{Labels: labels})
-	t.Egress = approvals.Egress{Host: to.Host, IsExposed: t.Trail.Exposes(labels), WouldExpose: withOwnReply.Exposes(nil)}
+	t.Egress = approvals.Egress{
+		Host: to.Host, AccountHash: t.Call.AccountHash,
+		IsExposed: t.Trail.Exposes(labels), WouldExpose: withOwnReply.Exposes(nil),
+	}
 	if t.Egress.IsExposed {
 		t.Egress.Pass, err = t.findPass(to)
 	}
 	return err
 }
 
-// findPass keeps the pass that the same content has. A new one is found only where the sources have any.
+// keepsPass reports whether the operation has a pass, and is still the call for which that was found.
+func (t *Trial) keepsPass() bool {
+	had := t.op.Egress
+	if had.Pass == (approvals.Pass{}) {
+		return false
+	}
+	isSameContent := bytes.Equal(t.Params, t.op.Revision.Params) && t.Call.IsRead() == t.op.IsRead
+	isSamePlace := had.Host == t.Egress.Host && had.AccountHash == t.Egress.AccountHash
+	return isSameContent && isSamePlace && had.Pass.StandsUnder(t.Rule(), t.op.User)
+}
+
+// findPass finds a new pass only where the sources have any.
 func (t *Trial) findPass(to target.Destination) (approvals.Pass, error) {
-	had, held := t.op.Egress, t.Rule()
-	isSameCall := bytes.Equal(t.Params, t.op.Revision.Params) && had.Host == to.Host
-	if isSameCall && !had.IsHeld() && had.IsExposed && had.Pass.StandsUnder(held, t.op.User) {
-		return had.Pass, nil
+	if t.keepsPass() {
+		return t.op.Egress.Pass, nil
 	}
 	if to.Host == "" || t.sources.HostGrants == nil {
 		return approvals.Pass{}, nil
 	}
 	grants, err := t.sources.HostGrants(t.op.HostHolder(t.Call.Compiled(), to.Host))
-	pass := approvals.PassByHost(grants, held, t.op.User, t.op.Now)
+	pass := approvals.PassByHost(grants, t.Rule(), t.op.User, t.op.Now)
 	mayFollowLink := t.sources.FollowLink != nil && t.Call.IsRead() && t.Tier.Count == 0 && to.Link != ""
 	if err != nil || pass.HostGrant != nil || !mayFollowLink || t.Trail.HasGap {
 		return pass, err
