@@ -60,6 +60,9 @@ func (t *Trial) keepsPass() bool {
 	if had.Pass == (approvals.Pass{}) {
 		return false
 	}
+	if t.Trail.HasGap && !t.op.Trail.HasGap {
+		return false // A restore may have forgotten that its grant was revoked.
+	}
 	isSameContent := bytes.Equal(t.Params, t.op.Revision.Params) && t.Call.IsRead() == t.op.IsRead
 	isSamePlace := had.Host == t.Egress.Host && had.AccountHash == t.Egress.AccountHash
 	return isSameContent && isSamePlace && had.Pass.StandsUnder(t.Rule(), t.op.User)

@@ -89,3 +89,11 @@ func TestAPassIsKeptOnlyForTheSameCallToTheSamePlace(t *testing.T) {
 		}
 	}
 }
+
+// An incident revokes only the grants that are in force. One that has run out may have been revoked in the forgotten time.
+func TestAPassDoesNotOutlastARestore(t *testing.T) {
+	review := checkerOf(t, fetching).Review(queuedUnderHostGrant(t), []byte(page), withTrail(approvals.TrailWithGap()))
+	if review.Err != nil || !review.Draft.Egress.IsHeld() {
+		t.Errorf("the review gave %+v, %v", review.Draft, review.Err)
+	}
+}
