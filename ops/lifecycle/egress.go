@@ -92,7 +92,10 @@ func (o *Brief) HostHolder(tool *target.Tool, host string) string {
 // Reads that were made side by side so take one decision.
 func ReleaseByHost(o *Operation, review Review) *Change {
 	d := review.Draft
-	if d == nil || !o.IsRead || !o.AwaitsPersonForEgress() || o.Floor > 0 || d.Egress.Pass.HostGrant == nil {
+	if d == nil || !o.IsRead || !o.AwaitsPersonForEgress() || d.Egress.Pass.HostGrant == nil {
+		return nil
+	}
+	if o.Floor > 0 || o.Ballot.Need > 1 { // The rule on egress alone asks for no more than one.
 		return nil
 	}
 	c := newChange(o)

@@ -45,6 +45,7 @@ type story struct {
 	incident Incident
 	caller   identity.Caller
 	isTwin   bool
+	egress   approvals.Egress
 	gate     limits.Gate
 	kinds    []string
 	// connection is the one that stands, unless isDisconnected is set.
@@ -103,9 +104,12 @@ func (s *story) review() Review {
 	}
 	rule := s.rule
 	rule.NeedsPerson = rule.NeedsPerson || len(s.charges.Exceeded()) > 0
+	if s.egress.IsHeld() {
+		rule = rule.ForEgress()
+	}
 	return Review{Draft: &Draft{
 		Revision: Revision{Params: []byte(s.params), Request: s.request, Object: s.object, Connection: s.connection}, Tool: s.tool, Rule: rule,
-		After: s.after, Charges: s.charges, BusinessKey: s.key, Grants: s.grants, Incident: s.incident, TwinInDoubt: s.isTwin,
+		After: s.after, Charges: s.charges, BusinessKey: s.key, Grants: s.grants, Incident: s.incident, TwinInDoubt: s.isTwin, Egress: s.egress,
 		Describe: func() target.Description { return target.Description{Summary: "Open a ticket"} },
 	}}
 }
