@@ -61,21 +61,29 @@ func ValuesIn(params jsontext.Value) (values []Value) {
 			}
 		}
 	}
-	for _, text := range texts {
-		text = text[:min(len(text), room)]
-		room -= len(text)
+	for _, whole := range texts {
+		text := wordsWithin(whole, room)
+		room = max(room-len(whole), 0)
 		add(MailAddress, mailAddress.FindAllString(text, MaxValues)...)
 		for _, link := range weblink.Links(text) {
 			add(Link, link)
 			add(Host, weblink.Host(link))
 		}
 		if len(text) >= minWordLength || strings.ContainsAny(text, "0123456789") {
-			add(Whole, text)
+			add(Whole, whole)
 		}
 		add(Code, code.FindAllString(text, MaxValues)...)
 	}
 	slices.SortStableFunc(values, func(a, b Value) int { return cmp.Compare(a.Kind, b.Kind) })
 	return values[:min(len(values), MaxValues)]
+}
+
+// wordsWithin cuts a text to that many bytes, and to the end of a word, so that no value or character is cut short.
+func wordsWithin(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	return text[:strings.LastIndexAny(text[:size], " \t\r\n\"<>")+1]
 }
 
 // leaves returns the strings and the numbers in a decoded value, as text.
