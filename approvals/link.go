@@ -14,7 +14,8 @@ const (
 	// MaxLinksToSite is the most that a site may have, for any of them to be followed. No alphabet is that short.
 	MaxLinksToSite = 8
 	// MaxChoices bounds the product, over a trail's followed links, of how many there were to choose from.
-	// All that strangers can learn from them is so one number below this.
+	// Stopping early is a choice too. So from one set of links, strangers can tell apart at most 1,957 sequences, which
+	// is under 11 bits. Six links give that many: any of them, in any order.
 	MaxChoices = 1000
 )
 
