@@ -2,6 +2,7 @@ package jsondata_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -56,5 +57,22 @@ func TestDecodeIsLenientAndMapStringsReachesKeys(t *testing.T) {
 	}
 	if _, err := jsondata.Decode([]byte(`{} x`)); err == nil {
 		t.Error("trailing text was accepted")
+	}
+}
+
+func TestStringsAreFoundAtAnyDepthAndUpToAnError(t *testing.T) {
+	for data, want := range map[string][]string{
+		`{"a": ["b", 1, null, {"c": "d"}], "e": true}`: {"a", "b", "c", "d", "e"},
+		`"https:\/\/a.example\u002f\n"`:                {"https://a.example/\n"},
+		`{"a": "first", "a": ""}`:                      {"a", "first", "a", ""},
+		"[\"a\xffb\", \"c\"]":                          {"a\ufffdb", "c"},
+		`["a", oops, "b"]`:                             {"a"},
+		`["a", "cut`:                                   {"a"},
+		`12`:                                           nil,
+		``:                                             nil,
+	} {
+		if got := jsondata.Strings([]byte(data)); !slices.Equal(got, want) {
+			t.Errorf("the strings of %q are %q, want %q", data, got, want)
+		}
 	}
 }
