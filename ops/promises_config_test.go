@@ -89,6 +89,8 @@ type settings struct {
 	connects bool
 	// These bear on the team's tool.
 	hasLowCap, neverEscalates bool
+	// hasLabels puts the tools of the theme on egress in place of all others.
+	hasLabels bool
 }
 
 var firstSettings = settings{target: firstTarget, concurrency: 16}
@@ -117,6 +119,9 @@ func (s settings) tiers(tool string) string {
 }
 
 func (s settings) yaml(url string, provider *oauthtest.Provider) string {
+	if s.hasLabels {
+		return s.egressYAML(url)
+	}
 	source := fmt.Sprintf(`
 oidc: {issuer: "https://id.example.com", client_id: countersign}
 roles: {approver: [leads], operator: [sre]}

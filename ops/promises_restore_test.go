@@ -17,14 +17,18 @@ var backedUp = []string{
 
 // backUp copies the database, and the model's own account of it.
 func (h *world) backUp() {
+	h.copyTables(backedUp)
+	h.backup = cloneIntents(h.intents)
+}
+
+func (h *world) copyTables(tables []string) {
 	h.must(h.executor.Store.NoteAlive(h.ctx))
 	var script string
-	for _, table := range backedUp {
+	for _, table := range tables {
 		script += fmt.Sprintf(`DROP TABLE IF EXISTS backup_%[1]s; CREATE TABLE backup_%[1]s AS SELECT * FROM %[1]s %s;`, table, h.ofThisHistory(table))
 	}
 	err := h.db.AdHoc().Exec(h.ctx, script)
 	h.must(err)
-	h.backup = cloneIntents(h.intents)
 }
 
 // ofThisHistory leaves alone the events of earlier histories, which are many.
@@ -35,10 +39,9 @@ func (*world) ofThisHistory(table string) string {
 	return `WHERE at >= (SELECT min(created_at) FROM operations)`
 }
 
-// restore goes back to the backup. The target keeps all that it has got, and the agent will replay what was forgotten whole.
-func (h *world) restore() {
+func (h *world) putTablesBack(tables []string) {
 	script := `SET LOCAL session_replication_role = replica; DELETE FROM operation_events ` + h.ofThisHistory("operation_events") + `;`
-	for _, table := range backedUp {
+	for _, table := range tables {
 		if table != "operation_events" {
 			script += `DELETE FROM ` + table + `;`
 		}
@@ -46,6 +49,11 @@ func (h *world) restore() {
 	}
 	err := h.db.AdHoc().Exec(h.ctx, script)
 	h.must(err)
+}
+
+// restore goes back to the backup. The target keeps all that it has got, and the agent will replay what was forgotten whole.
+func (h *world) restore() {
+	h.putTablesBack(backedUp)
 	for _, in := range h.intents {
 		if !slices.ContainsFunc(h.backup, func(kept *intent) bool { return kept.op.OperationID == in.op.OperationID }) {
 			h.forgotten = append(h.forgotten, in)

@@ -84,6 +84,7 @@ func (r *rig) reset(ctx context.Context) error {
 		DELETE FROM targets; DELETE FROM pauses; DELETE FROM runs; DELETE FROM replicas; DELETE FROM lost_memberships;
 		DELETE FROM cap_charges; DELETE FROM cap_totals; DELETE FROM delegations; DELETE FROM conversation_writes; UPDATE lineage SET noticed_at = NULL;
 		DELETE FROM connections; DELETE FROM tokens; DELETE FROM agent_keys;
+		DELETE FROM trails; DELETE FROM followed_links; DELETE FROM people;
 		UPDATE configuration SET outline = '{}'`)
 	if err != nil {
 		return err
@@ -97,7 +98,9 @@ func (r *rig) deploy(ctx context.Context, s settings, isReload bool) (err error)
 		if r.catalogs[s], err = catalog.Parse("countersign.yaml", []byte(s.yaml(r.url, r.provider))); err != nil {
 			return err
 		}
-		r.target.keepReceipts(r.catalogs[s])
+		if !s.hasLabels {
+			r.target.keepReceipts(r.catalogs[s])
+		}
 		r.catalogs[s].UseTokens(tokens.New(r.db, tokens.KeySource{Value: "for the model"}))
 	}
 	previous := r.replica

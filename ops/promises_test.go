@@ -133,6 +133,10 @@ type page struct {
 
 func (h *world) play() {
 	h.must(h.reset(h.ctx))
+	if h.theme.isEgress {
+		h.playEgress()
+		return
+	}
 	if h.theme.read > 0 {
 		h.settings.concurrency = fewSlots
 		h.must(h.deploy(h.ctx, h.settings, false))

@@ -22,6 +22,8 @@ type theme struct {
 	mustReach []string
 	// atOnce lets some submissions begin the attempt in their own commit.
 	atOnce bool
+	// isEgress plays the steps of promises_egress_test.go in place of the usual ones.
+	isEgress bool
 }
 
 // change is what one deploy alters.
@@ -273,4 +275,5 @@ var themes = []theme{
 		open: 2, revise: 2, reconfigure: 2, team: 4, cover: 12, revoke: 4,
 		mustReach: []string{sentUnderCover, sentAfterEscalation, "escalated", "approval_voided", "rule_updated"},
 	},
+	egressTheme,
 }
