@@ -26,7 +26,7 @@ func TestHostAcceptsOnlyPlainAddresses(t *testing.T) {
 		"docs.example":                           "",
 		"//docs.example":                         "",
 		"ftp://docs.example":                     "",
-		" https://docs.example":                  "",
+		"see https://docs.example":               "",
 		"https:docs.example":                     "",
 		"https:///docs.example":                  "",
 		`https:\\docs.example`:                   "",

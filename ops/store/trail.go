@@ -37,7 +37,8 @@ func joinTrails(rows, where string) string {
 	return around(`INSERT INTO trails AS t
 		SELECT DISTINCT ON (scope, tool, labels) scope, operation, statement_timestamp(),
 			`+until+` + interval '`+TrailSlack.String()+`', tool, labels FROM`, rows, where+` AND NOT EXISTS (
-			SELECT FROM trails WHERE scope = r.scope AND tool = r.tool AND labels = r.labels AND expires_at >= `+until+`)
+			SELECT FROM trails
+			WHERE scope = r.scope AND tool = r.tool AND labels = r.labels AND expires_at >= `+until+`)
 		ORDER BY scope, tool, labels, operation
 		ON CONFLICT (scope, tool, labels) DO UPDATE SET expires_at = greatest(t.expires_at, excluded.expires_at),
 			operation = CASE WHEN `+hasRunOut+` THEN excluded.operation ELSE t.operation END,
