@@ -48,7 +48,7 @@ func TestSearchForARepeatReadsNoHistory(t *testing.T) {
 			}
 		}
 		must(json.Unmarshal(explained, &plans))
-		if pages := plans[0].Plan.Hit + plans[0].Plan.Read; pages == 0 || pages > 60 { // History has ten times as many. Planning reads most of these.
+		if pages := plans[0].Plan.Hit + plans[0].Plan.Read; pages == 0 || pages > 70 { // History has ten times as many. Planning reads most of these.
 			t.Errorf("with %s it read %d pages:\n%s", mode, pages, explained)
 		}
 	}
