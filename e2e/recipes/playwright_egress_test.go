@@ -24,7 +24,8 @@ const homePage = `<title>Home</title>
 <form action=/search><input id=query name=action><button id=search>Search</button></form>
 <button id=ask onclick="prompt('Name?')">Ask</button>
 <a href=OTHER/page><b id=away>Away</b></a>
-<form action=OTHER/take><input id=sent></form>
+<a id=slashes href=//127.0.0.2/>A</a> <a id=backslash href="/\127.0.0.2/">B</a> <a id=spaced href=" /&#9;/127.0.0.2/">C</a>
+<form id=out action=OTHER/take><input id=sent><button id=nested data-testid=pay><b>Pay now</b></button></form><input id=apart form=out>
 <form><input id=diverted><button formaction=OTHER/take>Go</button></form>
 <iframe src=OTHER/frame></iframe>`
 
@@ -102,6 +103,8 @@ func TestRealPlaywrightServerNeedsNobodyOnAnAllowedHost(t *testing.T) {
 	b.goes("browser_type", `{"target": "#query", "text": "shoes"}`)
 	b.goes("browser_press_key", `{"key": "Enter"}`)
 	b.goes("browser_fill_form", `{"fields": [{"target": "#query", "name": "Query", "type": "textbox", "value": "hats"}]}`)
+	b.goes("browser_wait_for", `{"text": "Next"}`)
+	b.goes("browser_take_screenshot", `{"scale": "css"}`)
 	b.goes("browser_navigate_back", `{}`)
 	b.goes("browser_resize", `{"width": 800, "height": 600}`)
 	b.goes("browser_click", `{"target": "#ask"}`)
@@ -123,10 +126,16 @@ func TestRealPlaywrightServerAsksBeforeLeavingAnAllowedHost(t *testing.T) {
 	b.waits("browser_click", `{"target": "#away"}`, leadsAway)
 	b.waits("browser_type", `{"target": "#sent", "text": "84000"}`, leadsAway)
 	b.waits("browser_type", `{"target": "#diverted", "text": "84000"}`, leadsAway)
-	b.waits("browser_type", fmt.Sprintf(`{"target": %q, "text": "84000"}`, framed), "the field “Framed” "+leadsAway)
+	b.waits("browser_type", fmt.Sprintf(`{"target": %q, "text": "84000"}`, framed), "the field “Framed” (in a frame)")
 	b.waits("browser_fill_form", fmt.Sprintf(`{"fields": [{"target": "#query", "name": "A", "type": "textbox", "value": "1"},
 		{"target": %q, "name": "B", "type": "textbox", "value": "84000"}]}`, framed))
 	b.waits("browser_click", `{"target": "\"]; return ['x']; //"}`, "could not be read")
+	for _, disguised := range []string{"#slashes", "#backslash", "#spaced"} {
+		b.waits("browser_click", fmt.Sprintf(`{"target": %q}`, disguised), "(leads to")
+	}
+	b.waits("browser_type", `{"target": "#apart", "text": "84000"}`, "(leads to")
+	b.waits("browser_click", `{"target": "#nested"}`, "the button “Pay now” "+leadsAway)
+	b.waits("browser_snapshot", `{"target": "#next"}`)
 	b.waits("browser_evaluate", `{"function": "() => 1"}`)
 	b.waits("browser_highlight", `{"target": "#next", "style": "background: url(/84000)"}`)
 	b.waits("browser_run_code_unsafe", `{"code": "async page => 1"}`)

@@ -13,6 +13,9 @@ x-labels:
   browser_highlight: &all [untrusted, private, egress]
   browser_video_chapter: *all
   browser_video_show_actions: *all
+  # A page can notice which of its elements these look at.
+  browser_verify_*: *all
+  browser_generate_locator: *all
 
 x-types:
   - &text {type: string}
@@ -30,10 +33,11 @@ x-types:
 # element's name changes before the send, they are asked again. A snapshot would not do for this read: one of an element
 # voids the agent's other refs, and one of the page hides changes from the agent's next reply.
 x-reads:
-  # This gives four texts: the page's address, that address in short, the element or else the one in focus, and any
-  # other host's address that the element leads to or is framed in, or else the page's again.
-  # It runs in the server, since a page can forge all that browser_evaluate gives. Only inPage runs in the page, so a
-  # page can lie about its elements, but not about its address. The agent's targets enter the code only as base64.
+  # This gives four texts: the page's address, that address in short, the element or else the one in focus, and the
+  # page's address again, or * if the element leads elsewhere or is in another host's frame.
+  # It runs in the server, since a page can forge all that browser_evaluate gives. A page must not learn which element
+  # is meant, or it could use its elements as letters before anyone approves. Of Playwright's calls, only count() and
+  # isVisible() give it no sign. The agent's targets enter the code only as base64.
   - &describe
     tool: browser_run_code_unsafe
     arguments:
@@ -41,49 +45,89 @@ x-reads:
         async page => {
           const targets = {{ [params].map(given, [?given.?target] + given.?fields.orValue([]).map(f, f.target))[0]
             .map(target, base64.encode(bytes(target))) }};
-          const inPage = element => {
-            const brief = text => String(text ?? "").replace(/\s+/g, " ").trim().slice(0, 80);
-            const isButton = ["button", "submit", "reset"].includes(element.type);
-            const isField = !isButton && element.matches("input, textarea, select") || element.isContentEditable;
-            const name = [element.ariaLabel, element.labels?.[0]?.innerText,
-              isField ? element.placeholder : element.innerText, isButton ? element.value : element.alt,
-              element.title, element.getAttribute("name"), element.id].map(brief).find(Boolean);
-            const kind = element.type == "password" ? "password field" : brief(element.role) ||
-              (element.localName == "a" ? "link" : isButton ? "button" :
-              ["checkbox", "radio"].includes(element.type) ? element.type : isField ? "field" : "element");
-            const words = "the " + kind + (name ? " “" + name + "”" : " with no name");
-            const control = element.closest("button") ?? element.closest("label")?.control ?? element;
-            const form = control.form ?? control.closest("form");
-            const buttons = [...document.querySelectorAll("[formaction]")].filter(button => button.form == form);
-            const links = [element.closest("a[href], area[href]")?.getAttribute("href"), form?.getAttribute("action"),
-              ...buttons.map(button => form && button.getAttribute("formaction"))];
-            const leads = links.filter(Boolean).map(link => new URL(link, document.baseURI).href);
-            return [element == document.body ? "the page" : words, element.localName == "iframe" ? ["*"] : leads];
-          };
-          const find = async encoded => {
-            const target = Buffer.from(encoded, "base64").toString();
-            const locator = /^(f\d+)?e\d+$/.test(target) ? page.getByRef(target) : page.locator(target);
-            const found = await locator.elementHandles();
-            if (found.length != 1) throw new Error("The target is not one element.");
-            return found[0];
-          };
-          const elements = await Promise.all(targets.map(find));
-          if (elements.length == 0) elements.push(await page.evaluateHandle(() => document.activeElement));
-          const names = [], addresses = [];
-          for (const element of elements) {
-            let frame = await element.ownerFrame();
-            do addresses.push(frame.url()); while (frame = frame.parentFrame());
-            const [words, leads] = await element.evaluate(inPage);
-            names.push(words);
-            addresses.push(...leads);
-          }
           const here = new URL(page.url());
-          const hostOf = address => URL.canParse(address) ? new URL(address).host : "";
-          const isElsewhere = address => !/^(about|javascript):/.test(address) && hostOf(address) != here.host;
-          const other = addresses.find(isElsewhere);
-          const words = names[0] + (other ? " (leads to " + (hostOf(other) || "another place") + ")" : "");
-          const texts = [here.href, (here.host + here.pathname).slice(0, 80) || "-", words, other || here.href];
-          return texts.map(text => String(text).replace(/["\\]/g, "'"));
+          const has = async (element, path) => await element.locator("xpath=" + path).count() > 0;
+
+          // A locator that matches two elements is refused, with a line for each: 2) <a id="x">Text</a> aka getByRole(…)
+          const lookAt = async element => {
+            const refusal = await element.or(page.locator("html")).isVisible().then(() => "", error => error.message);
+            const [, attributes = "", text = "", locator = ""] =
+              refusal.match(/^\s*2\) <[\w-]+(.*?)(?:\/>|>([^>]*)<\/[\w-]+>) aka (.*)$/m) ?? [];
+            const attribute = name => attributes.match(new RegExp(` ${name}="([^"]*)"`))?.[1];
+            const lastCall = locator.match(/.*(getBy\w+\(.*)/)?.[1] ?? "";
+            const name = lastCall.match(/(?:name: |By(?:Text|Label|AltText|Title)\()'((?:\\.|[^'])*)'/)?.[1];
+            return {attribute, text: text == "…" ? "" : text, name: name?.replace(/\\(.)/g, "$1")};
+          };
+          const kinds = {
+            "page": "self::body",
+            "password field": "self::input[@type='password']",
+            "link": "self::a",
+            "button": "self::button | self::input[@type='button' or @type='submit' or @type='reset']",
+            "checkbox": "self::input[@type='checkbox']",
+            "radio": "self::input[@type='radio']",
+            "field": "self::input | self::textarea | self::select | ancestor-or-self::*[@contenteditable]",
+            "element": "self::*",
+          };
+          const nameOf = async element => {
+            let kind;
+            for (kind in kinds) if (await has(element, kinds[kind])) break;
+            if (kind == "page") return "the page";
+            const {attribute, text, name} = await lookAt(element);
+            const isField = kind.endsWith("field");
+            const inner = element.locator("xpath=descendant::*[text()[normalize-space()]]").first();
+            const names = [attribute("aria-label"), !isField && text, name, attribute(isField ? "placeholder" : "value"),
+              !isField && (await lookAt(inner)).text, ...["alt", "title", "name", "id"].map(attribute)];
+            const first = names.map(name => (name || "").replace(/\s+/g, " ").trim().slice(0, 80)).find(Boolean);
+            const role = kind == "password field" ? kind : attribute("role") || kind;
+            return "the " + role.slice(0, 20) + (first ? " “" + first + "”" : " with no name");
+          };
+
+          // A browser reads a backslash as a slash, and drops white space.
+          const leaves = attribute => {
+            const link = `translate(@${attribute}, '\\ \t\n\r', '/')`;
+            const starts = [here.origin.replace(/'/g, "") + "/", "#", "?", "javascript:"];
+            const stays = [...starts.map(start => `starts-with(concat(${link}, '/'), '${start}')`),
+              `starts-with(${link}, '/') and not(starts-with(${link}, '//'))`,
+              `not(contains(${link}, ':') or contains(${link}, '//'))`];
+            return `[not(${stays.join(" or ")})]`;
+          };
+          // A field may belong to a form that it is not inside.
+          const forms = "(ancestor::form | ancestor-or-self::*[@form or @for]/ancestor::html//form)";
+          const ways = {
+            href: "(ancestor-or-self::a | ancestor-or-self::area | ancestor::html/head/base)",
+            action: forms,
+            formaction: `(${forms}//* | self::*)`,
+          };
+          const isElsewhere = frame => !frame.url().startsWith("about:") && !frame.url().startsWith(here.origin + "/");
+          const wayOutOf = async (element, selector) => {
+            for (const attribute in ways) {
+              const way = element.locator("xpath=" + ways[attribute] + leaves(attribute)).first();
+              if (await way.count() == 0) continue;
+              const link = (await lookAt(way)).attribute(attribute) ?? "";
+              return ` (leads to ${URL.canParse(link) && new URL(link).host || "another place"})`;
+            }
+            const isFramed = /internal:/.test(selector) || await has(element, "self::iframe") ||
+              await page.locator("html").locator(selector).count() == 0;
+            return isFramed && page.frames().some(isElsewhere) ? " (in a frame)" : "";
+          };
+
+          const selectors = targets.map(encoded => Buffer.from(encoded, "base64").toString())
+            .map(target => /^(f\d+)?e\d+$/.test(target) ? "aria-ref=" + target : target);
+          if (selectors.length == 0) {
+            const hasFocus = await page.locator(":focus").count() > 0;
+            selectors.push(hasFocus ? ":focus >> nth=-1" : "body >> nth=0");
+          }
+          let wayOut = "";
+          for (const selector of selectors) {
+            if (await page.locator(selector).count() != 1) throw new Error("The target is not one element.");
+            wayOut ||= await wayOutOf(page.locator(selector), selector);
+          }
+          const isFocusFramed = targets.length == 0 && page.frames().some(isElsewhere) &&
+            await page.evaluate(() => document.activeElement.localName == "iframe");
+          wayOut ||= isFocusFramed ? " (in a frame)" : "";
+          const words = await nameOf(page.locator(selectors[0])) + wayOut;
+          const texts = [here.href, (here.host + here.pathname).slice(0, 80) || "-", words, wayOut ? "*" : here.href];
+          return texts.map(text => text.replace(/["\\]/g, "'"));
         }
   # The reply has them as a JSON list, with no quotation marks inside.
   - &element
@@ -323,28 +367,35 @@ tools:
     params: {type: object}
     call: {tool: browser_close}
 
+  # A page can notice which of its elements a read looks at, so a read that names one is a way out.
   browser_snapshot:
-    description: Read the page, with a ref for each element.
+    description: Read the page, or one element, with a ref for each element.
     kind: read
-    labels: *replies
+    labels: *all
+    egress_to: &ifOfAnElement ["{{ has(params.target) ? '*' : '' }}"]
     target: browser
-    params: {type: object}
-    call: {tool: browser_snapshot}
+    params: {type: object, properties: {target: *target}}
+    call: {tool: browser_snapshot, arguments: {target: "{{ params.?target }}"}}
 
   browser_take_screenshot:
-    description: Take a picture of the page.
+    description: Take a picture of the page, or of one element.
     kind: read
-    labels: *replies
+    labels: *all
+    egress_to: *ifOfAnElement
     target: browser
-    params: {type: object, required: [scale], properties: {scale: {enum: [css, device]}, fullPage: *flag}}
-    call: {tool: browser_take_screenshot, arguments: {scale: "{{ params.scale }}", fullPage: "{{ params.?fullPage }}"}}
+    params: {type: object, required: [scale], properties: {scale: {enum: [css, device]}, fullPage: *flag, target: *target}}
+    call:
+      tool: browser_take_screenshot
+      arguments: {scale: "{{ params.scale }}", fullPage: "{{ params.?fullPage }}", target: "{{ params.?target }}"}
 
   browser_wait_for:
     description: Wait for some seconds, or for a text to come or go.
     kind: read
-    labels: *replies
+    labels: *all
+    egress_to: ["{{ has(params.text) || has(params.textGone) ? version[0] : '' }}"]
     target: browser
     params: {type: object, properties: {time: {type: number}, text: *text, textGone: *text}}
     call:
       tool: browser_wait_for
       arguments: {time: "{{ params.?time }}", text: "{{ params.?text }}", textGone: "{{ params.?textGone }}"}
+    object: *page

@@ -60,6 +60,19 @@ func (r *recipe) knows(tool mcptarget.Tool) bool {
 	return r != nil && r.tools.Has(tool.Name) && !tool.ReadOnly && at(r.tools, tool.Name, "kind") == nil
 }
 
+// egressOfRead returns the keys that say where a read goes, if r, which may be nil, has any that the server can serve.
+// Without them, a read that is labelled egress may go anywhere.
+func (r *recipe) egressOfRead(tool mcptarget.Tool, offered []mcptarget.Tool) (settings importer.Mapping) {
+	if r == nil || !tool.ReadOnly || checkCall(mappingAt(r.tools, tool.Name, "object"), offered) != nil {
+		return nil
+	}
+	if to := at(r.tools, tool.Name, "egress_to"); to != nil {
+		settings.Set("egress_to", to)
+		settings.SetIfAny("object", mappingAt(r.tools, tool.Name, "object"))
+	}
+	return settings
+}
+
 // withLabels returns labels, with all that the recipe gives a tool of that name. r may be nil.
 func (r *recipe) withLabels(tool string, labels config.Labels) (all config.Labels) {
 	if r == nil {
