@@ -334,7 +334,8 @@ tools:
       {{ {'list': 'List the tabs', 'new': 'Open ' + params.?url.orValue('a blank page') + ' in a new tab'}[?params.action].orValue(
       (params.action == 'close' ? 'Close ' : 'Switch to ') + (has(params.index) ? 'tab ' + string(params.index) : 'the current tab')) }}
     labels: *all
-    egress_to: ["{{ params.action == 'new' ? params.?url.orValue('') : '' }}"]
+    # A page notices that its tab is chosen or closed, so tabs could serve as letters.
+    egress_to: ["{{ params.action == 'list' ? '' : params.action == 'new' ? params.?url.orValue('') : version }}"]
     target: browser
     params:
       type: object
@@ -345,6 +346,14 @@ tools:
       arguments: {action: "{{ params.action }}", index: "{{ params.?index }}", url: "{{ params.?url }}",
                   isolatedContext: "{{ params.?isolatedContext }}"}
     read_when: params.action == "list"
+    object:
+      call: {tool: browser_tabs, arguments: {action: list}}
+      # That tab's address, from a line such as "- 0: (current) [title](address)". A title may imitate that.
+      version: >-
+        response.text.split("\n").filter(line, params.action != "new" &&
+        line.matches(has(params.index) ? "^- " + string(params.index) + ": " : r"^- \d+: \(current\) "))
+        .map(line, line.split("](")).map(parts, size(parts) == 2 ? parts[1].substring(0, parts[1].lastIndexOf(")")) : "*")
+        [?0].orValue("*")
     outcomes: *oneStep
 
   browser_resize:
@@ -391,11 +400,9 @@ tools:
   browser_wait_for:
     description: Wait for some seconds, or for a text to come or go.
     kind: read
-    labels: *all
-    egress_to: ["{{ has(params.text) || has(params.textGone) ? version[0] : '' }}"]
+    labels: *replies
     target: browser
     params: {type: object, properties: {time: {type: number}, text: *text, textGone: *text}}
     call:
       tool: browser_wait_for
       arguments: {time: "{{ params.?time }}", text: "{{ params.?text }}", textGone: "{{ params.?textGone }}"}
-    object: *page

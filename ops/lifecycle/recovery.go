@@ -105,7 +105,7 @@ func RecoveryOf(o *Operation, tool *target.Tool, isAuthorized bool) Recovery {
 		r.WhyNoResend = msg.NoResendWithoutKey
 	case o.CancelRequested || o.RunCancelled:
 		r.WhyNoResend = msg.NoResendAfterCancel
-	case o.usesRevokedDelegation():
+	case o.usesRevokedDelegation(), o.usesRevokedHostGrant() && o.Ballot.IsUnseen():
 		r.WhyNoResend = msg.NoResendAfterRevoke
 	case o.approverLostAccess():
 		r.WhyNoResend = msg.NoResendAfterLoss

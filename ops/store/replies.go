@@ -34,10 +34,12 @@ type EarlierCall struct {
 }
 
 // earlierCallsSQL looks at a bounded number of rows, however long the history. It finds the caller's other
-// conversations among the agent's latest calls.
+// conversations among the agent's latest calls, and its run among the latest of that name.
 const earlierCallsSQL = `
 	WITH candidates AS (
-		(SELECT id, since, size FROM operations o WHERE ` + InRun + ` AND id < $3 ORDER BY id DESC LIMIT $4)
+		(SELECT id, since, size FROM (SELECT id, since, size, agent FROM operations
+				WHERE run = $2 AND run <> '' AND id < $3 ORDER BY id DESC LIMIT 10 * $4) AS latest
+			WHERE agent = $1 LIMIT $4)
 		UNION
 		(SELECT id, since, size FROM operations
 			WHERE conversation = $5 AND id >= $6 AND id < $3 ORDER BY id DESC LIMIT $4)

@@ -69,7 +69,7 @@ func (s *Store) NoteRetold(ctx context.Context, retold []lifecycle.Brief) error 
 	return s.db.Exec(ctx, joinTrails(replyShape.Unnest(1), ` WHERE true`), pg.Args(rows)...)
 }
 
-// trailSQL gives a row with no tool during an incident, and for as long as a forgotten reply would have counted.
+// trailSQL gives a row with no tool during an incident, and for an hour after it was noticed.
 const trailSQL = `
 	SELECT tool, labels, operation, first_at AS at FROM trails
 	WHERE scope = ANY($1::uuid[]) AND expires_at > statement_timestamp()

@@ -60,17 +60,12 @@ func (r *recipe) knows(tool mcptarget.Tool) bool {
 	return r != nil && r.tools.Has(tool.Name) && !tool.ReadOnly && at(r.tools, tool.Name, "kind") == nil
 }
 
-// egressOfRead returns the keys that say where a read goes, if r, which may be nil, has any that the server can serve.
-// Without them, a read that is labelled egress may go anywhere.
-func (r *recipe) egressOfRead(tool mcptarget.Tool, offered []mcptarget.Tool) (settings importer.Mapping) {
-	if r == nil || !tool.ReadOnly || checkCall(mappingAt(r.tools, tool.Name, "object"), offered) != nil {
+// egressOfRead returns the `egress_to` of one of the server's reads, or nil. r may be nil.
+func (r *recipe) egressOfRead(tool mcptarget.Tool) any {
+	if r == nil || !tool.ReadOnly {
 		return nil
 	}
-	if to := at(r.tools, tool.Name, "egress_to"); to != nil {
-		settings.Set("egress_to", to)
-		settings.SetIfAny("object", mappingAt(r.tools, tool.Name, "object"))
-	}
-	return settings
+	return at(r.tools, tool.Name, "egress_to")
 }
 
 // withLabels returns labels, with all that the recipe gives a tool of that name. r may be nil.

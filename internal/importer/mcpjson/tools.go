@@ -106,10 +106,8 @@ func (a *toolAdder) add(source mcptarget.Tool, name string) error {
 			a.recipe.name, source.Name, a.key, importer.OneLine(misfit.Error()))
 	}
 	tool.Labels = a.recipe.withLabels(source.Name, tool.Labels)
-	withEgress := tool
-	withEgress.Action = slices.Concat(tool.Action, a.recipe.egressOfRead(source, a.tools))
-	if len(withEgress.Action) > len(tool.Action) && a.result.Add(withEgress, standIn) == nil {
-		return nil
+	if to := a.recipe.egressOfRead(source); to != nil {
+		tool.Action.Set("egress_to", to)
 	}
 	return a.result.Add(tool, standIn)
 }
