@@ -84,7 +84,7 @@ func (s *Service) draftRevision(
 	if err != nil {
 		return nil, err
 	}
-	review := s.checker.Review(o, params, s.dispatcher.Sources(ctx))
+	review := s.checker.Review(o, params, s.sourcesWithHosts(ctx))
 	if review.Err != nil {
 		return nil, review.Err
 	}

@@ -1,9 +1,11 @@
 package ops
 
 import (
+	"bytes"
 	"context"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
 	"github.com/countersign/countersign/approvals"
@@ -19,10 +21,16 @@ import (
 // Links are looked for in this many of the latest calls before the first private reply, and in this many bytes.
 const linkCalls, linkBytes = 50, 2 << 20
 
-// sources are those of a new operation, which alone can get a pass past the rule on egress.
+// sourcesWithHosts are for new content, which alone can get a pass past the rule on egress.
+func (s *Service) sourcesWithHosts(ctx context.Context) checks.Sources {
+	sources := s.dispatcher.Sources(ctx)
+	sources.HostGrants = s.store.DelegationsOf
+	return sources
+}
+
+// sources are those of a new operation, which can also get one by following a link.
 func (in *intake) sources(ctx context.Context) checks.Sources {
-	sources := in.dispatcher.Sources(ctx)
-	sources.HostGrants = in.store.DelegationsOf
+	sources := in.sourcesWithHosts(ctx)
 	sources.FollowLink = func(o *lifecycle.Brief, trail approvals.Trail, link string) (approvals.Pass, error) {
 		followed, err := in.store.FollowedLinks(ctx, o)
 		if err != nil {
@@ -31,42 +39,52 @@ func (in *intake) sources(ctx context.Context) checks.Sources {
 		for _, earlier := range followed {
 			in.followedLinks = append(in.followedLinks, earlier.Operation)
 		}
-		offered, err := in.linksBefore(ctx, o, trail.Private)
-		return approvals.PassByLink(link, offered, followed), err
+		replies, err := in.repliesBefore(ctx, o, trail.Private)
+		return approvals.PassByLink(link, linksIfAnyTo(weblink.Host(link), replies), followed), err
 	}
 	return sources
 }
 
-// linksBefore returns the site of each link that replies in o's trail gave before that one, which may not exist.
-func (s *Service) linksBefore(
+// repliesBefore returns those in o's trail that came before the first private one, which may not exist.
+func (s *Service) repliesBefore(
 	ctx context.Context, o *lifecycle.Brief, private approvals.Reply,
-) (map[string]string, error) {
+) (replies []jsontext.Value, err error) {
 	window := store.Window{Before: o.CreatedAt, Calls: linkCalls, Bytes: linkBytes}
 	if private.Exists() {
 		window.Before = private.At
 	}
 	calls, err := s.store.EarlierCalls(ctx, o, window)
-	sites := map[string]string{}
 	for _, call := range calls {
-		if call.ID == private.Operation || call.IsLeftOut {
-			continue
+		if call.ID != private.Operation {
+			reply, _, _ := call.Reply(o) // One that is damaged gives no links.
+			replies = append(replies, reply)
 		}
-		reply, _, _ := call.Reply(o) // One that is damaged gives no links.
+	}
+	return replies, err
+}
+
+// linksIfAnyTo returns the site of each link in the replies. If none names the host, it spares itself that work.
+func linksIfAnyTo(host string, replies []jsontext.Value) map[string]string {
+	hasHost := func(reply jsontext.Value) bool { return bytes.Contains(reply, []byte(host)) }
+	if !slices.ContainsFunc(replies, hasHost) {
+		return nil
+	}
+	sites := map[string]string{}
+	for _, reply := range replies {
 		for _, text := range jsondata.Strings(reply) {
 			for _, link := range weblink.Links(text) {
 				sites[link] = weblink.Site(weblink.Host(link))
 			}
 		}
 	}
-	return sites, err
+	return sites
 }
 
 // releaseHeld lets the reads go that waited only for the word which a host grant now gives. One that this misses
 // still waits for a person.
 func (s *Service) releaseHeld(ctx context.Context, grant *approvals.Delegation) {
 	ctx = context.WithoutCancel(ctx)
-	sources := s.dispatcher.Sources(ctx)
-	sources.HostGrants = s.store.DelegationsOf
+	sources := s.sourcesWithHosts(ctx)
 	release := func(o *lifecycle.Operation) (*lifecycle.Change, error) {
 		if !o.AwaitsPersonForEgress() || o.WithExpiryApplied().State != lifecycle.Pending {
 			return nil, nil
@@ -99,8 +117,8 @@ func (s *Service) NoteReplies(ctx context.Context, caller identity.Caller, shown
 		}
 		told := o.Brief
 		told.Conversation, told.Run = conversation, ""
-		if tool := s.Catalog.Tools[o.Tool]; tool != nil {
-			told.Labels = slices.Compact(slices.Sorted(slices.Values(slices.Concat(o.Labels, tool.Labels))))
+		if tool := s.Catalog.Tools[o.Tool]; tool != nil && tool.Labels != nil {
+			told.Labels = tool.Labels
 		}
 		retold = append(retold, told)
 	}

@@ -61,28 +61,6 @@ func (in *intake) identifyByContent(ctx context.Context) error {
 	return err
 }
 
-// identifyRead takes a read without an ID for a poll, if an equal one has needed a person and its outcome has not been
-// given yet. Only a read that has passed its checks, as o, and could need a person, is worth that search.
-func (in *intake) identifyRead(ctx context.Context, o *lifecycle.Operation, d *lifecycle.Draft) error {
-	if !d.Tool.IsRead() || !o.HasOurID || d.Rule.Count == 0 && !d.Egress.IsExposed {
-		return nil
-	}
-	in.equal = in.newEqualWrites()
-	in.equal.search.IsRead = true
-	found, err := in.store.FindEqual(ctx, &in.equal.search, func(o *lifecycle.Brief) bool { return true })
-	if found == nil {
-		return err
-	}
-	aftermath, err := in.store.Aftermath(ctx, found.ID, lifecycle.ConversationOf(in.caller))
-	if err != nil || aftermath.WasFetched {
-		o.SetExplicitRepeatOf(&lifecycle.Operation{Brief: *found})
-		return err
-	}
-	in.arrival = Repeated
-	in.existing, err = in.store.LoadOrStub(found.ID)
-	return err
-}
-
 // couldRepeat passes over a write that has been undone, since one before it may still stand.
 // It accepts one whose undo cannot be read, for withAftermath to report the error.
 func (s *Service) couldRepeat(call lifecycle.EqualCall, o *lifecycle.Brief) bool {

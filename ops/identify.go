@@ -46,8 +46,10 @@ func (in *intake) identify(ctx context.Context) (err error) {
 		return err
 	}
 	switch err := in.readRepeatOf(ctx); {
-	case err != nil || intent.OperationID != "" || in.isRead(intent):
+	case err != nil || intent.OperationID != "":
 		return err
+	case in.isRead(intent):
+		return in.identifyRead(ctx)
 	case intent.RepeatOf != "" && !in.caller.IsMCP:
 		return in.identifyExplicitRepeat()
 	default:

@@ -48,7 +48,7 @@ func Rehearse(ctx context.Context, c *catalog.Catalog, caller identity.Caller, i
 
 // fromTarget uses the stored connections, if the catalog has been given the token store.
 func fromTarget(ctx context.Context, c *catalog.Catalog) checks.Sources {
-	sources := checks.Sources{Connection: checks.AnyConnection, Trail: checks.StoredTrail}
+	sources := checks.Sources{Connection: checks.AnyConnection, Trail: checks.NoNewReplies}
 	if c.Connections != nil {
 		sources.Connection = checks.New(c).StoredConnections(ctx)
 	}

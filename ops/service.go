@@ -83,9 +83,9 @@ func (s *Service) storeConfig() store.Config {
 	config := store.Config{
 		Hash: s.Catalog.Hash, Outbox: s.notifications, OnSaved: s.onSaved,
 		StoredNames: s.checker.StoredNames, Operators: s.Catalog.Roles.Operator,
-		RulesReadTrail: s.Catalog.RulesReadTrail,
-		Agents:         map[string]limits.Agent{}, Targets: map[string]store.Target{}, Retain: map[string]time.Duration{},
+		Agents: map[string]limits.Agent{}, Targets: map[string]store.Target{}, Retain: map[string]time.Duration{},
 	}
+	config.RulesReadTrail = s.Catalog.RulesReadTrail
 	for name, a := range s.Catalog.Agents {
 		config.Agents[name] = history.AgentLimits(a.Limits)
 	}

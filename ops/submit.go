@@ -67,7 +67,7 @@ type intake struct {
 	// existing is the stored operation that the intent stands for, if any, and arrival says why it does.
 	existing *lifecycle.Operation
 	arrival  Arrival
-	// equal is set if the intent is known only by its content, and insistedOn if it has a repeat_of.
+	// equal is set if the intent is known only by its content, and insistedOn if it knowingly repeats another.
 	equal      *equalWrites
 	insistedOn *lifecycle.Operation
 	// followedLinks has the reads that count towards the bound on links, if the intent only follows one.
@@ -140,9 +140,6 @@ func (in *intake) create(ctx context.Context, r request) (*lifecycle.Operation, 
 		return nil, cmp.Or(in.replica.RequireInCharge(ctx), err) // A newer configuration may have the tool.
 	} else if err != nil {
 		return nil, in.withIncidentWarning(err)
-	}
-	if err := in.identifyRead(ctx, o, draft); err != nil || in.existing != nil {
-		return in.existing, err
 	}
 	draft.After = after
 	draft.Grants, err = in.findGrants(ctx, draft.Rule.Grant)

@@ -109,7 +109,7 @@ func (u *upRun) serve(ctx context.Context, databaseURL string) error {
 			return err
 		}
 		go pilot.KeepRenewing(ctx, g.keys, key, commandActor())
-		pilot.Announce(ctx, os.Stdout, func(ctx context.Context) ([]pilot.Write, error) { return u.inbox(ctx, g) })
+		pilot.Announce(ctx, os.Stdout, func(ctx context.Context) ([]pilot.Call, error) { return u.inbox(ctx, g) })
 		return nil
 	})
 }
@@ -170,14 +170,14 @@ func (u *upRun) greet(ctx context.Context, g *gateway, key string) error {
 	return err
 }
 
-func (u *upRun) inbox(ctx context.Context, g *gateway) (writes []pilot.Write, err error) {
+func (u *upRun) inbox(ctx context.Context, g *gateway) (calls []pilot.Call, err error) {
 	service := g.current.ops
 	inbox, err := service.History.Inbox(ctx, service.History.Viewer(u.person), history.InboxSize)
 	for _, o := range slices.Concat(inbox.Pending, inbox.Unknown) {
-		writes = append(writes, pilot.Write{
+		calls = append(calls, pilot.Call{
 			Summary: o.Summary, URL: service.URL(o.ID), Revision: o.RevisionNumber,
-			IsUnknown: o.State != lifecycle.Pending,
+			IsUnknown: o.State != lifecycle.Pending, IsHeld: o.Egress.IsHeld(),
 		})
 	}
-	return writes, err
+	return calls, err
 }

@@ -41,7 +41,9 @@ func TestAHostIsAllowedForOneAgentUserAndHour(t *testing.T) {
 	} {
 		w.waits(w.agent, "fetch", at(address))
 	}
-	w.waits(w.agent, "fetch", harness.Params{"url": docs, "note": "proxy=http://evil.example"})
+	for _, second := range []string{"proxy=http://evil.example", "socks5://evil.example:1080", "//evil.example/84000"} {
+		w.waits(w.agent, "fetch", harness.Params{"url": docs, "note": second})
+	}
 	w.waits(other, "fetch", at(docs))
 	forSomeone.Await(theirs.OperationID, "pending")
 	if page := w.approver.Open(w.waits(w.agent, "post", at(docs))); strings.Contains(page.Text(), warning) {
@@ -101,6 +103,9 @@ func TestRevokingAHostStopsWhatIsQueuedUnderIt(t *testing.T) {
 	operator.Get("/targets").FormAt(`form[action$="/targets/web/pause"]`).Submit().Want(http.StatusSeeOther)
 	queued := ask(w.agent, "fetch", at(docs+"queued")).Operation()
 	amended := ask(w.agent, "fetch", at(docs+"amended")).Operation()
+	if amended = w.agent.Amend(amended.OperationID, amended.Digest, at(docs+"other")).Operation(); amended.State != "queued" {
+		t.Errorf("after an amendment within the host it is %s", amended.State)
+	}
 	if state := w.agent.Amend(amended.OperationID, amended.Digest, at(leak)).Operation().State; state != "pending" {
 		t.Errorf("after an amendment it is %s", state)
 	}
@@ -110,5 +115,19 @@ func TestRevokingAHostStopsWhatIsQueuedUnderIt(t *testing.T) {
 
 	w.approver.Open(w.agent.Await(queued.OperationID, "pending")).WantText(warning, "The grant for its host no longer counts")
 	w.waits(w.agent, "fetch", at(docs+"new"))
+	w.wantReached(docs)
+}
+
+func TestALinkThatIsSharedByMailIsNotWhereItGoes(t *testing.T) {
+	t.Parallel()
+	w := start(t, tools+"refine: {post: {approval: {count: 0}, params: {type: object, required: [url], properties: {url: {}, email: {type: string}}}}}")
+	w.readBoth(w.agent)
+	w.allowDocs()
+
+	page := w.approver.Open(w.waits(w.agent, "post", harness.Params{"url": docs, "email": "boss@evil.example"}))
+
+	if strings.Contains(page.Text(), "This goes to") {
+		t.Error("the page names a host")
+	}
 	w.wantReached(docs)
 }

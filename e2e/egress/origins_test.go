@@ -85,3 +85,15 @@ func TestABatchShowsAValueFromOutsideTextAndLeavesOutWhatIsHeld(t *testing.T) {
 	w.agent.Await(held.OperationID, "rejected")
 	w.wantReached("boss@evil.example")
 }
+
+func TestASharedRunDoesNotLetOneUserProbeAnothersReplies(t *testing.T) {
+	t.Parallel()
+	w := start(t, tools)
+	w.goes(w.agent.For(w.UserToken(harness.Operator)), "read_file", harness.Params{}, "run", "daily")
+	guesses := harness.Params{"to": "a@example.com", "text": "83000 84000"}
+	probe := w.waits(w.agent.For(w.UserToken(harness.Requester)), "mail", guesses, "run", "daily")
+
+	if page := w.SignIn(harness.Requester).Open(probe).WantText("83000 84000"); strings.Contains(page.Text(), "first appeared") {
+		t.Error("the page confirms a guess")
+	}
+}

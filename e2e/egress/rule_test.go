@@ -2,6 +2,7 @@ package egress_test
 
 import (
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -235,5 +236,35 @@ func TestAnEgressToolCannotReadItsObjectAtTheAgentsAddress(t *testing.T) {
 		if said := sys.Command("check", "--offline").Fails(); !strings.Contains(said, "before anyone approves") {
 			t.Errorf("check said: %s", said)
 		}
+	}
+}
+
+func TestAReadCannotOutwaitItsApproverOrTheirRejection(t *testing.T) {
+	t.Parallel()
+	w := start(t, tools)
+	w.readBoth(w.agent)
+	waiting, refused := w.waits(w.agent, "fetch", at(leak)), w.waits(w.agent, "fetch", at(leak+"1"))
+	w.approver.Reject(refused, "No.")
+	w.agent.Await(refused.OperationID, "rejected")
+	w.Advance(2 * time.Hour)
+
+	if polled := w.waits(w.agent, "fetch", at(leak)); polled.ID != waiting.ID {
+		t.Error("asking again made another read")
+	}
+	w.SignIn(harness.Approver).Open(w.waits(w.agent, "fetch", at(leak+"1"))).WantText(warning, "A person has rejected this same read before.")
+	w.wantReached()
+}
+
+func TestAReplayShowsWhatLabelsWouldHaveHeld(t *testing.T) {
+	t.Parallel()
+	w := start(t, tools+`refine: {"*": {labels: null}}`)
+	w.readBoth(w.agent)
+	leaked := w.goes(w.agent, "fetch", at(leak))
+	w.Configure(tools)
+
+	said := w.Command("check", "--offline", "--replay", "1h").Succeeds()
+
+	if !regexp.MustCompile(`fetch +1 +1 +0`).MatchString(said) || !strings.Contains(said, leaked.OperationID) {
+		t.Errorf("check said: %s", said)
 	}
 }

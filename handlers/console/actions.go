@@ -60,9 +60,12 @@ func (v *visit) act(name string, a action) error {
 	switch {
 	case err != nil, name == "edit" && v.form.Get("comment") != "": // That comment waits for the approval.
 		return v.refuse(posted{Page: page, Action: name}, err, v.operation)
-	case name == "approve" && (v.form.Get("grant") != "" || v.form.Get("allow_host") != ""):
+	case name == "approve" && v.form.Get("grant") != "":
 		v.keepProviderToken()
 		return v.redirect(a.then, "grant", url.Values{"id": {seen.ID.String()}})
+	case name == "approve" && v.form.Get("allow_host") != "":
+		v.keepProviderToken()
+		return v.redirect(a.then, "allow_host", url.Values{"id": {seen.ID.String()}})
 	case a.then == "":
 		return v.redirect(page, name, nil)
 	default:

@@ -82,6 +82,7 @@ func confirmation(l *i18n.Locale, action string) string {
 		"disconnect":     l.T("Disconnected"),
 		"revoke":         l.T("Revoked"),
 		"grant":          l.T("Approved, with a grant for later ones"),
+		"allow_host":     l.T("Approved, and its host is allowed for an hour"),
 		"close_incident": l.T("The incident is closed"),
 		"lift":           l.T("The hold is lifted"),
 	}[action]

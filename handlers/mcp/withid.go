@@ -1,14 +1,11 @@
 package mcp
 
 import (
-	"slices"
-
 	"github.com/go-json-experiment/json/jsontext"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/countersign/countersign/handlers/wire"
 	"github.com/countersign/countersign/internal/catalog"
-	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/msg"
 	"github.com/countersign/countersign/ops"
@@ -30,8 +27,7 @@ func describeWithID(tool *catalog.Tool, requireRun bool) *sdk.Tool {
 		required = append(required, "run")
 	}
 	description := tool.Description
-	asks := func(tier catalog.Tier) bool { return tier.Count > 0 }
-	if slices.ContainsFunc(tool.Tiers, asks) || tool.Labels.Has(config.Egress) {
+	if tool.MayNeedPerson() {
 		description += " A person may have to approve it first."
 	}
 	params, defs := tool.Schema.Embeddable()

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -24,7 +25,7 @@ func (c *compiler) compileLabels(key string, t *Tool, scope expr.Scope) {
 	}
 	c.checkEgressTo(key+".egress_to", t)
 	if t.Labels != nil {
-		t.urlParams = schema.URLNames(t.Params)
+		t.urlParams, t.takesMailAddress = schema.URLNames(t.Params), schema.TakesMailAddress(t.Params)
 	}
 	if t.Labels.Has(config.Egress) && t.objectUsesURL() {
 		c.Errorf(key+".object", "is read at an address that the agent gives, before anyone approves, so that read "+
@@ -62,7 +63,7 @@ func (c *Catalog) HasLabel(labels ...string) bool {
 func (c *Call) Destination() (to target.Destination, err error) {
 	addresses, isKnown := c.addresses()
 	texts := jsondata.Strings(c.Input.Params)
-	if slices.ContainsFunc(slices.Concat(texts, addresses), c.catalog.ownServer().IsNamedIn) {
+	if c.catalog.isNamedIn(addresses, texts) {
 		return to, fault.New(fault.Forbidden, msg.NamesOurAddress)
 	}
 	if !isKnown || len(addresses) == 0 {
@@ -78,10 +79,8 @@ func (c *Call) Destination() (to target.Destination, err error) {
 	if hosts = slices.Compact(hosts); len(hosts) == 1 {
 		to.Host = hosts[0]
 	}
-	for _, value := range c.params() {
-		if len(c.params()) == 1 && value == any(addresses[0]) {
-			to.Link = addresses[0]
-		}
+	if values := slices.Collect(maps.Values(c.params())); len(values) == 1 && values[0] == any(addresses[0]) {
+		to.Link = addresses[0]
 	}
 	return to, nil
 }
@@ -104,8 +103,11 @@ func (c *Call) addresses() (addresses []string, isKnown bool) {
 }
 
 // addressesInParams is for a tool without `egress_to`. A write's optional URL, such as a message's picture, is not
-// where that write goes.
+// where that write goes. Nor is any URL of a tool that takes a mail address.
 func (c *Call) addressesInParams() (addresses []string) {
+	if c.takesMailAddress {
+		return nil
+	}
 	for _, name := range c.urlParams {
 		value, isGiven := c.params()[name]
 		if isGiven && (c.IsRead() || slices.Contains(c.Schema.Required(), name)) {
@@ -116,9 +118,14 @@ func (c *Call) addressesInParams() (addresses []string) {
 	return addresses
 }
 
-func (c *Catalog) ownServer() weblink.Server {
+// isNamedIn reports whether a call goes to us, or has our base_url anywhere in its texts. The address that we listen on
+// counts only as a destination: nobody is signed in there, and a text may well speak of somebody's localhost:8080.
+func (c *Catalog) isNamedIn(addresses, texts []string) bool {
 	base, _ := url.Parse(c.BaseURL) // It has been checked.
-	return weblink.Server{Hosts: []string{base.Host, c.Listen}, Path: c.BasePath}
+	public := weblink.Server{Host: base.Host, Path: c.BasePath}
+	listening := weblink.Server{Host: c.Listen}
+	return slices.ContainsFunc(slices.Concat(addresses, texts), public.IsNamedIn) ||
+		slices.ContainsFunc(addresses, listening.IsNamedIn)
 }
 
 // SetTrail gives rules the variable `trail`. It must come before Bind.

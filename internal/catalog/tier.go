@@ -168,6 +168,11 @@ func (c *Catalog) AnyTier(test func(Tier) bool) bool {
 	return false
 }
 
+// MayNeedPerson reports whether a tier, or the rule on egress, could have a call of the tool wait for approval.
+func (t *Tool) MayNeedPerson() bool {
+	return t.Labels.Has(config.Egress) || slices.ContainsFunc(t.Tiers, func(tier Tier) bool { return tier.Count > 0 })
+}
+
 // HasTemplates reports whether the tier may ask someone whom the configuration does not name.
 func (t Tier) HasTemplates() bool { return len(t.templates()) > 0 }
 

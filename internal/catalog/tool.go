@@ -42,6 +42,7 @@ type Tool struct {
 	standingApprovers       []string
 	egressTo                []*expr.Template
 	urlParams               []string
+	takesMailAddress        bool
 	readWhen                *expr.Expr
 	asRead                  *Tool
 	catalog                 *Catalog

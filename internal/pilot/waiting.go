@@ -19,28 +19,30 @@ const (
 	maxSummary = 160
 )
 
-// Write is one that waits for the person.
-type Write struct {
+// Call is one that waits for the person.
+type Call struct {
 	Summary, URL string
-	// Revision makes an amended write appear again.
+	// Revision makes an amended call appear again.
 	Revision int
 	// IsUnknown is set if it waits to be settled, and not to be approved.
 	IsUnknown bool
+	// IsHeld is set if the rule on egress holds it.
+	IsHeld bool
 }
 
-// Announce prints each write once when it comes to wait, until ctx ends. inbox returns all that wait now.
-func Announce(ctx context.Context, out io.Writer, inbox func(context.Context) ([]Write, error)) {
-	announced := map[Write]bool{}
+// Announce prints each call once when it comes to wait, until ctx ends. inbox returns all that wait now.
+func Announce(ctx context.Context, out io.Writer, inbox func(context.Context) ([]Call, error)) {
+	announced := map[Call]bool{}
 	for target.Sleep(ctx, inboxPoll) {
-		writes, err := inbox(ctx)
+		calls, err := inbox(ctx)
 		if err != nil { // The gateway's own work logs a database that fails.
 			continue
 		}
-		waiting := map[Write]bool{}
-		for _, write := range writes {
-			waiting[write] = true
-			if !announced[write] {
-				fmt.Fprint(out, write)
+		waiting := map[Call]bool{}
+		for _, call := range calls {
+			waiting[call] = true
+			if !announced[call] {
+				fmt.Fprint(out, call)
 			}
 		}
 		announced = waiting
@@ -48,11 +50,13 @@ func Announce(ctx context.Context, out io.Writer, inbox func(context.Context) ([
 }
 
 // String keeps the summary, which holds an agent's text, from passing for a line of ours or steering the terminal.
-func (w Write) String() string {
+func (c Call) String() string {
 	label := "Needs your approval"
-	if w.IsUnknown {
+	if c.IsUnknown {
 		label = "Outcome unknown"
+	} else if c.IsHeld {
+		label = "Needs your approval, and could send private data out"
 	}
-	summary := invisible.Reveal(human.Shorten(importer.OneLine(w.Summary), maxSummary))
-	return fmt.Sprintf("\n%s: %s\n  %s\n", label, summary, w.URL)
+	summary := invisible.Reveal(human.Shorten(importer.OneLine(c.Summary), maxSummary))
+	return fmt.Sprintf("\n%s: %s\n  %s\n", label, summary, c.URL)
 }

@@ -31,7 +31,7 @@ func FuzzHost(f *testing.F) {
 		if host != want || parsed.User != nil {
 			t.Errorf("the host of %q is %q, and %q for net/url", address, host, want)
 		}
-		if !(weblink.Server{Hosts: []string{host}}).IsNamedIn(address) {
+		if !(weblink.Server{Host: host}).IsNamedIn(address) {
 			t.Errorf("%q does not name its own host, %q", address, host)
 		}
 	})

@@ -13,8 +13,8 @@ import (
 const hostAndPort = `(?:[a-z0-9._-]+|\[[0-9a-f:.]+\])(?::\d+)?`
 
 var (
-	// A browser takes any number of slashes after the scheme, of either kind.
-	scheme = regexp.MustCompile(`https?:[/\\]*`)
+	// A browser takes any number of slashes after the scheme, of either kind. Other schemes have two.
+	scheme = regexp.MustCompile(`https?:[/\\]*|//`)
 	// A character outside ASCII may end a host, as in a Chinese sentence, or be a part of it.
 	asciiHost   = regexp.MustCompile(`^` + hostAndPort)
 	unicodeHost = regexp.MustCompile(`^(?:[a-z0-9._-]|[[:^ascii:]])+(?::\d+)?`)

@@ -19,23 +19,17 @@ var (
 
 // Server is one whose address can be recognized in a text.
 type Server struct {
-	// Hosts are its names, each with its port unless that is 80 or 443. One on loopback, or one that stands for every
-	// interface, also covers the other spellings of this machine.
-	Hosts []string
-	// Path is set if it shares its first host with others, and has only the addresses under that path.
+	// Host has its port unless that is 80 or 443. One on loopback, or one that stands for every interface, also covers
+	// the other spellings of this machine.
+	Host string
+	// Path is set if it shares its host with others, and has only the addresses under that path.
 	Path string
 }
 
 // IsNamedIn reports whether text is an address of the server's, or holds one.
 func (s Server) IsNamedIn(text string) bool {
-	hosts := append(Mentions(text), hostsOfWhole(text)...)
-	for i, own := range s.Hosts {
-		isOwn := func(host string) bool { return isSameHost(host, own) }
-		if slices.ContainsFunc(hosts, isOwn) && (i > 0 || s.hasPathIn(text)) {
-			return true
-		}
-	}
-	return false
+	isOwn := func(host string) bool { return isSameHost(host, s.Host) }
+	return slices.ContainsFunc(append(Mentions(text), hostsOfWhole(text)...), isOwn) && s.hasPathIn(text)
 }
 
 // hostsOfWhole takes all of a text for one address, which may then have spaces in a user's name, or no scheme.

@@ -8,10 +8,9 @@ import (
 )
 
 func TestServerIsRecognizedHoweverABrowserWouldTakeItsAddress(t *testing.T) {
-	local := weblink.Server{Hosts: []string{"localhost:8080", "127.0.0.1:8080"}}
-	public := weblink.Server{Hosts: []string{"Gate.Example", ":443"}}
-	byNumber := weblink.Server{Hosts: []string{"10.0.0.5:8080", "[2001:db8::1]:8080"}}
-	underPath := weblink.Server{Hosts: []string{"tools.example", "127.0.0.1:8080"}, Path: "/Team/gate"}
+	local := weblink.Server{Host: "localhost:8080"}
+	public := weblink.Server{Host: "Gate.Example"}
+	underPath := weblink.Server{Host: "tools.example", Path: "/Team/gate"}
 	for _, c := range []struct {
 		server          weblink.Server
 		named, notNamed []string
@@ -41,23 +40,30 @@ func TestServerIsRecognizedHoweverABrowserWouldTakeItsAddress(t *testing.T) {
 			server: public,
 			named: []string{
 				"https://gate.example/", "http://gate.example:80", "https://gate.example:/", "gate.example", "gate.example/inbox",
-				"https://gate.example\u8bf7\u6253\u5f00", "https://localhost/",
+				"https://gate.example\u8bf7\u6253\u5f00",
 			},
-			notNamed: []string{
-				"https://gate.example:8443", "https://a.gate.example", "https://gate.example.com", "me@gate.example",
-				"0", "42", "2024", "0.5", "127.50",
-			},
+			notNamed: []string{"https://gate.example:8443", "https://a.gate.example", "https://gate.example.com", "me@gate.example"},
 		},
 		{
-			server:   byNumber,
-			named:    []string{"http://10.0.0.5:8080", "http://10.5:8080", "http://167772165:8080", "http://[::ffff:a00:5]:8080", "http://[2001:db8:0::01]:8080"},
+			server:   weblink.Server{Host: ":443"},
+			named:    []string{"https://localhost/"},
+			notNamed: []string{"0", "42", "2024", "0.5", "127.50"},
+		},
+		{
+			server:   weblink.Server{Host: "10.0.0.5:8080"},
+			named:    []string{"http://10.0.0.5:8080", "http://10.5:8080", "http://167772165:8080", "http://[::ffff:a00:5]:8080"},
 			notNamed: []string{"http://10.0.0.6:8080", "http://10.0.0.261:8080", "http://10.0.0.0.5:8080", "http://localhost:8080"},
+		},
+		{
+			server:   weblink.Server{Host: "[2001:db8::1]:8080"},
+			named:    []string{"http://[2001:db8:0::01]:8080"},
+			notNamed: []string{"http://[2001:db8::2]:8080"},
 		},
 		{
 			server: underPath,
 			named: []string{
 				"https://tools.example/team/gate/inbox", "https://tools.example/%74eam/gate", `https://tools.example\Team\gate`,
-				"https://tools.example/Team/./gate", "https://tools.example/Team/wiki/../gate", "http://localhost:8080/",
+				"https://tools.example/Team/./gate", "https://tools.example/Team/wiki/../gate",
 			},
 			notNamed: []string{"https://tools.example/", "https://tools.example/Team/wiki", "https://a.example/Team/gate"},
 		},

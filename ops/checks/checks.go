@@ -89,7 +89,7 @@ func (c *Checker) Review(o *lifecycle.Operation, params jsontext.Value, sources 
 
 // IsAuthorized reports whether o's caller may still ask for it. It reads nothing from the target.
 func (c *Checker) IsAuthorized(o *lifecycle.Operation) bool {
-	return c.Try(o, o.Revision.Params, Sources{Trail: StoredTrail}, StepAllow).Refusal == nil
+	return c.Try(o, o.Revision.Params, Sources{Trail: NoNewReplies}, StepAllow).Refusal == nil
 }
 
 // Trial is one run through the checks, and what they made of the content.

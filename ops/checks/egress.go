@@ -8,8 +8,8 @@ import (
 	"github.com/countersign/countersign/ops/lifecycle"
 )
 
-// StoredTrail is the Trail of a trial that takes the trail as the operation's last review found it.
-func StoredTrail(*lifecycle.Brief) (approvals.Trail, error) { return approvals.Trail{}, nil }
+// NoNewReplies is the Trail of a trial that knows only of the replies which the operation's earlier reviews found.
+func NoNewReplies(*lifecycle.Brief) (approvals.Trail, error) { return approvals.Trail{}, nil }
 
 // trail gives the tool's rules the trail, if they read it.
 func (t *Trial) trail() error {
@@ -73,7 +73,7 @@ func (t *Trial) findPass(to target.Destination) (approvals.Pass, error) {
 	if t.keepsPass() {
 		return t.op.Egress.Pass, nil
 	}
-	if to.Host == "" || t.sources.HostGrants == nil {
+	if to.Host == "" || t.sources.HostGrants == nil || t.op.Floor > 0 { // A floor calls for a person anyway.
 		return approvals.Pass{}, nil
 	}
 	grants, err := t.sources.HostGrants(t.op.HostHolder(t.Call.Compiled(), to.Host))

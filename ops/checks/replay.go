@@ -12,6 +12,7 @@ import (
 
 	"github.com/countersign/countersign/approvals"
 	"github.com/countersign/countersign/internal/catalog"
+	"github.com/countersign/countersign/internal/config"
 	"github.com/countersign/countersign/internal/target"
 	"github.com/countersign/countersign/ops/lifecycle"
 	"github.com/countersign/countersign/ops/store"
@@ -51,22 +52,27 @@ func (d *ReplayDifference) add(e ReplayExample) {
 }
 
 // Replay judges each recent operation in its current revision, with its object as it was read then. It takes them in
-// order, so that caps fill as they would have, and begins earlier by the longest `per` of any cap.
+// order, so that caps and trails fill as they would have. It begins earlier by the longest `per` of any cap.
 func Replay(ctx context.Context, c *catalog.Catalog, s *store.Store, last time.Duration) ([]*ToolReplay, error) {
 	now, err := s.Now(ctx)
 	if err != nil {
 		return nil, err
 	}
 	since, lead := now.Add(-last), time.Duration(0)
+	if c.RulesReadTrail || c.HasLabel(config.Egress) {
+		lead = approvals.TrailOfCaller
+	}
 	for _, limit := range c.Caps {
 		lead = max(lead, limit.Per)
 	}
-	j, tools := &judge{checker: New(c), totals: map[string]decimal.Decimal{}}, map[string]*ToolReplay{}
+	j := &judge{checker: New(c), totals: map[string]decimal.Decimal{}, trails: replayedTrails{}}
+	tools := map[string]*ToolReplay{}
 	for o, err := range s.SubmittedSince(ctx, since.Add(-lead)) {
 		if err != nil {
 			return nil, err
 		}
 		e := j.judge(o)
+		j.trails.add(o, c)
 		if o.CreatedAt.Before(since) {
 			continue
 		}
@@ -106,6 +112,7 @@ type judge struct {
 	// totals are by a charge's subject, whose hash covers the cap's name.
 	totals  map[string]decimal.Decimal
 	endings endings
+	trails  replayedTrails
 }
 
 func (j *judge) readTotal(charge approvals.Charge, _ uuid.UUID) (decimal.Decimal, error) {
@@ -138,9 +145,9 @@ func (j *judge) judge(o *lifecycle.Operation) ReplayExample {
 	}
 	j.advance(o.CreatedAt)
 	anew := *o
-	anew.Now, anew.Charges = o.Revision.CreatedAt, nil
+	anew.Now, anew.Charges, anew.Trail = o.Revision.CreatedAt, nil, approvals.Trail{}
 	t := j.checker.Try(&anew, o.Revision.Params, Sources{
-		Connection: AnyConnection, KeyHolder: NoKeyHolder, CapTotal: j.readTotal, Trail: StoredTrail,
+		Connection: AnyConnection, KeyHolder: NoKeyHolder, CapTotal: j.readTotal, Trail: j.trails.before,
 		ReadObject: func(*catalog.Call) (*target.Object, error) {
 			if o.Revision.Object == nil {
 				return nil, errUnjudged

@@ -48,7 +48,8 @@ func (r *Reader) WithOrigins(ctx context.Context, v Viewer, d Detail) (Detail, e
 		return d, err
 	}
 	steps := searchReplies(&d.Brief, calls, origins.NewFinder(values))
-	d.Origins.IsPartial = len(calls) == taskWindow || slices.ContainsFunc(steps, func(s step) bool { return s.IsLeftOut })
+	isLeftOut := func(s step) bool { return s.IsLeftOut }
+	d.Origins.IsPartial = len(calls) == taskWindow || slices.ContainsFunc(steps, isLeftOut)
 	for i, value := range values {
 		if err := r.addOrigin(v, &d.Origins, value, i, steps); err != nil {
 			return d, err
@@ -76,8 +77,8 @@ func (r *Reader) agentsValues(ctx context.Context, d Detail) ([]origins.Value, e
 // step is an earlier call of the trail, with the indexes of the values in its reply.
 type step struct {
 	store.EarlierCall
-	holds     []int
-	isInTrail bool
+	holds []int
+	isOwn bool
 }
 
 func searchReplies(o *lifecycle.Brief, calls []store.EarlierCall, finder *origins.Finder) []step {
@@ -86,14 +87,14 @@ func searchReplies(o *lifecycle.Brief, calls []store.EarlierCall, finder *origin
 	searches.SetLimit(runtime.GOMAXPROCS(0))
 	for i, call := range calls {
 		searches.Go(func() error {
-			reply, isInTrail, err := call.Reply(o)
-			steps[i] = step{call, finder.In(reply), isInTrail || err != nil}
+			reply, isOwn, err := call.Reply(o)
+			steps[i] = step{call, finder.In(reply), isOwn || err != nil}
 			steps[i].IsLeftOut = call.IsLeftOut || err != nil
 			return nil
 		})
 	}
 	_ = searches.Wait() // None fails: a damaged reply is only left out.
-	return slices.DeleteFunc(steps, func(s step) bool { return !s.isInTrail })
+	return slices.DeleteFunc(steps, func(s step) bool { return !s.isOwn })
 }
 
 func (r *Reader) addOrigin(v Viewer, to *Origins, value origins.Value, index int, steps []step) error {

@@ -26,6 +26,8 @@ type Repeats struct {
 	RepeatOf string `json:"repeat_of,omitzero"`
 	// SecondTimeOf is set if it asked again without saying so. The approver is then shown the first write.
 	SecondTimeOf Repetition `json:"second_time_of,omitzero"`
+	// RepeatsRefusedRead is set on a read whose equal a person has lately refused.
+	RepeatsRefusedRead bool `json:"repeats_refused_read,omitzero"`
 }
 
 // EqualCall is a call without an ID.
@@ -229,12 +231,20 @@ func SubmitSecondTime(o *Operation, d *Draft, earlier *Brief) (*Change, error) {
 	return Submit(o, d)
 }
 
-// SetExplicitRepeatOf takes what a new operation's repeat_of names. What a person refused needs a person again.
+// SetExplicitRepeatOf takes what a new operation knowingly repeats. What a person refused needs a person again, who
+// gets the same warning about its trail.
 func (o *Brief) SetExplicitRepeatOf(earlier *Operation) {
 	if earlier != nil && earlier.WasRefused() {
-		o.Floor = 1
+		o.Floor, o.Trail = 1, earlier.Trail
+		o.RepeatsRefusedRead = earlier.IsRead
 	}
 }
+
+// ReadIsRememberedFor is how long after its end a read that has needed a person bears on an equal one.
+const ReadIsRememberedFor = 24 * time.Hour
+
+// IsReadToPoll reports whether an equal call only asks for the outcome of e, a read that has needed a person.
+func (e EarlierWrite) IsReadToPoll() bool { return !e.WasFetched && e.endedWithin(minPollWindow) }
 
 func CheckApproveInBulk(o *Brief) error {
 	if o.IsSecondTime() {

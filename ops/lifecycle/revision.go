@@ -166,6 +166,7 @@ func (c *Change) revise(d *Draft, cause Cause, e event) (err error) {
 	c.Budget.QueuedAt = time.Time{}
 	c.TwinInDoubt, c.BusinessKey = d.TwinInDoubt, d.BusinessKey
 	c.setCharges(d.Charges)
+	hasNewHostGrant := d.Egress.Pass.HostGrant != nil && d.Egress.Pass != c.Egress.Pass
 	c.setExposure(d)
 	c.copyToolSettings(d.Tool)
 	c.Subjects = c.subjects(d.Tool)
@@ -187,7 +188,7 @@ func (c *Change) revise(d *Draft, cause Cause, e event) (err error) {
 		c.addDecider(granted.By)
 		c.log(event{kind: msg.KindGrantUsed, message: msg.GrantUsed(granted.Under.String(), granted.By.Label())})
 	}
-	if cause == CauseSubmitted && c.Egress.Pass.HostGrant != nil {
+	if hasNewHostGrant {
 		c.log(c.useHostGrant())
 	}
 	return nil

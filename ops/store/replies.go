@@ -26,8 +26,7 @@ type Window struct {
 
 // EarlierCall is one in a Window. It stays sealed until Reply is called, so that several can be opened at once.
 type EarlierCall struct {
-	ID        uuid.UUID
-	Tool, Run string
+	ID uuid.UUID
 	// IsLeftOut is set if its content has been erased, or would not fit in the window.
 	IsLeftOut      bool
 	Record, Result []byte
@@ -49,7 +48,7 @@ const earlierCallsSQL = `
 			WHERE audience @> $8::text[] LIMIT $4)),
 	latest AS (SELECT id, sum(size) OVER (ORDER BY id DESC) <= $9 AS fits FROM candidates
 		WHERE id <> $10 AND since < $11 ORDER BY id DESC LIMIT $4)
-	SELECT o.id, tool, run, erased OR NOT fits AS is_left_out,
+	SELECT o.id, erased OR NOT fits AS is_left_out,
 		CASE WHEN fits THEN record END AS record, CASE WHEN fits THEN result END AS result
 	FROM latest, LATERAL (SELECT * FROM operations WHERE id = latest.id OFFSET 0) AS o`
 
@@ -67,8 +66,9 @@ func (s *Store) EarlierCalls(ctx context.Context, o *lifecycle.Brief, w Window) 
 	return calls, err
 }
 
-// Reply returns what the call's target answered, as JSON. isInTrail is false if the call is not in the trail of o.
-func (c EarlierCall) Reply(o *lifecycle.Brief) (reply jsontext.Value, isInTrail bool, err error) {
+// Reply returns what the call's target answered, as JSON. isOwn is false if the call was not for o's user. Another's
+// reply is never given, even in a run that they share: a call could otherwise test guesses at what it holds.
+func (c EarlierCall) Reply(o *lifecycle.Brief) (reply jsontext.Value, isOwn bool, err error) {
 	if c.Record == nil {
 		return nil, true, nil
 	}
@@ -81,7 +81,7 @@ func (c EarlierCall) Reply(o *lifecycle.Brief) (reply jsontext.Value, isInTrail 
 		json.Unmarshal(record, &known)); err != nil {
 		return nil, false, err
 	}
-	if !o.IsFor(known.User) && (c.Run == "" || c.Run != o.Run) {
+	if !o.IsFor(known.User) {
 		return nil, false, nil
 	}
 	err = seal.Open(c.Result, &result)
