@@ -139,9 +139,7 @@ func (e *egressWorld) submitTo(by *replica, from source, asked lifecycle.Intent)
 }
 
 func (e *egressWorld) addCall(c *egressCall) {
-	if grants := e.liveGrantsFor(c); len(grants) > 0 {
-		c.hosts = grants
-	}
+	c.hosts = e.liveGrantsFor(c)
 	equal := slices.DeleteFunc(slices.Clone(e.calls), func(earlier *egressCall) bool { return !earlier.isEqualTo(c) })
 	c.wasRejected = slices.ContainsFunc(equal, func(earlier *egressCall) bool { return earlier.op.State == lifecycle.Rejected })
 	if len(equal) > 0 && c.op.HasOurID && c.op.Egress.IsExposed {
@@ -193,14 +191,16 @@ func (e *egressWorld) amend(c *egressCall) {
 		e.reachIf(was.Egress.IsExposed && !was.Egress.IsHeld(), passLostByAmendment)
 		e.rewrite(c, m)
 		c.surely = c.surely.with(kindsIn(e.surelyRead(c.from)))
-		e.ensure(!c.tool.isExposedBy(c.surely) || o.AwaitsPersonForEgress(), c, "it is exposed, and is not held after its amendment")
+		isFree := !c.tool.isExposedBy(c.surely) || len(c.hosts) > 0
+		e.ensure(isFree || o.AwaitsPersonForEgress(), c, "it is exposed, and is not held after its amendment")
 	}
 }
 
-// rewrite takes new content, for which no earlier pass was given.
+// rewrite takes new content, for which no earlier pass was given. Only a grant for its own host can pass it.
 func (e *egressWorld) rewrite(c *egressCall, m message) {
 	e.t.Logf("%s", m.params())
-	c.message, c.hosts, c.isRewritten = m, nil, true
+	c.message, c.isRewritten = m, true
+	c.hosts = e.liveGrantsFor(c)
 }
 
 func (e *egressWorld) cancel(c *egressCall) {

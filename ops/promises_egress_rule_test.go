@@ -42,11 +42,11 @@ func (e *egressWorld) checkSubmitted(c *egressCall) {
 	if o.Egress.Pass.Link != nil {
 		c.link = e.checkLink(c)
 	}
-	if isExposed && c.hosts == nil && c.link == nil {
+	if isExposed && len(c.hosts) == 0 && c.link == nil {
 		e.ensure(!o.Ballot.Met(), c, "it waits for nobody")
 		e.reachHeld(c)
 	}
-	isFree := !c.tool.isExposedBy(c.possibly) || c.hosts != nil
+	isFree := !c.tool.isExposedBy(c.possibly) || len(c.hosts) > 0
 	isAskedAnyway := c.message.tier() > 0 || c.wasRejected || e.incident.IsOpen() && !c.tool.isRead
 	e.ensure(!isFree || isAskedAnyway || o.Ballot.Met(), c, "it is held, with %+v in its trail and %d grants for its host", c.possibly, len(c.hosts))
 
