@@ -141,7 +141,11 @@ func (e *egressWorld) submitTo(by *replica, from source, asked lifecycle.Intent)
 func (e *egressWorld) addCall(c *egressCall) {
 	c.hosts = e.liveGrantsFor(c)
 	equal := slices.DeleteFunc(slices.Clone(e.calls), func(earlier *egressCall) bool { return !earlier.isEqualTo(c) })
-	c.wasRejected = slices.ContainsFunc(equal, func(earlier *egressCall) bool { return earlier.op.State == lifecycle.Rejected })
+	for _, earlier := range equal {
+		if earlier.op.State == lifecycle.Rejected { // Waiting for its trail to end does not get a rejected call through.
+			c.wasRejected, c.possibly = true, c.possibly.with(earlier.possibly)
+		}
+	}
 	if len(equal) > 0 && c.op.HasOurID && c.op.Egress.IsExposed {
 		latest := equal[len(equal)-1]
 		e.ensure(latest.op.State != lifecycle.Pending, c, "it is a new operation, while %s waits", latest)
