@@ -17,7 +17,7 @@ func (in *intake) identifyRead(ctx context.Context) error {
 	in.equal.search.IsRead, in.equal.search.Reach = true, lifecycle.ReadIsRememberedFor
 	conversation := lifecycle.ConversationOf(in.caller)
 	found, err := in.store.FindEqual(ctx, &in.equal.search, func(o *lifecycle.Brief) bool {
-		// Unless it names an address, what it reads at an MCP server may be a conversation's own, as a browser's page is.
+		// With no address, what it reads at an MCP server may be a conversation's own, as a browser's page is.
 		return o.ConversationID() == conversation || o.Egress.Host != "" || tool.Target.MCP == nil
 	})
 	if found == nil {
