@@ -52,6 +52,14 @@ func TestBrowserPagesOfACallThatCouldSendDataOut(t *testing.T) {
 	d.inspectInBothLanguages(axe, "egress-inbox", "Could send data out")
 	d.visit(mail.Path())
 	d.inspectInBothLanguages(axe, "egress-mail", "boss@evil.example first appeared in the reply of fetch, step 1.")
+
+	unnamed := harness.Params{"tool": "fetch", "params": harness.Params{"url": "https://other.example/?s=84000"}}
+	refused := d.agent.Post(unnamed).Operation()
+	d.sys.SignIn(lead).Reject(refused, "")
+	d.agent.Await(refused.OperationID, "rejected")
+	d.visit(d.agent.Post(unnamed).Operation().Path())
+	d.inspectInBothLanguages(axe, "egress-again", "A person has rejected this same read before.")
+
 	d.SetViewport(390, 664)
 	d.visit(held.Path())
 	d.wantInView("h1", ".notice.egress", rejectButton, approveButton)
