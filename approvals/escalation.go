@@ -1,9 +1,6 @@
 package approvals
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // Escalation lets more people decide a ballot that has waited long enough.
 type Escalation struct {
@@ -47,7 +44,7 @@ func (b Ballot) mayDecide() []string {
 	if !b.Escalation.IsDone {
 		return b.From
 	}
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(b.From, b.Escalation.To))))
+	return union(b.From, b.Escalation.To)
 }
 
 // BeforeEscalation returns b as it was before those that it escalates to could decide.

@@ -1,9 +1,6 @@
 package approvals
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // A restored database may have forgotten a cancel, a rejection, a revocation or a total. So a write
 // is released only by an approval that is given after the restore was noticed.
@@ -12,7 +9,7 @@ import (
 // release it too, and so may the person who asked for it.
 func (r Rule) ForRelease(operators []string) Rule {
 	if r.Count == 0 && !r.NeedsPerson {
-		r.From = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.From, operators))))
+		r.From = union(r.From, operators)
 		r.AllowSelf = true
 	}
 	r.NeedsPerson = true

@@ -65,6 +65,7 @@ func (t Trail) With(other Trail) Trail {
 	}
 }
 
+// union is sorted, and has no name twice.
 func union(a, b []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }

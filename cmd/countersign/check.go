@@ -71,10 +71,10 @@ func (c checkCmd) finish(ctx context.Context, cat *catalog.Catalog) error {
 	if failures == nil && len(cat.Tests) > 0 {
 		fmt.Printf("%s passed.\n", human.Count(len(cat.Tests), "rule test"))
 	}
-	if failures == nil && c.Replay == "" {
-		printWaysOut(cat)
-	}
 	if c.Replay == "" {
+		if failures == nil {
+			printWaysOut(cat)
+		}
 		return failures
 	}
 	return errors.Join(failures, replay(ctx, cat, c.Replay))

@@ -18,7 +18,7 @@ import (
 
 func (c *compiler) compileLabels(key string, t *Tool, scope expr.Scope) {
 	for i, label := range t.Labels {
-		c.OneOf(index(key+".labels", i), label, config.Untrusted, config.Private, config.Egress)
+		c.OneOf(index(key+".labels", i), label, config.AllLabels...)
 	}
 	for i, source := range t.EgressTo {
 		t.egressTo = append(t.egressTo, c.Template(index(key+".egress_to", i), source, scope))
@@ -50,12 +50,11 @@ func (t *Tool) objectUsesURL() bool {
 
 // HasLabel reports whether some tool has one of these labels.
 func (c *Catalog) HasLabel(labels ...string) bool {
-	for _, tool := range c.Tools {
-		if slices.ContainsFunc(labels, tool.Labels.Has) {
-			return true
-		}
-	}
-	return false
+	return anyHasLabel(slices.Collect(maps.Values(c.Tools)), labels...)
+}
+
+func anyHasLabel(tools []*Tool, labels ...string) bool {
+	return slices.ContainsFunc(tools, func(t *Tool) bool { return slices.ContainsFunc(labels, t.Labels.Has) })
 }
 
 // Destination says where an egress call's arguments go. It refuses a call that names our own address: a browser that

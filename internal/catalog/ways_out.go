@@ -74,10 +74,6 @@ func findWaysOut(tools []*Tool) (ways WaysOut) {
 	return ways
 }
 
-func anyHasLabel(tools []*Tool, label string) bool {
-	return slices.ContainsFunc(tools, func(t *Tool) bool { return t.Labels.Has(label) })
-}
-
 // missingLabels returns those of labels that none of the tools has.
 func missingLabels(tools []*Tool, labels ...string) (missing []string) {
 	for _, label := range labels {

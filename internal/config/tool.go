@@ -50,6 +50,9 @@ const (
 	Egress = "egress"
 )
 
+// AllLabels has each label, in the order in which they are written.
+var AllLabels = Labels{Untrusted, Private, Egress}
+
 func (l Labels) Has(label string) bool { return slices.Contains(l, label) }
 
 // DefaultRepeatWindow is how long after a write has ended an equal call without an ID still counts as a repeat.

@@ -34,7 +34,7 @@ func New(c *catalog.Catalog, db pg.DB, s *store.Store, undoingTool func(*lifecyc
 		catalog: c, db: db, store: s, undoingTool: undoingTool, approverGroups: c.ApproverGroups(),
 		asksAnyone:   c.AnyTier(catalog.Tier.HasTemplates),
 		allowsGrants: c.AnyTier(func(t catalog.Tier) bool { return t.Grant != nil }) || c.HasLabel(config.Egress),
-		hasLabels:    c.HasLabel(config.Untrusted, config.Private, config.Egress),
+		hasLabels:    c.HasLabel(config.AllLabels...),
 	}
 }
 

@@ -79,6 +79,16 @@ type step struct {
 	store.EarlierCall
 	holds []int
 	isOwn bool
+	// loaded is set by load.
+	loaded *lifecycle.Operation
+}
+
+// load reads the whole call once, however many values its reply holds.
+func (s *step) load(from *store.Store) (_ *lifecycle.Operation, err error) {
+	if s.loaded == nil {
+		s.loaded, err = from.LoadOrStub(s.ID)
+	}
+	return s.loaded, err
 }
 
 func searchReplies(o *lifecycle.Brief, calls []store.EarlierCall, finder *origins.Finder) []step {
@@ -88,7 +98,7 @@ func searchReplies(o *lifecycle.Brief, calls []store.EarlierCall, finder *origin
 	for i, call := range calls {
 		searches.Go(func() error {
 			reply, isOwn, err := call.Reply(o)
-			steps[i] = step{call, finder.In(reply), isOwn || err != nil}
+			steps[i] = step{EarlierCall: call, holds: finder.In(reply), isOwn: isOwn || err != nil}
 			steps[i].IsLeftOut = call.IsLeftOut || err != nil
 			return nil
 		})
@@ -104,7 +114,7 @@ func (r *Reader) addOrigin(v Viewer, to *Origins, value origins.Value, index int
 		return nil
 	}
 	if first >= 0 {
-		call, err := r.store.LoadOrStub(steps[first].ID)
+		call, err := steps[first].load(r.store)
 		if err != nil {
 			return err
 		}

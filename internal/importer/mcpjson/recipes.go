@@ -80,7 +80,7 @@ func (r *recipe) withLabels(tool string, labels config.Labels) (all config.Label
 			given = slices.Concat(given, more)
 		}
 	}
-	for _, label := range []string{config.Untrusted, config.Private, config.Egress} {
+	for _, label := range config.AllLabels {
 		if labels.Has(label) || slices.Contains(given, any(label)) {
 			all = append(all, label)
 		}
